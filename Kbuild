@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-m := ringside.o
+
+ringside-y := $(addprefix module/, \
+	main.o ring.o buffers.o probes.o capture.o device.o netlink.o tasks.o \
+	events/identity.o events/sched.o events/irq.o events/kmem.o events/alloc.o)
+ringside-$(CONFIG_BLOCK) += module/events/block.o
+
+# Older kernels default to C89.
+ccflags-y += -std=gnu11
+
+include $(src)/module/compat/Makefile

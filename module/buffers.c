@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The set of rings: their memory, and CPUs that come and go.
+ *
+ * A CPU gets its ring when it is first online and keeps it to the end, so that
+ * its last records can be read after it has gone. The capture lock serialises
+ * the callers; the hotplug lock keeps the callbacks out.
+ */
+#include <linux/cpu.h>
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/smp.h>
+#include <linux/vmalloc.h>
+
+#include "buffers.h"
+
+DECLARE_WAIT_QUEUE_HEAD(rs_readers);
+
+static struct rs_cursor *heads, *tails;
+static enum cpuhp_state hotplug_state;
+static bool is_open;
+static u32 size_of_rings;
+
+static size_t size_of_cursors(void)
+{
+	return PAGE_ALIGN(nr_cpu_ids * sizeof(struct rs_cursor));
+}
+
+/* The rings may take half of the memory that can be had without swapping. */
+u32 rs_buffers_size_limit(void)
+{
+	unsigned long pages = si_mem_available() / 2 / num_online_cpus();
+
+	pages = min_t(unsigned long, pages, RS_MAX_RING_SIZE >> PAGE_SHIFT);
+	return pages ? rounddown_pow_of_two(pages) << PAGE_SHIFT : 0;
+}
+
+static void wake_reader(struct irq_work *work)
+{
+	wake_up_interruptible(&rs_readers);
+}
+
+static int add_ring(unsigned int cpu)
+{
+	struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
+
+	ring->data = vmalloc_user(size_of_rings);
+	if (!ring->data)
+		return -ENOMEM;
+	/* Publishes ring->data. Pairs with has_ring() and with the collector. */
+	smp_store_release(&heads[cpu].has_ring, 1);
+	return 0;
+}
+
+static bool has_ring(unsigned int cpu)
+{
+	return smp_load_acquire(&heads[cpu].has_ring);
+}
+
+/* Runs before the CPU does. Without memory it comes up anyway, and counts its loss. */
+static int cpu_arriving(unsigned int cpu)
+{
+	if (!has_ring(cpu) && size_of_rings <= rs_buffers_size_limit())
+		add_ring(cpu);
+	return 0;
+}
+
+/* Tracepoints fall silent before a CPU's last switch, so tell the reader. */
+static int cpu_gone(unsigned int cpu)
+{
+	if (is_open)
+		rs_ring_set_status(per_cpu_ptr(&rs_rings, cpu), RS_CPU_OFFLINE);
+	return 0;
+}
+
+static void free_memory(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
+
+		irq_work_sync(&ring->wakeup);
+		vfree(ring->data);
+		ring->data = NULL;
+	}
+	vfree(heads);
+	vfree(tails);
+}
+
+static int add_first_rings(void)
+{
+	unsigned int cpu;
+	int state;
+
+	for_each_online_cpu(cpu)
+		if (add_ring(cpu))
+			return -ENOMEM;
+
+	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN, "ringside:prepare",
+						     cpu_arriving, cpu_gone);
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
+}
+
+int rs_buffers_create(u32 ring_size)
+{
+	unsigned int cpu;
+	int err;
+
+	size_of_rings = ring_size;
+	heads = vmalloc_user(size_of_cursors());
+	tails = vmalloc_user(size_of_cursors());
+	if (!heads || !tails) {
+		vfree(heads);
+		vfree(tails);
+		return -ENOMEM;
+	}
+
+	for_each_possible_cpu(cpu) {
+		struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
+
+		rs_ring_init(ring, wake_reader);
+		ring->size = ring_size;
+		ring->shared_head = &heads[cpu];
+		ring->shared_tail = &tails[cpu];
+	}
+
+	cpus_read_lock();
+	err = add_first_rings();
+	cpus_read_unlock();
+	if (err)
+		free_memory();
+	return err;
+}
+
+/* No probe may be running. The counts outlive the memory. */
+void rs_buffers_destroy(void)
+{
+	cpuhp_remove_state_nocalls(hotplug_state);
+	free_memory();
+}
+
+static void say_recording(void *unused)
+{
+	rs_ring_set_status(this_cpu_ptr(&rs_rings), RS_CPU_RECORDING);
+}
+
+static void say_stopped(void *unused)
+{
+	rs_ring_set_status(this_cpu_ptr(&rs_rings), RS_CPU_STOPPED);
+}
+
+static void set_open(bool open)
+{
+	cpus_read_lock();
+	is_open = open;
+	rs_ring_allow_records(open);
+	on_each_cpu(open ? say_recording : say_stopped, NULL, true);
+	cpus_read_unlock();
+}
+
+void rs_buffers_open(void)
+{
+	set_open(true);
+}
+
+void rs_buffers_close(void)
+{
+	set_open(false);
+}
+
+void rs_buffers_resume(void)
+{
+	unsigned int cpu;
+
+	cpus_read_lock();
+	for_each_possible_cpu(cpu) {
+		struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
+
+		if (!READ_ONCE(ring->announced.shed))
+			continue;
+		if (cpu_online(cpu))
+			smp_call_function_single(cpu, say_recording, NULL, true);
+		else
+			rs_ring_set_status(ring, RS_CPU_OFFLINE);
+	}
+	cpus_read_unlock();
+}
+
+/* Returns the memory of one of the RS_AREA_*, or NULL. */
+void *rs_buffers_area(unsigned long area, size_t *size)
+{
+	const unsigned long cpu = area - RS_AREA_RING(0);
+
+	if (area == RS_AREA_HEADS || area == RS_AREA_TAILS) {
+		*size = size_of_cursors();
+		return area == RS_AREA_HEADS ? heads : tails;
+	}
+	if (cpu >= nr_cpu_ids || !has_ring(cpu))
+		return NULL;
+	*size = size_of_rings;
+	return per_cpu(rs_rings, cpu).data;
+}
+
+bool rs_buffers_want_reader(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		if (has_ring(cpu) && rs_ring_wants_reader(per_cpu_ptr(&rs_rings, cpu)))
+			return true;
+	return false;
+}
+
+static void read_count(void *info)
+{
+	struct rs_cpu_count *count = info;
+	const struct rs_ring *ring = per_cpu_ptr(&rs_rings, count->cpu);
+
+	count->recorded = ring->recorded;
+	count->lost = rs_ring_lost(ring);
+}
+
+/* Returns false if the CPU took no part in the last capture. */
+bool rs_buffers_count(unsigned int cpu, struct rs_cpu_count *count)
+{
+	count->cpu = cpu;
+	/* On its own CPU a count cannot tear, and the probes pay nothing for that. */
+	cpus_read_lock();
+	if (!is_open || smp_call_function_single(cpu, read_count, count, true))
+		read_count(count);
+	cpus_read_unlock();
+	return count->lost || READ_ONCE(per_cpu(rs_rings, cpu).announced.status) != RS_CPU_UNSEEN;
+}

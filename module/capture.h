@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef RS_CAPTURE_H
+#define RS_CAPTURE_H
+
+#include <linux/list.h>
+#include <linux/netlink.h>
+#include <linux/poll.h>
+
+#include "uapi/control.h"
+
+/* An open /dev/ringside. */
+struct rs_client {
+	struct list_head node;
+	u64 token;
+	unsigned int captures_ended; /* before it was opened */
+};
+
+struct rs_outcome {
+	bool failed;
+	char text[RS_OUTCOME_SIZE];
+};
+
+struct rs_capture_status {
+	pid_t owner; /* 0 if there is no capture */
+	u64 events;
+	u32 ring_size;
+	struct rs_outcome last;
+};
+
+int rs_check_access(struct netlink_ext_ack *extack);
+
+void rs_capture_add_client(struct rs_client *client);
+void rs_capture_remove_client(struct rs_client *client);
+bool rs_capture_is_owner(const struct rs_client *client);
+__poll_t rs_capture_poll(const struct rs_client *client);
+
+int rs_capture_start(u64 token, u64 events, u32 ring_size, u64 *start_time,
+		     struct netlink_ext_ack *extack);
+int rs_capture_stop(struct netlink_ext_ack *extack);
+void rs_capture_resume(void);
+int rs_capture_report(u64 token, bool failed, const char *text, struct netlink_ext_ack *extack);
+
+const struct rs_capture_status *rs_capture_lock_status(void);
+void rs_capture_unlock_status(void);
+
+/* Gives the reason for an error to the user, if netlink is there to carry it. */
+#define rs_refuse(extack, error, reason)        \
+	({                                      \
+		NL_SET_ERR_MSG(extack, reason); \
+		error;                          \
+	})
+
+#endif

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Part of Kbuild. Asks the compiler what this kernel has, and writes detected.h.
+#
+# features/NAME.c gives RS_HAVE_NAME if it compiles; the reason why it did not
+# stays in features/NAME.log. Each is a rule of its own, so they run in
+# parallel, and again only when the kernel, the compiler or a flag changes.
+
+rs-compat := module/compat
+rs-features := $(basename $(notdir $(wildcard $(src)/$(rs-compat)/features/*.c)))
+rs-results := $(rs-features:%=$(rs-compat)/features/%.result) $(rs-compat)/tracepoints.result
+
+# c_flags names a dependency file, which lets kbuild watch the kernel's headers.
+rs-try = $(CC) $(c_flags) -Wno-error -Werror=implicit-function-declaration
+
+quiet_cmd_rs_feature = TEST    $@
+      cmd_rs_feature = mkdir -p $(@D); \
+	if $(rs-try) -fsyntax-only $< 2>$(@:.result=.log); then \
+		echo "\#define RS_HAVE_$$(echo $* | tr a-z A-Z) 1"; \
+	elif [ $* = sanity ]; then \
+		cat $(@:.result=.log) >&2; \
+		echo "ringside: $(CC) cannot compile against this kernel's headers." >&2; \
+		echo "Check ARCH and CROSS_COMPILE, and run 'make modules_prepare' in its tree." >&2; \
+		exit 1; \
+	fi >$@
+
+quiet_cmd_rs_tracepoints = TEST    $@
+      cmd_rs_tracepoints = $(rs-try) -E -x c $< -o $(@:.result=.log); \
+	grep -o 'check_trace_callback_type_[A-Za-z0-9_]*' $(@:.result=.log) | sort -u | \
+	sed 's/.*_callback_type_\(.*\)/\#define RS_TRACEPOINT_\1 0, &/' >$@; \
+	rm $(@:.result=.log)
+
+quiet_cmd_rs_detected = GEN     $@
+      cmd_rs_detected = cat $(real-prereqs) >$@
+
+$(obj)/$(rs-compat)/features/%.result: $(src)/$(rs-compat)/features/%.c FORCE
+	$(call if_changed_dep,rs_feature)
+
+$(obj)/$(rs-compat)/tracepoints.result: $(src)/$(rs-compat)/tracepoints.h \
+		$(obj)/$(rs-compat)/features/sanity.result FORCE
+	$(call if_changed_dep,rs_tracepoints)
+
+$(obj)/$(rs-compat)/detected.h: $(addprefix $(obj)/,$(rs-results)) FORCE
+	$(call if_changed,rs_detected)
+
+$(addprefix $(obj)/,$(ringside-y)): $(obj)/$(rs-compat)/detected.h
+
+ccflags-y += -I$(obj)/$(rs-compat)
+targets += $(rs-results) $(rs-compat)/detected.h
+clean-files += $(rs-features:%=$(rs-compat)/features/%.log)

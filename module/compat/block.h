@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Older prototypes of the probes in events/block.c. */
+
+/* Before 5.11 and 5.10.137 these began with the queue. The row names the real probe. */
+static void probe_with_queue(void *real, struct request_queue *queue, struct request *rq)
+{
+	void (*probe)(void *data, struct request *rq) = real;
+
+	probe(NULL, rq);
+}
+
+/* Before 5.16. */
+static void probe_complete_errno(void *data, struct request *rq, int error, unsigned int bytes)
+{
+	record_completion(rq, error, bytes);
+}
+
+#define RS_OLDER_BLOCK_PROBES                                                                 \
+	RS_PROBE_WITH(RS_BLOCK_INSERT, block_rq_insert, probe_with_queue, probe_insert),      \
+		RS_PROBE_WITH(RS_BLOCK_MERGE, block_rq_merge, probe_with_queue, probe_merge), \
+		RS_PROBE_WITH(RS_BLOCK_ISSUE, block_rq_issue, probe_with_queue, probe_issue), \
+		RS_PROBE_WITH(RS_BLOCK_REQUEUE, block_rq_requeue, probe_with_queue,           \
+			      probe_requeue),                                                 \
+		RS_PROBE(RS_BLOCK_COMPLETE, block_rq_complete, probe_complete_errno)

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/blk-mq.h>
+#include <linux/blkdev.h>
+
+struct gendisk *test(struct request *rq);
+
+struct gendisk *test(struct request *rq)
+{
+	return rq->rq_disk;
+}

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched.h>
+
+unsigned int test(struct task_struct *task);
+
+unsigned int test(struct task_struct *task)
+{
+	return task->__state;
+}

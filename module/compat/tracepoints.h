@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kernel's own declarations of the tracepoints that we probe. */
+#ifndef RS_COMPAT_TRACEPOINTS_H
+#define RS_COMPAT_TRACEPOINTS_H
+
+#include <linux/interrupt.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#include <trace/events/ipi.h>
+#include <trace/events/irq.h>
+#include <trace/events/kmem.h>
+#include <trace/events/oom.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+#include <trace/events/vmscan.h>
+#ifdef CONFIG_BLOCK
+#include <linux/blk-mq.h>
+#include <trace/events/block.h>
+#endif
+#ifdef CONFIG_X86
+#include <asm/trace/irq_vectors.h>
+#endif
+
+#endif

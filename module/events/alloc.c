@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Every allocation and release. Failures and kfree(NULL) are neither.
+ */
+#include <linux/slab.h>
+
+#include "../probes.h"
+
+static __always_inline void record_alloc(enum rs_type type, const void *object, unsigned long site,
+					 size_t bytes)
+{
+	struct rs_alloc *fields;
+	struct rs_slot slot;
+
+	if (ZERO_OR_NULL_PTR(object))
+		return;
+	fields = rs_reserve(&slot, type);
+	if (!fields)
+		return;
+	*fields = (struct rs_alloc){
+		.object = (unsigned long)object,
+		.site = site,
+		.bytes = bytes,
+		.irq_context = rs_irq_context(),
+	};
+	rs_commit(&slot);
+}
+
+static __always_inline void record_free(enum rs_type type, const void *object, unsigned long site)
+{
+	struct rs_free *fields;
+	struct rs_slot slot;
+
+	if (ZERO_OR_NULL_PTR(object))
+		return;
+	fields = rs_reserve(&slot, type);
+	if (!fields)
+		return;
+	*fields = (struct rs_free){
+		.object = (unsigned long)object,
+		.site = site,
+		.irq_context = rs_irq_context(),
+	};
+	rs_commit(&slot);
+}
+
+static void probe_kmalloc(void *data, unsigned long site, const void *object, size_t asked,
+			  size_t bytes, gfp_t gfp, int node)
+{
+	record_alloc(RS_KMALLOC, object, site, bytes);
+}
+
+static void probe_kfree(void *data, unsigned long site, const void *object)
+{
+	record_free(RS_KFREE, object, site);
+}
+
+static void probe_cache_alloc(void *data, unsigned long site, const void *object,
+			      struct kmem_cache *cache, gfp_t gfp, int node)
+{
+	record_alloc(RS_CACHE_ALLOC, object, site, kmem_cache_size(cache));
+}
+
+static void probe_cache_free(void *data, unsigned long site, const void *object,
+			     const struct kmem_cache *cache)
+{
+	record_free(RS_CACHE_FREE, object, site);
+}
+
+static void probe_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
+			     int migratetype)
+{
+	record_alloc(RS_PAGE_ALLOC, page, 0, PAGE_SIZE << order);
+}
+
+static void probe_page_free(void *data, struct page *page, unsigned int order)
+{
+	record_free(RS_PAGE_FREE, page, 0);
+}
+
+#include "../compat/alloc.h"
+#include "../compat/slab.h"
+
+static struct rs_probe probes[] = {
+	RS_PROBE(RS_KMALLOC, kmalloc, probe_kmalloc),
+	RS_PROBE(RS_KFREE, kfree, probe_kfree),
+	RS_PROBE(RS_CACHE_ALLOC, kmem_cache_alloc, probe_cache_alloc),
+	RS_PROBE(RS_CACHE_FREE, kmem_cache_free, probe_cache_free),
+	RS_PROBE(RS_PAGE_ALLOC, mm_page_alloc, probe_page_alloc),
+	RS_PROBE(RS_PAGE_FREE, mm_page_free, probe_page_free),
+	RS_OLDER_SLAB_PROBES(RS_KMALLOC, RS_CACHE_ALLOC, probe_sized_cache_alloc),
+	RS_OLDER_ALLOC_PROBES,
+};
+
+const struct rs_group rs_alloc_group = { .probes = probes, .count = ARRAY_SIZE(probes) };

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Block requests. Each record carries the request's address, because a sector
+ * may be in flight more than once.
+ */
+#include <linux/blk-mq.h>
+#include <linux/blkdev.h>
+#include <linux/hash.h>
+
+#include "../probes.h"
+
+/* Disks whose name has been recorded. A collision or a race only repeats a name. */
+static u32 named_disks[64];
+
+static void forget_disks(void)
+{
+	memset(named_disks, 0, sizeof(named_disks));
+}
+
+static noinline void name_disk(struct gendisk *disk, u32 id)
+{
+	struct rs_disk fields = { .id = id, .dev = disk_devt(disk) };
+
+	strscpy_pad(fields.name, disk->disk_name, sizeof(fields.name));
+	if (rs_record(RS_DISK_NAME, &fields))
+		WRITE_ONCE(named_disks[id % ARRAY_SIZE(named_disks)], id);
+}
+
+/* The device number is not enough: hidden disks have none, and it gets reused. */
+static __always_inline u32 identify_disk(struct request *rq)
+{
+	struct gendisk *disk = rs_request_disk(rq);
+	u32 id;
+
+	if (unlikely(!disk))
+		return 0;
+	id = hash_ptr(disk, 32) ^ disk_devt(disk);
+	if (unlikely(READ_ONCE(named_disks[id % ARRAY_SIZE(named_disks)]) != id))
+		name_disk(disk, id);
+	return id;
+}
+
+static __always_inline void describe(struct rs_request *to, struct request *rq, u32 disk)
+{
+	static const u8 ops[1 << REQ_OP_BITS] = {
+		[(__force u8)REQ_OP_READ] = RS_OP_READ,
+		[(__force u8) REQ_OP_WRITE] = RS_OP_WRITE,
+		[(__force u8) REQ_OP_FLUSH] = RS_OP_FLUSH,
+		[(__force u8) REQ_OP_DISCARD] = RS_OP_DISCARD,
+		[(__force u8) REQ_OP_SECURE_ERASE] = RS_OP_SECURE_ERASE,
+		[(__force u8) REQ_OP_WRITE_ZEROES] = RS_OP_WRITE_ZEROES,
+	};
+
+	*to = (struct rs_request){
+		.id = (unsigned long)rq,
+		.sector = blk_rq_pos(rq),
+		.disk = disk,
+		.bytes = blk_rq_bytes(rq),
+		.op = ops[(__force u8)req_op(rq)],
+		.flags = (rq->cmd_flags & REQ_PREFLUSH ? RS_REQ_PREFLUSH : 0) |
+			 (rq->cmd_flags & REQ_FUA ? RS_REQ_FUA : 0) |
+			 (rq->cmd_flags & REQ_RAHEAD ? RS_REQ_READAHEAD : 0) |
+			 (rq->cmd_flags & REQ_SYNC ? RS_REQ_SYNC : 0) |
+			 (rq->cmd_flags & REQ_META ? RS_REQ_META : 0),
+	};
+}
+
+static __always_inline void record_request(enum rs_type type, struct request *rq)
+{
+	const u32 disk = identify_disk(rq);
+	struct rs_request *fields;
+	struct rs_slot slot;
+
+	fields = rs_reserve(&slot, type);
+	if (!fields)
+		return;
+	describe(fields, rq, disk);
+	rs_commit(&slot);
+}
+
+static void probe_start(void *data, struct request *rq)
+{
+	record_request(RS_BLOCK_START, rq);
+}
+
+static void probe_insert(void *data, struct request *rq)
+{
+	record_request(RS_BLOCK_INSERT, rq);
+}
+
+static void probe_merge(void *data, struct request *rq)
+{
+	record_request(RS_BLOCK_MERGE, rq);
+}
+
+static void probe_issue(void *data, struct request *rq)
+{
+	record_request(RS_BLOCK_ISSUE, rq);
+}
+
+static void probe_requeue(void *data, struct request *rq)
+{
+	record_request(RS_BLOCK_REQUEUE, rq);
+}
+
+static __always_inline void record_completion(struct request *rq, int error, unsigned int bytes)
+{
+	const u32 disk = identify_disk(rq);
+	struct rs_completion *fields;
+	struct rs_slot slot;
+
+	fields = rs_reserve(&slot, RS_BLOCK_COMPLETE);
+	if (!fields)
+		return;
+	describe(&fields->request, rq, disk);
+	fields->bytes = bytes;
+	fields->error = error;
+	rs_commit(&slot);
+}
+
+static void probe_complete(void *data, struct request *rq, blk_status_t status, unsigned int bytes)
+{
+	record_completion(rq, status ? blk_status_to_errno(status) : 0, bytes);
+}
+
+#include "../compat/block.h"
+
+static struct rs_probe probes[] = {
+	RS_PROBE(RS_BLOCK_START, block_io_start, probe_start),
+	RS_PROBE(RS_BLOCK_INSERT, block_rq_insert, probe_insert),
+	RS_PROBE(RS_BLOCK_MERGE, block_rq_merge, probe_merge),
+	RS_PROBE(RS_BLOCK_ISSUE, block_rq_issue, probe_issue),
+	RS_PROBE(RS_BLOCK_REQUEUE, block_rq_requeue, probe_requeue),
+	RS_PROBE(RS_BLOCK_COMPLETE, block_rq_complete, probe_complete),
+	RS_OLDER_BLOCK_PROBES,
+};
+
+const struct rs_group rs_block_group = {
+	.probes = probes,
+	.count = ARRAY_SIZE(probes),
+	.reset = forget_disks,
+};

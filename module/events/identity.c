@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Who each task is, recorded when that changes. Every record describes the task
+ * in full, so that even one first seen as it dies gets its name.
+ */
+#include <linux/binfmts.h>
+#include <linux/uaccess.h>
+
+#include "../probes.h"
+#include "../tasks.h"
+#include "kmem.h"
+
+static void record_task(enum rs_type type, struct task_struct *task)
+{
+	struct rs_task described;
+
+	rs_describe_task(&described, task);
+	rs_record(type, &described);
+}
+
+static void probe_newtask(void *data, struct task_struct *task, u64 clone_flags)
+{
+	struct mm_struct *own_mm = clone_flags & CLONE_VM ? NULL : task->mm;
+	struct rs_task described;
+
+	rs_describe_task(&described, task);
+	described.mm = (unsigned long)own_mm;
+	rs_record(RS_TASK_NEW, &described);
+	if (own_mm)
+		rs_record_first_rss(own_mm);
+}
+
+/* The task still has its old name. */
+static void probe_rename(void *data, struct task_struct *task, const char *comm)
+{
+	struct rs_task described;
+
+	rs_describe_task(&described, task);
+	strscpy_pad(described.comm, comm, sizeof(described.comm));
+	rs_record(RS_TASK_RENAME, &described);
+}
+
+static void probe_exec(void *data, struct task_struct *task, pid_t old_tid,
+		       struct linux_binprm *bprm)
+{
+	struct mm_struct *mm = task->mm;
+	const unsigned long wanted = mm->arg_end - mm->arg_start;
+	u32 size = min_t(unsigned long, wanted, RS_MAX_TEXT);
+	char command_line[RS_MAX_TEXT];
+	struct rs_program *program;
+	struct rs_slot slot;
+
+	if (copy_from_user_nofault(command_line, (const void __user *)mm->arg_start, size))
+		size = 0;
+
+	program = rs_reserve_text(&slot, RS_TASK_EXEC, command_line, size);
+	if (!program)
+		return;
+	rs_describe_task(&program->task, task);
+	program->task.mm = (unsigned long)mm;
+	program->old_tid = old_tid;
+	program->is_cut = size < wanted;
+	rs_commit(&slot);
+	rs_record_first_rss(mm);
+}
+
+static void probe_exit(void *data, struct task_struct *task, bool group_dead)
+{
+	record_task(RS_TASK_EXIT, task);
+}
+
+static void probe_free(void *data, struct task_struct *task)
+{
+	record_task(RS_TASK_FREE, task);
+}
+
+#include "../compat/identity.h"
+
+static struct rs_probe probes[] = {
+	RS_PROBE(RS_TASK_NEW, task_newtask, probe_newtask),
+	RS_PROBE(RS_TASK_RENAME, task_rename, probe_rename),
+	RS_PROBE(RS_TASK_EXEC, sched_process_exec, probe_exec),
+	RS_PROBE(RS_TASK_EXIT, sched_process_exit, probe_exit),
+	RS_PROBE(RS_TASK_FREE, sched_process_free, probe_free),
+	RS_OLDER_IDENTITY_PROBES,
+};
+
+const struct rs_group rs_identity_group = { .probes = probes, .count = ARRAY_SIZE(probes) };

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Interrupts. On most architectures the timer and the IPIs have handlers like
+ * any other. On x86 they are bare vectors, with tracepoints of their own.
+ */
+#include <linux/interrupt.h>
+
+#include "../probes.h"
+
+#define MAX_NAME_SIZE 64
+
+/* A name goes with each entry: a number may be shared, or given out again. */
+static __always_inline void *reserve_named(struct rs_slot *slot, enum rs_type type,
+					   const char *name)
+{
+	name = name ?: "";
+	return rs_reserve_text(slot, type, name, strnlen(name, MAX_NAME_SIZE));
+}
+
+static void probe_handler_entry(void *data, int irq, struct irqaction *action)
+{
+	struct rs_irq *fields;
+	struct rs_slot slot;
+
+	fields = reserve_named(&slot, RS_IRQ_ENTRY, action->name);
+	if (!fields)
+		return;
+	fields->number = irq;
+	rs_commit(&slot);
+}
+
+static void probe_handler_exit(void *data, int irq, struct irqaction *action, int result)
+{
+	rs_record(RS_IRQ_EXIT, &(struct rs_irq_exit){ .number = irq, .result = result });
+}
+
+static void probe_softirq_entry(void *data, unsigned int vector)
+{
+	rs_record(RS_SOFTIRQ_ENTRY, &(struct rs_irq){ .number = vector });
+}
+
+static void probe_softirq_exit(void *data, unsigned int vector)
+{
+	rs_record(RS_SOFTIRQ_EXIT, &(struct rs_irq){ .number = vector });
+}
+
+static __always_inline void record_bare(enum rs_type type)
+{
+	struct rs_slot slot;
+
+	if (rs_reserve(&slot, type))
+		rs_commit(&slot);
+}
+
+static void probe_timer_entry(void *data, int vector)
+{
+	record_bare(RS_TIMER_ENTRY);
+}
+
+static void probe_timer_exit(void *data, int vector)
+{
+	record_bare(RS_TIMER_EXIT);
+}
+
+static void probe_ipi_entry(void *data, const char *reason)
+{
+	struct rs_slot slot;
+
+	if (reserve_named(&slot, RS_IPI_ENTRY, reason))
+		rs_commit(&slot);
+}
+
+static void probe_ipi_exit(void *data, const char *reason)
+{
+	record_bare(RS_IPI_EXIT);
+}
+
+static void probe_vector_entry(void *reason, int vector)
+{
+	probe_ipi_entry(NULL, reason);
+}
+
+static void probe_vector_exit(void *data, int vector)
+{
+	record_bare(RS_IPI_EXIT);
+}
+
+#define IPI_VECTOR(name)                                                      \
+	RS_PROBE_WITH(RS_IPI_ENTRY, name##_entry, probe_vector_entry, #name), \
+		RS_PROBE(RS_IPI_EXIT, name##_exit, probe_vector_exit)
+
+static struct rs_probe probes[] = {
+	RS_PROBE(RS_IRQ_ENTRY, irq_handler_entry, probe_handler_entry),
+	RS_PROBE(RS_IRQ_EXIT, irq_handler_exit, probe_handler_exit),
+	RS_PROBE(RS_SOFTIRQ_ENTRY, softirq_entry, probe_softirq_entry),
+	RS_PROBE(RS_SOFTIRQ_EXIT, softirq_exit, probe_softirq_exit),
+	RS_PROBE(RS_TIMER_ENTRY, local_timer_entry, probe_timer_entry),
+	RS_PROBE(RS_TIMER_EXIT, local_timer_exit, probe_timer_exit),
+	RS_PROBE(RS_IPI_ENTRY, ipi_entry, probe_ipi_entry),
+	RS_PROBE(RS_IPI_EXIT, ipi_exit, probe_ipi_exit),
+	IPI_VECTOR(reschedule),
+	IPI_VECTOR(call_function),
+	IPI_VECTOR(call_function_single),
+	IPI_VECTOR(irq_work),
+};
+
+const struct rs_group rs_irq_group = { .probes = probes, .count = ARRAY_SIZE(probes) };

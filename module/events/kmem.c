@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Memory, in summary. These tracepoints fire too often to record, so the probes
+ * add and compare, and write only when a figure has moved enough to be seen.
+ */
+#include <linux/hash.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/vmstat.h>
+
+#include "../probes.h"
+#include "../tasks.h"
+#include "kmem.h"
+
+#define SUM_STEP_SHIFT 18 /* 256 KiB */
+#define RSS_STEP_KIB 128
+#define RSS_SLOT_BITS 7
+
+#define KIB(pages) ((u64)(pages) << (PAGE_SHIFT - 10))
+
+static DEFINE_PER_CPU(u64[RS_SUMS], sums);
+
+/*
+ * What was last recorded for some address spaces. It is shared by all CPUs with
+ * no lock, since a collision or a race only moves a record by a step.
+ */
+static struct rs_rss last_rss[1 << RSS_SLOT_BITS];
+
+static void forget_memory(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		memset(per_cpu_ptr(&sums, cpu), 0, sizeof(sums));
+	memset(last_rss, 0, sizeof(last_rss));
+}
+
+/*
+ * The levels are the kernel's own. Sums alone would drift: some allocations and
+ * many frees have no tracepoint, and kfree's gives no size.
+ */
+static noinline void record_memory(void)
+{
+	struct rs_memory *fields;
+	struct rs_slot slot;
+
+	fields = rs_reserve(&slot, RS_MEMORY);
+	if (!fields)
+		return;
+	memcpy(fields->sum, raw_cpu_ptr(&sums), sizeof(fields->sum));
+	fields->level[RS_LEVEL_FREE] = KIB(global_zone_page_state(NR_FREE_PAGES));
+	fields->level[RS_LEVEL_FILE] = KIB(global_node_page_state(NR_FILE_PAGES));
+	fields->level[RS_LEVEL_ANON] = KIB(global_node_page_state(NR_ANON_MAPPED));
+	fields->level[RS_LEVEL_SLAB] = KIB(global_node_page_state_pages(NR_SLAB_RECLAIMABLE_B) +
+					   global_node_page_state_pages(NR_SLAB_UNRECLAIMABLE_B));
+	rs_commit(&slot);
+}
+
+static void sample_memory(void *unused)
+{
+	if (rs_probes_enabled(RS_MEMORY))
+		record_memory();
+}
+
+static __always_inline void add(enum rs_sum sum, size_t bytes)
+{
+	const u64 total = this_cpu_add_return(sums[sum], bytes);
+
+	if (unlikely((total ^ (total - bytes)) >> SUM_STEP_SHIFT))
+		record_memory();
+}
+
+static void probe_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
+			     int migratetype)
+{
+	if (page)
+		add(RS_SUM_PAGES_ALLOCATED, PAGE_SIZE << order);
+}
+
+static void probe_page_free(void *data, struct page *page, unsigned int order)
+{
+	add(RS_SUM_PAGES_FREED, PAGE_SIZE << order);
+}
+
+static void probe_kmalloc(void *data, unsigned long site, const void *object, size_t asked,
+			  size_t bytes, gfp_t gfp, int node)
+{
+	if (object)
+		add(RS_SUM_SLAB_ALLOCATED, bytes);
+}
+
+static void probe_cache_alloc(void *data, unsigned long site, const void *object,
+			      struct kmem_cache *cache, gfp_t gfp, int node)
+{
+	if (object)
+		add(RS_SUM_SLAB_ALLOCATED, kmem_cache_size(cache));
+}
+
+static struct rs_rss *last_rss_of(struct mm_struct *mm)
+{
+	return &last_rss[hash_ptr(mm, RSS_SLOT_BITS)];
+}
+
+static noinline void record_rss(struct mm_struct *mm)
+{
+	struct rs_rss fields;
+
+	rs_describe_rss(&fields, mm);
+	if (rs_record(RS_RSS, &fields))
+		data_race(*last_rss_of(mm) = fields);
+}
+
+/* What an address space gained before it had an owner, the reader could not place. */
+void rs_record_first_rss(struct mm_struct *mm)
+{
+	if (rs_probes_enabled(RS_RSS))
+		record_rss(mm);
+}
+
+static bool rss_has_moved(struct mm_struct *mm, int member)
+{
+	static const u8 kinds[NR_MM_COUNTERS] = {
+		[MM_FILEPAGES] = RS_RSS_FILE,
+		[MM_ANONPAGES] = RS_RSS_ANON,
+		[MM_SHMEMPAGES] = RS_RSS_SHMEM,
+		[MM_SWAPENTS] = RS_RSS_SWAP,
+	};
+	const struct rs_rss *last = last_rss_of(mm);
+	const bool is_gone = !atomic_read(&mm->mm_users);
+	s32 step;
+
+	if (data_race(last->mm != (unsigned long)mm || last->is_gone != is_gone))
+		return true;
+	step = KIB(get_mm_counter(mm, member)) - data_race(last->kib[kinds[member]]);
+	return !is_gone && abs(step) >= RSS_STEP_KIB;
+}
+
+static void probe_rss(void *data, struct mm_struct *mm, int member)
+{
+	if (rss_has_moved(mm, member))
+		record_rss(mm);
+}
+
+static void probe_reclaim_begin(void *data, gfp_t gfp, int order, struct mem_cgroup *memcg)
+{
+	rs_record(RS_RECLAIM_BEGIN,
+		  &(struct rs_reclaim_begin){ .order = order, .gfp = (__force u32)gfp });
+}
+
+static void probe_reclaim_end(void *data, unsigned long pages, struct mem_cgroup *memcg)
+{
+	rs_record(RS_RECLAIM_END, &(struct rs_reclaim_end){ .pages = pages });
+}
+
+static void probe_victim(void *data, struct task_struct *task, uid_t uid)
+{
+	rs_record(RS_OOM_KILL, &(struct rs_victim){ .tid = task->pid });
+}
+
+#include "../compat/kmem.h"
+#include "../compat/slab.h"
+
+static struct rs_probe probes[] = {
+	RS_PROBE(RS_MEMORY, mm_page_alloc, probe_page_alloc),
+	RS_PROBE(RS_MEMORY, mm_page_free, probe_page_free),
+	RS_PROBE(RS_MEMORY, kmalloc, probe_kmalloc),
+	RS_PROBE(RS_MEMORY, kmem_cache_alloc, probe_cache_alloc),
+	RS_PROBE(RS_RSS, rss_stat, probe_rss),
+	RS_PROBE(RS_RECLAIM_BEGIN, mm_vmscan_direct_reclaim_begin, probe_reclaim_begin),
+	RS_PROBE(RS_RECLAIM_END, mm_vmscan_direct_reclaim_end, probe_reclaim_end),
+	RS_PROBE(RS_OOM_KILL, mark_victim, probe_victim),
+	RS_OLDER_SLAB_PROBES(RS_MEMORY, RS_MEMORY, probe_kmalloc),
+	RS_OLDER_KMEM_PROBES,
+};
+
+const struct rs_group rs_kmem_group = {
+	.probes = probes,
+	.count = ARRAY_SIZE(probes),
+	.reset = forget_memory,
+	.sample = sample_memory,
+};

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "../probes.h"
+
+static void probe_switch(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state)
+{
+	struct rs_switch *fields;
+	struct rs_slot slot;
+
+	fields = rs_reserve(&slot, RS_SWITCH);
+	if (!fields)
+		return;
+	fields->next_tid = next->pid;
+	fields->next_prio = next->prio;
+	fields->prev_state = preempt ? RS_STATE_PREEMPTED :
+				       BIT(__task_state_index(prev_state, prev->exit_state)) >> 1;
+	/* This record tells the reader who is current from now on. */
+	slot.ring->tid = next->pid;
+	rs_commit(&slot);
+}
+
+static void probe_waking(void *data, struct task_struct *task)
+{
+	struct rs_waking *fields;
+	struct rs_slot slot;
+
+	fields = rs_reserve(&slot, RS_WAKING);
+	if (!fields)
+		return;
+	*fields = (struct rs_waking){
+		.tid = task->pid,
+		.cpu = task_cpu(task),
+		.prio_less_100 = task->prio - 100,
+		.irq_context = rs_irq_context(),
+	};
+	rs_commit(&slot);
+}
+
+static void probe_migration(void *data, struct task_struct *task, int to_cpu)
+{
+	const struct rs_migration fields = {
+		.tid = task->pid,
+		.from_cpu = task_cpu(task),
+		.to_cpu = to_cpu,
+		.prio = task->prio,
+	};
+
+	rs_record(RS_MIGRATION, &fields);
+}
+
+#include "../compat/sched.h"
+
+static struct rs_probe probes[] = {
+	RS_PROBE(RS_SWITCH, sched_switch, probe_switch),
+	RS_PROBE(RS_WAKING, sched_waking, probe_waking),
+	RS_PROBE(RS_MIGRATION, sched_migrate_task, probe_migration),
+	RS_OLDER_SCHED_PROBES,
+};
+
+const struct rs_group rs_sched_group = { .probes = probes, .count = ARRAY_SIZE(probes) };

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Finds the tracepoints that this kernel has, and attaches the probes to them.
+ */
+#include <linux/smp.h>
+#include <linux/tracepoint.h>
+
+#include "probes.h"
+
+/* Identity comes first, so that no task is born between it and the others. */
+static const struct rs_group *const groups[] = {
+	&rs_identity_group, &rs_sched_group, &rs_irq_group,
+#ifdef CONFIG_BLOCK
+	&rs_block_group,
+#endif
+	&rs_kmem_group,	    &rs_alloc_group,
+};
+
+#define for_each_group(group) for (group = groups; group < groups + ARRAY_SIZE(groups); group++)
+
+#define for_each_probe(group, probe) \
+	for_each_group(group)        \
+		for (probe = (*group)->probes; probe < (*group)->probes + (*group)->count; probe++)
+
+static u64 present, unfit, enabled;
+
+static void match(struct tracepoint *site, void *unused)
+{
+	const struct rs_group *const *group;
+	struct rs_probe *probe;
+	u64 users = 0, served = 0;
+
+	for_each_probe(group, probe) {
+		if (strcmp(probe->tracepoint, site->name))
+			continue;
+		users |= RS_BIT(probe->event);
+		/* Two prototypes can be one and the same on some architectures. */
+		if (probe->function && !(served & RS_BIT(probe->event))) {
+			served |= RS_BIT(probe->event);
+			probe->site = site;
+		}
+	}
+	present |= users;
+	unfit |= users & ~served;
+}
+
+/* Most tracepoints are not exported, but all can be listed. */
+void rs_probes_find(void)
+{
+	for_each_kernel_tracepoint(match, NULL);
+}
+
+u64 rs_probes_absent(void)
+{
+	const u64 need_none = RS_BIT(RS_BLOCK_END) | RS_BIT(RS_CONTEXT) | RS_BIT(RS_CPU_STATE) |
+			      RS_BIT(RS_DISK_NAME) | RS_BIT(RS_TASK_FOUND);
+
+	return GENMASK_ULL(RS_TYPES - 1, 0) & ~present & ~need_none;
+}
+
+u64 rs_probes_unfit(void)
+{
+	return unfit;
+}
+
+bool rs_probes_enabled(enum rs_type event)
+{
+	return enabled & RS_BIT(event);
+}
+
+int rs_probes_attach(u64 events)
+{
+	const struct rs_group *const *group;
+	struct rs_probe *probe;
+	int err;
+
+	enabled = events;
+	for_each_group(group)
+		if ((*group)->reset)
+			(*group)->reset();
+
+	for_each_probe(group, probe) {
+		if (!probe->site || !rs_probes_enabled(probe->event))
+			continue;
+		err = tracepoint_probe_register(probe->site, probe->function, (void *)probe->data);
+		if (err) {
+			rs_probes_detach();
+			return err;
+		}
+		probe->is_attached = true;
+	}
+	return 0;
+}
+
+void rs_probes_sample(void)
+{
+	const struct rs_group *const *group;
+
+	for_each_group(group)
+		if ((*group)->sample)
+			on_each_cpu((*group)->sample, NULL, true);
+}
+
+/* When this returns no probe is running, even one that was preempted. */
+void rs_probes_detach(void)
+{
+	const struct rs_group *const *group;
+	struct rs_probe *probe;
+
+	for_each_probe(group, probe) {
+		if (!probe->is_attached)
+			continue;
+		tracepoint_probe_unregister(probe->site, probe->function, (void *)probe->data);
+		probe->is_attached = false;
+	}
+	tracepoint_synchronize_unregister();
+	/* The above may wait for SRCU alone, which not every call site holds. */
+	synchronize_rcu();
+}

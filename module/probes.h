@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef RS_PROBES_H
+#define RS_PROBES_H
+
+#include "compat/compat.h"
+#include "ring.h"
+
+struct rs_probe {
+	const char *tracepoint;
+	void *function; /* NULL if this kernel's prototype is another */
+	const void *data;
+	enum rs_type event;
+	struct tracepoint *site; /* found at load */
+	bool is_attached;
+};
+
+/*
+ * One row of a group's table. An event may need several tracepoints, and a
+ * tracepoint has a row for each prototype that it has had.
+ */
+#define RS_PROBE_WITH(_event, _tracepoint, _function, _data)                           \
+	{                                                                              \
+		.tracepoint = #_tracepoint, .data = (_data), .event = (_event),        \
+		.function = RS_PROBE_FITS(_tracepoint, _function) ? (_function) : NULL \
+	}
+#define RS_PROBE(event, tracepoint, function) RS_PROBE_WITH(event, tracepoint, function, NULL)
+
+struct rs_group {
+	struct rs_probe *probes;
+	unsigned int count;
+	/* Optional: forget the last capture, before the probes attach. */
+	void (*reset)(void);
+	/* Optional: record this CPU's running totals, at the start and the end. */
+	void (*sample)(void *unused);
+};
+
+extern const struct rs_group rs_identity_group, rs_sched_group, rs_irq_group, rs_block_group,
+	rs_kmem_group, rs_alloc_group;
+
+void rs_probes_find(void);
+u64 rs_probes_absent(void);
+u64 rs_probes_unfit(void);
+
+int rs_probes_attach(u64 events);
+void rs_probes_sample(void);
+void rs_probes_detach(void);
+bool rs_probes_enabled(enum rs_type event);
+
+#endif

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The writer's side of the per-CPU rings. uapi/ring.h has the protocol.
+ *
+ * A ring has one writer, its own CPU with interrupts masked, and so needs no
+ * lock and no atomic operation. A writer that nests all the same, from an NMI,
+ * finds the ring busy and counts its record as lost.
+ */
+#ifndef RS_RING_H
+#define RS_RING_H
+
+#include <linux/hardirq.h>
+#include <linux/irq_work.h>
+#include <linux/percpu.h>
+#include <linux/sched.h>
+#include <linux/string.h>
+#include <linux/timekeeping.h>
+#include <asm/local.h>
+
+#include "uapi/control.h"
+#include "uapi/ring.h"
+
+struct rs_ring {
+	/* What every record touches. */
+	u64 time; /* of the last record */
+	u64 recorded;
+	void *next; /* where the next record goes */
+	struct rs_cursor *shared_head;
+	u32 head;
+	u32 tid; /* the task that the reader takes to be current */
+	u16 limit[RS_TIERS]; /* offset in the block that a tier may fill up to */
+	bool busy;
+
+	void *data;
+	const struct rs_cursor *shared_tail;
+	u32 size;
+	u32 woken_at; /* the tail when the reader was last woken */
+	struct rs_cpu_state announced;
+	u64 refused;
+	local_t nested;
+	struct irq_work wakeup;
+};
+
+DECLARE_PER_CPU_ALIGNED(struct rs_ring, rs_rings);
+
+struct rs_slot {
+	struct rs_ring *ring;
+	unsigned long irq_flags;
+	u32 size;
+};
+
+void rs_ring_init(struct rs_ring *ring, void (*wake_reader)(struct irq_work *));
+void rs_ring_allow_records(bool allow);
+u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now);
+void rs_ring_set_status(struct rs_ring *ring, enum rs_cpu_status status);
+bool rs_ring_wants_reader(const struct rs_ring *ring);
+
+static inline u64 rs_ring_lost(const struct rs_ring *ring)
+{
+	return ring->refused + (unsigned long)local_read(&ring->nested);
+}
+
+/* The offset just past the last record: RS_BLOCK_SIZE, not 0, in a full block. */
+static inline u32 rs_ring_offset(const struct rs_ring *ring)
+{
+	return (ring->head - 1) % RS_BLOCK_SIZE + 1;
+}
+
+static __always_inline void rs_ring_claim(struct rs_ring *ring)
+{
+	WRITE_ONCE(ring->busy, true);
+	barrier(); /* An NMI must see the flag before any change to the ring. */
+}
+
+static __always_inline void rs_ring_release(struct rs_ring *ring)
+{
+	barrier(); /* ... and every change before it sees the flag cleared. */
+	WRITE_ONCE(ring->busy, false);
+}
+
+static __always_inline void rs_ring_advance(struct rs_ring *ring, u32 size)
+{
+	ring->next += size;
+	ring->head += size;
+	/* Barrier A in uapi/ring.h; pairs with the collector's device_head(). */
+	smp_store_release(&ring->shared_head->position, ring->head);
+}
+
+static __always_inline void *__rs_reserve(struct rs_slot *slot, enum rs_type type, u32 text_room)
+{
+	const enum rs_tier tier = rs_format(type).tier;
+	struct rs_ring *ring;
+	u64 now, delta;
+
+	/* Newer kernels call probes preemptible: mask before choosing the ring. */
+	raw_local_irq_save(slot->irq_flags);
+	ring = raw_cpu_ptr(&rs_rings);
+	if (unlikely(READ_ONCE(ring->busy))) {
+		local_inc(&ring->nested);
+		goto unmask;
+	}
+	rs_ring_claim(ring);
+	slot->ring = ring;
+	slot->size = sizeof(u32) + rs_format(type).size + text_room;
+
+	now = ktime_get_boot_fast_ns();
+	delta = now - ring->time;
+	/* A clock that stood still or stepped back fails the first test too. */
+	if (unlikely(delta - 1 >= RS_MAX_DELTA || ring->tid != current->pid ||
+		     rs_ring_offset(ring) + slot->size > ring->limit[tier])) {
+		delta = rs_ring_make_room(ring, tier, slot->size, now);
+		if (!delta)
+			goto release;
+	}
+	ring->time += delta;
+	*(u32 *)ring->next = RS_HEADER(type, delta);
+	return ring->next + sizeof(u32);
+
+release:
+	rs_ring_release(ring);
+unmask:
+	raw_local_irq_restore(slot->irq_flags);
+	return NULL;
+}
+
+/*
+ * Returns the event's fields, to be filled completely and then committed, or
+ * NULL if the record is not wanted. Any loss has been counted.
+ */
+static __always_inline void *rs_reserve(struct rs_slot *slot, enum rs_type type)
+{
+	return __rs_reserve(slot, type, 0);
+}
+
+/* Lays out text at @to, which must have RS_TEXT_ROOM(size) bytes. */
+static __always_inline void rs_put_text(u32 *to, const char *text, u32 size)
+{
+	to[RS_TEXT_ROOM(size) / sizeof(u32) - 1] = 0;
+	to[0] = size;
+	memcpy(&to[1], text, size);
+}
+
+/* As rs_reserve(), for an event with up to RS_MAX_TEXT bytes of text. */
+static __always_inline void *rs_reserve_text(struct rs_slot *slot, enum rs_type type,
+					     const char *text, u32 size)
+{
+	void *fields = __rs_reserve(slot, type, RS_TEXT_ROOM(size));
+
+	if (fields)
+		rs_put_text(fields + rs_format(type).size, text, size);
+	return fields;
+}
+
+static __always_inline void rs_commit(struct rs_slot *slot)
+{
+	slot->ring->recorded++;
+	rs_ring_advance(slot->ring, slot->size);
+	rs_ring_release(slot->ring);
+	raw_local_irq_restore(slot->irq_flags);
+}
+
+/* Records an event whose fields are ready. Returns false if it was not wanted. */
+static __always_inline bool rs_record(enum rs_type type, const void *fields)
+{
+	struct rs_slot slot;
+	void *to = rs_reserve(&slot, type);
+
+	if (!to)
+		return false;
+	memcpy(to, fields, rs_format(type).size);
+	rs_commit(&slot);
+	return true;
+}
+
+static __always_inline u32 rs_irq_context(void)
+{
+	if (likely(in_task()))
+		return 0;
+	return hardirq_count() || in_nmi() ? RS_IN_HARDIRQ : RS_IN_SOFTIRQ;
+}
+
+#endif

@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The events, and the fields that each one records.
+ *
+ * Every structure is a whole number of 32-bit words with no padding, so that
+ * 32- and 64-bit readers agree on it and no stale byte reaches user space.
+ * The CPU, the time and the current task are not fields: see ring.h.
+ */
+#ifndef RS_UAPI_EVENTS_H
+#define RS_UAPI_EVENTS_H
+
+#include <linux/types.h>
+
+typedef __u64 rs_u64 __attribute__((aligned(4)));
+
+/* As a ring fills it refuses the lowest tier first. */
+enum rs_tier { RS_TIER_BULK, RS_TIER_DEVICE, RS_TIER_SCHED, RS_TIER_IDENTITY, RS_TIERS };
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
+struct rs_context {
+	rs_u64 time;
+	__u32 tid;
+};
+
+enum rs_cpu_status {
+	RS_CPU_UNSEEN,
+	RS_CPU_RECORDING,
+	RS_CPU_OFFLINE,
+	RS_CPU_STOPPED,
+};
+
+struct rs_cpu_state {
+	rs_u64 lost; /* running total */
+	__u8 status; /* enum rs_cpu_status */
+	__u8 shed; /* the tiers below this one are being dropped */
+	__s16 prio; /* of the current task */
+};
+
+#define RS_COMM_SIZE 16
+#define RS_DISK_NAME_SIZE 32
+
+struct rs_task {
+	rs_u64 birth; /* tells apart the tasks that have held one tid */
+	rs_u64 mm; /* the address space that its process owns, if that is new */
+	__u32 tid;
+	__u32 tgid;
+	__u32 parent; /* a tgid; 0 once the task has been reaped */
+	__u32 ns_tid; /* in its own pid namespace */
+	__u32 uid;
+	char comm[RS_COMM_SIZE];
+};
+
+/* The text that follows is the command line, a NUL after each argument. */
+struct rs_program {
+	struct rs_task task;
+	__u32 old_tid; /* not task.tid if another thread than the first ran exec */
+	__u32 is_cut;
+};
+
+struct rs_disk {
+	__u32 id;
+	__u32 dev;
+	char name[RS_DISK_NAME_SIZE];
+};
+
+/* The bits of ftrace's common_flags, which Perfetto understands. */
+#define RS_IN_HARDIRQ 0x08
+#define RS_IN_SOFTIRQ 0x10
+
+#define RS_STATE_PREEMPTED 0x100
+
+struct rs_switch {
+	__u32 next_tid;
+	__s16 next_prio;
+	__u16 prev_state; /* as in the sched_switch trace event */
+};
+
+struct rs_waking {
+	__u32 tid;
+	__u16 cpu;
+	__s8 prio_less_100; /* priorities run from -1 to 139 */
+	__u8 irq_context;
+};
+
+struct rs_migration {
+	__u32 tid;
+	__u16 from_cpu;
+	__u16 to_cpu;
+	__s32 prio;
+};
+
+/* On entry, the text that follows is the handler's name. */
+struct rs_irq {
+	__u32 number;
+};
+
+struct rs_irq_exit {
+	__u32 number;
+	__u32 result;
+};
+
+struct rs_nothing {
+};
+
+enum rs_block_op {
+	RS_OP_OTHER,
+	RS_OP_READ,
+	RS_OP_WRITE,
+	RS_OP_FLUSH,
+	RS_OP_DISCARD,
+	RS_OP_SECURE_ERASE,
+	RS_OP_WRITE_ZEROES,
+	RS_OPS
+};
+
+#define RS_REQ_PREFLUSH 0x01
+#define RS_REQ_FUA 0x02
+#define RS_REQ_READAHEAD 0x04
+#define RS_REQ_SYNC 0x08
+#define RS_REQ_META 0x10
+
+struct rs_request {
+	rs_u64 id;
+	rs_u64 sector;
+	__u32 disk; /* an rs_disk's id, or 0 */
+	__u32 bytes; /* not yet completed */
+	__u16 op; /* enum rs_block_op */
+	__u16 flags;
+};
+
+struct rs_completion {
+	struct rs_request request;
+	__u32 bytes; /* fewer than request.bytes if more is to come */
+	__s32 error; /* a negative errno, or 0 */
+};
+
+/* Running totals of one CPU, in bytes. */
+enum rs_sum { RS_SUM_PAGES_ALLOCATED, RS_SUM_PAGES_FREED, RS_SUM_SLAB_ALLOCATED, RS_SUMS };
+
+/* The state of the whole system, in KiB. */
+enum rs_level { RS_LEVEL_FREE, RS_LEVEL_FILE, RS_LEVEL_ANON, RS_LEVEL_SLAB, RS_LEVELS };
+
+struct rs_memory {
+	rs_u64 sum[RS_SUMS];
+	rs_u64 level[RS_LEVELS];
+};
+
+enum rs_rss_kind { RS_RSS_FILE, RS_RSS_ANON, RS_RSS_SHMEM, RS_RSS_SWAP, RS_RSS_KINDS };
+
+struct rs_rss {
+	rs_u64 mm;
+	__u32 kib[RS_RSS_KINDS];
+	__u32 is_gone; /* the address may now be used for another */
+};
+
+struct rs_reclaim_begin {
+	__u32 order;
+	__u32 gfp;
+};
+
+struct rs_reclaim_end {
+	__u32 pages;
+};
+
+struct rs_victim {
+	__u32 tid;
+};
+
+struct rs_alloc {
+	rs_u64 object;
+	rs_u64 site; /* 0 for pages, whose tracepoints give none */
+	__u32 bytes;
+	__u32 irq_context;
+};
+
+struct rs_free {
+	rs_u64 object;
+	rs_u64 site;
+	__u32 irq_context;
+};
+
+#pragma GCC diagnostic pop
+
+/*
+ * X(id, name, group, tier, fields, has text, needs, summary)
+ *
+ * The group "always" cannot be chosen or refused. An event means nothing
+ * without the one that it needs, and so on round to itself, so they are
+ * chosen together.
+ */
+/* clang-format off */
+#define RS_EVENTS(X) \
+X(CONTEXT,	  context,		always, IDENTITY, context,	 0, CONTEXT,	    "") \
+X(CPU_STATE,	  cpu_state,		always, IDENTITY, cpu_state,	 0, CPU_STATE,	    "") \
+X(DISK_NAME,	  disk_name,		always, IDENTITY, disk,		 0, DISK_NAME,	    "") \
+X(TASK_FOUND,	  task_found,		always, IDENTITY, program,	 1, TASK_FOUND,	    "") \
+X(TASK_NEW,	  task_newtask,		always, IDENTITY, task,		 0, TASK_NEW,	    "a thread or process is born") \
+X(TASK_RENAME,	  task_rename,		always, IDENTITY, task,		 0, TASK_RENAME,    "a thread gets a new name") \
+X(TASK_EXEC,	  sched_process_exec,	always, IDENTITY, program,	 1, TASK_EXEC,	    "a process runs a new program") \
+X(TASK_EXIT,	  sched_process_exit,	always, IDENTITY, task,		 0, TASK_EXIT,	    "a thread exits") \
+X(TASK_FREE,	  sched_process_free,	always, IDENTITY, task,		 0, TASK_FREE,	    "a thread is gone") \
+X(SWITCH,	  sched_switch,		sched,	SCHED,	  switch,	 0, SWITCH,	    "a CPU changes threads") \
+X(WAKING,	  sched_waking,		sched,	SCHED,	  waking,	 0, SWITCH,	    "a thread is woken, and by whom") \
+X(MIGRATION,	  sched_migrate_task,	sched,	SCHED,	  migration,	 0, MIGRATION,	    "a thread moves to another CPU") \
+X(IRQ_ENTRY,	  irq_handler_entry,	irq,	DEVICE,	  irq,		 1, IRQ_EXIT,	    "an interrupt handler starts") \
+X(IRQ_EXIT,	  irq_handler_exit,	irq,	DEVICE,	  irq_exit,	 0, IRQ_ENTRY,	    "an interrupt handler returns") \
+X(SOFTIRQ_ENTRY,  softirq_entry,	irq,	DEVICE,	  irq,		 0, SOFTIRQ_EXIT,   "a softirq starts") \
+X(SOFTIRQ_EXIT,	  softirq_exit,		irq,	DEVICE,	  irq,		 0, SOFTIRQ_ENTRY,  "a softirq returns") \
+X(TIMER_ENTRY,	  local_timer_entry,	irq,	DEVICE,	  nothing,	 0, TIMER_EXIT,	    "x86's timer interrupt starts") \
+X(TIMER_EXIT,	  local_timer_exit,	irq,	DEVICE,	  nothing,	 0, TIMER_ENTRY,    "x86's timer interrupt returns") \
+X(IPI_ENTRY,	  ipi_entry,		irq,	DEVICE,	  nothing,	 1, IPI_EXIT,	    "an interrupt between CPUs starts") \
+X(IPI_EXIT,	  ipi_exit,		irq,	DEVICE,	  nothing,	 0, IPI_ENTRY,	    "an interrupt between CPUs returns") \
+X(BLOCK_START,	  block_io_start,	block,	DEVICE,	  request,	 0, BLOCK_MERGE,    "a thread submits a request") \
+X(BLOCK_INSERT,	  block_rq_insert,	block,	DEVICE,	  request,	 0, BLOCK_MERGE,    "a request joins a queue") \
+X(BLOCK_MERGE,	  block_rq_merge,	block,	DEVICE,	  request,	 0, BLOCK_ISSUE,    "a request becomes part of another") \
+X(BLOCK_ISSUE,	  block_rq_issue,	block,	DEVICE,	  request,	 0, BLOCK_REQUEUE,  "a request goes to the driver") \
+X(BLOCK_REQUEUE,  block_rq_requeue,	block,	DEVICE,	  request,	 0, BLOCK_COMPLETE, "the driver hands a request back") \
+X(BLOCK_COMPLETE, block_rq_complete,	block,	DEVICE,	  completion,	 0, BLOCK_ISSUE,    "a request, or a part of it, is done") \
+X(MEMORY,	  memory_totals,	kmem,	DEVICE,	  memory,	 0, MEMORY,	    "system memory, after each 256 KiB of turnover") \
+X(RSS,		  rss_stat,		kmem,	DEVICE,	  rss,		 0, RSS,	    "a process's memory moves by 128 KiB") \
+X(RECLAIM_BEGIN,  direct_reclaim_begin,	kmem,	DEVICE,	  reclaim_begin, 0, RECLAIM_END,    "a thread stalls to reclaim memory") \
+X(RECLAIM_END,	  direct_reclaim_end,	kmem,	DEVICE,	  reclaim_end,	 0, RECLAIM_BEGIN,  "the stall ends") \
+X(OOM_KILL,	  oom_kill,		kmem,	SCHED,	  victim,	 0, OOM_KILL,	    "the OOM killer picks a victim") \
+X(KMALLOC,	  kmalloc,		alloc,	BULK,	  alloc,	 0, KMALLOC,	    "a general allocation, with its caller") \
+X(KFREE,	  kfree,		alloc,	BULK,	  free,		 0, KFREE,	    "its release") \
+X(CACHE_ALLOC,	  kmem_cache_alloc,	alloc,	BULK,	  alloc,	 0, CACHE_ALLOC,    "an object from a slab cache, with its caller") \
+X(CACHE_FREE,	  kmem_cache_free,	alloc,	BULK,	  free,		 0, CACHE_FREE,	    "its release") \
+X(PAGE_ALLOC,	  mm_page_alloc,	alloc,	BULK,	  alloc,	 0, PAGE_ALLOC,	    "an allocation of pages") \
+X(PAGE_FREE,	  mm_page_free,		alloc,	BULK,	  free,		 0, PAGE_FREE,	    "its release")
+
+enum rs_type {
+	RS_BLOCK_END, /* the rest of this ring block is unused */
+#define X(id, ...) RS_##id,
+	RS_EVENTS(X)
+#undef X
+	RS_TYPES
+};
+
+/* A set of events is a 64-bit mask. */
+#define RS_BIT(type) ((__u64)1 << (type))
+_Static_assert(RS_TYPES <= 64, "event masks are 64 bits wide");
+
+struct rs_format {
+	__u8 size;
+	__u8 tier;
+	__u8 has_text;
+};
+
+static inline struct rs_format rs_format(enum rs_type type)
+{
+	static const struct rs_format formats[RS_TYPES] = {
+#define X(id, name, group, tier, fields, has_text, ...) \
+		[RS_##id] = { sizeof(struct rs_##fields), RS_TIER_##tier, has_text },
+		RS_EVENTS(X)
+#undef X
+	};
+
+	return formats[type];
+}
+/* clang-format on */
+
+#endif
