@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT
+#include "base/base.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char remembered[1024];
+
+static void PRINTF_LIKE(2, 0) print(const char *prefix, const char *format, va_list arguments)
+{
+	fputs(prefix, stderr);
+	vfprintf(stderr, format, arguments);
+	fputc('\n', stderr);
+}
+
+void complain(const char *format, ...)
+{
+	va_list arguments;
+
+	if (!remembered[0]) {
+		va_start(arguments, format);
+		vsnprintf(remembered, sizeof(remembered), format, arguments);
+		va_end(arguments);
+	}
+	va_start(arguments, format);
+	print("ringside: ", format, arguments);
+	va_end(arguments);
+}
+
+void warn(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print("ringside: warning: ", format, arguments);
+	va_end(arguments);
+}
+
+const char *first_error(void)
+{
+	return remembered;
+}
+
+void out_of_memory(void)
+{
+	complain("out of memory.\nFree some, or record with a smaller --buffer or fewer --events.");
+	exit(EXIT_FAILURE);
+}
+
+void *allocate(size_t count, size_t size)
+{
+	void *memory = calloc(MAX(count, 1), size);
+
+	if (!memory)
+		out_of_memory();
+	return memory;
+}
+
+void *resize(void *array, size_t old_count, size_t count, size_t size)
+{
+	char *memory = reallocarray(array, count, size);
+
+	if (!memory)
+		out_of_memory();
+	memset(memory + old_count * size, 0, (count - old_count) * size);
+	return memory;
+}
+
+void copy_text(char *to, size_t room, const char *from, size_t size)
+{
+	size = strnlen(from, MIN(size, room - 1));
+	memcpy(to, from, size);
+	to[size] = '\0';
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* What every file needs: errors, memory and a few macros. */
+#ifndef BASE_BASE_H
+#define BASE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define PRINTF_LIKE(format, first) __attribute__((__format__(printf, format, first)))
+
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+/* Both print to standard error. An error gives the cause, then the remedy. */
+void complain(const char *format, ...) PRINTF_LIKE(1, 2);
+void warn(const char *format, ...) PRINTF_LIKE(1, 2);
+#define fail(...) (complain(__VA_ARGS__), -1)
+
+/* The first error so far, or "". */
+const char *first_error(void);
+
+/* These end the program if memory runs out. New memory is zeroed. */
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+void *resize(void *array, size_t old_count, size_t count, size_t size)
+	__attribute__((returns_nonnull));
+void out_of_memory(void) __attribute__((noreturn));
+
+/* Copies text that need not end in a NUL, and ends it with one. */
+void copy_text(char *to, size_t room, const char *from, size_t size);
+
+#endif

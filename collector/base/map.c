@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+#include "base/map.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+static void init_with(struct map *map, size_t capacity)
+{
+	*map = (struct map){
+		.entries = allocate(capacity, sizeof(*map->entries)),
+		.mask = capacity - 1,
+	};
+}
+
+void map_init(struct map *map)
+{
+	init_with(map, 64);
+}
+
+void map_destroy(struct map *map)
+{
+	free(map->entries);
+}
+
+void map_destroy_and_free(struct map *map)
+{
+	map_for_each(map, entry)
+		free(entry->pointer);
+	map_destroy(map);
+}
+
+static void grow(struct map *map)
+{
+	struct map old = *map;
+
+	init_with(map, 2 * (old.mask + 1));
+	map->count = old.count;
+	map_for_each(&old, entry)
+		*map_find(map, entry->key) = *entry;
+	map_destroy(&old);
+}
+
+struct map_entry *map_insert(struct map *map, uint64_t key)
+{
+	struct map_entry *entry = map_find(map, key);
+
+	assert(key);
+	if (entry->key)
+		return entry;
+	if (map->count > map->mask / 2) {
+		grow(map);
+		entry = map_find(map, key);
+	}
+	entry->key = key;
+	map->count++;
+	return entry;
+}
+
+void map_remove(struct map *map, uint64_t key)
+{
+	size_t hole = (size_t)(map_find(map, key) - map->entries);
+
+	if (!map->entries[hole].key)
+		return;
+	map->count--;
+
+	/* Pull back each entry that the hole would cut off from its home. */
+	for (size_t at = (hole + 1) & map->mask; map->entries[at].key; at = (at + 1) & map->mask) {
+		size_t from_home = (at - map_home(map, map->entries[at].key)) & map->mask;
+
+		if (from_home >= ((at - hole) & map->mask)) {
+			map->entries[hole] = map->entries[at];
+			hole = at;
+		}
+	}
+	map->entries[hole] = (struct map_entry){ 0 };
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+#include "capture/capture.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+
+/* Covers the skew between the probes' clock and ours. */
+#define MERGE_SLACK_NS (NS_PER_MS / 10)
+
+int capture_open(struct capture *capture, struct control *control)
+{
+	*capture = (struct capture){ .control = control };
+	return device_open(&capture->device);
+}
+
+void capture_close(struct capture *capture)
+{
+	device_close(&capture->device);
+	merge_destroy(&capture->merge);
+	census_destroy(&capture->census);
+	module_status_destroy(&capture->final);
+	free(capture->decoders);
+	free(capture->shed);
+}
+
+uint64_t capture_now(const struct capture *capture)
+{
+	return read_clock(CLOCK_BOOTTIME) + (uint64_t)capture->clock_offset;
+}
+
+int capture_start(struct capture *capture, uint64_t events, uint32_t ring_size, uint32_t cpu_limit)
+{
+	const uint64_t before = capture_now(capture);
+	uint64_t after;
+
+	if (control_start(capture->control, capture->device.token, events, ring_size,
+			  &capture->start_time))
+		return -1;
+	/* Only in a time namespace is our clock not the kernel's. Err towards early. */
+	after = capture_now(capture);
+	if (capture->start_time < before || capture->start_time > after)
+		capture->clock_offset = (int64_t)(capture->start_time - after);
+
+	capture->decoders = allocate(cpu_limit, sizeof(*capture->decoders));
+	capture->shed = allocate(cpu_limit, sizeof(*capture->shed));
+	merge_init(&capture->merge, cpu_limit, capture->start_time);
+	if (device_map_cursors(&capture->device, cpu_limit, ring_size))
+		return -1;
+	return census_take(&capture->census, capture->device.fd, 0, capture->start_time);
+}
+
+static int begin_round(struct capture *capture, uint64_t horizon)
+{
+	struct device *device = &capture->device;
+
+	merge_begin(&capture->merge, horizon);
+	for (uint32_t cpu = 0; cpu < device->cpu_limit; cpu++) {
+		struct decoder *decoder = &capture->decoders[cpu];
+		uint32_t head;
+
+		if (!device->rings[cpu]) {
+			if (!device_has_ring(device, cpu))
+				continue;
+			if (device_map_ring(device, cpu))
+				return -1;
+			decoder_init(decoder, cpu, device->rings[cpu], device->ring_size,
+				     &device->tails[cpu]);
+		}
+		head = device_head(&device->heads[cpu]);
+		decoder_refill(decoder, head, capture_now(capture) + NS_PER_S);
+		merge_offer(&capture->merge, decoder);
+	}
+	return 0;
+}
+
+int capture_collect(struct capture *capture)
+{
+	return begin_round(capture, capture_now(capture) - MERGE_SLACK_NS);
+}
+
+int capture_stop(struct capture *capture)
+{
+	capture->stop_time = capture_now(capture);
+	if (control_stop(capture->control) || control_status(capture->control, &capture->final))
+		return -1;
+	return begin_round(capture, UINT64_MAX);
+}
+
+uint64_t capture_catch_up(struct capture *capture)
+{
+	struct merge *merge = &capture->merge;
+
+	if (!capture->stop_time)
+		merge->time = MAX(merge->time, merge->horizon);
+	return merge->time;
+}
+
+/* A gap ends with the CPU's next record, for which an idle CPU needs a nudge. */
+static void end_stale_gaps(struct capture *capture)
+{
+	for (uint32_t cpu = 0; cpu < capture->device.cpu_limit; cpu++) {
+		if (capture->shed[cpu] && !capture->decoders[cpu].is_damaged) {
+			capture->has_failed |= control_resume(capture->control) != 0;
+			return;
+		}
+	}
+}
+
+/* Whatever the ring said last, each CPU ends with its exact counts. */
+static const struct event *close_next_cpu(struct capture *capture)
+{
+	struct rs_cpu_count *count = &capture->final.cpus[capture->cpus_closed++];
+	const struct decoder *decoder = &capture->decoders[count->cpu];
+
+	if (decoder->faults) {
+		const uint64_t skipped = count->recorded - MIN(decoder->decoded, count->recorded);
+
+		count->recorded -= skipped;
+		count->lost += skipped;
+		capture->has_failed = true;
+		complain("CPU %u's ring was corrupt: %s. The %s events that could not be read are "
+			 "marked as lost, and the rest are kept.\n"
+			 "Check dmesg and the board's memory, and report this if it happens again.",
+			 count->cpu, decoder->first_fault, format_count(skipped).text);
+	}
+	capture->merge.time = MAX(capture->merge.time, capture->stop_time);
+	capture->closing_state = (struct rs_cpu_state){
+		.lost = count->lost,
+		.status = RS_CPU_STOPPED,
+	};
+	capture->closing_event = (struct event){
+		.time = capture->merge.time,
+		.cpu = count->cpu,
+		.type = RS_CPU_STATE,
+		.state = &capture->closing_state,
+	};
+	return &capture->closing_event;
+}
+
+/* Takes over from capture_next() at the end of a round, and at a change of state. */
+const struct event *capture_next_slowly(struct capture *capture, const struct event *event)
+{
+	if (!event && !capture->stop_time)
+		end_stale_gaps(capture);
+	if (!event && capture->cpus_closed < capture->final.cpu_count)
+		event = close_next_cpu(capture);
+	if (!event)
+		return NULL;
+
+	if (capture->shed[event->cpu] > RS_TIER_IDENTITY &&
+	    event->state->shed <= RS_TIER_IDENTITY &&
+	    census_take(&capture->census, capture->device.fd, event->cpu, event->time))
+		capture->has_failed = true;
+	capture->shed[event->cpu] = event->state->shed;
+	return event;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/* A live capture as a source of events. Functions that fail have said why. */
+#ifndef CAPTURE_CAPTURE_H
+#define CAPTURE_CAPTURE_H
+
+#include "capture/census.h"
+#include "capture/control.h"
+#include "capture/device.h"
+#include "capture/merge.h"
+
+struct capture {
+	struct merge merge;
+	struct census census;
+	struct control *control;
+	struct device device;
+	struct decoder *decoders; /* by CPU */
+	uint8_t *shed; /* by CPU, as last yielded */
+	uint64_t start_time;
+	int64_t clock_offset; /* from our CLOCK_BOOTTIME to the kernel's */
+	bool has_failed;
+
+	/* From capture_stop() on. */
+	uint64_t stop_time;
+	struct module_status final;
+	size_t cpus_closed;
+	struct rs_cpu_state closing_state;
+	struct event closing_event;
+};
+
+/* The capture must be open, whether or not it then starts. */
+int capture_open(struct capture *capture, struct control *control);
+void capture_close(struct capture *capture);
+int capture_start(struct capture *capture, uint64_t events, uint32_t ring_size, uint32_t cpu_limit);
+
+/* The time on the events' clock. */
+uint64_t capture_now(const struct capture *capture);
+
+/* Each begins a round: take its events with capture_next(), until NULL. */
+int capture_collect(struct capture *capture);
+int capture_stop(struct capture *capture);
+
+/* After a round: returns a time that no later event will be dated before. */
+uint64_t capture_catch_up(struct capture *capture);
+
+const struct event *capture_next_slowly(struct capture *capture, const struct event *event);
+
+static inline const struct event *capture_next(struct capture *capture)
+{
+	const struct event *event = NULL;
+
+	if (unlikely(!census_is_empty(&capture->census)))
+		event = census_next(&capture->census);
+	if (!event)
+		event = merge_next(&capture->merge);
+	if (unlikely(!event || event->type == RS_CPU_STATE))
+		return capture_next_slowly(capture, event);
+	return event;
+}
+
+#endif

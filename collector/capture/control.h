@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The collector's side of uapi/control.h. Functions that fail have said why. */
+#ifndef CAPTURE_CONTROL_H
+#define CAPTURE_CONTROL_H
+
+#include "base/base.h"
+#include "uapi/control.h"
+
+struct control;
+
+struct module_status {
+	uint32_t owner; /* 0 if there is no capture */
+	uint64_t events;
+	uint64_t absent;
+	uint64_t unfit;
+	uint32_t ring_size;
+	uint32_t ring_limit;
+	uint32_t cpu_limit;
+	struct rs_cpu_count *cpus;
+	size_t cpu_count;
+	bool failed;
+	char outcome[RS_OUTCOME_SIZE];
+};
+
+struct control *control_open(void);
+void control_close(struct control *control);
+
+/* Explains an errno with which the module turned the caller away. */
+int fail_access(int error);
+
+int control_status(struct control *control, struct module_status *status);
+void module_status_destroy(struct module_status *status);
+struct rs_cpu_count module_status_total(const struct module_status *status);
+int fail_busy(const struct module_status *status);
+
+int control_start(struct control *control, uint64_t token, uint64_t events, uint32_t ring_size,
+		  uint64_t *start_time);
+int control_stop(struct control *control);
+int control_resume(struct control *control);
+int control_report(struct control *control, uint64_t token, bool failed, const char *outcome);
+
+/* Leaves "" if no function lies at the address. */
+void control_symbol(struct control *control, uint64_t address, char *name, size_t room);
+
+#endif

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+#include "capture/decoder.h"
+
+#include "capture/device.h"
+
+enum step { STEP_AGAIN, STEP_EVENT, STEP_DRY };
+
+void decoder_init(struct decoder *decoder, uint32_t cpu, const uint8_t *ring, uint32_t ring_size,
+		  struct rs_cursor *tail)
+{
+	*decoder = (struct decoder){
+		.event.cpu = cpu,
+		.next = ring,
+		.end = ring,
+		.ring = ring,
+		.ring_size = ring_size,
+		.tail = tail,
+	};
+}
+
+static const uint8_t *block_start(const struct decoder *decoder)
+{
+	return decoder->ring + (decoder->block & (decoder->ring_size - 1));
+}
+
+static uint32_t written_in_block(const struct decoder *decoder)
+{
+	return MIN(decoder->head - decoder->block, RS_BLOCK_SIZE);
+}
+
+void decoder_refill(struct decoder *decoder, uint32_t head, uint64_t time_limit)
+{
+	decoder->head = head;
+	decoder->time_limit = time_limit;
+	if (decoder->is_inside && !decoder->is_damaged)
+		decoder->end = block_start(decoder) + written_in_block(decoder);
+}
+
+static enum step yield_state(struct decoder *decoder)
+{
+	decoder->event.type = RS_CPU_STATE;
+	decoder->event.time = decoder->time;
+	decoder->event.tid = decoder->tid;
+	decoder->event.state = &decoder->state;
+	return STEP_EVENT;
+}
+
+/* Gives up on the rest of this block. */
+static enum step fault(struct decoder *decoder, const char *what)
+{
+	const bool was_damaged = decoder->is_damaged;
+
+	if (!decoder->faults++)
+		decoder->first_fault = what;
+	decoder->is_damaged = true;
+	decoder->end = decoder->next;
+	decoder->state.status = RS_CPU_RECORDING;
+	decoder->state.shed = RS_TIERS;
+	return was_damaged ? STEP_AGAIN : yield_state(decoder);
+}
+
+static bool is_sound_time(const struct decoder *decoder, uint64_t time)
+{
+	return time >= decoder->time && time <= decoder->time_limit;
+}
+
+static bool is_sound_state(const struct decoder *decoder, const struct rs_cpu_state *state)
+{
+	return state->status <= RS_CPU_STOPPED && state->shed <= RS_TIERS &&
+	       state->lost >= decoder->state.lost;
+}
+
+static enum step enter_block(struct decoder *decoder)
+{
+	const struct rs_block *block = (const struct rs_block *)block_start(decoder);
+
+	if (written_in_block(decoder) < sizeof(*block))
+		return STEP_DRY;
+	decoder->is_inside = true;
+	decoder->next = (const uint8_t *)(block + 1);
+	decoder->end = block_start(decoder) + written_in_block(decoder);
+
+	if (block->position != decoder->block)
+		return fault(decoder, "a block that was overwritten before it was read");
+	if (!is_sound_time(decoder, block->context.time) || !is_sound_state(decoder, &block->state))
+		return fault(decoder, "an impossible block header");
+	decoder->time = block->context.time;
+	decoder->tid = block->context.tid;
+	if (!decoder->is_damaged)
+		return STEP_AGAIN;
+
+	decoder->is_damaged = false;
+	decoder->state = block->state;
+	return yield_state(decoder);
+}
+
+static enum step leave_block(struct decoder *decoder)
+{
+	if (written_in_block(decoder) < RS_BLOCK_SIZE)
+		return STEP_DRY;
+	decoder->block += RS_BLOCK_SIZE;
+	decoder->is_inside = false;
+	decoder->end = decoder->next;
+	device_release(decoder->tail, decoder->block);
+	return STEP_AGAIN;
+}
+
+/* Deals with whatever decoder_next_quickly() stopped at. */
+static enum step step(struct decoder *decoder)
+{
+	struct event *event = &decoder->event;
+	const uint8_t *next;
+	uint32_t header;
+
+	if (!decoder->is_inside)
+		return enter_block(decoder);
+	if (decoder->end - decoder->next < (ptrdiff_t)sizeof(header))
+		return leave_block(decoder);
+
+	header = *(const uint32_t *)decoder->next;
+	/* The module publishes this mark only together with the next block. */
+	if (header == RS_HEADER(RS_BLOCK_END, 0) && written_in_block(decoder) == RS_BLOCK_SIZE)
+		return leave_block(decoder);
+	next = decode_record(event, decoder->next, decoder->end);
+	if (!next)
+		return fault(decoder, "a record of unknown type or impossible size");
+
+	if (event->type == RS_CONTEXT && is_sound_time(decoder, event->context->time)) {
+		decoder->time = event->context->time;
+		decoder->tid = event->context->tid;
+		decoder->next = next;
+		return STEP_AGAIN;
+	}
+	if (event->type == RS_CPU_STATE && is_sound_state(decoder, event->state) &&
+	    is_sound_time(decoder, decoder->time + RS_HEADER_DELTA(header))) {
+		decoder->time += RS_HEADER_DELTA(header);
+		decoder->state = *event->state;
+		decoder->next = next;
+		return yield_state(decoder);
+	}
+	return fault(decoder, "a record with an impossible time or state");
+}
+
+bool decoder_next_slowly(struct decoder *decoder)
+{
+	for (;;) {
+		const enum step result = step(decoder);
+
+		if (result != STEP_AGAIN)
+			return result == STEP_EVENT;
+		if (decoder_next_quickly(decoder))
+			return true;
+	}
+}

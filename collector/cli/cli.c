@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+#include "cli/cli.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/suggest.h"
+
+static void explain_unknown(const struct subcommand *command, const char *argument,
+			    const struct option *options)
+{
+	const size_t dashes = strspn(argument, "-");
+	struct suggestion suggestion;
+	char name[64];
+
+	copy_text(name, sizeof(name), argument + dashes, strcspn(argument + dashes, "="));
+	suggestion = suggestion_for(name);
+	for (; options->name; options++)
+		suggestion_consider(&suggestion, options->name);
+
+	if (!suggestion.best)
+		complain("unknown option '%s'.\nSee: ringside %s --help", argument, command->name);
+	else if (!strcmp(suggestion.best, name) && dashes == 2)
+		complain("--%s takes no value.\nSee: ringside %s --help", name, command->name);
+	else
+		complain("unknown option '%s'.\nDid you mean --%s?", argument, suggestion.best);
+}
+
+int next_option(const struct subcommand *command, int argc, char **argv,
+		const struct option *options)
+{
+	char letters[128] = "+:", *to = letters + strlen(letters);
+	const char *argument = argv[optind];
+	int option;
+
+	for (const struct option *each = options; each->name; each++) {
+		if (!isascii(each->val))
+			continue;
+		*to++ = (char)each->val;
+		if (each->has_arg)
+			*to++ = ':';
+	}
+
+	option = getopt_long(argc, argv, letters, options, NULL);
+	if (option == 'h') {
+		fputs(command->help, stdout);
+		exit(EXIT_SUCCESS);
+	}
+	if (option == ':')
+		complain("%s needs a value.\nSee: ringside %s --help", argument, command->name);
+	if (option == '?')
+		explain_unknown(command, argument, options);
+	return option == ':' ? '?' : option;
+}
+
+int parse_plain_options(const struct subcommand *command, int argc, char **argv, bool *json)
+{
+	enum { OPTION_JSON = 256 };
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, OPTION_JSON },
+		HELP_OPTION,
+		{ 0 },
+	};
+	int option;
+
+	while ((option = next_option(command, argc, argv, json ? options : options + 1)) != -1) {
+		if (option != OPTION_JSON || !json)
+			return -1;
+		*json = true;
+	}
+	if (optind < argc)
+		return fail("%s takes no '%s'.\nSee: ringside %s --help", command->name,
+			    argv[optind], command->name);
+	return 0;
+}
+
+struct control *open_module(struct module_status *status)
+{
+	struct control *control = control_open();
+
+	if (control && control_status(control, status)) {
+		control_close(control);
+		return NULL;
+	}
+	return control;
+}

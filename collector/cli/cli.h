@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* The subcommands, and what they share. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include <getopt.h>
+
+#include "base/base.h"
+#include "capture/control.h"
+
+#define EXIT_USAGE 2
+
+struct subcommand {
+	const char *name;
+	const char *summary;
+	const char *help;
+	int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
+};
+
+extern const struct subcommand record_command, stop_command, status_command, list_command;
+
+/*
+ * getopt_long(), stopping at the first operand. It deals with --help, and
+ * returns '?' after explaining a mistake. @options must include HELP_OPTION.
+ */
+#define HELP_OPTION                            \
+	{                                      \
+		"help", no_argument, NULL, 'h' \
+	}
+int next_option(const struct subcommand *command, int argc, char **argv,
+		const struct option *options);
+
+/* For a subcommand without operands whose only option, if @json is given, is --json. */
+int parse_plain_options(const struct subcommand *command, int argc, char **argv, bool *json);
+
+/* Connects, and reads the status. Returns NULL after saying why not. */
+struct control *open_module(struct module_status *status);
+
+#endif

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include "cli/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *remedy_for(int error)
+{
+	switch (error) {
+	case ENOSPC:
+	case EDQUOT:
+	case EFBIG:
+		return "Make room, or use --compress, fewer --events or another --output.";
+	case EPIPE:
+		return "The program that was reading it has gone: see what that one said.";
+	case ENOENT:
+	case ENOTDIR:
+		return "Make its folder first, or give another --output.";
+	case EISDIR:
+		return "Give --output the name of a file.";
+	default:
+		return "Give an --output that can be written, or -o - to send the trace down a pipe.";
+	}
+}
+
+static int fail_to_write(const struct output_file *file, int error)
+{
+	return fail("cannot write %s: %s.\n%s", file->name, strerror(error), remedy_for(error));
+}
+
+int output_file_prepare(struct output_file *file, const char *path)
+{
+	struct stat status;
+
+	*file = (struct output_file){ .name = path, .fd = -1 };
+	if (!strcmp(path, "-")) {
+		file->name = "standard output";
+		if (isatty(STDOUT_FILENO))
+			return fail("a trace is binary, and standard output is a terminal.\n"
+				    "Redirect it, or give --output a file.");
+		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	} else if (stat(path, &status)) {
+		file->path = errno == ENOENT ? strdup(path) : NULL;
+	} else if (S_ISREG(status.st_mode)) {
+		/* Through a link, it is the file that gets replaced, and not the link. */
+		file->path = realpath(path, NULL);
+	} else {
+		file->fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+	}
+	return file->path || file->fd >= 0 ? 0 : fail_to_write(file, errno);
+}
+
+/* The file is private, and whoever ran sudo will want to open it in their browser. */
+static void give_to_sudo_user(const struct output_file *file)
+{
+	const char *uid = getenv("SUDO_UID"), *gid = getenv("SUDO_GID");
+
+	if (uid && gid && *uid && *gid &&
+	    fchown(file->fd, (uid_t)strtoul(uid, NULL, 10), (gid_t)strtoul(gid, NULL, 10)))
+		warn("%s stays root's: %s.", file->name, strerror(errno));
+}
+
+int output_file_create(struct output_file *file)
+{
+	bool has_moved;
+	int error = 0;
+	char *old;
+
+	if (!file->path)
+		return 0;
+	if (asprintf(&old, "%s.old", file->path) < 0)
+		out_of_memory();
+
+	has_moved = !access(file->path, F_OK);
+	if (has_moved && rename(file->path, old)) {
+		complain("cannot keep the earlier %s as %s: %s.\n"
+			 "Move one of them away, or give another --output.",
+			 file->name, old, strerror(errno));
+		free(old);
+		return -1;
+	}
+	file->fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (file->fd < 0) {
+		error = errno;
+		if (has_moved)
+			rename(old, file->path);
+	}
+	free(old);
+	if (error)
+		return fail_to_write(file, error);
+
+	give_to_sudo_user(file);
+	return 0;
+}
+
+int output_file_close(struct output_file *file, int error)
+{
+	if (file->fd >= 0 && close(file->fd) && !error)
+		error = errno;
+	file->fd = -1;
+	free(file->path);
+	file->path = NULL;
+	return error ? fail_to_write(file, error) : 0;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* The file that a trace goes to. Functions that fail have said why. */
+#ifndef CLI_OUTPUT_FILE_H
+#define CLI_OUTPUT_FILE_H
+
+#include "base/base.h"
+
+struct output_file {
+	const char *name; /* for messages */
+	char *path; /* of a regular file that is yet to be made */
+	int fd;
+};
+
+/* Checks what it can and changes nothing. It waits if a FIFO has no reader. */
+int output_file_prepare(struct output_file *file, const char *path);
+
+/* Makes the file, and keeps any earlier one as FILE.old. */
+int output_file_create(struct output_file *file);
+
+/* @error is the errno of a write that failed, or 0. */
+int output_file_close(struct output_file *file, int error);
+
+#endif

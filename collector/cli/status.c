@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "cli/cli.h"
+#include "event.h"
+
+static void print_json(const struct module_status *status)
+{
+	const char *separator = "";
+
+	printf("{\n  \"running\": %s,\n", status->owner ? "true" : "false");
+	if (status->owner)
+		printf("  \"pid\": %u,\n", status->owner);
+	else
+		printf("  \"pid\": null,\n");
+	printf("  \"failed\": %s,\n", !status->owner && status->failed ? "true" : "false");
+	printf("  \"buffer_bytes\": %u,\n  \"events\": [", status->ring_size);
+	for_each_event_type(type) {
+		if (status->events & RS_BIT(type)) {
+			printf("%s\"%s\"", separator, event_table[type].name);
+			separator = ", ";
+		}
+	}
+	printf("],\n  \"cpus\": [");
+	for (size_t i = 0; i < status->cpu_count; i++)
+		printf("%s\n    {\"cpu\": %u, \"recorded\": %" PRIu64 ", \"lost\": %" PRIu64 "}",
+		       i ? "," : "", status->cpus[i].cpu, (uint64_t)status->cpus[i].recorded,
+		       (uint64_t)status->cpus[i].lost);
+	printf("\n  ]\n}\n");
+}
+
+/* By group, where that says the same. */
+static void print_events(const struct module_status *status)
+{
+	const uint64_t unavailable = events_with_dependents(status->absent | status->unfit);
+	uint64_t left = status->events & ~events_in_group(GROUP_ALWAYS);
+
+	printf("Events: %s", left ? "" : "only the names of threads");
+	for_each_event_type(type) {
+		const uint64_t group = events_in_group(event_table[type].group) & ~unavailable;
+		const bool is_whole = !(group & ~status->events);
+
+		if (!(left & RS_BIT(type)))
+			continue;
+		left &= ~(is_whole ? group : RS_BIT(type));
+		printf("%s%s", is_whole ? event_table[type].group : event_table[type].name,
+		       left ? "," : "");
+	}
+	printf("\n");
+}
+
+static void print_text(const struct module_status *status)
+{
+	if (status->owner)
+		printf("Process %u is recording.\n", status->owner);
+	else
+		printf("Nothing is being recorded.%s\n",
+		       status->cpu_count ? " The last capture:" : "");
+	if (!status->cpu_count)
+		return;
+
+	print_events(status);
+	printf("Buffer: %s for each CPU\n\n", format_size(status->ring_size).text);
+	printf("%4s %15s %15s\n", "CPU", "Recorded", "Lost");
+	for (size_t i = 0; i < status->cpu_count; i++)
+		printf("%4u %15s %15s\n", status->cpus[i].cpu,
+		       format_count(status->cpus[i].recorded).text,
+		       format_count(status->cpus[i].lost).text);
+	if (!status->owner)
+		printf("\n%s%s", status->failed ? "It failed: " : "",
+		       status->outcome[0] ? status->outcome :
+					    "its collector died before the file was finished.\n");
+}
+
+static int run_status(int argc, char **argv)
+{
+	struct module_status status;
+	struct control *control;
+	bool json = false;
+
+	if (parse_plain_options(&status_command, argc, argv, &json))
+		return EXIT_USAGE;
+	control = open_module(&status);
+	if (!control)
+		return EXIT_FAILURE;
+	(json ? print_json : print_text)(&status);
+	module_status_destroy(&status);
+	control_close(control);
+	return EXIT_SUCCESS;
+}
+
+const struct subcommand status_command = {
+	.name = "status",
+	.summary = "show who is recording, and each CPU's counts",
+	.run = run_status,
+	.help = "Usage: ringside status [--json]\n"
+		"\n"
+		"Shows the running capture, or else the last one: its events, and how many each CPU\n"
+		"has recorded and lost.\n"
+		"\n"
+		"Example:\n"
+		"  ringside status --json | jq '[.cpus[].lost] | add'\n",
+};

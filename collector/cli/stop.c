@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "capture/device.h"
+#include "cli/cli.h"
+
+#define PATIENCE_MS 3000
+
+/* The collector closes the device after its file, so then the file is complete. */
+static void await_collector(const struct device *device, uint32_t owner)
+{
+	struct pollfd ended = { .fd = device->fd };
+
+	if (poll(&ended, 1, PATIENCE_MS) > 0)
+		return;
+	if (isatty(STDERR_FILENO))
+		fprintf(stderr,
+			"Recording has stopped. Waiting for process %u to finish the file.\n",
+			owner);
+	while (poll(&ended, 1, -1) < 0 && errno == EINTR)
+		;
+}
+
+static int stop(struct control *control, uint32_t owner)
+{
+	struct module_status status;
+	struct device device;
+	int result;
+
+	if (device_open(&device))
+		return -1;
+	result = control_stop(control);
+	if (!result)
+		await_collector(&device, owner);
+	device_close(&device);
+	if (result || control_status(control, &status))
+		return -1;
+	module_status_destroy(&status);
+
+	if (status.failed && !status.outcome[0])
+		return fail("process %u died before it finished the file.\n"
+			    "What it wrote until then still opens.",
+			    owner);
+	fprintf(stderr, "%s%s", status.failed ? "ringside: " : "", status.outcome);
+	return status.failed ? -1 : 0;
+}
+
+static int run_stop(int argc, char **argv)
+{
+	struct module_status status;
+	struct control *control;
+	int result;
+
+	if (parse_plain_options(&stop_command, argc, argv, NULL))
+		return EXIT_USAGE;
+	control = open_module(&status);
+	if (!control)
+		return EXIT_FAILURE;
+	result = stop(control, status.owner);
+	/* In the background, a collector has no other way to tell why it ended. */
+	if (!status.owner && status.failed && status.outcome[0])
+		fprintf(stderr, "The last capture failed: %s", status.outcome);
+	module_status_destroy(&status);
+	control_close(control);
+	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct subcommand stop_command = {
+	.name = "stop",
+	.summary = "end the capture, and wait until its file is complete",
+	.run = run_stop,
+	.help = "Usage: ringside stop\n"
+		"\n"
+		"Ends the running capture, waits until its file is complete, and shows its summary.\n"
+		"Fails if nothing is being recorded, or if the file could not be finished.\n"
+		"\n"
+		"Example:\n"
+		"  ringside record --background; ./reproduce-the-stall; ringside stop\n",
+};

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/suggest.h"
+#include "uapi/version.h"
+
+static const struct subcommand *const subcommands[] = {
+	&record_command,
+	&stop_command,
+	&status_command,
+	&list_command,
+};
+
+static void print_help(FILE *to)
+{
+	fputs("Usage: ringside SUBCOMMAND [OPTION...]\n\n"
+	      "Records what a Linux system is doing, for https://ui.perfetto.dev\n\n",
+	      to);
+	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
+		fprintf(to, "  %-10s %s\n", subcommands[i]->name, subcommands[i]->summary);
+	fputs("\n"
+	      "  --help     show this; each subcommand has its own\n"
+	      "  --version  show the version\n"
+	      "\n"
+	      "Examples:\n"
+	      "  ringside record -- make       the whole system, while make runs\n"
+	      "  ringside record -d 10s        the next ten seconds\n"
+	      "  ringside record --background  until: ringside stop\n",
+	      to);
+}
+
+static const struct subcommand *find_subcommand(const char *name)
+{
+	struct suggestion suggestion = suggestion_for(name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
+		if (!strcmp(subcommands[i]->name, name))
+			return subcommands[i];
+		suggestion_consider(&suggestion, subcommands[i]->name);
+	}
+	if (suggestion.best)
+		complain("unknown subcommand '%s'.\nDid you mean '%s'?", name, suggestion.best);
+	else
+		complain("unknown subcommand '%s'.\nSee: ringside --help", name);
+	return NULL;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	const struct subcommand *subcommand;
+	bool wants_help;
+
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
+		puts("ringside " RS_VERSION);
+		return EXIT_SUCCESS;
+	}
+	wants_help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
+		     !strcmp(argv[1], "help");
+	if (wants_help && argc == 2) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+
+	subcommand = find_subcommand(argv[wants_help ? 2 : 1]);
+	if (!subcommand)
+		return EXIT_USAGE;
+	if (!wants_help)
+		return subcommand->run(argc - 1, argv + 1);
+	fputs(subcommand->help, stdout);
+	return EXIT_SUCCESS;
+}
+
+/* If one were closed, the trace could get its number, and our messages with it. */
+static void occupy_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_RDONLY);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	occupy_standard_descriptors();
+	status = dispatch(argc, argv);
+	if (fflush(stdout) || ferror(stdout)) {
+		complain("cannot write to standard output: %s.\nSend it somewhere else.",
+			 strerror(errno));
+		return EXIT_FAILURE;
+	}
+	return status;
+}

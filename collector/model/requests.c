@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+#include "model/requests.h"
+
+#include <string.h>
+
+void requests_init(struct requests *requests)
+{
+	map_init(&requests->by_id);
+	map_init(&requests->disks);
+}
+
+void requests_destroy(struct requests *requests)
+{
+	map_destroy_and_free(&requests->by_id);
+	map_destroy_and_free(&requests->disks);
+}
+
+struct disk *requests_disk(struct requests *requests, uint32_t id)
+{
+	/* Commands to a controller have no disk, and the id 0. */
+	struct map_entry *entry = map_insert(&requests->disks, (uint64_t)id + 1);
+
+	if (!entry->pointer) {
+		struct disk *disk = allocate(1, sizeof(*disk));
+
+		copy_text(disk->name, sizeof(disk->name), "(no disk)", SIZE_MAX);
+		entry->pointer = disk;
+	}
+	return entry->pointer;
+}
+
+struct request *requests_get(struct requests *requests, const struct rs_request *described)
+{
+	struct map_entry *entry = map_insert(&requests->by_id, MAX(described->id, 1));
+
+	if (!entry->pointer)
+		entry->pointer = allocate(1, sizeof(struct request));
+	return entry->pointer;
+}
+
+void request_submit(struct request *request, uint64_t time, const struct task *by)
+{
+	if (request->submission.time)
+		return;
+	request->submission = (struct submission){ .time = time, .tid = by->tid, .pid = by->tgid };
+	memcpy(request->submission.name, by->name, sizeof(by->name));
+}
+
+void request_issue(struct request *request, struct disk *disk, const struct rs_request *described)
+{
+	/* A flush is the block layer's own request, on behalf of whoever asked first. */
+	if (described->op == RS_OP_FLUSH && !request->disk && disk->flush_wanted.time) {
+		request->submission = disk->flush_wanted;
+		disk->flush_wanted.time = 0;
+	}
+	request->disk = disk;
+	request->is_in_driver = true;
+	disk->depth++;
+}
+
+static void leave_driver(struct request *request)
+{
+	if (request->is_in_driver)
+		request->disk->depth--;
+	request->is_in_driver = false;
+}
+
+void request_requeue(struct request *request)
+{
+	leave_driver(request);
+	request->requeues++;
+}
+
+void request_end(struct request *request)
+{
+	leave_driver(request);
+	*request = (struct request){ 0 };
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* The tasks that are alive, one for each lifetime of a tid. */
+#ifndef MODEL_TASKS_H
+#define MODEL_TASKS_H
+
+#include "base/map.h"
+#include "event.h"
+
+struct task {
+	uint32_t tid;
+	uint32_t name_serial; /* changes with the name, and is no other task's */
+	uint32_t waits_on; /* 1 + the CPU on which it is runnable, or 0 */
+	uint32_t tgid; /* 0 while only the tid is known */
+	uint32_t parent; /* the first one known; orphans keep it */
+	uint32_t census; /* the last in which it was known to be alive */
+	uint64_t birth;
+	char name[RS_COMM_SIZE];
+	bool is_reclaiming;
+
+	/* In a process's first thread. */
+	uint64_t mm;
+	uint32_t rss_kib[RS_RSS_KINDS];
+
+	/* For the consumer. */
+	uint64_t track;
+	bool name_is_pinned;
+};
+
+struct tasks {
+	struct map by_tid;
+	struct map by_mm;
+	struct task idle;
+	uint32_t name_serial;
+	uint32_t census;
+};
+
+void tasks_init(struct tasks *tasks);
+void tasks_destroy(struct tasks *tasks);
+
+static inline struct task *tasks_find(const struct tasks *tasks, uint32_t tid)
+{
+	return map_find(&tasks->by_tid, tid)->pointer;
+}
+
+struct task *tasks_add(struct tasks *tasks, uint32_t tid);
+
+/* Makes do with a nameless task if nothing has described this tid yet. */
+static inline struct task *tasks_get(struct tasks *tasks, uint32_t tid)
+{
+	struct task *task = tasks_find(tasks, tid);
+
+	if (unlikely(!task))
+		return tid ? tasks_add(tasks, tid) : &tasks->idle;
+	return task;
+}
+
+void tasks_remove(struct tasks *tasks, struct task *task);
+void tasks_rename(struct tasks *tasks, struct task *task, const char name[RS_COMM_SIZE]);
+
+/* Whether the task once had this tid, but @described has it now. */
+bool task_is_other_than(const struct task *task, const struct rs_task *described);
+bool tasks_parent_is_alive(const struct tasks *tasks, const struct task *process);
+
+/* An mm of 0 leaves the process with none. */
+void tasks_set_mm(struct tasks *tasks, struct task *process, uint64_t mm);
+struct task *tasks_owner_of(const struct tasks *tasks, uint64_t mm);
+
+#endif

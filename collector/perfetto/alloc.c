@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Allocations are instants, not ftrace events: Perfetto would neither draw
+ * those nor name their call sites.
+ */
+#include "perfetto/groups.h"
+
+static const struct {
+	enum word name;
+	enum pool pool;
+	enum rs_type release;
+} kinds[RS_TYPES] = {
+	[RS_KMALLOC] = { WORD_KMALLOC, POOL_SLAB, RS_KFREE },
+	[RS_KFREE] = { WORD_KFREE, POOL_SLAB, RS_KFREE },
+	[RS_CACHE_ALLOC] = { WORD_CACHE_ALLOC, POOL_SLAB, RS_CACHE_FREE },
+	[RS_CACHE_FREE] = { WORD_CACHE_FREE, POOL_SLAB, RS_CACHE_FREE },
+	[RS_PAGE_ALLOC] = { WORD_PAGE_ALLOC, POOL_PAGES, RS_PAGE_FREE },
+	[RS_PAGE_FREE] = { WORD_PAGE_FREE, POOL_PAGES, RS_PAGE_FREE },
+};
+
+static uint64_t intern_call_site(struct writer *writer, uint64_t time, uint64_t site)
+{
+	struct map_entry *entry = map_insert(&writer->call_sites, site);
+
+	if (!entry->number) {
+		char name[256];
+
+		/* A return address: the call itself, just before, is surely in the caller. */
+		writer->info.name_function(writer->info.context, site - 1, name, sizeof(name));
+		entry->number = tracks_intern(&writer->tracks, time, name[0] ? name : "(unknown)");
+	}
+	return entry->number;
+}
+
+/* What an interrupt allocates is not the doing of the thread that it interrupted. */
+static uint64_t track_for(struct writer *writer, struct cpu *cpu, const struct event *event,
+			  bool is_in_interrupt)
+{
+	struct task *task = tasks_get(&writer->tasks, event->tid);
+
+	if (task->tgid && !is_in_interrupt)
+		return tracks_of_thread(&writer->tracks, event->time, task);
+	if (!cpu->alloc_track)
+		cpu->alloc_track = tracks_add(&writer->tracks, event->time,
+					      memory_group(writer, event->time),
+					      "Interrupt allocations Cpu %u", cpu->number);
+	return cpu->alloc_track;
+}
+
+static void write_instant(struct writer *writer, struct cpu *cpu, const struct event *event,
+			  const struct rs_alloc *what)
+{
+	const uint64_t site = what->site ? intern_call_site(writer, event->time, what->site) : 0;
+	const uint64_t track = track_for(writer, cpu, event, what->irq_context);
+	struct mark mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, track,
+				      MARK_INSTANT, kinds[event->type].name);
+
+	if (site)
+		mark_interned(&mark, WORD_CALL_SITE, site);
+	if (what->bytes)
+		mark_number(&mark, WORD_BYTES, what->bytes);
+	mark_number(&mark, WORD_OBJECT,
+		    (int64_t)allocations_opaque_id(&writer->allocations, what->object));
+	mark_end(&mark);
+}
+
+static void show_outstanding(struct writer *writer, enum pool pool, uint64_t time)
+{
+	static const char *const names[POOLS] = { [POOL_SLAB] = "slab", [POOL_PAGES] = "pages" };
+	struct counter *counter = &writer->outstanding[pool];
+
+	if (!counter->track)
+		*counter = counter_add(&writer->tracks, SEQUENCE_DERIVED, time,
+				       memory_group(writer, time), UNIT_BYTES, "Outstanding %s",
+				       names[pool]);
+	counter_sample(&writer->tracks, counter, time,
+		       (int64_t)writer->allocations.outstanding[pool]);
+}
+
+void write_alloc(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const enum pool pool = kinds[event->type].pool;
+
+	write_instant(writer, cpu, event, event->alloc);
+	/* It would look like a leak if its release could go unseen. */
+	if (writer->gaps[RS_TIER_BULK] || !writer_has(writer, kinds[event->type].release))
+		return;
+	allocations_add(&writer->allocations, pool, event->alloc->object, event->alloc->bytes);
+	show_outstanding(writer, pool, event->time);
+}
+
+void write_free(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const enum pool pool = kinds[event->type].pool;
+	const struct rs_alloc freed = {
+		.object = event->free->object,
+		.site = event->free->site,
+		.bytes = allocations_remove(&writer->allocations, pool, event->free->object),
+		.irq_context = event->free->irq_context,
+	};
+
+	write_instant(writer, cpu, event, &freed);
+	if (freed.bytes)
+		show_outstanding(writer, pool, event->time);
+}
+
+void alloc_interrupt(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	/* At the stop, what is outstanding is the answer: leave it standing. */
+	if (event->state->status == RS_CPU_STOPPED)
+		return;
+	allocations_forget(&writer->allocations);
+	for (enum pool pool = 0; pool < POOLS; pool++)
+		if (writer->outstanding[pool].track)
+			show_outstanding(writer, pool, event->time);
+}
+
+void alloc_flush(struct writer *writer)
+{
+	for (enum pool pool = 0; pool < POOLS; pool++)
+		counter_flush(&writer->tracks, &writer->outstanding[pool]);
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+#include "perfetto/bundle.h"
+
+/* Field numbers in proto/trace.proto. */
+#define PACKET_FTRACE_EVENTS 1
+enum { BUNDLE_CPU = 1, BUNDLE_EVENT, BUNDLE_LOST_EVENTS, BUNDLE_COMPACT_SCHED };
+enum { FTRACE_TIMESTAMP = 1, FTRACE_PID };
+
+/* Tags and sizes: of the packet and its parts, and of each column. */
+#define FRAMING_ROOM (32 + 4 * COLUMNS)
+
+_Static_assert(FRAMING_ROOM + BUNDLE_MESSAGE_BYTES +
+			       (size_t)BUNDLE_ROWS * (6 * WIRE_MAX_VARINT + RS_COMM_SIZE + 1) <=
+		       OUTPUT_SIZE,
+	       "a full bundle must fit the output buffer");
+
+static uint8_t *column_start(struct bundle *bundle, enum column column)
+{
+	return column == COLUMN_NAMES ? bundle->name_table : bundle->columns[column - 1];
+}
+
+static size_t column_size(struct bundle *bundle, enum column column)
+{
+	return (size_t)(bundle->next[column] - column_start(bundle, column));
+}
+
+static void empty(struct bundle *bundle)
+{
+	for (enum column column = 1; column < COLUMNS; column++)
+		bundle->next[column] = column_start(bundle, column);
+	bundle->switch_time = 0;
+	bundle->waking_time = 0;
+	bundle->rows_left = BUNDLE_ROWS;
+	bundle->name_count = 0;
+	memset(bundle->names, 0, sizeof(bundle->names));
+	bundle->follows_loss = false;
+	bundle->next_message = bundle->messages;
+}
+
+struct bundle *bundle_new(uint32_t cpu)
+{
+	struct bundle *bundle = allocate(1, sizeof(*bundle));
+
+	bundle->cpu = cpu;
+	empty(bundle);
+	return bundle;
+}
+
+uint32_t bundle_add_name(struct bundle *bundle, const struct task *task)
+{
+	const size_t slot = task->name_serial % ARRAY_SIZE(bundle->names);
+
+	bundle->next[COLUMN_NAMES] = wire_string(bundle->next[COLUMN_NAMES], COLUMN_NAMES,
+						 task->name);
+	bundle->names[slot].serial = task->name_serial;
+	bundle->names[slot].index = bundle->name_count;
+	return bundle->name_count++;
+}
+
+uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind)
+{
+	uint8_t *to = wire_open(bundle->next_message, BUNDLE_EVENT);
+
+	bundle->event_start = to;
+	to = wire_number(to, FTRACE_TIMESTAMP, time);
+	to = wire_number(to, FTRACE_PID, tid);
+	bundle->fields_start = wire_open(to, kind);
+	return bundle->fields_start;
+}
+
+void bundle_end_message(struct bundle *bundle, uint8_t *to)
+{
+	to = wire_close(bundle->fields_start, to);
+	bundle->next_message = wire_close(bundle->event_start, to);
+	if (bundle->next_message > bundle->messages + BUNDLE_MESSAGE_BYTES - BUNDLE_MAX_MESSAGE)
+		bundle->rows_left = 0;
+}
+
+/* Too large to move afterwards, as wire_close() would: its size gets three bytes. */
+static uint8_t *open_large(uint8_t *to, uint32_t field)
+{
+	return wire_tag(to, field, WIRE_BYTES) + 3;
+}
+
+static void close_large(uint8_t *start, const uint8_t *end)
+{
+	const size_t size = (size_t)(end - start);
+
+	start[-3] = (uint8_t)(size | 0x80);
+	start[-2] = (uint8_t)(size >> 7 | 0x80);
+	start[-1] = (uint8_t)(size >> 14);
+}
+
+static uint8_t *write_columns(struct bundle *bundle, uint8_t *to)
+{
+	uint8_t *const start = open_large(to, BUNDLE_COMPACT_SCHED);
+
+	to = mempcpy(start, bundle->name_table, column_size(bundle, COLUMN_NAMES));
+	for (enum column column = 1; column < COLUMNS; column++)
+		if (column != COLUMN_NAMES && column_size(bundle, column))
+			to = wire_bytes(to, column, column_start(bundle, column),
+					column_size(bundle, column));
+	close_large(start, to);
+	return to;
+}
+
+void bundle_write(struct bundle *bundle, struct output *output)
+{
+	const size_t message_size = (size_t)(bundle->next_message - bundle->messages);
+	size_t size = FRAMING_ROOM + message_size;
+	uint8_t *packet, *events, *to;
+
+	if (!message_size && !bundle->name_count && !bundle->follows_loss)
+		return;
+	for (enum column column = 1; column < COLUMNS; column++)
+		size += column_size(bundle, column);
+
+	packet = open_large(output_reserve(output, size), TRACE_PACKET);
+	events = open_large(wire_number(packet, PACKET_SEQUENCE_ID, SEQUENCE_RECORDED),
+			    PACKET_FTRACE_EVENTS);
+	to = wire_number(events, BUNDLE_CPU, bundle->cpu);
+	if (bundle->follows_loss)
+		to = wire_number(to, BUNDLE_LOST_EVENTS, true);
+	to = mempcpy(to, bundle->messages, message_size);
+	if (bundle->name_count)
+		to = write_columns(bundle, to);
+	close_large(events, to);
+	close_large(packet, to);
+	output->next = to;
+	empty(bundle);
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+#include "perfetto/groups.h"
+
+/* Field numbers in proto/trace.proto. */
+enum { FTRACE_RECLAIM_BEGIN = 46, FTRACE_RECLAIM_END, FTRACE_VICTIM = 334 };
+enum { RECLAIM_ORDER = 1, RECLAIM_GFP = 3, RECLAIM_PAGES = 1, VICTIM_PID = 1 };
+
+uint64_t memory_group(struct writer *writer, uint64_t time)
+{
+	if (!writer->memory_group)
+		writer->memory_group = tracks_add(&writer->tracks, time, 0, "Memory");
+	return writer->memory_group;
+}
+
+static void sample(struct writer *writer, struct counter *counter, const char *name, uint64_t time,
+		   uint64_t bytes)
+{
+	if (!counter->track)
+		*counter = counter_add(&writer->tracks, SEQUENCE_RECORDED, time,
+				       memory_group(writer, time), UNIT_BYTES, "%s", name);
+	counter_sample(&writer->tracks, counter, time, (int64_t)bytes);
+}
+
+void write_memory(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	static const char *const level_names[RS_LEVELS] = {
+		[RS_LEVEL_FREE] = "Memory free",
+		[RS_LEVEL_FILE] = "Memory in page cache",
+		[RS_LEVEL_ANON] = "Memory in anonymous pages",
+		[RS_LEVEL_SLAB] = "Memory in slab",
+	};
+	static const char *const sum_names[RS_SUMS] = {
+		[RS_SUM_PAGES_ALLOCATED] = "Total pages allocated",
+		[RS_SUM_PAGES_FREED] = "Total pages freed",
+		[RS_SUM_SLAB_ALLOCATED] = "Total slab allocated",
+	};
+
+	for (enum rs_level level = 0; level < RS_LEVELS; level++)
+		sample(writer, &writer->level_counters[level], level_names[level], event->time,
+		       event->memory->level[level] << 10);
+	for (enum rs_sum sum = 0; sum < RS_SUMS; sum++) {
+		writer->sums[sum] += event->memory->sum[sum] - cpu->sums[sum];
+		cpu->sums[sum] = event->memory->sum[sum];
+		sample(writer, &writer->sum_counters[sum], sum_names[sum], event->time,
+		       writer->sums[sum]);
+	}
+}
+
+void kmem_flush(struct writer *writer)
+{
+	for (enum rs_level level = 0; level < RS_LEVELS; level++)
+		counter_flush(&writer->tracks, &writer->level_counters[level]);
+	for (enum rs_sum sum = 0; sum < RS_SUMS; sum++)
+		counter_flush(&writer->tracks, &writer->sum_counters[sum]);
+}
+
+/* Only what has changed, so that a process without swap has no track for it. */
+static void write_process_stats(struct writer *writer, uint64_t time, const struct task *process,
+				const uint32_t *kib)
+{
+	Pb__ProcessStats__Process entry = PB__PROCESS_STATS__PROCESS__INIT, *list = &entry;
+	Pb__ProcessStats stats = PB__PROCESS_STATS__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+	const uint32_t *old = process->rss_kib;
+
+	entry.pid = (int32_t)process->tid;
+	SET_FIELD(&entry, rss_kb,
+		  (uint64_t)kib[RS_RSS_FILE] + kib[RS_RSS_ANON] + kib[RS_RSS_SHMEM]);
+	if (kib[RS_RSS_FILE] != old[RS_RSS_FILE])
+		SET_FIELD(&entry, file_kb, kib[RS_RSS_FILE]);
+	if (kib[RS_RSS_ANON] != old[RS_RSS_ANON])
+		SET_FIELD(&entry, anon_kb, kib[RS_RSS_ANON]);
+	if (kib[RS_RSS_SHMEM] != old[RS_RSS_SHMEM])
+		SET_FIELD(&entry, shmem_kb, kib[RS_RSS_SHMEM]);
+	if (kib[RS_RSS_SWAP] != old[RS_RSS_SWAP])
+		SET_FIELD(&entry, swap_kb, kib[RS_RSS_SWAP]);
+	stats.processes = &list;
+	stats.n_processes = 1;
+	packet.process_stats = &stats;
+	output_packet(&writer->output, SEQUENCE_RECORDED, time, &packet);
+}
+
+void write_rss(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct task *process = tasks_owner_of(&writer->tasks, event->rss->mm);
+
+	/* The census reports memory whether or not it was asked for. */
+	if (!process || !writer_has(writer, RS_RSS))
+		return;
+	if (memcmp(process->rss_kib, event->rss->kib, sizeof(process->rss_kib)) != 0) {
+		write_process_stats(writer, event->time, process, event->rss->kib);
+		memcpy(process->rss_kib, event->rss->kib, sizeof(process->rss_kib));
+	}
+	if (event->rss->is_gone)
+		tasks_set_mm(&writer->tasks, process, 0);
+}
+
+static void end_reclaim(struct writer *writer, struct cpu *cpu, uint64_t time, struct task *task,
+			uint32_t pages)
+{
+	struct bundle *bundle;
+
+	if (!task->is_reclaiming)
+		return;
+	task->is_reclaiming = false;
+	bundle = bundle_of(writer, cpu);
+	bundle_end_message(bundle, wire_number(bundle_begin_message(bundle, time, task->tid,
+								    FTRACE_RECLAIM_END),
+					       RECLAIM_PAGES, pages));
+}
+
+void write_reclaim_begin(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct task *task = tasks_get(&writer->tasks, event->tid);
+	struct bundle *bundle = bundle_of(writer, cpu);
+	uint8_t *to;
+
+	/* The thread may end its stall on a CPU that is losing events. */
+	if (writer->gaps[RS_TIER_DEVICE] || task->is_reclaiming)
+		return;
+	task->is_reclaiming = true;
+	to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_RECLAIM_BEGIN);
+	to = wire_number(to, RECLAIM_ORDER, event->reclaim_begin->order);
+	bundle_end_message(bundle, wire_number(to, RECLAIM_GFP, event->reclaim_begin->gfp));
+}
+
+void write_reclaim_end(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	end_reclaim(writer, cpu, event->time, tasks_get(&writer->tasks, event->tid),
+		    event->reclaim_end->pages);
+}
+
+void kmem_interrupt(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	map_for_each(&writer->tasks.by_tid, entry)
+		end_reclaim(writer, cpu, event->time, entry->pointer, 0);
+}
+
+void write_oom_kill(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct bundle *bundle = bundle_of(writer, cpu);
+	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_VICTIM);
+
+	bundle_end_message(bundle, wire_number(to, VICTIM_PID, event->victim->tid));
+}

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+#include "perfetto/output.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "perfetto/wire.h"
+
+#define PACKET_COMPRESSED 50
+#define FRAME_ROOM 16
+
+void output_init(struct output *output, int fd)
+{
+	*output = (struct output){ .fd = fd, .buffer = allocate(OUTPUT_SIZE, 1) };
+	output->next = output->buffer;
+}
+
+static void end_deflater(struct output *output)
+{
+	if (output->deflater)
+		deflateEnd(output->deflater);
+	free(output->deflater);
+	free(output->deflated);
+	output->deflater = NULL;
+	output->deflated = NULL;
+}
+
+void output_destroy(struct output *output)
+{
+	end_deflater(output);
+	free(output->buffer);
+}
+
+void output_compress(struct output *output, bool compress)
+{
+	if (compress == (output->deflater != NULL))
+		return;
+	output_flush(output);
+	if (!compress) {
+		end_deflater(output);
+		return;
+	}
+	output->deflater = allocate(1, sizeof(*output->deflater));
+	if (deflateInit(output->deflater, Z_BEST_SPEED) != Z_OK)
+		out_of_memory();
+	output->deflated = allocate(FRAME_ROOM + deflateBound(output->deflater, OUTPUT_SIZE), 1);
+}
+
+static void write_all(struct output *output, const uint8_t *data, size_t size)
+{
+	while (size && !output->error) {
+		const ssize_t done = write(output->fd, data, size);
+
+		if (done >= 0) {
+			data += done;
+			size -= (size_t)done;
+			output->written += (uint64_t)done;
+		} else if (errno == EAGAIN) {
+			poll(&(struct pollfd){ .fd = output->fd, .events = POLLOUT }, 1, -1);
+		} else if (errno != EINTR) {
+			output->error = errno;
+		}
+	}
+}
+
+static void write_deflated(struct output *output, size_t size)
+{
+	uint8_t frame[FRAME_ROOM], field[FRAME_ROOM], *start = output->deflated + FRAME_ROOM;
+	z_stream *stream = output->deflater;
+	size_t field_size, frame_size;
+
+	deflateReset(stream);
+	stream->next_in = output->buffer;
+	stream->avail_in = (uInt)size;
+	stream->next_out = start;
+	stream->avail_out = (uInt)deflateBound(stream, OUTPUT_SIZE);
+	deflate(stream, Z_FINISH);
+
+	field_size = (size_t)(wire_varint(wire_tag(field, PACKET_COMPRESSED, WIRE_BYTES),
+					  stream->total_out) -
+			      field);
+	frame_size = (size_t)(wire_varint(wire_tag(frame, TRACE_PACKET, WIRE_BYTES),
+					  field_size + stream->total_out) -
+			      frame);
+	start = memcpy(start - field_size, field, field_size);
+	start = memcpy(start - frame_size, frame, frame_size);
+	write_all(output, start, (size_t)(stream->next_out - start));
+}
+
+void output_flush(struct output *output)
+{
+	const size_t size = (size_t)(output->next - output->buffer);
+
+	if (size && output->deflater)
+		write_deflated(output, size);
+	else
+		write_all(output, output->buffer, size);
+	output->next = output->buffer;
+}
+
+void output_packet(struct output *output, enum sequence sequence, uint64_t time, Pb__Packet *packet)
+{
+	size_t size;
+	uint8_t *to;
+
+	SET_FIELD(packet, sequence_id, sequence);
+	SET_FIELD(packet, timestamp, time);
+	size = pb__packet__get_packed_size(packet);
+	assert(FRAME_ROOM + size <= OUTPUT_SIZE);
+
+	to = output_reserve(output, FRAME_ROOM + size);
+	to = wire_varint(wire_tag(to, TRACE_PACKET, WIRE_BYTES), size);
+	output->next = to + pb__packet__pack(packet, to);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* Gathers whole packets into few, large writes, compressed if asked. */
+#ifndef PERFETTO_OUTPUT_H
+#define PERFETTO_OUTPUT_H
+
+#include "base/base.h"
+#include "trace.pb-c.h"
+
+#define OUTPUT_SIZE ((size_t)128 << 10)
+
+/* Field numbers in proto/trace.proto. */
+#define TRACE_PACKET 1
+#define PACKET_TIMESTAMP 8
+#define PACKET_SEQUENCE_ID 10
+
+enum sequence {
+	SEQUENCE_RECORDED = 1,
+	SEQUENCE_DERIVED, /* what a reader can work out again from the other */
+};
+
+struct output {
+	uint8_t *next;
+	uint8_t *buffer;
+	int fd;
+	int error; /* the errno of the first failed write; all after it is discarded */
+	uint64_t written;
+	struct z_stream_s *deflater;
+	uint8_t *deflated;
+};
+
+void output_init(struct output *output, int fd);
+void output_destroy(struct output *output);
+
+/* Compresses, or stops compressing, the packets that follow. */
+void output_compress(struct output *output, bool compress);
+void output_flush(struct output *output);
+
+/* Returns room for up to @size bytes of packets. Move output->next past those written. */
+static inline uint8_t *output_reserve(struct output *output, size_t size)
+{
+	if (unlikely((size_t)(output->buffer + OUTPUT_SIZE - output->next) < size))
+		output_flush(output);
+	return output->next;
+}
+
+/* For all but the hottest messages. */
+void output_packet(struct output *output, enum sequence sequence, uint64_t time,
+		   Pb__Packet *packet);
+
+/* Sets an optional number in a protobuf-c message. */
+#define SET_FIELD(message, field, value) ((message)->has_##field = true, (message)->field = (value))
+
+#endif

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: MIT
+/* The file's first and last packets, and the way from an event to its group. */
+#include <stdlib.h>
+
+#include "perfetto/groups.h"
+#include "uapi/version.h"
+
+enum { CLOCK_ID_REALTIME = 1, CLOCK_ID_BOOTTIME = 6 };
+enum { PHASE_START = 1, PHASE_END };
+
+static void ignore(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+}
+
+static event_writer *const event_writers[RS_TYPES] = {
+	[RS_BLOCK_END] = ignore,
+	[RS_CONTEXT] = ignore,
+	[RS_CPU_STATE] = write_cpu_state,
+	[RS_DISK_NAME] = write_disk_name,
+	[RS_TASK_FOUND] = write_task_found,
+	[RS_TASK_NEW] = write_task_new,
+	[RS_TASK_RENAME] = write_task_rename,
+	[RS_TASK_EXEC] = write_task_exec,
+	[RS_TASK_EXIT] = write_task_exit,
+	[RS_TASK_FREE] = write_task_free,
+	[RS_SWITCH] = write_switch,
+	[RS_WAKING] = write_waking,
+	[RS_MIGRATION] = write_migration,
+	[RS_IRQ_ENTRY] = write_irq_entry,
+	[RS_IRQ_EXIT] = write_irq_exit,
+	[RS_SOFTIRQ_ENTRY] = write_softirq_entry,
+	[RS_SOFTIRQ_EXIT] = write_softirq_exit,
+	[RS_TIMER_ENTRY] = write_vector_entry,
+	[RS_TIMER_EXIT] = write_vector_exit,
+	[RS_IPI_ENTRY] = write_vector_entry,
+	[RS_IPI_EXIT] = write_vector_exit,
+	[RS_BLOCK_START] = write_block_start,
+	[RS_BLOCK_INSERT] = write_block_insert,
+	[RS_BLOCK_MERGE] = write_block_merge,
+	[RS_BLOCK_ISSUE] = write_block_issue,
+	[RS_BLOCK_REQUEUE] = write_block_requeue,
+	[RS_BLOCK_COMPLETE] = write_block_complete,
+	[RS_MEMORY] = write_memory,
+	[RS_RSS] = write_rss,
+	[RS_RECLAIM_BEGIN] = write_reclaim_begin,
+	[RS_RECLAIM_END] = write_reclaim_end,
+	[RS_OOM_KILL] = write_oom_kill,
+	[RS_KMALLOC] = write_alloc,
+	[RS_KFREE] = write_free,
+	[RS_CACHE_ALLOC] = write_alloc,
+	[RS_CACHE_FREE] = write_free,
+	[RS_PAGE_ALLOC] = write_alloc,
+	[RS_PAGE_FREE] = write_free,
+};
+
+void writer_add(struct writer *writer, const struct event *event)
+{
+	event_writers[event->type](writer, &writer->cpus[event->cpu], event);
+}
+
+static void write_format(struct writer *writer)
+{
+	Pb__Ringside ringside = PB__RINGSIDE__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+	char *names[RS_TYPES];
+
+	SET_FIELD(&ringside, format_version, TRACE_FORMAT_VERSION);
+	ringside.writer_version = (char *)RS_VERSION;
+	ringside.events = names;
+	for_each_event_type(type)
+		if (writer_has(writer, type))
+			names[ringside.n_events++] = (char *)event_table[type].name;
+	packet.ringside = &ringside;
+	output_packet(&writer->output, SEQUENCE_RECORDED, writer->info.start_time, &packet);
+}
+
+static void write_clocks(struct writer *writer)
+{
+	Pb__ClockSnapshot__Clock boot = PB__CLOCK_SNAPSHOT__CLOCK__INIT, real = boot;
+	Pb__ClockSnapshot__Clock *clocks[] = { &boot, &real };
+	Pb__ClockSnapshot snapshot = PB__CLOCK_SNAPSHOT__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+
+	boot.id = CLOCK_ID_BOOTTIME;
+	boot.timestamp = writer->info.start_time;
+	real.id = CLOCK_ID_REALTIME;
+	real.timestamp = writer->info.start_realtime;
+	snapshot.clocks = clocks;
+	snapshot.n_clocks = ARRAY_SIZE(clocks);
+	SET_FIELD(&snapshot, primary_clock, CLOCK_ID_BOOTTIME);
+	packet.clock_snapshot = &snapshot;
+	output_packet(&writer->output, SEQUENCE_RECORDED, writer->info.start_time, &packet);
+}
+
+/* Without the release, Perfetto misreads the states of threads. */
+static void write_system(struct writer *writer)
+{
+	Pb__SystemInfo__Utsname names = PB__SYSTEM_INFO__UTSNAME__INIT;
+	Pb__SystemInfo system = PB__SYSTEM_INFO__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+
+	names.sysname = writer->info.system.sysname;
+	names.version = writer->info.system.version;
+	names.release = writer->info.system.release;
+	names.machine = writer->info.system.machine;
+	system.utsname = &names;
+	packet.system_info = &system;
+	output_packet(&writer->output, SEQUENCE_RECORDED, writer->info.start_time, &packet);
+}
+
+struct writer *writer_new(int fd, const struct trace_info *info)
+{
+	struct writer *writer = allocate(1, sizeof(*writer));
+
+	writer->info = *info;
+	writer->cpus = allocate(info->cpu_limit, sizeof(*writer->cpus));
+	for (uint32_t cpu = 0; cpu < info->cpu_limit; cpu++)
+		writer->cpus[cpu] = (struct cpu){ .number = cpu, .blind = RS_TIERS };
+	tasks_init(&writer->tasks);
+	requests_init(&writer->requests);
+	allocations_init(&writer->allocations);
+	map_init(&writer->call_sites);
+
+	/* The first packet and the last are never compressed. */
+	output_init(&writer->output, fd);
+	write_format(writer);
+	output_compress(&writer->output, info->compress);
+	write_clocks(writer);
+	write_system(writer);
+	tracks_init(&writer->tracks, &writer->output, info->start_time);
+	return writer;
+}
+
+void writer_free(struct writer *writer)
+{
+	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
+		free(writer->cpus[cpu].bundle);
+	free(writer->cpus);
+	block_destroy(writer);
+	tasks_destroy(&writer->tasks);
+	requests_destroy(&writer->requests);
+	allocations_destroy(&writer->allocations);
+	map_destroy(&writer->call_sites);
+	output_destroy(&writer->output);
+	free(writer);
+}
+
+/* All together, so that the packets stay nearly in time order. */
+static void write_bundles(struct writer *writer)
+{
+	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
+		if (writer->cpus[cpu].bundle)
+			bundle_write(writer->cpus[cpu].bundle, &writer->output);
+}
+
+void writer_make_room(struct writer *writer, struct cpu *cpu)
+{
+	if (cpu->bundle)
+		write_bundles(writer);
+	else
+		cpu->bundle = bundle_new(cpu->number);
+}
+
+static void write_held_back(struct writer *writer, uint64_t time)
+{
+	identity_flush(writer, time);
+	block_flush(writer, time);
+	kmem_flush(writer);
+	alloc_flush(writer);
+	write_bundles(writer);
+}
+
+void writer_flush(struct writer *writer, uint64_t time)
+{
+	write_held_back(writer, time);
+	output_flush(&writer->output);
+}
+
+/* Perfetto shows the difference between the two phases. */
+static void write_counts(struct writer *writer, uint32_t phase, uint64_t time,
+			 const struct rs_cpu_count *count)
+{
+	Pb__FtraceStats__Cpu cpu = PB__FTRACE_STATS__CPU__INIT, *list = &cpu;
+	Pb__FtraceStats stats = PB__FTRACE_STATS__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+
+	cpu.cpu = count->cpu;
+	cpu.overrun = count->lost;
+	cpu.read_events = count->recorded;
+	stats.phase = phase;
+	stats.cpus = &list;
+	stats.n_cpus = 1;
+	packet.ftrace_stats = &stats;
+	output_packet(&writer->output, SEQUENCE_RECORDED, time, &packet);
+}
+
+void writer_finish(struct writer *writer, uint64_t time, const struct rs_cpu_count *cpus,
+		   size_t cpu_count)
+{
+	Pb__Ringside ringside = PB__RINGSIDE__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+
+	write_held_back(writer, time);
+	for (size_t i = 0; i < cpu_count; i++) {
+		write_counts(writer, PHASE_START, writer->info.start_time,
+			     &(struct rs_cpu_count){ .cpu = cpus[i].cpu });
+		write_counts(writer, PHASE_END, time, &cpus[i]);
+	}
+
+	output_compress(&writer->output, false);
+	SET_FIELD(&ringside, is_whole, true);
+	packet.ringside = &ringside;
+	output_packet(&writer->output, SEQUENCE_RECORDED, time, &packet);
+	output_flush(&writer->output);
+}
+
+struct writer_totals writer_totals(const struct writer *writer)
+{
+	return (struct writer_totals){
+		.bytes = writer->output.written,
+		.error = writer->output.error,
+		.untracked_allocations = writer->allocations.untracked,
+	};
+}
