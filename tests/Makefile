@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: MIT
+# Part of the top Makefile: the programs that the tests and the benchmark need.
+
+workload_sources := $(wildcard tests/workloads/*.c)
+unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+unit_helpers := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+
+.PHONY: workloads unit-tests tidy
+
+workloads: $(workload_sources:tests/workloads/%.c=$(BUILD)/workloads/%) $(BUILD)/workloads/load
+
+$(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/workload.h $(wildcard module/uapi/*.h) \
+		$(BUILD)/flags
+	@mkdir -p $(@D)
+	$(compile) $(LDFLAGS) -pthread -o $@ $<
+
+# Static, so that the dynamic loader is no part of what is measured.
+$(BUILD)/workloads/load: tests/bench/load.c tests/workloads/workload.h $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(compile) $(LDFLAGS) -static -s -o $@ $<
+
+unit-tests: $(unit_tests)
+
+$(unit_tests): $(BUILD)/unit/%: $(BUILD)/tests/unit/%.o $(unit_helpers) \
+		$(filter-out %/main.o,$(objects))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(library_links) -lcmocka
+
+tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(wildcard tests/*/*.c))
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(BUILD)/proto/trace.pb-c.h \
+		$(wildcard collector/*.h collector/*/*.h module/uapi/*.h tests/*/*.h)
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(language) $(warnings) >$@ 2>&1 || { cat $@; exit 1; }
+
+-include $(wildcard $(BUILD)/tests/unit/*.d)

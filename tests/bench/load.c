@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The benchmark's loads. "load NAME ITERATIONS" logs the nanoseconds that they took, and the
+ * CPU's busy time before them; "load busy" logs only that. Under QEMU's -icount, a nanosecond
+ * is an instruction.
+ */
+#include <linux/random.h>
+#include <sys/ioctl.h>
+
+#include "../workloads/workload.h"
+
+#define PAGE 4096
+
+static char page[PAGE] __attribute__((aligned(PAGE)));
+
+/* /proc/stat has the same, but only to 10 ms. */
+static long long busy_time(void)
+{
+	static const char *const idle_fields[] = { ".idle_sleeptime", ".iowait_sleeptime" };
+	static char text[1 << 16];
+	const int fd = (int)MUST(open("/proc/timer_list", O_RDONLY));
+	long long busy = now();
+	size_t size = 0;
+
+	for (long got; (got = MUST(read(fd, text + size, sizeof(text) - 1 - size)));)
+		size += (size_t)got;
+	close(fd);
+	for (size_t i = 0; i < 2; i++) {
+		const char *field = strstr(text, idle_fields[i]);
+
+		if (!field)
+			errx(1, "/proc/timer_list has no %s", idle_fields[i]);
+		busy -= strtoll(field + strcspn(field, ":") + 1, NULL, 10);
+	}
+	return busy;
+}
+
+static void measure(void (*load)(long iterations), const char *iterations)
+{
+	const long long busy = busy_time(), start = now();
+
+	load(number(iterations));
+	printf("%lld %lld\n", now() - start, busy);
+}
+
+/* null_blk, because the latency of a real disk would be counted as instructions. */
+static void read_blocks(long count)
+{
+	const int fd = (int)MUST(open("/dev/nullb0", O_RDONLY | O_DIRECT));
+
+	while (count--)
+		MUST(pread(fd, page, PAGE, count % 4096 * PAGE));
+}
+
+static void run_switch(char **arguments)
+{
+	measure(ping_pong, arguments[0]);
+}
+
+static void run_kmem(char **arguments)
+{
+	measure(churn_pipes, arguments[0]);
+}
+
+static void run_block(char **arguments)
+{
+	measure(read_blocks, arguments[0]);
+}
+
+static void show_busy(char **arguments)
+{
+	printf("%lld\n", busy_time());
+}
+
+/* Until the kernel trusts its random pool, exec costs more. */
+static void seed(char **arguments)
+{
+	MUST(ioctl((int)MUST(open("/dev/random", O_WRONLY)), RNDADDTOENTCNT, &(int){ 512 }));
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mode modes[] = {
+		{ "switch", 1, run_switch }, { "kmem", 1, run_kmem }, { "block", 1, run_block },
+		{ "busy", 0, show_busy },    { "seed", 0, seed },     { 0 },
+	};
+
+	return run_mode(modes, argc, argv);
+}

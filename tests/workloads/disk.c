@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+/* Block requests of known number and shape. */
+#include <linux/aio_abi.h>
+#include <sys/syscall.h>
+
+#include "workload.h"
+
+#define PAGE 4096
+#define MAX_DEPTH 512
+
+static char pages[MAX_DEPTH][PAGE] __attribute__((aligned(PAGE)));
+
+static void submit_read(aio_context_t context, int fd, unsigned long slot, long serial)
+{
+	/* Four places that are not neighbours: sectors repeat, and nothing merges. */
+	struct iocb request = {
+		.aio_data = slot,
+		.aio_lio_opcode = IOCB_CMD_PREAD,
+		.aio_fildes = (uint32_t)fd,
+		.aio_buf = (uintptr_t)pages[slot],
+		.aio_nbytes = PAGE,
+		.aio_offset = serial % 4 * 16 * PAGE,
+	};
+
+	MUST(syscall(SYS_io_submit, context, 1, &(struct iocb *){ &request }));
+}
+
+/* DEVICE DEPTH COUNT: direct reads, DEPTH of them at a time. */
+static void deep(char **arguments)
+{
+	const int fd = (int)MUST(open(arguments[0], O_RDONLY | O_DIRECT));
+	const long depth = number(arguments[1]), count = number(arguments[2]);
+	aio_context_t context = 0;
+	long submitted = 0;
+
+	MUST(prctl(PR_SET_NAME, "reader"));
+	MUST(syscall(SYS_io_setup, depth, &context));
+	for (; submitted < depth; submitted++)
+		submit_read(context, fd, (unsigned long)submitted, submitted);
+	for (long done = 0; done < count; done++) {
+		struct io_event event = { 0 };
+
+		MUST(syscall(SYS_io_getevents, context, 1, 1, &event, NULL));
+		if (event.res != PAGE)
+			errx(1, "a read failed");
+		if (submitted < count)
+			submit_read(context, fd, (unsigned long)event.data, submitted++);
+	}
+}
+
+/* FILE ROUNDS: buffered writes, out of order so that they must be merged, then fsync. */
+static void sync_writes(char **arguments)
+{
+	const int fd = (int)MUST(open(arguments[0], O_WRONLY | O_CREAT, 0600));
+
+	MUST(prctl(PR_SET_NAME, "writer"));
+	for (long round = 0; round < number(arguments[1]); round++) {
+		for (long page = 0; page < 64; page++)
+			MUST(pwrite(fd, pages[0], PAGE, (round * 64 + page * 7 % 64) * PAGE));
+		MUST(fsync(fd));
+	}
+}
+
+/* DEVICE ROUNDS: three writes in one batch, the last of which joins the first two into one. */
+static void bridge(char **arguments)
+{
+	static const long order[] = { 0, 2, 1 };
+	const int fd = (int)MUST(open(arguments[0], O_WRONLY | O_DIRECT));
+	struct iocb requests[3], *list[3];
+	struct io_event events[3];
+	aio_context_t context = 0;
+
+	MUST(prctl(PR_SET_NAME, "bridger"));
+	MUST(syscall(SYS_io_setup, 3, &context));
+	for (long round = 0; round < number(arguments[1]); round++) {
+		for (size_t i = 0; i < 3; i++) {
+			requests[i] = (struct iocb){
+				.aio_lio_opcode = IOCB_CMD_PWRITE,
+				.aio_fildes = (uint32_t)fd,
+				.aio_buf = (uintptr_t)pages[i],
+				.aio_nbytes = PAGE,
+				.aio_offset = (round * 8 + order[i]) * PAGE,
+			};
+			list[i] = &requests[i];
+		}
+		MUST(syscall(SYS_io_submit, context, 3, list));
+		MUST(syscall(SYS_io_getevents, context, 3, 3, events, NULL));
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mode modes[] = {
+		{ "deep", 3, deep },
+		{ "sync", 2, sync_writes },
+		{ "bridge", 2, bridge },
+		{ 0 },
+	};
+
+	return run_mode(modes, argc, argv);
+}

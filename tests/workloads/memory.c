@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+/* Memory that is taken, held and given back. */
+#include <sys/mman.h>
+
+#include "workload.h"
+
+static void *touch(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap");
+	return memset(memory, 1, size);
+}
+
+static void log_file(const char *path)
+{
+	FILE *file = fopen(path, "r");
+
+	if (!file)
+		err(1, "%s", path);
+	for (int byte; (byte = getc(file)) != EOF;)
+		putchar(byte);
+	fclose(file);
+}
+
+/* Holds MIB for a while, and then logs "Time:" with what /proc says. */
+static void hold(char **arguments)
+{
+	const size_t size = (size_t)number(arguments[0]) << 20;
+	void *memory = touch(size);
+
+	sleep_for(100 * MS);
+	printf("Time: %lld\n", now());
+	log_file("/proc/self/status");
+	log_file("/proc/meminfo");
+	sleep_for(100 * MS);
+	MUST(munmap(memory, size));
+	sleep_for(100 * MS);
+}
+
+/* Takes memory until the OOM killer comes. */
+static void hog(char **arguments)
+{
+	const int fd = (int)MUST(open("/proc/self/oom_score_adj", O_WRONLY));
+
+	MUST(write(fd, "1000", 4));
+	MUST(prctl(PR_SET_NAME, "hog"));
+	for (;;)
+		touch(1 << 20);
+}
+
+static void churn(char **arguments)
+{
+	MUST(prctl(PR_SET_NAME, "churner"));
+	churn_pipes(number(arguments[0]));
+}
+
+/* Keeps COUNT pipes, with a page in each, for a while. Logs "START HELD". */
+static void keep(char **arguments)
+{
+	const long long start = now();
+
+	for (long left = number(arguments[0]); left; left--) {
+		int ends[2];
+
+		MUST(pipe(ends));
+		MUST(write(ends[1], "", 1));
+	}
+	sleep_for(50 * MS);
+	printf("%lld %lld\n", start, now());
+	sleep_for(50 * MS);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mode modes[] = {
+		{ "hold", 1, hold },
+		{ "hog", 0, hog },
+		{ "churn", 1, churn },
+		{ "keep", 1, keep },
+		{ 0 },
+	};
+
+	return run_mode(modes, argc, argv);
+}

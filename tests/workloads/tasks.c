@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+/* Threads that are born, renamed and replaced. */
+#include "workload.h"
+
+static void *brief_thread(void *serial)
+{
+	name_myself("t", *(long *)serial);
+	return NULL;
+}
+
+/* Processes pN of three threads: the others are both tN. Logs "N PID". */
+static void brief(char **arguments)
+{
+	for (long serial = 0; serial < number(arguments[0]); serial++) {
+		const pid_t pid = (pid_t)MUST(fork());
+
+		if (!pid) {
+			const pthread_t first = start_thread(brief_thread, &serial);
+			const pthread_t second = start_thread(brief_thread, &serial);
+
+			name_myself("p", serial);
+			pthread_join(first, NULL);
+			pthread_join(second, NULL);
+			_exit(0);
+		}
+		printf("%ld %d\n", serial, pid);
+		await_child();
+	}
+}
+
+/* Children cN, four alive at a time. Logs "N PID TIME", the time just before the fork. */
+static void storm(char **arguments)
+{
+	const long count = number(arguments[0]), alive = 4;
+
+	for (long serial = 0; serial < count + alive; serial++) {
+		const long long before = now();
+		pid_t pid;
+
+		if (serial >= alive)
+			await_child();
+		if (serial >= count)
+			continue;
+		pid = (pid_t)MUST(fork());
+		if (!pid) {
+			name_myself("c", serial);
+			_exit(0);
+		}
+		printf("%ld %d %lld\n", serial, pid, before);
+	}
+}
+
+static pthread_barrier_t barrier;
+
+static void *renamed_thread(void *own_name)
+{
+	if (own_name)
+		MUST(prctl(PR_SET_NAME, own_name));
+	printf("%d\n", gettid());
+	pthread_barrier_wait(&barrier);
+	pthread_barrier_wait(&barrier);
+	return NULL;
+}
+
+/* One thread gives itself the name, and another gets it from a sibling. Logs their tids. */
+static void rename_two(char **arguments)
+{
+	pthread_t itself, sibling;
+
+	pthread_barrier_init(&barrier, NULL, 3);
+	itself = start_thread(renamed_thread, arguments[0]);
+	sibling = start_thread(renamed_thread, NULL);
+	pthread_barrier_wait(&barrier);
+	if (pthread_setname_np(sibling, arguments[0]))
+		errx(1, "cannot rename a sibling");
+	pthread_barrier_wait(&barrier);
+	pthread_join(itself, NULL);
+	pthread_join(sibling, NULL);
+}
+
+/* Exactly COUNT events: it takes the names PREFIX0, PREFIX1 and so on. */
+static void count(char **arguments)
+{
+	for (long serial = 0, end = number(arguments[1]); serial < end; serial++)
+		name_myself(arguments[0], serial);
+}
+
+static void *exec_thread(void *command)
+{
+	name_myself("second", 0);
+	printf("%d %d\n", getpid(), gettid());
+	fflush(stdout);
+	sleep_for(5 * MS);
+	execl("/bin/sleep", "sleep", "0.05", NULL);
+	err(1, "exec");
+}
+
+/* The second thread runs exec, and so takes the first one's tid. Logs "PID TID". */
+static void exec_from_thread(char **arguments)
+{
+	pthread_join(start_thread(exec_thread, NULL), NULL);
+}
+
+/* A daemon: it runs exec well after its parent has gone. Logs its pid. */
+static void orphan(char **arguments)
+{
+	if (MUST(fork()))
+		return;
+	printf("%d\n", getpid());
+	fflush(stdout);
+	sleep_for(500 * MS);
+	execl("/bin/sleep", "sleep", "0.01", NULL);
+	err(1, "exec");
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mode modes[] = {
+		{ "brief", 1, brief },
+		{ "storm", 1, storm },
+		{ "rename", 1, rename_two },
+		{ "count", 2, count },
+		{ "exec-from-thread", 0, exec_from_thread },
+		{ "orphan", 0, orphan },
+		{ 0 },
+	};
+
+	return run_mode(modes, argc, argv);
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: MIT */
+/* What the workloads share. Each logs its own ground truth on standard output. */
+#ifndef WORKLOAD_H
+#define WORKLOAD_H
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MS 1000000LL
+
+static inline long must(long result, const char *call)
+{
+	if (result < 0)
+		err(1, "%s", call);
+	return result;
+}
+
+#define MUST(call) must(call, #call)
+
+struct mode {
+	const char *name;
+	int argument_count;
+	void (*run)(char **arguments);
+};
+
+/* main() for "PROGRAM MODE ARGUMENT...". The modes end with an empty one. */
+static inline int run_mode(const struct mode *modes, int argc, char **argv)
+{
+	for (; modes->name; modes++) {
+		if (argc == 2 + modes->argument_count && !strcmp(argv[1], modes->name)) {
+			modes->run(argv + 2);
+			return 0;
+		}
+	}
+	errx(2, "no such mode, or the wrong arguments for it: see the source");
+}
+
+static inline long number(const char *text)
+{
+	return strtol(text, NULL, 0);
+}
+
+static inline long long now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_BOOTTIME, &time);
+	return time.tv_sec * 1000 * MS + time.tv_nsec;
+}
+
+static inline void sleep_for(long long ns)
+{
+	nanosleep(&(struct timespec){ (time_t)(ns / (1000 * MS)), (long)(ns % (1000 * MS)) }, NULL);
+}
+
+static inline void spin_for(long long ns)
+{
+	for (const long long end = now() + ns; now() < end;)
+		;
+}
+
+static inline void name_myself(const char *prefix, long serial)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%s%ld", prefix, serial);
+	MUST(prctl(PR_SET_NAME, name));
+}
+
+static inline pthread_t start_thread(void *(*function)(void *), void *argument)
+{
+	pthread_t thread;
+
+	errno = pthread_create(&thread, NULL, function, argument);
+	if (errno)
+		err(1, "pthread_create");
+	return thread;
+}
+
+static inline void await_child(void)
+{
+	int status;
+
+	MUST(wait(&status));
+	if (status)
+		errx(1, "a child failed");
+}
+
+/* Two threads hand a byte back and forth: two wakings and two switches a round on one CPU. */
+static inline void ping_pong(long rounds)
+{
+	int ping[2], pong[2];
+	char byte = 0;
+	bool is_child;
+
+	/* Without wakeup preemption, the counts do not depend on the tracer's speed. */
+	MUST(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }));
+	MUST(pipe(ping));
+	MUST(pipe(pong));
+	is_child = !MUST(fork());
+	while (rounds--) {
+		MUST(is_child ? read(ping[0], &byte, 1) : write(ping[1], &byte, 1));
+		MUST(is_child ? write(pong[1], &byte, 1) : read(pong[0], &byte, 1));
+	}
+	if (is_child)
+		_exit(0);
+	await_child();
+}
+
+/* A pipe's life takes kmalloc, three slab caches and a page. */
+static inline void churn_pipes(long count)
+{
+	while (count--) {
+		int ends[2];
+
+		MUST(pipe(ends));
+		MUST(write(ends[1], "", 1));
+		close(ends[0]);
+		close(ends[1]);
+	}
+}
+
+#endif
