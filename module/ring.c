@@ -67,9 +67,14 @@ static u8 tiers_without_room(const struct rs_ring *ring)
 	return tier;
 }
 
+static u32 room_in_block(const struct rs_ring *ring)
+{
+	return -ring->head % RS_BLOCK_SIZE;
+}
+
 static void open_block(struct rs_ring *ring)
 {
-	const u32 unused = RS_BLOCK_SIZE - rs_ring_offset(ring);
+	const u32 unused = room_in_block(ring);
 	struct rs_block *block;
 	u32 tail;
 
@@ -106,7 +111,7 @@ static u32 prepare(struct rs_ring *ring, u32 size, u32 tid, u64 now)
 	/* Perfetto orders by time alone, so no two records on a CPU share one. */
 	now = max(now, ring->time + 1);
 
-	if (rs_ring_offset(ring) + CONTEXT_ROOM + size > RS_BLOCK_SIZE)
+	if (room_in_block(ring) < CONTEXT_ROOM + size)
 		open_block(ring);
 	if (tid != ring->tid || now - ring->time > RS_MAX_DELTA) {
 		ring->time = now - 1;
@@ -144,7 +149,7 @@ static void admit_tiers_from(struct rs_ring *ring, u8 first)
 	u8 tier;
 
 	for (tier = 0; tier < RS_TIERS; tier++)
-		ring->limit[tier] = tier < first ? 0 : RS_BLOCK_SIZE;
+		ring->limit[tier] = ring->head + (tier < first ? 0 : room_in_block(ring));
 }
 
 /*
@@ -153,6 +158,7 @@ static void admit_tiers_from(struct rs_ring *ring, u8 first)
  */
 u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now)
 {
+	u32 delta = 0;
 	u8 full, shed;
 
 	if (!READ_ONCE(records_allowed))
@@ -163,18 +169,18 @@ u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now
 	}
 
 	full = tiers_without_room(ring);
-	admit_tiers_from(ring, full);
 	/* A gap opens only when a record is really dropped. */
 	shed = min(full, ring->announced.shed);
 	if (tier < full)
 		shed = max_t(u8, shed, tier + 1);
 	announce(ring, RS_CPU_RECORDING, shed, now);
 
-	if (tier < full) {
+	if (tier < full)
 		ring->refused++;
-		return 0;
-	}
-	return prepare(ring, size, current->pid, now);
+	else
+		delta = prepare(ring, size, current->pid, now);
+	admit_tiers_from(ring, full);
+	return delta;
 }
 
 /*
@@ -190,9 +196,9 @@ void rs_ring_set_status(struct rs_ring *ring, enum rs_cpu_status status)
 
 	rs_ring_claim(ring);
 	full = tiers_without_room(ring);
-	/* The next record takes the slow path, and announces any change. */
-	admit_tiers_from(ring, RS_TIERS);
 	announce(ring, status, full == RS_TIERS ? full : min(full, ring->announced.shed),
 		 ktime_get_boot_fast_ns());
+	/* The next record takes the slow path, and announces any change. */
+	admit_tiers_from(ring, RS_TIERS);
 	rs_ring_release(ring);
 }

@@ -28,7 +28,7 @@ struct rs_ring {
 	struct rs_cursor *shared_head;
 	u32 head;
 	u32 tid; /* the task that the reader takes to be current */
-	u16 limit[RS_TIERS]; /* offset in the block that a tier may fill up to */
+	u32 limit[RS_TIERS]; /* how far each tier may move the head, in this block */
 	bool busy;
 
 	void *data;
@@ -58,12 +58,6 @@ bool rs_ring_wants_reader(const struct rs_ring *ring);
 static inline u64 rs_ring_lost(const struct rs_ring *ring)
 {
 	return ring->refused + (unsigned long)local_read(&ring->nested);
-}
-
-/* The offset just past the last record: RS_BLOCK_SIZE, not 0, in a full block. */
-static inline u32 rs_ring_offset(const struct rs_ring *ring)
-{
-	return (ring->head - 1) % RS_BLOCK_SIZE + 1;
 }
 
 static __always_inline void rs_ring_claim(struct rs_ring *ring)
@@ -107,7 +101,7 @@ static __always_inline void *__rs_reserve(struct rs_slot *slot, enum rs_type typ
 	delta = now - ring->time;
 	/* A clock that stood still or stepped back fails the first test too. */
 	if (unlikely(delta - 1 >= RS_MAX_DELTA || ring->tid != current->pid ||
-		     rs_ring_offset(ring) + slot->size > ring->limit[tier])) {
+		     (s32)(ring->limit[tier] - ring->head) < (s32)slot->size)) {
 		delta = rs_ring_make_room(ring, tier, slot->size, now);
 		if (!delta)
 			goto release;

@@ -12,7 +12,7 @@ workloads: $(workload_sources:tests/workloads/%.c=$(BUILD)/workloads/%) $(BUILD)
 $(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/workload.h $(wildcard module/uapi/*.h) \
 		$(BUILD)/flags
 	@mkdir -p $(@D)
-	$(compile) $(LDFLAGS) -pthread -o $@ $<
+	$(compile) $(LDFLAGS) -pthread -o $@ $< -lutil
 
 # Static, so that the dynamic loader is no part of what is measured.
 $(BUILD)/workloads/load: tests/bench/load.c tests/workloads/workload.h $(BUILD)/flags

@@ -32,6 +32,11 @@ void decoder_refill(struct decoder *decoder, uint32_t head, uint64_t time_limit)
 {
 	decoder->head = head;
 	decoder->time_limit = time_limit;
+	/* The module has lapped us, so look again at whose block this is. */
+	if (head - decoder->block > decoder->ring_size) {
+		decoder->is_inside = false;
+		decoder->end = decoder->next;
+	}
 	if (decoder->is_inside && !decoder->is_damaged)
 		decoder->end = block_start(decoder) + written_in_block(decoder);
 }

@@ -38,8 +38,8 @@ void suggestion_consider(struct suggestion *suggestion, const char *name)
 	const char *typed = suggestion->typed;
 	size_t distance = edit_distance(typed, name);
 
-	/* A part of a name, or a name with more around it, is as good as a slip. */
-	if (strlen(typed) > 2 && (strcasestr(name, typed) || strcasestr(typed, name)))
+	/* A part of a name is as good as a slip. */
+	if (strlen(typed) > 2 && strcasestr(name, typed))
 		distance = MIN(distance, 2);
 	if (distance < suggestion->distance ||
 	    (distance == suggestion->distance && suggestion->best &&

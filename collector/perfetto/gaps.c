@@ -45,9 +45,12 @@ static void list_groups(uint64_t events, char *list, size_t room)
 static struct mark begin_gap_mark(struct writer *writer, struct cpu *cpu, uint64_t time,
 				  enum mark_type type)
 {
+	/* A group of its own, or the UI would fold it away among the counters. */
+	if (!writer->gap_group)
+		writer->gap_group = tracks_add(&writer->tracks, time, 0, "Lost events");
 	if (!cpu->gap_track)
-		cpu->gap_track = tracks_add(&writer->tracks, time, 0, "Lost events Cpu %u",
-					    cpu->number);
+		cpu->gap_track = tracks_add(&writer->tracks, time, writer->gap_group,
+					    "Lost events Cpu %u", cpu->number);
 	if (type != MARK_END)
 		bundle_of(writer, cpu)->follows_loss = true;
 	return mark_begin(&writer->tracks, SEQUENCE_RECORDED, time, cpu->gap_track, type,

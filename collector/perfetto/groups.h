@@ -48,6 +48,7 @@ struct writer {
 	struct trace_info info;
 	/* By tier: on how many CPUs its events may be going unseen. */
 	uint32_t gaps[RS_TIERS];
+	uint64_t gap_group;
 	uint32_t census_at_last_flush;
 
 	struct requests requests;

@@ -15,7 +15,9 @@
 
 enum sequence {
 	SEQUENCE_RECORDED = 1,
-	SEQUENCE_DERIVED, /* what a reader can work out again from the other */
+	SEQUENCE_DERIVED, /* what a reader can work out again from the first */
+	/* Perfetto would tie a sequence's global events to the last thread described on it. */
+	SEQUENCE_DESCRIPTORS,
 };
 
 struct output {

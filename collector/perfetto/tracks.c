@@ -70,7 +70,7 @@ static uint64_t describe(struct tracks *tracks, uint64_t time, Pb__TrackDescript
 
 	track->uuid = ++tracks->last_uuid;
 	packet.track_descriptor = track;
-	output_packet(tracks->output, SEQUENCE_RECORDED, time, &packet);
+	output_packet(tracks->output, SEQUENCE_DESCRIPTORS, time, &packet);
 	return track->uuid;
 }
 

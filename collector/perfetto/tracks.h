@@ -7,21 +7,41 @@
 #include "perfetto/output.h"
 
 /* The names of slices and of arguments. They are public: add, but never change. */
-#define WORDS(X)                                                                                   \
-	X(OP, "op")                                                                                \
-	X(SECTOR, "sector") X(BYTES, "bytes") X(FLAGS, "flags") X(THREAD, "thread") X(             \
-		TID, "tid") X(PID, "pid") X(QUEUED_NS, "queued_ns") X(REQUEUES, "requeues")        \
-		X(ERROR, "error") X(CUT, "cut") X(OTHER, "other") X(READ, "read") X(               \
-			WRITE, "write") X(FLUSH, "flush") X(DISCARD, "discard") X(SECURE_ERASE,    \
-										  "secure_erase")  \
-			X(WRITE_ZEROES, "write_zeroes") X(KMALLOC, "kmalloc") X(KFREE, "kfree") X( \
-				CACHE_ALLOC, "kmem_cache_alloc") X(CACHE_FREE, "kmem_cache_free")  \
-				X(PAGE_ALLOC, "mm_page_alloc") X(PAGE_FREE, "mm_page_free")        \
-					X(CALL_SITE, "call_site") X(OBJECT, "object")              \
-						X(EVENTS_LOST, "events lost") X(LOST, "lost")      \
-							X(GROUPS, "groups") X(OFFLINE, "offline")  \
-								X(EXEC, "exec")                    \
-									X(CMDLINE, "cmdline")
+/* clang-format off */
+#define WORDS(X) \
+	X(OP, "op") \
+	X(SECTOR, "sector") \
+	X(BYTES, "bytes") \
+	X(FLAGS, "flags") \
+	X(THREAD, "thread") \
+	X(TID, "tid") \
+	X(PID, "pid") \
+	X(QUEUED_NS, "queued_ns") \
+	X(REQUEUES, "requeues") \
+	X(ERROR, "error") \
+	X(CUT, "cut") \
+	X(OTHER, "other") \
+	X(READ, "read") \
+	X(WRITE, "write") \
+	X(FLUSH, "flush") \
+	X(DISCARD, "discard") \
+	X(SECURE_ERASE, "secure_erase") \
+	X(WRITE_ZEROES, "write_zeroes") \
+	X(KMALLOC, "kmalloc") \
+	X(KFREE, "kfree") \
+	X(CACHE_ALLOC, "kmem_cache_alloc") \
+	X(CACHE_FREE, "kmem_cache_free") \
+	X(PAGE_ALLOC, "mm_page_alloc") \
+	X(PAGE_FREE, "mm_page_free") \
+	X(CALL_SITE, "call_site") \
+	X(OBJECT, "object") \
+	X(EVENTS_LOST, "events lost") \
+	X(LOST, "lost") \
+	X(GROUPS, "groups") \
+	X(OFFLINE, "offline") \
+	X(EXEC, "exec") \
+	X(CMDLINE, "cmdline")
+/* clang-format on */
 
 /* Also each word's interned id: as a name, as an argument's name, and as a value. */
 enum word {

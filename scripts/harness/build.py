@@ -51,6 +51,12 @@ def module(kernel: Kernel) -> Path:
     return folder / "stripped.ko"
 
 
+def check_with_sparse(kernel: Kernel) -> None:
+    folder = BUILD / "modules" / kernel.name
+    with locked(folder):
+        make_module(kernel, folder, "C=2", "CF=-Wsparse-error")
+
+
 def cross_variables(kernel: Kernel) -> list[str]:
     sysroot = kernel.sysroot
     return [f"CC={kernel.compiler} --sysroot={sysroot}",

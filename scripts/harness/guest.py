@@ -86,6 +86,7 @@ class Guest:
         self.work = self.scratch / "work"
         self.work.mkdir()
         self.job_count = 0
+        self.is_sound = True  # no job has failed
         self.qemu: subprocess.Popen[bytes] | None = None
         try:
             command = machine.command(self.scratch, self.work)
@@ -127,6 +128,7 @@ class Guest:
     def run(self, script: str, seconds: float = 300) -> Job:
         """Runs it as root with `sh -e`, in an empty folder in memory. It must succeed."""
         self.job_count += 1
+        was_sound, self.is_sound = self.is_sound, False
         job = Job(self.work / str(self.job_count))
         job.folder.mkdir()
         (job.folder / ".script").write_text(script + "\n", errors="surrogateescape")
@@ -139,4 +141,5 @@ class Guest:
         if int(job.text(".status")):
             raise Failure(f"this ended with status {job.text('.status')}{script}\n"
                           f"{job.out[-3000:]}{job.err[-3000:]}")
+        self.is_sound = was_sound
         return job

@@ -11,8 +11,8 @@ from .host import run
 from .kernels import Kernel
 
 BOOT_MODULES = "virtio_pci", "virtio_blk", "9pnet_virtio", "9p"
-LIBRARIES = "libc.so.6", "libpthread.so.0", "libm.so.6", "libgcc_s.so.1", "libnl-3.so.200", \
-    "libnl-genl-3.so.200", "libprotobuf-c.so.1", "libz.so.1", "libnss_files.so.2"
+LIBRARIES = "libc.so.6", "libpthread.so.0", "libutil.so.1", "libm.so.6", "libgcc_s.so.1", \
+    "libnl-3.so.200", "libnl-genl-3.so.200", "libprotobuf-c.so.1", "libz.so.1", "libnss_files.so.2"
 TEXT_FILES = {
     "etc/passwd": "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/tmp:/bin/sh\n",
     "etc/group": "root:x:0:\nuser:x:1000:\nstaff:x:50:user\n",

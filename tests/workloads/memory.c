@@ -42,9 +42,7 @@ static void hold(char **arguments)
 /* Takes memory until the OOM killer comes. */
 static void hog(char **arguments)
 {
-	const int fd = (int)MUST(open("/proc/self/oom_score_adj", O_WRONLY));
-
-	MUST(write(fd, "1000", 4));
+	write_file("/proc/self/oom_score_adj", "1000");
 	MUST(prctl(PR_SET_NAME, "hog"));
 	for (;;)
 		touch(1 << 20);

@@ -85,6 +85,18 @@ static void count(char **arguments)
 		name_myself(arguments[0], serial);
 }
 
+/* The same after a line of input, and it then lives until the input ends. */
+static void count_on_cue(char **arguments)
+{
+	char byte;
+
+	MUST(write(STDOUT_FILENO, "ready\n", 6));
+	MUST(read(STDIN_FILENO, &byte, 1));
+	count(arguments);
+	MUST(write(STDOUT_FILENO, "done\n", 5));
+	MUST(read(STDIN_FILENO, &byte, 1));
+}
+
 static void *exec_thread(void *command)
 {
 	name_myself("second", 0);
@@ -120,6 +132,7 @@ int main(int argc, char **argv)
 		{ "storm", 1, storm },
 		{ "rename", 1, rename_two },
 		{ "count", 2, count },
+		{ "count-on-cue", 2, count_on_cue },
 		{ "exec-from-thread", 0, exec_from_thread },
 		{ "orphan", 0, orphan },
 		{ 0 },

@@ -29,9 +29,11 @@ static inline long must(long result, const char *call)
 
 #define MUST(call) must(call, #call)
 
+#define COMMAND (-1) /* one or more */
+
 struct mode {
 	const char *name;
-	int argument_count;
+	int argument_count; /* or COMMAND */
 	void (*run)(char **arguments);
 };
 
@@ -39,7 +41,10 @@ struct mode {
 static inline int run_mode(const struct mode *modes, int argc, char **argv)
 {
 	for (; modes->name; modes++) {
-		if (argc == 2 + modes->argument_count && !strcmp(argv[1], modes->name)) {
+		const int count = modes->argument_count;
+
+		if ((count == COMMAND ? argc > 2 : argc == 2 + count) &&
+		    !strcmp(argv[1], modes->name)) {
 			modes->run(argv + 2);
 			return 0;
 		}
@@ -96,6 +101,25 @@ static inline void await_child(void)
 	MUST(wait(&status));
 	if (status)
 		errx(1, "a child failed");
+}
+
+/* Runs the command in a child, and ends as it does. */
+static inline void run_and_exit(char **command)
+{
+	int status;
+
+	if (!MUST(fork()))
+		MUST(execvp(command[0], command));
+	MUST(wait(&status));
+	exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
+
+static inline void write_file(const char *path, const char *text)
+{
+	const int fd = (int)MUST(open(path, O_WRONLY));
+
+	MUST(write(fd, text, strlen(text)));
+	close(fd);
 }
 
 /* Two threads hand a byte back and forth: two wakings and two switches a round on one CPU. */

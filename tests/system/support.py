@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: MIT
+"""What the system tests share: pieces of shell, pieces of SQL, and readers of ground truth."""
+import json
+import re
+
+from harness import protobuf
+
+MS = 1_000_000
+MIB = 1 << 20
+X86_KERNELS = "6.12", "latest", "5.10", "6.1", "6.12-rt"
+
+# Leaves the collector's pid in $collector.
+FIND_COLLECTOR = "collector=$(ringside status --json | sed -n 's/.*\"pid\": \\(.*\\),/\\1/p')"
+
+UNNAMED_THREADS = """select tid, thread.name from thread left join process using (upid)
+    where tid != 0 and (ifnull(thread.name, '') = '' or ifnull(process.name, '') = '')"""
+
+
+def numbers(text):
+    return [[int(word) for word in line.split()] for line in text.splitlines()]
+
+
+def counts(job, name="status"):
+    """Each CPU's counts, from a file with the output of `ringside status --json`."""
+    return {cpu["cpu"]: cpu for cpu in json.loads(job.text(name))["cpus"]}
+
+
+def renames(trace, pattern):
+    """The events of `tasks count` and `timing mark`."""
+    return trace.rows(f"""
+        select ts, cpu, extract_arg(arg_set_id, 'newcomm') as name from ftrace_event
+        where ftrace_event.name = 'task_rename'
+            and extract_arg(arg_set_id, 'newcomm') glob '{pattern}' order by ts""")
+
+
+def requests(trace, disk):
+    arguments = "op sector bytes flags thread tid pid queued_ns requeues error cut".split()
+    columns = ", ".join(f"extract_arg(arg_set_id, 'debug.{name}') as {name}" for name in arguments)
+    return trace.rows(f"""select ts, dur, depth, slice.name, {columns} from slice
+        join (select id as track_id, name as track_name from track) using (track_id)
+        where track_name = '{disk} requests' order by ts""")
+
+
+def counter(trace, name):
+    return trace.rows(f"""select ts, value from counter join counter_track on
+        counter_track.id = track_id where name = '{name}' order by ts, counter.id""")
+
+
+def value_at(points, time):
+    return [point.value for point in points if point.ts <= time][-1]
+
+
+def gaps(trace):
+    return trace.rows("""
+        select ts, dur, cast(substr(track.name, 17) as int) as cpu,
+            extract_arg(arg_set_id, 'debug.lost') as lost,
+            extract_arg(arg_set_id, 'debug.groups') as shed
+        from slice join track on track.id = track_id where slice.name = 'events lost'
+        order by ts""")
+
+
+def proc_field(text, name):
+    return int(re.search(rf"^{re.escape(name)}:?\s+(\d+)", text, re.M)[1])
+
+
+def own_packets(path):
+    """The Ringside messages in a trace's first and last packets, or None where there is none."""
+    packets = protobuf.decode(path.read_bytes())[1]
+    found = (protobuf.decode(packet)[7274] for packet in (packets[0], packets[-1]))
+    return [protobuf.decode(message[0]) if message else None for message in found]
+
+
+def is_whole(path):
+    last = own_packets(path)[1]
+    return bool(last) and last[4] == [1]

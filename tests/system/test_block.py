@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: MIT
+"""One slice for each request, against /proc/diskstats and the workload's own counts."""
+from collections import Counter
+
+import pytest
+
+from support import MS, counter, requests
+
+
+def record(guest, disk, before, workload, after=""):
+    job = guest.run(f"""
+        {before}
+        sync
+        ringside record --background
+        cat /sys/block/{disk}/stat >before
+        {workload}
+        sync
+        cat /sys/block/{disk}/stat >after
+        ringside stop
+        {after}
+    """)
+    fields = "reads read_merges read_sectors _ writes write_merges write_sectors".split() \
+        + ["_"] * 8 + ["flushes"]
+    old, new = (map(int, job.text(name).split()) for name in ("before", "after"))
+    return job, {field: b - a for field, a, b in zip(fields, old, new)}
+
+
+def area(points):
+    return sum(point.value * (after.ts - point.ts) for point, after in zip(points, points[1:]))
+
+
+def test_a_deep_queue_with_repeated_sectors(guest, load):
+    job, stats = record(guest, "nullb0", "modprobe null_blk irqmode=2 completion_nsec=5000000",
+                        "disk deep /dev/nullb0 32 2000 & echo $!; wait", "rmmod null_blk")
+    trace = load(job)
+    found = requests(trace, "nullb0")
+    assert len(found) == stats["reads"] == 2000
+    assert min(request.dur for request in found) >= 5 * MS
+    pid = int(job.out)
+    assert {(each.name, each.op, each.bytes, each.thread, each.tid, each.pid, each.depth, each.cut)
+            for each in found} == {("read", "read", 4096, "reader", pid, pid, 0, None)}
+    assert [request.sector for request in found] == [0, 128, 256, 384] * 500
+    assert min(request.queued_ns for request in found) >= 0
+
+    depth = counter(trace, "nullb0 depth")
+    assert 8 < max(point.value for point in depth) <= 32 and depth[-1].value == 0
+    assert area(depth) == sum(request.dur for request in found)
+    assert area(counter(trace, "nullb0 read throughput")) / 1e9 == pytest.approx(2000 * 4096, 1e-3)
+    assert area(counter(trace, "nullb0 write throughput")) == 0
+
+
+@pytest.mark.parametrize("scheduler", ["none", "mq-deadline"])
+def test_buffered_writes_and_fsync(guest, load, scheduler):
+    job, stats = record(guest, "vda", f"""
+        modprobe ext4
+        mke2fs /dev/vda >/dev/null
+        mount -t ext4 -o noinit_itable /dev/vda /mnt
+        echo {scheduler} >/sys/block/vda/queue/scheduler
+    """, "disk sync /mnt/file 20", "umount /mnt; echo none >/sys/block/vda/queue/scheduler")
+    trace = load(job)
+    found = requests(trace, "vda")
+    ops = Counter(request.op for request in found)
+    # diskstats counts a request for a flush as a write too, though it holds nothing to write.
+    empty_writes = trace.value("""select count(*) from ftrace_event
+        where name = 'block_rq_complete' and extract_arg(arg_set_id, 'rwbs') glob '*W*'
+            and extract_arg(arg_set_id, 'nr_sector') = 0
+            and extract_arg(arg_set_id, 'sector') = 0""")
+    assert (ops["read"], ops["write"] + empty_writes, ops["flush"]) == \
+        (stats["reads"], stats["writes"], stats["flushes"])
+    assert ops["flush"] >= 20
+    assert sum(each.bytes for each in found if each.op == "write") == stats["write_sectors"] * 512
+    assert all(request.dur > 0 and not request.cut and not request.depth for request in found)
+    assert sum(each.bytes for each in found if each.thread == "writer") >= 20 * 64 * 4096
+    if trace_has_submissions(guest):
+        assert sum(each.thread == "writer" for each in found if each.op == "flush") == 20
+
+
+def trace_has_submissions(guest):
+    return guest.run("ls /sys/kernel/tracing/events/block").out.count("block_io_start")
+
+
+def test_merged_requests_leave_nothing_behind(guest, load):
+    job, stats = record(guest, "vda", "echo mq-deadline >/sys/block/vda/queue/scheduler",
+                        "disk bridge /dev/vda 50; sleep 0.5; timing mark reads\n"
+                        "disk deep /dev/vda 16 200", "echo none >/sys/block/vda/queue/scheduler")
+    found = requests(load(job), "vda")
+    writes = [request for request in found if request.op == "write"]
+    reads = [request for request in found if request.op == "read"]
+    assert stats["write_merges"] >= 50
+    assert len(writes) == stats["writes"] < 150
+    assert sum(request.bytes for request in writes) == 150 * 4096
+    # The reads reuse the structures of the requests that were merged away.
+    assert len(reads) == stats["reads"]
+    assert all(read.thread == "reader" and read.ts - read.queued_ns > int(job.out)
+               for read in reads)
+
+
+def record_scsi(guest, options, workload):
+    return record(guest, "sda", f"""
+        modprobe sd_mod
+        modprobe scsi_debug dev_size_mb=8 delay=2 {options}
+        while [ ! -e /dev/sda ]; do sleep 0.1; done
+        sleep 1
+    """, workload, "rmmod scsi_debug")
+
+
+def test_partial_completions(guest, load):
+    """The disk transfers only half of every third read."""
+    job, stats = record_scsi(guest, "opts=0x100 every_nth=3",
+                             "dd if=/dev/sda of=/dev/null bs=32k count=20 iflag=direct")
+    trace = load(job)
+    parts = trace.rows("""select ts, extract_arg(arg_set_id, 'nr_sector') as sectors
+        from ftrace_event where name = 'block_rq_complete'
+            and extract_arg(arg_set_id, 'rwbs') glob 'R*' order by ts""")
+    reads = [request for request in requests(trace, "sda") if request.op == "read"]
+    assert len(parts) > len(reads) == stats["reads"] == 20
+    for read in reads:
+        own = [part for part in parts if read.ts < part.ts <= read.ts + read.dur]
+        assert (read.bytes, sum(part.sectors for part in own)) == (32768, 64)
+        assert own[-1].ts == read.ts + read.dur
+
+
+def test_a_failed_request_has_its_error(guest, load):
+    """The disk cannot read sector 4660."""
+    job, _ = record_scsi(guest, "opts=2",
+                         "dd if=/dev/sda of=/dev/null bs=32k skip=71 count=2 iflag=direct || true")
+    assert [(read.sector, (read.error or 0) < 0) for read in requests(load(job), "sda")
+            if read.op == "read"] == [(4544, False), (4608, True)]
+
+
+def test_a_requeued_request_is_one_slice(guest, load):
+    """The disk turns every seventh command away as busy."""
+    job, stats = record_scsi(guest, "opts=0x8000 every_nth=7", "disk deep /dev/sda 8 100")
+    trace = load(job)
+    reads = [request for request in requests(trace, "sda") if request.op == "read"]
+    assert len(reads) == stats["reads"] == 100
+    assert 0 < sum(read.requeues or 0 for read in reads) == \
+        trace.value("select count(*) from ftrace_event where name = 'block_rq_requeue'")
+
+
+def test_a_request_that_outlasts_the_capture_is_shown_as_cut(guest, load):
+    trace = load(guest.run("""
+        modprobe null_blk irqmode=2 completion_nsec=2000000000
+        ringside record --background
+        disk deep /dev/nullb0 1 1 &
+        while [ $(awk '{ print $1 }' /sys/block/nullb0/inflight) = 0 ]; do sleep 0.01; done
+        ringside stop
+        wait
+        rmmod null_blk
+    """))
+    [request] = requests(trace, "nullb0")
+    assert request.cut and 0 < request.dur < 2000 * MS

@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: MIT
+"""The one command, from end to end."""
+import pytest
+
+from support import (MIB, MS, UNNAMED_THREADS, counter, counts, is_whole, numbers, own_packets,
+                     renames, requests)
+
+
+@pytest.mark.kernels("6.12", "latest", "6.12-arm64", "6.12-armhf")
+@pytest.mark.parametrize("options", ["", "--compress -e +alloc"])
+def test_one_command_shows_the_whole_system(guest, load, options):
+    job = guest.run(f"""
+        ringside record {options} -- sh -c '
+            taskset 1 timing switch 100
+            taskset 2 timing spin 50
+            disk deep /dev/vda 4 20
+            memory hold 8 >/dev/null'
+        ringside status --json >status
+        stat -c %a trace.pftrace
+    """)
+    trace = load(job)
+    assert job.out == "600\n"
+    assert is_whole(trace.path)
+    assert own_packets(trace.path)[0][1] == [1]
+    assert trace.rows(UNNAMED_THREADS) == []
+    assert [row[:2] for row in trace.rows("""select name, cpu, max(ts) from sched
+        join thread using (utid) where name in ('switcher', 'spinner') group by name
+        """)] == [("spinner", 1), ("switcher", 0)]
+    assert trace.value("select count(*) from slice where name glob 'IRQ (virtio*)'") > 0
+    assert trace.value("select count(*) from slice where dur < 0") == 0
+    assert [request.thread for request in requests(trace, "vda")] == ["reader"] * 20
+    assert counter(trace, "Memory in slab")
+    assert trace.value("""select max(value) from counter join process_counter_track track
+        on track.id = track_id join process using (upid)
+        where track.name = 'mem.rss.anon' and process.name = 'memory'""") > 7 * MIB
+    assert bool(trace.value("select count(*) from slice where name = 'kfree'")) == bool(options)
+
+    cpus = counts(job)
+    assert [cpu["lost"] for cpu in cpus.values()] == [0, 0]
+    assert f"Recorded {sum(cpu['recorded'] for cpu in cpus.values()):,} events" in job.err
+    assert "lost 0." in job.err and "of CPU time" in job.err and "ui.perfetto.dev" in job.err
+
+
+def test_a_thread_that_never_leaves_its_cpu_is_shown(guest, load):
+    trace = load(guest.run("""
+        taskset 2 timing spin 60000 &
+        sleep 0.5
+        taskset 1 ringside record -e sched -d 300ms
+        kill $!
+    """))
+    first = trace.rows("""select ts - trace_start() as delay, name from sched join thread
+        using (utid) where cpu = 1 and utid != 0 order by ts""")
+    assert "spinner" in [row.name for row in first if row.delay < 250 * MS]
+    assert trace.value("select sum(dur) from sched join thread using (utid) "
+                       "where name = 'spinner'") > 200 * MS
+
+
+def test_time_is_boottime_whatever_the_date_does(boot, load):
+    job = boot(private=True).run("""
+        date -u -s '1970-01-02 00:00:00' >/dev/null
+        ringside record -- sh -c '
+            timing sleep 5 10
+            tasks count a 100
+            date -u -s "2026-12-25 12:00:00" >/dev/null
+            tasks count b 100
+            timing sleep 5 10'
+    """)
+    trace = load(job)
+    sleeps = trace.rows("""select ts, dur from thread_state join thread using (utid)
+        where name = 'sleeper' and state = 'S'""")
+    brackets = numbers(job.out)
+    assert len(brackets) == 10
+    for before, after in brackets:
+        [sleep] = [sleep for sleep in sleeps if before < sleep.ts < after]
+        assert before + 10 * MS <= sleep.ts + sleep.dur < after
+    assert [event.name for event in renames(trace, "[ab][0-9]*")] == \
+        [f"{prefix}{serial}" for prefix in "ab" for serial in range(100)]
+    assert trace.value("select trace_dur()") < 60_000 * MS
+    assert trace.value("select abs_time_str(trace_start())").startswith("1970-01-02T00:00")
+
+
+def test_a_time_namespace_changes_nothing(guest, load):
+    job = guest.run("""
+        timing mark before
+        confine time ringside record -d 200ms
+        timing mark after
+    """)
+    [before], [after] = numbers(job.out)
+    trace = load(job)
+    assert before < trace.value("select trace_start()") < trace.value("select trace_end()") < after
+    assert trace.value("select trace_dur()") >= 200 * MS
+
+
+def test_a_read_only_root_without_tracefs_or_proc(guest, load):
+    job = guest.run("""
+        mkdir root root/dev
+        mount -t tmpfs none root
+        mkdir root/dev root/bin
+        cp -a /lib64 root
+        mkdir root/lib && cp /lib/*.so* root/lib
+        cp -a /bin/busybox /bin/ringside /bin/timing /bin/sh /bin/echo root/bin
+        cp -a /dev/ringside root/dev
+        mount -o remount,ro root
+        find root | sort >before
+        chroot root ringside record -o - -- sh -c 'echo hello; timing switch 10' |
+            cat >trace.pftrace
+        find root | sort >after
+        umount root
+    """)
+    trace = load(job)
+    assert job.text("before") == job.text("after")
+    assert job.err.startswith("hello\n")
+    assert is_whole(trace.path)
+    assert trace.rows(UNNAMED_THREADS) == []
+    assert trace.value("select count(*) from thread where name = 'switcher'") == 2
+
+
+def test_memory_does_not_grow_with_the_run(guest):
+    job = guest.run("""
+        ringside record --background -e +alloc -o /dev/null
+        collector=$(pidof ringside)
+        for rounds in 1 4; do
+            for _ in $(seq $rounds); do
+                tasks brief 100 >/dev/null
+                timing switch 2000
+                disk deep /dev/vda 8 100
+            done
+            sleep 1
+            awk '/^RssAnon/ { print $2 }' /proc/$collector/status
+        done
+        ringside stop
+    """)
+    [early], [late] = numbers(job.out)
+    assert late < early + 1024
+
+
+def test_the_rings_are_freed(guest):
+    job = guest.run("""
+        count() { grep -c ringside /proc/vmallocinfo || true; }
+        count
+        ringside record -d 100ms
+        count
+        ringside record -- sh -c 'grep -c ringside /proc/vmallocinfo'
+    """)
+    [before], [after], [during] = numbers(job.out)
+    assert before == after < during

@@ -1,0 +1,214 @@
+# SPDX-License-Identifier: MIT
+"""The subcommands and options, used rightly and wrongly."""
+import json
+import re
+
+import pytest
+
+from support import FIND_COLLECTOR, MS, X86_KERNELS, is_whole, numbers, renames
+
+pytestmark = pytest.mark.only("6.12", "6.12-armhf")
+
+
+def attempt(guest, command):
+    """Returns its exit status and its errors. It must print no result, and leave no file."""
+    job = guest.run(f"{command} 2>errors >results && echo 0 || echo $?; ls >&2")
+    assert job.err.split() == ["errors", "results"] and job.text("results") == ""
+    return int(job.out), job.text("errors")
+
+
+@pytest.mark.parametrize("command, status, words", [
+    ("ringside", 2, ["Usage", "record"]),
+    ("ringside recrod", 2, ["unknown subcommand", "'record'?"]),
+    ("ringside record --outpt x", 2, ["unknown option '--outpt'", "--output?"]),
+    ("ringside record -o", 2, ["-o needs a value"]),
+    ("ringside record -e shed", 2, ["unknown event 'shed'", "'sched'?"]),
+    ("ringside record -e sched_swich -- true", 125, ["'sched_switch'?"]),
+    ("ringside record -e sched:sched_waking", 2, ["'sched_waking'?"]),
+    ("ringside record -e ''", 2, ["a name is missing"]),
+    ("ringside record -d 10", 2, ["unit", "10s"]),
+    ("ringside record -d 0s", 2, ["more than 0"]),
+    ("ringside record -b 99999999999999999999T", 2, ["from 64 KiB to 1 GiB"]),
+    ("ringside record -b 1k", 2, ["from 64 KiB to 1 GiB"]),
+    ("ringside record -b lots", 2, ["not a size", "4M"]),
+    ("ringside record -b 1G", 1, ["half the available memory", "limit here is now 128 MiB"]),
+    ("ringside record --user user", 2, ["there is none"]),
+    ("ringside record --user nobody2 -- true", 125, ["no user 'nobody2'"]),
+    ("ringside record -o /missing/trace", 1, ["/missing/trace: No such file", "folder"]),
+    ("ringside record -o /cache/trace --background", 1, ["Read-only file system", "-o -"]),
+    ("ringside record -o /tmp", 1, ["Is a directory"]),
+    ("ringside record -o /dev/full", 1, ["No space left"]),
+    ("ringside stop", 1, ["nothing is being recorded"]),
+    ("ringside status now", 2, ["takes no 'now'"]),
+    ("su user -c 'ringside record'", 1, ["no permission", "sudo"]),
+    ("su user -c 'ringside status'", 1, ["no permission"]),
+    ("su user -c 'ringside stop'", 1, ["no permission"]),
+    ("confine user ringside record", 1, ["no permission", "user namespace"]),
+    ("confine pid ringside record", 1, ["pid namespace", "on the host"]),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_a_mistake_is_explained(guest, command, status, words):
+    found, errors = attempt(guest, command)
+    assert found == status
+    assert [word for word in words if word not in errors] == [], errors
+
+
+def test_without_the_module(guest):
+    guest.run("rmmod ringside")
+    for subcommand in "record", "status", "stop":
+        status, errors = attempt(guest, f"ringside {subcommand}")
+        assert status == 1 and "not loaded" in errors and "insmod" in errors
+    events = json.loads(guest.run("ringside list --json; insmod /ringside.ko").out)
+    assert {event["available"] for event in events} == {None}
+
+
+def test_a_second_collector_is_told_who_is_recording(guest, load):
+    job = guest.run("""
+        ringside record --background
+        pidof ringside
+        ringside record 2>second || echo $?
+        ringside status --json >status
+        ringside status >text
+        rmmod ringside 2>/dev/null || echo pinned >&2
+        ringside stop
+    """)
+    [pid], [status] = numbers(job.out)
+    assert status == 1 and f"process {pid} is already recording" in job.text("second")
+    assert not (job.folder / "trace.pftrace.old").exists()
+    assert job.err.startswith("pinned\nRecorded ")
+    found = json.loads(job.text("status"))
+    assert (found["running"], found["pid"], found["buffer_bytes"]) == (True, pid, 4 << 20)
+    assert job.text("text").startswith(f"Process {pid} is recording.\nEvents: sched,irq,block,kmem")
+    assert is_whole(load(job).path)
+
+
+@pytest.mark.parametrize("command, status", [
+    ("true", 0), ("sh -c 'exit 7'", 7), ("sh -c 'kill -9 $$'", 137), ("/etc", 126),
+    ("no-such-program", 127)])
+def test_the_exit_status_is_the_commands(guest, command, status):
+    job = guest.run(f"ringside record -- {command} && echo 0 || echo $?")
+    assert int(job.out) == status
+    assert is_whole(job.folder / "trace.pftrace")
+
+
+@pytest.mark.parametrize("signal", ["INT", "TERM", "HUP"])
+def test_a_signal_ends_the_capture_whole(guest, signal):
+    job = guest.run(f"""
+        ringside record &
+        until [ -s trace.pftrace ]; do sleep 0.05; done
+        kill -{signal} $!
+        wait $!
+    """)
+    assert is_whole(job.folder / "trace.pftrace")
+
+
+def test_a_signal_reaches_the_command(guest):
+    job = guest.run("""
+        ringside record -- sh -c 'touch began; exec sleep 1000' &
+        until [ -e began ]; do sleep 0.05; done
+        kill $!
+        wait $! || echo $?
+    """)
+    assert job.out == "143\n" and is_whole(job.folder / "trace.pftrace")
+
+
+def test_the_duration_ends_the_capture_and_spares_the_command(guest, load):
+    job = guest.run("""
+        ringside record -d 0.3s -- sh -c 'sleep 3; timing mark late; exit 3' || echo $?
+    """)
+    trace = load(job)
+    assert job.out.split()[1] == "3" and "Waiting for 'sh'" in job.err
+    assert 300 * MS <= trace.value("select trace_dur()") < 3000 * MS
+    assert renames(trace, "late") == []
+
+
+def test_the_command_inherits_nothing_of_ours(guest):
+    job = guest.run("""
+        show='ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status
+            cut -d" " -f19 /proc/$$/stat'
+        sh -c "$show" >alone
+        ringside record -- sh -c "$show" >recorded
+        ringside record --user user -- sh -c 'id; echo $HOME $USER'
+    """)
+    assert job.text("recorded") == job.text("alone")
+    assert job.out == "uid=1000(user) gid=1000(user) groups=50(staff),1000(user)\n/tmp user\n"
+
+
+def test_background_returns_once_live_and_stop_once_whole(guest, load):
+    job = guest.run(f"""
+        output=$(ringside record --background 2>&1)
+        timing mark first
+        {FIND_COLLECTOR}
+        kill -STOP $collector
+        (sleep 1; kill -CONT $collector) &
+        ringside stop
+        cp trace.pftrace at_once.pftrace
+    """)
+    trace = load(job, "at_once.pftrace")
+    assert is_whole(trace.path) and len(renames(trace, "first")) == 1
+
+
+def test_an_earlier_file_is_kept(guest):
+    job = guest.run("""
+        echo first >real
+        ln -s real link
+        ringside record -o link -b 1G 2>/dev/null || ls real*
+        SUDO_UID=1000 SUDO_GID=1000 ringside record -o link -d 1ms
+        readlink link
+        stat -c '%a %U' real
+    """)
+    assert job.out == "real\nreal\n600 user\n"
+    assert job.text("real.old") == "first\n" and is_whole(job.folder / "real")
+
+
+@pytest.mark.parametrize("options, chosen, left_out", [
+    ("-e ' Sched , IRQ '", ["sched_switch", "softirq_exit"], ["block_rq_issue", "rss_stat"]),
+    ("-e +alloc,-kmem", ["sched_switch", "kfree"], ["rss_stat"]),
+    ("-e sched_switch -e oom_kill", ["sched_switch", "oom_kill", "task_rename"], ["sched_waking"]),
+    ("-e block_rq_issue", ["block_rq_complete"], ["block_rq_insert"]),
+    ("-e -sched_switch", ["sched_migrate_task"], ["sched_waking"])])
+def test_choosing_events(guest, load, options, chosen, left_out):
+    job = guest.run(f"ringside record {options} -b 100KiB -- sleep 0.05; ringside status --json")
+    status = json.loads(job.out)
+    assert set(chosen) <= set(status["events"]) and not set(left_out) & set(status["events"])
+    assert status["buffer_bytes"] == 128 << 10
+    assert not set(left_out) & set(load(job).column("select distinct name from ftrace_event"))
+
+
+def test_help_and_version(guest):
+    assert re.fullmatch(r"ringside \d+\.\d+\.\d+\n", guest.run("ringside --version").out)
+    for subcommand in "", "record", "stop", "status", "list":
+        job = guest.run(f"ringside {subcommand} --help")
+        assert job.out.startswith(f"Usage: ringside {subcommand}") and "Example" in job.out
+        assert max(map(len, job.out.splitlines())) <= 100 and job.err == ""
+
+
+def test_a_terminal_shows_progress_and_gets_no_trace(guest):
+    job = guest.run("""
+        pipe terminal ringside record -d 1200ms >progress
+        pipe terminal ringside record -o - >refusal || echo $?
+        ringside record -d 600ms
+    """)
+    assert "Recording for" in job.text("progress") and "Ctrl-C" in job.text("progress")
+    assert job.out == "1\n" and "standard output is a terminal" in job.text("refusal")
+    assert len(job.err.splitlines()) == 3
+
+
+@pytest.mark.only(*X86_KERNELS, "6.12-arm64", "latest-arm64", "6.12-armhf", "6.12-riscv64")
+def test_list_has_every_event_that_this_kernel_can_give(guest, kernel):
+    job = guest.run("""
+        ringside list
+        ringside list --json >json
+        ls /sys/kernel/tracing/events/* >all
+    """)
+    events = json.loads(job.text("json"))
+    absent = {event["name"] for event in events if not event["available"]}
+    optional = {"block_io_start", "local_timer_entry", "local_timer_exit", "ipi_entry", "ipi_exit"}
+    has = set(job.text("all").split())
+    if "reschedule_entry" in has:
+        has |= {"ipi_entry", "ipi_exit"}
+    assert absent == optional - has
+    assert job.out.count("unavailable: this kernel has no tracepoint") == len(absent)
+    assert all(f"  {event['name']} " in job.out for event in events)
+    for name in absent:
+        assert attempt(guest, f"ringside record -e {name}")[1].startswith(
+            f"ringside: cannot record '{name}': this kernel has no tracepoint")

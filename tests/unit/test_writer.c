@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: MIT
+/* What the writer encodes by hand, protobuf-c must decode to the same. */
+#include "unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "perfetto/writer.h"
+#include "rendering.h"
+#include "uapi/ring.h"
+
+#define CPUS 2
+#define FIELDS(kind, ...) (&(const struct rs_##kind){ __VA_ARGS__ })
+#define TASK(tid_, tgid_, name) \
+	.birth = (tid_), .tid = (tid_), .tgid = (tgid_), .parent = 0, .comm = name
+#define REQUEST(id_)                                                             \
+	.id = (id_), .sector = 800, .disk = 9, .bytes = 4096, .op = RS_OP_WRITE, \
+	.flags = RS_REQ_SYNC
+
+/* Step N happens at time 1000 + N, on CPU 1, in task 5. */
+static const struct step {
+	enum rs_type type;
+	const void *fields;
+	const char *text;
+	const char *expected;
+} story[] = {
+	{ RS_TASK_FOUND, FIELDS(program, .task = { TASK(5, 5, "sh"), .mm = 64, .uid = 3 }),
+	  "/bin/sh", "processes{pid=5 ppid=0 cmdline='/bin/sh' uid=3}" },
+	{ RS_CPU_STATE, FIELDS(cpu_state, .status = RS_CPU_RECORDING, .prio = -1), NULL,
+	  "timestamp=1001 pid=0 sched_switch{prev_comm='swapper' prev_pid=0 prev_prio=120 "
+	  "prev_state=0 next_comm='sh' next_pid=5 next_prio=-1}" },
+	{ RS_TASK_NEW, FIELDS(task, TASK(6, 5, "sh")), NULL,
+	  "timestamp=1002 pid=5 task_newtask{pid=6 comm='sh' clone_flags=65536}" },
+	{ RS_TASK_RENAME, FIELDS(task, TASK(6, 5, "worker")), NULL,
+	  "task_rename{pid=6 oldcomm='sh' newcomm='worker'}" },
+	{ RS_WAKING, FIELDS(waking, 6, 1, -2, RS_IN_HARDIRQ), NULL,
+	  "waking_timestamp=1004 waking_pid=6 waking_target_cpu=1 waking_prio=98 "
+	  "waking_comm_index=0 waking_common_flags=8" },
+	{ RS_SWITCH, FIELDS(switch, 6, 98, RS_STATE_PREEMPTED), NULL,
+	  "switch_timestamp=1005 switch_prev_state=256 switch_next_pid=6 switch_next_prio=98 "
+	  "intern_table='worker' switch_next_comm_index=0" },
+	{ RS_MIGRATION, FIELDS(migration, 5, 1, 0, 120), NULL,
+	  "sched_migrate_task{comm='sh' pid=5 prio=120 orig_cpu=1 dest_cpu=0}" },
+	{ RS_IRQ_ENTRY, FIELDS(irq, 33), "eth0", "irq_handler_entry{irq=33 name='eth0'}" },
+	{ RS_IPI_ENTRY, "", "reschedule", "irq_handler_entry{name='reschedule'}" },
+	{ RS_IPI_EXIT, "", NULL, "timestamp=1009 pid=5 irq_handler_exit{ret=1}" },
+	{ RS_IRQ_EXIT, FIELDS(irq_exit, 33, 2), NULL, "irq_handler_exit{irq=33 ret=2}" },
+	{ RS_TIMER_ENTRY, "", NULL, "irq_handler_entry{name='local_timer'}" },
+	{ RS_TIMER_EXIT, "", NULL, "timestamp=1012 pid=5 irq_handler_exit{ret=1}" },
+	{ RS_SOFTIRQ_ENTRY, FIELDS(irq, 3), NULL, "softirq_entry{vec=3}" },
+	{ RS_SOFTIRQ_EXIT, FIELDS(irq, 3), NULL, "softirq_exit{vec=3}" },
+	{ RS_DISK_NAME, FIELDS(disk, 9, 77, "mmcblk0"), NULL, "name='mmcblk0 requests'" },
+	{ RS_BLOCK_START, FIELDS(request, REQUEST(1)), NULL, "name='Disk mmcblk0'" },
+	{ RS_BLOCK_MERGE, FIELDS(request, REQUEST(1)), NULL, "name='mmcblk0 depth'" },
+	{ RS_BLOCK_INSERT, FIELDS(request, REQUEST(1)), NULL,
+	  "block_rq_insert{dev=77 sector=800 nr_sector=8 bytes=4096 rwbs='WS'}" },
+	/* op=write, sector, bytes, flags, thread, tid, pid, and queued since the insert. */
+	{ RS_BLOCK_ISSUE, FIELDS(request, REQUEST(1)), NULL,
+	  "timestamp=1019 sequence_id=2 track_event{annotations{name_iid=1 string_iid=14} "
+	  "annotations{name_iid=2 int_value=800} annotations{name_iid=3 int_value=4096} "
+	  "annotations{name_iid=4 string_value='sync'} annotations{name_iid=5 string_value='sh'} "
+	  "annotations{name_iid=6 int_value=5} annotations{name_iid=7 int_value=5} "
+	  "annotations{name_iid=8 int_value=1} type=1 name_iid=14" },
+	{ RS_BLOCK_REQUEUE, FIELDS(request, REQUEST(1)), NULL,
+	  "block_rq_requeue{dev=77 sector=800 nr_sector=8 rwbs='WS'}" },
+	{ RS_BLOCK_COMPLETE, FIELDS(completion, { REQUEST(1) }, 4096, -5), NULL,
+	  "block_rq_complete{dev=77 sector=800 nr_sector=8 rwbs='WS' error=-5}" },
+	{ RS_MEMORY, FIELDS(memory, .level = { UINT64_C(1) << 30 }), NULL,
+	  "counter_value=1099511627776" },
+	{ RS_RSS, FIELDS(rss, 64, { 1, 20, 300, 4000 }, 0), NULL,
+	  "processes{pid=5 rss_kb=321 anon_kb=20 file_kb=1 shmem_kb=300 swap_kb=4000}" },
+	{ RS_RECLAIM_BEGIN, FIELDS(reclaim_begin, 2, 0xcc0), NULL,
+	  "direct_reclaim_begin{order=2 gfp_flags=3264}" },
+	{ RS_RECLAIM_END, FIELDS(reclaim_end, 32), NULL, "direct_reclaim_end{nr_reclaimed=32}" },
+	{ RS_OOM_KILL, FIELDS(victim, 6), NULL, "mark_victim{pid=6}" },
+	{ RS_KMALLOC, FIELDS(alloc, 0x100, 11, 96, 0), NULL, "text='function_10'" },
+	{ RS_KFREE, FIELDS(free, 0x100, 11, 0), NULL, "type=3 name_iid=20" },
+	{ RS_CACHE_ALLOC, FIELDS(alloc, 0x200, 11, 192, RS_IN_SOFTIRQ), NULL,
+	  "name='Interrupt allocations Cpu 1'" },
+	{ RS_CACHE_FREE, FIELDS(free, 0x200, 11, 0), NULL, "type=3 name_iid=22" },
+	{ RS_PAGE_ALLOC, FIELDS(alloc, 0x300, 0, 8192, 0), NULL, "counter_value=8192" },
+	{ RS_PAGE_FREE, FIELDS(free, 0x300, 0, 0), NULL,
+	  "timestamp=1032 sequence_id=1 track_event{annotations{name_iid=3 int_value=8192}" },
+	{ RS_TASK_EXEC, FIELDS(program, { TASK(5, 5, "ls") }, 5, 1), "ls",
+	  "sched_process_exec{pid=5 old_pid=5}" },
+	{ RS_TASK_EXIT, FIELDS(task, TASK(6, 5, "worker")), NULL,
+	  "sched_process_exit{comm='worker' pid=6}" },
+	{ RS_TASK_FREE, FIELDS(task, TASK(6, 5, "worker")), NULL,
+	  "sched_process_free{comm='worker' pid=6}" },
+	{ RS_CONTEXT, FIELDS(context, 0, 0), NULL, "is_whole=1" },
+};
+
+static void name_function(void *context, uint64_t address, char *name, size_t room)
+{
+	snprintf(name, room, "function_%u", (unsigned int)address);
+}
+
+struct trace {
+	int fd;
+	struct writer *writer;
+};
+
+static struct trace begin_trace(uint64_t events, bool compress)
+{
+	const struct trace_info info = { .events = events,
+					 .cpu_limit = CPUS,
+					 .start_time = 1000,
+					 .compress = compress,
+					 .name_function = name_function };
+	const int fd = memfd_create("trace", 0);
+
+	return (struct trace){ fd, writer_new(fd, &info) };
+}
+
+static char *end_trace(struct trace trace, uint64_t time)
+{
+	char *text;
+
+	writer_finish(trace.writer, time, &(struct rs_cpu_count){ 40, 2, 1 }, 1);
+	assert_int_equal(writer_totals(trace.writer).error, 0);
+	assert_int_equal(writer_totals(trace.writer).bytes, lseek(trace.fd, 0, SEEK_END));
+	writer_free(trace.writer);
+	text = render_trace(trace.fd);
+	close(trace.fd);
+	return text;
+}
+
+static char *tell_story(uint64_t events, bool compress)
+{
+	const struct trace trace = begin_trace(events, compress);
+
+	for (size_t i = 0; i < ARRAY_SIZE(story); i++) {
+		const struct event event = {
+			.time = 1000 + i,
+			.tid = 5,
+			.cpu = 1,
+			.type = story[i].type,
+			.text = story[i].text,
+			.text_size = story[i].text ? (uint32_t)strlen(story[i].text) : 0,
+			.fields = story[i].fields,
+		};
+
+		writer_add(trace.writer, &event);
+	}
+	return end_trace(trace, 2000);
+}
+
+static void assert_contains(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		print_error("%s\nis missing from\n%s\n", part, text);
+	assert_non_null(strstr(text, part));
+}
+
+static void every_event_decodes(void **state)
+{
+	for (int compress = 0; compress < 2; compress++) {
+		char *text = tell_story(UINT64_MAX, compress);
+		uint64_t told = RS_BIT(RS_BLOCK_END);
+
+		for (size_t i = 0; i < ARRAY_SIZE(story); i++) {
+			assert_contains(text, story[i].expected);
+			told |= RS_BIT(story[i].type);
+		}
+		assert_int_equal(told, RS_BIT(RS_TYPES) - 1);
+		assert_contains(text, "cmdline='ls...'");
+		assert_contains(text, "phase=2 cpus{cpu=1 overrun=2 read_events=40}");
+		assert_int_equal(strstr(text, "compressed_packets") != NULL, compress);
+		free(text);
+	}
+}
+
+static void without_switches_a_new_task_is_a_fork(void **state)
+{
+	char *text = tell_story(~RS_BIT(RS_SWITCH), false);
+
+	assert_contains(text, "sched_process_fork{parent_pid=5 child_comm='sh' child_pid=6}");
+	assert_contains(text, "threads{tid=6 name='worker' tgid=5}");
+	assert_null(strstr(text, "task_newtask{"));
+	free(text);
+}
+
+/* Small numbers make events meet each other; large ones try the limits. */
+static uint32_t random_word(uint64_t *seed)
+{
+	return random_below(seed, 8) ? random_below(seed, 2) * random_below(seed, 6) :
+				       (uint32_t)random_next(seed);
+}
+
+static void any_events_give_a_valid_file(void **state)
+{
+	uint64_t seed = 5, time = 1000;
+
+	for (int round = 0; round < 6; round++) {
+		const struct trace trace = begin_trace(round < 2 ? UINT64_MAX : random_next(&seed),
+						       round % 2);
+		char *text;
+
+		for (int step = 0; step < 15000; step++) {
+			uint32_t fields[16], letters[RS_MAX_TEXT / 4];
+			struct event event = {
+				.time = time += random_word(&seed),
+				.tid = random_word(&seed),
+				.cpu = random_below(&seed, CPUS),
+				.type = 1 + random_below(&seed, RS_TYPES - 1),
+				.text = (const char *)letters,
+				.text_size = random_below(&seed, RS_MAX_TEXT + 1),
+				.fields = fields,
+			};
+
+			for (size_t i = 0; i < ARRAY_SIZE(letters); i++)
+				fields[i % ARRAY_SIZE(fields)] = letters[i] = random_word(&seed);
+			/* The decoder vouches for these two bytes: status and shed. */
+			if (event.type == RS_CPU_STATE)
+				fields[2] = random_below(&seed, 4) |
+					    random_word(&seed) % (RS_TIERS + 1) << 8;
+			writer_add(trace.writer, &event);
+			if (!random_below(&seed, 5000))
+				writer_flush(trace.writer, time);
+		}
+		text = end_trace(trace, time);
+		assert_contains(text, "is_whole=1");
+		free(text);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_event_decodes),
+		cmocka_unit_test(without_switches_a_new_task_is_a_fork),
+		cmocka_unit_test(any_events_give_a_valid_file),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
