@@ -5,7 +5,7 @@
 
 const struct event_info event_table[RS_TYPES] = {
 #define X(id, name, group, tier, fields, has_text, needs, summary) \
-	[RS_##id] = { #name, #group, summary, RS_##needs },
+	[RS_##id] = { #name, #group, summary },
 	RS_EVENTS(X)
 #undef X
 };
@@ -20,27 +20,10 @@ uint64_t events_in_group(const char *group)
 	return events;
 }
 
-static uint64_t needed_by(enum rs_type type)
-{
-	uint64_t events = 0;
-
-	for (; !(events & RS_BIT(type)); type = event_table[type].needs)
-		events |= RS_BIT(type);
-	return events;
-}
-
-uint64_t events_with_needs(uint64_t events)
-{
-	for_each_event_type(type)
-		if (events & RS_BIT(type))
-			events |= needed_by(type);
-	return events;
-}
-
 uint64_t events_with_dependents(uint64_t events)
 {
 	for_each_event_type(type)
-		if (events & needed_by(type))
+		if (events & rs_with_needs(RS_BIT(type)))
 			events |= RS_BIT(type);
 	return events;
 }

@@ -35,6 +35,16 @@ struct event {
 		const struct rs_victim *victim;
 		const struct rs_alloc *alloc;
 		const struct rs_free *free;
+		const struct rs_syscall *syscall;
+		const struct rs_syscall_exit *syscall_exit;
+		const struct rs_fault *fault;
+		const struct rs_work *work;
+		const struct rs_signal *signal;
+		const struct rs_cpu_power *cpu_power;
+		const struct rs_phase *phase;
+		const struct rs_contention *contention;
+		const struct rs_marker *marker;
+		const struct rs_trigger *trigger;
 	};
 };
 
@@ -42,7 +52,6 @@ struct event_info {
 	const char *name;
 	const char *group;
 	const char *summary; /* "" for the ring's own bookkeeping */
-	enum rs_type needs;
 };
 
 #define GROUP_ALWAYS "always"
@@ -54,9 +63,22 @@ extern const struct event_info event_table[RS_TYPES];
 	for (enum rs_type type = RS_BLOCK_END + 1; type < RS_TYPES; type++) \
 		if (event_table[type].summary[0])
 
+static inline bool event_describes_task(enum rs_type type)
+{
+	return type == RS_TASK_FOUND || (type >= RS_TASK_NEW && type <= RS_TASK_FREE);
+}
+
+/* By birth, so that a process comes before its threads and its children. */
+static inline int task_compare_age(const struct rs_task *a, const struct rs_task *b)
+{
+	if (a->birth != b->birth)
+		return a->birth < b->birth ? -1 : 1;
+	return (a->tid > b->tid) - (a->tid < b->tid);
+}
+
 /* Sets of events are masks of RS_BIT(). */
 uint64_t events_in_group(const char *group);
-uint64_t events_with_needs(uint64_t events);
+
 uint64_t events_with_dependents(uint64_t events);
 
 #endif

@@ -126,6 +126,7 @@ int rs_buffers_create(u32 ring_size)
 		ring->size = ring_size;
 		ring->shared_head = &heads[cpu];
 		ring->shared_tail = &tails[cpu];
+		heads[cpu].position = tails[cpu].position = RS_FIRST_POSITION;
 	}
 
 	cpus_read_lock();

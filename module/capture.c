@@ -2,10 +2,13 @@
 /*
  * The life of the one capture:
  *
- *	idle --start--> recording --stop--> stopped
- *	  ^-----------------'------------------'  the owner closes the device
+ *	     .--insmod events=--> unowned --start--.
+ *	     |  .------stop--------'               v
+ *	     idle --------start---------------> owned --stop--> stopped
+ *	      ^-----------------------------------'----------------'
+ *	                  the owner closes the device
  *
- * Closing is the only way back, so a collector that dies leaves nothing behind.
+ * Closing is an owner's only way back, so a collector that dies leaves nothing behind.
  */
 #include <linux/capability.h>
 #include <linux/mutex.h>
@@ -15,7 +18,6 @@
 
 #include "buffers.h"
 #include "capture.h"
-#include "probes.h"
 
 /* Guards all below. mmap and poll do without: see rs_capture_is_owner(). */
 static DEFINE_MUTEX(capture_lock);
@@ -23,18 +25,30 @@ static LIST_HEAD(clients);
 static struct rs_client *owner;
 static bool is_recording;
 static unsigned int captures_ended;
+static u32 snapshots_served;
 static struct rs_capture_status status;
 static struct rs_outcome reported;
+
+static void set_outcome(struct rs_outcome *outcome, bool failed, const char *text)
+{
+	outcome->failed = failed;
+	strscpy(outcome->text, text, sizeof(outcome->text));
+}
+
+static int check_lockdown(struct netlink_ext_ack *extack)
+{
+	if (security_locked_down(LOCKDOWN_TRACEFS))
+		return rs_refuse(extack, -EACCES, "kernel lockdown forbids tracing");
+	return 0;
+}
 
 int rs_check_access(struct netlink_ext_ack *extack)
 {
 	if (!capable(CAP_SYS_ADMIN))
 		return rs_refuse(extack, -EPERM, "CAP_SYS_ADMIN is needed");
-	if (security_locked_down(LOCKDOWN_TRACEFS))
-		return rs_refuse(extack, -EACCES, "kernel lockdown forbids tracing");
 	if (task_active_pid_ns(current) != &init_pid_ns)
 		return rs_refuse(extack, -EXDEV, "the caller is not in the first pid namespace");
-	return 0;
+	return check_lockdown(extack);
 }
 
 void rs_capture_add_client(struct rs_client *client)
@@ -59,65 +73,123 @@ static struct rs_client *find_client(u64 token)
 /* If so, the buffers exist for as long as the caller holds the client's file. */
 bool rs_capture_is_owner(const struct rs_client *client)
 {
-	/* Pairs with the release in start(). */
+	/* Pairs with the release in own(). */
 	return smp_load_acquire(&owner) == client;
+}
+
+static __poll_t poll_as_bystander(const struct rs_client *client)
+{
+	const u32 awaited = READ_ONCE(client->awaited_snapshot);
+
+	if (awaited && (s32)(READ_ONCE(snapshots_served) - awaited) >= 0)
+		return EPOLLPRI;
+	return READ_ONCE(captures_ended) != client->captures_ended ? EPOLLHUP : 0;
 }
 
 __poll_t rs_capture_poll(const struct rs_client *client)
 {
 	if (!rs_capture_is_owner(client))
-		return READ_ONCE(captures_ended) != client->captures_ended ? EPOLLHUP : 0;
+		return poll_as_bystander(client);
 	if (!READ_ONCE(is_recording))
 		return EPOLLHUP;
-	return rs_buffers_want_reader() ? EPOLLIN : 0;
+	return (rs_buffers_want_reader() ? EPOLLIN : 0) |
+	       (READ_ONCE(status.snapshots_asked) != READ_ONCE(snapshots_served) ? EPOLLPRI : 0);
 }
 
-static int start(struct rs_client *client, u64 events, u32 ring_size, u64 *start_time,
-		 struct netlink_ext_ack *extack)
+static int prepare(const struct rs_order *order, struct netlink_ext_ack *extack)
 {
+	const u64 events = order->choice.events;
 	int err;
 
-	if (!client)
-		return rs_refuse(extack, -EBADF, "the token is not that of an open device");
-	if (owner)
-		return rs_refuse(extack, -EBUSY, "a capture is already running");
 	if (events >> RS_TYPES || events & (rs_probes_absent() | rs_probes_unfit()))
 		return rs_refuse(extack, -EOPNOTSUPP, "an event is unknown or unavailable");
-	if (!is_power_of_2(ring_size) || ring_size < RS_MIN_RING_SIZE)
+	if (!is_power_of_2(order->ring_size) || order->ring_size < RS_MIN_RING_SIZE)
 		return rs_refuse(extack, -EINVAL, "the ring size is too small or no power of two");
-	if (ring_size > rs_buffers_size_limit())
+	if (order->ring_size > rs_buffers_size_limit())
 		return rs_refuse(extack, -E2BIG, "the rings would take too much memory");
 
-	err = rs_buffers_create(ring_size);
+	err = rs_buffers_create(order->ring_size);
 	if (err)
 		return rs_refuse(extack, err, "cannot allocate the rings");
-	err = rs_probes_attach(events);
+	err = rs_probes_attach(&order->choice);
 	if (err) {
 		rs_buffers_destroy();
 		return rs_refuse(extack, err, "cannot attach the probes");
 	}
-
-	*start_time = ktime_get_boot_fast_ns();
-	rs_buffers_open();
-	rs_probes_sample();
-
-	status.owner = current->tgid;
-	status.events = events;
-	status.ring_size = ring_size;
-	reported = (struct rs_outcome){ .failed = true };
-	WRITE_ONCE(is_recording, true);
-	/* Publishes the buffers. Pairs with rs_capture_is_owner(). */
-	smp_store_release(&owner, client);
 	return 0;
 }
 
-int rs_capture_start(u64 token, u64 events, u32 ring_size, u64 *start_time,
+static void begin_recording(const struct rs_order *order)
+{
+	status.is_running = true;
+	status.choice = order->choice;
+	status.ring_size = order->ring_size;
+	status.is_flight = false;
+	status.start_time = ktime_get_boot_fast_ns();
+	rs_buffers_open();
+	rs_probes_sample();
+	WRITE_ONCE(is_recording, true);
+}
+
+static void own(struct rs_client *client, const struct rs_order *order)
+{
+	status.owner = current->tgid;
+	status.is_flight = order->is_flight;
+	WRITE_ONCE(snapshots_served, status.snapshots_asked);
+	set_outcome(&reported, true, "");
+	/* Publishes the buffers. Pairs with rs_capture_is_owner(). */
+	smp_store_release(&owner, client);
+}
+
+static int start(struct rs_client *client, const struct rs_order *order,
+		 struct netlink_ext_ack *extack)
+{
+	const bool adopts = status.is_running;
+	int err;
+
+	if (!client)
+		return rs_refuse(extack, -EBADF, "the token is not that of an open device");
+	if (owner || (adopts && (order->choice.events != status.choice.events ||
+				 order->ring_size != status.ring_size)))
+		return rs_refuse(extack, -EBUSY, "a capture is already running");
+
+	err = adopts ? 0 : prepare(order, extack);
+	if (err)
+		return err;
+	err = rs_filter_start(&order->watched);
+	if (err && !adopts) {
+		rs_probes_detach();
+		rs_buffers_destroy();
+	}
+	if (err)
+		return rs_refuse(extack, err, "cannot allocate the filter");
+
+	if (!adopts)
+		begin_recording(order);
+	own(client, order);
+	return 0;
+}
+
+int rs_capture_start(u64 token, const struct rs_order *order, u64 *start_time,
 		     struct netlink_ext_ack *extack)
 {
 	int err;
 
 	mutex_lock(&capture_lock);
-	err = start(find_client(token), events, ring_size, start_time, extack);
+	err = start(find_client(token), order, extack);
+	*start_time = status.start_time;
+	mutex_unlock(&capture_lock);
+	return err;
+}
+
+int rs_capture_start_unowned(const struct rs_order *order, struct netlink_ext_ack *extack)
+{
+	int err = check_lockdown(extack);
+
+	mutex_lock(&capture_lock);
+	err = err ?: prepare(order, extack);
+	if (!err)
+		begin_recording(order);
 	mutex_unlock(&capture_lock);
 	return err;
 }
@@ -129,17 +201,37 @@ static void stop_recording(void)
 	rs_probes_sample();
 	rs_buffers_close();
 	rs_probes_detach();
+	rs_filter_end();
 	WRITE_ONCE(is_recording, false);
+	wake_up_interruptible(&rs_readers);
+}
+
+static void end_capture(const struct rs_outcome *outcome)
+{
+	stop_recording();
+	rs_buffers_destroy();
+	status.is_running = false;
+	status.owner = 0;
+	status.last = *outcome;
+	WRITE_ONCE(owner, NULL);
+	WRITE_ONCE(captures_ended, captures_ended + 1);
 	wake_up_interruptible(&rs_readers);
 }
 
 int rs_capture_stop(struct netlink_ext_ack *extack)
 {
-	int err;
+	int err = 0;
 
 	mutex_lock(&capture_lock);
-	err = owner ? 0 : rs_refuse(extack, -ESRCH, "no capture is running");
-	stop_recording();
+	if (owner) {
+		stop_recording();
+	} else if (status.is_running) {
+		set_outcome(&reported, false,
+			    "No collector had adopted it, so it was discarded.\n");
+		end_capture(&reported);
+	} else {
+		err = rs_refuse(extack, -ESRCH, "no capture is running");
+	}
 	mutex_unlock(&capture_lock);
 	return err;
 }
@@ -152,16 +244,61 @@ void rs_capture_resume(void)
 	mutex_unlock(&capture_lock);
 }
 
+static int check_owner(u64 token, struct netlink_ext_ack *extack)
+{
+	if (!owner || owner->token != token)
+		return rs_refuse(extack, -EBADF, "the token is not the owner's");
+	return 0;
+}
+
 int rs_capture_report(u64 token, bool failed, const char *text, struct netlink_ext_ack *extack)
 {
-	int err = 0;
+	int err;
 
 	mutex_lock(&capture_lock);
-	if (owner && owner->token == token) {
-		reported.failed = failed;
-		strscpy(reported.text, text, sizeof(reported.text));
-	} else {
-		err = rs_refuse(extack, -EBADF, "the token is not the owner's");
+	err = check_owner(token, extack);
+	if (!err)
+		set_outcome(&reported, failed, text);
+	mutex_unlock(&capture_lock);
+	return err;
+}
+
+static int ask_snapshot(struct rs_client *client, struct netlink_ext_ack *extack)
+{
+	if (!client)
+		return rs_refuse(extack, -EBADF, "the token is not that of an open device");
+	if (!status.is_running)
+		return rs_refuse(extack, -ESRCH, "no capture is running");
+	if (!status.is_flight)
+		return rs_refuse(extack, -ENOTTY, "the capture is no flight recording");
+
+	WRITE_ONCE(status.snapshots_asked, status.snapshots_asked + 1 ?: 1);
+	WRITE_ONCE(client->awaited_snapshot, status.snapshots_asked);
+	wake_up_interruptible(&rs_readers);
+	return 0;
+}
+
+int rs_capture_ask_snapshot(u64 token, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&capture_lock);
+	err = ask_snapshot(find_client(token), extack);
+	mutex_unlock(&capture_lock);
+	return err;
+}
+
+int rs_capture_served(u64 token, u32 snapshots, bool failed, const char *text,
+		      struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&capture_lock);
+	err = check_owner(token, extack);
+	if (!err) {
+		set_outcome(&status.last, failed, text);
+		WRITE_ONCE(snapshots_served, snapshots);
+		wake_up_interruptible(&rs_readers);
 	}
 	mutex_unlock(&capture_lock);
 	return err;
@@ -171,15 +308,8 @@ void rs_capture_remove_client(struct rs_client *client)
 {
 	mutex_lock(&capture_lock);
 	list_del(&client->node);
-	if (client == owner) {
-		stop_recording();
-		rs_buffers_destroy();
-		status.owner = 0;
-		status.last = reported;
-		WRITE_ONCE(owner, NULL);
-		WRITE_ONCE(captures_ended, captures_ended + 1);
-		wake_up_interruptible(&rs_readers);
-	}
+	if (client == owner)
+		end_capture(&reported);
 	mutex_unlock(&capture_lock);
 }
 

@@ -6,13 +6,23 @@
 #include <linux/netlink.h>
 #include <linux/poll.h>
 
-#include "uapi/control.h"
+#include "filter.h"
+#include "probes.h"
 
 /* An open /dev/ringside. */
 struct rs_client {
 	struct list_head node;
 	u64 token;
 	unsigned int captures_ended; /* before it was opened */
+	u32 awaited_snapshot; /* 0 if it has asked for none */
+};
+
+/* The capture that someone asks for. */
+struct rs_order {
+	struct rs_choice choice;
+	u32 ring_size;
+	struct rs_watch_list watched;
+	bool is_flight;
 };
 
 struct rs_outcome {
@@ -21,9 +31,13 @@ struct rs_outcome {
 };
 
 struct rs_capture_status {
-	pid_t owner; /* 0 if there is no capture */
-	u64 events;
+	bool is_running;
+	pid_t owner; /* 0 if there is none */
+	struct rs_choice choice;
 	u32 ring_size;
+	u64 start_time;
+	bool is_flight;
+	u32 snapshots_asked;
 	struct rs_outcome last;
 };
 
@@ -34,11 +48,16 @@ void rs_capture_remove_client(struct rs_client *client);
 bool rs_capture_is_owner(const struct rs_client *client);
 __poll_t rs_capture_poll(const struct rs_client *client);
 
-int rs_capture_start(u64 token, u64 events, u32 ring_size, u64 *start_time,
+int rs_capture_start(u64 token, const struct rs_order *order, u64 *start_time,
 		     struct netlink_ext_ack *extack);
+int rs_capture_start_unowned(const struct rs_order *order, struct netlink_ext_ack *extack);
 int rs_capture_stop(struct netlink_ext_ack *extack);
 void rs_capture_resume(void);
 int rs_capture_report(u64 token, bool failed, const char *text, struct netlink_ext_ack *extack);
+
+int rs_capture_ask_snapshot(u64 token, struct netlink_ext_ack *extack);
+int rs_capture_served(u64 token, u32 snapshots, bool failed, const char *text,
+		      struct netlink_ext_ack *extack);
 
 const struct rs_capture_status *rs_capture_lock_status(void);
 void rs_capture_unlock_status(void);

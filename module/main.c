@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
+#include "capture.h"
 #include "device.h"
+#include "events/marker.h"
 #include "netlink.h"
-#include "probes.h"
+#include "parameters.h"
+#include "paths.h"
 #include "uapi/version.h"
 
 static int __init rs_init(void)
@@ -11,21 +14,38 @@ static int __init rs_init(void)
 	int err;
 
 	rs_probes_find();
+	rs_paths_init();
 
-	err = rs_device_register();
+	err = rs_marker_register();
 	if (err)
 		return err;
+	err = rs_start_from_parameters();
+	if (err)
+		goto unregister_marker;
+	err = rs_device_register();
+	if (err)
+		goto stop;
 	err = rs_netlink_register();
 	if (err)
-		rs_device_unregister();
+		goto unregister_device;
+	return 0;
+
+unregister_device:
+	rs_device_unregister();
+stop:
+	rs_capture_stop(NULL);
+unregister_marker:
+	rs_marker_unregister();
 	return err;
 }
 
-/* A capture belongs to an open device, which pins the module: none is running. */
+/* An owner's open device pins the module, so only an unowned capture can be running. */
 static void __exit rs_exit(void)
 {
 	rs_netlink_unregister();
 	rs_device_unregister();
+	rs_capture_stop(NULL);
+	rs_marker_unregister();
 }
 
 module_init(rs_init);

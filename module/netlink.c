@@ -6,6 +6,7 @@
  * netlink family needs in order to register.
  */
 #include <linux/kallsyms.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <net/genetlink.h>
 
@@ -21,6 +22,11 @@ static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_ADDRESS] = { .type = NLA_U64 },
 	[RS_A_EVENTS] = { .type = NLA_U64 },
 	[RS_A_RING_SIZE] = { .type = NLA_U32 },
+	[RS_A_CALLS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_calls)),
+	[RS_A_PIDS] = { .type = NLA_BINARY, .len = RS_MAX_PIDS * sizeof(u32) },
+	[RS_A_CHILDREN] = { .type = NLA_FLAG },
+	[RS_A_FLIGHT] = { .type = NLA_FLAG },
+	[RS_A_SNAPSHOTS] = { .type = NLA_U32 },
 	[RS_A_FAILED] = { .type = NLA_FLAG },
 	[RS_A_OUTCOME] = { .type = NLA_NUL_STRING, .len = RS_OUTCOME_SIZE - 1 },
 };
@@ -73,9 +79,15 @@ static int fill_status(struct sk_buff *message, const void *data)
 		    nla_put(message, RS_A_CPU, sizeof(count), &count))
 			return -EMSGSIZE;
 
-	return nla_put_u64_64bit(message, RS_A_EVENTS, status->events, RS_A_PAD) ||
+	return nla_put_u64_64bit(message, RS_A_EVENTS, status->choice.events, RS_A_PAD) ||
+	       nla_put(message, RS_A_CALLS, sizeof(status->choice.calls), &status->choice.calls) ||
+	       (status->is_flight && nla_put_flag(message, RS_A_FLIGHT)) ||
+	       nla_put_u32(message, RS_A_SNAPSHOTS, status->snapshots_asked) ||
+	       (status->is_running && nla_put_flag(message, RS_A_RUNNING)) ||
 	       nla_put_u32(message, RS_A_RING_SIZE, status->ring_size) ||
 	       nla_put_u32(message, RS_A_RING_LIMIT, rs_buffers_size_limit()) ||
+	       nla_put_u64_64bit(message, RS_A_MEMORY, (u64)si_mem_available() << PAGE_SHIFT,
+				 RS_A_PAD) ||
 	       nla_put_u32(message, RS_A_CPU_LIMIT, nr_cpu_ids) ||
 	       nla_put_u64_64bit(message, RS_A_ABSENT, rs_probes_absent(), RS_A_PAD) ||
 	       nla_put_u64_64bit(message, RS_A_UNFIT, rs_probes_unfit(), RS_A_PAD) ||
@@ -87,6 +99,7 @@ static int fill_status(struct sk_buff *message, const void *data)
 static int do_status(struct sk_buff *request, struct genl_info *info)
 {
 	const size_t size = RS_ATTRIBUTES * nla_total_size_64bit(sizeof(u64)) + RS_OUTCOME_SIZE +
+			    sizeof(struct rs_calls) +
 			    nr_cpu_ids * nla_total_size(sizeof(struct rs_cpu_count));
 	int err = check_request(request, info, 0);
 
@@ -97,23 +110,47 @@ static int do_status(struct sk_buff *request, struct genl_info *info)
 	return err;
 }
 
-static int fill_time(struct sk_buff *message, const void *time)
+static int fill_times(struct sk_buff *message, const void *start_time)
 {
-	return nla_put_u64_64bit(message, RS_A_TIME, *(const u64 *)time, RS_A_PAD);
+	return nla_put_u64_64bit(message, RS_A_START_TIME, *(const u64 *)start_time, RS_A_PAD) ||
+	       nla_put_u64_64bit(message, RS_A_TIME, ktime_get_boot_fast_ns(), RS_A_PAD);
+}
+
+static void read_order(struct rs_order *order, struct nlattr **attributes)
+{
+	struct rs_watch_list *watched = &order->watched;
+	unsigned int call;
+
+	order->choice.events = nla_get_u64(attributes[RS_A_EVENTS]);
+	order->ring_size = nla_get_u32(attributes[RS_A_RING_SIZE]);
+	order->is_flight = nla_get_flag(attributes[RS_A_FLIGHT]);
+	for (call = 0; call < RS_MAX_CALLS; call++)
+		order->choice.calls.is_chosen[call] =
+			!attributes[RS_A_CALLS] || ((u8 *)nla_data(attributes[RS_A_CALLS]))[call];
+
+	watched->has_children = nla_get_flag(attributes[RS_A_CHILDREN]);
+	if (attributes[RS_A_PIDS])
+		watched->count = nla_memcpy(watched->pids, attributes[RS_A_PIDS],
+					    sizeof(watched->pids)) /
+				 sizeof(watched->pids[0]);
 }
 
 static int do_start(struct sk_buff *request, struct genl_info *info)
 {
+	struct rs_order *order;
 	u64 time;
 	int err = check_request(request, info,
 				BIT(RS_A_TOKEN) | BIT(RS_A_EVENTS) | BIT(RS_A_RING_SIZE));
 
 	if (err)
 		return err;
-	err = rs_capture_start(nla_get_u64(info->attrs[RS_A_TOKEN]),
-			       nla_get_u64(info->attrs[RS_A_EVENTS]),
-			       nla_get_u32(info->attrs[RS_A_RING_SIZE]), &time, info->extack);
-	return err ?: reply(info, nla_total_size_64bit(sizeof(time)), fill_time, &time);
+	order = kzalloc(sizeof(*order), GFP_KERNEL);
+	if (!order)
+		return -ENOMEM;
+	read_order(order, info->attrs);
+	err = rs_capture_start(nla_get_u64(info->attrs[RS_A_TOKEN]), order, &time, info->extack);
+	kfree(order);
+	return err ?: reply(info, 2 * nla_total_size_64bit(sizeof(time)), fill_times, &time);
 }
 
 static int do_stop(struct sk_buff *request, struct genl_info *info)
@@ -137,6 +174,25 @@ static int do_report(struct sk_buff *request, struct genl_info *info)
 	if (err)
 		return err;
 	return rs_capture_report(nla_get_u64(info->attrs[RS_A_TOKEN]),
+				 nla_get_flag(info->attrs[RS_A_FAILED]),
+				 nla_data(info->attrs[RS_A_OUTCOME]), info->extack);
+}
+
+static int do_snapshot(struct sk_buff *request, struct genl_info *info)
+{
+	return check_request(request, info, BIT(RS_A_TOKEN)) ?:
+		       rs_capture_ask_snapshot(nla_get_u64(info->attrs[RS_A_TOKEN]), info->extack);
+}
+
+static int do_served(struct sk_buff *request, struct genl_info *info)
+{
+	int err = check_request(request, info,
+				BIT(RS_A_TOKEN) | BIT(RS_A_SNAPSHOTS) | BIT(RS_A_OUTCOME));
+
+	if (err)
+		return err;
+	return rs_capture_served(nla_get_u64(info->attrs[RS_A_TOKEN]),
+				 nla_get_u32(info->attrs[RS_A_SNAPSHOTS]),
 				 nla_get_flag(info->attrs[RS_A_FAILED]),
 				 nla_data(info->attrs[RS_A_OUTCOME]), info->extack);
 }
@@ -165,9 +221,14 @@ static int do_symbol(struct sk_buff *request, struct genl_info *info)
 
 /* No GENL_ADMIN_PERM: it asks for CAP_NET_ADMIN. check_request() is the gate. */
 static const struct genl_small_ops commands[] = {
-	{ .cmd = RS_CMD_STATUS, .doit = do_status }, { .cmd = RS_CMD_START, .doit = do_start },
-	{ .cmd = RS_CMD_STOP, .doit = do_stop },     { .cmd = RS_CMD_RESUME, .doit = do_resume },
-	{ .cmd = RS_CMD_REPORT, .doit = do_report }, { .cmd = RS_CMD_SYMBOL, .doit = do_symbol },
+	{ .cmd = RS_CMD_STATUS, .doit = do_status },
+	{ .cmd = RS_CMD_START, .doit = do_start },
+	{ .cmd = RS_CMD_STOP, .doit = do_stop },
+	{ .cmd = RS_CMD_RESUME, .doit = do_resume },
+	{ .cmd = RS_CMD_REPORT, .doit = do_report },
+	{ .cmd = RS_CMD_SYMBOL, .doit = do_symbol },
+	{ .cmd = RS_CMD_SNAPSHOT, .doit = do_snapshot },
+	{ .cmd = RS_CMD_SERVED, .doit = do_served },
 };
 
 static struct genl_family family __ro_after_init = {

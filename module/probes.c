@@ -2,18 +2,19 @@
 /*
  * Finds the tracepoints that this kernel has, and attaches the probes to them.
  */
-#include <linux/smp.h>
 #include <linux/tracepoint.h>
 
 #include "probes.h"
 
 /* Identity comes first, so that no task is born between it and the others. */
 static const struct rs_group *const groups[] = {
-	&rs_identity_group, &rs_sched_group, &rs_irq_group,
+	&rs_identity_group, &rs_sched_group,	 &rs_irq_group,
 #ifdef CONFIG_BLOCK
 	&rs_block_group,
 #endif
-	&rs_kmem_group,	    &rs_alloc_group,
+	&rs_kmem_group,	    &rs_alloc_group,	 &rs_syscall_group,
+	&rs_fault_group,    &rs_workqueue_group, &rs_signal_group,
+	&rs_power_group,    &rs_lock_group,	 &rs_marker_group,
 };
 
 #define for_each_group(group) for (group = groups; group < groups + ARRAY_SIZE(groups); group++)
@@ -47,13 +48,18 @@ static void match(struct tracepoint *site, void *unused)
 /* Most tracepoints are not exported, but all can be listed. */
 void rs_probes_find(void)
 {
+	const struct rs_group *const *group;
+
+	for_each_group(group)
+		present |= (*group)->other_events;
 	for_each_kernel_tracepoint(match, NULL);
 }
 
 u64 rs_probes_absent(void)
 {
 	const u64 need_none = RS_BIT(RS_BLOCK_END) | RS_BIT(RS_CONTEXT) | RS_BIT(RS_CPU_STATE) |
-			      RS_BIT(RS_DISK_NAME) | RS_BIT(RS_TASK_FOUND);
+			      RS_BIT(RS_DISK_NAME) | RS_BIT(RS_TASK_FOUND) |
+			      RS_BIT(RS_SYSCALL_NAMES) | RS_BIT(RS_TRIGGER);
 
 	return GENMASK_ULL(RS_TYPES - 1, 0) & ~present & ~need_none;
 }
@@ -68,28 +74,36 @@ bool rs_probes_enabled(enum rs_type event)
 	return enabled & RS_BIT(event);
 }
 
-int rs_probes_attach(u64 events)
+static int attach(const struct rs_choice *choice)
 {
 	const struct rs_group *const *group;
 	struct rs_probe *probe;
 	int err;
 
-	enabled = events;
-	for_each_group(group)
-		if ((*group)->reset)
-			(*group)->reset();
-
+	enabled = choice->events;
+	for_each_group(group) {
+		err = (*group)->prepare ? (*group)->prepare(choice) : 0;
+		if (err)
+			return err;
+	}
 	for_each_probe(group, probe) {
 		if (!probe->site || !rs_probes_enabled(probe->event))
 			continue;
 		err = tracepoint_probe_register(probe->site, probe->function, (void *)probe->data);
-		if (err) {
-			rs_probes_detach();
+		if (err)
 			return err;
-		}
 		probe->is_attached = true;
 	}
 	return 0;
+}
+
+int rs_probes_attach(const struct rs_choice *choice)
+{
+	int err = attach(choice);
+
+	if (err)
+		rs_probes_detach();
+	return err;
 }
 
 void rs_probes_sample(void)
@@ -98,7 +112,7 @@ void rs_probes_sample(void)
 
 	for_each_group(group)
 		if ((*group)->sample)
-			on_each_cpu((*group)->sample, NULL, true);
+			(*group)->sample();
 }
 
 /* When this returns no probe is running, even one that was preempted. */
@@ -113,6 +127,9 @@ void rs_probes_detach(void)
 		tracepoint_probe_unregister(probe->site, probe->function, (void *)probe->data);
 		probe->is_attached = false;
 	}
+	for_each_group(group)
+		if ((*group)->release)
+			(*group)->release();
 	tracepoint_synchronize_unregister();
 	/* The above may wait for SRCU alone, which not every call site holds. */
 	synchronize_rcu();

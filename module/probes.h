@@ -25,23 +25,34 @@ struct rs_probe {
 	}
 #define RS_PROBE(event, tracepoint, function) RS_PROBE_WITH(event, tracepoint, function, NULL)
 
+/* What to record. */
+struct rs_choice {
+	u64 events;
+	struct rs_calls calls;
+};
+
 struct rs_group {
 	struct rs_probe *probes;
 	unsigned int count;
-	/* Optional: forget the last capture, before the probes attach. */
-	void (*reset)(void);
-	/* Optional: record this CPU's running totals, at the start and the end. */
-	void (*sample)(void *unused);
+	/* The rest is optional. The functions may sleep. */
+	u64 other_events; /* those that come from no tracepoint */
+	/* Before the probes attach: forget the last capture, and start any other source. */
+	int (*prepare)(const struct rs_choice *choice);
+	/* Undoes that. It is called even if prepare() failed or was never reached. */
+	void (*release)(void);
+	/* At the start and the end: record the state that events only change. */
+	void (*sample)(void);
 };
 
 extern const struct rs_group rs_identity_group, rs_sched_group, rs_irq_group, rs_block_group,
-	rs_kmem_group, rs_alloc_group;
+	rs_kmem_group, rs_alloc_group, rs_syscall_group, rs_fault_group, rs_workqueue_group,
+	rs_signal_group, rs_power_group, rs_lock_group, rs_marker_group;
 
 void rs_probes_find(void);
 u64 rs_probes_absent(void);
 u64 rs_probes_unfit(void);
 
-int rs_probes_attach(u64 events);
+int rs_probes_attach(const struct rs_choice *choice);
 void rs_probes_sample(void);
 void rs_probes_detach(void);
 bool rs_probes_enabled(enum rs_type event);

@@ -21,9 +21,23 @@ void rs_ring_allow_records(bool allow)
 	WRITE_ONCE(records_allowed, allow);
 }
 
+static u32 room_in_block(const struct rs_ring *ring)
+{
+	return -ring->head % RS_BLOCK_SIZE;
+}
+
+static void admit_tiers_from(struct rs_ring *ring, u8 first)
+{
+	u8 tier;
+
+	for (tier = 0; tier < RS_TIERS; tier++)
+		ring->limit[tier] = ring->head + (tier < first ? 0 : room_in_block(ring));
+}
+
 void rs_ring_init(struct rs_ring *ring, void (*wake_reader)(struct irq_work *))
 {
-	*ring = (struct rs_ring){ .woken_at = U32_MAX };
+	*ring = (struct rs_ring){ .head = RS_FIRST_POSITION, .woken_at = U32_MAX };
+	admit_tiers_from(ring, RS_TIERS);
 	init_irq_work(&ring->wakeup, wake_reader);
 }
 
@@ -67,27 +81,21 @@ static u8 tiers_without_room(const struct rs_ring *ring)
 	return tier;
 }
 
-static u32 room_in_block(const struct rs_ring *ring)
-{
-	return -ring->head % RS_BLOCK_SIZE;
-}
-
 static void open_block(struct rs_ring *ring)
 {
 	const u32 unused = room_in_block(ring);
-	struct rs_block *block;
 	u32 tail;
 
 	if (unused)
 		*(u32 *)ring->next = RS_HEADER(RS_BLOCK_END, 0);
 	ring->head += unused;
-	ring->next = block = ring->data + (ring->head & (ring->size - 1));
-	*block = (struct rs_block){
+	ring->next = ring->block = ring->data + (ring->head & (ring->size - 1));
+	*ring->block = (struct rs_block){
 		.position = ring->head,
 		.context = { .time = ring->time, .tid = ring->tid },
 		.state = ring->announced,
 	};
-	rs_ring_advance(ring, sizeof(*block));
+	rs_ring_advance(ring, sizeof(*ring->block));
 
 	/* Not wake_up(): the caller may hold a runqueue's lock. */
 	tail = read_tail(ring);
@@ -140,16 +148,9 @@ static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 shed, u
 		return;
 
 	delta = prepare(ring, sizeof(u32) + sizeof(state), is_local ? current->pid : 0, now);
+	ring->block->has_identity = true;
 	append(ring, RS_CPU_STATE, delta, &state);
 	ring->announced = state;
-}
-
-static void admit_tiers_from(struct rs_ring *ring, u8 first)
-{
-	u8 tier;
-
-	for (tier = 0; tier < RS_TIERS; tier++)
-		ring->limit[tier] = ring->head + (tier < first ? 0 : room_in_block(ring));
 }
 
 /*

@@ -30,6 +30,7 @@ struct rs_ring {
 	u32 tid; /* the task that the reader takes to be current */
 	u32 limit[RS_TIERS]; /* how far each tier may move the head, in this block */
 	bool busy;
+	struct rs_block *block; /* the one being written */
 
 	void *data;
 	const struct rs_cursor *shared_tail;
@@ -106,6 +107,8 @@ static __always_inline void *__rs_reserve(struct rs_slot *slot, enum rs_type typ
 		if (!delta)
 			goto release;
 	}
+	if (tier == RS_TIER_IDENTITY)
+		ring->block->has_identity = true;
 	ring->time += delta;
 	*(u32 *)ring->next = RS_HEADER(type, delta);
 	return ring->next + sizeof(u32);
@@ -165,6 +168,21 @@ static __always_inline bool rs_record(enum rs_type type, const void *fields)
 	rs_commit(&slot);
 	return true;
 }
+
+/* As rs_record(), with text. */
+static __always_inline void rs_record_text(enum rs_type type, const void *fields, const void *text,
+					   u32 size)
+{
+	struct rs_slot slot;
+	void *to = rs_reserve_text(&slot, type, text, size);
+
+	if (!to)
+		return;
+	memcpy(to, fields, rs_format(type).size);
+	rs_commit(&slot);
+}
+
+#define RS_NO_FIELDS (&(struct rs_nothing){})
 
 static __always_inline u32 rs_irq_context(void)
 {

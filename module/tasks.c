@@ -54,8 +54,9 @@ void rs_describe_rss(struct rs_rss *to, struct mm_struct *mm)
 struct description {
 	u32 header;
 	struct rs_program program;
-	u32 rest[(RS_TEXT_ROOM(RS_MAX_TEXT) + sizeof(u32) + sizeof(struct rs_rss)) / sizeof(u32)];
-	char command_line[RS_MAX_TEXT]; /* scratch, and not sent */
+	u32 rest[(RS_TEXT_ROOM(RS_MAX_COMMAND_LINE) + sizeof(u32) + sizeof(struct rs_rss)) /
+		 sizeof(u32)];
+	char command_line[RS_MAX_COMMAND_LINE]; /* scratch, and not sent */
 };
 
 /* Returns how many bytes of @to are records. */
@@ -73,7 +74,8 @@ static size_t describe(struct description *to, struct task_struct *task)
 
 		wanted = READ_ONCE(mm->arg_end) - start;
 		size = access_process_vm(task, start, to->command_line,
-					 min_t(unsigned long, wanted, RS_MAX_TEXT), FOLL_ANON);
+					 min_t(unsigned long, wanted, RS_MAX_COMMAND_LINE),
+					 FOLL_ANON);
 	}
 	to->header = RS_HEADER(RS_TASK_FOUND, 0);
 	rs_describe_task(&to->program.task, task);
@@ -106,6 +108,24 @@ static struct task_struct *get_next_task(int *tid)
 	}
 	rcu_read_unlock();
 	return task;
+}
+
+/* For a capture whose collector will come too late to ask. */
+void __init rs_tasks_record(void)
+{
+	static struct description description __initdata;
+	struct task_struct *task;
+	int tid = 0;
+
+	while ((task = get_next_task(&tid))) {
+		describe(&description, task);
+		put_task_struct(task);
+		rs_record_text(RS_TASK_FOUND, &description.program, &description.rest[1],
+			       description.rest[0]);
+		if (description.program.task.mm)
+			rs_record(RS_RSS, (void *)description.rest +
+						  RS_TEXT_ROOM(description.rest[0]) + sizeof(u32));
+	}
 }
 
 ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *next_tid)

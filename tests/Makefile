@@ -7,12 +7,17 @@ unit_helpers := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wil
 
 .PHONY: workloads unit-tests tidy
 
-workloads: $(workload_sources:tests/workloads/%.c=$(BUILD)/workloads/%) $(BUILD)/workloads/load
+workloads: $(workload_sources:tests/workloads/%.c=$(BUILD)/workloads/%) $(BUILD)/workloads/load \
+	$(BUILD)/workloads/server
 
 $(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/workload.h $(wildcard module/uapi/*.h) \
-		$(BUILD)/flags
+		include/ringside/trace.h $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(compile) $(LDFLAGS) -pthread -o $@ $< -lutil
+	$(compile) -Iinclude $(LDFLAGS) -pthread -o $@ $< -lutil
+
+$(BUILD)/workloads/server: examples/server.c include/ringside/trace.h $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(compile) -Iinclude $(LDFLAGS) -pthread -o $@ $<
 
 # Static, so that the dynamic loader is no part of what is measured.
 $(BUILD)/workloads/load: tests/bench/load.c tests/workloads/workload.h $(BUILD)/flags
@@ -26,11 +31,11 @@ $(unit_tests): $(BUILD)/unit/%: $(BUILD)/tests/unit/%.o $(unit_helpers) \
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(library_links) -lcmocka
 
-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(wildcard tests/*/*.c))
+tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(filter-out tests/modules/%,$(wildcard tests/*/*.c examples/*.c)))
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(BUILD)/proto/trace.pb-c.h \
-		$(wildcard collector/*.h collector/*/*.h module/uapi/*.h tests/*/*.h)
+		$(wildcard collector/*.h collector/*/*.h module/uapi/*.h include/*/*.h tests/*/*.h)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(language) $(warnings) >$@ 2>&1 || { cat $@; exit 1; }
+	@clang-tidy --quiet $< -- $(language) -Iinclude $(warnings) >$@ 2>&1 || { cat $@; exit 1; }
 
 -include $(wildcard $(BUILD)/tests/unit/*.d)

@@ -43,6 +43,11 @@ const char *first_error(void)
 	return remembered;
 }
 
+void forget_errors(void)
+{
+	remembered[0] = '\0';
+}
+
 void out_of_memory(void)
 {
 	complain("out of memory.\nFree some, or record with a smaller --buffer or fewer --events.");
@@ -66,6 +71,20 @@ void *resize(void *array, size_t old_count, size_t count, size_t size)
 		out_of_memory();
 	memset(memory + old_count * size, 0, (count - old_count) * size);
 	return memory;
+}
+
+char *format_text(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+	int size;
+
+	va_start(arguments, format);
+	size = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (size < 0)
+		out_of_memory();
+	return text;
 }
 
 void copy_text(char *to, size_t room, const char *from, size_t size)

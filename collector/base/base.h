@@ -23,11 +23,13 @@ void warn(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* The first error so far, or "". */
 const char *first_error(void);
+void forget_errors(void);
 
 /* These end the program if memory runs out. New memory is zeroed. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *resize(void *array, size_t old_count, size_t count, size_t size)
 	__attribute__((returns_nonnull));
+char *format_text(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 void out_of_memory(void) __attribute__((noreturn));
 
 /* Copies text that need not end in a NUL, and ends it with one. */

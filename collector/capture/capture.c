@@ -9,6 +9,8 @@
 /* Covers the skew between the probes' clock and ours. */
 #define MERGE_SLACK_NS (NS_PER_MS / 10)
 
+#define CORRUPTION_REMEDY "Check dmesg and the board's memory, and report this if it happens again."
+
 int capture_open(struct capture *capture, struct control *control)
 {
 	*capture = (struct capture){ .control = control };
@@ -30,24 +32,31 @@ uint64_t capture_now(const struct capture *capture)
 	return read_clock(CLOCK_BOOTTIME) + (uint64_t)capture->clock_offset;
 }
 
-int capture_start(struct capture *capture, uint64_t events, uint32_t ring_size, uint32_t cpu_limit)
+int capture_start(struct capture *capture, const struct order *order,
+		  const struct module_status *status)
 {
 	const uint64_t before = capture_now(capture);
+	const uint32_t cpu_limit = status->cpu_limit;
+	struct start_times times;
 	uint64_t after;
 
-	if (control_start(capture->control, capture->device.token, events, ring_size,
-			  &capture->start_time))
+	if (control_start(capture->control, capture->device.token, order, &times))
 		return -1;
 	/* Only in a time namespace is our clock not the kernel's. Err towards early. */
 	after = capture_now(capture);
-	if (capture->start_time < before || capture->start_time > after)
-		capture->clock_offset = (int64_t)(capture->start_time - after);
+	if (times.now < before || times.now > after)
+		capture->clock_offset = (int64_t)(times.now - after);
+	capture->start_time = times.start;
+	capture->owned_since = status->is_running ? times.now : times.start;
 
 	capture->decoders = allocate(cpu_limit, sizeof(*capture->decoders));
 	capture->shed = allocate(cpu_limit, sizeof(*capture->shed));
 	merge_init(&capture->merge, cpu_limit, capture->start_time);
-	if (device_map_cursors(&capture->device, cpu_limit, ring_size))
+	if (device_map_cursors(&capture->device, cpu_limit, order->ring_size))
 		return -1;
+	/* A capture that began without us has its census in the rings. */
+	if (status->is_running)
+		return 0;
 	return census_take(&capture->census, capture->device.fd, 0, capture->start_time);
 }
 
@@ -67,9 +76,11 @@ static int begin_round(struct capture *capture, uint64_t horizon)
 				return -1;
 			decoder_init(decoder, cpu, device->rings[cpu], device->ring_size,
 				     &device->tails[cpu]);
+			decoder->keeper = &capture->keeper;
 		}
 		head = device_head(&device->heads[cpu]);
-		decoder_refill(decoder, head, capture_now(capture) + NS_PER_S);
+		capture->round_time = capture_now(capture);
+		decoder_refill(decoder, head, capture->round_time + NS_PER_S);
 		merge_offer(&capture->merge, decoder);
 	}
 	return 0;
@@ -114,15 +125,18 @@ static const struct event *close_next_cpu(struct capture *capture)
 	struct rs_cpu_count *count = &capture->final.cpus[capture->cpus_closed++];
 	const struct decoder *decoder = &capture->decoders[count->cpu];
 
-	if (decoder->faults) {
+	if (decoder->faults && capture->keeper.skims) {
+		capture->has_failed = true;
+		complain("CPU %u's ring was corrupt: %s.\n" CORRUPTION_REMEDY, count->cpu,
+			 decoder->first_fault);
+	} else if (decoder->faults) {
 		const uint64_t skipped = count->recorded - MIN(decoder->decoded, count->recorded);
 
 		count->recorded -= skipped;
 		count->lost += skipped;
 		capture->has_failed = true;
 		complain("CPU %u's ring was corrupt: %s. The %s events that could not be read are "
-			 "marked as lost, and the rest are kept.\n"
-			 "Check dmesg and the board's memory, and report this if it happens again.",
+			 "marked as lost, and the rest are kept.\n" CORRUPTION_REMEDY,
 			 count->cpu, decoder->first_fault, format_count(skipped).text);
 	}
 	capture->merge.time = MAX(capture->merge.time, capture->stop_time);

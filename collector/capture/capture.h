@@ -15,7 +15,10 @@ struct capture {
 	struct device device;
 	struct decoder *decoders; /* by CPU */
 	uint8_t *shed; /* by CPU, as last yielded */
+	struct block_keeper keeper;
 	uint64_t start_time;
+	uint64_t owned_since; /* later than the start, if it was adopted */
+	uint64_t round_time; /* nothing in this round's blocks is later */
 	int64_t clock_offset; /* from our CLOCK_BOOTTIME to the kernel's */
 	bool has_failed;
 
@@ -30,7 +33,9 @@ struct capture {
 /* The capture must be open, whether or not it then starts. */
 int capture_open(struct capture *capture, struct control *control);
 void capture_close(struct capture *capture);
-int capture_start(struct capture *capture, uint64_t events, uint32_t ring_size, uint32_t cpu_limit);
+/* It adopts the capture that the status shows, if there is one. */
+int capture_start(struct capture *capture, const struct order *order,
+		  const struct module_status *status);
 
 /* The time on the events' clock. */
 uint64_t capture_now(const struct capture *capture);
@@ -41,6 +46,12 @@ int capture_stop(struct capture *capture);
 
 /* After a round: returns a time that no later event will be dated before. */
 uint64_t capture_catch_up(struct capture *capture);
+
+/* Whether the event just taken ended a loss of identity, so that the tasks come next. */
+static inline bool capture_census_follows(const struct capture *capture, const struct event *event)
+{
+	return event->type == RS_CPU_STATE && !census_is_empty(&capture->census);
+}
 
 const struct event *capture_next_slowly(struct capture *capture, const struct event *event);
 

@@ -19,14 +19,9 @@ static const struct rs_task *task_at(const void *offset)
 					sizeof(uint32_t));
 }
 
-/* By birth, so that a process comes before its threads and its children. */
 static int compare_age(const void *left, const void *right)
 {
-	const struct rs_task *a = task_at(left), *b = task_at(right);
-
-	if (a->birth != b->birth)
-		return a->birth < b->birth ? -1 : 1;
-	return (a->tid > b->tid) - (a->tid < b->tid);
+	return task_compare_age(task_at(left), task_at(right));
 }
 
 /* Notes the tasks in @size more bytes, and returns the tid to go on from. */

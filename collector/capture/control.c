@@ -163,6 +163,10 @@ static int explain(const struct control *control, int error, const char *action)
 			reason, RS_LAYOUT_VERSION);
 	case ESRCH:
 		return fail("nothing is being recorded.\nStart a capture with: ringside record");
+	case ENOTTY:
+		return fail(
+			"the running capture is no flight recording, so it has no snapshots.\n"
+			"End it with 'ringside stop', or start one with: ringside record --flight 16M");
 	case ENOMEM:
 	case E2BIG:
 		return fail("cannot %s: %s.\nFree some memory, or give a smaller --buffer.", action,
@@ -180,6 +184,21 @@ static void take_status(const struct nlattr *attribute, void *result)
 	switch (nla_type(attribute)) {
 	case RS_A_OWNER:
 		status->owner = nla_get_u32(attribute);
+		break;
+	case RS_A_RUNNING:
+		status->is_running = true;
+		break;
+	case RS_A_FLIGHT:
+		status->is_flight = true;
+		break;
+	case RS_A_SNAPSHOTS:
+		status->snapshots_asked = nla_get_u32(attribute);
+		break;
+	case RS_A_MEMORY:
+		status->free_memory = nla_get_u64(attribute);
+		break;
+	case RS_A_CALLS:
+		nla_memcpy(&status->calls, attribute, sizeof(status->calls));
 		break;
 	case RS_A_EVENTS:
 		status->events = nla_get_u64(attribute);
@@ -249,23 +268,33 @@ int fail_busy(const struct module_status *status)
 		    status->owner);
 }
 
-static void take_time(const struct nlattr *attribute, void *time)
+static void take_times(const struct nlattr *attribute, void *result)
 {
+	struct start_times *times = result;
+
+	if (nla_type(attribute) == RS_A_START_TIME)
+		times->start = nla_get_u64(attribute);
 	if (nla_type(attribute) == RS_A_TIME)
-		*(uint64_t *)time = nla_get_u64(attribute);
+		times->now = nla_get_u64(attribute);
 }
 
-int control_start(struct control *control, uint64_t token, uint64_t events, uint32_t ring_size,
-		  uint64_t *start_time)
+int control_start(struct control *control, uint64_t token, const struct order *order,
+		  struct start_times *times)
 {
 	struct nl_msg *request = new_request(control, RS_CMD_START);
 	struct module_status status;
 	int error;
 
 	nla_put_u64(request, RS_A_TOKEN, token);
-	nla_put_u64(request, RS_A_EVENTS, events);
-	nla_put_u32(request, RS_A_RING_SIZE, ring_size);
-	error = exchange(control, request, take_time, start_time);
+	nla_put_u64(request, RS_A_EVENTS, order->events);
+	nla_put(request, RS_A_CALLS, sizeof(order->calls), &order->calls);
+	nla_put_u32(request, RS_A_RING_SIZE, order->ring_size);
+	nla_put(request, RS_A_PIDS, (int)(order->pid_count * sizeof(order->pids[0])), order->pids);
+	if (order->watches_children)
+		nla_put_flag(request, RS_A_CHILDREN);
+	if (order->is_flight)
+		nla_put_flag(request, RS_A_FLIGHT);
+	error = exchange(control, request, take_times, times);
 	if (error != EBUSY)
 		return explain(control, error, "start recording");
 
@@ -287,9 +316,9 @@ int control_resume(struct control *control)
 		       "resume after a loss");
 }
 
-int control_report(struct control *control, uint64_t token, bool failed, const char *outcome)
+static int send_outcome(struct control *control, struct nl_msg *request, uint64_t token,
+			bool failed, const char *outcome)
 {
-	struct nl_msg *request = new_request(control, RS_CMD_REPORT);
 	char bounded[RS_OUTCOME_SIZE];
 
 	copy_text(bounded, sizeof(bounded), outcome, SIZE_MAX);
@@ -298,6 +327,28 @@ int control_report(struct control *control, uint64_t token, bool failed, const c
 	if (failed)
 		nla_put_flag(request, RS_A_FAILED);
 	return explain(control, exchange(control, request, NULL, NULL), "report to the module");
+}
+
+int control_report(struct control *control, uint64_t token, bool failed, const char *outcome)
+{
+	return send_outcome(control, new_request(control, RS_CMD_REPORT), token, failed, outcome);
+}
+
+int control_served(struct control *control, uint64_t token, uint32_t snapshots, bool failed,
+		   const char *outcome)
+{
+	struct nl_msg *request = new_request(control, RS_CMD_SERVED);
+
+	nla_put_u32(request, RS_A_SNAPSHOTS, snapshots);
+	return send_outcome(control, request, token, failed, outcome);
+}
+
+int control_snapshot(struct control *control, uint64_t token)
+{
+	struct nl_msg *request = new_request(control, RS_CMD_SNAPSHOT);
+
+	nla_put_u64(request, RS_A_TOKEN, token);
+	return explain(control, exchange(control, request, NULL, NULL), "ask for a snapshot");
 }
 
 struct text_buffer {

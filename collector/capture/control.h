@@ -9,8 +9,13 @@
 struct control;
 
 struct module_status {
-	uint32_t owner; /* 0 if there is no capture */
+	bool is_running;
+	bool is_flight;
+	uint32_t owner; /* 0 if there is none */
+	uint32_t snapshots_asked;
 	uint64_t events;
+	struct rs_calls calls;
+	uint64_t free_memory;
 	uint64_t absent;
 	uint64_t unfit;
 	uint32_t ring_size;
@@ -20,6 +25,22 @@ struct module_status {
 	size_t cpu_count;
 	bool failed;
 	char outcome[RS_OUTCOME_SIZE];
+};
+
+/* The capture to ask for. */
+struct order {
+	uint64_t events;
+	struct rs_calls calls;
+	uint32_t ring_size;
+	bool is_flight;
+	bool watches_children;
+	uint32_t pids[RS_MAX_PIDS];
+	size_t pid_count;
+};
+
+struct start_times {
+	uint64_t start;
+	uint64_t now;
 };
 
 struct control *control_open(void);
@@ -33,11 +54,14 @@ void module_status_destroy(struct module_status *status);
 struct rs_cpu_count module_status_total(const struct module_status *status);
 int fail_busy(const struct module_status *status);
 
-int control_start(struct control *control, uint64_t token, uint64_t events, uint32_t ring_size,
-		  uint64_t *start_time);
+int control_start(struct control *control, uint64_t token, const struct order *order,
+		  struct start_times *times);
 int control_stop(struct control *control);
 int control_resume(struct control *control);
 int control_report(struct control *control, uint64_t token, bool failed, const char *outcome);
+int control_snapshot(struct control *control, uint64_t token);
+int control_served(struct control *control, uint64_t token, uint32_t snapshots, bool failed,
+		   const char *outcome);
 
 /* Leaves "" if no function lies at the address. */
 void control_symbol(struct control *control, uint64_t address, char *name, size_t room);

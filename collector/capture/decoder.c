@@ -15,11 +15,24 @@ void decoder_init(struct decoder *decoder, uint32_t cpu, const uint8_t *ring, ui
 		.ring = ring,
 		.ring_size = ring_size,
 		.tail = tail,
+		.block = RS_FIRST_POSITION,
+		.head = RS_FIRST_POSITION,
 	};
+}
+
+void decoder_init_from_blocks(struct decoder *decoder, uint32_t cpu, const uint8_t *const *blocks,
+			      uint32_t position, struct rs_cursor *tail)
+{
+	decoder_init(decoder, cpu, blocks[0], UINT32_MAX, tail);
+	decoder->blocks = blocks;
+	decoder->block = decoder->head = position;
+	decoder->owes_state = true;
 }
 
 static const uint8_t *block_start(const struct decoder *decoder)
 {
+	if (decoder->blocks)
+		return *decoder->blocks;
 	return decoder->ring + (decoder->block & (decoder->ring_size - 1));
 }
 
@@ -91,10 +104,14 @@ static enum step enter_block(struct decoder *decoder)
 		return fault(decoder, "an impossible block header");
 	decoder->time = block->context.time;
 	decoder->tid = block->context.tid;
-	if (!decoder->is_damaged)
+	if (!decoder->is_damaged && !decoder->owes_state) {
+		if (decoder->keeper && decoder->keeper->skims &&
+		    written_in_block(decoder) == RS_BLOCK_SIZE && !block->has_identity)
+			decoder->end = decoder->next;
 		return STEP_AGAIN;
+	}
 
-	decoder->is_damaged = false;
+	decoder->is_damaged = decoder->owes_state = false;
 	decoder->state = block->state;
 	return yield_state(decoder);
 }
@@ -103,6 +120,11 @@ static enum step leave_block(struct decoder *decoder)
 {
 	if (written_in_block(decoder) < RS_BLOCK_SIZE)
 		return STEP_DRY;
+	if (decoder->keeper && decoder->keeper->keep)
+		decoder->keeper->keep(decoder->keeper->context, decoder->event.cpu,
+				      block_start(decoder));
+	if (decoder->blocks)
+		decoder->blocks++;
 	decoder->block += RS_BLOCK_SIZE;
 	decoder->is_inside = false;
 	decoder->end = decoder->next;

@@ -9,6 +9,13 @@
 #include "event.h"
 #include "uapi/ring.h"
 
+/* Is given each block once it is complete and has been read. */
+struct block_keeper {
+	void (*keep)(void *context, uint32_t cpu, const uint8_t *block);
+	void *context;
+	bool skims; /* a complete block yields no events unless it has identity */
+};
+
 struct decoder {
 	struct event event; /* the last one decoded */
 	const uint8_t *next;
@@ -20,6 +27,8 @@ struct decoder {
 
 	const uint8_t *ring;
 	uint32_t ring_size;
+	const uint8_t *const *blocks; /* instead of the ring: this block, and those after it */
+	const struct block_keeper *keeper; /* may be NULL */
 	struct rs_cursor *tail;
 	uint32_t block; /* the position of the block that is being read */
 	uint32_t head;
@@ -27,12 +36,17 @@ struct decoder {
 
 	struct rs_cpu_state state; /* the last one yielded */
 	bool is_damaged;
+	bool owes_state;
 	uint64_t faults;
 	const char *first_fault;
 };
 
 void decoder_init(struct decoder *decoder, uint32_t cpu, const uint8_t *ring, uint32_t ring_size,
 		  struct rs_cursor *tail);
+
+/* Reads copies of a ring's blocks, from @position. It first yields the CPU's state there. */
+void decoder_init_from_blocks(struct decoder *decoder, uint32_t cpu, const uint8_t *const *blocks,
+			      uint32_t position, struct rs_cursor *tail);
 
 /* Lets it read up to @head. A record from after @time_limit is a fault. */
 void decoder_refill(struct decoder *decoder, uint32_t head, uint64_t time_limit);

@@ -65,6 +65,11 @@ static void give_to_sudo_user(const struct output_file *file)
 		warn("%s stays root's: %s.", file->name, strerror(errno));
 }
 
+static int open_new(const char *path)
+{
+	return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
 int output_file_create(struct output_file *file)
 {
 	bool has_moved;
@@ -73,8 +78,7 @@ int output_file_create(struct output_file *file)
 
 	if (!file->path)
 		return 0;
-	if (asprintf(&old, "%s.old", file->path) < 0)
-		out_of_memory();
+	old = format_text("%s.old", file->path);
 
 	has_moved = !access(file->path, F_OK);
 	if (has_moved && rename(file->path, old)) {
@@ -84,7 +88,7 @@ int output_file_create(struct output_file *file)
 		free(old);
 		return -1;
 	}
-	file->fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	file->fd = open_new(file->path);
 	if (file->fd < 0) {
 		error = errno;
 		if (has_moved)
@@ -94,6 +98,28 @@ int output_file_create(struct output_file *file)
 	if (error)
 		return fail_to_write(file, error);
 
+	give_to_sudo_user(file);
+	return 0;
+}
+
+int output_file_check_folder(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	char *folder = format_text("%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
+	int error = access(folder, W_OK | X_OK) ? errno : 0;
+	struct stat status;
+
+	free(folder);
+	if (!error && !stat(path, &status) && S_ISDIR(status.st_mode))
+		error = EISDIR;
+	return error ? fail_to_write(&(struct output_file){ .name = path }, error) : 0;
+}
+
+int output_file_create_new(struct output_file *file, const char *path)
+{
+	*file = (struct output_file){ .name = path, .fd = open_new(path) };
+	if (file->fd < 0)
+		return fail_to_write(file, errno);
 	give_to_sudo_user(file);
 	return 0;
 }

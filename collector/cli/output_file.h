@@ -17,6 +17,12 @@ int output_file_prepare(struct output_file *file, const char *path);
 /* Makes the file, and keeps any earlier one as FILE.old. */
 int output_file_create(struct output_file *file);
 
+/* Checks that a file could be made beside this one. */
+int output_file_check_folder(const char *path);
+
+/* Makes a file that must not exist yet. The path is only lent. */
+int output_file_create_new(struct output_file *file, const char *path);
+
 /* @error is the errno of a write that failed, or 0. */
 int output_file_close(struct output_file *file, int error);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* ringside record: joins a capture to a writer, until something ends it. */
+/* ringside record: joins a capture to a mode, until something ends it. */
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
@@ -9,11 +9,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "capture/capture.h"
 #include "cli/background.h"
-#include "cli/child.h"
 #include "cli/cli.h"
-#include "cli/record_options.h"
+#include "cli/notify.h"
+#include "cli/recording.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
 
@@ -23,93 +22,96 @@
 /* Enough to keep up among hundreds of busy threads, and no match for a real-time one. */
 #define NICENESS (-10)
 
-struct recording {
-	struct record_options options;
-	struct child child;
-	struct output_file file;
-	struct capture capture;
-	struct writer *writer;
-	int signal_fd;
-	int parent_fd;
-	bool shows_progress;
-};
+static const struct mode *mode_of(const struct recording *recording)
+{
+	if (recording->options.flight_size)
+		return &flight_mode;
+	return recording->options.rotate_size ? &rotate_mode : &stream_mode;
+}
 
 static void name_function(void *control, uint64_t address, char *name, size_t room)
 {
 	control_symbol(control, address, name, room);
 }
 
-static int start(struct recording *recording, const struct module_status *status)
-{
-	const struct record_options *options = &recording->options;
-	struct capture *capture = &recording->capture;
-	struct trace_info info = {
-		.cpu_limit = status->cpu_limit,
-		.compress = options->compress,
-		.name_function = name_function,
-		.context = capture->control,
-	};
-	uint32_t ring_size;
-
-	if (status->owner)
-		return fail_busy(status);
-	if (selection_resolve(&options->selection, status, &info.events) ||
-	    record_options_ring_size(options, status->ring_limit, &ring_size) ||
-	    output_file_prepare(&recording->file, options->output))
-		return -1;
-	recording->signal_fd = signals_catch();
-	if (recording->signal_fd < 0 ||
-	    capture_start(capture, info.events, ring_size, status->cpu_limit) ||
-	    output_file_create(&recording->file))
-		return -1;
-
-	info.start_time = capture->start_time;
-	info.start_realtime = read_clock(CLOCK_REALTIME) - (capture_now(capture) - info.start_time);
-	uname(&info.system);
-	recording->writer = writer_new(recording->file.fd, &info);
-	return 0;
-}
-
-static void write_round(struct recording *recording)
+void add_census_rss(struct writer *writer, struct census *census)
 {
 	const struct event *event;
 
-	while ((event = capture_next(&recording->capture)))
-		writer_add(recording->writer, event);
+	while ((event = census_next(census)))
+		if (event->type == RS_RSS)
+			writer_add(writer, event);
 }
 
-static int drain(struct recording *recording)
+static int start(struct recording *recording, const struct order *order,
+		 const struct module_status *status)
 {
-	if (capture_collect(&recording->capture))
+	struct capture *capture = &recording->capture;
+	struct trace_info *info = &recording->info;
+
+	*info = (struct trace_info){
+		.events = order->events,
+		.cpu_limit = status->cpu_limit,
+		.compress = recording->options.compress,
+		.name_function = name_function,
+		.context = capture->control,
+	};
+	uname(&info->system);
+	recording->snapshots_asked = status->snapshots_asked;
+	if (mode_of(recording)->prepare(recording))
 		return -1;
-	write_round(recording);
+	recording->signal_fd = signals_catch();
+	if (recording->signal_fd < 0 || capture_start(capture, order, status))
+		return -1;
+
+	info->start_time = capture->start_time;
+	info->start_realtime = read_clock(CLOCK_REALTIME) -
+			       (capture_now(capture) - info->start_time);
+	return mode_of(recording)->begin(recording);
+}
+
+static void update_progress(const struct recording *recording)
+{
+	const struct capture *capture = &recording->capture;
+	struct module_status status;
+
+	if (control_status(capture->control, &status))
+		return;
+	show_progress(capture_now(capture) - capture->start_time, &status, recording->totals.bytes);
+	module_status_destroy(&status);
+}
+
+static int take_round(struct recording *recording, bool flush, bool wants_snapshot)
+{
+	struct module_status status;
+
+	if (wants_snapshot) {
+		if (control_status(recording->capture.control, &status))
+			return -1;
+		recording->snapshots_asked = status.snapshots_asked;
+		module_status_destroy(&status);
+	}
+	if (capture_collect(&recording->capture) ||
+	    mode_of(recording)->take_round(recording, flush, wants_snapshot))
+		return -1;
+	if (flush && recording->shows_progress)
+		update_progress(recording);
 	return 0;
 }
 
-static void flush(struct recording *recording)
-{
-	struct capture *capture = &recording->capture;
-	struct module_status status;
-
-	writer_flush(recording->writer, capture_catch_up(capture));
-	if (recording->shows_progress && !control_status(capture->control, &status)) {
-		show_progress(capture_now(capture) - capture->start_time, &status,
-			      writer_totals(recording->writer).bytes);
-		module_status_destroy(&status);
-	}
-}
-
-/* Sleeps until a ring fills or @until comes. Returns false if it is time to end. */
-static bool await_work(struct recording *recording, uint64_t until)
+/* Sleeps until there is work or @until comes. Returns false if it is time to end. */
+static bool await_work(struct recording *recording, uint64_t until, bool *wants_snapshot)
 {
 	const uint64_t now = capture_now(&recording->capture), wait = until - MIN(now, until);
 	const struct timespec timeout = { (time_t)(wait / NS_PER_S), (long)(wait % NS_PER_S) };
 	struct pollfd fds[] = {
-		{ .fd = recording->capture.device.fd, .events = POLLIN },
+		{ .fd = recording->capture.device.fd,
+		  .events = POLLIN | (recording->is_busy ? 0 : POLLPRI) },
 		{ .fd = recording->signal_fd, .events = POLLIN },
 	};
 
 	ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
+	*wants_snapshot = signals_take_snapshot_request() || fds[0].revents & POLLPRI;
 	if (fds[1].revents) {
 		signals_acknowledge();
 		if (recording->options.command && child_reap(&recording->child, false))
@@ -118,25 +120,27 @@ static bool await_work(struct recording *recording, uint64_t until)
 	return !(fds[0].revents & POLLHUP) && !signals_end_requested();
 }
 
-static int stream(struct recording *recording)
+static int take_rounds(struct recording *recording)
 {
 	const struct capture *capture = &recording->capture;
 	const uint64_t duration = recording->options.duration;
-	const uint64_t end = duration ? capture->start_time + duration : UINT64_MAX;
+	const uint64_t end = duration ? capture->owned_since + duration : UINT64_MAX;
 	uint64_t next_flush = capture_now(capture) + FLUSH_PERIOD_NS;
+	bool wants_snapshot;
 
-	while (!writer_totals(recording->writer).error &&
-	       await_work(recording, MIN(next_flush, end))) {
+	/* A round leaves out the last moments, so come a little after what is due. */
+	while (await_work(recording,
+			  MIN(MIN(next_flush, end),
+			      recording->due ? recording->due + NS_PER_MS : UINT64_MAX),
+			  &wants_snapshot)) {
 		const uint64_t now = capture_now(capture);
 
 		if (now >= end)
 			break;
-		if (drain(recording))
+		if (take_round(recording, now >= next_flush, wants_snapshot))
 			return -1;
-		if (now >= next_flush) {
-			flush(recording);
+		if (now >= next_flush)
 			next_flush = now + FLUSH_PERIOD_NS;
-		}
 	}
 	return 0;
 }
@@ -144,12 +148,10 @@ static int stream(struct recording *recording)
 static int run(struct recording *recording)
 {
 	/* Find out now that the disk is full, and not after the command has begun. */
-	if (drain(recording))
-		return -1;
-	flush(recording);
-	if (writer_totals(recording->writer).error)
+	if (take_round(recording, true, false))
 		return -1;
 
+	notify_ready();
 	if (recording->options.command && child_start(&recording->child))
 		return -1;
 	if (recording->options.background)
@@ -157,35 +159,27 @@ static int run(struct recording *recording)
 	errno = 0;
 	if (getpriority(PRIO_PROCESS, 0) > NICENESS && !errno)
 		setpriority(PRIO_PROCESS, 0, NICENESS);
-	return stream(recording);
+	return take_rounds(recording);
 }
 
 /* Completes the file, and leaves word with the module for `stop` and `status`. */
 static int finish(struct recording *recording, int result)
 {
 	struct capture *capture = &recording->capture;
-	struct writer_totals totals;
 	char *summary, *outcome;
 
-	if (capture_stop(capture)) {
+	if (capture_stop(capture))
 		result = -1;
-		flush(recording);
-	} else {
-		write_round(recording);
-		writer_finish(recording->writer, capture->merge.time, capture->final.cpus,
-			      capture->final.cpu_count);
-	}
 	if (recording->shows_progress)
 		erase_progress();
-	totals = writer_totals(recording->writer);
-	if (output_file_close(&recording->file, totals.error) || capture->has_failed)
+	if (mode_of(recording)->finish(recording) || capture->has_failed)
 		result = -1;
 
 	summary = summarize(&capture->final, capture->stop_time - capture->start_time,
-			    &recording->file, &totals);
+			    recording->destination ? recording->destination : recording->file.name,
+			    &recording->totals);
 	fputs(summary, stderr);
-	if (asprintf(&outcome, "%s%s%s", first_error(), result ? "\n" : "", summary) < 0)
-		out_of_memory();
+	outcome = format_text("%s%s%s", result ? first_error() : "", result ? "\n" : "", summary);
 	control_report(capture->control, capture->device.token, result, outcome);
 	free(outcome);
 	free(summary);
@@ -195,16 +189,19 @@ static int finish(struct recording *recording, int result)
 static int record_with(struct recording *recording, struct control *control,
 		       const struct module_status *status)
 {
-	int result = capture_open(&recording->capture, control);
+	struct order order;
+	int result;
 
+	if (record_options_order(&recording->options, status, &order) ||
+	    capture_open(&recording->capture, control))
+		return -1;
+	result = start(recording, &order, status);
 	if (!result)
-		result = start(recording, status);
-	if (!result) {
 		result = finish(recording, run(recording));
-		writer_free(recording->writer);
-	} else if (recording->capture.start_time) {
+	else if (recording->capture.start_time)
 		control_report(control, recording->capture.device.token, true, first_error());
-	}
+	mode_of(recording)->destroy(recording);
+	free(recording->destination);
 	output_file_close(&recording->file, 0);
 	capture_close(&recording->capture);
 	return result;
@@ -265,19 +262,29 @@ const struct subcommand record_command = {
 		"\n"
 		"  -o, --output FILE    where to write (trace.pftrace); - is standard output.\n"
 		"                       An earlier FILE is kept as FILE.old\n"
-		"  -e, --events LIST    groups or events from 'ringside list' (sched,irq,block,kmem).\n"
-		"                       A leading + or - changes that default\n"
+		"  -e, --events LIST    groups or events from 'ringside list', or calls such as sys_read.\n"
+		"                       A leading + or - changes the default, " RS_DEFAULT_GROUPS
+		"\n"
+		"  -p, --pid LIST       limit syscall, fault and alloc to these pids, or to 'command',\n"
+		"                       and their children\n"
 		"  -d, --duration TIME  stop after this long, as in 10s, 200ms or 2m\n"
 		"  -b, --buffer SIZE    each CPU's ring, from 64k to 1G (4M)\n"
 		"      --compress       make a smaller file, for more CPU time\n"
 		"      --background     return once recording has begun\n"
 		"      --user NAME      run COMMAND as this user\n"
+		"      --flight SIZE    keep the newest SIZE in memory. Write it at the end, and to a\n"
+		"                       numbered file on 'ringside snapshot', SIGUSR1 or a trigger\n"
+		"      --trigger WHAT   wakeup:TIME[:THREAD], irq:TIME, block:TIME, oom or marker:NAME\n"
+		"      --after TIME     from a trigger to its snapshot (1s)\n"
+		"      --rotate SIZE    go on to the next numbered file at this size\n"
+		"      --keep N         delete the oldest numbered files, and leave N\n"
 		"  -h, --help           show this\n"
 		"\n"
 		"Examples:\n"
 		"  ringside record -- make\n"
-		"  ringside record -d 10s -e +alloc,-irq -o allocations.pftrace\n"
+		"  ringside record -e +syscall,+fault -p command -- ./app\n"
 		"  ringside record --background; ./reproduce-the-stall; ringside stop\n"
+		"  ringside record --flight 16M --trigger wakeup:5ms:audio --keep 3\n"
 		"  ssh root@board ringside record -d 5s --compress -o - >board.pftrace\n"
 		"\n"
 		"Exit status: 0 done, 1 failed, 2 wrong usage. With a COMMAND it is the command's,\n"

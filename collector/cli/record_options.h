@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "cli/selection.h"
+#include "model/triggers.h"
 
 struct record_options {
 	const char *output;
@@ -15,12 +16,25 @@ struct record_options {
 	bool background;
 	const char *user;
 	char **command; /* NULL if there is none */
+
+	uint32_t pids[RS_MAX_PIDS];
+	size_t pid_count;
+	bool watches_command;
+
+	/* Each is 0 if it is not wanted. */
+	uint64_t flight_size;
+	uint64_t rotate_size;
+	unsigned long keep;
+	uint64_t after;
+	struct trigger triggers[MAX_TRIGGERS];
+	size_t trigger_count;
 };
 
 /* Even if it fails, ->command tells whether one was given. */
 int record_options_parse(struct record_options *options, int argc, char **argv);
 
-/* The size to ask for, given the most that the module would now allow. */
-int record_options_ring_size(const struct record_options *options, uint32_t limit, uint32_t *size);
+/* Works out what to ask of the module, in the state that it is in. */
+int record_options_order(const struct record_options *options, const struct module_status *status,
+			 struct order *order);
 
 #endif

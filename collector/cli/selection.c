@@ -1,18 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include "cli/selection.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "cli/suggest.h"
+#include "model/syscalls.h"
 
 #define SPACES " \t\r\n"
 #define SEPARATORS "," SPACES
 
 uint64_t default_events(void)
 {
-	return events_in_group("sched") | events_in_group("irq") | events_in_group("block") |
-	       events_in_group("kmem");
+	char list[] = RS_DEFAULT_GROUPS;
+	uint64_t events = 0;
+
+	for (char *rest = list; rest;)
+		events |= events_in_group(strsep(&rest, ","));
+	return events;
 }
 
 static uint64_t event_named(const char *name)
@@ -23,9 +29,30 @@ static uint64_t event_named(const char *name)
 	return 0;
 }
 
+static int fail_unknown_call(const char *name)
+{
+	struct suggestion suggestion = suggestion_for(name + strlen("sys_"));
+	unsigned int count;
+	const struct rs_syscall_row *rows = rs_syscall_table(&count);
+
+	for (unsigned int row = 0; row < count; row++)
+		suggestion_consider(&suggestion, rows[row].name);
+	if (suggestion.best)
+		return fail("unknown system call '%s'.\nDid you mean 'sys_%s'?", name,
+			    suggestion.best);
+	return fail("unknown system call '%s'.\nRecord them all with -e syscall.", name);
+}
+
 static int fail_unknown(const char *name)
 {
 	struct suggestion suggestion = suggestion_for(name);
+	char call[128];
+
+	if (!strncasecmp(name, "sys_", strlen("sys_")))
+		return fail_unknown_call(name);
+	snprintf(call, sizeof(call), "sys_%.100s", name);
+	if (syscall_find(call) >= 0)
+		return fail("unknown event '%s'.\nDid you mean the system call '%s'?", name, call);
 
 	for_each_event_type(type) {
 		suggestion_consider(&suggestion, event_table[type].group);
@@ -40,7 +67,10 @@ static int fail_unknown(const char *name)
 
 static int apply(struct selection *selection, char sign, const char *name)
 {
-	const uint64_t single = event_named(name), group = events_in_group(name);
+	const int call = syscall_find(name);
+	const uint64_t single = call >= 0 ? RS_BIT(RS_SYSCALL_ENTRY) : event_named(name);
+	const uint64_t group = strcasecmp(name, "default") ? events_in_group(name) :
+							     default_events();
 	uint64_t removed;
 
 	if (!single && !group)
@@ -49,8 +79,15 @@ static int apply(struct selection *selection, char sign, const char *name)
 		selection->events = sign ? default_events() : 0;
 	selection->is_given = true;
 
+	if (call >= 0)
+		selection->calls.is_chosen[call] = sign != '-';
+	else if ((single | group) & events_in_group("syscall"))
+		memset(&selection->calls, sign != '-', sizeof(selection->calls));
+	if (call >= 0 && sign == '-')
+		return 0;
+
 	if (sign != '-') {
-		selection->events |= events_with_needs(single | group);
+		selection->events |= rs_with_needs(single | group);
 		selection->named |= single;
 		selection->named_groups |= group;
 		return 0;
@@ -95,6 +132,8 @@ const char *why_unavailable(const struct module_status *status, enum rs_type typ
 {
 	if (status->unfit & RS_BIT(type))
 		return "its tracepoint has a prototype that ringside does not know";
+	if (status->absent & RS_BIT(RS_FAULT_END) && events_in_group("fault") & RS_BIT(type))
+		return "this kernel was built without CONFIG_PERF_EVENTS";
 	if (status->absent & RS_BIT(type))
 		return "this kernel has no tracepoint for it";
 	if (events_with_dependents(status->absent | status->unfit) & RS_BIT(type))

@@ -9,6 +9,7 @@
 struct selection {
 	bool is_given;
 	uint64_t events;
+	struct rs_calls calls;
 	uint64_t named; /* asked for by their own name */
 	uint64_t named_groups; /* asked for by their group's */
 };

@@ -8,12 +8,12 @@
 
 #include "base/clock.h"
 
-static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ };
+static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ, SIGUSR1 };
 static struct sigaction found[ARRAY_SIZE(caught)];
 static sigset_t found_mask;
 
 static int wakeup_fd = -1;
-static volatile sig_atomic_t end_signal, follower;
+static volatile sig_atomic_t end_signal, follower, wants_snapshot;
 static uint64_t first_asked;
 
 static void ask_for_end(int number, const siginfo_t *info)
@@ -40,6 +40,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 	if (number == SIGINT || number == SIGTERM || number == SIGHUP)
 		ask_for_end(number, info);
+	if (number == SIGUSR1)
+		wants_snapshot = true;
 	eventfd_write(wakeup_fd, 1);
 	errno = saved_errno;
 }
@@ -77,6 +79,14 @@ void signals_acknowledge(void)
 int signals_end_requested(void)
 {
 	return end_signal;
+}
+
+bool signals_take_snapshot_request(void)
+{
+	if (!wants_snapshot)
+		return false;
+	wants_snapshot = false;
+	return true;
 }
 
 void signals_forward_to(pid_t pid)

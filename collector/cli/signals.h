@@ -3,6 +3,7 @@
 #ifndef CLI_SIGNALS_H
 #define CLI_SIGNALS_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* Returns the descriptor, or -1 after saying why. */
@@ -11,6 +12,9 @@ void signals_acknowledge(void);
 
 /* Returns the signal that asked for the end, or 0. */
 int signals_end_requested(void);
+
+/* Whether SIGUSR1 has come since the last call. */
+bool signals_take_snapshot_request(void);
 
 /* From now on, a signal that is sent to us alone also goes to this process; 0 for none. */
 void signals_forward_to(pid_t pid);

@@ -5,18 +5,19 @@
 
 #include "base/units.h"
 #include "cli/cli.h"
-#include "event.h"
+#include "model/syscalls.h"
 
 static void print_json(const struct module_status *status)
 {
 	const char *separator = "";
 
-	printf("{\n  \"running\": %s,\n", status->owner ? "true" : "false");
+	printf("{\n  \"running\": %s,\n", status->is_running ? "true" : "false");
 	if (status->owner)
 		printf("  \"pid\": %u,\n", status->owner);
 	else
 		printf("  \"pid\": null,\n");
-	printf("  \"failed\": %s,\n", !status->owner && status->failed ? "true" : "false");
+	printf("  \"failed\": %s,\n", !status->is_running && status->failed ? "true" : "false");
+	printf("  \"flight\": %s,\n", status->is_flight ? "true" : "false");
 	printf("  \"buffer_bytes\": %u,\n  \"events\": [", status->ring_size);
 	for_each_event_type(type) {
 		if (status->events & RS_BIT(type)) {
@@ -30,6 +31,17 @@ static void print_json(const struct module_status *status)
 		       i ? "," : "", status->cpus[i].cpu, (uint64_t)status->cpus[i].recorded,
 		       (uint64_t)status->cpus[i].lost);
 	printf("\n  ]\n}\n");
+}
+
+static void print_calls(const struct rs_calls *calls)
+{
+	const bool has_others = calls->is_chosen[RS_OTHER_CALLS];
+
+	printf("System calls:%s", has_others ? " all but" : "");
+	for (uint16_t call = 0; call < RS_OTHER_CALLS; call++)
+		if (calls->is_chosen[call] != has_others)
+			printf(" %s", syscall_name(call).text);
+	printf("\n");
 }
 
 /* By group, where that says the same. */
@@ -50,12 +62,18 @@ static void print_events(const struct module_status *status)
 		       left ? "," : "");
 	}
 	printf("\n");
+	if (status->events & RS_BIT(RS_SYSCALL_ENTRY) &&
+	    memchr(&status->calls, false, sizeof(status->calls)))
+		print_calls(&status->calls);
 }
 
 static void print_text(const struct module_status *status)
 {
 	if (status->owner)
-		printf("Process %u is recording.\n", status->owner);
+		printf("Process %u is recording%s.\n", status->owner,
+		       status->is_flight ? " into memory, for 'ringside snapshot'" : "");
+	else if (status->is_running)
+		printf("The module is recording by itself, for the next 'ringside record' to adopt.\n");
 	else
 		printf("Nothing is being recorded.%s\n",
 		       status->cpu_count ? " The last capture:" : "");
@@ -69,7 +87,7 @@ static void print_text(const struct module_status *status)
 		printf("%4u %15s %15s\n", status->cpus[i].cpu,
 		       format_count(status->cpus[i].recorded).text,
 		       format_count(status->cpus[i].lost).text);
-	if (!status->owner)
+	if (!status->is_running)
 		printf("\n%s%s", status->failed ? "It failed: " : "",
 		       status->outcome[0] ? status->outcome :
 					    "its collector died before the file was finished.\n");

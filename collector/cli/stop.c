@@ -7,6 +7,7 @@
 
 #include "capture/device.h"
 #include "cli/cli.h"
+#include "cli/outcome.h"
 
 #define PATIENCE_MS 3000
 
@@ -27,7 +28,6 @@ static void await_collector(const struct device *device, uint32_t owner)
 
 static int stop(struct control *control, uint32_t owner)
 {
-	struct module_status status;
 	struct device device;
 	int result;
 
@@ -37,16 +37,7 @@ static int stop(struct control *control, uint32_t owner)
 	if (!result)
 		await_collector(&device, owner);
 	device_close(&device);
-	if (result || control_status(control, &status))
-		return -1;
-	module_status_destroy(&status);
-
-	if (status.failed && !status.outcome[0])
-		return fail("process %u died before it finished the file.\n"
-			    "What it wrote until then still opens.",
-			    owner);
-	fprintf(stderr, "%s%s", status.failed ? "ringside: " : "", status.outcome);
-	return status.failed ? -1 : 0;
+	return result ? -1 : show_outcome(control, owner);
 }
 
 static int run_stop(int argc, char **argv)
@@ -62,7 +53,7 @@ static int run_stop(int argc, char **argv)
 		return EXIT_FAILURE;
 	result = stop(control, status.owner);
 	/* In the background, a collector has no other way to tell why it ended. */
-	if (!status.owner && status.failed && status.outcome[0])
+	if (!status.is_running && status.failed && status.outcome[0])
 		fprintf(stderr, "The last capture failed: %s", status.outcome);
 	module_status_destroy(&status);
 	control_close(control);

@@ -46,7 +46,7 @@ static void explain_loss(FILE *to, const struct module_status *final)
 		format_size(final->ring_size).text);
 }
 
-char *summarize(const struct module_status *final, uint64_t elapsed, const struct output_file *file,
+char *summarize(const struct module_status *final, uint64_t elapsed, const char *destination,
 		const struct writer_totals *totals)
 {
 	const struct rs_cpu_count total = module_status_total(final);
@@ -66,8 +66,18 @@ char *summarize(const struct module_status *final, uint64_t elapsed, const struc
 			"%s at once.\n",
 			format_count(totals->untracked_allocations).text,
 			format_count(MAX_TRACKED_ALLOCATIONS).text);
+	if (totals->malformed_markers)
+		fprintf(to,
+			"Skipped %s malformed markers. Their form is shown by: ringside mark --help\n",
+			format_count(totals->malformed_markers).text);
+	if (totals->excess_markers)
+		fprintf(to,
+			"Skipped %s markers past a limit: %d nested slices in a thread, or %d tracks "
+			"or open async slices in a process.\n",
+			format_count(totals->excess_markers).text, MAX_MARKER_DEPTH,
+			MAX_MARKER_NAMES);
 	fprintf(to, "Wrote %s to %s, using %s of CPU time.\n", format_size(totals->bytes).text,
-		file->name, format_duration(read_clock(CLOCK_PROCESS_CPUTIME_ID)).text);
+		destination, format_duration(read_clock(CLOCK_PROCESS_CPUTIME_ID)).text);
 	if (!totals->error)
 		fputs("Open it at https://ui.perfetto.dev\n", to);
 	else if (totals->bytes)

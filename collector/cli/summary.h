@@ -4,14 +4,14 @@
 #define CLI_SUMMARY_H
 
 #include "capture/control.h"
-#include "cli/output_file.h"
+
 #include "perfetto/writer.h"
 
 void show_progress(uint64_t elapsed, const struct module_status *status, uint64_t bytes);
 void erase_progress(void);
 
 /* Returns text for the caller to free. */
-char *summarize(const struct module_status *final, uint64_t elapsed, const struct output_file *file,
+char *summarize(const struct module_status *final, uint64_t elapsed, const char *destination,
 		const struct writer_totals *totals);
 
 #endif

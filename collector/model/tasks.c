@@ -13,6 +13,8 @@ void tasks_init(struct tasks *tasks)
 
 void tasks_destroy(struct tasks *tasks)
 {
+	map_for_each(&tasks->by_tid, entry)
+		free(((struct task *)entry->pointer)->activity);
 	map_destroy_and_free(&tasks->by_tid);
 	map_destroy(&tasks->by_mm);
 }
@@ -39,6 +41,7 @@ void tasks_remove(struct tasks *tasks, struct task *task)
 {
 	tasks_set_mm(tasks, task, 0);
 	map_remove(&tasks->by_tid, task->tid);
+	free(task->activity);
 	free(task);
 }
 

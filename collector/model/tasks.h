@@ -10,12 +10,13 @@ struct task {
 	uint32_t tid;
 	uint32_t name_serial; /* changes with the name, and is no other task's */
 	uint32_t waits_on; /* 1 + the CPU on which it is runnable, or 0 */
+	bool is_running;
 	uint32_t tgid; /* 0 while only the tid is known */
 	uint32_t parent; /* the first one known; orphans keep it */
 	uint32_t census; /* the last in which it was known to be alive */
 	uint64_t birth;
+	uint64_t woken_at; /* 0 unless it is waiting to run */
 	char name[RS_COMM_SIZE];
-	bool is_reclaiming;
 
 	/* In a process's first thread. */
 	uint64_t mm;
@@ -24,6 +25,8 @@ struct task {
 	/* For the consumer. */
 	uint64_t track;
 	bool name_is_pinned;
+	struct activity *activity; /* freed with the task */
+	struct marker_owner *markers;
 };
 
 struct tasks {

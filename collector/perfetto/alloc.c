@@ -18,20 +18,6 @@ static const struct {
 	[RS_PAGE_FREE] = { WORD_PAGE_FREE, POOL_PAGES, RS_PAGE_FREE },
 };
 
-static uint64_t intern_call_site(struct writer *writer, uint64_t time, uint64_t site)
-{
-	struct map_entry *entry = map_insert(&writer->call_sites, site);
-
-	if (!entry->number) {
-		char name[256];
-
-		/* A return address: the call itself, just before, is surely in the caller. */
-		writer->info.name_function(writer->info.context, site - 1, name, sizeof(name));
-		entry->number = tracks_intern(&writer->tracks, time, name[0] ? name : "(unknown)");
-	}
-	return entry->number;
-}
-
 /* What an interrupt allocates is not the doing of the thread that it interrupted. */
 static uint64_t track_for(struct writer *writer, struct cpu *cpu, const struct event *event,
 			  bool is_in_interrupt)
@@ -50,7 +36,11 @@ static uint64_t track_for(struct writer *writer, struct cpu *cpu, const struct e
 static void write_instant(struct writer *writer, struct cpu *cpu, const struct event *event,
 			  const struct rs_alloc *what)
 {
-	const uint64_t site = what->site ? intern_call_site(writer, event->time, what->site) : 0;
+	const uint32_t site =
+		what->site ?
+			tracks_intern_function(&writer->tracks, event->time,
+					       functions_caller(&writer->functions, what->site)) :
+			0;
 	const uint64_t track = track_for(writer, cpu, event, what->irq_context);
 	struct mark mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, track,
 				      MARK_INSTANT, kinds[event->type].name);
@@ -96,10 +86,11 @@ void write_free(struct writer *writer, struct cpu *cpu, const struct event *even
 		.object = event->free->object,
 		.site = event->free->site,
 		.bytes = allocations_remove(&writer->allocations, pool, event->free->object),
-		.irq_context = event->free->irq_context,
+		.irq_context = event->free->irq_context & ~RS_BY_BYSTANDER,
 	};
 
-	write_instant(writer, cpu, event, &freed);
+	if (freed.bytes || !(event->free->irq_context & RS_BY_BYSTANDER))
+		write_instant(writer, cpu, event, &freed);
 	if (freed.bytes)
 		show_outstanding(writer, pool, event->time);
 }

@@ -17,10 +17,8 @@ enum direction { READING, WRITING, DIRECTIONS };
 
 struct disk_tracks {
 	uint64_t group;
-	/* Slices that overlap need a track each. Perfetto draws those of one name as one. */
-	uint64_t *free_lanes;
-	size_t free_count;
-	size_t lane_count;
+	struct lanes lanes;
+	char lane_name[RS_DISK_NAME_SIZE + sizeof(" requests")];
 	struct counter depth;
 	struct counter throughput[DIRECTIONS];
 	uint64_t window_start;
@@ -96,6 +94,7 @@ static struct disk_tracks *tracks_of(struct writer *writer, struct disk *disk, u
 		return tracks;
 	disk->tracks = tracks = allocate(1, sizeof(*tracks));
 	tracks->group = tracks_add(&writer->tracks, time, 0, "Disk %s", disk->name);
+	snprintf(tracks->lane_name, sizeof(tracks->lane_name), "%s requests", disk->name);
 	tracks->depth = counter_add(&writer->tracks, SEQUENCE_DERIVED, time, tracks->group,
 				    UNIT_COUNT, "%s depth", disk->name);
 	for (enum direction way = 0; way < DIRECTIONS; way++)
@@ -137,18 +136,6 @@ static void advance_window(struct writer *writer, struct disk_tracks *tracks, ui
 		close_window(writer, tracks, idle);
 }
 
-static uint64_t take_lane(struct writer *writer, struct disk *disk, uint64_t time)
-{
-	struct disk_tracks *tracks = tracks_of(writer, disk, time);
-
-	if (tracks->free_count)
-		return tracks->free_lanes[--tracks->free_count];
-	tracks->free_lanes = resize(tracks->free_lanes, tracks->lane_count, tracks->lane_count + 1,
-				    sizeof(*tracks->free_lanes));
-	tracks->lane_count++;
-	return tracks_add(&writer->tracks, time, tracks->group, "%s requests", disk->name);
-}
-
 static void mark_flags(struct mark *mark, const struct rs_request *described)
 {
 	char list[64], *to = list;
@@ -164,10 +151,12 @@ static void begin_slice(struct writer *writer, const struct event *event, struct
 {
 	const struct submission *submission = &request->submission;
 	const struct rs_request *described = event->request;
+	struct disk_tracks *tracks = tracks_of(writer, request->disk, event->time);
 	const enum word op = ops[op_of(described)].name;
 	struct mark mark;
 
-	request->track = take_lane(writer, request->disk, event->time);
+	request->track = lanes_take(&tracks->lanes, &writer->tracks, event->time, tracks->group,
+				    text_of(tracks->lane_name));
 	mark = mark_begin(&writer->tracks, SEQUENCE_DERIVED, event->time, request->track,
 			  MARK_BEGIN, op);
 	mark_interned(&mark, WORD_OP, op);
@@ -199,7 +188,7 @@ static void end_request(struct writer *writer, struct request *request, uint64_t
 		if (is_cut)
 			mark_flag(&mark, WORD_CUT);
 		mark_end(&mark);
-		tracks->free_lanes[tracks->free_count++] = request->track;
+		lanes_give_back(&tracks->lanes, request->track);
 	}
 	request_end(request);
 	if (disk)
@@ -349,7 +338,7 @@ void block_destroy(struct writer *writer)
 		struct disk_tracks *tracks = ((struct disk *)entry->pointer)->tracks;
 
 		if (tracks)
-			free(tracks->free_lanes);
+			lanes_destroy(&tracks->lanes);
 		free(tracks);
 	}
 }

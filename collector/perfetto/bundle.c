@@ -104,18 +104,24 @@ static uint8_t *write_columns(struct bundle *bundle, uint8_t *to)
 	return to;
 }
 
+size_t bundle_size(struct bundle *bundle)
+{
+	size_t size = FRAMING_ROOM + (size_t)(bundle->next_message - bundle->messages);
+
+	for (enum column column = 1; column < COLUMNS; column++)
+		size += column_size(bundle, column);
+	return size;
+}
+
 void bundle_write(struct bundle *bundle, struct output *output)
 {
 	const size_t message_size = (size_t)(bundle->next_message - bundle->messages);
-	size_t size = FRAMING_ROOM + message_size;
 	uint8_t *packet, *events, *to;
 
 	if (!message_size && !bundle->name_count && !bundle->follows_loss)
 		return;
-	for (enum column column = 1; column < COLUMNS; column++)
-		size += column_size(bundle, column);
 
-	packet = open_large(output_reserve(output, size), TRACE_PACKET);
+	packet = open_large(output_reserve(output, bundle_size(bundle)), TRACE_PACKET);
 	events = open_large(wire_number(packet, PACKET_SEQUENCE_ID, SEQUENCE_RECORDED),
 			    PACKET_FTRACE_EVENTS);
 	to = wire_number(events, BUNDLE_CPU, bundle->cpu);

@@ -54,6 +54,7 @@ struct bundle {
 };
 
 struct bundle *bundle_new(uint32_t cpu);
+size_t bundle_size(struct bundle *bundle);
 void bundle_write(struct bundle *bundle, struct output *output);
 
 /* There must be room before each row or message is added. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Where a CPU's record begins and ends: the start, a loss, hotplug, the stop.
+ * Where a CPU's record begins and ends: the start, a loss, hotplug, suspend, the stop.
  * Perfetto repairs nothing at a gap, so each group closes what it has open.
  */
 #include <stdio.h>
@@ -12,7 +12,7 @@ static const struct {
 	event_writer *interrupt;
 } across_cpus[] = {
 	{ RS_TIER_DEVICE, block_interrupt },
-	{ RS_TIER_DEVICE, kmem_interrupt },
+
 	{ RS_TIER_BULK, alloc_interrupt },
 };
 
@@ -107,8 +107,11 @@ static void count_gaps(struct writer *writer, struct cpu *cpu, const struct even
 	for (size_t i = 0; i < ARRAY_SIZE(across_cpus); i++)
 		if (!writer->gaps[across_cpus[i].tier] && hides(event->state, across_cpus[i].tier))
 			across_cpus[i].interrupt(writer, cpu, event);
-	for (enum rs_tier tier = 0; tier < RS_TIERS; tier++)
+	for (enum rs_tier tier = 0; tier < RS_TIERS; tier++) {
+		if (tier <= RS_TIER_DEVICE && !writer->gaps[tier] && hides(event->state, tier))
+			threads_interrupt(writer, event->time, tier);
 		writer->gaps[tier] += hides(event->state, tier) - hides(&cpu->state, tier);
+	}
 }
 
 void write_cpu_state(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -116,19 +119,53 @@ void write_cpu_state(struct writer *writer, struct cpu *cpu, const struct event 
 	const struct rs_cpu_state *state = event->state;
 	const uint8_t blind = state->status == RS_CPU_RECORDING ? state->shed : RS_TIERS;
 
+	if (writer->info.is_continuation && cpu->state.status == RS_CPU_UNSEEN)
+		cpu->state.lost = state->lost;
 	if (cpu->blind <= RS_TIER_DEVICE && blind > RS_TIER_DEVICE)
 		irq_interrupt(writer, cpu, event);
 	if (cpu->blind <= RS_TIER_SCHED && blind > RS_TIER_SCHED)
-		sched_interrupt(writer, cpu, event);
+		sched_interrupt(writer, cpu, event->time, state->status);
 	if (cpu->blind > RS_TIER_SCHED && blind <= RS_TIER_SCHED)
-		sched_resume(writer, cpu, event);
+		sched_resume(writer, cpu, event, state->prio);
 	/* The source now lists the tasks again. Whoever it leaves out has died. */
 	if (cpu->state.shed > RS_TIER_IDENTITY && state->shed <= RS_TIER_IDENTITY)
 		writer->tasks.census++;
+
+	if (state->status == RS_CPU_STOPPED && writer->is_asleep) {
+		mark_cut(&writer->tracks, event->time, writer->sleep_track);
+		writer->is_asleep = false;
+	}
 
 	count_gaps(writer, cpu, event);
 	show_loss(writer, cpu, event);
 	show_offline(writer, cpu, event);
 	cpu->state = *state;
 	cpu->blind = blind;
+}
+
+/* The other CPUs are offline or idle, so only this one's thread would seem to run on. */
+void write_sleep(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const bool is_start = event->phase->is_start;
+	struct mark mark;
+
+	if (is_start == writer->is_asleep)
+		return;
+	writer->is_asleep = is_start;
+	if (!writer->sleep_track)
+		writer->sleep_track = tracks_add(
+			&writer->tracks, event->time,
+			tracks_add(&writer->tracks, event->time, 0, "Suspend"), "System suspended");
+	mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, writer->sleep_track,
+			  is_start ? MARK_BEGIN : MARK_END, is_start ? WORD_SUSPENDED : WORD_NONE);
+	mark_end(&mark);
+
+	if (cpu->blind > RS_TIER_SCHED)
+		return;
+	if (is_start) {
+		irq_interrupt(writer, cpu, event);
+		sched_interrupt(writer, cpu, event->time, RS_CPU_RECORDING);
+	} else {
+		sched_resume(writer, cpu, event, DEFAULT_PRIO);
+	}
 }

@@ -7,9 +7,10 @@
 #include "model/requests.h"
 #include "model/tasks.h"
 #include "perfetto/bundle.h"
-#include "perfetto/tracks.h"
+#include "perfetto/threads.h"
 #include "perfetto/writer.h"
 
+#define DEFAULT_PRIO 120
 #define MAX_IRQ_DEPTH 8
 #define NO_IRQ_NUMBER UINT32_MAX
 
@@ -24,7 +25,7 @@ struct cpu {
 	uint64_t offline_track;
 
 	/* sched.c */
-	uint32_t running;
+	struct task *running;
 	bool has_switched;
 
 	/* irq.c */
@@ -35,9 +36,22 @@ struct cpu {
 
 	/* kmem.c */
 	uint64_t sums[RS_SUMS];
+	bool has_sums;
 
 	/* alloc.c */
 	uint64_t alloc_track;
+
+	/* power.c */
+	bool has_frequency;
+	struct counter idle_state;
+
+	/* threads.c */
+	struct slice_stack interrupt_stack;
+};
+
+struct interned_call {
+	uint32_t id;
+	uint32_t generation;
 };
 
 struct writer {
@@ -50,6 +64,17 @@ struct writer {
 	uint32_t gaps[RS_TIERS];
 	uint64_t gap_group;
 	uint32_t census_at_last_flush;
+	uint64_t sleep_track;
+	uint64_t trigger_track;
+	bool is_asleep;
+	struct writer_totals totals;
+	struct functions functions;
+
+	uint32_t running;
+	uint32_t runnable;
+	uint64_t next_load_time;
+	struct counter running_counter;
+	struct counter runnable_counter;
 
 	struct requests requests;
 
@@ -59,8 +84,10 @@ struct writer {
 	struct counter level_counters[RS_LEVELS];
 
 	struct allocations allocations;
-	struct map call_sites;
 	struct counter outstanding[POOLS];
+
+	struct interned_call call_names[RS_MAX_CALLS];
+	struct map marker_users;
 };
 
 void writer_make_room(struct writer *writer, struct cpu *cpu);
@@ -83,13 +110,20 @@ typedef void event_writer(struct writer *writer, struct cpu *cpu, const struct e
 
 /* A group's *_interrupt() ends all that it has open: what follows cannot be paired with it. */
 
-event_writer write_cpu_state;
+event_writer write_cpu_state, write_sleep, write_trigger;
 
 event_writer write_task_found, write_task_new, write_task_rename, write_task_exec, write_task_exit,
 	write_task_free;
 void identity_flush(struct writer *writer, uint64_t time);
 
-event_writer write_switch, write_waking, write_migration, sched_interrupt, sched_resume;
+event_writer write_switch, write_waking, write_migration;
+void sched_interrupt(struct writer *writer, struct cpu *cpu, uint64_t time,
+		     enum rs_cpu_status status);
+void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *event, int prio);
+void sched_task_is_born(struct writer *writer, struct cpu *cpu, const struct event *event,
+			struct task *task);
+void sched_forget_task(struct writer *writer, struct task *task);
+void sched_flush(struct writer *writer, uint64_t time);
 void sched_change_tid(struct writer *writer, struct cpu *cpu, const struct event *exec);
 
 event_writer write_irq_entry, write_irq_exit, write_softirq_entry, write_softirq_exit,
@@ -100,12 +134,28 @@ event_writer write_disk_name, write_block_start, write_block_insert, write_block
 void block_flush(struct writer *writer, uint64_t time);
 void block_destroy(struct writer *writer);
 
-event_writer write_memory, write_rss, write_reclaim_begin, write_reclaim_end, write_oom_kill,
-	kmem_interrupt;
+event_writer write_memory, write_rss, write_reclaim_begin, write_reclaim_end, write_oom_kill;
 void kmem_flush(struct writer *writer);
 uint64_t memory_group(struct writer *writer, uint64_t time);
 
 event_writer write_alloc, write_free, alloc_interrupt;
 void alloc_flush(struct writer *writer);
+
+event_writer write_syscall_entry, write_syscall_names, write_syscall_exit;
+void syscall_task_exits(struct writer *writer, uint64_t time, struct task *task);
+void syscall_tid_changes(struct writer *writer, uint64_t time, struct task *former);
+
+event_writer write_fault_begin, write_fault_end;
+event_writer write_work_start, write_work_end;
+event_writer write_signal_send, write_signal_take;
+event_writer write_frequency, write_idle, write_suspend;
+event_writer write_lock_begin, write_lock_end;
+
+event_writer write_marker;
+void marker_interrupt_thread(struct writer *writer, uint64_t time, struct task *task);
+void marker_interrupt_task(struct writer *writer, uint64_t time, struct task *task);
+void marker_interrupt_users(struct writer *writer, uint64_t time);
+void marker_forget_process(struct task *task);
+void marker_destroy(struct writer *writer);
 
 #endif

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 #include "perfetto/groups.h"
-#include "uapi/ring.h"
 
 /* Field numbers in proto/trace.proto. */
 enum { FTRACE_NEWTASK = 235, FTRACE_RENAME, FTRACE_EXEC, FTRACE_EXIT, FTRACE_FORK, FTRACE_FREE };
@@ -21,11 +20,10 @@ enum { FORK_PARENT_PID = 2, FORK_CHILD_COMM, FORK_CHILD_PID };
 enum { TASK_COMM = 1, TASK_PID };
 
 #define CLONE_THREAD_FLAG 0x10000
-#define CUT_MARK "..."
 
 struct command_line {
-	char text[RS_MAX_TEXT + sizeof(CUT_MARK)];
-	char *words[RS_MAX_TEXT / 2 + 1];
+	char text[RS_MAX_COMMAND_LINE + sizeof(RS_CUT_MARK)];
+	char *words[RS_MAX_COMMAND_LINE / 2 + 1];
 	size_t count;
 };
 
@@ -33,14 +31,16 @@ struct command_line {
 static void split_command_line(struct command_line *line, const struct event *event,
 			       struct task *task)
 {
-	const size_t size = rs_format(event->type).has_text ? event->text_size : 0;
+	const size_t size = rs_format(event->type).has_text ?
+				    MIN(event->text_size, RS_MAX_COMMAND_LINE) :
+				    0;
 
 	memset(line->text, 0, sizeof(line->text));
 	line->count = 0;
 	if (size) {
 		memcpy(line->text, event->text, size);
 		if (event->program->is_cut)
-			memcpy(line->text + size, CUT_MARK, sizeof(CUT_MARK));
+			memcpy(line->text + size, RS_CUT_MARK, sizeof(RS_CUT_MARK));
 	}
 	for (size_t at = 0; at < sizeof(line->text); at += strlen(line->text + at) + 1)
 		if (line->text[at])
@@ -112,6 +112,8 @@ static void write_task_message(struct writer *writer, struct cpu *cpu, uint64_t 
 /* Credited to no one, since whoever frees a task is a bystander. */
 static void end_task(struct writer *writer, struct cpu *cpu, uint64_t time, struct task *task)
 {
+	thread_end(writer, time, task);
+	sched_forget_task(writer, task);
 	write_task_message(writer, cpu, time, 0, FTRACE_FREE, task);
 	tasks_remove(&writer->tasks, task);
 }
@@ -222,7 +224,7 @@ static void write_newtask(struct writer *writer, struct cpu *cpu, const struct e
 	/* Perfetto takes the creator for the parent, whatever CLONE_PARENT says. */
 	if (creator->tgid)
 		task->parent = creator->tgid;
-	task->waits_on = cpu->number + 1;
+	sched_task_is_born(writer, cpu, event, task);
 	to = wire_string(wire_number(to, NEWTASK_PID, task->tid), NEWTASK_COMM, task->name);
 	bundle_end_message(bundle, wire_number(to, NEWTASK_FLAGS,
 					       task->tid == task->tgid ? 0 : CLONE_THREAD_FLAG));
@@ -268,9 +270,11 @@ void write_task_exec(struct writer *writer, struct cpu *cpu, const struct event 
 					       old_tid));
 	write_program(writer, event, task);
 	take_mm(writer, event->task);
+	marker_interrupt_task(writer, event->time, task);
 
 	former = old_tid == task->tid ? NULL : tasks_find(&writer->tasks, old_tid);
 	if (former) {
+		syscall_tid_changes(writer, event->time, former);
 		sched_change_tid(writer, cpu, event);
 		end_task(writer, cpu, event->time, former);
 	}
@@ -278,8 +282,11 @@ void write_task_exec(struct writer *writer, struct cpu *cpu, const struct event 
 
 void write_task_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	write_task_message(writer, cpu, event->time, event->tid, FTRACE_EXIT,
-			   meet(writer, cpu, event));
+	struct task *task = meet(writer, cpu, event);
+
+	syscall_task_exits(writer, event->time, task);
+	marker_interrupt_thread(writer, event->time, task);
+	write_task_message(writer, cpu, event->time, event->tid, FTRACE_EXIT, task);
 }
 
 void write_task_free(struct writer *writer, struct cpu *cpu, const struct event *event)

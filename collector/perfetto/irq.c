@@ -10,6 +10,7 @@ enum { FTRACE_SOFTIRQ_ENTRY = 24, FTRACE_SOFTIRQ_EXIT, FTRACE_IRQ_ENTRY = 36, FT
 enum { IRQ_NUMBER = 1, IRQ_NAME = 2, IRQ_RESULT = 2, SOFTIRQ_VECTOR = 1 };
 
 #define IRQ_HANDLED 1
+#define MAX_IRQ_NAME 256
 
 static uint8_t *begin_irq(struct bundle *bundle, const struct event *event, uint32_t kind,
 			  uint32_t number)
@@ -30,7 +31,7 @@ static void enter(struct writer *writer, struct cpu *cpu, const struct event *ev
 	/* Perfetto will list the interrupted task, so it has to be named in the end. */
 	tasks_get(&writer->tasks, event->tid);
 	bundle_end_message(bundle, wire_bytes(begin_irq(bundle, event, FTRACE_IRQ_ENTRY, number),
-					      IRQ_NAME, name, size));
+					      IRQ_NAME, name, MIN(size, MAX_IRQ_NAME)));
 }
 
 /* An exit whose entry came before the start, or in a gap, is left out. */

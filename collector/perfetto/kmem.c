@@ -2,8 +2,8 @@
 #include "perfetto/groups.h"
 
 /* Field numbers in proto/trace.proto. */
-enum { FTRACE_RECLAIM_BEGIN = 46, FTRACE_RECLAIM_END, FTRACE_VICTIM = 334 };
-enum { RECLAIM_ORDER = 1, RECLAIM_GFP = 3, RECLAIM_PAGES = 1, VICTIM_PID = 1 };
+#define FTRACE_VICTIM 334
+#define VICTIM_PID 1
 
 uint64_t memory_group(struct writer *writer, uint64_t time)
 {
@@ -38,6 +38,9 @@ void write_memory(struct writer *writer, struct cpu *cpu, const struct event *ev
 	for (enum rs_level level = 0; level < RS_LEVELS; level++)
 		sample(writer, &writer->level_counters[level], level_names[level], event->time,
 		       event->memory->level[level] << 10);
+	if (writer->info.is_continuation && !cpu->has_sums)
+		memcpy(cpu->sums, event->memory->sum, sizeof(cpu->sums));
+	cpu->has_sums = true;
 	for (enum rs_sum sum = 0; sum < RS_SUMS; sum++) {
 		writer->sums[sum] += event->memory->sum[sum] - cpu->sums[sum];
 		cpu->sums[sum] = event->memory->sum[sum];
@@ -95,45 +98,27 @@ void write_rss(struct writer *writer, struct cpu *cpu, const struct event *event
 		tasks_set_mm(&writer->tasks, process, 0);
 }
 
-static void end_reclaim(struct writer *writer, struct cpu *cpu, uint64_t time, struct task *task,
-			uint32_t pages)
-{
-	struct bundle *bundle;
-
-	if (!task->is_reclaiming)
-		return;
-	task->is_reclaiming = false;
-	bundle = bundle_of(writer, cpu);
-	bundle_end_message(bundle, wire_number(bundle_begin_message(bundle, time, task->tid,
-								    FTRACE_RECLAIM_END),
-					       RECLAIM_PAGES, pages));
-}
-
 void write_reclaim_begin(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct task *task = tasks_get(&writer->tasks, event->tid);
-	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to;
+	struct slice_stack *stack = stack_in_use(writer, cpu, event, false);
+	struct mark mark = stack_begin(writer, stack, event, 0, WORD_RECLAIM);
 
-	/* The thread may end its stall on a CPU that is losing events. */
-	if (writer->gaps[RS_TIER_DEVICE] || task->is_reclaiming)
-		return;
-	task->is_reclaiming = true;
-	to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_RECLAIM_BEGIN);
-	to = wire_number(to, RECLAIM_ORDER, event->reclaim_begin->order);
-	bundle_end_message(bundle, wire_number(to, RECLAIM_GFP, event->reclaim_begin->gfp));
+	mark_number(&mark, WORD_ORDER, event->reclaim_begin->order);
+	mark_number(&mark, WORD_GFP_FLAGS, event->reclaim_begin->gfp);
+	mark_end(&mark);
 }
 
 void write_reclaim_end(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	end_reclaim(writer, cpu, event->time, tasks_get(&writer->tasks, event->tid),
-		    event->reclaim_end->pages);
-}
+	struct slice_stack *stack = stack_in_use(writer, cpu, event, false);
+	const int place = stack_find(stack, RS_RECLAIM_BEGIN, 0);
+	struct mark mark;
 
-void kmem_interrupt(struct writer *writer, struct cpu *cpu, const struct event *event)
-{
-	map_for_each(&writer->tasks.by_tid, entry)
-		end_reclaim(writer, cpu, event->time, entry->pointer, 0);
+	if (place < 0)
+		return;
+	mark = stack_end(writer, stack, event->time, place);
+	mark_number(&mark, WORD_RECLAIMED, event->reclaim_end->pages);
+	mark_end(&mark);
 }
 
 void write_oom_kill(struct writer *writer, struct cpu *cpu, const struct event *event)

@@ -7,32 +7,111 @@ enum { PREV_COMM = 1, PREV_PID, PREV_PRIO, PREV_STATE, NEXT_COMM, NEXT_PID, NEXT
 enum { MIGRATE_COMM = 1, MIGRATE_PID, MIGRATE_PRIO, MIGRATE_FROM, MIGRATE_TO };
 
 enum { STATE_RUNNABLE = 0, STATE_SLEEPING = 1, STATE_DEAD = 0x10 };
-#define DEFAULT_PRIO 120
+
+#define LOAD_PERIOD_NS NS_PER_MS
+
+/* Shows the counts as they stood when this period began, before the event at @time. */
+static void show_load(struct writer *writer, uint64_t time)
+{
+	struct tracks *tracks = &writer->tracks;
+	const uint64_t due = MAX(writer->next_load_time, writer->info.start_time + LOAD_PERIOD_NS);
+
+	if (time < due) {
+		writer->next_load_time = due;
+		return;
+	}
+	if (!writer->running_counter.track) {
+		writer->running_counter = counter_add(tracks, SEQUENCE_DERIVED, due, 0, UNIT_COUNT,
+						      "Threads running");
+		if (writer_has(writer, RS_WAKING))
+			writer->runnable_counter = counter_add(tracks, SEQUENCE_DERIVED, due, 0,
+							       UNIT_COUNT, "Threads runnable");
+	}
+	counter_set(tracks, &writer->running_counter, due, writer->running);
+	if (writer->runnable_counter.track)
+		counter_set(tracks, &writer->runnable_counter, due, writer->runnable);
+	writer->next_load_time = time + LOAD_PERIOD_NS - (time - due) % LOAD_PERIOD_NS;
+}
+
+static inline void advance_load(struct writer *writer, uint64_t time)
+{
+	if (unlikely(time >= writer->next_load_time))
+		show_load(writer, time);
+}
+
+void sched_flush(struct writer *writer, uint64_t time)
+{
+	if (writer_has(writer, RS_SWITCH))
+		advance_load(writer, time);
+}
+
+/* A thread can be woken before it has left its CPU. Then it never waits. */
+static inline void begin_wait(struct writer *writer, struct task *task, uint32_t cpu)
+{
+	if (task->is_running || !task->tid)
+		return;
+	writer->runnable += !task->waits_on;
+	task->waits_on = cpu + 1;
+}
+
+static inline void end_wait(struct writer *writer, struct task *task)
+{
+	writer->runnable -= !!task->waits_on;
+	task->waits_on = 0;
+}
+
+static inline void set_running(struct writer *writer, struct cpu *cpu, struct task *next)
+{
+	struct task *prev = cpu->running;
+
+	prev->is_running = false;
+	next->is_running = true;
+	writer->running += !!next->tid - !!prev->tid;
+	end_wait(writer, next);
+	cpu->running = next;
+}
 
 static inline void switch_to(struct writer *writer, struct cpu *cpu, uint64_t time,
 			     uint32_t prev_state, struct task *next, int prio)
 {
+	advance_load(writer, time);
 	bundle_add_switch(bundle_of(writer, cpu), time, prev_state, next, prio);
-	next->waits_on = 0;
-	cpu->running = next->tid;
+	set_running(writer, cpu, next);
 }
 
 void write_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_switch *fields = event->switched;
+	struct task *prev = cpu->running;
 
-	if (!(fields->prev_state & ~RS_STATE_PREEMPTED))
-		tasks_get(&writer->tasks, cpu->running)->waits_on = cpu->number + 1;
 	switch_to(writer, cpu, event->time, fields->prev_state,
 		  tasks_get(&writer->tasks, fields->next_tid), fields->next_prio);
+	if (!(fields->prev_state & ~RS_STATE_PREEMPTED))
+		begin_wait(writer, prev, cpu->number);
 }
 
 void write_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	struct task *task = tasks_get(&writer->tasks, event->waking->tid);
 
-	task->waits_on = event->waking->cpu + 1u;
+	advance_load(writer, event->time);
+	begin_wait(writer, task, event->waking->cpu);
 	bundle_add_waking(bundle_of(writer, cpu), event->time, task, event->waking);
+}
+
+void sched_task_is_born(struct writer *writer, struct cpu *cpu, const struct event *event,
+			struct task *task)
+{
+	advance_load(writer, event->time);
+	begin_wait(writer, task, cpu->number);
+}
+
+void sched_forget_task(struct writer *writer, struct task *task)
+{
+	end_wait(writer, task);
+	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
+		if (writer->cpus[cpu].running == task)
+			set_running(writer, &writer->cpus[cpu], &writer->tasks.idle);
 }
 
 void write_migration(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -51,14 +130,6 @@ void write_migration(struct writer *writer, struct cpu *cpu, const struct event 
 	bundle_end_message(bundle, wire_number(to, MIGRATE_TO, fields->to_cpu));
 }
 
-static bool is_running(const struct writer *writer, const struct task *task)
-{
-	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
-		if (writer->cpus[cpu].running == task->tid)
-			return true;
-	return false;
-}
-
 /*
  * Perfetto has no "unknown" state, and ends a wait only by a switch. So whoever
  * waits for this CPU runs for no time at all and then sleeps: otherwise the gap
@@ -69,27 +140,28 @@ static void end_waits(struct writer *writer, struct cpu *cpu, uint64_t time)
 	map_for_each(&writer->tasks.by_tid, entry) {
 		struct task *task = entry->pointer;
 
-		if (task->waits_on == cpu->number + 1 && !is_running(writer, task))
+		if (task->waits_on == cpu->number + 1)
 			switch_to(writer, cpu, time, STATE_SLEEPING, task, DEFAULT_PRIO);
 	}
 }
 
-void sched_interrupt(struct writer *writer, struct cpu *cpu, const struct event *event)
+void sched_interrupt(struct writer *writer, struct cpu *cpu, uint64_t time,
+		     enum rs_cpu_status status)
 {
-	const bool is_stop = event->state->status == RS_CPU_STOPPED;
+	const bool is_stop = status == RS_CPU_STOPPED;
 
 	if (!writer_has(writer, RS_SWITCH))
 		return;
-	if (event->state->status == RS_CPU_RECORDING)
-		end_waits(writer, cpu, event->time);
-	if (cpu->running)
-		switch_to(writer, cpu, event->time, is_stop ? STATE_RUNNABLE : STATE_SLEEPING,
+	if (status == RS_CPU_RECORDING)
+		end_waits(writer, cpu, time);
+	if (cpu->running->tid)
+		switch_to(writer, cpu, time, is_stop ? STATE_RUNNABLE : STATE_SLEEPING,
 			  &writer->tasks.idle, DEFAULT_PRIO);
 }
 
 /* Perfetto works out who leaves from the switch before, so the first must be whole. */
 static void write_first_switch(struct writer *writer, struct cpu *cpu, const struct event *event,
-			       const struct task *next)
+			       struct task *next, int prio)
 {
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, 0, FTRACE_SWITCH);
@@ -100,31 +172,31 @@ static void write_first_switch(struct writer *writer, struct cpu *cpu, const str
 	to = wire_number(to, PREV_STATE, STATE_RUNNABLE);
 	to = wire_string(to, NEXT_COMM, next->name);
 	to = wire_number(to, NEXT_PID, next->tid);
-	bundle_end_message(bundle, wire_number(to, NEXT_PRIO, (uint64_t)event->state->prio));
-	cpu->running = next->tid;
+	bundle_end_message(bundle, wire_number(to, NEXT_PRIO, (uint64_t)prio));
+	set_running(writer, cpu, next);
 	cpu->has_switched = true;
 }
 
-void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *event)
+void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *event, int prio)
 {
 	struct task *current = tasks_get(&writer->tasks, event->tid);
 
 	if (!writer_has(writer, RS_SWITCH))
 		return;
 	if (!cpu->has_switched) {
-		write_first_switch(writer, cpu, event, current);
+		write_first_switch(writer, cpu, event, current, prio);
 		return;
 	}
 	if (cpu->state.shed > RS_TIER_SCHED)
 		end_waits(writer, cpu, event->time);
-	if (cpu->running != current->tid)
-		switch_to(writer, cpu, event->time, STATE_SLEEPING, current, event->state->prio);
+	if (cpu->running != current)
+		switch_to(writer, cpu, event->time, STATE_SLEEPING, current, prio);
 }
 
 /* A thread that runs exec takes over its process's tid, without leaving the CPU. */
 void sched_change_tid(struct writer *writer, struct cpu *cpu, const struct event *exec)
 {
-	if (cpu->running && cpu->running == exec->program->old_tid)
+	if (cpu->running->tid && cpu->running->tid == exec->program->old_tid)
 		switch_to(writer, cpu, exec->time, STATE_DEAD,
 			  tasks_get(&writer->tasks, exec->task->tid), DEFAULT_PRIO);
 }

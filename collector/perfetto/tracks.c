@@ -3,17 +3,20 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "perfetto/wire.h"
-#include "uapi/ring.h"
 
 /* Field numbers in proto/trace.proto. */
 #define PACKET_TRACK_EVENT 11
-enum { EVENT_ANNOTATION = 4, EVENT_TYPE = 9, EVENT_NAME, EVENT_TRACK, EVENT_COUNTER_VALUE = 30 };
-enum { NOTE_NAME = 1, NOTE_BOOL, NOTE_INT = 4, NOTE_STRING = 6, NOTE_INTERNED = 17 };
+enum { EVENT_CATEGORY = 3, EVENT_ANNOTATION, EVENT_TYPE = 9, EVENT_NAME, EVENT_TRACK };
+enum { EVENT_COUNT = 30, EVENT_REAL = 44, EVENT_FLOW = 47, EVENT_LAST_OF_FLOW };
+enum { NOTE_NAME = 1, NOTE_BOOL, NOTE_INT = 4, NOTE_STRING = 6, NOTE_POINTER, NOTE_INTERNED = 17 };
 
 #define SEQUENCE_STARTS 1
-#define MARK_ROOM (512 + RS_MAX_TEXT)
+#define MAX_INLINE_TEXT (RS_MAX_COMMAND_LINE + 8)
+#define MARK_ROOM (512 + MAX_INLINE_TEXT)
+#define MAX_KEPT_TEXTS 4096
 #define SAMPLE_PERIOD_SHIFT 22 /* 4.2 ms, and no division */
 
 static const char *const words[WORD_COUNT] = {
@@ -34,34 +37,92 @@ static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64
 		texts[i].text = (char *)words[i + 1];
 		list[i] = &texts[i];
 	}
-	interned.event_names = interned.annotation_names = interned.annotation_values = list;
-	interned.n_event_names = interned.n_annotation_names = interned.n_annotation_values =
-		ARRAY_SIZE(list);
+	interned.categories = interned.event_names = interned.annotation_names =
+		interned.annotation_values = list;
+	interned.n_categories = interned.n_event_names = interned.n_annotation_names =
+		interned.n_annotation_values = ARRAY_SIZE(list);
 	packet.interned_data = &interned;
 	SET_FIELD(&packet, sequence_flags, SEQUENCE_STARTS);
 	output_packet(tracks->output, sequence, time, &packet);
 }
 
+static void start_generation(struct tracks *tracks, uint64_t time)
+{
+	tracks->last_text = WORD_COUNT - 1;
+	tracks->generation++;
+	map_init(&tracks->texts);
+	start_sequence(tracks, SEQUENCE_RECORDED, time);
+}
+
 void tracks_init(struct tracks *tracks, struct output *output, uint64_t time)
 {
-	*tracks = (struct tracks){ .output = output, .last_text = WORD_COUNT - 1 };
-	start_sequence(tracks, SEQUENCE_RECORDED, time);
+	*tracks = (struct tracks){ .output = output };
+	start_generation(tracks, time);
 	start_sequence(tracks, SEQUENCE_DERIVED, time);
 }
 
-uint64_t tracks_intern(struct tracks *tracks, uint64_t time, const char *text)
+void tracks_destroy(struct tracks *tracks)
+{
+	map_destroy_and_free(&tracks->texts);
+}
+
+void tracks_limit_texts(struct tracks *tracks, uint64_t time)
+{
+	if (tracks->last_text < MAX_KEPT_TEXTS)
+		return;
+	map_destroy_and_free(&tracks->texts);
+	start_generation(tracks, time);
+}
+
+struct interned_text {
+	uint32_t id;
+	enum interned_kind kind;
+	size_t size;
+	char text[];
+};
+
+static void write_interned(struct tracks *tracks, uint64_t time, struct interned_text *text)
 {
 	Pb__InternedData__Text entry = PB__INTERNED_DATA__TEXT__INIT, *list = &entry;
 	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
 	Pb__Packet packet = PB__PACKET__INIT;
 
-	entry.iid = ++tracks->last_text;
-	entry.text = (char *)text;
-	interned.annotation_values = &list;
-	interned.n_annotation_values = 1;
+	entry.iid = text->id;
+	entry.text = text->text;
+	interned.event_names = interned.annotation_values = &list;
+	interned.n_event_names = text->kind == INTERNED_NAME;
+	interned.n_annotation_values = text->kind == INTERNED_VALUE;
 	packet.interned_data = &interned;
 	output_packet(tracks->output, SEQUENCE_RECORDED, time, &packet);
-	return entry.iid;
+}
+
+uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind kind,
+		       struct text text)
+{
+	struct map_entry *entry = map_insert(&tracks->texts, text_hash(text, kind));
+	struct interned_text *kept = entry->pointer;
+
+	if (kept && kept->kind == kind && kept->size == text.size &&
+	    !memcmp(kept->text, text.start, text.size))
+		return kept->id;
+
+	free(kept);
+	entry->pointer = kept = allocate(1, sizeof(*kept) + text.size + 1);
+	kept->id = ++tracks->last_text;
+	kept->kind = kind;
+	kept->size = text.size;
+	memcpy(kept->text, text.start, text.size);
+	write_interned(tracks, time, kept);
+	return kept->id;
+}
+
+uint32_t tracks_intern_function(struct tracks *tracks, uint64_t time, struct function *function)
+{
+	if (function->id_generation != tracks->generation) {
+		function->id = tracks_intern(tracks, time, INTERNED_VALUE, text_of(function->name));
+		function->id_generation = tracks->generation;
+	}
+	return function->id;
 }
 
 static uint64_t describe(struct tracks *tracks, uint64_t time, Pb__TrackDescriptor *track)
@@ -79,7 +140,7 @@ static uint64_t PRINTF_LIKE(5, 0)
 		       Pb__TrackDescriptor__Counter *counter, const char *format, va_list arguments)
 {
 	Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
-	char name[128];
+	char name[RS_MAX_MARKER + sizeof(RS_CUT_MARK)];
 
 	vsnprintf(name, sizeof(name), format, arguments);
 	track.name = name;
@@ -114,8 +175,38 @@ uint64_t tracks_of_thread(struct tracks *tracks, uint64_t time, struct task *tas
 	return task->track;
 }
 
+uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, const struct task *process)
+{
+	Pb__TrackDescriptor__Process described = PB__TRACK_DESCRIPTOR__PROCESS__INIT;
+	Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
+
+	described.pid = (int32_t)process->tid;
+	track.process = &described;
+	return describe(tracks, time, &track);
+}
+
+uint64_t lanes_take(struct lanes *lanes, struct tracks *tracks, uint64_t time, uint64_t parent,
+		    struct text name)
+{
+	if (lanes->free_count)
+		return lanes->free[--lanes->free_count];
+	lanes->free = resize(lanes->free, lanes->count, lanes->count + 1, sizeof(*lanes->free));
+	lanes->count++;
+	return tracks_add(tracks, time, parent, "%.*s", (int)name.size, name.start);
+}
+
+void lanes_give_back(struct lanes *lanes, uint64_t lane)
+{
+	lanes->free[lanes->free_count++] = lane;
+}
+
+void lanes_destroy(struct lanes *lanes)
+{
+	free(lanes->free);
+}
+
 struct mark mark_begin(struct tracks *tracks, enum sequence sequence, uint64_t time, uint64_t track,
-		       enum mark_type type, enum word name)
+		       enum mark_type type, uint32_t name)
 {
 	struct mark mark = { .output = tracks->output };
 	uint8_t *to;
@@ -130,6 +221,29 @@ struct mark mark_begin(struct tracks *tracks, enum sequence sequence, uint64_t t
 	return mark;
 }
 
+void mark_category(struct mark *mark, enum word category)
+{
+	mark->next = wire_number(mark->next, EVENT_CATEGORY, category);
+}
+
+void mark_flow(struct mark *mark, uint64_t id, bool is_last)
+{
+	mark->next = wire_fixed(mark->next, is_last ? EVENT_LAST_OF_FLOW : EVENT_FLOW, id);
+}
+
+void mark_count(struct mark *mark, int64_t value)
+{
+	mark->next = wire_number(mark->next, EVENT_COUNT, (uint64_t)value);
+}
+
+void mark_real(struct mark *mark, double value)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	mark->next = wire_fixed(mark->next, EVENT_REAL, bits);
+}
+
 static void annotate(struct mark *mark, enum word name, uint32_t field, uint64_t value)
 {
 	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
@@ -141,6 +255,11 @@ static void annotate(struct mark *mark, enum word name, uint32_t field, uint64_t
 void mark_number(struct mark *mark, enum word name, int64_t value)
 {
 	annotate(mark, name, NOTE_INT, (uint64_t)value);
+}
+
+void mark_address(struct mark *mark, enum word name, uint64_t address)
+{
+	annotate(mark, name, NOTE_POINTER, address);
 }
 
 void mark_flag(struct mark *mark, enum word name)
@@ -158,12 +277,27 @@ void mark_text(struct mark *mark, enum word name, const char *text)
 	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
 
 	mark->next = wire_close(start, wire_bytes(wire_number(start, NOTE_NAME, name), NOTE_STRING,
-						  text, strnlen(text, RS_MAX_TEXT + 8)));
+						  text, strnlen(text, MAX_INLINE_TEXT)));
 }
 
 void mark_end(struct mark *mark)
 {
 	mark->output->next = wire_close(mark->packet, wire_close(mark->event, mark->next));
+}
+
+void mark_close(struct tracks *tracks, uint64_t time, uint64_t track)
+{
+	struct mark mark = mark_begin(tracks, SEQUENCE_RECORDED, time, track, MARK_END, WORD_NONE);
+
+	mark_end(&mark);
+}
+
+void mark_cut(struct tracks *tracks, uint64_t time, uint64_t track)
+{
+	struct mark mark = mark_begin(tracks, SEQUENCE_RECORDED, time, track, MARK_END, WORD_NONE);
+
+	mark_flag(&mark, WORD_CUT);
+	mark_end(&mark);
 }
 
 struct counter counter_add(struct tracks *tracks, enum sequence sequence, uint64_t time,
@@ -175,7 +309,7 @@ struct counter counter_add(struct tracks *tracks, enum sequence sequence, uint64
 
 	if (unit == UNIT_BYTES_PER_SECOND)
 		descriptor.unit_name = (char *)"B/s";
-	else
+	else if (unit != UNIT_NONE)
 		SET_FIELD(&descriptor, unit, unit);
 	va_start(arguments, format);
 	counter.track = describe_named(tracks, time, parent, &descriptor, format, arguments);
@@ -192,7 +326,7 @@ void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, 
 	counter->has_value = true;
 	counter->value = value;
 	mark = mark_begin(tracks, counter->sequence, time, counter->track, MARK_COUNTER, WORD_NONE);
-	mark.next = wire_number(mark.next, EVENT_COUNTER_VALUE, (uint64_t)value);
+	mark_count(&mark, value);
 	mark_end(&mark);
 }
 

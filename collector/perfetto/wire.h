@@ -13,7 +13,7 @@
 
 #define WIRE_MAX_VARINT 10
 
-enum wire_type { WIRE_VARINT = 0, WIRE_BYTES = 2 };
+enum wire_type { WIRE_VARINT, WIRE_FIXED64, WIRE_BYTES };
 
 /* A negative number must be passed sign-extended, as C's conversion does. */
 static inline uint8_t *wire_varint(uint8_t *to, uint64_t value)
@@ -32,6 +32,14 @@ static inline uint8_t *wire_tag(uint8_t *to, uint32_t field, enum wire_type type
 static inline uint8_t *wire_number(uint8_t *to, uint32_t field, uint64_t value)
 {
 	return wire_varint(wire_tag(to, field, WIRE_VARINT), value);
+}
+
+static inline uint8_t *wire_fixed(uint8_t *to, uint32_t field, uint64_t value)
+{
+	to = wire_tag(to, field, WIRE_FIXED64);
+	for (size_t i = 0; i < sizeof(value); i++, value >>= 8)
+		*to++ = (uint8_t)value;
+	return to;
 }
 
 static inline uint8_t *wire_bytes(uint8_t *to, uint32_t field, const void *bytes, size_t size)

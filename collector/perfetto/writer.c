@@ -51,6 +51,23 @@ static event_writer *const event_writers[RS_TYPES] = {
 	[RS_CACHE_FREE] = write_free,
 	[RS_PAGE_ALLOC] = write_alloc,
 	[RS_PAGE_FREE] = write_free,
+	[RS_SYSCALL_NAMES] = write_syscall_names,
+	[RS_SLEEP] = write_sleep,
+	[RS_TRIGGER] = write_trigger,
+	[RS_SYSCALL_ENTRY] = write_syscall_entry,
+	[RS_SYSCALL_EXIT] = write_syscall_exit,
+	[RS_FAULT_BEGIN] = write_fault_begin,
+	[RS_FAULT_END] = write_fault_end,
+	[RS_WORK_START] = write_work_start,
+	[RS_WORK_END] = write_work_end,
+	[RS_SIGNAL_SEND] = write_signal_send,
+	[RS_SIGNAL_TAKE] = write_signal_take,
+	[RS_FREQUENCY] = write_frequency,
+	[RS_IDLE] = write_idle,
+	[RS_SUSPEND] = write_suspend,
+	[RS_LOCK_BEGIN] = write_lock_begin,
+	[RS_LOCK_END] = write_lock_end,
+	[RS_MARKER] = write_marker,
 };
 
 void writer_add(struct writer *writer, const struct event *event)
@@ -115,11 +132,14 @@ struct writer *writer_new(int fd, const struct trace_info *info)
 	writer->info = *info;
 	writer->cpus = allocate(info->cpu_limit, sizeof(*writer->cpus));
 	for (uint32_t cpu = 0; cpu < info->cpu_limit; cpu++)
-		writer->cpus[cpu] = (struct cpu){ .number = cpu, .blind = RS_TIERS };
+		writer->cpus[cpu] = (struct cpu){ .number = cpu,
+						  .blind = RS_TIERS,
+						  .running = &writer->tasks.idle };
 	tasks_init(&writer->tasks);
 	requests_init(&writer->requests);
 	allocations_init(&writer->allocations);
-	map_init(&writer->call_sites);
+	functions_init(&writer->functions, info->name_function, info->context);
+	map_init(&writer->marker_users);
 
 	/* The first packet and the last are never compressed. */
 	output_init(&writer->output, fd);
@@ -137,10 +157,12 @@ void writer_free(struct writer *writer)
 		free(writer->cpus[cpu].bundle);
 	free(writer->cpus);
 	block_destroy(writer);
+	marker_destroy(writer);
 	tasks_destroy(&writer->tasks);
 	requests_destroy(&writer->requests);
 	allocations_destroy(&writer->allocations);
-	map_destroy(&writer->call_sites);
+	functions_destroy(&writer->functions);
+	tracks_destroy(&writer->tracks);
 	output_destroy(&writer->output);
 	free(writer);
 }
@@ -164,6 +186,7 @@ void writer_make_room(struct writer *writer, struct cpu *cpu)
 static void write_held_back(struct writer *writer, uint64_t time)
 {
 	identity_flush(writer, time);
+	sched_flush(writer, time);
 	block_flush(writer, time);
 	kmem_flush(writer);
 	alloc_flush(writer);
@@ -173,6 +196,7 @@ static void write_held_back(struct writer *writer, uint64_t time)
 void writer_flush(struct writer *writer, uint64_t time)
 {
 	write_held_back(writer, time);
+	tracks_limit_texts(&writer->tracks, time);
 	output_flush(&writer->output);
 }
 
@@ -209,6 +233,8 @@ void writer_finish(struct writer *writer, uint64_t time, const struct rs_cpu_cou
 
 	output_compress(&writer->output, false);
 	SET_FIELD(&ringside, is_whole, true);
+	SET_FIELD(&ringside, skipped_markers,
+		  writer->totals.malformed_markers + writer->totals.excess_markers);
 	packet.ringside = &ringside;
 	output_packet(&writer->output, SEQUENCE_RECORDED, time, &packet);
 	output_flush(&writer->output);
@@ -216,9 +242,31 @@ void writer_finish(struct writer *writer, uint64_t time, const struct rs_cpu_cou
 
 struct writer_totals writer_totals(const struct writer *writer)
 {
-	return (struct writer_totals){
-		.bytes = writer->output.written,
-		.error = writer->output.error,
-		.untracked_allocations = writer->allocations.untracked,
-	};
+	struct writer_totals totals = writer->totals;
+
+	totals.bytes = writer->output.written;
+	totals.error = writer->output.error;
+	totals.untracked_allocations = writer->allocations.untracked;
+	return totals;
+}
+
+struct writer_totals writer_totals_add(struct writer_totals a, struct writer_totals b)
+{
+	a.bytes += b.bytes;
+	a.error = a.error ? a.error : b.error;
+	a.untracked_allocations += b.untracked_allocations;
+	a.malformed_markers += b.malformed_markers;
+	a.excess_markers += b.excess_markers;
+	return a;
+}
+
+uint64_t writer_size(const struct writer *writer)
+{
+	const size_t usual_compression = writer->info.compress ? 4 : 1;
+	size_t held = (size_t)(writer->output.next - writer->output.buffer);
+
+	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
+		if (writer->cpus[cpu].bundle)
+			held += bundle_size(writer->cpus[cpu].bundle);
+	return writer->output.written + held / usual_compression;
 }

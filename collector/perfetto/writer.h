@@ -6,9 +6,14 @@
 #include <sys/utsname.h>
 
 #include "event.h"
+#include "model/functions.h"
 #include "uapi/control.h"
 
 #define TRACE_FORMAT_VERSION 1
+
+#define MAX_MARKER_DEPTH 128
+/* Of one process or user: counters and async names together, and open async slices. */
+#define MAX_MARKER_NAMES 1024
 
 struct writer;
 
@@ -19,9 +24,9 @@ struct trace_info {
 	uint64_t start_realtime;
 	struct utsname system;
 	bool compress;
+	bool is_continuation; /* the source's running totals do not start at 0 */
 
-	/* Names the kernel function at an address, or leaves "". */
-	void (*name_function)(void *context, uint64_t address, char *name, size_t room);
+	function_namer *name_function;
 	void *context;
 };
 
@@ -29,6 +34,8 @@ struct writer_totals {
 	uint64_t bytes;
 	int error; /* the errno of a failed write */
 	uint64_t untracked_allocations;
+	uint64_t malformed_markers;
+	uint64_t excess_markers; /* past a limit */
 };
 
 struct writer *writer_new(int fd, const struct trace_info *info);
@@ -44,5 +51,9 @@ void writer_finish(struct writer *writer, uint64_t time, const struct rs_cpu_cou
 		   size_t cpu_count);
 
 struct writer_totals writer_totals(const struct writer *writer);
+struct writer_totals writer_totals_add(struct writer_totals a, struct writer_totals b);
+
+/* About how large the file would be if it ended now. */
+uint64_t writer_size(const struct writer *writer);
 
 #endif

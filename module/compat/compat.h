@@ -39,6 +39,12 @@ void rs_no_tracepoint(void);
 #define __task_state_index(state, exit_state) task_state_index(current)
 #endif
 
+#ifdef RS_HAVE_SAMPLE_FLAGS
+#define rs_sample_address(data) ((data)->sample_flags & PERF_SAMPLE_ADDR ? (data)->addr : 0)
+#else
+#define rs_sample_address(data) ((data)->addr)
+#endif
+
 #ifdef RS_HAVE_RQ_DISK
 #define rs_request_disk(rq) ((rq)->rq_disk)
 #else

@@ -10,16 +10,26 @@
 #include <trace/events/ipi.h>
 #include <trace/events/irq.h>
 #include <trace/events/kmem.h>
+#include <trace/events/lock.h>
 #include <trace/events/oom.h>
+#include <trace/events/power.h>
 #include <trace/events/sched.h>
+#include <trace/events/signal.h>
+#include <trace/events/syscalls.h>
 #include <trace/events/task.h>
 #include <trace/events/vmscan.h>
+#include <trace/events/workqueue.h>
 #ifdef CONFIG_BLOCK
 #include <linux/blk-mq.h>
 #include <trace/events/block.h>
 #endif
 #ifdef CONFIG_X86
 #include <asm/trace/irq_vectors.h>
+#if __has_include(<trace/events/exceptions.h>)
+#include <trace/events/exceptions.h>
+#else
+#include <asm/trace/exceptions.h>
+#endif
 #endif
 
 #endif

@@ -4,7 +4,14 @@
  */
 #include <linux/slab.h>
 
+#include "../filter.h"
 #include "../probes.h"
+
+/* An interrupt does not act for the task that it interrupts. */
+static __always_inline bool is_bystander(void)
+{
+	return unlikely(rs_filter_is_on()) && !(in_task() && rs_filter_has(current));
+}
 
 static __always_inline void record_alloc(enum rs_type type, const void *object, unsigned long site,
 					 size_t bytes)
@@ -12,7 +19,7 @@ static __always_inline void record_alloc(enum rs_type type, const void *object, 
 	struct rs_alloc *fields;
 	struct rs_slot slot;
 
-	if (ZERO_OR_NULL_PTR(object))
+	if (ZERO_OR_NULL_PTR(object) || is_bystander())
 		return;
 	fields = rs_reserve(&slot, type);
 	if (!fields)
@@ -26,6 +33,7 @@ static __always_inline void record_alloc(enum rs_type type, const void *object, 
 	rs_commit(&slot);
 }
 
+/* Whoever frees, or else a watched task would seem to leak. */
 static __always_inline void record_free(enum rs_type type, const void *object, unsigned long site)
 {
 	struct rs_free *fields;
@@ -39,7 +47,7 @@ static __always_inline void record_free(enum rs_type type, const void *object, u
 	*fields = (struct rs_free){
 		.object = (unsigned long)object,
 		.site = site,
-		.irq_context = rs_irq_context(),
+		.irq_context = rs_irq_context() | (is_bystander() ? RS_BY_BYSTANDER : 0),
 	};
 	rs_commit(&slot);
 }

@@ -12,9 +12,10 @@
 /* Disks whose name has been recorded. A collision or a race only repeats a name. */
 static u32 named_disks[64];
 
-static void forget_disks(void)
+static int forget_disks(const struct rs_choice *choice)
 {
 	memset(named_disks, 0, sizeof(named_disks));
+	return 0;
 }
 
 static noinline void name_disk(struct gendisk *disk, u32 id)
@@ -138,5 +139,5 @@ static struct rs_probe probes[] = {
 const struct rs_group rs_block_group = {
 	.probes = probes,
 	.count = ARRAY_SIZE(probes),
-	.reset = forget_disks,
+	.prepare = forget_disks,
 };

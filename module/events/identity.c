@@ -6,9 +6,11 @@
 #include <linux/binfmts.h>
 #include <linux/uaccess.h>
 
+#include "../filter.h"
 #include "../probes.h"
 #include "../tasks.h"
 #include "kmem.h"
+#include "syscall.h"
 
 static void record_task(enum rs_type type, struct task_struct *task)
 {
@@ -23,6 +25,7 @@ static void probe_newtask(void *data, struct task_struct *task, u64 clone_flags)
 	struct mm_struct *own_mm = clone_flags & CLONE_VM ? NULL : task->mm;
 	struct rs_task described;
 
+	rs_filter_inherit(task);
 	rs_describe_task(&described, task);
 	described.mm = (unsigned long)own_mm;
 	rs_record(RS_TASK_NEW, &described);
@@ -45,11 +48,12 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_tid,
 {
 	struct mm_struct *mm = task->mm;
 	const unsigned long wanted = mm->arg_end - mm->arg_start;
-	u32 size = min_t(unsigned long, wanted, RS_MAX_TEXT);
-	char command_line[RS_MAX_TEXT];
+	u32 size = min_t(unsigned long, wanted, RS_MAX_COMMAND_LINE);
+	char command_line[RS_MAX_COMMAND_LINE];
 	struct rs_program *program;
 	struct rs_slot slot;
 
+	rs_syscall_name_program(old_tid, bprm->filename);
 	if (copy_from_user_nofault(command_line, (const void __user *)mm->arg_start, size))
 		size = 0;
 

@@ -44,22 +44,14 @@ static void probe_softirq_exit(void *data, unsigned int vector)
 	rs_record(RS_SOFTIRQ_EXIT, &(struct rs_irq){ .number = vector });
 }
 
-static __always_inline void record_bare(enum rs_type type)
-{
-	struct rs_slot slot;
-
-	if (rs_reserve(&slot, type))
-		rs_commit(&slot);
-}
-
 static void probe_timer_entry(void *data, int vector)
 {
-	record_bare(RS_TIMER_ENTRY);
+	rs_record(RS_TIMER_ENTRY, RS_NO_FIELDS);
 }
 
 static void probe_timer_exit(void *data, int vector)
 {
-	record_bare(RS_TIMER_EXIT);
+	rs_record(RS_TIMER_EXIT, RS_NO_FIELDS);
 }
 
 static void probe_ipi_entry(void *data, const char *reason)
@@ -72,7 +64,7 @@ static void probe_ipi_entry(void *data, const char *reason)
 
 static void probe_ipi_exit(void *data, const char *reason)
 {
-	record_bare(RS_IPI_EXIT);
+	rs_record(RS_IPI_EXIT, RS_NO_FIELDS);
 }
 
 static void probe_vector_entry(void *reason, int vector)
@@ -82,7 +74,7 @@ static void probe_vector_entry(void *reason, int vector)
 
 static void probe_vector_exit(void *data, int vector)
 {
-	record_bare(RS_IPI_EXIT);
+	rs_record(RS_IPI_EXIT, RS_NO_FIELDS);
 }
 
 #define IPI_VECTOR(name)                                                      \

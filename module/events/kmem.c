@@ -26,20 +26,21 @@ static DEFINE_PER_CPU(u64[RS_SUMS], sums);
  */
 static struct rs_rss last_rss[1 << RSS_SLOT_BITS];
 
-static void forget_memory(void)
+static int forget_memory(const struct rs_choice *choice)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
 		memset(per_cpu_ptr(&sums, cpu), 0, sizeof(sums));
 	memset(last_rss, 0, sizeof(last_rss));
+	return 0;
 }
 
 /*
  * The levels are the kernel's own. Sums alone would drift: some allocations and
  * many frees have no tracepoint, and kfree's gives no size.
  */
-static noinline void record_memory(void)
+static noinline void record_memory(void *unused)
 {
 	struct rs_memory *fields;
 	struct rs_slot slot;
@@ -56,10 +57,10 @@ static noinline void record_memory(void)
 	rs_commit(&slot);
 }
 
-static void sample_memory(void *unused)
+static void sample_memory(void)
 {
 	if (rs_probes_enabled(RS_MEMORY))
-		record_memory();
+		on_each_cpu(record_memory, NULL, true);
 }
 
 static __always_inline void add(enum rs_sum sum, size_t bytes)
@@ -67,7 +68,7 @@ static __always_inline void add(enum rs_sum sum, size_t bytes)
 	const u64 total = this_cpu_add_return(sums[sum], bytes);
 
 	if (unlikely((total ^ (total - bytes)) >> SUM_STEP_SHIFT))
-		record_memory();
+		record_memory(NULL);
 }
 
 static void probe_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
@@ -176,6 +177,6 @@ static struct rs_probe probes[] = {
 const struct rs_group rs_kmem_group = {
 	.probes = probes,
 	.count = ARRAY_SIZE(probes),
-	.reset = forget_memory,
+	.prepare = forget_memory,
 	.sample = sample_memory,
 };

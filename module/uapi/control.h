@@ -2,23 +2,28 @@
 /*
  * The generic netlink family that controls a capture.
  *
- * This header, events.h and ring.h are private to one build of the module and
- * the collector. Raise RS_LAYOUT_VERSION with any change to them: it is the
+ * The headers in this folder are private to one build of the module and the
+ * collector. Raise RS_LAYOUT_VERSION with any change to them: it is the
  * family's version, and a request that carries another gets EPROTO.
  */
 #ifndef RS_UAPI_CONTROL_H
 #define RS_UAPI_CONTROL_H
 
 #include "events.h"
+#include "syscalls.h"
 
 #define RS_FAMILY_NAME "ringside"
-#define RS_LAYOUT_VERSION 1
+#define RS_LAYOUT_VERSION 2
 
 enum rs_command {
 	RS_CMD_UNSPEC,
 	/* Replies with every attribute from EVENTS to OUTCOME that applies. */
 	RS_CMD_STATUS,
-	/* Takes TOKEN, EVENTS and RING_SIZE. Replies with TIME, before all records. */
+	/*
+	 * Takes TOKEN, EVENTS, RING_SIZE and maybe CALLS, PIDS, CHILDREN and FLIGHT.
+	 * Replies with START_TIME, before all records, and the present TIME. It adopts
+	 * an unowned capture only if EVENTS and RING_SIZE are that capture's.
+	 */
 	RS_CMD_START,
 	/* Ends recording, whoever owns it. The rings stay until the owner leaves. */
 	RS_CMD_STOP,
@@ -28,6 +33,10 @@ enum rs_command {
 	RS_CMD_REPORT,
 	/* Takes ADDRESS. Replies with SYMBOL, if a function lies there. */
 	RS_CMD_SYMBOL,
+	/* Takes TOKEN. Asks the owner for a snapshot; poll that device for its end. */
+	RS_CMD_SNAPSHOT,
+	/* Takes TOKEN, SNAPSHOTS, OUTCOME and maybe FAILED: the owner has served so many. */
+	RS_CMD_SERVED,
 };
 
 enum rs_attribute {
@@ -36,21 +45,30 @@ enum rs_attribute {
 	RS_A_TOKEN, /* u64 */
 	RS_A_TIME, /* u64: CLOCK_BOOTTIME, outside any time namespace */
 	RS_A_ADDRESS, /* u64 */
+	RS_A_PIDS, /* up to RS_MAX_PIDS of u32: watch only these and their descendants */
+	RS_A_CHILDREN, /* flag: watch only the owner's future descendants, and any PIDS */
 	RS_A_SYMBOL, /* string */
 	RS_A_EVENTS, /* u64 mask */
+	RS_A_CALLS, /* struct rs_calls; all by default */
+	RS_A_FLIGHT, /* flag: the owner takes snapshots */
+	RS_A_START_TIME, /* u64, as TIME */
+	RS_A_SNAPSHOTS, /* u32: how many have been asked for */
+	RS_A_RUNNING, /* flag: there is a capture */
 	RS_A_RING_SIZE, /* u32 */
 	RS_A_RING_LIMIT, /* u32: the largest that START would now accept */
+	RS_A_MEMORY, /* u64: the bytes that can be had without swapping */
 	RS_A_CPU_LIMIT, /* u32: CPU numbers are below this */
 	RS_A_ABSENT, /* u64 mask: events without a tracepoint */
 	RS_A_UNFIT, /* u64 mask: events whose tracepoint has an unknown prototype */
-	RS_A_OWNER, /* u32 pid */
+	RS_A_OWNER, /* u32 pid, or 0 */
 	RS_A_CPU, /* struct rs_cpu_count, repeated; kept after the capture */
-	RS_A_FAILED, /* flag: the last owner to leave did not finish its file */
-	RS_A_OUTCOME, /* string: what it said, unless it died */
+	RS_A_FAILED, /* flag: the last snapshot or capture to end did not finish its file */
+	RS_A_OUTCOME, /* string: what its owner said, unless it died */
 	RS_ATTRIBUTES
 };
 
 #define RS_OUTCOME_SIZE 2048
+#define RS_MAX_PIDS 64
 
 struct rs_cpu_count {
 	rs_u64 recorded;

@@ -12,6 +12,18 @@
 #include <linux/types.h>
 
 typedef __u64 rs_u64 __attribute__((aligned(4)));
+typedef __s64 rs_s64 __attribute__((aligned(4)));
+
+#define RS_DEFAULT_GROUPS "sched,irq,block,kmem,marker"
+
+/* The most bytes in each kind of text. */
+#define RS_MAX_COMMAND_LINE 256u
+#define RS_MAX_MARKER 512u
+#define RS_MAX_PATH 512u /* with its NUL */
+#define RS_MAX_TEXT 2096u /* a system call's: six arguments and four paths */
+
+/* Stands for the part of a text that is missing. */
+#define RS_CUT_MARK "..."
 
 /* As a ring fills it refuses the lowest tier first. */
 enum rs_tier { RS_TIER_BULK, RS_TIER_DEVICE, RS_TIER_SCHED, RS_TIER_IDENTITY, RS_TIERS };
@@ -68,6 +80,8 @@ struct rs_disk {
 /* The bits of ftrace's common_flags, which Perfetto understands. */
 #define RS_IN_HARDIRQ 0x08
 #define RS_IN_SOFTIRQ 0x10
+/* In a release, by a task that the pid filter leaves out. */
+#define RS_BY_BYSTANDER 0x80
 
 #define RS_STATE_PREEMPTED 0x100
 
@@ -181,6 +195,96 @@ struct rs_free {
 	__u32 irq_context;
 };
 
+#define RS_MAX_ARGS 6
+#define RS_OPERANDS 2
+#define RS_CALL_UNKNOWN 0x8000
+
+/*
+ * The text that follows is the arguments, 64 bits each, and then two strings
+ * for each operand: a folder or an open file, and a name within it. Either may
+ * be empty. syscalls.h says what an operand is.
+ */
+struct rs_syscall {
+	__u16 call; /* a row of rs_syscall_table(), or RS_CALL_UNKNOWN | its number */
+	__u8 arg_count;
+	__u8 unread; /* a bit for each operand whose name RS_SYSCALL_NAMES may yet bring */
+};
+
+struct rs_syscall_exit {
+	rs_s64 result;
+};
+
+enum rs_access {
+	RS_ACCESS_UNKNOWN,
+	RS_ACCESS_READ,
+	RS_ACCESS_WRITE,
+	RS_ACCESS_EXECUTE,
+	RS_ACCESSES
+};
+
+/* The text that follows is the path of the mapped file, if there is one. */
+struct rs_fault {
+	rs_u64 address;
+	rs_u64 offset; /* of that address in the file */
+	__u8 access; /* enum rs_access; at the start only */
+	__u8 is_major; /* at the end only */
+	__u16 has_mapping; /* this record says what is mapped there */
+};
+
+struct rs_work {
+	rs_u64 function; /* at the start only */
+	__u32 irq_context;
+};
+
+struct rs_signal {
+	__u32 tid; /* of the target */
+	__s32 code;
+	__u16 number;
+	__u8 is_for_group;
+	__u8 result; /* as in the signal_generate trace event */
+};
+
+#define RS_IDLE_EXIT 0xffffffffu
+
+struct rs_cpu_power {
+	__u32 cpu;
+	__u32 state; /* kHz, or an idle state */
+};
+
+/* In RS_SUSPEND, the text that follows is the step's name. */
+struct rs_phase {
+	__s32 value;
+	__u32 is_start;
+};
+
+#define RS_LOCK_SPIN 0x01
+#define RS_LOCK_READ 0x02
+#define RS_LOCK_WRITE 0x04
+#define RS_LOCK_RT 0x08
+#define RS_LOCK_PERCPU 0x10
+#define RS_LOCK_MUTEX 0x20
+
+/* At the start, the text that follows is return addresses, 64 bits each, innermost first. */
+struct rs_contention {
+	rs_u64 lock;
+	__s16 result; /* at the end only */
+	__u8 kind; /* RS_LOCK_* bits; at the start only */
+	__u8 irq_context;
+};
+
+/* The text that follows is what the application wrote. */
+struct rs_marker {
+	__u32 tgid;
+	__u32 uid;
+	__u32 is_cut;
+};
+
+/* Made by the collector. The text that follows is the trigger, as it was typed. */
+struct rs_trigger {
+	rs_u64 latency;
+	__u32 tid; /* 0 if it concerns no thread */
+};
+
 #pragma GCC diagnostic pop
 
 /*
@@ -192,43 +296,60 @@ struct rs_free {
  */
 /* clang-format off */
 #define RS_EVENTS(X) \
-X(CONTEXT,	  context,		always, IDENTITY, context,	 0, CONTEXT,	    "") \
-X(CPU_STATE,	  cpu_state,		always, IDENTITY, cpu_state,	 0, CPU_STATE,	    "") \
-X(DISK_NAME,	  disk_name,		always, IDENTITY, disk,		 0, DISK_NAME,	    "") \
-X(TASK_FOUND,	  task_found,		always, IDENTITY, program,	 1, TASK_FOUND,	    "") \
-X(TASK_NEW,	  task_newtask,		always, IDENTITY, task,		 0, TASK_NEW,	    "a thread or process is born") \
-X(TASK_RENAME,	  task_rename,		always, IDENTITY, task,		 0, TASK_RENAME,    "a thread gets a new name") \
-X(TASK_EXEC,	  sched_process_exec,	always, IDENTITY, program,	 1, TASK_EXEC,	    "a process runs a new program") \
-X(TASK_EXIT,	  sched_process_exit,	always, IDENTITY, task,		 0, TASK_EXIT,	    "a thread exits") \
-X(TASK_FREE,	  sched_process_free,	always, IDENTITY, task,		 0, TASK_FREE,	    "a thread is gone") \
-X(SWITCH,	  sched_switch,		sched,	SCHED,	  switch,	 0, SWITCH,	    "a CPU changes threads") \
-X(WAKING,	  sched_waking,		sched,	SCHED,	  waking,	 0, SWITCH,	    "a thread is woken, and by whom") \
-X(MIGRATION,	  sched_migrate_task,	sched,	SCHED,	  migration,	 0, MIGRATION,	    "a thread moves to another CPU") \
-X(IRQ_ENTRY,	  irq_handler_entry,	irq,	DEVICE,	  irq,		 1, IRQ_EXIT,	    "an interrupt handler starts") \
-X(IRQ_EXIT,	  irq_handler_exit,	irq,	DEVICE,	  irq_exit,	 0, IRQ_ENTRY,	    "an interrupt handler returns") \
-X(SOFTIRQ_ENTRY,  softirq_entry,	irq,	DEVICE,	  irq,		 0, SOFTIRQ_EXIT,   "a softirq starts") \
-X(SOFTIRQ_EXIT,	  softirq_exit,		irq,	DEVICE,	  irq,		 0, SOFTIRQ_ENTRY,  "a softirq returns") \
-X(TIMER_ENTRY,	  local_timer_entry,	irq,	DEVICE,	  nothing,	 0, TIMER_EXIT,	    "x86's timer interrupt starts") \
-X(TIMER_EXIT,	  local_timer_exit,	irq,	DEVICE,	  nothing,	 0, TIMER_ENTRY,    "x86's timer interrupt returns") \
-X(IPI_ENTRY,	  ipi_entry,		irq,	DEVICE,	  nothing,	 1, IPI_EXIT,	    "an interrupt between CPUs starts") \
-X(IPI_EXIT,	  ipi_exit,		irq,	DEVICE,	  nothing,	 0, IPI_ENTRY,	    "an interrupt between CPUs returns") \
-X(BLOCK_START,	  block_io_start,	block,	DEVICE,	  request,	 0, BLOCK_MERGE,    "a thread submits a request") \
-X(BLOCK_INSERT,	  block_rq_insert,	block,	DEVICE,	  request,	 0, BLOCK_MERGE,    "a request joins a queue") \
-X(BLOCK_MERGE,	  block_rq_merge,	block,	DEVICE,	  request,	 0, BLOCK_ISSUE,    "a request becomes part of another") \
-X(BLOCK_ISSUE,	  block_rq_issue,	block,	DEVICE,	  request,	 0, BLOCK_REQUEUE,  "a request goes to the driver") \
-X(BLOCK_REQUEUE,  block_rq_requeue,	block,	DEVICE,	  request,	 0, BLOCK_COMPLETE, "the driver hands a request back") \
-X(BLOCK_COMPLETE, block_rq_complete,	block,	DEVICE,	  completion,	 0, BLOCK_ISSUE,    "a request, or a part of it, is done") \
-X(MEMORY,	  memory_totals,	kmem,	DEVICE,	  memory,	 0, MEMORY,	    "system memory, after each 256 KiB of turnover") \
-X(RSS,		  rss_stat,		kmem,	DEVICE,	  rss,		 0, RSS,	    "a process's memory moves by 128 KiB") \
-X(RECLAIM_BEGIN,  direct_reclaim_begin,	kmem,	DEVICE,	  reclaim_begin, 0, RECLAIM_END,    "a thread stalls to reclaim memory") \
-X(RECLAIM_END,	  direct_reclaim_end,	kmem,	DEVICE,	  reclaim_end,	 0, RECLAIM_BEGIN,  "the stall ends") \
-X(OOM_KILL,	  oom_kill,		kmem,	SCHED,	  victim,	 0, OOM_KILL,	    "the OOM killer picks a victim") \
-X(KMALLOC,	  kmalloc,		alloc,	BULK,	  alloc,	 0, KMALLOC,	    "a general allocation, with its caller") \
-X(KFREE,	  kfree,		alloc,	BULK,	  free,		 0, KFREE,	    "its release") \
-X(CACHE_ALLOC,	  kmem_cache_alloc,	alloc,	BULK,	  alloc,	 0, CACHE_ALLOC,    "an object from a slab cache, with its caller") \
-X(CACHE_FREE,	  kmem_cache_free,	alloc,	BULK,	  free,		 0, CACHE_FREE,	    "its release") \
-X(PAGE_ALLOC,	  mm_page_alloc,	alloc,	BULK,	  alloc,	 0, PAGE_ALLOC,	    "an allocation of pages") \
-X(PAGE_FREE,	  mm_page_free,		alloc,	BULK,	  free,		 0, PAGE_FREE,	    "its release")
+X(CONTEXT,        context,                 always,    IDENTITY, context,       0, CONTEXT,        "") \
+X(CPU_STATE,      cpu_state,               always,    IDENTITY, cpu_state,     0, CPU_STATE,      "") \
+X(DISK_NAME,      disk_name,               always,    IDENTITY, disk,          0, DISK_NAME,      "") \
+X(TASK_FOUND,     task_found,              always,    IDENTITY, program,       1, TASK_FOUND,     "") \
+X(SYSCALL_NAMES,  syscall_names,           always,    BULK,     nothing,       1, SYSCALL_NAMES,  "") \
+X(TRIGGER,        trigger,                 always,    IDENTITY, trigger,       1, TRIGGER,        "") \
+X(TASK_NEW,       task_newtask,            always,    IDENTITY, task,          0, TASK_NEW,       "a thread or process is born") \
+X(TASK_RENAME,    task_rename,             always,    IDENTITY, task,          0, TASK_RENAME,    "a thread gets a new name") \
+X(TASK_EXEC,      sched_process_exec,      always,    IDENTITY, program,       1, TASK_EXEC,      "a process runs a new program") \
+X(TASK_EXIT,      sched_process_exit,      always,    IDENTITY, task,          0, TASK_EXIT,      "a thread exits") \
+X(TASK_FREE,      sched_process_free,      always,    IDENTITY, task,          0, TASK_FREE,      "a thread is gone") \
+X(SLEEP,          system_sleep,            always,    IDENTITY, phase,         0, SLEEP,          "the system's clocks stop, or start again") \
+X(SWITCH,         sched_switch,            sched,     SCHED,    switch,        0, SWITCH,         "a CPU changes threads") \
+X(WAKING,         sched_waking,            sched,     SCHED,    waking,        0, SWITCH,         "a thread is woken, and by whom") \
+X(MIGRATION,      sched_migrate_task,      sched,     SCHED,    migration,     0, MIGRATION,      "a thread moves to another CPU") \
+X(IRQ_ENTRY,      irq_handler_entry,       irq,       DEVICE,   irq,           1, IRQ_EXIT,       "an interrupt handler starts") \
+X(IRQ_EXIT,       irq_handler_exit,        irq,       DEVICE,   irq_exit,      0, IRQ_ENTRY,      "an interrupt handler returns") \
+X(SOFTIRQ_ENTRY,  softirq_entry,           irq,       DEVICE,   irq,           0, SOFTIRQ_EXIT,   "a softirq starts") \
+X(SOFTIRQ_EXIT,   softirq_exit,            irq,       DEVICE,   irq,           0, SOFTIRQ_ENTRY,  "a softirq returns") \
+X(TIMER_ENTRY,    local_timer_entry,       irq,       DEVICE,   nothing,       0, TIMER_EXIT,     "x86's timer interrupt starts") \
+X(TIMER_EXIT,     local_timer_exit,        irq,       DEVICE,   nothing,       0, TIMER_ENTRY,    "x86's timer interrupt returns") \
+X(IPI_ENTRY,      ipi_entry,               irq,       DEVICE,   nothing,       1, IPI_EXIT,       "an interrupt between CPUs starts") \
+X(IPI_EXIT,       ipi_exit,                irq,       DEVICE,   nothing,       0, IPI_ENTRY,      "an interrupt between CPUs returns") \
+X(BLOCK_START,    block_io_start,          block,     DEVICE,   request,       0, BLOCK_MERGE,    "a thread submits a request") \
+X(BLOCK_INSERT,   block_rq_insert,         block,     DEVICE,   request,       0, BLOCK_MERGE,    "a request joins a queue") \
+X(BLOCK_MERGE,    block_rq_merge,          block,     DEVICE,   request,       0, BLOCK_ISSUE,    "a request becomes part of another") \
+X(BLOCK_ISSUE,    block_rq_issue,          block,     DEVICE,   request,       0, BLOCK_REQUEUE,  "a request goes to the driver") \
+X(BLOCK_REQUEUE,  block_rq_requeue,        block,     DEVICE,   request,       0, BLOCK_COMPLETE, "the driver hands a request back") \
+X(BLOCK_COMPLETE, block_rq_complete,       block,     DEVICE,   completion,    0, BLOCK_ISSUE,    "a request, or a part of it, is done") \
+X(MEMORY,         memory_totals,           kmem,      DEVICE,   memory,        0, MEMORY,         "system memory, after each 256 KiB of turnover") \
+X(RSS,            rss_stat,                kmem,      DEVICE,   rss,           0, RSS,            "a process's memory moves by 128 KiB") \
+X(RECLAIM_BEGIN,  direct_reclaim_begin,    kmem,      DEVICE,   reclaim_begin, 0, RECLAIM_END,    "a thread stalls to reclaim memory") \
+X(RECLAIM_END,    direct_reclaim_end,      kmem,      DEVICE,   reclaim_end,   0, RECLAIM_BEGIN,  "the stall ends") \
+X(OOM_KILL,       oom_kill,                kmem,      SCHED,    victim,        0, OOM_KILL,       "the OOM killer picks a victim") \
+X(KMALLOC,        kmalloc,                 alloc,     BULK,     alloc,         0, KMALLOC,        "a general allocation, with its caller") \
+X(KFREE,          kfree,                   alloc,     BULK,     free,          0, KFREE,          "its release") \
+X(CACHE_ALLOC,    kmem_cache_alloc,        alloc,     BULK,     alloc,         0, CACHE_ALLOC,    "an object from a slab cache, with its caller") \
+X(CACHE_FREE,     kmem_cache_free,         alloc,     BULK,     free,          0, CACHE_FREE,     "its release") \
+X(PAGE_ALLOC,     mm_page_alloc,           alloc,     BULK,     alloc,         0, PAGE_ALLOC,     "an allocation of pages") \
+X(PAGE_FREE,      mm_page_free,            alloc,     BULK,     free,          0, PAGE_FREE,      "its release") \
+X(SYSCALL_ENTRY,  syscall_entry,           syscall,   BULK,     syscall,       1, SYSCALL_EXIT,   "a call, its arguments and paths; or choose by sys_NAME") \
+X(SYSCALL_EXIT,   syscall_exit,            syscall,   BULK,     syscall_exit,  0, SYSCALL_ENTRY,  "its result") \
+X(FAULT_BEGIN,    page_fault_begin,        fault,     BULK,     fault,         1, FAULT_END,      "a fault on user memory, with the mapped file") \
+X(FAULT_END,      page_fault_end,          fault,     BULK,     fault,         1, FAULT_BEGIN,    "it is resolved, as major or minor") \
+X(WORK_START,     workqueue_execute_start, workqueue, DEVICE,   work,          0, WORK_END,       "a worker calls a function") \
+X(WORK_END,       workqueue_execute_end,   workqueue, DEVICE,   work,          0, WORK_START,     "the function returns") \
+X(SIGNAL_SEND,    signal_generate,         signal,    DEVICE,   signal,        0, SIGNAL_SEND,    "a signal is sent") \
+X(SIGNAL_TAKE,    signal_deliver,          signal,    DEVICE,   signal,        0, SIGNAL_TAKE,    "a thread takes a signal") \
+X(FREQUENCY,      cpu_frequency,           power,     DEVICE,   cpu_power,     0, FREQUENCY,      "a CPU's frequency, at the start and as it changes") \
+X(IDLE,           cpu_idle,                power,     DEVICE,   cpu_power,     0, IDLE,           "a CPU enters or leaves an idle state") \
+X(SUSPEND,        suspend_resume,          power,     DEVICE,   phase,         1, SUSPEND,        "a step of suspend, resume or hotplug") \
+X(LOCK_BEGIN,     contention_begin,        lock,      BULK,     contention,    1, LOCK_END,       "a wait for a kernel lock, with its caller") \
+X(LOCK_END,       contention_end,          lock,      BULK,     contention,    0, LOCK_BEGIN,     "the wait ends") \
+X(MARKER,         user_marker,             marker,    DEVICE,   marker,        1, MARKER,         "an application's slice, instant, counter or flow")
 
 enum rs_type {
 	RS_BLOCK_END, /* the rest of this ring block is unused */
@@ -258,6 +379,24 @@ static inline struct rs_format rs_format(enum rs_type type)
 	};
 
 	return formats[type];
+}
+
+/* Adds the events that these need. */
+static inline __u64 rs_with_needs(__u64 events)
+{
+	static const __u8 needs[RS_TYPES] = {
+#define X(id, name, group, tier, fields, has_text, needed, ...) [RS_##id] = RS_##needed,
+		RS_EVENTS(X)
+#undef X
+	};
+	unsigned int type, next;
+
+	for (type = 0; type < RS_TYPES; type++)
+		for (next = type; events & RS_BIT(next) && !(events & RS_BIT(needs[next]));) {
+			next = needs[next];
+			events |= RS_BIT(next);
+		}
+	return events;
 }
 /* clang-format on */
 

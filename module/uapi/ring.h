@@ -6,9 +6,10 @@
  *        then owns the capture, which ends when the file is closed.
  * mmap   The owner maps the heads, the tails and each CPU's ring. Only the
  *        tails can be written.
- * poll   For the owner, POLLIN: a ring is worth draining; POLLHUP: recording
- *        has stopped. For anyone else, POLLHUP: the capture that existed when
- *        they opened the device is over.
+ * poll   For the owner, POLLIN: a ring is worth draining; POLLPRI: a snapshot
+ *        is wanted; POLLHUP: recording has stopped. For anyone else, POLLPRI:
+ *        the snapshot that they asked for is done; POLLHUP: the capture that
+ *        existed when they opened the device is over.
  * pread  Describes the existing tasks as RS_TASK_FOUND and RS_RSS records,
  *        from the tid given as the offset upwards.
  *
@@ -45,7 +46,9 @@
 #define RS_BLOCK_SIZE 4096u
 #define RS_MIN_RING_SIZE (64u << 10)
 #define RS_MAX_RING_SIZE (1u << 30)
-#define RS_MAX_TEXT 256u
+
+/* Just short of the wrap, so that every capture puts it to the test. */
+#define RS_FIRST_POSITION (-8 * RS_BLOCK_SIZE)
 
 /* The offset only selects an area. Its alignment suits caches that alias. */
 #define RS_AREA_SHIFT 20
@@ -62,6 +65,7 @@ struct rs_cursor {
 
 struct rs_block {
 	__u32 position; /* the head when it was opened */
+	__u32 has_identity; /* set before any record of that tier is written here */
 	struct rs_context context;
 	struct rs_cpu_state state;
 };

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The flight recorder's memory: the newest ring blocks, as they are.
+ *
+ * Its window is what follows the last block to be evicted. The roster stands at
+ * the window's start, and the journal has the events that move it on from there.
+ */
+#ifndef CAPTURE_FLIGHT_H
+#define CAPTURE_FLIGHT_H
+
+#include "capture/capture.h"
+#include "model/roster.h"
+
+#define MIN_FLIGHT_SIZE ((uint64_t)256 << 10)
+
+struct flight {
+	struct capture *capture;
+	uint8_t *blocks;
+	struct flight_slot *slots;
+	size_t capacity;
+	uint64_t kept; /* blocks, ever */
+	uint64_t *newest; /* by CPU: 1 + the number of its last block */
+	uint64_t window_start;
+
+	struct roster roster;
+	struct journal_entry *journal;
+	struct journal_entry **journal_end;
+	size_t journal_size;
+};
+
+/* Call it before the capture's first round. */
+void flight_init(struct flight *flight, struct capture *capture, size_t size);
+void flight_destroy(struct flight *flight);
+
+/* Give it each of the capture's events, and any RS_TRIGGER; and then end the round. */
+void flight_take(struct flight *flight, const struct event *event);
+void flight_end_round(struct flight *flight);
+
+/* The window as a source of events. It needs no ring, and so works in a child. */
+struct window {
+	const struct flight *flight;
+	uint64_t end;
+	struct merge merge;
+	struct window_cpu *cpus;
+	const struct journal_entry *entry;
+	const struct event *held;
+};
+
+/* The flight must not take events while its window is open. */
+void window_open(struct window *window, const struct flight *flight, uint64_t end);
+void window_close(struct window *window);
+
+/* It begins with events from before flight->window_start, which tell only each CPU's state. */
+const struct event *window_next(struct window *window);
+
+#endif

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+/* From what the user asked for to what this module, on this board, can be asked for. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "cli/record_options.h"
+#include "uapi/ring.h"
+
+#define DEFAULT_RING_SIZE (UINT32_C(4) << 20)
+
+static int choose_ring_size(const struct record_options *options, uint32_t limit, uint32_t *size)
+{
+	/* Unless told otherwise, leave most of a small board's memory alone. */
+	*size = options->ring_size ? options->ring_size :
+				     MAX(MIN(DEFAULT_RING_SIZE, limit / 2), RS_MIN_RING_SIZE);
+	if (limit < RS_MIN_RING_SIZE)
+		return fail(
+			"there is too little memory for even the smallest rings.\nFree some, and try again.");
+	if (*size > limit)
+		return fail("a --buffer of %s for each CPU would take over half the available "
+			    "memory.\nThe limit here is now %s.",
+			    format_size(*size).text, format_size(limit).text);
+	return 0;
+}
+
+static int choose_events(const struct record_options *options, const struct module_status *status,
+			 struct order *order)
+{
+	struct selection selection = options->selection;
+
+	if (!selection.is_given)
+		selection.events = default_events();
+	selection.is_given = true;
+	for (size_t i = 0; i < options->trigger_count; i++) {
+		selection.events |= trigger_events(&options->triggers[i]);
+		selection.named |= trigger_events(&options->triggers[i]);
+	}
+	order->calls = selection.calls;
+	return selection_resolve(&selection, status, &order->events);
+}
+
+static int adopt(const struct record_options *options, const struct module_status *status,
+		 struct order *order)
+{
+	order->events = status->events;
+	order->ring_size = status->ring_size;
+	if (options->selection.is_given || options->ring_size)
+		warn("adopting the capture that began when the module was loaded, with its own events "
+		     "and buffer.\nTo choose others, first discard it with: ringside stop");
+	for (size_t i = 0; i < options->trigger_count; i++)
+		if (trigger_events(&options->triggers[i]) & ~status->events)
+			return fail(
+				"the capture that began with the module lacks the events for '%s'.\n"
+				"First discard it with: ringside stop",
+				options->triggers[i].text);
+	return 0;
+}
+
+int record_options_order(const struct record_options *options, const struct module_status *status,
+			 struct order *order)
+{
+	*order = (struct order){
+		.is_flight = options->flight_size,
+		.watches_children = options->watches_command,
+		.pid_count = options->pid_count,
+	};
+	memcpy(order->pids, options->pids, sizeof(order->pids));
+
+	if (status->owner)
+		return fail_busy(status);
+	for (size_t i = 0; i < options->pid_count; i++)
+		if (kill((pid_t)options->pids[i], 0) && errno == ESRCH)
+			return fail("there is no process %u.\nCheck --pid against ps.",
+				    options->pids[i]);
+	/* While a snapshot is being written, its copy and the live one can come apart. */
+	if (options->flight_size > status->free_memory / 3)
+		return fail("a --flight of %s would take over a third of the available memory.\n"
+			    "The limit here is now %s.",
+			    format_size(options->flight_size).text,
+			    format_size(status->free_memory / 3).text);
+
+	if (status->is_running)
+		return adopt(options, status, order);
+	if (choose_events(options, status, order))
+		return -1;
+	if (!(order->events &
+	      (events_in_group("syscall") | events_in_group("fault") | events_in_group("alloc"))) &&
+	    (options->pid_count || options->watches_command))
+		warn("--pid limits only syscall, fault and alloc, and none of them is on. Try: -e +syscall");
+	return choose_ring_size(options, status->ring_limit, &order->ring_size);
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "capture/device.h"
+#include "cli/cli.h"
+#include "cli/outcome.h"
+
+extern const struct subcommand snapshot_command;
+
+static int ask(struct control *control)
+{
+	struct device device;
+	struct pollfd done = { .events = POLLPRI };
+	int result;
+
+	if (device_open(&device))
+		return -1;
+	done.fd = device.fd;
+	result = control_snapshot(control, device.token);
+	while (!result && poll(&done, 1, -1) < 0 && errno == EINTR)
+		;
+	device_close(&device);
+	return result;
+}
+
+static int run_snapshot(int argc, char **argv)
+{
+	struct module_status status;
+	struct control *control;
+	int result;
+
+	if (parse_plain_options(&snapshot_command, argc, argv, NULL))
+		return EXIT_USAGE;
+	control = open_module(&status);
+	if (!control)
+		return EXIT_FAILURE;
+	module_status_destroy(&status);
+	result = ask(control);
+	if (!result)
+		result = show_outcome(control, status.owner);
+	control_close(control);
+	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct subcommand snapshot_command = {
+	.name = "snapshot",
+	.summary = "have the flight recorder write what it holds",
+	.run = run_snapshot,
+	.help = "Usage: ringside snapshot\n"
+		"\n"
+		"Has the running flight recorder write its window to the next numbered file, and\n"
+		"waits until that is complete. Recording goes on.\n"
+		"\n"
+		"Example:\n"
+		"  ringside record --flight 16M --background; sleep 3600; ringside snapshot\n",
+};

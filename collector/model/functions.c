@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+#include "model/functions.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+void functions_init(struct functions *functions, function_namer *namer, void *context)
+{
+	*functions = (struct functions){ .namer = namer, .context = context };
+	map_init(&functions->by_address);
+}
+
+void functions_destroy(struct functions *functions)
+{
+	map_destroy_and_free(&functions->by_address);
+}
+
+static bool is_locking(const char *name)
+{
+	static const char *const patterns[] = {
+		"*\\[ringside\\]",
+		"traceiter_*",
+		"trace_contention_*",
+		"raw_*lock*",
+		"do_raw_*",
+		"*queued_*lock*",
+		"mutex_*",
+		"ww_mutex_*",
+		"rwsem_*",
+		"down",
+		"down_*",
+		"percpu_down_*",
+		"percpu_rwsem_*",
+		"rt_mutex_*",
+		"rt_*_lock*",
+		"rtlock_*",
+		"rwbase_*",
+		"rwlock_*",
+		"*mmap_*_lock*",
+		"lock_contended*",
+	};
+
+	name += strspn(name, "_");
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (!fnmatch(patterns[i], name, 0))
+			return true;
+	return false;
+}
+
+struct function *functions_at(struct functions *functions, uint64_t address)
+{
+	struct map_entry *entry = map_insert(&functions->by_address, MAX(address, 1));
+
+	if (!entry->pointer) {
+		struct function *function;
+		char name[256];
+
+		functions->namer(functions->context, address, name, sizeof(name));
+		if (!name[0])
+			copy_text(name, sizeof(name), "(unknown)", SIZE_MAX);
+		function = allocate(1, sizeof(*function) + strlen(name) + 1);
+		memcpy(function->name, name, strlen(name));
+		function->is_locking = is_locking(name);
+		entry->pointer = function;
+	}
+	return entry->pointer;
+}

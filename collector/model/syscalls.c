@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+#include "model/syscalls.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <strings.h>
+
+#define PREFIX "sys_"
+
+static const struct rs_syscall_row *row_of(uint16_t call)
+{
+	unsigned int count;
+	const struct rs_syscall_row *rows = rs_syscall_table(&count);
+
+	return call < count ? &rows[call] : NULL;
+}
+
+struct call_name syscall_name(uint16_t call)
+{
+	const struct rs_syscall_row *row = row_of(call);
+	struct call_name name;
+
+	if (row)
+		snprintf(name.text, sizeof(name.text), PREFIX "%s", row->name);
+	else
+		snprintf(name.text, sizeof(name.text), PREFIX "%u", call & ~RS_CALL_UNKNOWN);
+	return name;
+}
+
+int syscall_find(const char *name)
+{
+	if (strncasecmp(name, PREFIX, strlen(PREFIX)) != 0)
+		return -1;
+	for (uint16_t call = 0; row_of(call); call++)
+		if (!strcasecmp(row_of(call)->name, name + strlen(PREFIX)))
+			return call;
+	return -1;
+}
+
+bool syscall_never_returns(uint16_t call)
+{
+	const struct rs_syscall_row *row = row_of(call);
+
+	return row && (!strcmp(row->name, "exit") || !strcmp(row->name, "exit_group"));
+}
+
+void syscall_details(struct call_details *details, const struct event *entry)
+{
+	const struct rs_syscall_row *row = row_of(entry->syscall->call);
+	const size_t count = MIN(MIN(entry->syscall->arg_count, RS_MAX_ARGS),
+				 entry->text_size / sizeof(int64_t));
+	struct text rest = { entry->text + count * sizeof(int64_t),
+			     entry->text_size - count * sizeof(int64_t) };
+
+	details->arg_count = count;
+	memcpy(details->args, entry->text, count * sizeof(int64_t));
+	/* A descriptor is an int, so that AT_FDCWD reads as -100. */
+	for (size_t i = 0; row && i < count && row->shape[i] != 'l'; i++)
+		if (row->shape[i] == 'f' || row->shape[i] == 'd' || row->shape[i] == 'm')
+			details->args[i] = (int32_t)details->args[i];
+
+	for (details->operand_count = 0; rest.size && details->operand_count < RS_OPERANDS;
+	     details->operand_count++) {
+		details->folders[details->operand_count] = text_split(&rest, '\0');
+		details->names[details->operand_count] = text_split(&rest, '\0');
+	}
+}
+
+static bool is_word(struct text text, const char *word)
+{
+	return text.size == strlen(word) && !memcmp(text.start, word, text.size);
+}
+
+struct text path_join(char *to, struct text folder, struct text name)
+{
+	/* The folder has no links in it. After any other step, ".." might not lead back. */
+	bool is_exact = folder.size && folder.start[0] == '/';
+	size_t size = MIN(folder.size, RS_MAX_PATH - 1);
+
+	name.size = MIN(name.size, RS_MAX_PATH - 1);
+	if (!name.size)
+		return folder;
+	if (!size || name.start[0] == '/')
+		return name;
+
+	memcpy(to, folder.start, size);
+	if (is_word(folder, "/"))
+		size = 0;
+	while (name.size) {
+		const struct text step = text_split(&name, '/');
+
+		if (!step.size || is_word(step, "."))
+			continue;
+		if (is_exact && is_word(step, "..")) {
+			while (size && to[--size] != '/')
+				;
+			continue;
+		}
+		is_exact = false;
+		to[size++] = '/';
+		memcpy(to + size, step.start, step.size);
+		size += step.size;
+	}
+	return size ? (struct text){ to, size } : text_of("/");
+}
+
+/* These the kernel keeps to itself, but a tracer sees them. */
+#define ERESTARTSYS 512
+#define ERESTARTNOINTR 513
+#define ERESTARTNOHAND 514
+#define ENOIOCTLCMD 515
+#define ERESTART_RESTARTBLOCK 516
+#define ENOTSUPP 524
+
+const char *errno_name(int64_t result)
+{
+	/* clang-format off */
+#define E(name) { name, #name }
+	static const struct {
+		int number;
+		const char *name;
+	} names[] = {
+		E(EPERM), E(ENOENT), E(EAGAIN), E(ESRCH), E(EINTR), E(EIO), E(ENXIO), E(E2BIG),
+		E(ENOEXEC), E(EBADF), E(ECHILD), E(ENOMEM), E(EACCES), E(EFAULT), E(ENOTBLK), E(EBUSY),
+		E(EEXIST), E(EXDEV), E(ENODEV), E(ENOTDIR), E(EISDIR), E(EINVAL), E(ENFILE), E(EMFILE),
+		E(ENOTTY), E(ETXTBSY), E(EFBIG), E(ENOSPC), E(ESPIPE), E(EROFS), E(EMLINK), E(EPIPE),
+		E(EDOM), E(ERANGE), E(EDEADLK), E(ENAMETOOLONG), E(ENOLCK), E(ENOSYS), E(ENOTEMPTY),
+		E(ELOOP), E(ENOMSG), E(EIDRM), E(ECHRNG), E(EL2NSYNC), E(EL3HLT), E(EL3RST), E(ELNRNG),
+		E(EUNATCH), E(ENOCSI), E(EL2HLT), E(EBADE), E(EBADR), E(EXFULL), E(ENOANO), E(EBADRQC),
+		E(EBADSLT), E(EBFONT), E(ENOSTR), E(ENODATA), E(ETIME), E(ENOSR), E(ENONET), E(ENOPKG),
+		E(EREMOTE), E(ENOLINK), E(EADV), E(ESRMNT), E(ECOMM), E(EPROTO), E(EMULTIHOP),
+		E(EDOTDOT), E(EBADMSG), E(EOVERFLOW), E(ENOTUNIQ), E(EBADFD), E(EREMCHG), E(ELIBACC),
+		E(ELIBBAD), E(ELIBSCN), E(ELIBMAX), E(ELIBEXEC), E(EILSEQ), E(ERESTART), E(ESTRPIPE),
+		E(EUSERS), E(ENOTSOCK), E(EDESTADDRREQ), E(EMSGSIZE), E(EPROTOTYPE), E(ENOPROTOOPT),
+		E(EPROTONOSUPPORT), E(ESOCKTNOSUPPORT), E(EOPNOTSUPP), E(EPFNOSUPPORT),
+		E(EAFNOSUPPORT), E(EADDRINUSE), E(EADDRNOTAVAIL), E(ENETDOWN), E(ENETUNREACH),
+		E(ENETRESET), E(ECONNABORTED), E(ECONNRESET), E(ENOBUFS), E(EISCONN), E(ENOTCONN),
+		E(ESHUTDOWN), E(ETOOMANYREFS), E(ETIMEDOUT), E(ECONNREFUSED), E(EHOSTDOWN),
+		E(EHOSTUNREACH), E(EALREADY), E(EINPROGRESS), E(ESTALE), E(EUCLEAN), E(ENOTNAM),
+		E(ENAVAIL), E(EISNAM), E(EREMOTEIO), E(EDQUOT), E(ENOMEDIUM), E(EMEDIUMTYPE),
+		E(ECANCELED), E(ENOKEY), E(EKEYEXPIRED), E(EKEYREVOKED), E(EKEYREJECTED), E(EOWNERDEAD),
+		E(ENOTRECOVERABLE), E(ERFKILL), E(EHWPOISON), E(ERESTARTSYS), E(ERESTARTNOINTR),
+		E(ERESTARTNOHAND), E(ENOIOCTLCMD), E(ERESTART_RESTARTBLOCK), E(ENOTSUPP),
+	};
+#undef E
+	/* clang-format on */
+
+	for (size_t i = 0; result < 0 && i < ARRAY_SIZE(names); i++)
+		if (result == -names[i].number)
+			return names[i].name;
+	return NULL;
+}

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Faults on user memory. ARM has no tracepoint for them, and none anywhere says
+ * how one ended, so they come from perf's software events. Those are the events
+ * that getrusage() counts.
+ */
+#include <linux/cpu.h>
+#include <linux/mm.h>
+#include <linux/perf_event.h>
+#include <linux/uaccess.h>
+#include <linux/workqueue.h>
+
+#include "../compat/access.h"
+#include "../filter.h"
+#include "../notes.h"
+#include "../paths.h"
+#include "../probes.h"
+
+#ifdef CONFIG_PERF_EVENTS
+
+#define NOTE_LOOK_AGAIN 1
+
+static struct rs_notes notes;
+
+/* Returns the size of the path. It gives up rather than wait for a thread that is mapping. */
+static u32 find_mapping(struct rs_fault *fields, char *path)
+{
+	const unsigned long address = fields->address;
+	struct vm_area_struct *vma;
+	u32 size = 0;
+
+	if (!mmap_read_trylock(current->mm))
+		return 0;
+	fields->has_mapping = true;
+	vma = find_vma(current->mm, address);
+	if (vma && vma->vm_start <= address && vma->vm_file) {
+		fields->offset = ((u64)vma->vm_pgoff << PAGE_SHIFT) + address - vma->vm_start;
+		size = rs_name_path(path, &vma->vm_file->f_path) - 1;
+	}
+	mmap_read_unlock(current->mm);
+	return size;
+}
+
+static __always_inline void record_fault(enum rs_type type, struct rs_fault *fields, bool look)
+{
+	char *path = rs_get_scratch();
+	const u32 size = look ? find_mapping(fields, path) : 0;
+
+	rs_record_text(type, fields, path, size);
+	rs_put_scratch();
+}
+
+/* With faults disabled nothing will be mapped; and it may be a probe of ours that is copying. */
+static bool is_wanted(unsigned long address)
+{
+	return in_task() && current->mm && !pagefault_disabled() && address < TASK_SIZE &&
+	       rs_filter_has(current);
+}
+
+static void record_begin(unsigned long address, enum rs_access access)
+{
+	struct rs_fault fields = { .address = address, .access = access };
+
+	if (!is_wanted(address))
+		return;
+	record_fault(RS_FAULT_BEGIN, &fields, true);
+	if (!fields.has_mapping)
+		rs_leave_note(&notes, NOTE_LOOK_AGAIN);
+}
+
+static void on_begin(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	record_begin(rs_sample_address(data), rs_fault_access(rs_sample_address(data), regs));
+}
+
+static void on_end(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	struct rs_fault fields = {
+		.address = rs_sample_address(data),
+		.is_major = event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ,
+	};
+
+	if (is_wanted(fields.address))
+		record_fault(RS_FAULT_END, &fields, rs_take_note(&notes, current->pid));
+}
+
+static const struct {
+	enum perf_sw_ids id;
+	perf_overflow_handler_t handler;
+} sources[] = {
+	{ PERF_COUNT_SW_PAGE_FAULTS_MIN, on_end },
+	{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, on_end },
+	{ PERF_COUNT_SW_PAGE_FAULTS, on_begin },
+};
+
+/* On x86 the start comes from the tracepoints, which alone have the error code. */
+#define SOURCES (ARRAY_SIZE(sources) - IS_ENABLED(CONFIG_X86))
+
+/* The work item is their only user, until release() has stopped it. */
+static DEFINE_PER_CPU(struct perf_event * [ARRAY_SIZE(sources)], counters);
+static struct cpumask new_cpus;
+static int hotplug_state, counter_error;
+
+static void close_counters(unsigned int cpu)
+{
+	struct perf_event **counter = per_cpu(counters, cpu);
+	unsigned int i;
+
+	for (i = 0; i < SOURCES; i++) {
+		if (counter[i])
+			perf_event_release_kernel(counter[i]);
+		counter[i] = NULL;
+	}
+}
+
+static int open_counters(unsigned int cpu)
+{
+	struct perf_event_attr attributes = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attributes),
+		.sample_period = 1,
+	};
+	unsigned int i;
+
+	for (i = 0; i < SOURCES; i++) {
+		struct perf_event *counter;
+
+		attributes.config = sources[i].id;
+		counter = perf_event_create_kernel_counter(&attributes, cpu, NULL,
+							   sources[i].handler, NULL);
+		if (IS_ERR(counter))
+			return PTR_ERR(counter);
+		per_cpu(counters, cpu)[i] = counter;
+	}
+	return 0;
+}
+
+/* A counter dies with its CPU. Making one needs the hotplug lock, so a callback cannot. */
+static void renew_counters(struct work_struct *work)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		int err;
+
+		if (!cpumask_test_and_clear_cpu(cpu, &new_cpus))
+			continue;
+		close_counters(cpu);
+		err = open_counters(cpu);
+		/* If the CPU has gone again, its return will bring us back. */
+		if (err && err != -ENODEV)
+			counter_error = err;
+	}
+}
+
+static DECLARE_WORK(renewal, renew_counters);
+
+static int cpu_is_online(unsigned int cpu)
+{
+	cpumask_set_cpu(cpu, &new_cpus);
+	queue_work(system_highpri_wq, &renewal);
+	return 0;
+}
+
+static int prepare(const struct rs_choice *choice)
+{
+	int state;
+
+	if (!rs_probes_enabled(RS_FAULT_END))
+		return 0;
+	memset(&notes, 0, sizeof(notes));
+	counter_error = 0;
+	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "ringside:faults", cpu_is_online, NULL);
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	flush_work(&renewal);
+	return counter_error;
+}
+
+static void release(void)
+{
+	unsigned int cpu;
+
+	if (!hotplug_state)
+		return;
+	cpuhp_remove_state_nocalls(hotplug_state);
+	hotplug_state = 0;
+	cancel_work_sync(&renewal);
+	cpumask_clear(&new_cpus);
+	for_each_possible_cpu(cpu)
+		close_counters(cpu);
+}
+
+#ifdef CONFIG_X86
+#include <asm/trap_pf.h>
+
+static void probe_fault(void *data, unsigned long address, struct pt_regs *regs, unsigned long code)
+{
+	if (code & X86_PF_INSTR)
+		record_begin(address, RS_ACCESS_EXECUTE);
+	else
+		record_begin(address, code & X86_PF_WRITE ? RS_ACCESS_WRITE : RS_ACCESS_READ);
+}
+
+static struct rs_probe probes[] = {
+	RS_PROBE(RS_FAULT_BEGIN, page_fault_user, probe_fault),
+	RS_PROBE(RS_FAULT_BEGIN, page_fault_kernel, probe_fault),
+};
+#else
+static struct rs_probe probes[] = {};
+#endif
+
+const struct rs_group rs_fault_group = {
+	.probes = probes,
+	.count = ARRAY_SIZE(probes),
+	.other_events = RS_BIT(RS_FAULT_END) |
+			(IS_ENABLED(CONFIG_X86) ? 0 : RS_BIT(RS_FAULT_BEGIN)),
+	.prepare = prepare,
+	.release = release,
+};
+
+#else
+const struct rs_group rs_fault_group;
+#endif

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Waits for kernel locks. The tracepoint does not say who is waiting, and how
+ * deep that caller lies depends on the kind of lock: the collector picks it out.
+ */
+#include <linux/stacktrace.h>
+
+#include "../probes.h"
+
+#define FRAMES 10
+
+static void probe_begin(void *data, void *lock, unsigned int flags)
+{
+	const struct rs_contention fields = {
+		.lock = (unsigned long)lock,
+		.kind = flags,
+		.irq_context = rs_irq_context(),
+	};
+	unsigned long frames[FRAMES];
+	u64 addresses[FRAMES];
+	unsigned int count = 0, i;
+
+#ifdef CONFIG_STACKTRACE
+	count = stack_trace_save(frames, FRAMES, 1);
+#endif
+	for (i = 0; i < count; i++)
+		addresses[i] = frames[i];
+	rs_record_text(RS_LOCK_BEGIN, &fields, addresses, count * sizeof(u64));
+}
+
+static void probe_end(void *data, void *lock, int result)
+{
+	const struct rs_contention fields = {
+		.lock = (unsigned long)lock,
+		.result = result,
+		.irq_context = rs_irq_context(),
+	};
+
+	rs_record(RS_LOCK_END, &fields);
+}
+
+static struct rs_probe probes[] = {
+	RS_PROBE(RS_LOCK_BEGIN, contention_begin, probe_begin),
+	RS_PROBE(RS_LOCK_END, contention_end, probe_end),
+};
+
+const struct rs_group rs_lock_group = { .probes = probes, .count = ARRAY_SIZE(probes) };

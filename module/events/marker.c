@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * /dev/ringside-marker, the one way in for a task without privilege. It takes
+ * bounded text, which only the collector parses, and tells nothing but whether
+ * markers are being recorded. include/ringside/trace.h is the other side.
+ */
+#include <linux/anon_inodes.h>
+#include <linux/cred.h>
+#include <linux/miscdevice.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/uio.h>
+#include <linux/vmalloc.h>
+
+#include "../probes.h"
+#include "marker.h"
+
+/* Public, and so for ever. */
+#define IOC_WATCH _IO('r', 0xe1)
+#define IOC_SEND(size) _IOC(_IOC_WRITE, 'r', 0xe2, size)
+
+/* The first word of a page that applications map, to skip the system call. */
+static u32 *is_recording;
+
+static int prepare(const struct rs_choice *choice)
+{
+	WRITE_ONCE(*is_recording, rs_probes_enabled(RS_MARKER));
+	return 0;
+}
+
+static void release(void)
+{
+	WRITE_ONCE(*is_recording, false);
+}
+
+static void record_marker(const char *text, size_t whole_size)
+{
+	const struct rs_marker fields = {
+		.tgid = current->tgid,
+		.uid = from_kuid_munged(&init_user_ns, current_uid()),
+		.is_cut = whole_size > RS_MAX_MARKER,
+	};
+
+	/* After release(), rs_probes_detach() waits for this section. */
+	rcu_read_lock();
+	if (whole_size && READ_ONCE(*is_recording))
+		rs_record_text(RS_MARKER, &fields, text, min_t(size_t, whole_size, RS_MAX_MARKER));
+	rcu_read_unlock();
+}
+
+static ssize_t marker_write(struct kiocb *iocb, struct iov_iter *from)
+{
+	const size_t size = iov_iter_count(from);
+	char text[RS_MAX_MARKER];
+
+	if (!copy_from_iter_full(text, min(size, sizeof(text)), from))
+		return -EFAULT;
+	record_marker(text, size);
+	return size;
+}
+
+static int flag_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	/* Never a private copy either, which would stop changing. */
+	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+		return -EPERM;
+	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
+	return remap_vmalloc_range(vma, is_recording, vma->vm_pgoff);
+}
+
+static const struct file_operations flag_operations = { .owner = THIS_MODULE, .mmap = flag_mmap };
+
+static long marker_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	const size_t size = _IOC_SIZE(command);
+	char text[RS_MAX_MARKER];
+
+	/* Only a file that is open for reading can be mapped, and this one is not. */
+	if (command == IOC_WATCH)
+		return anon_inode_getfd("[ringside]", &flag_operations, NULL, O_RDONLY | O_CLOEXEC);
+	/* As write(), but harmless if the program has given the descriptor to another file. */
+	if (command != IOC_SEND(size))
+		return -ENOTTY;
+	if (copy_from_user(text, (const void __user *)argument, min(size, sizeof(text))))
+		return -EFAULT;
+	record_marker(text, size);
+	return 0;
+}
+
+static int marker_open(struct inode *inode, struct file *file)
+{
+	if ((file->f_mode & (FMODE_READ | FMODE_WRITE)) != FMODE_WRITE)
+		return -EACCES;
+	return stream_open(inode, file);
+}
+
+static const struct file_operations marker_operations = {
+	.owner = THIS_MODULE,
+	.open = marker_open,
+	.write_iter = marker_write,
+	.unlocked_ioctl = marker_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = RS_DEVICE_NAME "-marker",
+	.fops = &marker_operations,
+	.mode = 0200,
+};
+
+int rs_marker_register(void)
+{
+	int err;
+
+	is_recording = vmalloc_user(PAGE_SIZE);
+	if (!is_recording)
+		return -ENOMEM;
+	err = misc_register(&device);
+	if (err)
+		vfree(is_recording);
+	return err;
+}
+
+void rs_marker_unregister(void)
+{
+	misc_deregister(&device);
+	vfree(is_recording);
+}
+
+const struct rs_group rs_marker_group = {
+	.other_events = RS_BIT(RS_MARKER),
+	.prepare = prepare,
+	.release = release,
+};

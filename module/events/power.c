@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cpufreq.h>
+
+#include "../probes.h"
+
+#define MAX_STEP_NAME 64
+
+static void probe_frequency(void *data, unsigned int khz, unsigned int cpu)
+{
+	rs_record(RS_FREQUENCY, &(struct rs_cpu_power){ .cpu = cpu, .state = khz });
+}
+
+/* Under a steady load there may never be a change. */
+static void sample_frequencies(void)
+{
+	unsigned int cpu, khz;
+
+	if (!rs_probes_enabled(RS_FREQUENCY))
+		return;
+	for_each_online_cpu(cpu) {
+		khz = cpufreq_quick_get(cpu);
+		if (khz)
+			probe_frequency(NULL, khz, cpu);
+	}
+}
+
+static void probe_idle(void *data, unsigned int state, unsigned int cpu)
+{
+	rs_record(RS_IDLE, &(struct rs_cpu_power){ .cpu = cpu, .state = state });
+}
+
+static void probe_step(void *data, const char *step, int value, bool is_start)
+{
+	rs_record_text(RS_SUSPEND, &(struct rs_phase){ .value = value, .is_start = is_start }, step,
+		       strnlen(step, MAX_STEP_NAME));
+}
+
+/* These steps bracket the jump of the boot clock. The last also ends a failed attempt. */
+static void probe_sleep(void *data, const char *step, int value, bool is_start)
+{
+	if (!strcmp(step, "timekeeping_freeze") ||
+	    !strcmp(step, is_start ? "syscore_suspend" : "syscore_resume"))
+		rs_record(RS_SLEEP, &(struct rs_phase){ .is_start = is_start });
+	else if (is_start && !strcmp(step, "dpm_resume_noirq"))
+		rs_record(RS_SLEEP, &(struct rs_phase){ .is_start = false });
+}
+
+static struct rs_probe probes[] = {
+	RS_PROBE(RS_FREQUENCY, cpu_frequency, probe_frequency),
+	RS_PROBE(RS_IDLE, cpu_idle, probe_idle),
+	RS_PROBE(RS_SUSPEND, suspend_resume, probe_step),
+	RS_PROBE(RS_SLEEP, suspend_resume, probe_sleep),
+};
+
+const struct rs_group rs_power_group = {
+	.probes = probes,
+	.count = ARRAY_SIZE(probes),
+	.sample = sample_frequencies,
+};

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched/signal.h>
+
+#include "../probes.h"
+
+static int code_of(const struct kernel_siginfo *info)
+{
+	if (info == SEND_SIG_NOINFO)
+		return SI_USER;
+	return info == SEND_SIG_PRIV ? SI_KERNEL : info->si_code;
+}
+
+static void probe_generate(void *data, int number, struct kernel_siginfo *info,
+			   struct task_struct *target, int is_for_group, int result)
+{
+	const struct rs_signal fields = {
+		.tid = target->pid,
+		.code = code_of(info),
+		.number = number,
+		.is_for_group = !!is_for_group,
+		.result = result,
+	};
+
+	rs_record(RS_SIGNAL_SEND, &fields);
+}
+
+static void probe_deliver(void *data, int number, struct kernel_siginfo *info,
+			  struct k_sigaction *action)
+{
+	const struct rs_signal fields = { .tid = current->pid,
+					  .code = code_of(info),
+					  .number = number };
+
+	rs_record(RS_SIGNAL_TAKE, &fields);
+}
+
+static struct rs_probe probes[] = {
+	RS_PROBE(RS_SIGNAL_SEND, signal_generate, probe_generate),
+	RS_PROBE(RS_SIGNAL_TAKE, signal_deliver, probe_deliver),
+};
+
+const struct rs_group rs_signal_group = { .probes = probes, .count = ARRAY_SIZE(probes) };

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+#include <linux/threads.h>
+#include <linux/vmalloc.h>
+
+#include "filter.h"
+
+unsigned long *rs_watched __read_mostly;
+pid_t rs_collector __read_mostly;
+
+static bool is_listed(const struct rs_watch_list *list, const struct task_struct *process)
+{
+	unsigned int i;
+
+	for (i = 0; i < list->count; i++) {
+		const struct task_struct *listed =
+			pid_task(find_pid_ns(list->pids[i], &init_pid_ns), PIDTYPE_PID);
+
+		if (listed && listed->tgid == process->tgid)
+			return true;
+	}
+	return false;
+}
+
+static void watch_descendants(const struct rs_watch_list *list)
+{
+	struct task_struct *process, *ancestor;
+
+	rcu_read_lock();
+	for_each_process(process) {
+		for (ancestor = process; ancestor->pid && pid_alive(ancestor);
+		     ancestor = rcu_dereference(ancestor->real_parent)) {
+			if (is_listed(list, ancestor)) {
+				set_bit(process->tgid, rs_watched);
+				break;
+			}
+		}
+	}
+	rcu_read_unlock();
+}
+
+int rs_filter_start(const struct rs_watch_list *list)
+{
+	if (list->count || list->has_children) {
+		unsigned long *watched = vzalloc(BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long));
+
+		if (!watched)
+			return -ENOMEM;
+		if (list->has_children)
+			set_bit(current->tgid, watched);
+		/* Publishes the bits. Pairs with the address dependency in rs_filter_has(). */
+		smp_store_release(&rs_watched, watched);
+		/* New processes join the list's end, so the walk misses none that fork does. */
+		watch_descendants(list);
+	}
+	WRITE_ONCE(rs_collector, current->tgid);
+	return 0;
+}
+
+void rs_filter_end(void)
+{
+	vfree(rs_watched);
+	WRITE_ONCE(rs_watched, NULL);
+	WRITE_ONCE(rs_collector, 0);
+}
+
+/* A bit outlives its process, until the pid is given out again. */
+void rs_filter_inherit(const struct task_struct *child)
+{
+	unsigned long *watched = READ_ONCE(rs_watched);
+
+	if (watched && child->pid == child->tgid)
+		assign_bit(child->tgid, watched, test_bit(current->tgid, watched));
+}

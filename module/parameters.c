@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * insmod ringside.ko events=LIST buffer=SIZE: a capture with no collector yet.
+ * Both are written as for `ringside record`.
+ */
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
+#include <linux/log2.h>
+#include <linux/moduleparam.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "buffers.h"
+#include "capture.h"
+#include "parameters.h"
+#include "tasks.h"
+
+static char *events, *buffer;
+
+module_param(events, charp, 0444);
+MODULE_PARM_DESC(events, "Record these from now on, as in sched,irq or +syscall or default");
+module_param(buffer, charp, 0444);
+MODULE_PARM_DESC(buffer, "The size of each CPU's ring for that capture (4M)");
+
+static u64 __init events_named(const char *word)
+{
+	static const struct {
+		char name[28], group[12];
+	} table[RS_TYPES] __initconst = {
+#define X(id, name, group, ...) [RS_##id] = { #name, #group },
+		RS_EVENTS(X)
+#undef X
+	};
+	unsigned int type;
+	u64 found = 0;
+
+	for (type = RS_BLOCK_END + 1; type < RS_TYPES; type++)
+		if (!strcasecmp(table[type].name, word) || !strcasecmp(table[type].group, word))
+			found |= RS_BIT(type);
+	return found;
+}
+
+static u64 __init default_events(void)
+{
+	char list[] = RS_DEFAULT_GROUPS, *rest = list;
+	u64 found = 0;
+
+	while (rest)
+		found |= events_named(strsep(&rest, ","));
+	return found;
+}
+
+static u64 __init without(u64 chosen, u64 unwanted)
+{
+	unsigned int type;
+
+	for (type = 0; type < RS_TYPES; type++)
+		if (rs_with_needs(RS_BIT(type)) & unwanted)
+			chosen &= ~RS_BIT(type);
+	return chosen;
+}
+
+static u8 *__init call_named(struct rs_calls *calls, const char *word)
+{
+	unsigned int count, row;
+	const struct rs_syscall_row *rows = rs_syscall_table(&count);
+
+	if (strncasecmp(word, "sys_", 4))
+		return NULL;
+	for (row = 0; row < count; row++)
+		if (!strcasecmp(rows[row].name, word + 4))
+			return &calls->is_chosen[row];
+	return NULL;
+}
+
+static int __init apply(struct rs_choice *choice, const char *word, bool is_wanted)
+{
+	u64 named = strcasecmp(word, "default") ? events_named(word) : default_events();
+	u8 *call = call_named(&choice->calls, word);
+
+	if (call) {
+		*call = is_wanted;
+		named = is_wanted ? RS_BIT(RS_SYSCALL_ENTRY) : 0;
+	} else if (!named) {
+		pr_err("unknown event '%s'. The events are shown by: ringside list\n", word);
+		return -EINVAL;
+	} else if (rs_with_needs(named) & RS_BIT(RS_SYSCALL_ENTRY)) {
+		memset(&choice->calls, is_wanted, sizeof(choice->calls));
+	}
+	choice->events = is_wanted ? rs_with_needs(choice->events | named) :
+				     without(choice->events, named);
+	return 0;
+}
+
+static int __init parse_events(struct rs_choice *choice)
+{
+	char *copy = kstrdup(events, GFP_KERNEL), *rest = copy;
+	bool is_first = true;
+	int err = copy ? 0 : -ENOMEM;
+
+	while (rest && !err) {
+		const char *word = strsep(&rest, ", \t\n");
+		const bool has_sign = *word == '+' || *word == '-';
+
+		if (!*word)
+			continue;
+		if (is_first && has_sign)
+			choice->events = default_events();
+		is_first = false;
+		err = apply(choice, word + has_sign, *word != '-');
+	}
+	kfree(copy);
+	/* A board must boot: it does without what its kernel lacks. */
+	choice->events = without(choice->events | events_named("always"),
+				 rs_probes_absent() | rs_probes_unfit());
+	return err;
+}
+
+static int __init parse_buffer(u32 *size)
+{
+	const u32 limit = rs_buffers_size_limit();
+	unsigned long long bytes = clamp_t(u32, limit / 2, RS_MIN_RING_SIZE, SZ_4M);
+	char *unit = "";
+
+	if (buffer)
+		bytes = memparse(buffer, &unit);
+	if ((*unit && strcasecmp(unit, "B") && strcasecmp(unit, "iB")) ||
+	    bytes < RS_MIN_RING_SIZE || bytes > limit) {
+		pr_err("buffer must be a size from %uk to %uk, such as 4M\n",
+		       RS_MIN_RING_SIZE >> 10, limit >> 10);
+		return -EINVAL;
+	}
+	*size = roundup_pow_of_two(bytes);
+	return 0;
+}
+
+int __init rs_start_from_parameters(void)
+{
+	static struct rs_order order __initdata;
+	struct netlink_ext_ack refusal = {};
+	int err;
+
+	if (!events && buffer) {
+		pr_err("buffer is for a capture that starts now. Add events=default\n");
+		return -EINVAL;
+	}
+	if (!events)
+		return 0;
+
+	err = parse_events(&order.choice) ?: parse_buffer(&order.ring_size);
+	if (err)
+		return err;
+	err = rs_capture_start_unowned(&order, &refusal);
+	if (err)
+		pr_err("cannot start recording: %s\n", refusal._msg);
+	else
+		rs_tasks_record();
+	return err;
+}

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A path is looked up as it is used, so it is right however the task came by
+ * the descriptor. The walk is d_path()'s, without the locks: dentries and mounts
+ * are freed through RCU, and the worst that a racing rename does is spoil a name.
+ */
+#include <linux/fdtable.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/fs_struct.h>
+#include <linux/magic.h>
+#include <linux/nospec.h>
+#include <linux/sched.h>
+
+#include "compat/mount.h"
+#include "paths.h"
+
+#define CUT_MARK_SIZE (sizeof(RS_CUT_MARK) - 1)
+
+DEFINE_PER_CPU(struct rs_scratch, rs_scratch);
+
+static bool can_cross_mounts __ro_after_init;
+
+void __init rs_paths_init(void)
+{
+	struct path root;
+
+	get_fs_root(current->fs, &root);
+	can_cross_mounts = rs_mount_layout_holds(root.mnt);
+	path_put(&root);
+	if (!can_cross_mounts)
+		pr_notice("ringside: paths will begin at their mount point\n");
+}
+
+/* Pipes, sockets and the like have no place in any tree. */
+static u32 name_pseudo_file(char *to, const struct dentry *dentry)
+{
+	const struct super_block *sb = dentry->d_sb;
+	const char *kind = sb->s_type->name;
+
+	if (sb->s_magic == PIPEFS_MAGIC)
+		kind = "pipe";
+	else if (sb->s_magic == SOCKFS_MAGIC)
+		kind = "socket";
+	else if (dentry->d_name.len && dentry->d_name.name[0] != '/')
+		return 1 + scnprintf(to, RS_MAX_PATH, "%s%s",
+				     sb->s_magic == ANON_INODE_FS_MAGIC ? "anon_inode:" : "/",
+				     dentry->d_name.name);
+	return 1 + scnprintf(to, RS_MAX_PATH, "%s:[%llu]", kind, (u64)d_inode(dentry)->i_ino);
+}
+
+/* Writes backwards from *@start, down to @floor. Returns false if the path is not whole. */
+static bool walk_to_root(char **start, const char *floor, struct vfsmount *mnt,
+			 const struct dentry *dentry)
+{
+	const struct fs_struct *fs = current->fs;
+	unsigned int steps;
+
+	for (steps = 0; steps < RS_MAX_PATH; steps++) {
+		const char *name;
+		size_t size;
+
+		if (fs && dentry == READ_ONCE(fs->root.dentry) && mnt == READ_ONCE(fs->root.mnt))
+			return true;
+		if (dentry == mnt->mnt_root) {
+			struct rs_mount *mount = rs_mount_of(mnt), *parent;
+
+			if (!can_cross_mounts)
+				return false;
+			parent = READ_ONCE(mount->parent);
+			if (parent == mount)
+				return true;
+			dentry = READ_ONCE(mount->mountpoint);
+			mnt = &parent->mnt;
+			continue;
+		}
+		if (IS_ROOT(dentry))
+			return false;
+
+		/* Not d_name.len, which a rename changes apart from the name. */
+		name = READ_ONCE(dentry->d_name.name);
+		size = strnlen(name, NAME_MAX);
+		if (*start - floor <= size)
+			return false;
+		*start -= size;
+		memcpy(*start, name, size);
+		*--*start = '/';
+		dentry = READ_ONCE(dentry->d_parent);
+	}
+	return false;
+}
+
+u32 rs_name_path(char *to, const struct path *path)
+{
+	char *const end = to + RS_MAX_PATH - 1, *start = end;
+	bool is_whole;
+
+	if (IS_ROOT(path->dentry) && path->dentry != path->mnt->mnt_root && path->dentry->d_op &&
+	    path->dentry->d_op->d_dname)
+		return name_pseudo_file(to, path->dentry);
+
+	*end = '\0';
+	rcu_read_lock();
+	is_whole = walk_to_root(&start, to + CUT_MARK_SIZE, path->mnt, path->dentry);
+	rcu_read_unlock();
+	if (!is_whole)
+		start = memcpy(start - CUT_MARK_SIZE, RS_CUT_MARK, CUT_MARK_SIZE);
+	else if (start == end)
+		*--start = '/';
+	memmove(to, start, end + 1 - start);
+	return end + 1 - start;
+}
+
+static u32 name_nothing(char *to)
+{
+	*to = '\0';
+	return 1;
+}
+
+static u32 name_working_folder(char *to)
+{
+	struct path pwd;
+	u32 size;
+
+	if (!current->fs)
+		return name_nothing(to);
+	rcu_read_lock();
+	pwd.mnt = READ_ONCE(current->fs->pwd.mnt);
+	pwd.dentry = READ_ONCE(current->fs->pwd.dentry);
+	size = rs_name_path(to, &pwd);
+	rcu_read_unlock();
+	return size;
+}
+
+/* Nobody else can close a descriptor in a table that is ours alone. */
+static struct file *peek_at_file(struct files_struct *files, unsigned int fd)
+{
+	const struct fdtable *table = rcu_dereference_raw(files->fdt);
+
+	if (fd >= table->max_fds)
+		return NULL;
+	return rcu_dereference_raw(table->fd[array_index_nospec(fd, table->max_fds)]);
+}
+
+u32 rs_name_descriptor(char *to, int fd)
+{
+	struct files_struct *files = current->files;
+	struct file *file;
+	bool is_shared;
+	u32 size;
+
+	if (fd == AT_FDCWD)
+		return name_working_folder(to);
+	if (!files)
+		return name_nothing(to);
+
+	/* The acquire orders the table after the last sharer's exit, as in fdget(). */
+	is_shared = atomic_read_acquire(&files->count) > 1;
+	file = is_shared ? fget_raw(fd) : peek_at_file(files, fd);
+	if (!file)
+		return name_nothing(to);
+	size = rs_name_path(to, &file->f_path);
+	if (is_shared)
+		fput(file);
+	return size;
+}
+
+u32 rs_copy_user_path(char *to, const char __user *path)
+{
+	long size;
+
+	pagefault_disable();
+	size = strncpy_from_user(to, path, RS_MAX_PATH);
+	pagefault_enable();
+	if (size < 0)
+		return 0;
+	if (size < RS_MAX_PATH)
+		return size + 1;
+	memcpy(to + RS_MAX_PATH - sizeof(RS_CUT_MARK), RS_CUT_MARK, sizeof(RS_CUT_MARK));
+	return RS_MAX_PATH;
+}

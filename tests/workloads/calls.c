@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: MIT
+/* System calls, faults, signals and lock waits whose truth is known. */
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "workload.h"
+
+#define PAGE 4096
+
+/* Each fsync() is of a descriptor that came about in another way. Logs what it should name. */
+static void expect(int fd)
+{
+	char link[32], target[1024] = "";
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	MUST(readlink(link, target, sizeof(target) - 1));
+	puts(target);
+	fflush(stdout);
+	fsync(fd);
+}
+
+static int create(const char *path)
+{
+	return (int)MUST(open(path, O_CREAT | O_RDWR, 0644));
+}
+
+static void *reopen_as_20(void *path)
+{
+	MUST(dup2(create(path), 20));
+	return NULL;
+}
+
+static int pass_through_socket(int fd)
+{
+	union {
+		struct cmsghdr header;
+		char room[CMSG_SPACE(sizeof(int))];
+	} control = { .header = { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS } };
+	struct msghdr message = { .msg_control = &control, .msg_controllen = sizeof(control) };
+	int ends[2];
+
+	memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
+	MUST(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends));
+	expect(ends[0]);
+	MUST(sendmsg(ends[0], &message, 0));
+	close(fd);
+	MUST(recvmsg(ends[1], &message, 0));
+	memcpy(&fd, CMSG_DATA(&control.header), sizeof(fd));
+	return fd;
+}
+
+static void descriptors(char **arguments)
+{
+	int ends[2], fd = create("plain");
+
+	expect(STDIN_FILENO);
+	expect(fd);
+	expect((int)MUST(fcntl(fd, F_DUPFD, 30)));
+	close(fd);
+	expect(create("reused"));
+	MUST(pipe(ends));
+	expect(ends[1]);
+	expect((int)MUST(eventfd(0, 0)));
+	expect(pass_through_socket(create("passed")));
+	pthread_join(start_thread(reopen_as_20, "by a thread"), NULL);
+	expect(20);
+	if (!MUST(fork())) {
+		reopen_as_20("by a child");
+		expect(20);
+		_exit(0);
+	}
+	await_child();
+	expect(20);
+	MUST(rename("by a thread", "renamed"));
+	expect(20);
+	MUST(symlink("/work/ready", "link"));
+	expect((int)MUST(open("link", O_PATH)));
+	MUST(execlp("calls", "calls", "inherited", NULL));
+}
+
+static void inherited(char **arguments)
+{
+	expect(20);
+}
+
+/* In a page that is not mapped until the call touches it. */
+static const char *untouched(const char *text)
+{
+	const int fd = (int)MUST(memfd_create("text", 0));
+
+	MUST(write(fd, text, strlen(text) + 1));
+	return mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 0);
+}
+
+static void names(char **arguments)
+{
+	const int root = (int)MUST(open("/", O_PATH));
+	char long_name[600] = "";
+
+	memset(long_name, 'x', sizeof(long_name) - 1);
+	MUST(mkdirat(AT_FDCWD, "sub", 0755));
+	mkdirat(AT_FDCWD, "./sub//", 0755);
+	mkdirat(AT_FDCWD, "../job/sub/../sub", 0755);
+	mkdirat(root, "proc", 0755);
+	mkdirat(root, "/missing/absolute", 0755);
+	mkdirat(AT_FDCWD, "", 0755);
+	mkdirat(AT_FDCWD, (const char *)8, 0755);
+	mkdirat(AT_FDCWD, long_name, 0755);
+	MUST(chdir(untouched("sub")));
+	MUST(mkdirat(AT_FDCWD, untouched("late"), 0755));
+	MUST(syscall(SYS_renameat2, AT_FDCWD, "late", root, untouched("tmp/job/moved"), 0));
+	syscall(599, 1, 2, 3, 4, 5, 6);
+	MUST(execl(untouched("../../../bin/true"), "true", NULL));
+}
+
+static void *run_true(void *unused)
+{
+	MUST(execlp("true", "true", NULL));
+	return NULL;
+}
+
+static void exec_in_thread(char **arguments)
+{
+	pthread_join(start_thread(run_true, NULL), NULL);
+}
+
+/* COUNT getppid() calls, and then any COMMAND. */
+static void count(char **arguments)
+{
+	for (long left = number(arguments[0]); left; left--)
+		syscall(SYS_getppid);
+	if (arguments[1])
+		MUST(execv(arguments[1], arguments + 1));
+}
+
+static void log_faults(void)
+{
+	struct rusage usage;
+
+	MUST(syscall(SYS_getrusage, RUSAGE_SELF, &usage));
+	printf("%ld %ld\n", usage.ru_minflt, usage.ru_majflt);
+}
+
+/* Reads every third page of FILE, and writes 100 new ones. Logs the counts, and the addresses. */
+static void faults(char **arguments)
+{
+	const int fd = (int)MUST(open(arguments[0], O_RDONLY));
+	volatile char *file = mmap(NULL, 60 * PAGE, PROT_READ, MAP_PRIVATE, fd, 4 * PAGE);
+	volatile char *memory = mmap(NULL, 101 * PAGE, PROT_READ | PROT_WRITE,
+				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	MUST(madvise((void *)file, 60 * PAGE, MADV_RANDOM));
+	printf("%lu %lu\n", (unsigned long)file, (unsigned long)memory);
+	log_faults();
+	for (int page = 0; page < 60; page += 3)
+		(void)file[page * PAGE + 8];
+	for (int page = 0; page < 100; page++)
+		memory[page * PAGE + 16] = 1;
+	MUST(getcwd((char *)memory + 100 * PAGE, PAGE) ? 0 : -1);
+	log_faults();
+}
+
+static void ignore(int number)
+{
+}
+
+static void signals(char **arguments)
+{
+	signal(SIGUSR2, ignore);
+	for (long left = number(arguments[0]); left; left--)
+		MUST(raise(SIGUSR2));
+	printf("%d\n", getpid());
+}
+
+static void *append_and_sync(void *path)
+{
+	const int fd = (int)MUST(open(path, O_CREAT | O_WRONLY | O_APPEND | O_DIRECT, 0644));
+	static char page[PAGE] __attribute__((aligned(PAGE)));
+
+	for (int i = 0; i < 20; i++)
+		MUST(write(fd, page, PAGE));
+	return NULL;
+}
+
+/* Direct writes that extend FILE hold its lock while they wait for the disk. */
+static void contend(char **arguments)
+{
+	const pthread_t other = start_thread(append_and_sync, arguments[0]);
+
+	append_and_sync(arguments[0]);
+	pthread_join(other, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct mode modes[] = {
+		{ "descriptors", 0, descriptors },
+		{ "inherited", 0, inherited },
+		{ "names", 0, names },
+		{ "exec-in-thread", 0, exec_in_thread },
+		{ "count", COMMAND, count },
+		{ "faults", 1, faults },
+		{ "signals", 1, signals },
+		{ "contend", 1, contend },
+		{ 0 },
+	};
+
+	return run_mode(modes, argc, argv);
+}
