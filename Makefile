@@ -3,6 +3,13 @@
 #   make module KDIR=...    ringside.ko
 #   make collector          build/ringside
 #   make                    both
+#   make install            the collector and its manual; also uninstall (PREFIX, DESTDIR)
+#   make modules_install    ringside.ko
+#   make install-dkms       the module's source, for dkms; also uninstall-dkms
+#   make dist               build/ringside-VERSION.tar.gz, from the last commit
+#
+#   STATIC=yes              a collector that needs no library on the board
+#   WITH_ZLIB=no            a collector without --compress
 
 KDIR ?= $(or $(KERNEL_SRC),/lib/modules/$(shell uname -r)/build)
 BUILD ?= build
@@ -13,44 +20,82 @@ ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
 endif
 
-libraries := libnl-genl-3.0 libprotobuf-c zlib
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+UDEVDIR ?= $(PREFIX)/lib/udev
+
+STATIC ?= no
+WITH_ZLIB ?= yes
+
+# NAME:PACKAGE. WITH_NAME switches each, here and in collector/cli/optional.c.
+optional := ZLIB:zlib
+
+version = $(shell sed -n 's/.*RS_VERSION "\(.*\)"/\1/p' module/uapi/version.h)
+
+is_on = $(if $(filter-out yes 1 no 0,$($1)),$(error $1=$($1) is neither yes nor no),$(filter yes 1,$($1)))
+switch_of = WITH_$(firstword $(subst :, ,$1))
+package_of = $(if $(call is_on,$(switch_of)),$(lastword $(subst :, ,$1)))
+define_of = -D$(switch_of)=$(if $(package_of),1,0)
+static := $(call is_on,STATIC)
+
+libraries := $(strip libnl-genl-3.0 libprotobuf-c $(foreach each,$(optional),$(call package_of,$(each))))
 library_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries)))
-library_links = $(shell $(PKG_CONFIG) --libs $(libraries))
+library_links = $(shell $(PKG_CONFIG) $(if $(static),--static) --libs $(libraries))
+linkage := $(if $(static),-static -Xlinker --gc-sections)
 
 warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wmissing-prototypes \
 	-Wstrict-prototypes -Wundef -Wvla $(if $(WERROR),-Werror)
 # Records are read in place, through whichever type their header names.
 language = -std=gnu11 -fno-strict-aliasing -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	$(foreach each,$(optional),$(call define_of,$(each))) \
 	-Icollector -Imodule -isystem $(BUILD)/proto $(library_flags)
 compile = $(CC) $(language) $(warnings) $(CPPFLAGS) $(CFLAGS)
 
 sources := $(sort $(wildcard collector/*.c collector/*/*.c))
 objects := $(sources:%.c=$(BUILD)/%.o) $(BUILD)/proto/trace.pb-c.o
 
-.PHONY: all module collector clean FORCE
+.PHONY: all module modules_install kernel-tree collector install uninstall install-dkms \
+	uninstall-dkms dist clean FORCE
 .DELETE_ON_ERROR:
 
 all: module collector
 
-module:
+kernel-tree:
 	@test -f "$(KDIR)/Makefile" || { \
 		echo "There is no kernel build tree at $(KDIR)."; \
 		echo "Install the kernel's headers, or name the tree: make KDIR=..."; exit 1; } >&2
+
+module: kernel-tree
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+# kbuild skips this if it finds no System.map, and distributions' headers have none.
+DEPMOD ?= depmod
+index_modules = PATH="$$PATH:/sbin"; $(DEPMOD) "$$(modinfo -F vermagic ringside.ko | cut -d' ' -f1)"
+
+# kbuild would install nothing, and succeed, if nothing had been built.
+modules_install: kernel-tree $(if $(filter all module,$(MAKECMDGOALS)),module)
+	@test -f ringside.ko || { echo "There is no ringside.ko. First run: make module"; exit 1; } >&2
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules_install \
+		$(if $(INSTALL_MOD_PATH),,$(if $(DESTDIR),INSTALL_MOD_PATH="$$(realpath -m "$(DESTDIR)")"))
+	$(if $(DESTDIR)$(INSTALL_MOD_PATH)$(MODLIB),,$(index_modules))
 
 collector: $(BUILD)/ringside
 
 $(BUILD)/ringside: $(objects)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(library_links) $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(linkage) -o $@ $^ $(library_links) $(LDLIBS)
 
 # Changes with the compiler or a flag, so that no object is left from another target.
 $(BUILD)/flags: FORCE
 	@$(PKG_CONFIG) --exists $(libraries) && command -v $(PROTOC_C) >/dev/null || { \
 		echo "The collector needs $(PROTOC_C), and $(PKG_CONFIG) to find $(libraries)."; \
 		echo "On Debian: apt-get install pkg-config libnl-genl-3-dev libprotobuf-c-dev" \
-			"protobuf-c-compiler zlib1g-dev"; exit 1; } >&2
+			"protobuf-c-compiler zlib1g-dev"; \
+		echo "Optional libraries can be left out:" \
+			$(foreach each,$(optional),$(call switch_of,$(each))=no); exit 1; } >&2
 	@mkdir -p $(@D)
-	@echo '$(subst ','\'',$(compile) $(LDFLAGS))' >$@.new
+	@echo '$(subst ','\'',$(compile) $(LDFLAGS) $(linkage))' >$@.new
 	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 
 $(BUILD)/proto/%.pb-c.c $(BUILD)/proto/%.pb-c.h: proto/%.proto | $(BUILD)/flags
@@ -63,6 +108,42 @@ $(BUILD)/proto/trace.pb-c.o: $(BUILD)/proto/trace.pb-c.c $(BUILD)/flags
 $(BUILD)/%.o: %.c $(BUILD)/flags $(BUILD)/proto/trace.pb-c.h
 	@mkdir -p $(@D)
 	$(compile) -MMD -MP -c -o $@ $<
+
+headers := $(wildcard include/ringside/*.h)
+program = $(DESTDIR)$(BINDIR)/ringside
+manual = $(DESTDIR)$(DATADIR)/man/man1/ringside.1
+completion = $(DESTDIR)$(DATADIR)/bash-completion/completions/ringside
+udev_rule = $(DESTDIR)$(UDEVDIR)/rules.d/60-ringside.rules
+header_folder = $(DESTDIR)$(INCLUDEDIR)/ringside
+
+install: $(BUILD)/ringside
+	install -D -m 755 $< "$(program)"
+	install -D -m 644 docs/ringside.1 "$(manual)"
+	install -D -m 644 scripts/package/ringside.bash "$(completion)"
+	install -D -m 644 scripts/package/60-ringside.rules "$(udev_rule)"
+	$(if $(headers),install -D -m 644 -t "$(header_folder)" $(headers))
+
+uninstall:
+	rm -f "$(program)" "$(manual)" "$(completion)" "$(udev_rule)" \
+		$(patsubst %,"$(header_folder)/%",$(notdir $(headers)))
+	test ! -d "$(header_folder)" || rmdir --ignore-fail-on-non-empty "$(header_folder)"
+
+# dkms looks in /usr/src, whatever the PREFIX.
+dkms_folder = $(DESTDIR)/usr/src/ringside-$(version)
+
+install-dkms: uninstall-dkms
+	find dkms.conf Kbuild module -type f ! -name '.*' ! -name '*.o' ! -name '*.log' \
+		! -name '*.result' ! -name detected.h \
+		-exec install -D -m 644 {} "$(dkms_folder)/{}" \;
+
+uninstall-dkms:
+	rm -rf "$(dkms_folder)"
+
+dist:
+	@test -e .git || { echo "This is no git checkout. Run make dist in a clone."; exit 1; } >&2
+	@git diff --quiet HEAD || echo "The tarball leaves out what is not yet committed." >&2
+	@mkdir -p $(BUILD)
+	git archive --prefix=ringside-$(version)/ -o $(BUILD)/ringside-$(version).tar.gz HEAD
 
 clean:
 	rm -rf $(BUILD)

@@ -6,7 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/loader.h"
+#include "cli/optional.h"
 #include "cli/suggest.h"
+
+static const struct subcommand *running;
+
+int run_subcommand(const struct subcommand *command, int argc, char **argv)
+{
+	running = command;
+	return command->run(argc, argv);
+}
 
 static void explain_unknown(const struct subcommand *command, const char *argument,
 			    const struct option *options)
@@ -52,6 +62,9 @@ int next_option(const struct subcommand *command, int argc, char **argv,
 		complain("%s needs a value.\nSee: ringside %s --help", argument, command->name);
 	if (option == '?')
 		explain_unknown(command, argument, options);
+	for (; options->name; options++)
+		if (options->val == option && check_option_is_built(options->name))
+			return '?';
 	return option == ':' ? '?' : option;
 }
 
@@ -78,8 +91,11 @@ int parse_plain_options(const struct subcommand *command, int argc, char **argv,
 
 struct control *open_module(struct module_status *status)
 {
-	struct control *control = control_open();
+	struct control *control;
 
+	if (running == &record_command && load_module_if_needed())
+		return NULL;
+	control = control_open();
 	if (control && control_status(control, status)) {
 		control_close(control);
 		return NULL;

@@ -6,7 +6,9 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
+#if WITH_ZLIB
 #include <zlib.h>
+#endif
 
 #include "perfetto/wire.h"
 
@@ -17,37 +19,6 @@ void output_init(struct output *output, int fd)
 {
 	*output = (struct output){ .fd = fd, .buffer = allocate(OUTPUT_SIZE, 1) };
 	output->next = output->buffer;
-}
-
-static void end_deflater(struct output *output)
-{
-	if (output->deflater)
-		deflateEnd(output->deflater);
-	free(output->deflater);
-	free(output->deflated);
-	output->deflater = NULL;
-	output->deflated = NULL;
-}
-
-void output_destroy(struct output *output)
-{
-	end_deflater(output);
-	free(output->buffer);
-}
-
-void output_compress(struct output *output, bool compress)
-{
-	if (compress == (output->deflater != NULL))
-		return;
-	output_flush(output);
-	if (!compress) {
-		end_deflater(output);
-		return;
-	}
-	output->deflater = allocate(1, sizeof(*output->deflater));
-	if (deflateInit(output->deflater, Z_BEST_SPEED) != Z_OK)
-		out_of_memory();
-	output->deflated = allocate(FRAME_ROOM + deflateBound(output->deflater, OUTPUT_SIZE), 1);
 }
 
 static void write_all(struct output *output, const uint8_t *data, size_t size)
@@ -65,6 +36,25 @@ static void write_all(struct output *output, const uint8_t *data, size_t size)
 			output->error = errno;
 		}
 	}
+}
+
+#if WITH_ZLIB
+static void start_deflater(struct output *output)
+{
+	output->deflater = allocate(1, sizeof(*output->deflater));
+	if (deflateInit(output->deflater, Z_BEST_SPEED) != Z_OK)
+		out_of_memory();
+	output->deflated = allocate(FRAME_ROOM + deflateBound(output->deflater, OUTPUT_SIZE), 1);
+}
+
+static void end_deflater(struct output *output)
+{
+	if (output->deflater)
+		deflateEnd(output->deflater);
+	free(output->deflater);
+	free(output->deflated);
+	output->deflater = NULL;
+	output->deflated = NULL;
 }
 
 static void write_deflated(struct output *output, size_t size)
@@ -89,6 +79,29 @@ static void write_deflated(struct output *output, size_t size)
 	start = memcpy(start - field_size, field, field_size);
 	start = memcpy(start - frame_size, frame, frame_size);
 	write_all(output, start, (size_t)(stream->next_out - start));
+}
+#else
+/* There is never a deflater: the command line has refused --compress. */
+#define start_deflater(output) abort()
+#define end_deflater(output) ((void)0)
+#define write_deflated(output, size) abort()
+#endif
+
+void output_destroy(struct output *output)
+{
+	end_deflater(output);
+	free(output->buffer);
+}
+
+void output_compress(struct output *output, bool compress)
+{
+	if (compress == (output->deflater != NULL))
+		return;
+	output_flush(output);
+	if (compress)
+		start_deflater(output);
+	else
+		end_deflater(output);
 }
 
 void output_flush(struct output *output)

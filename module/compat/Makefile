@@ -32,11 +32,26 @@ quiet_cmd_rs_tracepoints = TEST    $@
 quiet_cmd_rs_detected = GEN     $@
       cmd_rs_detected = cat $(real-prereqs) >$@
 
+# A rule, and no $(error): cleaning reads this file without the kernel's configuration.
+rs-lacking := $(if $(CONFIG_TRACEPOINTS),,tracepoints) $(if $(CONFIG_NET),,netlink)
+rs-remedy-tracepoints := CONFIG_FTRACE=y and CONFIG_ENABLE_DEFAULT_TRACERS=y, which select CONFIG_TRACEPOINTS
+rs-remedy-netlink := CONFIG_NET=y
+
+PHONY += rs-check-config
+rs-check-config:
+	@$(foreach what,$(rs-lacking), \
+		echo "ringside: this kernel has no $(what). Rebuild it with $(rs-remedy-$(what))." >&2;) \
+	test -z "$(strip $(rs-lacking))"
+
+# These two come first, or a later test would fail with a worse message.
+rs-sanity := $(obj)/$(rs-compat)/features/sanity.result
+$(rs-sanity): | rs-check-config
+$(filter-out $(rs-sanity),$(addprefix $(obj)/,$(rs-results))): | $(rs-sanity)
+
 $(obj)/$(rs-compat)/features/%.result: $(src)/$(rs-compat)/features/%.c FORCE
 	$(call if_changed_dep,rs_feature)
 
-$(obj)/$(rs-compat)/tracepoints.result: $(src)/$(rs-compat)/tracepoints.h \
-		$(obj)/$(rs-compat)/features/sanity.result FORCE
+$(obj)/$(rs-compat)/tracepoints.result: $(src)/$(rs-compat)/tracepoints.h FORCE
 	$(call if_changed_dep,rs_tracepoints)
 
 $(obj)/$(rs-compat)/detected.h: $(addprefix $(obj)/,$(rs-results)) FORCE

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+#include "base/contents.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* /dev/kmsg refuses a read that cannot take a whole line. */
+#define LEAST_READ ((size_t)8192)
+#define MAX_SIZE ((size_t)64 << 20)
+
+struct contents contents_of_fd(int fd)
+{
+	struct contents contents = { 0 };
+	size_t room = 0;
+
+	while (contents.size < MAX_SIZE) {
+		ssize_t done;
+
+		if (room - contents.size <= LEAST_READ) {
+			contents.text = resize(contents.text, room, 2 * (room + LEAST_READ), 1);
+			room = 2 * (room + LEAST_READ);
+		}
+		done = read(fd, contents.text + contents.size, room - contents.size - 1);
+		if (done > 0)
+			contents.size += (size_t)done;
+		else if (!done || errno == EAGAIN)
+			return contents;
+		else if (errno != EINTR)
+			break;
+	}
+	if (contents.size >= MAX_SIZE)
+		errno = EFBIG;
+	free(contents.text);
+	return (struct contents){ 0 };
+}
+
+struct contents contents_of_program(const char *const *argv, bool *succeeded)
+{
+	struct contents contents = { 0 };
+	posix_spawn_file_actions_t actions;
+	int ends[2], error, status = -1;
+	sighandler_t inherited;
+	pid_t pid;
+
+	*succeeded = false;
+	if (pipe2(ends, O_CLOEXEC))
+		return contents;
+	/* If it were ignored, there would be no status to wait for. */
+	inherited = signal(SIGCHLD, SIG_DFL);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+	error = posix_spawnp(&pid, argv[0], &actions, NULL, (char *const *)argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+
+	if (!error) {
+		contents = contents_of_fd(ends[0]);
+		error = errno;
+		close(ends[0]);
+		waitpid(pid, &status, 0);
+	} else {
+		close(ends[0]);
+	}
+	signal(SIGCHLD, inherited);
+	*succeeded = !status;
+	errno = error;
+	return contents;
+}
+
+static struct contents unpack(const char *program, const char *path)
+{
+	bool succeeded;
+	struct contents contents = contents_of_program(
+		(const char *[]){ program, "-dc", "--", path, NULL }, &succeeded);
+
+	if (succeeded)
+		return contents;
+	errno = contents.text ? EBADMSG : ENOPKG;
+	free(contents.text);
+	return (struct contents){ 0 };
+}
+
+struct contents contents_of_file(const char *path)
+{
+	static const struct {
+		const char *suffix, *program;
+	} packers[] = { { ".gz", "gzip" }, { ".xz", "xz" }, { ".zst", "zstd" } };
+	const char *suffix = strrchr(path, '.'), *program = NULL;
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct contents contents = { 0 };
+
+	if (fd < 0)
+		return contents;
+	for (size_t i = 0; suffix && i < ARRAY_SIZE(packers); i++)
+		if (!strcmp(suffix, packers[i].suffix))
+			program = packers[i].program;
+	contents = program ? unpack(program, path) : contents_of_fd(fd);
+	close(fd);
+	return contents;
+}
+
+char *new_text(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+	int size;
+
+	va_start(arguments, format);
+	size = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (size < 0)
+		out_of_memory();
+	return text;
+}
