@@ -2,6 +2,7 @@
 """Chooses the kernels for each test, and lends out guests and trace processors."""
 import pytest
 
+from harness.built_kernels import EVERY_KERNEL
 from harness.guest import Guest, Machine
 from harness.host import Failure
 from harness.kernels import DEFAULT_KERNEL, KERNELS
@@ -12,7 +13,7 @@ MAX_IDLE_GUESTS = 2
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="every kernel, and the long runs")
-    parser.addoption("--kernel", action="append", choices=KERNELS, help="this kernel alone")
+    parser.addoption("--kernel", action="append", choices=EVERY_KERNEL, help="this kernel alone")
 
 
 def pytest_generate_tests(metafunc):
@@ -24,7 +25,7 @@ def pytest_generate_tests(metafunc):
     if not (metafunc.config.getoption("all") or metafunc.config.getoption("kernel")):
         names = plain.args if plain else names[:1] if only else [DEFAULT_KERNEL.name]
     metafunc.parametrize("kernel", [
-        pytest.param(KERNELS[name], id=name) for name in names])
+        pytest.param(EVERY_KERNEL[name], id=name) for name in names])
 
 
 def pytest_collection_modifyitems(config, items):

@@ -7,14 +7,17 @@ import shutil
 from functools import lru_cache
 from pathlib import Path
 
+from . import musl
 from .host import BUILD, JOBS, PROJECT, Failure, locked, run
 from .kernels import Kernel
+
+WITHOUT_OPTIONAL = ["WITH_ZLIB=no"]
 
 
 def copy_module_source(to: Path) -> None:
     """kbuild writes beside the source, so each kernel gets a copy of it."""
     sources = [PROJECT / "Makefile", PROJECT / "Kbuild", *PROJECT.glob("module/**/Makefile"),
-               *PROJECT.glob("module/**/*.[ch]")]
+               *PROJECT.glob("module/**/*.[ch]"), *PROJECT.glob("module/**/*.inc")]
     wanted = {to / source.relative_to(PROJECT): source for source in sources}
     for stale in set(to.glob("module/**/*.[ch]")) - set(wanted):
         if stale.name != "detected.h":
@@ -26,16 +29,11 @@ def copy_module_source(to: Path) -> None:
             shutil.copyfile(source, copy)
 
 
-def kbuild_variables(kernel: Kernel) -> list[str]:
-    return [f"ARCH={kernel.arch.kbuild}", f"CROSS_COMPILE={kernel.cross_prefix}",
-            f"CC={kernel.compiler}", "CONFIG_DEBUG_INFO_BTF_MODULES="]
-
-
 def make_module(kernel: Kernel, folder: Path, *variables: str) -> str:
     """Builds a copy of the source in the folder. Any warning is a failure."""
     copy_module_source(folder)
     log = run("make", "-s", JOBS, "-C", folder, "module", f"KDIR={kernel.headers}",
-              *kbuild_variables(kernel), "W=1", "KCFLAGS=-Werror", *variables)
+              *kernel.kbuild_variables, "W=1", "KCFLAGS=-Werror", *variables)
     if re.search(r"warning(?!: pahole version)|error", log, re.I):
         raise Failure(f"the module does not build cleanly for {kernel.name}:\n{log}")
     return log
@@ -64,11 +62,47 @@ def cross_variables(kernel: Kernel) -> list[str]:
             f"PKG_CONFIG_LIBDIR={sysroot}/usr/lib/{kernel.arch.triplet}/pkgconfig pkg-config"]
 
 
+def label_of(kernel: Kernel) -> str:
+    return f"{kernel.base_suite}-{kernel.arch.debian}"
+
+
+def make_programs(label: str, *arguments: str) -> Path:
+    """Returns the build folder, of which each label has its own."""
+    folder = BUILD / "programs" / label
+    with locked(folder):
+        run("make", "-s", JOBS, "-C", PROJECT, "WERROR=1", f"BUILD={folder.relative_to(PROJECT)}",
+            *arguments)
+    return folder
+
+
 @lru_cache
 def programs(kernel: Kernel) -> list[Path]:
     """The collector, and the workloads that the tests and the benchmark run."""
-    folder = BUILD / "programs" / f"{kernel.base_suite}-{kernel.arch.debian}"
-    with locked(folder):
-        run("make", "-s", JOBS, "-C", PROJECT, "collector", "workloads", "WERROR=1",
-            f"BUILD={folder.relative_to(PROJECT)}", *cross_variables(kernel))
+    folder = make_programs(label_of(kernel), "collector", "workloads", *cross_variables(kernel))
     return [folder / "ringside", *sorted((folder / "workloads").iterdir())]
+
+
+def static_collector(kernel: Kernel) -> Path:
+    """With the glibc of the kernel's sysroot."""
+    return make_programs(f"{label_of(kernel)}-static", "collector",
+                         "STATIC=yes", *cross_variables(kernel)) / "ringside"
+
+
+def musl_collector() -> Path:
+    return make_programs("musl", "collector", "STATIC=yes", *WITHOUT_OPTIONAL,
+                         *musl.variables()) / "ringside"
+
+
+def minimal_collector(kernel: Kernel) -> Path:
+    return make_programs(f"{label_of(kernel)}-minimal", "collector",
+                         *WITHOUT_OPTIONAL, *cross_variables(kernel)) / "ringside"
+
+
+def libraries_of(kernel: Kernel, program: Path) -> set[Path]:
+    """All that it loads, libc aside."""
+    found: set[Path] = set()
+    for name in re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", program)):
+        if not name.startswith(("libc.so", "ld-linux")):
+            library = kernel.sysroot / "usr/lib" / kernel.arch.triplet / name
+            found |= {library, *libraries_of(kernel, library)}
+    return found

@@ -38,8 +38,9 @@ class Archive:
             (state / folder / "partial").mkdir(parents=True, exist_ok=True)
         (state / "status").touch()
         suites = dict.fromkeys([suite.removesuffix("-backports"), suite])
+        kind = "deb-src" if arch == "source" else "deb"
         (state / "sources.list").write_text(
-            "".join(f"deb [signed-by={KEYRING}] {mirror()} {each} main\n" for each in suites))
+            "".join(f"{kind} [signed-by={KEYRING}] {mirror()} {each} main\n" for each in suites))
         # The system's hooks would act on the system.
         (state / "apt.conf").write_text(f"""
             #clear APT::Update::Post-Invoke;
@@ -74,9 +75,17 @@ class Archive:
                 self.apt("apt-get", "-qq", "download", *packages, cwd=Path(folder))
             unpack_debs(root, sorted(Path(folder).glob("*.deb")))
 
+    def unpack_source(self, to: Path, package: str) -> None:
+        """Without Debian's patches, after which its build would need the autotools."""
+        to.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.state) as folder:
+            self.apt("apt-get", "-qq", "--download-only", "source", package, cwd=Path(folder))
+            run("dpkg-source", "--no-copy", "--skip-patches", "-x", *Path(folder).glob("*.dsc"), to)
+
 
 @contextmanager
 def archive(suite: str, arch: str) -> Iterator[Archive]:
+    """The architecture "source" has the source packages."""
     if not re.fullmatch(r"[\w/.+-]+", str(ROOT)):
         raise Failure(f"kbuild cannot work under {ROOT}. Set XDG_CACHE_HOME to a plainer path.")
     if run("dpkg", "--print-architecture").strip() != "amd64":

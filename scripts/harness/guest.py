@@ -115,6 +115,13 @@ class Guest:
     def console(self) -> str:
         return (self.scratch / "console").read_text(errors="replace")
 
+    def share(self, file: Path) -> str:
+        """Returns the guest's path to a copy of the file."""
+        folder = Path(tempfile.mkdtemp(dir=self.work))
+        folder.chmod(0o755)
+        shutil.copy(file, folder)
+        return f"/work/{folder.name}/{file.name}"
+
     def wait_until(self, is_done: Callable[[], bool], seconds: float, what: str) -> None:
         deadline = time.monotonic() + seconds
         while not is_done():

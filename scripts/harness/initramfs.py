@@ -10,7 +10,6 @@ from . import build
 from .host import run
 from .kernels import Kernel
 
-BOOT_MODULES = "virtio_pci", "virtio_blk", "9pnet_virtio", "9p"
 LIBRARIES = "libc.so.6", "libpthread.so.0", "libutil.so.1", "libm.so.6", "libgcc_s.so.1", \
     "libnl-3.so.200", "libnl-genl-3.so.200", "libprotobuf-c.so.1", "libz.so.1", "libnss_files.so.2"
 TEXT_FILES = {
@@ -21,8 +20,10 @@ TEXT_FILES = {
 
 def boot_modules(kernel: Kernel) -> dict[str, bytes]:
     """Named so that they sort in the order in which they must be loaded."""
+    if not kernel.boot_modules:
+        return {}
     listing = run("modprobe", "-d", kernel.root, "-S", kernel.release, "-C", "/dev/null", "-a",
-                  "--show-depends", *BOOT_MODULES)
+                  "--show-depends", *kernel.boot_modules)
     paths = dict.fromkeys(Path(line.split()[1]) for line in listing.splitlines()
                           if line.startswith("insmod "))
     return {f"boot/{number:02}.ko": lzma.decompress(path.read_bytes()) if path.suffix == ".xz"

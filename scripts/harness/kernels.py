@@ -51,6 +51,7 @@ class Kernel:
     suite: str
     arch: Arch
     variant: str = ""
+    boot_modules: tuple[str, ...] = "virtio_pci", "virtio_blk", "9pnet_virtio", "9p"
 
     @property
     def base_suite(self) -> str:
@@ -152,6 +153,11 @@ class Kernel:
     @property
     def compiler(self) -> str:
         return self.cross_prefix + COMPILERS[self.base_suite]
+
+    @property
+    def kbuild_variables(self) -> list[str]:
+        return [f"ARCH={self.arch.kbuild}", f"CROSS_COMPILE={self.cross_prefix}",
+                f"CC={self.compiler}", "CONFIG_DEBUG_INFO_BTF_MODULES="]
 
 
 KERNELS = {kernel.name: kernel for kernel in [

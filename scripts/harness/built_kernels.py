@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: MIT
+"""Kernels that we build from Debian's source, for configurations that Debian does not ship."""
+from __future__ import annotations
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from . import debian
+from .host import JOBS, PROJECT, Failure, cached, run, say
+from .kernels import KERNELS, X86_64, Kernel
+
+CONFIGS = Path(__file__).with_name("configs")
+# Every built kernel has the Yocto layer's fragment, and so shows that it is enough.
+COMMON_FRAGMENTS = CONFIGS / "guest.cfg", \
+    PROJECT / "scripts/package/meta-ringside/recipes-kernel/linux/files/ringside.cfg"
+
+
+def settings(*configs: Path) -> dict[str, str]:
+    """Later files override earlier ones. An option that is not set has the value n."""
+    return {name: value or "n" for config in configs for name, value in re.findall(
+        r"^(?:# )?(CONFIG_\w+)(?:=(.*)| is not set)$", config.read_text(), re.M)}
+
+
+@dataclass(frozen=True)
+class BuiltKernel(Kernel):
+    """tinyconfig, the common fragments and its own. `headers` is the O= tree."""
+    boot_modules: tuple[str, ...] = ()
+    fragment: str = ""
+
+    @property
+    def wanted(self) -> dict[str, str]:
+        return settings(*COMMON_FRAGMENTS, CONFIGS / self.fragment)
+
+    @cached_property
+    def source(self) -> Path:
+        package = "linux-source-" + self.series.replace("\\", "")
+
+        def fetch(folder: Path) -> None:
+            say(f"Fetching {package}")
+            with debian.archive(self.suite, self.arch.debian) as archive:
+                archive.unpack(folder / "package", [package], dependencies=False)
+            run("tar", "-C", folder, "--strip-components=1", "--no-same-owner", "-xf",
+                folder / f"package/usr/src/{package}.tar.xz")
+            run("rm", "-r", folder / "package")
+
+        return cached(debian.ROOT / f"{package}-{self.suite}", fetch)
+
+    def fetch(self, root: Path) -> None:
+        tree = root / "build"
+        make = "make", "-s", JOBS, "-C", self.source, f"O={tree}", *self.kbuild_variables
+        say(f"Building the kernel {self.name}, which takes some minutes")
+        run(*make, "tinyconfig")
+        with open(tree / ".config", "a") as config:
+            config.writelines(f"{name}={value}\n" for name, value in self.wanted.items())
+        run(*make, "olddefconfig")
+
+        found = settings(tree / ".config")
+        if unmet := [name for name, value in self.wanted.items() if found.get(name, "n") != value]:
+            raise Failure(f"Kconfig did not take {', '.join(unmet)} for {self.name}. "
+                          f"Add what they depend on to {CONFIGS / self.fragment}.")
+        run(*make, "all")
+        run(*make, "modules_install", f"INSTALL_MOD_PATH={root}/usr")
+        (root / "release").write_text((tree / "include/config/kernel.release").read_text().strip())
+
+    @cached_property
+    def root(self) -> Path:
+        digest = hashlib.sha256(repr(sorted(self.wanted.items())).encode()).hexdigest()[:8]
+        return cached(debian.ROOT / f"linux-{self.name}-{digest}", self.fetch)
+
+    @property
+    def headers(self) -> Path:
+        return self.root / "build"
+
+    @property
+    def image(self) -> Path:
+        return self.headers / "arch/x86/boot/bzImage"
+
+
+# Unlike those in KERNELS, these run only the tests that name them.
+BUILT_KERNELS = {kernel.name: kernel for kernel in [
+    BuiltKernel("6.12-tiny", r"6\.12", "trixie", X86_64, fragment="tiny.cfg"),
+]}
+EVERY_KERNEL: dict[str, Kernel] = {**KERNELS, **BUILT_KERNELS}

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: MIT
+SUMMARY = "Whole-system tracer that writes Perfetto traces: the collector"
+LICENSE = "MIT"
+LIC_FILES_CHKSUM = "file://LICENSES/MIT.txt;md5=f9267a37659fa687653af3e81f958ffe"
+
+DEPENDS = "libnl protobuf-c protobuf-c-native"
+
+inherit bash-completion pkgconfig ptest useradd
+
+RINGSIDE_FILES = "collector include module/uapi proto docs/ringside.1 \
+                  scripts/package/60-ringside.rules scripts/package/ringside.bash"
+require ringside.inc
+SRC_URI += "file://run-ptest"
+
+PACKAGECONFIG ??= "zlib"
+PACKAGECONFIG[zlib] = "WITH_ZLIB=yes,WITH_ZLIB=no,zlib"
+
+EXTRA_OEMAKE = "${PACKAGECONFIG_CONFARGS} BINDIR=${bindir} INCLUDEDIR=${includedir} \
+                DATADIR=${datadir} UDEVDIR=${nonarch_base_libdir}/udev"
+
+# 'make clean' would also clean a module, against the build machine's kernel.
+CLEANBROKEN = "1"
+
+do_compile() {
+	oe_runmake collector
+}
+
+do_install() {
+	oe_runmake install DESTDIR=${D}
+}
+
+# The udev rule opens the marker device to this group.
+USERADD_PACKAGES = "${PN}"
+GROUPADD_PARAM:${PN} = "--system ringside"
+
+RRECOMMENDS:${PN} = "kernel-module-ringside"
+RDEPENDS:${PN}-ptest += "kernel-module-ringside"
