@@ -31,7 +31,7 @@ $(unit_tests): $(BUILD)/unit/%: $(BUILD)/tests/unit/%.o $(unit_helpers) \
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(library_links) -lcmocka
 
-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(filter-out tests/modules/%,$(wildcard tests/*/*.c examples/*.c)))
+tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(filter-out tests/special/%,$(wildcard tests/*/*.c examples/*.c)))
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(BUILD)/proto/trace.pb-c.h \
 		$(wildcard collector/*.h collector/*/*.h module/uapi/*.h include/*/*.h tests/*/*.h)

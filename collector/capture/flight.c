@@ -105,8 +105,11 @@ void flight_take(struct flight *flight, const struct event *event)
 		return;
 	entry = allocate(1, size);
 	entry->size = size;
-	entry->is_in_a_block = event->type != RS_TRIGGER && event != &flight->capture->census.event;
+	entry->is_in_a_block = event == &flight->capture->decoders[event->cpu].event;
 	entry->event = *event;
+	/* The merge may have moved it, and will not when it reads the block again. */
+	if (entry->is_in_a_block)
+		entry->event.time = flight->capture->decoders[event->cpu].time;
 	entry->event.fields = memcpy(entry->data, event->fields, format.size);
 	if (format.has_text)
 		entry->event.text = memcpy((char *)entry->data + format.size, event->text,
@@ -193,7 +196,7 @@ const struct event *window_next(struct window *window)
 	const struct event *event = window->held ? window->held : merge_next(&window->merge);
 	const struct journal_entry *entry = window->entry;
 
-	while (entry && entry->is_in_a_block)
+	while (entry && (entry->is_in_a_block || entry->event.type == RS_CPU_STATE))
 		entry = entry->next;
 	window->entry = entry;
 	window->held = NULL;

@@ -74,8 +74,9 @@ const struct event *merge_next(struct merge *merge)
 	/*
 	 * A straggler's probe was still running when the last round began. The time
 	 * released since lies within that probe too, so it is as true as its own.
+	 * Perfetto orders by time alone, so no two events get the same.
 	 */
 	event = &merge->heap[0]->event;
-	merge->time = event->time = MAX(event->time, merge->time);
+	merge->time = event->time = MAX(event->time, merge->time + 1);
 	return event;
 }

@@ -269,10 +269,11 @@ void write_block_requeue(struct writer *writer, struct cpu *cpu, const struct ev
 	uint8_t *to = begin_raw(writer, cpu, event, FTRACE_REQUEUE, event->request->bytes);
 
 	bundle_end_message(cpu->bundle, to);
-	if (request && request->disk) {
+	/* A driver can turn a request away before it is ever issued. */
+	if (request)
 		request_requeue(request);
+	if (request && request->disk)
 		show_depth(writer, request->disk, event->time);
-	}
 }
 
 static void count_bytes(struct writer *writer, const struct event *event)

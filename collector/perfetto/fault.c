@@ -44,7 +44,8 @@ static void write_fault(struct writer *writer, const struct activity *activity, 
 	struct mark mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, time,
 				      activity->stack.track, type, name);
 
-	mark_address(&mark, WORD_ADDRESS, fault->address);
+	/* Not as a pointer: in a browser, Perfetto keeps only 32 bits of one. */
+	mark_number(&mark, WORD_ADDRESS, (int64_t)fault->address);
 	if (fault->access < RS_ACCESSES && accesses[fault->access])
 		mark_interned(&mark, WORD_ACCESS, accesses[fault->access]);
 	if (path) {

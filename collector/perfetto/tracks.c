@@ -11,7 +11,7 @@
 #define PACKET_TRACK_EVENT 11
 enum { EVENT_CATEGORY = 3, EVENT_ANNOTATION, EVENT_TYPE = 9, EVENT_NAME, EVENT_TRACK };
 enum { EVENT_COUNT = 30, EVENT_REAL = 44, EVENT_FLOW = 47, EVENT_LAST_OF_FLOW };
-enum { NOTE_NAME = 1, NOTE_BOOL, NOTE_INT = 4, NOTE_STRING = 6, NOTE_POINTER, NOTE_INTERNED = 17 };
+enum { NOTE_NAME = 1, NOTE_BOOL, NOTE_INT = 4, NOTE_STRING = 6, NOTE_INTERNED = 17 };
 
 #define SEQUENCE_STARTS 1
 #define MAX_INLINE_TEXT (RS_MAX_COMMAND_LINE + 8)
@@ -255,11 +255,6 @@ static void annotate(struct mark *mark, enum word name, uint32_t field, uint64_t
 void mark_number(struct mark *mark, enum word name, int64_t value)
 {
 	annotate(mark, name, NOTE_INT, (uint64_t)value);
-}
-
-void mark_address(struct mark *mark, enum word name, uint64_t address)
-{
-	annotate(mark, name, NOTE_POINTER, address);
 }
 
 void mark_flag(struct mark *mark, enum word name)

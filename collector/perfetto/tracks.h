@@ -149,7 +149,6 @@ void mark_category(struct mark *mark, enum word category);
 void mark_flow(struct mark *mark, uint64_t id, bool is_last);
 void mark_count(struct mark *mark, int64_t value);
 void mark_real(struct mark *mark, double value);
-void mark_address(struct mark *mark, enum word name, uint64_t address);
 void mark_number(struct mark *mark, enum word name, int64_t value);
 void mark_flag(struct mark *mark, enum word name);
 void mark_text(struct mark *mark, enum word name, const char *text); /* one long one at most */

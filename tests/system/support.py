@@ -73,3 +73,17 @@ def own_packets(path):
 def is_whole(path):
     last = own_packets(path)[1]
     return bool(last) and last[4] == [1]
+
+
+def slices(trace, condition, *arguments):
+    """Those of threads, with their thread and the named arguments."""
+    columns = "".join(f', extract_arg(arg_set_id, \'debug.{name}\') as "{name}"'
+                      for name in arguments)
+    return trace.rows(f"""select ts, dur, depth, name, tid, pid, thread {columns} from (
+        select slice.*, tid, pid, thread.name as thread from slice
+        join thread_track on thread_track.id = track_id join thread using (utid)
+        left join process using (upid)) where {condition} order by ts""")
+
+
+def open_slices(trace):
+    return trace.column("select name from slice where dur < 0")

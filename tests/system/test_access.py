@@ -2,6 +2,8 @@
 """The module's own checks, met without the collector."""
 import errno
 
+import pytest
+
 
 def results(guest, command):
     lines = guest.run(command).out.splitlines()
@@ -31,9 +33,10 @@ def test_every_command_needs_cap_sys_admin(guest):
     guest.run("chmod 666 /dev/ringside")
     for confinement in "no-sys-admin", "user":
         found = results(guest, f"confine {confinement} misuse everything")
-        assert len(found) == 7 and set(found.values()) == {"EPERM"}
+        assert len(found) == 9 and set(found.values()) == {"EPERM"}
 
 
+@pytest.mark.only("6.12", "latest", "5.10")
 def test_lockdown_is_honoured(boot):
     job = boot(private=True).run("""
         mount -t securityfs none /sys/kernel/security

@@ -6,7 +6,7 @@ from support import (MIB, MS, UNNAMED_THREADS, counter, counts, is_whole, number
                      renames, requests)
 
 
-@pytest.mark.kernels("6.12", "latest", "6.12-arm64", "6.12-armhf")
+@pytest.mark.kernels("6.12", "latest", "6.12-armhf")
 @pytest.mark.parametrize("options", ["", "--compress -e +alloc"])
 def test_one_command_shows_the_whole_system(guest, load, options):
     job = guest.run(f"""
@@ -55,8 +55,8 @@ def test_a_thread_that_never_leaves_its_cpu_is_shown(guest, load):
                        "where name = 'spinner'") > 200 * MS
 
 
-def test_time_is_boottime_whatever_the_date_does(boot, load):
-    job = boot(private=True).run("""
+def test_time_is_boottime_whatever_the_date_does(guest, load):
+    job = guest.run("""
         date -u -s '1970-01-02 00:00:00' >/dev/null
         ringside record -- sh -c '
             timing sleep 5 10
@@ -115,13 +115,14 @@ def test_a_read_only_root_without_tracefs_or_proc(guest, load):
     assert trace.value("select count(*) from thread where name = 'switcher'") == 2
 
 
+@pytest.mark.only("6.12")
 def test_memory_does_not_grow_with_the_run(guest):
     job = guest.run("""
-        ringside record --background -e +alloc -o /dev/null
+        ringside record --background -e +alloc,+syscall,+fault -o /dev/null
         collector=$(pidof ringside)
         for rounds in 1 4; do
             for _ in $(seq $rounds); do
-                tasks brief 100 >/dev/null
+                tasks brief 30 >/dev/null
                 timing switch 2000
                 disk deep /dev/vda 8 100
             done

@@ -38,6 +38,25 @@ def attempt(guest, command):
     ("ringside record -o /cache/trace --background", 1, ["Read-only file system", "-o -"]),
     ("ringside record -o /tmp", 1, ["Is a directory"]),
     ("ringside record -o /dev/full", 1, ["No space left"]),
+    ("ringside record -e sys_raed", 2, ["unknown system call", "'sys_read'?"]),
+    ("ringside record -e openat", 2, ["the system call 'sys_openat'?"]),
+    ("ringside record -p firefox", 2, ["'firefox' is not a pid", "pidof"]),
+    ("ringside record -p 31999", 1, ["no process 31999"]),
+    ("ringside record -p command", 2, ["there is none"]),
+    ("ringside record --flight 1k", 2, ["from 256 KiB to"]),
+    ("ringside record --flight 1G", 1, ["a third of the available memory", "limit here"]),
+    ("ringside record --flight 1M -o /cache/t", 1, ["Read-only file system"]),
+    ("ringside record --trigger wakeup:5", 2, ["needs a time, with a unit"]),
+    ("ringside record --trigger slow", 2, ["unknown --trigger", "wakeup:5ms"]),
+    ("ringside record --trigger oom -o -", 1, ["numbered files"]),
+    ("ringside record --after 1s", 2, ["there is none"]),
+    ("ringside record --keep 3", 2, ["--rotate SIZE or --flight SIZE"]),
+    ("ringside record --rotate 1M --flight 1M", 2, ["Choose one"]),
+    ("ringside record --rotate 1M -o /missing/t", 1, ["No such file"]),
+    ("ringside snapshot", 1, ["nothing is being recorded"]),
+    ("ringside mark begin two words", 2, ["in quotes"]),
+    ("ringside mark counter level high", 2, ["'high' is not a number"]),
+    ("su user -c 'ringside mark instant x'", 1, ["Permission denied", "join the group"]),
     ("ringside stop", 1, ["nothing is being recorded"]),
     ("ringside status now", 2, ["takes no 'now'"]),
     ("su user -c 'ringside record'", 1, ["no permission", "sudo"]),
@@ -176,7 +195,7 @@ def test_choosing_events(guest, load, options, chosen, left_out):
 
 def test_help_and_version(guest):
     assert re.fullmatch(r"ringside \d+\.\d+\.\d+\n", guest.run("ringside --version").out)
-    for subcommand in "", "record", "stop", "status", "list":
+    for subcommand in "", "record", "stop", "snapshot", "status", "list", "mark":
         job = guest.run(f"ringside {subcommand} --help")
         assert job.out.startswith(f"Usage: ringside {subcommand}") and "Example" in job.out
         assert max(map(len, job.out.splitlines())) <= 100 and job.err == ""
@@ -202,7 +221,8 @@ def test_list_has_every_event_that_this_kernel_can_give(guest, kernel):
     """)
     events = json.loads(job.text("json"))
     absent = {event["name"] for event in events if not event["available"]}
-    optional = {"block_io_start", "local_timer_entry", "local_timer_exit", "ipi_entry", "ipi_exit"}
+    optional = {"block_io_start", "local_timer_entry", "local_timer_exit", "ipi_entry", "ipi_exit",
+                "contention_begin", "contention_end"}
     has = set(job.text("all").split())
     if "reschedule_entry" in has:
         has |= {"ipi_entry", "ipi_exit"}

@@ -89,14 +89,15 @@ def test_a_closed_pipe(guest, load):
 
 @pytest.mark.only("6.12")
 @pytest.mark.parametrize("options", ["", "--compress"])
-def test_a_file_cut_anywhere_opens(guest, load, options):
+def test_a_file_cut_anywhere_opens(guest, load, sized, options):
     job = guest.run(f"""ringside record {options} -- sh -c '
         for serial in $(seq 20); do
             tasks brief 2; disk deep /dev/vda 2 4; timing mark m$serial; sleep 0.15
         done'""")
     data = (job.folder / "trace.pftrace").read_bytes()
     marks_so_far = []
-    for offset in sorted(random.Random(1).sample(range(100, len(data)), 99) + [len(data) - 1]):
+    for offset in sorted(random.Random(1).sample(range(100, len(data)), sized(99, 19))
+                         + [len(data) - 1]):
         (job.folder / "cut.pftrace").write_bytes(data[:offset])
         trace = load(job, "cut.pftrace")
         assert trace.rows("select tid from sched join thread using (utid) where name is null") == []

@@ -8,27 +8,29 @@ from support import MS, UNNAMED_THREADS, numbers
 
 
 @pytest.mark.parametrize("group", ["irq", "sched"])
-def test_brief_threads_are_named(guest, load, group):
-    job = guest.run(f"ringside record -e {group} -- tasks brief 500")
+def test_brief_threads_are_named(guest, load, sized, group):
+    count = sized(500, 60)
+    job = guest.run(f"ringside record -e {group} -- tasks brief {count}")
     trace = load(job)
     assert trace.rows(UNNAMED_THREADS) == []
     found = trace.rows("""select thread.name, process.name as process, pid from thread
         join process using (upid) where thread.name glob '[pt][0-9]*'""")
     assert Counter(found) == Counter((f"{kind}{serial}", f"p{serial}", pid)
                                      for serial, pid in numbers(job.out) for kind in "ptt")
-    assert len(found) == 1500
+    assert len(found) == 3 * count
     # Without switches, nothing is known of a thread's state.
     assert bool(trace.value("select count(*) from thread_state")) == (group == "sched")
 
 
 @pytest.mark.parametrize("group", ["sched", "irq"])
-def test_reused_pids_are_separate_threads(guest, load, group):
+def test_reused_pids_are_separate_threads(guest, load, sized, group):
+    pid_max, count = sized((1000, 5000), (400, 600))
     job = guest.run(f"""
         usual=$(cat /proc/sys/kernel/pid_max)
-        echo 1000 >/proc/sys/kernel/pid_max
-        tasks storm 5000 >children &
+        echo {pid_max} >/proc/sys/kernel/pid_max
+        tasks storm {count} >children &
         storm=$!
-        sleep 1
+        sleep 0.1
         ringside record -e {group} --background
         timing mark live
         wait $storm
@@ -39,7 +41,8 @@ def test_reused_pids_are_separate_threads(guest, load, group):
     [[live]] = numbers(job.out)
     children = numbers(job.text("children"))
     expected = {(f"c{serial}", pid) for serial, pid, time in children if time > live}
-    assert 2000 < len(expected) < 5000 and len({pid for _, pid in expected}) < 1000
+    assert count * 0.4 < len(expected) < count
+    assert len({pid for _, pid in expected}) < len(expected) / 2
 
     assert trace.rows(UNNAMED_THREADS) == []
     found = Counter(trace.rows("""select thread.name, tid from thread join process using (upid)

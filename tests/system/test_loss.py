@@ -6,12 +6,12 @@ from support import (FIND_COLLECTOR, MS, UNNAMED_THREADS, counts, gaps, is_whole
                      requests)
 
 
-@pytest.mark.kernels("6.12", "6.12-arm64")
-def test_loss_is_exact(boot, load):
+def test_loss_is_exact(boot, load, sized):
     """CPU 1 is isolated, so that between two readings it has the workload's events alone."""
+    produced = sized(1_000_000, 30_000)
     job = boot(private=True, arguments="isolcpus=1").run(f"""
         mkfifo go done
-        taskset 2 tasks count-on-cue n 1000000 <go >done &
+        taskset 2 tasks count-on-cue n {produced} <go >done &
         exec 3>go 4<done
         read -r _ <&4
         ringside record -b 64k -e task_rename --background
@@ -30,7 +30,7 @@ def test_loss_is_exact(boot, load):
     trace = load(job, lossy=True)
     before, after = counts(job, "before")[1], counts(job)[1]
     assert (before["recorded"], before["lost"]) == (0, 0)
-    assert after["recorded"] + after["lost"] == 1_000_000 and after["lost"] > 0
+    assert after["recorded"] + after["lost"] == produced and after["lost"] > 0
     assert f"{after['lost']:,} on CPU 1" in job.err
     assert trace.value("select value from stats where name = 'ftrace_cpu_overrun_delta' "
                        "and idx = 1") == after["lost"]
@@ -38,7 +38,7 @@ def test_loss_is_exact(boot, load):
     # Each jump in the serial numbers is a gap in the trace, of just that many events.
     events = [event for event in renames(trace, "n[0-9]*") if event.cpu == 1]
     assert len(events) == after["recorded"]
-    serials = [-1, *(int(event.name[1:]) for event in events), 1_000_000]
+    serials = [-1, *(int(event.name[1:]) for event in events), produced]
     jumps = [(at, b - a - 1) for at, (a, b) in enumerate(zip(serials, serials[1:])) if b != a + 1]
     shown = [gap for gap in gaps(trace) if gap.cpu == 1]
     assert [gap.lost for gap in shown] == [size for _, size in jumps]
@@ -57,7 +57,8 @@ def test_nothing_is_paired_across_a_gap(guest, load):
         taskset 2 timing switch 10000000 &
         sleep 1
         kill -STOP $collector
-        sleep 3
+        taskset 2 timing switch 2000
+        sleep 1.2
         kill -CONT $collector
         sleep 1
         killall switcher reader
@@ -123,10 +124,10 @@ def test_names_are_found_again_after_their_loss(guest, load):
 
 
 @pytest.mark.parametrize("events", ["", "-e +alloc"])
-def test_a_small_board_with_slow_output_in_an_allocation_storm(boot, load, events):
+def test_a_small_board_with_slow_output_in_an_allocation_storm(boot, load, sized, events):
     job = boot(cpus=1, memory_mib=128).run(f"""
         ringside record {events} -o - -- sh -c '
-            memory churn 40000 &
+            memory churn {sized(40000, 8000)} &
             tasks brief 100 >children
             timing sleep 100 5 >sleeps
             wait' | pipe slow 200 >/work/slow.pftrace

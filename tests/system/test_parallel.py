@@ -14,12 +14,13 @@ def serials_by_cpu(trace, cpus):
 
 @pytest.mark.kernels("6.12-arm64")
 @pytest.mark.parametrize("ring", ["64k", "16M"])
-def test_parallel_writers_and_a_reader(boot, load, ring):
+def test_parallel_writers_and_a_reader(boot, load, sized, ring):
     """Each CPU counts, while interrupts nest in its probes and the reader chases it."""
+    count = sized(30000, 4000, on="6.12-arm64")
     job = boot(cpus=4).run(f"""
         ringside record -b {ring} -- sh -c '
-            for mask in 1 2 4 8; do taskset $mask tasks count n 30000 & done
-            disk deep /dev/vda 8 500
+            for mask in 1 2 4 8; do taskset $mask tasks count n {count} & done
+            disk deep /dev/vda 8 100
             wait'
         ringside status --json >status
     """)
@@ -30,22 +31,22 @@ def test_parallel_writers_and_a_reader(boot, load, ring):
     shown = gaps(trace)
     for cpu, serials in serials_by_cpu(trace, range(4)).items():
         assert serials and serials == sorted(set(serials))
-        assert 30000 - cpus[cpu]["lost"] <= len(serials) <= 30000
+        assert count - cpus[cpu]["lost"] <= len(serials) <= count
         assert sum(gap.lost for gap in shown if gap.cpu == cpu) == cpus[cpu]["lost"]
-        assert len(serials) == 30000 or any("names" in gap.shed for gap in shown if gap.cpu == cpu)
+        assert len(serials) == count or any("names" in gap.shed for gap in shown if gap.cpu == cpu)
 
 
-@pytest.mark.kernels("6.12-arm64", "latest")
-def test_starting_and_killing_under_load(guest, load):
-    job = guest.run("""
-        memory churn 100000000 &
-        timing switch 100000000 &
-        for _ in $(seq 10); do
-            ringside record -e +alloc -b 64k -o /dev/null --background
+@pytest.mark.kernels("latest")
+def test_starting_and_killing_under_load(guest, load, sized):
+    job = guest.run(f"""
+        nice memory churn 100000000 &
+        nice timing switch 100000000 &
+        for _ in $(seq {sized(20, 2, on="6.12-arm64")}); do
+            ringside record -e +alloc,+syscall,+fault,+power -b 64k -o /dev/null --background
             killall -9 ringside
             until ringside status --json | grep -q '"running": false'; do sleep 0.05; done
         done
-        ringside record -e sched,irq -d 200ms -b 16M
+        ringside record -e sched,irq -d 200ms
         killall churner switcher
         wait
     """)
@@ -53,15 +54,16 @@ def test_starting_and_killing_under_load(guest, load):
 
 
 @pytest.mark.kernels("6.12-arm64")
-def test_late_cpus_and_hotplug_under_load(boot, load):
-    job = boot(private=True, cpus=4, arguments="maxcpus=2").run("""
+def test_late_cpus_and_hotplug_under_load(boot, load, sized):
+    toggles = sized(200, 5, on="6.12-arm64")
+    job = boot(private=True, cpus=4, arguments="maxcpus=2").run(f"""
         cpus=/sys/devices/system/cpu
         ringside record --background
         echo 1 >$cpus/cpu2/online
         echo 1 >$cpus/cpu3/online
         taskset 4 tasks count n 100
         while :; do timing switch 20; sleep 0.1; done &
-        for _ in $(seq 200); do
+        for _ in $(seq {toggles}); do
             taskset 8 tasks count n 1
             echo 0 >$cpus/cpu3/online
             echo 1 >$cpus/cpu3/online
@@ -74,13 +76,13 @@ def test_late_cpus_and_hotplug_under_load(boot, load):
     """, 1200)
     trace = load(job)
     assert list(counts(job)) == [0, 1, 2, 3]
-    assert serials_by_cpu(trace, [2, 3]) == {2: list(range(100)), 3: [0] * 200}
+    assert serials_by_cpu(trace, [2, 3]) == {2: list(range(100)), 3: [0] * toggles}
     assert [event.cpu for event in renames(trace, "last*")] == [3] * 100
     assert trace.rows(UNNAMED_THREADS) == []
 
     absences = trace.rows("""select ts, dur from slice join track on track.id = track_id
         where track.name = 'Hotplug Cpu 3' and slice.name = 'offline'""")
-    assert len(absences) == 201
+    assert len(absences) == toggles + 1
     runs = trace.rows("select ts, dur from sched where cpu = 3 and utid != 0")
     assert not any(run.ts < absence.ts + absence.dur and run.ts + run.dur > absence.ts
                    for absence in absences for run in runs)

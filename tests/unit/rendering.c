@@ -33,6 +33,9 @@ static void render_value(FILE *to, ProtobufCType type, const void *values, size_
 	case PROTOBUF_C_TYPE_UINT32:
 		fprintf(to, "=%" PRIu32, ((const uint32_t *)values)[index]);
 		break;
+	case PROTOBUF_C_TYPE_DOUBLE:
+		fprintf(to, "=%g", ((const double *)values)[index]);
+		break;
 	case PROTOBUF_C_TYPE_STRING:
 		fprintf(to, "='%s'", ((char *const *)values)[index]);
 		break;

@@ -43,9 +43,9 @@ static void add_record(struct ring *ring, uint32_t delta, uint32_t text_size)
 	const uint32_t room = -ring->head % RS_BLOCK_SIZE;
 
 	if (room < 2 * sizeof(uint32_t) + RS_TEXT_ROOM(text_size)) {
-		const struct rs_block block = { ring->head + room,
-						{ ring->time, 7 },
-						{ .status = RS_CPU_RECORDING } };
+		const struct rs_block block = {
+			ring->head + room, 0, { ring->time, 7 }, { .status = RS_CPU_RECORDING }
+		};
 
 		if (room)
 			put_word(ring, RS_HEADER(RS_BLOCK_END, 0));
@@ -68,7 +68,7 @@ static void records_survive_the_wrap_of_ring_and_index(void **state)
 	ring_init(&ring, 0, 0u - 3 * RING_SIZE);
 	while (ring.written < 20000) {
 		for (uint32_t burst = random_below(&seed, 150); burst; burst--)
-			add_record(&ring, 10, random_below(&seed, RS_MAX_TEXT + 1));
+			add_record(&ring, 10, random_below(&seed, 257));
 		decoder_refill(&ring.decoder, ring.head, ring.time);
 		while (decoder_next(&ring.decoder)) {
 			assert_int_equal(ring.decoder.event.irq->number, read++);

@@ -72,9 +72,8 @@ static const struct step {
 	  "counter_value=1099511627776" },
 	{ RS_RSS, FIELDS(rss, 64, { 1, 20, 300, 4000 }, 0), NULL,
 	  "processes{pid=5 rss_kb=321 anon_kb=20 file_kb=1 shmem_kb=300 swap_kb=4000}" },
-	{ RS_RECLAIM_BEGIN, FIELDS(reclaim_begin, 2, 0xcc0), NULL,
-	  "direct_reclaim_begin{order=2 gfp_flags=3264}" },
-	{ RS_RECLAIM_END, FIELDS(reclaim_end, 32), NULL, "direct_reclaim_end{nr_reclaimed=32}" },
+	{ RS_RECLAIM_BEGIN, FIELDS(reclaim_begin, 2, 0xcc0), NULL, "int_value=3264} type=1" },
+	{ RS_RECLAIM_END, FIELDS(reclaim_end, 32), NULL, "int_value=32} type=2" },
 	{ RS_OOM_KILL, FIELDS(victim, 6), NULL, "mark_victim{pid=6}" },
 	{ RS_KMALLOC, FIELDS(alloc, 0x100, 11, 96, 0), NULL, "text='function_10'" },
 	{ RS_KFREE, FIELDS(free, 0x100, 11, 0), NULL, "type=3 name_iid=20" },
@@ -84,6 +83,32 @@ static const struct step {
 	{ RS_PAGE_ALLOC, FIELDS(alloc, 0x300, 0, 8192, 0), NULL, "counter_value=8192" },
 	{ RS_PAGE_FREE, FIELDS(free, 0x300, 0, 0), NULL,
 	  "timestamp=1032 sequence_id=1 track_event{annotations{name_iid=3 int_value=8192}" },
+	{ RS_SYSCALL_ENTRY, FIELDS(syscall, RS_CALL_UNKNOWN | 77, 0, 1), "/srv", "text='sys_77'" },
+	{ RS_FAULT_BEGIN, FIELDS(fault, 4100, 12, RS_ACCESS_WRITE, 0, 1), "/lib/a.so",
+	  "text='/lib/a.so'" },
+	{ RS_LOCK_BEGIN, FIELDS(contention, 8, 0, RS_LOCK_MUTEX, 0), "AAAAAAAA",
+	  "text='function_1094795584'" },
+	{ RS_LOCK_END, FIELDS(contention, 8, -4, 0, 0), NULL, "int_value=-4} type=2" },
+	{ RS_FAULT_END, FIELDS(fault, 4100, 0, 0, 1, 0), "", "int_value=4100}" },
+	{ RS_SYSCALL_NAMES, "", "../etc/./x", "text='/etc/x'" },
+	{ RS_SYSCALL_EXIT, FIELDS(syscall_exit, -2), NULL, "text='ENOENT'" },
+	{ RS_WORK_START, FIELDS(work, 55, 0), NULL, "event_names{iid=" },
+	{ RS_WORK_END, FIELDS(work, 0, 0), NULL,
+	  "timestamp=1041 sequence_id=1 track_event{type=2" },
+	{ RS_SIGNAL_SEND, FIELDS(signal, 6, -6, 15, 1, 2), NULL,
+	  "signal_generate{code=-6 comm='worker' group=1 pid=6 result=2 sig=15}" },
+	{ RS_SIGNAL_TAKE, FIELDS(signal, 5, 128, 11, 0, 0), NULL,
+	  "signal_deliver{code=128 sig=11}" },
+	{ RS_FREQUENCY, FIELDS(cpu_power, 0, 800000), NULL,
+	  "cpu_frequency{state=800000 cpu_id=0}" },
+	{ RS_IDLE, FIELDS(cpu_power, 1, RS_IDLE_EXIT), NULL,
+	  "cpu_idle{state=4294967295 cpu_id=1}" },
+	{ RS_SUSPEND, FIELDS(phase, 3, 1), "dpm_suspend",
+	  "suspend_resume{action='dpm_suspend' val=3 start=1}" },
+	{ RS_SLEEP, FIELDS(phase, 0, 1), NULL, "name='System suspended'" },
+	{ RS_MARKER, FIELDS(marker, 5, 0, 0), "P|9|step|258", "flow_ids=258}" },
+	{ RS_MARKER, FIELDS(marker, 5, 0, 0), "C|9|load|0.5", "double_counter_value=0.5}" },
+	{ RS_TRIGGER, FIELDS(trigger, 700, 6), "wakeup:1us", "text='trigger wakeup:1us'" },
 	{ RS_TASK_EXEC, FIELDS(program, { TASK(5, 5, "ls") }, 5, 1), "ls",
 	  "sched_process_exec{pid=5 old_pid=5}" },
 	{ RS_TASK_EXIT, FIELDS(task, TASK(6, 5, "worker")), NULL,
@@ -207,12 +232,19 @@ static void any_events_give_a_valid_file(void **state)
 				.cpu = random_below(&seed, CPUS),
 				.type = 1 + random_below(&seed, RS_TYPES - 1),
 				.text = (const char *)letters,
-				.text_size = random_below(&seed, RS_MAX_TEXT + 1),
+				.text_size = random_below(&seed, step % 16 ? 64 : RS_MAX_TEXT + 1),
 				.fields = fields,
 			};
 
-			for (size_t i = 0; i < ARRAY_SIZE(letters); i++)
-				fields[i % ARRAY_SIZE(fields)] = letters[i] = random_word(&seed);
+			for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+				fields[i] = random_word(&seed);
+			for (size_t i = 0; i * 4 < event.text_size; i++)
+				letters[i] = random_word(&seed);
+			if (event.type == RS_MARKER && step % 4)
+				event.text_size =
+					(uint32_t)sprintf((char *)letters, "%c||n%u|%u",
+							  "BEICSFPLsfic"[random_below(&seed, 12)],
+							  random_word(&seed), random_word(&seed));
 			/* The decoder vouches for these two bytes: status and shed. */
 			if (event.type == RS_CPU_STATE)
 				fields[2] = random_below(&seed, 4) |

@@ -173,13 +173,12 @@ static void mappings(char **arguments)
 
 static void everything(char **arguments)
 {
-	static const char *const names[] = {
-		"status", "start", "stop", "resume", "report", "symbol"
-	};
+	static const char *const names[] = { "status", "start",	 "stop",     "resume",
+					     "report", "symbol", "snapshot", "served" };
 
 	find_family();
 	try_call("open", open(DEVICE, O_RDWR) < 0);
-	for (int command = RS_CMD_STATUS; command <= RS_CMD_SYMBOL; command++)
+	for (int command = RS_CMD_STATUS; command <= RS_CMD_SERVED; command++)
 		try_message(names[command - RS_CMD_STATUS], new_message(family, command));
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* What a command's output can be connected to. */
 #include <pty.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include "workload.h"
 
@@ -32,11 +34,28 @@ static void terminal(char **command)
 	exit(WEXITSTATUS(status));
 }
 
+/* Plays systemd to the command, and logs what it is told. */
+static void notified(char **command)
+{
+	const struct sockaddr_un address = { AF_UNIX, "socket" };
+	const int fd = (int)MUST(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+	char message[64] = "";
+
+	MUST(bind(fd, (const struct sockaddr *)&address, sizeof(address)));
+	setenv("NOTIFY_SOCKET", realpath(address.sun_path, NULL), true);
+	if (!MUST(fork()))
+		MUST(execvp(command[0], command));
+	MUST(read(fd, message, sizeof(message) - 1));
+	puts(message);
+	await_child();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
 		{ "slow", 1, slow },
 		{ "terminal", COMMAND, terminal },
+		{ "notified", COMMAND, notified },
 		{ 0 },
 	};
 

@@ -20,6 +20,13 @@ static void spinner(char **arguments)
 	spin_for(number(arguments[0]) * MS);
 }
 
+/* No ordinary thread runs on its CPU meanwhile. */
+static void hog(char **arguments)
+{
+	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	spinner(arguments);
+}
+
 static void switcher(char **arguments)
 {
 	MUST(prctl(PR_SET_NAME, "switcher"));
@@ -36,11 +43,8 @@ static void mark(char **arguments)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "sleep", 2, sleeper },
-		{ "spin", 1, spinner },
-		{ "switch", 1, switcher },
-		{ "mark", 1, mark },
-		{ 0 },
+		{ "sleep", 2, sleeper },   { "spin", 1, spinner }, { "hog", 1, hog },
+		{ "switch", 1, switcher }, { "mark", 1, mark },	   { 0 },
 	};
 
 	return run_mode(modes, argc, argv);

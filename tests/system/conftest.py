@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+import pytest
+
+from harness.kernels import DEFAULT_KERNEL
+
+
+@pytest.fixture
+def sized(request, kernel):
+    """sized(full, short): a long scenario has its full size under --all, on one kernel."""
+    def choose(full, short, on=DEFAULT_KERNEL.name):
+        return full if request.config.getoption("all") and kernel.name == on else short
+
+    return choose

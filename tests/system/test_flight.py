@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: MIT
+"""The flight recorder: its window, its snapshots and its triggers."""
+import re
+
+import pytest
+
+from support import (FIND_COLLECTOR, MS, UNNAMED_THREADS, counts, is_whole, numbers, open_slices,
+                     renames, requests, slices)
+
+pytestmark = pytest.mark.only("6.12", "6.12-armhf")
+
+AWAIT_SNAPSHOT = "until ringside status --json >/dev/null && grep -q Wrote log; do sleep 0.1; done"
+
+
+def files(job):
+    return sorted(path.name for path in job.folder.glob("*.pftrace"))
+
+
+def fired(trace):
+    return trace.rows("""select name, ts, extract_arg(arg_set_id, 'debug.latency_ns') as latency,
+        extract_arg(arg_set_id, 'debug.thread') as thread from slice where category = 'trigger'
+        order by ts""")
+
+
+def test_the_window_survives_many_turns_with_its_names(boot, load, sized):
+    """A call and its return are 24 bytes. CPU 1 is isolated, and all but silent."""
+    job = boot(private=True, arguments="isolcpus=1").run(f"""
+        sleep 1000 &
+        ringside record --flight 256k -e sched,marker,sys_getppid --trigger marker:m0 \\
+            --after 500ms 2>log &
+        until ringside status | grep -q 'is recording into memory'; do sleep 0.1; done
+        taskset 2 sh -c 'exec timing sleep 1 100000' & old=$!
+        tasks brief 20 >/dev/null
+        calls count {sized(100, 4) * (256 << 10) // 24}
+        ls >listing
+        tasks brief 2 >/dev/null
+        timing mark before
+        markers serial 1 0
+        taskset 2 timing mark after
+        {AWAIT_SNAPSHOT}
+        ringside stop
+        ringside status --json >status
+        kill $old %1 2>/dev/null || killall sleep
+        echo $old
+    """, 900)
+    assert "pftrace" not in job.text("listing")
+    assert files(job) == ["trace.0001.pftrace", "trace.pftrace"]
+    assert [cpu["lost"] for cpu in counts(job).values()] == [0, 0]
+    trace = load(job, "trace.0001.pftrace")
+    [trigger], [before], [after] = fired(trace), renames(trace, "before"), renames(trace, "after")
+    assert trigger.name == "trigger marker:m0" and before.ts < trigger.ts < after.ts
+    assert 500 * MS <= trace.value("select trace_end()") - trigger.ts and is_whole(trace.path)
+    assert 5000 < len(slices(trace, "name = 'sys_getppid'")) < (256 << 10) // 24 + 300
+    assert trace.rows(UNNAMED_THREADS) == [] and open_slices(trace) == []
+    assert trace.value("select count(*) from thread where name glob '[pt][0-9]*'") == 6
+    assert trace.rows(f"""select thread.name, cmdline from thread join process using (upid)
+        where tid = {numbers(job.out)[-1][0]}""") == [("sleeper", "timing sleep 1 100000")]
+
+
+@pytest.mark.only("6.12", "latest", "5.10", "6.12-rt", "6.12-arm64", "6.12-armhf")
+def test_snapshots_are_numbered_and_recording_goes_on(guest, load):
+    job = guest.run(f"""
+        echo earlier >t.0007.pftrace
+        ringside record --flight 512k -o t.pftrace --background
+        {FIND_COLLECTOR}
+        disk deep /dev/vda 1 1
+        taskset 1 timing switch 15000
+        disk deep /dev/vda 1 3
+        markers serial 200 2000 &
+        timing mark first >/dev/null
+        ringside snapshot
+        cp t.0008.pftrace at-once
+        kill -USR1 $collector
+        wait
+        ringside snapshot & ringside snapshot; wait $!
+        ringside stop
+    """)
+    assert job.text("t.0007.pftrace") == "earlier\n" and "to t.0008.pftrace" in job.err
+    assert files(job)[:4] == [f"t.{number:04}.pftrace" for number in range(7, 11)]
+    assert all(is_whole(job.folder / name) for name in ["at-once", *files(job)[1:]])
+    trace = load(job, "at-once")
+    assert len(renames(trace, "first")) == 1 and len(requests(trace, "vda")) == 3
+    assert trace.rows(UNNAMED_THREADS) == []
+    assert 10000 < trace.value("select count(*) from sched") < 30000
+    assert [each.name for each in slices(load(job, "t.pftrace"), "category = 'marker'")] == \
+        [f"m{serial}" for serial in range(200)]
+
+
+def test_a_late_wakeup_of_a_named_thread_fires(guest, load):
+    job = guest.run(f"""
+        echo -1 >/proc/sys/kernel/sched_rt_runtime_us
+        taskset 1 ringside record --trigger wakeup:300ms:sleeper --trigger wakeup:1us:nobody \\
+            --after 0s 2>log &
+        until ringside status | grep -q memory; do sleep 0.1; done
+        taskset 2 timing sleep 1000 20 >/dev/null & sleeper=$!
+        sleep 0.5
+        taskset 2 timing hog 600
+        {AWAIT_SNAPSHOT}
+        kill $sleeper
+        ringside stop
+        echo 950000 >/proc/sys/kernel/sched_rt_runtime_us
+    """)
+    trace = load(job, "trace.0001.pftrace")
+    trigger = fired(trace)[0]
+    assert (trigger.name, trigger.thread) == ("trigger wakeup:300ms:sleeper", "sleeper")
+    assert trace.value(f"""select dur from thread_state join thread using (utid)
+        where name = 'sleeper' and state = 'R' and dur > 0
+            and abs(ts + dur - {trigger.ts}) < 1000""") == \
+        pytest.approx(trigger.latency, abs=1000)
+    assert trigger.latency >= 300 * MS
+
+
+@pytest.mark.parametrize("delay_ms", [300, 2500], ids=["slow", "stuck"])
+def test_a_slow_request_fires(guest, load, delay_ms):
+    job = guest.run(f"""
+        modprobe null_blk irqmode=2 completion_nsec={delay_ms * MS}
+        ringside record -e sched --trigger block:200ms --after 0s -- disk deep /dev/nullb0 1 1
+        rmmod null_blk
+    """)
+    trace = load(job, "trace.0001.pftrace")
+    [trigger], [request] = fired(trace), requests(trace, "nullb0")
+    assert trigger.latency == pytest.approx(trigger.ts - request.ts, abs=1000)
+    assert trigger.latency >= 200 * MS and bool(request.cut) == (delay_ms > 1000)
+
+
+def test_a_storm_of_triggers_is_bounded(guest, load):
+    job = guest.run("""
+        ringside record --trigger irq:1ns --after 10ms --keep 2 2>log &
+        until [ $(grep -c Wrote log) -ge 3 ]; do sleep 0.2; done
+        ringside stop
+    """)
+    *snapshots, last = files(job)
+    assert len(snapshots) == 2 and "trace.0001.pftrace" not in snapshots and last == "trace.pftrace"
+    trace = load(job, snapshots[0])
+    for trigger in fired(trace):
+        assert trace.value(f"""select max(dur) from slice where name glob 'IRQ*'
+            and abs(ts + dur - {trigger.ts}) < 1000""") == pytest.approx(trigger.latency, abs=1000)
+    assert fired(trace)
+
+
+@pytest.mark.only("6.12")
+def test_an_oom_kill_fires(boot, load):
+    job = boot(cpus=1, memory_mib=128).run("ringside record --trigger oom --flight 1M -b 512k -- "
+                                           "memory hog || echo $?")
+    assert job.out == "137\n"
+    assert [each[::3] for each in fired(load(job, "trace.0001.pftrace"))] == \
+        [("trigger oom", "hog")]
+
+
+def test_a_failed_snapshot_is_reported_and_the_next_one_works(guest, load):
+    job = guest.run("""
+        mkdir small
+        mount -t tmpfs -o size=512k none small
+        ringside record --flight 1M -o small/t.pftrace --background
+        cat /dev/zero >small/filler 2>/dev/null || true
+        ringside snapshot 2>first || echo $?
+        rm small/filler
+        ringside snapshot
+        ringside stop || echo $?
+        cp small/t.0002.pftrace .
+        umount small
+        ringside record --background
+        ringside snapshot 2>plain || echo $?
+        ringside stop
+    """)
+    assert job.out == "1\n1\n1\n" and "no flight recording" in job.text("plain")
+    assert re.search(r"t.0001.pftrace: No space left.*\nMake room", job.text("first"))
+    assert is_whole(load(job, "t.0002.pftrace").path)

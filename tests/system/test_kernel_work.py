@@ -1,0 +1,143 @@
+# SPDX-License-Identifier: MIT
+"""Workqueues, signals, power, locks and the count of runnable threads."""
+import re
+import shutil
+from collections import Counter
+
+import pytest
+
+from harness import host
+from support import MS, counter, numbers, open_slices, slices, value_at
+from test_faults import FILE_ON_DISK
+
+
+def test_work_items_agree_with_ftrace(guest, load):
+    job = guest.run(f"""
+        {FILE_ON_DISK}
+        instance=/sys/kernel/tracing/instances/work
+        mkdir $instance
+        echo boot >$instance/trace_clock
+        ringside record -e workqueue --background
+        echo workqueue_execute_start >$instance/set_event
+        timing mark from
+        disk sync /mnt/file 3
+        echo >/mnt/dirty
+        sync
+        timing mark to
+        cat $instance/trace >ftrace
+        ringside stop
+        rmdir $instance
+        umount /mnt
+    """)
+    theirs = Counter(re.findall(r"-(\d+) +\[\d+\] \S+ .* function (wb_workfn)", job.text("ftrace")))
+    trace = load(job)
+    ours = slices(trace, "category = 'workqueue' and name = 'wb_workfn'")
+    assert theirs and theirs <= Counter((str(work.tid), work.name) for work in ours)
+    assert all(work.dur > 0 and work.thread.startswith("kworker/") for work in ours)
+    assert open_slices(trace) == []
+
+
+def test_signals(guest, load):
+    job = guest.run("ringside record -e signal -- calls signals 25")
+    found = load(job).rows(f"""select slice.name, count(*) from slice
+        join thread_track on thread_track.id = track_id join thread using (utid)
+        where tid = {int(job.out)} and extract_arg(arg_set_id, 'signal.sig') = 12 group by 1""")
+    assert found == [("signal_deliver", 25), ("signal_generate", 25)]
+
+
+def test_lock_waits_name_their_caller(guest, load):
+    job = guest.run(f"""
+        {FILE_ON_DISK}
+        ringside record -e lock,sys_write -- calls contend /mnt/shared 2>errors || true
+        umount /mnt
+        ls /sys/kernel/tracing/events/lock 2>/dev/null || true
+    """)
+    if "contention_begin" not in job.out:
+        assert "cannot record 'lock': this kernel has no tracepoint" in job.text("errors")
+        return
+    trace = load(job)
+    waits = slices(trace, "name = 'lock wait' and thread = 'calls'", "kind", "caller", "lock")
+    on_file = [wait for wait in waits if re.match(r"ext4_(dio|file)_write_iter", wait.caller or "")]
+    assert on_file and len({wait.lock for wait in on_file}) == 1, waits
+    assert {(wait.kind, wait.depth) for wait in on_file} == {("rwsem", 1)}
+    assert open_slices(trace) == []
+
+
+def test_idle_states_are_drawn_without_a_frequency(guest, load):
+    trace = load(guest.run("ringside record -e sched,power -- taskset 2 timing sleep 10 20"))
+    idle = counter(trace, "Idle state Cpu 1")
+    sleeps = trace.rows("""select ts, dur from thread_state join thread using (utid)
+        where name = 'sleeper' and state = 'S' and dur > 15e6 order by ts""")[-8:]
+    assert len(sleeps) == 8
+    for sleep in sleeps:
+        assert any(sleep.ts < point.ts < sleep.ts + sleep.dur and point.value >= 0
+                   for point in idle)
+        assert value_at(idle, sleep.ts) == -1
+
+
+@pytest.mark.only("6.12")
+def test_frequency_has_its_starting_value(guest, kernel, load, tmp_path):
+    shutil.copy(host.PROJECT / "tests/special/two_speeds.c", tmp_path)
+    (tmp_path / "Kbuild").write_text("obj-m := two_speeds.o\n")
+    host.run("make", "-s", "-C", kernel.headers, f"M={tmp_path}", *kernel.kbuild_variables)
+    trace = load(guest.run(f"""
+        insmod {guest.share(tmp_path / "two_speeds.ko")}
+        cd /sys/devices/system/cpu
+        for cpu in 0 1; do echo performance >cpu$cpu/cpufreq/scaling_governor; done
+        ringside record -e power -o /tmp/job/trace.pftrace -- sh -c '
+            sleep 0.1; echo 400000 >cpu1/cpufreq/scaling_max_freq; sleep 0.3'
+        rmmod two_speeds
+    """))
+    assert trace.rows("""select distinct cpu, value from counter join cpu_counter_track track
+        on track.id = track_id where name = 'cpufreq' order by cpu, ts""") == \
+        [(0, 1200000), (1, 1200000), (1, 400000)]
+    assert trace.value("select count(*) from cpu_counter_track where name = 'cpuidle'") == 2
+
+
+@pytest.mark.only("6.12")
+def test_a_suspend_is_a_labelled_gap_and_nobodys_run_time(boot, load, sized):
+    seconds = sized(10, 3)
+    # The 9p driver cannot resume, so it is let go of first.
+    job = boot(private=True).run(f"""
+        driver=/sys/bus/virtio/drivers/9pnet_virtio
+        shares=$(ls $driver | grep ^virtio)
+        umount /work /cache /lib/modules
+        for share in $shares; do echo $share >$driver/unbind; done
+        ringside record -e +power,+fault --background
+        echo +{seconds + 2} >/sys/class/rtc/rtc0/wakealarm
+        echo deep >/sys/power/mem_sleep
+        echo mem >/sys/power/state
+        taskset 2 markers every-kind
+        ringside stop
+        for share in $shares; do echo $share >$driver/bind; done
+        mount -t 9p -o trans=virtio,version=9p2000.L,msize=262144 work /work
+    """)
+    trace = load(job)
+    [asleep] = trace.rows("select ts, dur from slice where name = 'suspended'")
+    assert asleep.dur > (seconds - 2) * 1000 * MS
+    assert trace.rows(f"""select ts from sched where utid != 0
+        and ts < {asleep.ts + asleep.dur} and ts + dur > {asleep.ts}""") == []
+    assert trace.value("select count(*) from slice where name glob 'dpm_suspend*'") > 0
+    [[before, after]] = numbers(job.out)
+    [inner] = slices(trace, "name = 'in|ner'")
+    assert asleep.ts + asleep.dur < before < inner.ts < inner.ts + inner.dur < after
+    assert slices(trace, "name = 'minor fault' and thread = 'markers'")
+
+
+def test_the_counts_of_threads_agree_with_their_states(guest, load):
+    trace = load(guest.run("""
+        ringside record -e sched -- sh -c '
+            for _ in 1 2 3 4 5; do timing spin 400 & done
+            timing switch 300
+            wait'
+    """))
+    states = trace.rows("""select ts, dur, state from thread_state where utid != 0
+        and state in ('Running', 'R', 'R+')""")
+    for name, wanted, peak in ("running", ["Running"], 2), ("runnable", ["R", "R+"], 3):
+        points = counter(trace, f"Threads {name}")
+        assert min(b.ts - a.ts for a, b in zip(points, points[1:])) >= MS
+        assert max(point.value for point in points) >= peak
+        for point in points:
+            assert point.value == sum(
+                each.state in wanted and each.ts < point.ts
+                and (each.dur < 0 or point.ts <= each.ts + each.dur) for each in states), point

@@ -1,0 +1,252 @@
+# SPDX-License-Identifier: MIT
+"""System calls and their paths, against strace, /proc and the workload's own counts."""
+import re
+from collections import Counter, defaultdict
+
+import pytest
+
+from harness import host
+from harness.guest import in_guest
+from harness.kernels import KERNELS
+from support import FIND_COLLECTOR, MS, gaps, numbers, open_slices, slices
+
+STRACE_LINE = re.compile(r"(\d+) +(\w+)\((.*)\) += (\S+?)(?:<.*>)?(?: (E\w+) .*| \(.*)?$")
+BY_DESCRIPTOR = {"read", "write", "close", "fstat", "fstat64", "getdents64", "lseek", "_llseek"}
+
+
+def calls(trace, condition="1", *arguments):
+    return slices(trace, f"name glob 'sys_*' and {condition}", "path", "ret", "errno", "cut",
+                  *arguments)
+
+
+def read_strace(log):
+    """Each thread's calls, as (name, result, errno, path or None)."""
+    found, unfinished = defaultdict(list), {}
+    for line in log.splitlines():
+        tid = line.split()[0]
+        if line.endswith(" <unfinished ...>"):
+            unfinished[tid] = line.removesuffix(" <unfinished ...>")
+            continue
+        if resumed := re.match(r"\d+ +<\.\.\. \w+ resumed>(.*)", line):
+            line = unfinished.pop(tid) + resumed[1]
+        _, name, arguments, result, errno = STRACE_LINE.match(line).groups()
+        path = None
+        if name in BY_DESCRIPTOR and (named := re.match(r"\d+<(.*?)>", arguments)):
+            path = named[1]
+        elif name in ("openat", "unlinkat", "mkdirat"):
+            folder, file = re.match(r'\w+<(.*?)>, "(.*?)"', arguments).groups()
+            path = file if file[0] == "/" else f"{folder}/{file.removeprefix('./')}"
+        result = None if result == "?" or errno else int(re.sub(r"^0(?=\d)", "0o", result), 0)
+        found[int(tid)].append((name, result, errno, path and re.sub(r"(?<=.)/\.?$", "", path)))
+    return found
+
+
+@pytest.mark.only("6.12", "6.12-arm64", "6.12-armhf", "6.12-riscv64")
+def test_real_programs_agree_with_strace(guest, kernel, load):
+    """One run under both: GNU tar, a shell pipeline and a C compiler."""
+    tools = in_guest(kernel.userland("programs", "strace", "tar", "tcc"))
+    job = guest.run(f"""
+        export LD_LIBRARY_PATH={tools}/usr/lib/{kernel.arch.triplet}
+        mkdir -p tree/branch out
+        for n in 1 2 3; do seq 3000 >tree/branch/leaf$n; done
+        echo 'int twice(int);' >tree/twice.h
+        printf '#include "twice.h"\\nint twice(int x) {{ return 2 * x; }}\\n' >tree/twice.c
+        ringside record -e syscall -p command -- {tools}/usr/bin/strace -f -y -qq -s0 -o log \\
+            -e signal=none sh -ec '
+                {tools}/usr/bin/tar cf tree.tar tree
+                {tools}/usr/bin/tar xf tree.tar -C out
+                cat out/tree/branch/* missing | sort -n | uniq | wc -l
+                {tools}/usr/bin/tcc -c tree/twice.c -o twice.o'
+    """)
+    assert job.out == "3000\n"
+    theirs = read_strace(job.text("log"))
+    ours = defaultdict(list)
+    for call in calls(load(job)):
+        ours[call.tid].append(call)
+
+    assert len(theirs) >= 7 and sum(map(len, theirs.values())) > 500
+    paths = set()
+    for number, (tid, expected) in enumerate(theirs.items()):
+        # strace's own child makes some calls before it lets itself be traced.
+        found = ours[tid] if number else ours[tid][-len(expected):]
+        assert [call.name for call in found] == [f"sys_{name}" for name, *_ in expected]
+        for call, (name, result, errno, path) in zip(found, expected):
+            assert call.errno == errno and not call.cut, call
+            assert errno or "sigreturn" in name or call.ret == result, call
+            assert path is None or call.path == path, call
+            paths.add(path)
+    assert {"/tmp/job/tree/twice.h", "/tmp/job/out/tree/branch/leaf3", "/tmp/job/missing"} <= paths
+    assert any(path and path.startswith("pipe:[") for path in paths)
+
+
+def test_a_descriptor_is_named_however_it_came(guest, load):
+    job = guest.run("""
+        exec </etc/passwd
+        ringside record -e sys_fsync --background
+        calls descriptors
+        ringside stop
+    """)
+    expected = job.out.splitlines()
+    assert len(expected) == 14 and "/tmp/job/renamed" in expected and "/work/ready" in expected
+    found = calls(load(job))
+    assert [(call.name, call.path) for call in found] == [("sys_fsync", path) for path in expected]
+
+
+def test_relative_late_and_bad_names(guest, load):
+    trace = load(guest.run("ringside record -e syscall -p command -- calls names"))
+    found = calls(trace, "name in ('sys_mkdirat', 'sys_chdir', 'sys_renameat2')", "path2")
+    assert [(call.path, call.errno) for call in found] == [
+        ("/tmp/job/sub", None), ("/tmp/job/sub", "EEXIST"), ("/tmp/job/sub/../sub", "EEXIST"),
+        ("/proc", "EEXIST"), ("/missing/absolute", "ENOENT"), (None, "ENOENT"), (None, "EFAULT"),
+        ("/tmp/job/" + "x" * 508 + "...", "ENAMETOOLONG"), ("/tmp/job/sub", None),
+        ("/tmp/job/sub/late", None), ("/tmp/job/sub/late", None)]
+    assert found[-1].path2 == "/tmp/job/moved"
+    assert calls(trace, "name = 'sys_mkdirat'", "arg0", "arg2", "arg3")[0][-3:] == \
+        (-100, 0o755, None)
+    assert [(call.path, call.ret) for call in calls(trace, "name = 'sys_execve'")][-1] == \
+        ("/bin/true", 0)
+    [unknown] = calls(trace, "name = 'sys_599'", "arg0", "arg5")
+    assert (unknown.errno, unknown.arg0, unknown.arg5) == ("ENOSYS", 1, 6)
+
+
+def test_a_deep_folder_and_a_chroot(guest, load):
+    trace = load(guest.run("""
+        part=$(printf '%0200d' 0)
+        mkdir -p $part/$part/$part jail/etc
+        cp /bin/busybox jail
+        ringside record -e sys_write -p command -- sh -c "
+            echo >$part/$part/$part/file
+            chroot jail /busybox sh -c 'echo >etc/inside'"
+    """))
+    assert [call.path for call in calls(trace)] == \
+        ["..." + f"/{'0' * 200}" * 2 + "/file", "/etc/inside"]
+
+
+def test_calls_that_do_not_return_are_closed(guest, load):
+    job = guest.run("""
+        ringside record -e +syscall --background
+        calls exec-in-thread
+        sleep 1000 & echo $!
+        sleep 0.5
+        ringside stop
+        kill $!
+    """)
+    trace = load(job)
+    assert open_slices(trace) == []
+    last = calls(trace, f"tid = {int(job.out)}")[-1]
+    assert "nanosleep" in last.name and last.cut and last.ret is None and last.dur > 100 * MS
+    ends = calls(trace, "name = 'sys_exit_group'")
+    assert ends and {(call.ret, call.cut) for call in ends} == {(None, None)}
+    assert [call.ret for call in calls(trace, "name = 'sys_execve' and tid != pid")][-1] == 0
+
+
+def test_no_call_is_paired_across_a_gap(guest, load):
+    trace = load(guest.run(f"""
+        ringside record -e +syscall -b 64k --background
+        {FIND_COLLECTOR}
+        sleep 1000 &
+        sleep 0.7
+        kill -STOP $collector
+        calls count 10000
+        kill -CONT $collector
+        sleep 1
+        calls count 10
+        kill $!
+        ringside stop
+    """), lossy=True)
+    found = calls(trace)
+    assert open_slices(trace) == [] and any(call.cut and call.dur for call in found)
+    for gap in gaps(trace):
+        assert "syscall" in gap.shed
+        assert not [call for call in found if call.ts < gap.ts < call.ts + call.dur]
+    assert [call.ret > 0 for call in found if call.name == "sys_getppid"][-10:] == [True] * 10
+
+
+def test_calls_are_chosen_in_the_kernel(guest, load):
+    job = guest.run("""
+        ringside record -e SYS_getppid,sys_execve -o two.pftrace -- calls count 9 /bin/true
+        ringside status
+        ringside record -e syscall,-sys_getppid -- calls count 5000
+        ringside status
+    """)
+    found = Counter(call.name for call in calls(load(job, "two.pftrace"), "thread = 'true'"))
+    assert set(found) == {"sys_getppid", "sys_execve"} and found["sys_getppid"] == 9
+    assert "System calls: sys_execve sys_getppid\n" in job.out
+    assert "System calls: all but sys_getppid\n" in job.out
+    trace = load(job)
+    assert calls(trace, "name = 'sys_getppid'") == [] and calls(trace, "name = 'sys_exit_group'")
+    assert int(re.findall(r"Recorded ([\d,]+)", job.err)[1].replace(",", "")) < 2000
+
+
+def test_the_collector_leaves_itself_out(guest, load):
+    job = guest.run(f"""
+        ringside record -e syscall,fault --background
+        {FIND_COLLECTOR}
+        sleep 1
+        ringside stop
+        echo $collector
+    """)
+    trace = load(job)
+    assert calls(trace) and slices(trace, f"pid = {int(job.out)}") == []
+
+
+def test_pids_are_followed_with_their_children(guest, load):
+    job = guest.run("""
+        mkfifo old new other
+        sh -c 'sh -c "read x <old; exec calls count 11" & read x <new; calls count 12; wait' &
+        chosen=$!
+        sh -c 'read x <other; calls count 100; memory churn 20' &
+        sleep 0.5
+        ringside record -e sched,sys_getppid,fault,alloc -p " $chosen, command" -- sh -c '
+            echo >old; echo >new; echo >other; calls count 13; sleep 1'
+        wait
+        echo $chosen $!
+    """)
+    [[chosen, other]] = numbers(job.out)
+    trace = load(job)
+    counts = Counter(call.pid for call in calls(trace, "thread = 'calls'"))
+    # The shell asks for its parent too, before its exec.
+    assert sorted(count for count in counts.values()) in ([11, 12, 13], [12, 12, 13])
+    assert slices(trace, f"pid = {chosen} and name = 'minor fault'")
+    outsiders = f"(pid = {other} or thread = 'churner')"
+    assert slices(trace, f"{outsiders} and name not glob '*free'") == []
+    assert trace.value("""select count(*) from sched join thread using (utid)
+        where name = 'churner'""") > 0
+
+
+def build_narrow(kernel, folder):
+    builder, *flags = {
+        "amd64": (kernel, "-m32"), "arm64": (KERNELS["6.12-armhf"], "-marm"),
+        "riscv64": (kernel, "-march=rv32imac", "-mabi=ilp32", "-mno-relax")}[kernel.arch.debian]
+    host.run(builder.compiler, f"--sysroot={builder.sysroot}", *flags, "-O2", "-static",
+             "-nostdlib", "-fno-pie", "-no-pie", "-o", folder / "narrow",
+             host.PROJECT / "tests/special/narrow.c")
+    return folder / "narrow"
+
+
+@pytest.mark.only(*(name for name in KERNELS if "armhf" not in name))
+@pytest.mark.parametrize("events", ["syscall", "sys_getppid,sys_openat,sys_fcntl64,sys_execve"])
+def test_32_and_64_bit_programs_together(guest, kernel, load, tmp_path, events):
+    job = guest.run(f"""
+        cp {guest.share(build_narrow(kernel, tmp_path))} /tmp/narrow
+        ringside record -e {events} -- sh -c '
+            calls count 200 & calls count 3 /tmp/narrow & echo $!; wait'
+    """)
+    trace = load(job)
+    assert sorted(Counter(call.pid for call in calls(
+        trace, "name = 'sys_getppid' and thread = 'calls'")).values()) == [3 + 7 + 5, 200]
+    own = calls(trace, f"pid = {int(job.out)}", "arg0")
+    start = [call.path for call in own].index("/tmp/narrow")
+    assert [(call.name, call.path, call.ret, call.errno) for call in own[start + 8:start + 11]] == [
+        ("sys_openat", "/tmp/job/missing", -2, "ENOENT"), ("sys_fcntl64", "/tmp/job/.out", 0, None),
+        ("sys_execve", "/bin/calls", 0, None)]
+    assert [call.name for call in own[start + 1:start + 8]] == ["sys_getppid"] * 7
+    assert (own[start].ret, own[start + 8].arg0) == (0, -100)
+
+
+@pytest.mark.long
+def test_the_table_is_what_the_headers_give():
+    table = host.run(host.PROJECT / "scripts/syscall-table")
+    rows = [line for line in table.splitlines() if line.startswith("{")]
+    assert rows == [line for line in (host.PROJECT / "module/uapi/syscall_table.h").read_text()
+                    .splitlines() if line.startswith("{")], "Run scripts/syscall-table."
