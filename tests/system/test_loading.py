@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """How `record` loads the module, and what it and `doctor` say when that cannot be done."""
+import re
 import shutil
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from boards import OWN_MODULES, assert_recorded_sleep, assert_says, doctor, install, refusal
 from harness import build
 from harness.guest import Guest, Machine
-from harness.host import run
+from harness.host import JOBS, PROJECT, run
 from harness.kernels import KERNELS
 
 pytestmark = pytest.mark.only("6.12")
@@ -72,6 +73,19 @@ def test_doctor_with_a_loaded_module(guest, kernel):
     guest.run("mv /dev/ringside /dev/aside")
     assert_says(doctor(guest)["problem"], "cannot open /dev/ringside", "mknod")
     guest.run("mv /dev/aside /dev/ringside")
+
+
+@pytest.mark.long
+def test_a_collector_from_another_source(guest, kernel, tmp_path):
+    build.copy_module_source(tmp_path)
+    for folder in "collector", "proto":
+        (tmp_path / folder).symlink_to(PROJECT / folder)
+    header = tmp_path / "module/uapi/control.h"
+    header.write_text(re.sub(r"(define RS_LAYOUT_VERSION) \d+", r"\1 99", header.read_text()))
+    run("make", "-s", JOBS, "-C", tmp_path, "collector", "CFLAGS=-O0",
+        *build.cross_variables(kernel))
+    assert_says(doctor(guest, f"{guest.share(tmp_path / 'build/ringside')} doctor")["problem"],
+                "do not match", "the collector 99", "from one source")
 
 
 def test_doctor_reads_the_kernels_options(guest, kernel):
