@@ -44,8 +44,9 @@ def module(kernel: Kernel) -> Path:
     folder = BUILD / "modules" / kernel.name
     with locked(folder):
         make_module(kernel, folder)
-        run(f"{kernel.cross_prefix}strip", "--strip-debug", "-o", folder / "stripped.ko",
-            folder / "ringside.ko")
+        # On RISC-V, the compiler's labels would be most of what is left.
+        run(f"{kernel.cross_prefix}strip", "--strip-debug", "--discard-locals", "-o",
+            folder / "stripped.ko", folder / "ringside.ko")
     return folder / "stripped.ko"
 
 

@@ -50,7 +50,7 @@ class BuiltKernel(Kernel):
 
     def fetch(self, root: Path) -> None:
         tree = root / "build"
-        make = "make", "-s", JOBS, "-C", self.source, f"O={tree}", *self.kbuild_variables
+        make = ["make", "-s", JOBS, "-C", str(self.source), f"O={tree}", *self.kbuild_variables]
         say(f"Building the kernel {self.name}, which takes some minutes")
         run(*make, "tinyconfig")
         with open(tree / ".config", "a") as config:
