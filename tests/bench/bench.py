@@ -10,13 +10,15 @@ from harness.guest import Guest, Machine, in_guest
 from harness.kernels import DEFAULT_KERNEL
 from harness.perfetto import Trace
 
-Load = namedtuple("Load", "name iterations tracepoints count_sql")
+Load = namedtuple("Load", "name iterations tracepoints count_sql events", defaults=[None])
 Run = namedtuple("Run", "load_time time_to_close events size")
 Cost = namedtuple("Cost", "instructions size events")
 
 LOADS = [
     Load("switch", 12500, "sched:sched_switch sched:sched_waking",
          "select count(*) from ftrace_event where name in ('sched_switch', 'sched_waking')"),
+    Load("syscall", 30000, "raw_syscalls:sys_enter raw_syscalls:sys_exit",
+         "select 2 * count(*) from slice where name glob 'sys_*'", "syscall"),
     Load("block", 15000, "block:block_rq_issue block:block_rq_complete",
          "select count(*) from ftrace_event where name glob 'block_rq_*'"),
     Load("kmem", 6000, "kmem:kmalloc kmem:kfree kmem:kmem_cache_alloc kmem:kmem_cache_free "
@@ -92,10 +94,10 @@ class Bench:
             raise host.Failure("trace-cmd lost events")
         return Run(*times, stored, size)
 
-    def ringside(self, load, iterations, pause="", resume=""):
-        events = ",".join(re.findall(r":(\w+)", load.tracepoints))
+    def ringside(self, load, iterations, pause="", resume="", options=""):
+        events = load.events or ",".join(re.findall(r":(\w+)", load.tracepoints))
         job, *times = self.run(f"""
-            ringside record -b {BUFFER_MIB}M -e {events} -- \\
+            ringside record -b {BUFFER_MIB}M -e {events} {options} -- \\
                 sh -c '{pause} load {load.name} {iterations} >log; {resume}'
             load busy >closed
             ringside status --json
@@ -110,6 +112,10 @@ class Bench:
     def ringside_unread(self, load, iterations):
         return self.ringside(load, iterations, "kill -STOP $PPID; sleep 0.01;", "kill -CONT $PPID")
 
+    def ringside_flight(self, load, iterations):
+        """Its memory turns over, so its events are taken to be as many as the run's before."""
+        return self.ringside(load, iterations, options="--flight 256k")
+
     def costs(self, load):
         """Each tracer's run less its own empty one and the untraced load, over its own events."""
         self.untraced(load, load.iterations // 10)
@@ -118,12 +124,14 @@ class Bench:
         for name, tracer, field in [
                 ("ftrace", self.ftrace, "load_time"),
                 ("ringside, kernel side", self.ringside_unread, "load_time"),
+                ("ringside, flight", self.ringside_flight, "load_time"),
                 ("trace-cmd", self.trace_cmd, "time_to_close"),
                 ("ringside, to a file", self.ringside, "time_to_close")]:
             host.say(f"{load.name}: {name}")
             tracer(load, 0)
             empty, full = tracer(load, 0), tracer(load, load.iterations)
-            events = full.events - empty.events
+            if tracer != self.ringside_flight:
+                events = full.events - empty.events
             extra = getattr(full, field) - getattr(empty, field) \
                 - (getattr(bare, field) - getattr(bare_empty, field))
             costs[name] = Cost(extra / events, (full.size - empty.size) / events,
@@ -146,7 +154,10 @@ ROWS = [
     ("Kernel side: ftrace", ".0f", figure("ftrace", "instructions"), {}),
     ("Kernel side: ringside", ".0f", figure("ringside, kernel side", "instructions"), {}),
     ("Kernel side: ratio", ".3f", ratio("ringside, kernel side", "ftrace"),
-     {"switch": 1 / 5, "block": 1 / 4, "kmem": 1 / 4}),
+     {"switch": 1 / 5, "syscall": 0.3, "block": 1 / 4, "kmem": 1 / 4}),
+    ("Flight: ringside", ".0f", figure("ringside, flight", "instructions"), {}),
+    ("Flight: ratio to kernel side", ".3f", ratio("ringside, flight", "ringside, kernel side"),
+     dict.fromkeys((load.name for load in LOADS), 1.25)),
     ("To a file: trace-cmd", ".0f", figure("trace-cmd", "instructions"), {}),
     ("To a file: ringside", ".0f", figure("ringside, to a file", "instructions"), {}),
     ("To a file: ratio", ".3f", ratio("ringside, to a file", "trace-cmd"), {"switch": 0.4}),

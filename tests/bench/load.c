@@ -52,6 +52,17 @@ static void read_blocks(long count)
 		MUST(pread(fd, page, PAGE, count % 4096 * PAGE));
 }
 
+static void call_getppid(long count)
+{
+	while (count--)
+		getppid();
+}
+
+static void run_syscall(char **arguments)
+{
+	measure(call_getppid, arguments[0]);
+}
+
 static void run_switch(char **arguments)
 {
 	measure(ping_pong, arguments[0]);
@@ -81,8 +92,13 @@ static void seed(char **arguments)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "switch", 1, run_switch }, { "kmem", 1, run_kmem }, { "block", 1, run_block },
-		{ "busy", 0, show_busy },    { "seed", 0, seed },     { 0 },
+		{ "switch", 1, run_switch },
+		{ "syscall", 1, run_syscall },
+		{ "kmem", 1, run_kmem },
+		{ "block", 1, run_block },
+		{ "busy", 0, show_busy },
+		{ "seed", 0, seed },
+		{ 0 },
 	};
 
 	return run_mode(modes, argc, argv);
