@@ -4,8 +4,9 @@
 workload_sources := $(wildcard tests/workloads/*.c)
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 unit_helpers := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+fuzzers := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: workloads unit-tests tidy
+.PHONY: workloads unit-tests fuzzers tidy
 
 workloads: $(workload_sources:tests/workloads/%.c=$(BUILD)/workloads/%) $(BUILD)/workloads/load \
 	$(BUILD)/workloads/server
@@ -31,6 +32,12 @@ $(unit_tests): $(BUILD)/unit/%: $(BUILD)/tests/unit/%.o $(unit_helpers) \
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(library_links) -lcmocka
 
+fuzzers: $(fuzzers)
+
+$(fuzzers): $(BUILD)/fuzz/%: $(BUILD)/tests/fuzz/%.o $(filter-out %/main.o,$(objects))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(library_links)
+
 tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(filter-out tests/special/%,$(wildcard tests/*/*.c examples/*.c)))
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(BUILD)/proto/trace.pb-c.h \
@@ -38,4 +45,4 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(BUILD)/proto/trace.pb-c.h \
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(language) -Iinclude $(warnings) >$@ 2>&1 || { cat $@; exit 1; }
 
--include $(wildcard $(BUILD)/tests/unit/*.d)
+-include $(wildcard $(BUILD)/tests/*/*.d)

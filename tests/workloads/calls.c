@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -196,6 +197,45 @@ static void contend(char **arguments)
 	pthread_join(other, NULL);
 }
 
+static bool is_torn_down;
+
+static void *use_descriptor_20(void *unused)
+{
+	while (!__atomic_load_n(&is_torn_down, __ATOMIC_RELAXED)) {
+		fsync(20);
+		faccessat(AT_FDCWD, "file", F_OK, 0);
+		sleep_for(1000);
+	}
+	return NULL;
+}
+
+/* All that another thread's descriptor and working folder stand on goes, 100 times. */
+static void teardown(char **arguments)
+{
+	const pthread_t user = start_thread(use_descriptor_20, NULL);
+	int ends[2];
+
+	MUST(mkdir("/tmp/job/top", 0755));
+	for (int round = 0; round < 100; round++) {
+		MUST(mount("none", "/tmp/job/top", "tmpfs", 0, NULL));
+		MUST(mkdir("/tmp/job/top/short", 0755));
+		MUST(chdir("/tmp/job/top/short"));
+		MUST(dup2(ends[0] = create("file"), 20));
+		close(ends[0]);
+		sleep_for(MS);
+		MUST(rename("../short", "../a name too long to lie inside the dentry itself"));
+		MUST(umount2("/tmp/job/top", MNT_DETACH));
+		MUST(chdir("/"));
+		MUST(pipe(ends));
+		MUST(dup2(ends[0], 20));
+		close(ends[0]);
+		close(ends[1]);
+		sleep_for(MS / 2);
+	}
+	__atomic_store_n(&is_torn_down, true, __ATOMIC_RELAXED);
+	pthread_join(user, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
@@ -207,6 +247,7 @@ int main(int argc, char **argv)
 		{ "faults", 1, faults },
 		{ "signals", 1, signals },
 		{ "contend", 1, contend },
+		{ "teardown", 0, teardown },
 		{ 0 },
 	};
 

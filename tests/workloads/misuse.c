@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include "uapi/control.h"
 #include "uapi/ring.h"
@@ -19,7 +20,7 @@ struct message {
 	char attributes[4096];
 };
 
-static int netlink, family;
+static _Thread_local int netlink, family;
 
 static struct message new_message(int type, int command)
 {
@@ -182,6 +183,114 @@ static void everything(char **arguments)
 		try_message(names[command - RS_CMD_STATUS], new_message(family, command));
 }
 
+static int unexpected_answers, starts;
+
+static void expect_one_of(int error, int refusal)
+{
+	if (error && error != refusal)
+		__atomic_store_n(&unexpected_answers, error, __ATOMIC_RELAXED);
+}
+
+static void *start_stop_and_close(void *unused)
+{
+	find_family();
+	for (int round = 0; round < 30; round++) {
+		__u64 token;
+		const int fd = open_device(&token);
+		struct message message = start(token, RS_BIT(RS_SWITCH) | RS_BIT(RS_MARKER), RING);
+		const int error = exchange(&message);
+		void *ring = mmap(NULL, RING, PROT_READ, MAP_SHARED, fd,
+				  (off_t)RS_AREA_RING(0) << RS_AREA_SHIFT);
+
+		expect_one_of(error, EBUSY);
+		__atomic_fetch_add(&starts, !error, __ATOMIC_RELAXED);
+		write_file(DEVICE "-marker", "I||racing");
+		message = new_message(family, round % 2 ? RS_CMD_STOP : RS_CMD_STATUS);
+		expect_one_of(exchange(&message), ESRCH);
+		close(fd);
+		if (ring != MAP_FAILED)
+			munmap(ring, RING);
+	}
+	return NULL;
+}
+
+static void race(char **arguments)
+{
+	pthread_t threads[3];
+
+	for (int i = 0; i < 3; i++)
+		threads[i] = start_thread(start_stop_and_close, NULL);
+	for (int i = 0; i < 3; i++)
+		pthread_join(threads[i], NULL);
+	printf("unexpected answers: %d\nnever started: %d\n", unexpected_answers,
+	       starts ? 0 : ESRCH);
+}
+
+static void try_unload(const char *what)
+{
+	try_call(what, syscall(SYS_delete_module, "ringside", O_NONBLOCK));
+}
+
+static void pins(char **arguments)
+{
+	const size_t page = (size_t)getpagesize();
+	__u64 token;
+	int fd = open_device(&token), flag;
+	void *memory;
+
+	find_family();
+	try_message("start", start(token, RS_BIT(RS_SWITCH), RING));
+	memory = mmap(NULL, page, PROT_READ, MAP_SHARED, fd, RS_AREA_HEADS);
+	close(fd);
+	try_unload("unload with the rings mapped");
+	MUST(munmap(memory, page));
+
+	fd = (int)MUST(open(DEVICE "-marker", O_WRONLY));
+	flag = (int)MUST(ioctl(fd, _IO('r', 0xe1), 0));
+	try_call("marker at a bad address", ioctl(fd, _IOC(_IOC_WRITE, 'r', 0xe2, 9), 8));
+	try_call("unknown marker request", ioctl(fd, RS_IOC_TOKEN, &token));
+	try_map("map the flag to write", flag, 0, page, PROT_WRITE, MAP_PRIVATE);
+	try_map("map past the flag", flag, 0, 2 * page, 0, MAP_SHARED);
+	memory = try_map("map the flag", flag, 0, page, 0, MAP_SHARED);
+	try_call("make the flag writable", mprotect(memory, page, PROT_READ | PROT_WRITE));
+	close(fd);
+	close(flag);
+	try_unload("unload with the flag mapped");
+}
+
+/* Makes the first allocation of a start fail, then the second, and so on past the last. */
+static void short_of_memory(char **arguments)
+{
+	const int nth = (int)MUST(open("/proc/thread-self/fail-nth", O_RDWR));
+	char left[16] = "0";
+
+	find_family();
+	for (int victim = 1; !number(left); victim++) {
+		__u64 token;
+		const int fd = open_device(&token);
+		struct message message = start(token,
+					       RS_BIT(RS_SWITCH) |
+						       rs_with_needs(RS_BIT(RS_FAULT_END)),
+					       RING),
+			       reply;
+		int error = ENOMEM;
+
+		put(&message, RS_A_CHILDREN, "", 0);
+		dprintf(nth, "%d", victim);
+		send(netlink, &message, message.header.nlmsg_len, 0);
+		MUST(pread(nth, left, sizeof(left) - 1, 0));
+		MUST(write(nth, "0", 1));
+		/* The request itself, or its answer, may be what there was no memory for. */
+		while (recv(netlink, &reply, sizeof(reply), MSG_DONTWAIT) > 0 || errno == ENOBUFS) {
+			if (errno != ENOBUFS && reply.header.nlmsg_type == NLMSG_ERROR)
+				error = -((struct nlmsgerr *)&reply.generic)->error;
+			errno = 0;
+		}
+		printf("allocation %d: %d\n", victim, error);
+		close(fd);
+	}
+}
+
 /* PID CPU BYTES: moves a stopped collector's tail forward, behind its back. */
 static void move_tail(char **arguments)
 {
@@ -214,6 +323,9 @@ int main(int argc, char **argv)
 		{ "requests", 0, requests },
 		{ "mappings", 0, mappings },
 		{ "everything", 0, everything },
+		{ "race", 0, race },
+		{ "pins", 0, pins },
+		{ "short-of-memory", 0, short_of_memory },
 		{ "move-tail", 3, move_tail },
 		{ 0 },
 	};

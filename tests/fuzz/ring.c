@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT
+/* A ring block of any bytes, through the decoder to all that consume its events. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "capture/decoder.h"
+#include "cli/part.h"
+#include "fuzz.h"
+#include "model/triggers.h"
+
+static void name_nothing(void *context, uint64_t address, char *name, size_t room)
+{
+	name[0] = '\0';
+}
+
+static void add_event(void *writer, const struct event *event)
+{
+	writer_add(writer, event);
+}
+
+static void consume(struct decoder *decoder, int fd)
+{
+	const struct trace_info info = {
+		.events = UINT64_MAX, .cpu_limit = 1, .start_time = 1, .name_function = name_nothing
+	};
+	const struct event *event = &decoder->event;
+	struct trigger triggers[2];
+	struct position position;
+	struct watcher watcher;
+	struct roster roster;
+	struct writer *writer;
+	uint64_t time = 1;
+
+	trigger_parse(&triggers[0], "wakeup:1us");
+	trigger_parse(&triggers[1], "marker:*");
+	roster_init(&roster);
+	position_init(&position, 1);
+	writer = part_begin(fd, &info, time, &roster, &position);
+	watcher_init(&watcher, triggers, ARRAY_SIZE(triggers), 1, add_event, writer);
+	while (decoder_next(decoder)) {
+		assert(event->time >= time);
+		time = event->time;
+		position_take(&position, event);
+		if (roster_wants(event))
+			roster_take(&roster, event);
+		writer_add(writer, event);
+		watcher_take(&watcher, event);
+	}
+	assert(!part_end(writer, time, &position).error);
+	assert(!part_end(part_begin(fd, &info, time, &roster, &position), time, &position).error);
+	watcher_destroy(&watcher);
+	position_destroy(&position);
+	roster_destroy(&roster);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const struct rs_block header = { .context = { 2, 1 }, .state.status = RS_CPU_RECORDING };
+	const int fd = open("/dev/null", O_WRONLY);
+	const uint8_t *blocks[2] = { 0 };
+	struct decoder decoder;
+	struct rs_cursor tail;
+	uint8_t *block;
+
+	/* Of just the size that was written, so that reading any further is caught. */
+	size = MIN(size, RS_BLOCK_SIZE - sizeof(header)) & ~(size_t)3;
+	block = allocate(sizeof(header) + size, 1);
+	memcpy(mempcpy(block, &header, sizeof(header)), data, size);
+	blocks[0] = block;
+	decoder_init_from_blocks(&decoder, 0, blocks, 0, &tail);
+	decoder_refill(&decoder, (uint32_t)(sizeof(header) + size), UINT64_MAX / 2);
+	consume(&decoder, fd);
+	free(block);
+	close(fd);
+	return 0;
+}
