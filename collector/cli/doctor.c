@@ -100,8 +100,8 @@ static bool check_lockdown(struct findings *findings)
 			"none is shown: the kernel has none, or securityfs is unmounted.",
 		[LOCKDOWN_NONE] = "off.",
 		[LOCKDOWN_INTEGRITY] = "integrity, which allows tracing by a signed module.",
-		[LOCKDOWN_CONFIDENTIALITY] = "confidentiality, which forbids tracing.\n"
-					     "Boot with lockdown=integrity, or without lockdown.",
+		[LOCKDOWN_CONFIDENTIALITY] = ("confidentiality, which forbids tracing.\n"
+					      "Boot with lockdown=integrity, or without lockdown."),
 	};
 	const enum lockdown lockdown = kernel_lockdown();
 	const bool allows = lockdown != LOCKDOWN_CONFIDENTIALITY;
