@@ -25,6 +25,7 @@ BINDIR ?= $(PREFIX)/bin
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 UDEVDIR ?= $(PREFIX)/lib/udev
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 STATIC ?= no
 WITH_ZLIB ?= yes
@@ -114,6 +115,7 @@ program = $(DESTDIR)$(BINDIR)/ringside
 manual = $(DESTDIR)$(DATADIR)/man/man1/ringside.1
 completion = $(DESTDIR)$(DATADIR)/bash-completion/completions/ringside
 udev_rule = $(DESTDIR)$(UDEVDIR)/rules.d/60-ringside.rules
+units := ringside-boot.service ringside-flight.service
 header_folder = $(DESTDIR)$(INCLUDEDIR)/ringside
 
 install: $(BUILD)/ringside
@@ -121,10 +123,13 @@ install: $(BUILD)/ringside
 	install -D -m 644 docs/ringside.1 "$(manual)"
 	install -D -m 644 scripts/package/ringside.bash "$(completion)"
 	install -D -m 644 scripts/package/60-ringside.rules "$(udev_rule)"
-	$(if $(headers),install -D -m 644 -t "$(header_folder)" $(headers))
+	install -D -m 644 -t "$(header_folder)" $(headers)
+	install -D -m 644 -t "$(DESTDIR)$(UNITDIR)" $(units:%=scripts/package/systemd/%)
+	sed -i 's|@BINDIR@|$(BINDIR)|' $(units:%="$(DESTDIR)$(UNITDIR)/%")
 
 uninstall:
 	rm -f "$(program)" "$(manual)" "$(completion)" "$(udev_rule)" \
+		$(units:%="$(DESTDIR)$(UNITDIR)/%") \
 		$(patsubst %,"$(header_folder)/%",$(notdir $(headers)))
 	test ! -d "$(header_folder)" || rmdir --ignore-fail-on-non-empty "$(header_folder)"
 

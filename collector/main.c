@@ -11,7 +11,8 @@
 #include "uapi/version.h"
 
 static const struct subcommand *const subcommands[] = {
-	&record_command, &stop_command, &status_command, &list_command, &doctor_command,
+	&record_command, &stop_command,	  &snapshot_command, &status_command,
+	&list_command,	 &doctor_command, &mark_command,
 };
 
 static void print_help(FILE *to)
@@ -72,7 +73,7 @@ static int dispatch(int argc, char **argv)
 	if (!subcommand)
 		return EXIT_USAGE;
 	if (!wants_help)
-		return run_subcommand(subcommand, argc - 1, argv + 1);
+		return subcommand->run(argc - 1, argv + 1);
 	fputs(subcommand->help, stdout);
 	return EXIT_SUCCESS;
 }

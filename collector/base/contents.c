@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,18 +105,4 @@ struct contents contents_of_file(const char *path)
 	contents = program ? unpack(program, path) : contents_of_fd(fd);
 	close(fd);
 	return contents;
-}
-
-char *new_text(const char *format, ...)
-{
-	va_list arguments;
-	char *text;
-	int size;
-
-	va_start(arguments, format);
-	size = vasprintf(&text, format, arguments);
-	va_end(arguments);
-	if (size < 0)
-		out_of_memory();
-	return text;
 }

@@ -20,6 +20,4 @@ struct contents contents_of_file(const char *path);
 /* Its output and its errors together. */
 struct contents contents_of_program(const char *const *argv, bool *succeeded);
 
-char *new_text(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
-
 #endif

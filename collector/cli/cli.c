@@ -6,17 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/loader.h"
 #include "cli/optional.h"
 #include "cli/suggest.h"
-
-static const struct subcommand *running;
-
-int run_subcommand(const struct subcommand *command, int argc, char **argv)
-{
-	running = command;
-	return command->run(argc, argv);
-}
 
 static void explain_unknown(const struct subcommand *command, const char *argument,
 			    const struct option *options)
@@ -91,11 +82,8 @@ int parse_plain_options(const struct subcommand *command, int argc, char **argv,
 
 struct control *open_module(struct module_status *status)
 {
-	struct control *control;
+	struct control *control = control_open();
 
-	if (running == &record_command && load_module_if_needed())
-		return NULL;
-	control = control_open();
 	if (control && control_status(control, status)) {
 		control_close(control);
 		return NULL;

@@ -17,10 +17,8 @@ struct subcommand {
 	int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
 };
 
-extern const struct subcommand record_command, stop_command, status_command, list_command,
-	doctor_command;
-
-int run_subcommand(const struct subcommand *command, int argc, char **argv);
+extern const struct subcommand record_command, stop_command, snapshot_command, status_command,
+	list_command, doctor_command, mark_command;
 
 /*
  * getopt_long(), stopping at the first operand. It deals with --help, and
@@ -36,10 +34,7 @@ int next_option(const struct subcommand *command, int argc, char **argv,
 /* For a subcommand without operands whose only option, if @json is given, is --json. */
 int parse_plain_options(const struct subcommand *command, int argc, char **argv, bool *json);
 
-/*
- * Connects, and reads the status. Returns NULL after saying why not. For
- * `record`, it first loads the module; the others leave the kernel as it is.
- */
+/* Connects, and reads the status. Returns NULL after saying why not. */
 struct control *open_module(struct module_status *status);
 
 #endif

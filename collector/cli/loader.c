@@ -41,14 +41,15 @@ static char *explain_signing(const struct module_file *file, const struct refusa
 	if (!file->is_signed)
 		return module_file_check_signature(file, rule);
 	if (mentions(refusal, "unavailable key") || mentions(refusal, "Lockdown:"))
-		return new_text(
+		return format_text(
 			"%s is signed with a key that this kernel does not trust.\n" SIGNING_REMEDY
 			"\nUnder Secure Boot, enrol yours: mokutil --import CERT",
 			file->path);
 	if (mentions(refusal, "Key was rejected") || mentions(refusal, "unsupported crypto"))
-		return new_text("this kernel rejects the signature of %s: the file has changed, or "
-				"the kernel lacks that hash or key.\n" SIGNING_REMEDY,
-				file->path);
+		return format_text(
+			"this kernel rejects the signature of %s: the file has changed, or "
+			"the kernel lacks that hash or key.\n" SIGNING_REMEDY,
+			file->path);
 	return NULL;
 }
 
@@ -62,7 +63,7 @@ static char *explain_mismatch(const struct module_file *file, const struct refus
 		const char *line = strstr(refusal->log, signs[i]);
 
 		if (line)
-			reason = new_text(
+			reason = format_text(
 				"%s was built for another configuration of Linux %s: %.*s\n" REBUILD_REMEDY,
 				file->path, file->release, (int)strcspn(line, "\n"), line);
 	}
@@ -80,10 +81,10 @@ static char *explain_refusal(const char *path, const struct refusal *refusal)
 	if (!unreadable && !reason)
 		reason = explain_mismatch(&file, refusal);
 	if (!reason)
-		reason = new_text("modprobe did not load %s: %.*s\n%s", path,
-				  (int)strcspn(refusal->output, "\n"), refusal->output,
-				  unreadable ? unreadable :
-					       "The kernel's log (dmesg) may say more.");
+		reason = format_text("modprobe did not load %s: %.*s\n%s", path,
+				     (int)strcspn(refusal->output, "\n"), refusal->output,
+				     unreadable ? unreadable :
+						  "The kernel's log (dmesg) may say more.");
 	free(unreadable);
 	return reason;
 }
@@ -100,9 +101,9 @@ static char *run_modprobe(const char *path)
 		lseek(log_fd, 0, SEEK_END);
 	output = contents_of_program(argv, &succeeded).text;
 	if (!output) {
-		reason = new_text("cannot run modprobe to load the ringside module: %s.\n"
-				  "Load it with: sudo insmod %s",
-				  strerror(errno), path);
+		reason = format_text("cannot run modprobe to load the ringside module: %s.\n"
+				     "Load it with: sudo insmod %s",
+				     strerror(errno), path);
 	} else if (module_is_unloaded()) {
 		log = contents_of_fd(log_fd).text;
 		reason = explain_refusal(path, &(struct refusal){ output, log ? log : "" });
@@ -127,7 +128,7 @@ int load_module_if_needed(void)
 	if (!path)
 		reason = module_file_explain_absence();
 	else if (!has_capability(CAP_SYS_MODULE))
-		reason = new_text(
+		reason = format_text(
 			"the ringside module is not loaded, and there is no permission to "
 			"load it.\nRun ringside as root, for example with sudo.");
 	else

@@ -9,8 +9,6 @@
 #include "model/markers.h"
 #include "uapi/ring.h"
 
-extern const struct subcommand mark_command;
-
 #define MARKER_PATH "/dev/" RS_DEVICE_NAME "-marker"
 #define MAX_NAME_SIZE 400
 

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "cli/background.h"
 #include "cli/cli.h"
+#include "cli/loader.h"
 #include "cli/notify.h"
 #include "cli/recording.h"
 #include "cli/signals.h"
@@ -222,7 +223,7 @@ static int record(struct recording *recording)
 	recording->shows_progress = isatty(STDERR_FILENO) && !options->command &&
 				    !options->background;
 
-	control = open_module(&status);
+	control = load_module_if_needed() ? NULL : open_module(&status);
 	if (!control)
 		return -1;
 	result = record_with(recording, control, &status);

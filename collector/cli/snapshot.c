@@ -8,8 +8,6 @@
 #include "cli/cli.h"
 #include "cli/outcome.h"
 
-extern const struct subcommand snapshot_command;
-
 static int ask(struct control *control)
 {
 	struct device device;

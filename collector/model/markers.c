@@ -10,15 +10,15 @@
 
 static const struct {
 	char letter;
-	enum marker_kind kind;
 	bool has_number;
+	enum marker_kind kind;
 } forms[] = {
-	{ 'B', MARKER_BEGIN, false },	   { 'E', MARKER_END, false },
-	{ 'I', MARKER_INSTANT, false },	   { 'i', MARKER_INSTANT, false },
-	{ 'C', MARKER_COUNTER, true },	   { 'c', MARKER_COUNTER, true },
-	{ 'S', MARKER_ASYNC_BEGIN, true }, { 's', MARKER_ASYNC_BEGIN, true },
-	{ 'F', MARKER_ASYNC_END, true },   { 'f', MARKER_ASYNC_END, true },
-	{ 'P', MARKER_FLOW, true },	   { 'L', MARKER_FLOW_LAST, true },
+	{ 'B', false, MARKER_BEGIN },	   { 'E', false, MARKER_END },
+	{ 'I', false, MARKER_INSTANT },	   { 'i', false, MARKER_INSTANT },
+	{ 'C', true, MARKER_COUNTER },	   { 'c', true, MARKER_COUNTER },
+	{ 'S', true, MARKER_ASYNC_BEGIN }, { 's', true, MARKER_ASYNC_BEGIN },
+	{ 'F', true, MARKER_ASYNC_END },   { 'f', true, MARKER_ASYNC_END },
+	{ 'P', true, MARKER_FLOW },	   { 'L', true, MARKER_FLOW_LAST },
 };
 
 static bool parse_value(struct marker *marker, const char *number)

@@ -48,7 +48,7 @@ int trigger_parse(struct trigger *trigger, const char *text)
 
 	while (kind < ARRAY_SIZE(symptoms) &&
 	       (word.size != strlen(symptoms[kind].word) ||
-		strncasecmp(word.start, symptoms[kind].word, word.size)))
+		strncasecmp(word.start, symptoms[kind].word, word.size) != 0))
 		kind++;
 	if (kind == ARRAY_SIZE(symptoms) || strlen(text) > RS_MAX_MARKER)
 		return fail("unknown --trigger '%.60s'.\nGive one such as " EXAMPLES ".", text);

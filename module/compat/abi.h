@@ -68,4 +68,9 @@ static __always_inline bool rs_mode_is_narrow(unsigned int mode)
 	return !IS_ENABLED(CONFIG_64BIT) || mode == 1;
 }
 
+static __always_inline bool rs_call_is_narrow(void)
+{
+	return rs_mode_is_narrow(rs_mode_of_call(0));
+}
+
 #endif

@@ -33,6 +33,7 @@ struct call {
 
 static const enum rs_abi modes[] = RS_MODES;
 static struct call calls[ARRAY_SIZE(modes)][SLOTS] __read_mostly;
+static bool all_are_chosen __read_mostly;
 static struct rs_notes notes;
 
 static __always_inline unsigned int slot_of(unsigned int number)
@@ -96,20 +97,20 @@ static int prepare(const struct rs_choice *choice)
 	unsigned int mode;
 
 	memset(&notes, 0, sizeof(notes));
+	all_are_chosen = !memchr(&choice->calls, false, sizeof(choice->calls));
 	for (mode = 0; mode < ARRAY_SIZE(modes) && rs_probes_enabled(RS_SYSCALL_ENTRY); mode++)
 		fill_table(mode, &choice->calls);
 	return 0;
 }
 
-static __always_inline void get_arguments(rs_u64 *to, unsigned int count, unsigned int mode,
-					  struct pt_regs *regs)
+static __always_inline void get_arguments(rs_u64 *to, unsigned int count, struct pt_regs *regs)
 {
 	unsigned long registers[RS_MAX_ARGS];
 	unsigned int i;
 
 	syscall_get_arguments(current, regs, registers);
 	for (i = 0; i < count && i < RS_MAX_ARGS; i++)
-		to[i] = rs_mode_is_narrow(mode) ? (u32)registers[i] : registers[i];
+		to[i] = rs_call_is_narrow() ? (u32)registers[i] : registers[i];
 }
 
 static const char __user *name_in(const u64 *args, const struct operand *operand)
@@ -137,15 +138,14 @@ static char *name_operand(char *to, const u64 *args, const struct operand *opera
 	return to + size;
 }
 
-static noinline void record_with_names(const struct call *call, unsigned int mode,
-				       struct pt_regs *regs)
+static noinline void record_with_names(const struct call *call, struct pt_regs *regs)
 {
 	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
 	u64 *const args = rs_get_scratch();
 	char *end = (char *)(args + call->arg_count);
 	unsigned int i;
 
-	get_arguments(args, call->arg_count, mode, regs);
+	get_arguments(args, call->arg_count, regs);
 	for (i = 0; i < RS_OPERANDS; i++) {
 		const struct operand *operand = &call->operands[i];
 		bool is_unread;
@@ -165,8 +165,7 @@ static noinline void record_with_names(const struct call *call, unsigned int mod
 
 static void probe_entry(void *data, struct pt_regs *regs, long number)
 {
-	const unsigned int mode = rs_mode_of_call(number);
-	const struct call *call = &calls[mode][slot_of(number)];
+	const struct call *call = &calls[rs_mode_of_call(number)][slot_of(number)];
 	const u32 size = call->arg_count * sizeof(u64);
 	struct rs_syscall *fields;
 	struct rs_slot slot;
@@ -175,7 +174,7 @@ static void probe_entry(void *data, struct pt_regs *regs, long number)
 	if (!call->is_chosen || !rs_filter_has(current))
 		return;
 	if (!call->is_plain)
-		return record_with_names(call, mode, regs);
+		return record_with_names(call, regs);
 
 	fields = __rs_reserve(&slot, RS_SYSCALL_ENTRY, sizeof(u32) + size);
 	if (!fields)
@@ -186,19 +185,18 @@ static void probe_entry(void *data, struct pt_regs *regs, long number)
 	text = (u32 *)(fields + 1);
 	text[0] = size;
 	if (size)
-		get_arguments((rs_u64 *)&text[1], call->arg_count, mode, regs);
+		get_arguments((rs_u64 *)&text[1], call->arg_count, regs);
 	rs_commit(&slot);
 }
 
 /* A name may lie in a page that was not yet mapped. By now the call has faulted it in. */
-static noinline void record_late_names(const struct call *call, unsigned int mode,
-				       struct pt_regs *regs, u32 unread)
+static noinline void record_late_names(const struct call *call, struct pt_regs *regs, u32 unread)
 {
 	char *const text = rs_get_scratch(), *end = text;
 	u64 args[RS_MAX_ARGS];
 	unsigned int i;
 
-	get_arguments(args, RS_MAX_ARGS, mode, regs);
+	get_arguments(args, RS_MAX_ARGS, regs);
 	for (i = 0; i < RS_OPERANDS; i++) {
 		const char __user *name = unread & BIT(i) ? name_in(args, &call->operands[i]) :
 							    NULL;
@@ -224,20 +222,27 @@ void rs_syscall_name_program(pid_t old_tid, const char *path)
 		rs_leave_note(&notes, NOTE_MUST_EXIT);
 }
 
+static const struct call *call_in(struct pt_regs *regs)
+{
+	const unsigned int number = syscall_get_nr(current, regs);
+
+	return &calls[rs_mode_of_call(number)][slot_of(number)];
+}
+
 static void probe_exit(void *data, struct pt_regs *regs, long result)
 {
-	const unsigned int number = syscall_get_nr(current, regs), mode = rs_mode_of_call(number);
-	const struct call *call = &calls[mode][slot_of(number)];
 	const u32 note = rs_take_note(&notes, current->pid);
 	struct rs_syscall_exit fields = { .result = result };
 
-	if (unlikely(note & ~NOTE_MUST_EXIT))
-		record_late_names(call, mode, regs, note);
-	else if (!note && (!call->is_chosen || !rs_filter_has(current)))
+	if (unlikely(note)) {
+		if (note & ~NOTE_MUST_EXIT)
+			record_late_names(call_in(regs), regs, note);
+	} else if (!rs_filter_has(current) || (!all_are_chosen && !call_in(regs)->is_chosen)) {
 		return;
+	}
 
 	/* An address in the upper half is no negative number. */
-	if (rs_mode_is_narrow(mode))
+	if (rs_call_is_narrow())
 		fields.result = (u32)result >= (u32)-MAX_ERRNO ? (s64)(s32)result :
 								 (s64)(u32)result;
 	rs_record(RS_SYSCALL_EXIT, &fields);

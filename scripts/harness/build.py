@@ -17,7 +17,7 @@ WITHOUT_OPTIONAL = ["WITH_ZLIB=no"]
 def copy_module_source(to: Path) -> None:
     """kbuild writes beside the source, so each kernel gets a copy of it."""
     sources = [PROJECT / "Makefile", PROJECT / "Kbuild", *PROJECT.glob("module/**/Makefile"),
-               *PROJECT.glob("module/**/*.[ch]"), *PROJECT.glob("module/**/*.inc")]
+               *PROJECT.glob("module/**/*.[ch]")]
     wanted = {to / source.relative_to(PROJECT): source for source in sources}
     for stale in set(to.glob("module/**/*.[ch]")) - set(wanted):
         if stale.name != "detected.h":

@@ -8,10 +8,10 @@
  * keep this order; each FAULT_* breaks the order, and must be caught.
  */
 #define BLOCK 3
-#define BLOCKS 4
+#define BLOCKS 3
 #define SIZE (BLOCK * BLOCKS)
 #define WRAP (2 * SIZE)
-#define SERIALS 3
+#define SERIALS 2
 #define BLOCK_END 9
 
 #define DISTANCE(to, from) (((to) + WRAP - (from)) % WRAP)

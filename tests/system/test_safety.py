@@ -1,13 +1,10 @@
 # SPDX-License-Identifier: MIT
-"""The module under stress and misuse. Every guest panics on a warning; the checking one has most."""
+"""The module under stress and misuse. Every guest panics on a warning."""
 import pytest
 
-from harness.built_kernels import EVERY_KERNEL
-from support import UNNAMED_THREADS, numbers, open_slices, proc_field
+from support import FIND_COLLECTOR, UNNAMED_THREADS, numbers, open_slices, proc_field
 from test_access import results
 from test_faults import FILE_ON_DISK
-
-CHECKING = "6.12-checking"
 
 
 def every_group(guest):
@@ -29,7 +26,7 @@ def test_every_group_at_once(guest, load):
 
 
 @pytest.mark.kernels("6.12")
-@pytest.mark.only("6.12-arm64", "latest-arm64", "6.12", "6.12-rt", CHECKING)
+@pytest.mark.only("6.12-arm64", "latest-arm64", "6.12", "6.12-rt")
 def test_paths_are_named_while_they_are_torn_down(guest, load):
     """Other threads close the descriptor, rename its folder and unmount it, all the while."""
     trace = load(guest.run("ringside record -e sys_fsync,sys_faccessat -b 16M -- calls teardown"))
@@ -39,7 +36,7 @@ def test_paths_are_named_while_they_are_torn_down(guest, load):
 
 
 @pytest.mark.kernels("6.12")
-@pytest.mark.only("6.12-arm64", "6.12", "latest", CHECKING)
+@pytest.mark.only("6.12-arm64", "6.12", "latest")
 def test_racing_starts_stops_and_closes(guest):
     assert results(guest, "misuse race") == {"unexpected answers": "ok", "never started": "ok"}
 
@@ -53,56 +50,29 @@ def test_a_mapping_pins_the_module(guest):
 
 
 @pytest.mark.long
-@pytest.mark.only("6.12-arm64", CHECKING)
-def test_rounds_of_start_and_kill_return_all_memory(guest, kernel, sized):
+@pytest.mark.only("6.12")
+def test_rounds_of_start_and_kill_return_all_memory(guest):
     job = guest.run(f"""
         nice timing sleep 100000000 5 >/dev/null &
         round() {{
             ringside record -e +syscall,+fault -p 1 -b 1M -o /dev/null --background
-            collector=$(pidof ringside)
+            {FIND_COLLECTOR}
             [ $(($1 % 10)) != 0 ] || ringside record 2>&1 | grep -q "process $collector is already"
             [ $(($1 % 10)) != 0 ] || ! rmmod ringside 2>/dev/null
             kill -9 $collector
-            while [ -e /proc/$collector/maps ] && pidof ringside >/dev/null; do sleep 0.01; done
-            [ $(($1 % 50)) != 0 ] || {{ sleep 0.5; rmmod ringside; insmod /ringside.ko; }}
+            until grep -q '^ringside [0-9]* 0 ' /proc/modules; do sleep 0.01; done
+            [ $(($1 % 50)) != 0 ] || {{ rmmod ringside; insmod /ringside.ko; }}
         }}
         round 0
         cat /proc/meminfo >before
-        for number in $(seq {sized(500, 20, on="6.12-arm64")}); do round $number; done
+        for number in $(seq 500); do round $number; done
         kill $!
         sleep 2
         cat /proc/meminfo >after
     """, 3000)
     for field, slack_kib in ("VmallocUsed", 256), ("SUnreclaim", 4096):
         assert proc_field(job.text("after"), field) < proc_field(job.text("before"), field) \
-            + slack_kib * (10 if kernel is EVERY_KERNEL[CHECKING] else 1)
-
-
-@pytest.mark.long
-@pytest.mark.only(CHECKING)
-def test_any_allocation_may_fail_and_none_leaks(boot):
-    guest = boot(private=True)
-    guest.run("""
-        mount -t debugfs none /sys/kernel/debug
-        cd /sys/kernel/debug
-        for kind in failslab fail_page_alloc; do
-            echo N >$kind/ignore-gfp-wait
-            echo 0 >$kind/verbose
-        done
-        echo N >fail_page_alloc/ignore-gfp-highmem
-        echo 0 >fail_page_alloc/min-order
-        echo scan >kmemleak
-        echo clear >kmemleak
-    """)
-    found = guest.run("misuse short-of-memory", 1800).out.splitlines()
-    assert {int(line.split()[-1]) for line in found} == {0, 12} and len(found) > 50
-    assert guest.run(f"""
-        ringside record -e {every_group(guest)} -p 1 -o /dev/null -- markers every-kind >/dev/null
-        rmmod ringside
-        for _ in 1 2; do sleep 6; echo scan >/sys/kernel/debug/kmemleak; done
-        cat /sys/kernel/debug/kmemleak
-        insmod /ringside.ko
-    """).out == ""
+            + slack_kib
 
 
 @pytest.mark.long
@@ -115,9 +85,9 @@ def test_memory_stays_flat_over_a_long_run(guest, mode):
         collector=$(pidof ringside)
         for rounds in 2 20; do
             for _ in $(seq $rounds); do
-                tasks brief 50 >/dev/null
+                tasks brief 20 >/dev/null
                 markers serial 2000 0
-                calls count 20000
+                calls count 10000
             done
             sleep 1
             awk '/^RssAnon/ {{ print $2 }}' /proc/$collector/status

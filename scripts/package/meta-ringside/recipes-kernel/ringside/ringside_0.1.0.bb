@@ -5,10 +5,11 @@ LIC_FILES_CHKSUM = "file://LICENSES/MIT.txt;md5=f9267a37659fa687653af3e81f958ffe
 
 DEPENDS = "libnl protobuf-c protobuf-c-native"
 
-inherit bash-completion pkgconfig ptest useradd
+inherit bash-completion pkgconfig ptest systemd useradd
 
 RINGSIDE_FILES = "collector include module/uapi proto docs/ringside.1 \
-                  scripts/package/60-ringside.rules scripts/package/ringside.bash"
+                  scripts/package/60-ringside.rules scripts/package/ringside.bash \
+                  scripts/package/systemd"
 require ringside.inc
 SRC_URI += "file://run-ptest"
 
@@ -16,7 +17,11 @@ PACKAGECONFIG ??= "zlib"
 PACKAGECONFIG[zlib] = "WITH_ZLIB=yes,WITH_ZLIB=no,zlib"
 
 EXTRA_OEMAKE = "${PACKAGECONFIG_CONFARGS} BINDIR=${bindir} INCLUDEDIR=${includedir} \
-                DATADIR=${datadir} UDEVDIR=${nonarch_base_libdir}/udev"
+                DATADIR=${datadir} UDEVDIR=${nonarch_base_libdir}/udev \
+                UNITDIR=${systemd_system_unitdir}"
+
+SYSTEMD_SERVICE:${PN} = "ringside-boot.service ringside-flight.service"
+SYSTEMD_AUTO_ENABLE = "disable"
 
 # 'make clean' would also clean a module, against the build machine's kernel.
 CLEANBROKEN = "1"

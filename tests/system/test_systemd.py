@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: MIT
+"""The units, under Debian's systemd as the guest's first process."""
+import pytest
+
+from harness.guest import Job, in_guest
+from harness.host import PROJECT
+from support import UNNAMED_THREADS, is_whole, renames
+
+CHECK = """#!/bin/sh
+exec >/work/result/log 2>&1
+trap 'cp /var/log/ringside/* /work/result; echo >/work/result/done' EXIT
+set -e
+systemctl is-active ringside-boot
+systemctl stop ringside-boot
+systemctl restart ringside-flight
+timing mark ready >/dev/null
+systemctl reload ringside-flight
+systemctl stop ringside-flight
+systemctl show --value -p Result ringside-boot ringside-flight | grep .
+"""
+
+
+@pytest.mark.long
+@pytest.mark.only("6.12")
+def test_a_boot_trace_and_then_a_flight_recorder(boot, kernel, load):
+    guest = boot(private=True)
+    tree = in_guest(kernel.userland("systemd", "systemd", "dash", "mount", "grep", "coreutils"))
+    units = [guest.share(unit) for unit in (PROJECT / "scripts/package/systemd").iterdir()]
+    result = Job(guest.work / "result")
+    result.folder.mkdir()
+    guest.run(f"""
+        rmmod ringside
+        insmod /ringside.ko events=default
+        timing mark initramfs >/dev/null
+        modprobe overlay
+        mkdir /tmp/upper /tmp/scratch /tmp/root
+        mount -t overlay -o lowerdir={tree},upperdir=/tmp/upper,workdir=/tmp/scratch none /tmp/root
+        cd /tmp/root
+        mkdir -p dev proc sys run work var/log etc/systemd/system/sysinit.target.wants etc/default
+        mount --bind /work work
+        cp /bin/ringside /bin/timing usr/bin
+        cp /lib/libnl* /lib/libprotobuf* /lib/libz.* usr/lib
+        cp /etc/passwd /etc/group etc
+        echo ID=test >etc/os-release
+        echo 0123456789abcdef0123456789abcdef >etc/machine-id
+        echo 'RINGSIDE_BOOT="--duration 1h"' >etc/default/ringside
+        cat >usr/bin/check <<'END'\n{CHECK}END
+        chmod +x usr/bin/check
+
+        cd etc/systemd/system
+        for unit in {" ".join(units)}; do sed 's|@BINDIR@|/usr/bin|' $unit >${{unit##*/}}; done
+        ln -s ../ringside-boot.service sysinit.target.wants
+        printf '[Service]\\nExecStart=/usr/bin/check\\n' >check.service
+        printf '#!/bin/sh\\nexec chroot /tmp/root %s --unit=check.service\\n' \\
+            /usr/lib/systemd/systemd >/next-init
+        chmod +x /next-init
+    """)
+    guest.is_sound = False  # it takes no more jobs
+    guest.wait_until((result.folder / "done").exists, 400, "finish under systemd")
+
+    assert result.text("log").split() == ["active", "success", "success"]
+    trace = load(result, "boot.pftrace")
+    assert is_whole(trace.path) and trace.rows(UNNAMED_THREADS) == []
+    assert len(renames(trace, "initramfs")) == 1
+    assert trace.value("select name from thread where tid = 1") == "systemd"
+    assert len(renames(load(result, "flight.0001.pftrace"), "ready")) == 1
+    assert is_whole(result.folder / "flight.pftrace")
