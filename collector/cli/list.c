@@ -49,7 +49,7 @@ static void print_text(const struct module_status *status)
 			       strcmp(info->group, GROUP_ALWAYS) ? note : " (in every trace)");
 			group = info->group;
 		}
-		printf("  %-21s %s%s\n", info->name, reason ? "unavailable: " : "",
+		printf("  %-24s %s%s\n", info->name, reason ? "unavailable: " : "",
 		       reason ? reason : info->summary);
 	}
 }

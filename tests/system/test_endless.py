@@ -54,7 +54,8 @@ def test_an_unowned_capture_keeps_its_start_and_can_be_ended(guest, load):
         ringside record -e irq -d 700ms
     """)
     assert job.out == "refused\n" * 4 and "discarded" in job.text("stopped")
-    assert all(part in job.text("log") for part in ("unknown event 'shed'", "from 64k", "Add event"))
+    for part in "unknown event 'shed'", "from 64k", "Add events=default":
+        assert part in job.text("log")
     assert not json.loads(job.text("status"))["running"] and "adopting the capture" in job.err
     kept = [event.name for event in renames(load(job, lossy=True), "n[0-9]*")]
     assert 100 < len(kept) < 5000 and kept == [f"n{serial}" for serial in range(len(kept))]
