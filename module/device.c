@@ -77,9 +77,9 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 	return rs_capture_poll(file->private_data);
 }
 
-static ssize_t device_read(struct file *file, char __user *to, size_t room, loff_t *tid)
+static ssize_t device_read(struct file *file, char __user *to, size_t room, loff_t *offset)
 {
-	return rs_tasks_read(to, room, tid);
+	return rs_tasks_read(to, room, offset);
 }
 
 static const struct file_operations device_operations = {

@@ -60,7 +60,7 @@ struct description {
 };
 
 /* Returns how many bytes of @to are records. */
-static size_t describe(struct description *to, struct task_struct *task)
+static size_t describe(struct description *to, struct task_struct *task, bool with_command_line)
 {
 	struct mm_struct *mm = get_task_mm(task);
 	/* After vfork() the address space is still the parent's. */
@@ -69,7 +69,7 @@ static size_t describe(struct description *to, struct task_struct *task)
 	u32 *end = to->rest;
 	int size = 0;
 
-	if (mm && thread_group_leader(task)) {
+	if (with_command_line && mm && thread_group_leader(task)) {
 		const unsigned long start = READ_ONCE(mm->arg_start);
 
 		wanted = READ_ONCE(mm->arg_end) - start;
@@ -118,7 +118,7 @@ void __init rs_tasks_record(void)
 	int tid = 0;
 
 	while ((task = get_next_task(&tid))) {
-		describe(&description, task);
+		describe(&description, task, true);
 		put_task_struct(task);
 		rs_record_text(RS_TASK_FOUND, &description.program, &description.rest[1],
 			       description.rest[0]);
@@ -128,9 +128,10 @@ void __init rs_tasks_record(void)
 	}
 }
 
-ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *next_tid)
+ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *offset)
 {
-	int tid = clamp_t(loff_t, *next_tid, 0, PID_MAX_LIMIT);
+	const loff_t omission = *offset & RS_NO_COMMAND_LINES;
+	int tid = clamp_t(loff_t, *offset - omission, 0, PID_MAX_LIMIT);
 	struct description *description;
 	struct task_struct *task;
 	ssize_t done = 0;
@@ -142,7 +143,7 @@ ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *next_tid)
 		return -ENOMEM;
 
 	while (room - done >= sizeof(*description) && (task = get_next_task(&tid))) {
-		const size_t size = describe(description, task);
+		const size_t size = describe(description, task, !omission);
 
 		put_task_struct(task);
 		if (copy_to_user(to + done, description, size)) {
@@ -150,7 +151,7 @@ ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *next_tid)
 			break;
 		}
 		done += size;
-		*next_tid = tid;
+		*offset = omission + tid;
 		cond_resched();
 	}
 	kfree(description);

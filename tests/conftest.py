@@ -2,10 +2,10 @@
 """Chooses the kernels for each test, and lends out guests and trace processors."""
 import pytest
 
-from harness.built_kernels import EVERY_KERNEL
+from harness.built_kernels import EVERY_KERNEL, FULL_KERNELS
 from harness.guest import Guest, Machine
 from harness.host import Failure
-from harness.kernels import DEFAULT_KERNEL, KERNELS
+from harness.kernels import DEFAULT_KERNEL
 from harness.perfetto import Trace
 
 MAX_IDLE_GUESTS = 2
@@ -21,7 +21,7 @@ def pytest_generate_tests(metafunc):
         return
     only = metafunc.definition.get_closest_marker("only")
     plain = metafunc.definition.get_closest_marker("kernels")
-    names = only.args if only else KERNELS
+    names = only.args if only else FULL_KERNELS
     if not (metafunc.config.getoption("all") or metafunc.config.getoption("kernel")):
         names = plain.args if plain else names[:1] if only else [DEFAULT_KERNEL.name]
     metafunc.parametrize("kernel", [

@@ -79,8 +79,7 @@ static int begin_round(struct capture *capture, uint64_t horizon)
 			decoder->keeper = &capture->keeper;
 		}
 		head = device_head(&device->heads[cpu]);
-		capture->round_time = capture_now(capture);
-		decoder_refill(decoder, head, capture->round_time + NS_PER_S);
+		decoder_refill(decoder, head, capture_now(capture) + NS_PER_S);
 		merge_offer(&capture->merge, decoder);
 	}
 	return 0;

@@ -18,7 +18,6 @@ struct capture {
 	struct block_keeper keeper;
 	uint64_t start_time;
 	uint64_t owned_since; /* later than the start, if it was adopted */
-	uint64_t round_time; /* nothing in this round's blocks is later */
 	int64_t clock_offset; /* from our CLOCK_BOOTTIME to the kernel's */
 	bool has_failed;
 

@@ -45,16 +45,16 @@ static uint32_t index_tasks(struct census *census, size_t size)
 	return tid + 1;
 }
 
-int census_take(struct census *census, int device_fd, uint32_t cpu, uint64_t time)
+static int take(struct census *census, int device_fd, uint32_t cpu, uint64_t time, off_t omission)
 {
 	uint32_t tid = 0;
 	ssize_t size;
 
-	*census = (struct census){ .event = { .cpu = cpu, .time = time } };
+	*census = (struct census){ .event = { .cpu = cpu, .time = time, .is_made_up = true } };
 	do {
 		census->records = resize(census->records, census->size, census->size + READ_SIZE,
 					 1);
-		size = pread(device_fd, census->records + census->size, READ_SIZE, tid);
+		size = pread(device_fd, census->records + census->size, READ_SIZE, omission + tid);
 		if (size < 0) {
 			complain("cannot list the tasks: %s.\nFree some memory and try again.",
 				 strerror(errno));
@@ -67,6 +67,16 @@ int census_take(struct census *census, int device_fd, uint32_t cpu, uint64_t tim
 	sorted_records = census->records;
 	qsort(census->order, census->count, sizeof(*census->order), compare_age);
 	return 0;
+}
+
+int census_take(struct census *census, int device_fd, uint32_t cpu, uint64_t time)
+{
+	return take(census, device_fd, cpu, time, 0);
+}
+
+int census_take_memory(struct census *census, int device_fd, uint64_t time)
+{
+	return take(census, device_fd, 0, time, RS_NO_COMMAND_LINES);
 }
 
 const struct event *census_next(struct census *census)

@@ -17,6 +17,8 @@ struct census {
 
 /* Asks the module. The events are dated @time, and leave out anyone born since. */
 int census_take(struct census *census, int device_fd, uint32_t cpu, uint64_t time);
+/* The same without command lines, and so without waiting for a process that is stuck. */
+int census_take_memory(struct census *census, int device_fd, uint64_t time);
 
 /* After the last event it returns NULL, and is empty again. */
 const struct event *census_next(struct census *census);

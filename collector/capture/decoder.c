@@ -88,6 +88,22 @@ static bool is_sound_state(const struct decoder *decoder, const struct rs_cpu_st
 	       state->lost >= decoder->state.lost;
 }
 
+/* The event holds the block back until the merge reaches its end, so blocks are kept in order. */
+static enum step skim_block(struct decoder *decoder)
+{
+	const uint32_t position = decoder->block + RS_BLOCK_SIZE;
+	const struct rs_block *following =
+		(const struct rs_block *)(decoder->ring + (position & (decoder->ring_size - 1)));
+
+	if (decoder->head - decoder->block < RS_BLOCK_SIZE + sizeof(*following) ||
+	    following->position != position || !is_sound_time(decoder, following->context.time))
+		return STEP_AGAIN;
+	decoder->next = decoder->end;
+	decoder->event.type = RS_BLOCK_END;
+	decoder->event.time = decoder->time = following->context.time;
+	return STEP_EVENT;
+}
+
 static enum step enter_block(struct decoder *decoder)
 {
 	const struct rs_block *block = (const struct rs_block *)block_start(decoder);
@@ -105,10 +121,9 @@ static enum step enter_block(struct decoder *decoder)
 	decoder->time = block->context.time;
 	decoder->tid = block->context.tid;
 	if (!decoder->is_damaged && !decoder->owes_state) {
-		if (decoder->keeper && decoder->keeper->skims &&
-		    written_in_block(decoder) == RS_BLOCK_SIZE && !block->has_identity)
-			decoder->end = decoder->next;
-		return STEP_AGAIN;
+		const bool skims = decoder->keeper && decoder->keeper->skims;
+
+		return skims && !block->has_identity ? skim_block(decoder) : STEP_AGAIN;
 	}
 
 	decoder->is_damaged = decoder->owes_state = false;
@@ -122,7 +137,7 @@ static enum step leave_block(struct decoder *decoder)
 		return STEP_DRY;
 	if (decoder->keeper && decoder->keeper->keep)
 		decoder->keeper->keep(decoder->keeper->context, decoder->event.cpu,
-				      block_start(decoder));
+				      block_start(decoder), decoder->time);
 	if (decoder->blocks)
 		decoder->blocks++;
 	decoder->block += RS_BLOCK_SIZE;

@@ -9,11 +9,11 @@
 #include "event.h"
 #include "uapi/ring.h"
 
-/* Is given each block once it is complete and has been read. */
+/* Is given each block once it is complete and has been read. No record in it is after @end_time. */
 struct block_keeper {
-	void (*keep)(void *context, uint32_t cpu, const uint8_t *block);
+	void (*keep)(void *context, uint32_t cpu, const uint8_t *block, uint64_t end_time);
 	void *context;
-	bool skims; /* a complete block yields no events unless it has identity */
+	bool skims; /* a complete block without identity yields only an RS_BLOCK_END */
 };
 
 struct decoder {

@@ -39,30 +39,39 @@ static uint64_t oldest_block(const struct flight *flight)
 	return flight->kept - MIN(flight->kept, flight->capacity);
 }
 
-static void keep_block(void *context, uint32_t cpu, const uint8_t *block)
+/* Frequencies change too often for the journal, so they are read from a block as it goes. */
+static void salvage_frequencies(struct flight *flight, const uint8_t *block)
+{
+	const uint32_t position = ((const struct rs_block *)block)->position;
+	const uint8_t *const blocks[] = { block, NULL };
+	struct decoder decoder;
+	struct rs_cursor tail;
+
+	decoder_init_from_blocks(&decoder, 0, blocks, position, &tail);
+	decoder_refill(&decoder, position + RS_BLOCK_SIZE, UINT64_MAX);
+	while (decoder_next(&decoder))
+		if (decoder.event.type == RS_FREQUENCY)
+			roster_take_frequency(&flight->roster, &decoder.event);
+}
+
+static void keep_block(void *context, uint32_t cpu, const uint8_t *block, uint64_t end_time)
 {
 	struct flight *flight = context;
 	struct flight_slot *slot = slot_at(flight, flight->kept);
 
-	/* Only now can we tell just when this CPU's previous block ended. */
-	if (flight->newest[cpu] > oldest_block(flight)) {
-		struct flight_slot *previous = slot_at(flight, flight->newest[cpu] - 1);
-
-		previous->end_time = MIN(previous->end_time,
-					 ((const struct rs_block *)block)->context.time);
-	}
+	if (flight->has_frequencies && flight->kept >= flight->capacity)
+		salvage_frequencies(flight, block_at(flight, flight->kept));
 	flight->window_start = MAX(flight->window_start, slot->end_time);
-	*slot = (struct flight_slot){ .cpu = cpu, .end_time = flight->capture->round_time };
-	memcpy(block_at(flight, flight->kept), block, RS_BLOCK_SIZE);
-	flight->newest[cpu] = ++flight->kept;
+	*slot = (struct flight_slot){ .cpu = cpu, .end_time = end_time };
+	memcpy(block_at(flight, flight->kept++), block, RS_BLOCK_SIZE);
 }
 
-void flight_init(struct flight *flight, struct capture *capture, size_t size)
+void flight_init(struct flight *flight, struct capture *capture, size_t size, uint64_t events)
 {
 	*flight = (struct flight){
 		.capture = capture,
 		.capacity = size / RS_BLOCK_SIZE,
-		.newest = allocate(capture->device.cpu_limit, sizeof(*flight->newest)),
+		.has_frequencies = events & RS_BIT(RS_FREQUENCY),
 		.window_start = capture->start_time,
 		.journal_end = &flight->journal,
 	};
@@ -91,7 +100,6 @@ void flight_destroy(struct flight *flight)
 	roster_destroy(&flight->roster);
 	free(flight->blocks);
 	free(flight->slots);
-	free(flight->newest);
 }
 
 void flight_take(struct flight *flight, const struct event *event)
@@ -164,7 +172,7 @@ static void open_cpu(struct window *window, uint32_t number)
 	merge_offer(&window->merge, &cpu->decoder);
 }
 
-void window_open(struct window *window, const struct flight *flight, uint64_t end)
+void window_open(struct window *window, struct flight *flight, uint64_t end)
 {
 	const struct device *device = &flight->capture->device;
 

@@ -19,8 +19,8 @@ struct flight {
 	struct flight_slot *slots;
 	size_t capacity;
 	uint64_t kept; /* blocks, ever */
-	uint64_t *newest; /* by CPU: 1 + the number of its last block */
 	uint64_t window_start;
+	bool has_frequencies;
 
 	struct roster roster;
 	struct journal_entry *journal;
@@ -29,7 +29,7 @@ struct flight {
 };
 
 /* Call it before the capture's first round. */
-void flight_init(struct flight *flight, struct capture *capture, size_t size);
+void flight_init(struct flight *flight, struct capture *capture, size_t size, uint64_t events);
 void flight_destroy(struct flight *flight);
 
 /* Give it each of the capture's events, and any RS_TRIGGER; and then end the round. */
@@ -38,7 +38,7 @@ void flight_end_round(struct flight *flight);
 
 /* The window as a source of events. It needs no ring, and so works in a child. */
 struct window {
-	const struct flight *flight;
+	struct flight *flight;
 	uint64_t end;
 	struct merge merge;
 	struct window_cpu *cpus;
@@ -47,7 +47,7 @@ struct window {
 };
 
 /* The flight must not take events while its window is open. */
-void window_open(struct window *window, const struct flight *flight, uint64_t end);
+void window_open(struct window *window, struct flight *flight, uint64_t end);
 void window_close(struct window *window);
 
 /* It begins with events from before flight->window_start, which tell only each CPU's state. */

@@ -26,7 +26,7 @@ struct recorder {
 	bool has_failed;
 	unsigned long snapshots;
 
-	uint64_t armed_at; /* UINT64_MAX while a snapshot is being written */
+	uint64_t armed_at; /* UINT64_MAX while a trigger's snapshot is being written */
 	uint64_t kept_when_fired;
 	unsigned int marks;
 };
@@ -67,7 +67,8 @@ static int begin(struct recording *recording)
 	const struct record_options *options = &recording->options;
 	struct recorder *recorder = recording->state;
 
-	flight_init(&recorder->flight, &recording->capture, (size_t)options->flight_size);
+	flight_init(&recorder->flight, &recording->capture, (size_t)options->flight_size,
+		    recording->info.events);
 	recording->capture.keeper.skims = !options->trigger_count;
 	watcher_init(&recorder->watcher, options->triggers, options->trigger_count,
 		     recording->info.cpu_limit, on_trigger, recorder);
@@ -81,59 +82,73 @@ static void tell_outcome(struct recorder *recorder, bool failed, const char *out
 
 	recorder->has_failed |= failed;
 	recorder->snapshots += !failed;
-	recorder->armed_at = capture_now(capture) + TRIGGER_REST_NS;
+	if (recorder->armed_at == UINT64_MAX)
+		recorder->armed_at = capture_now(capture) + TRIGGER_REST_NS;
 	recorder->recording->is_busy = false;
 	control_served(capture->control, capture->device.token, recorder->requests_in_job, failed,
 		       outcome);
+}
+
+/* Only a whole snapshot may take the place of an earlier one. */
+static void settle_series(struct recorder *recorder, bool failed)
+{
+	const struct record_options *options = &recorder->recording->options;
+	struct series *series = &recorder->series;
+
+	if (failed)
+		series_discard_last(series);
+	else if (options->keep)
+		series_prune(series, options->keep, 0);
+	else if (options->trigger_count)
+		series_prune(series, DEFAULT_TRIGGERED_KEEP, series->first);
 }
 
 static void reap_job(struct recorder *recorder, bool wait)
 {
 	if (!snapshot_job_reap(&recorder->job, wait))
 		return;
+	settle_series(recorder, recorder->job.failed);
 	if (!recorder->job.failed)
 		fputs(recorder->job.outcome, stderr);
 	tell_outcome(recorder, recorder->job.failed, recorder->job.outcome);
 }
 
-static int create_snapshot(struct recorder *recorder, struct output_file *file)
+static int start_job(struct recorder *recorder, uint64_t end)
 {
-	const struct record_options *options = &recorder->recording->options;
-	struct series *series = &recorder->series;
+	struct recording *recording = recorder->recording;
+	struct output_file file;
 
 	if (!recorder->has_series)
 		return fail("a snapshot needs a numbered file, and the recording goes to %s.\n"
 			    "End it with: ringside stop",
-			    recorder->recording->file.name);
-	if (series_create(series, file))
+			    recording->file.name);
+	if (series_create(&recorder->series, &file))
 		return -1;
-	if (options->keep)
-		series_prune(series, options->keep, 0);
-	else if (options->trigger_count)
-		series_prune(series, DEFAULT_TRIGGERED_KEEP, series->first);
-	return 0;
+	if (!snapshot_job_start(&recorder->job, recording, &recorder->flight, end, &file))
+		return 0;
+	output_file_close(&file, 0);
+	settle_series(recorder, true);
+	return -1;
 }
 
 /* If it fails the recording goes on: the next one may have more luck. */
 static void start_snapshot(struct recorder *recorder, uint64_t end)
 {
 	struct recording *recording = recorder->recording;
-	struct output_file file = { .fd = -1 };
 
 	recorder->requests_in_job = recording->snapshots_asked;
 	recorder->is_wanted = false;
+	if (recorder->marks)
+		recorder->armed_at = UINT64_MAX;
 	recorder->marks = 0;
-	recorder->armed_at = UINT64_MAX;
 	recording->due = 0;
 	recording->is_busy = true;
 
 	forget_errors();
 	flight_end_round(&recorder->flight);
-	if (create_snapshot(recorder, &file) ||
-	    snapshot_job_start(&recorder->job, recording, &recorder->flight, end, &file)) {
+	if (start_job(recorder, end)) {
 		char *outcome = format_text("%s\n", first_error());
 
-		output_file_close(&file, 0);
 		tell_outcome(recorder, true, outcome);
 		free(outcome);
 	}
@@ -144,7 +159,7 @@ static bool trigger_is_due(const struct recorder *recorder, uint64_t time)
 {
 	const struct flight *flight = &recorder->flight;
 
-	return recorder->marks &&
+	return recorder->marks && !recorder->recording->is_busy &&
 	       (time >= recorder->recording->due ||
 		flight->kept - recorder->kept_when_fired >= flight->capacity / 2);
 }
@@ -173,7 +188,7 @@ static int take_round(struct recording *recording, bool flush, bool wants_snapsh
 	reap_job(recorder, false);
 	take_events(recorder);
 	time = capture_catch_up(&recording->capture);
-	if (flush && recorder->watcher.count)
+	if (flush && recorder->watcher.count && time >= recorder->armed_at)
 		watcher_catch_up(&recorder->watcher, time);
 
 	recorder->is_wanted |= wants_snapshot;

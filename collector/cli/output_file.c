@@ -102,10 +102,16 @@ int output_file_create(struct output_file *file)
 	return 0;
 }
 
-int output_file_check_folder(const char *path)
+static char *folder_of(const char *path)
 {
 	const char *slash = strrchr(path, '/');
-	char *folder = format_text("%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
+
+	return format_text("%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
+}
+
+int output_file_check_folder(const char *path)
+{
+	char *folder = folder_of(path);
 	int error = access(folder, W_OK | X_OK) ? errno : 0;
 	struct stat status;
 
@@ -121,6 +127,24 @@ int output_file_create_new(struct output_file *file, const char *path)
 	if (file->fd < 0)
 		return fail_to_write(file, errno);
 	give_to_sudo_user(file);
+	return 0;
+}
+
+int output_file_sync(const struct output_file *file)
+{
+	char *folder;
+	int fd;
+
+	/* A pipe cannot be synced, and need not be. */
+	if (fsync(file->fd))
+		return errno == EINVAL || errno == EROFS ? 0 : errno;
+	folder = folder_of(file->path ? file->path : file->name);
+	fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	free(folder);
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
 	return 0;
 }
 

@@ -23,6 +23,9 @@ int output_file_check_folder(const char *path);
 /* Makes a file that must not exist yet. The path is only lent. */
 int output_file_create_new(struct output_file *file, const char *path);
 
+/* Makes the file and its name outlast a reset. Returns an errno, or 0. */
+int output_file_sync(const struct output_file *file);
+
 /* @error is the errno of a write that failed, or 0. */
 int output_file_close(struct output_file *file, int error);
 

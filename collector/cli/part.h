@@ -24,8 +24,7 @@ static inline void position_take(struct position *position, const struct event *
 {
 	struct cpu_position *cpu = &position->cpus[event->cpu];
 
-	/* These are not from a ring, and say nothing of their CPU. */
-	if (event->type == RS_TASK_FOUND || event->type == RS_TRIGGER || event->type == RS_RSS)
+	if (event->is_made_up)
 		return;
 	cpu->tid = event->tid;
 	if (event->type == RS_CPU_STATE) {

@@ -131,8 +131,9 @@ static int take_rounds(struct recording *recording)
 
 	/* A round leaves out the last moments, so come a little after what is due. */
 	while (await_work(recording,
-			  MIN(MIN(next_flush, end),
-			      recording->due ? recording->due + NS_PER_MS : UINT64_MAX),
+			  MIN(MIN(next_flush, end), recording->due && !recording->is_busy ?
+							    recording->due + NS_PER_MS :
+							    UINT64_MAX),
 			  &wants_snapshot)) {
 		const uint64_t now = capture_now(capture);
 

@@ -74,7 +74,7 @@ static int rotate(struct recording *recording)
 	struct census census;
 
 	if (close_part(recording) || open_part(recording) ||
-	    census_take(&census, recording->capture.device.fd, 0, rotation->time))
+	    census_take_memory(&census, recording->capture.device.fd, rotation->time))
 		return -1;
 	add_census_rss(rotation->writer, &census);
 	rotation->opening_size = writer_size(rotation->writer);
@@ -104,6 +104,8 @@ static int take_round(struct recording *recording, bool flush, bool wants_snapsh
 		position_take(&rotation->position, event);
 		if (roster_wants(event))
 			roster_take(&rotation->roster, event);
+		else if (event->type == RS_FREQUENCY)
+			roster_take_frequency(&rotation->roster, event);
 		else if (capture_census_follows(capture, event))
 			roster_expect_census(&rotation->roster, event->time);
 		writer_add(rotation->writer, event);

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 #define MIN_DIGITS 4
-#define MAX_DIGITS 9
+/* A longer number is more likely a date, in the name of a copy that someone means to keep. */
+#define MAX_FOREIGN_NUMBER 9999999ul
 
 static const char *folder_to_open(const struct series *series)
 {
@@ -44,16 +45,18 @@ static char *name_of(const struct series *series, unsigned long number)
 static unsigned long number_of(const struct series *series, const char *file)
 {
 	const size_t stem_size = strlen(series->stem);
+	unsigned long number;
 	size_t digits;
 
 	if (strncmp(file, series->stem, stem_size) != 0 || file[stem_size] != '.')
 		return 0;
 	file += stem_size + 1;
 	digits = strspn(file, "0123456789");
-	if (digits < MIN_DIGITS || digits > (file[0] == '0' ? MIN_DIGITS : MAX_DIGITS) ||
+	if (digits < MIN_DIGITS || (digits > MIN_DIGITS && file[0] == '0') ||
 	    strcmp(file + digits, series->extension) != 0)
 		return 0;
-	return strtoul(file, NULL, 10);
+	number = strtoul(file, NULL, 10);
+	return number <= MAX(MAX_FOREIGN_NUMBER, series->last) ? number : 0;
 }
 
 struct survey {
@@ -90,6 +93,11 @@ int series_create(struct series *series, struct output_file *file)
 	free(series->name);
 	series->name = name_of(series, series->last);
 	return output_file_create_new(file, series->name);
+}
+
+void series_discard_last(const struct series *series)
+{
+	unlink(series->name);
 }
 
 void series_prune(const struct series *series, unsigned long keep, unsigned long floor)

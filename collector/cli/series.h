@@ -20,6 +20,7 @@ void series_destroy(struct series *series);
 
 /* Makes the next file, which is numbered after all that are there. */
 int series_create(struct series *series, struct output_file *file);
+void series_discard_last(const struct series *series);
 
 /* Deletes the oldest files until @keep are left, but none numbered below @floor. */
 void series_prune(const struct series *series, unsigned long keep, unsigned long floor);

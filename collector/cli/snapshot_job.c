@@ -21,9 +21,9 @@ struct material {
 };
 
 static int gather(struct material *material, const struct recording *recording,
-		  const struct flight *flight, uint64_t end)
+		  struct flight *flight, uint64_t end)
 {
-	if (census_take(&material->census, recording->capture.device.fd, 0, end))
+	if (census_take_memory(&material->census, recording->capture.device.fd, end))
 		return -1;
 	window_open(&material->window, flight, end);
 	return 0;
@@ -40,8 +40,11 @@ static int encode(struct material *material, const struct trace_info *info,
 	struct writer *writer;
 
 	position_init(&position, info->cpu_limit);
-	while ((event = window_next(window)) && event->time <= start)
+	while ((event = window_next(window)) && event->time <= start) {
 		position_take(&position, event);
+		if (event->type == RS_FREQUENCY)
+			roster_take_frequency(&window->flight->roster, event);
+	}
 	writer = part_begin(file->fd, info, start, &window->flight->roster, &position);
 	for (; event; event = window_next(window)) {
 		/* As a live capture does, which keeps the packets in order and memory flat. */
@@ -57,13 +60,13 @@ static int encode(struct material *material, const struct trace_info *info,
 	position_destroy(&position);
 	window_close(window);
 
-	/* The symptom may be followed by a reset. A pipe cannot be synced, and need not be. */
-	if (!totals->error && fsync(file->fd) && errno != EINVAL && errno != EROFS)
-		totals->error = errno;
+	/* The symptom may be followed by a reset. */
+	if (!totals->error)
+		totals->error = output_file_sync(file);
 	return output_file_close(file, totals->error);
 }
 
-int write_window(struct recording *recording, const struct flight *flight, uint64_t end,
+int write_window(struct recording *recording, struct flight *flight, uint64_t end,
 		 struct output_file *file, struct writer_totals *totals)
 {
 	struct material material;
@@ -97,8 +100,8 @@ static int run_child(struct material *material, struct recording *recording,
 	return EXIT_SUCCESS;
 }
 
-int snapshot_job_start(struct snapshot_job *job, struct recording *recording,
-		       const struct flight *flight, uint64_t end, struct output_file *file)
+int snapshot_job_start(struct snapshot_job *job, struct recording *recording, struct flight *flight,
+		       uint64_t end, struct output_file *file)
 {
 	struct material material;
 	int ends[2] = { -1, -1 }, error;

@@ -7,7 +7,7 @@
 #include "cli/recording.h"
 
 /* Closes the file. */
-int write_window(struct recording *recording, const struct flight *flight, uint64_t end,
+int write_window(struct recording *recording, struct flight *flight, uint64_t end,
 		 struct output_file *file, struct writer_totals *totals);
 
 struct snapshot_job {
@@ -18,8 +18,8 @@ struct snapshot_job {
 };
 
 /* The child has its own copy of the window, so recording goes on. It closes our file. */
-int snapshot_job_start(struct snapshot_job *job, struct recording *recording,
-		       const struct flight *flight, uint64_t end, struct output_file *file);
+int snapshot_job_start(struct snapshot_job *job, struct recording *recording, struct flight *flight,
+		       uint64_t end, struct output_file *file);
 
 /* Returns true, once, when it has ended. */
 bool snapshot_job_reap(struct snapshot_job *job, bool wait);

@@ -14,17 +14,24 @@ struct member {
 	char command_line[];
 };
 
+struct frequency {
+	uint64_t since;
+	struct rs_cpu_power power;
+};
+
 void roster_init(struct roster *roster)
 {
 	*roster = (struct roster){ 0 };
 	map_init(&roster->tasks);
 	map_init(&roster->disks);
+	map_init(&roster->frequencies);
 }
 
 void roster_destroy(struct roster *roster)
 {
 	map_destroy_and_free(&roster->tasks);
 	map_destroy_and_free(&roster->disks);
+	map_destroy_and_free(&roster->frequencies);
 }
 
 static struct member *find(const struct roster *roster, uint32_t tid)
@@ -116,6 +123,18 @@ void roster_take(struct roster *roster, const struct event *event)
 	}
 }
 
+void roster_take_frequency(struct roster *roster, const struct event *event)
+{
+	struct map_entry *entry = map_insert(&roster->frequencies,
+					     (uint64_t)event->cpu_power->cpu + 1);
+	struct frequency *known = entry->pointer;
+
+	if (!known)
+		entry->pointer = known = allocate(1, sizeof(*known));
+	if (event->time >= known->since)
+		*known = (struct frequency){ event->time, *event->cpu_power };
+}
+
 static int compare_age(const void *left, const void *right)
 {
 	return task_compare_age(&(*(struct member *const *)left)->program.task,
@@ -142,4 +161,9 @@ void roster_replay(const struct roster *roster, uint64_t time, event_taker *take
 		take(context, &(struct event){ .time = time,
 					       .type = RS_DISK_NAME,
 					       .fields = entry->pointer });
+	map_for_each(&roster->frequencies, entry)
+		take(context,
+		     &(struct event){ .time = time,
+				      .type = RS_FREQUENCY,
+				      .cpu_power = &((struct frequency *)entry->pointer)->power });
 }

@@ -12,6 +12,7 @@
 struct roster {
 	struct map tasks;
 	struct map disks;
+	struct map frequencies;
 	uint64_t relisted_at; /* when the tasks were last listed after a loss, or 0 */
 };
 
@@ -27,12 +28,15 @@ static inline bool roster_wants(const struct event *event)
 /* They must come in the order of their times. */
 void roster_take(struct roster *roster, const struct event *event);
 
+/* These may come in any order. */
+void roster_take_frequency(struct roster *roster, const struct event *event);
+
 /* The source is about to list the tasks again. Whoever it leaves out has died. */
 void roster_expect_census(struct roster *roster, uint64_t time);
 
 typedef void event_taker(void *context, const struct event *event);
 
-/* Yields the tasks, the oldest first, and the disks, all dated @time. */
+/* Yields the tasks, the oldest first, the disks and the frequencies, all dated @time. */
 void roster_replay(const struct roster *roster, uint64_t time, event_taker *take, void *context);
 
 #endif

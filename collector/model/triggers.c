@@ -115,6 +115,7 @@ static bool check(struct watcher *watcher, enum symptom symptom, const struct ev
 			      &(struct event){ .time = at->time,
 					       .cpu = at->cpu,
 					       .type = RS_TRIGGER,
+					       .is_made_up = true,
 					       .trigger = &fields,
 					       .text = trigger->text,
 					       .text_size = (uint32_t)strlen(trigger->text) });

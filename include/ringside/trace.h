@@ -71,19 +71,40 @@ static inline int ringside_may_record_(void)
 static inline int ringside_open_(int stale)
 {
 #ifdef O_CLOEXEC
-	const int fd = open("/dev/ringside-marker", O_WRONLY | O_CLOEXEC);
+	int fd = open("/dev/ringside-marker", O_WRONLY | O_CLOEXEC);
 #else
-	const int fd = open("/dev/ringside-marker", O_WRONLY);
+	int fd = open("/dev/ringside-marker", O_WRONLY);
+#endif
 
+	/* A daemon that has closed its standard streams expects to open them again. */
+	if (fd >= 0 && fd <= STDERR_FILENO) {
+		const int low = fd;
+
+		fd = fcntl(low, F_DUPFD, STDERR_FILENO + 1);
+		close(low);
+	}
 	if (fd >= 0)
 		fcntl(fd, F_SETFD, FD_CLOEXEC);
-#endif
 	if (__atomic_compare_exchange_n(&ringside_link_v1_.fd, &stale, fd, 0, __ATOMIC_ACQ_REL,
 					__ATOMIC_ACQUIRE))
 		return fd;
 	if (fd >= 0)
 		close(fd);
 	return stale;
+}
+
+/* Not write(): the program may have closed the descriptor and used it again. */
+static inline int ringside_ask_(const char *text, size_t size)
+{
+	int fd = __atomic_load_n(&ringside_link_v1_.fd, __ATOMIC_ACQUIRE), result = -1, tries;
+
+	for (tries = 0; tries < 2 && result < 0; tries++) {
+		if (tries)
+			fd = ringside_open_(fd);
+		if (fd >= 0)
+			result = ioctl(fd, text ? RINGSIDE_SEND_(size) : RINGSIDE_WATCH_, text);
+	}
+	return result;
 }
 
 /* Returns 1 if the module can be reached. Call it before giving up privileges. */
@@ -97,8 +118,7 @@ static __attribute__((cold, unused)) int ringside_connect(void)
 
 	if (old != &link->untried && old != &link->absent)
 		return 1;
-	fd = ringside_open_(-1);
-	fd = fd < 0 ? fd : ioctl(fd, RINGSIDE_WATCH_, 0);
+	fd = ringside_ask_(NULL, 0);
 	if (fd >= 0) {
 		page = mmap(NULL, sizeof(*old), PROT_READ, MAP_SHARED, fd, 0);
 		close(fd);
@@ -138,7 +158,7 @@ static __attribute__((noinline, unused)) int ringside_send_(char letter, const c
 	const int saved_errno = errno;
 	char text[RINGSIDE_MAX_NAME + 32];
 	size_t size = 0;
-	int fd, result;
+	int result;
 
 	if (!ringside_is_recording())
 		return 0;
@@ -154,11 +174,11 @@ static __attribute__((noinline, unused)) int ringside_send_(char letter, const c
 	if (sign)
 		size = ringside_put_number_(text, size, number);
 
-	/* Not write(): the program may have closed the descriptor and used it again. */
-	fd = __atomic_load_n(&ringside_link_v1_.fd, __ATOMIC_ACQUIRE);
-	result = ioctl(fd, RINGSIDE_SEND_(size), text);
-	if (result && fd >= 0 && (errno == EBADF || errno == ENOTTY))
-		result = ioctl(ringside_open_(fd), RINGSIDE_SEND_(size), text);
+	result = ringside_ask_(text, size);
+	/* Or each later marker would try again, and might leave a descriptor open. */
+	if (result)
+		__atomic_store_n(&ringside_link_v1_.is_recording, &ringside_link_v1_.absent,
+				 __ATOMIC_RELAXED);
 	errno = saved_errno;
 	return !result;
 }

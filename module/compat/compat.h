@@ -45,6 +45,10 @@ void rs_no_tracepoint(void);
 #define rs_sample_address(data) ((data)->addr)
 #endif
 
+#ifndef RS_HAVE_FILE_USER_PATH
+#define file_user_path(file) (&(file)->f_path)
+#endif
+
 #ifdef RS_HAVE_RQ_DISK
 #define rs_request_disk(rq) ((rq)->rq_disk)
 #else

@@ -35,7 +35,7 @@ static u32 find_mapping(struct rs_fault *fields, char *path)
 	vma = find_vma(current->mm, address);
 	if (vma && vma->vm_start <= address && vma->vm_file) {
 		fields->offset = ((u64)vma->vm_pgoff << PAGE_SHIFT) + address - vma->vm_start;
-		size = rs_name_path(path, &vma->vm_file->f_path) - 1;
+		size = rs_name_path(path, file_user_path(vma->vm_file)) - 1;
 	}
 	mmap_read_unlock(current->mm);
 	return size;

@@ -13,7 +13,7 @@
 #include "syscalls.h"
 
 #define RS_FAMILY_NAME "ringside"
-#define RS_LAYOUT_VERSION 2
+#define RS_LAYOUT_VERSION 3
 
 enum rs_command {
 	RS_CMD_UNSPEC,

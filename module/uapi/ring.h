@@ -11,7 +11,8 @@
  *        the snapshot that they asked for is done; POLLHUP: the capture that
  *        existed when they opened the device is over.
  * pread  Describes the existing tasks as RS_TASK_FOUND and RS_RSS records,
- *        from the tid given as the offset upwards.
+ *        from the tid given as the offset upwards. Reading a command line waits
+ *        for its process's memory, so RS_NO_COMMAND_LINES can be added to it.
  *
  * A ring is a power-of-two number of blocks. Heads and tails count bytes and
  * wrap at 2^32. Each block starts with a struct rs_block, which is all that is
@@ -42,6 +43,7 @@
 
 #define RS_DEVICE_NAME "ringside"
 #define RS_IOC_TOKEN _IOR('r', 0xe0, __u64)
+#define RS_NO_COMMAND_LINES (1ll << 32)
 
 #define RS_BLOCK_SIZE 4096u
 #define RS_MIN_RING_SIZE (64u << 10)

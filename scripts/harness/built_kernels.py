@@ -79,8 +79,9 @@ class BuiltKernel(Kernel):
         return self.headers / "arch/x86/boot/bzImage"
 
 
-# Unlike those in KERNELS, these run only the tests that name them.
-BUILT_KERNELS = {kernel.name: kernel for kernel in [
-    BuiltKernel("6.12-tiny", r"6\.12", "trixie", X86_64, fragment="tiny.cfg"),
-]}
-EVERY_KERNEL: dict[str, Kernel] = {**KERNELS, **BUILT_KERNELS}
+CHECKING = BuiltKernel("6.12-checking", r"6\.12", "trixie", X86_64, fragment="checking.cfg")
+TINY = BuiltKernel("6.12-tiny", r"6\.12", "trixie", X86_64, fragment="tiny.cfg")
+
+# The tiny one lacks too much to run any test but those that name it.
+FULL_KERNELS: dict[str, Kernel] = {**KERNELS, CHECKING.name: CHECKING}
+EVERY_KERNEL: dict[str, Kernel] = {**FULL_KERNELS, TINY.name: TINY}

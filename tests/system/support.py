@@ -4,10 +4,13 @@ import json
 import re
 
 from harness import protobuf
+from harness.built_kernels import FULL_KERNELS
 
 MS = 1_000_000
 MIB = 1 << 20
 X86_KERNELS = "6.12", "latest", "5.10", "6.1", "6.12-rt"
+CHECKING = "6.12-checking"
+ALL_BUT_ARMHF = [name for name in FULL_KERNELS if "armhf" not in name]
 
 # Leaves the collector's pid in $collector.
 FIND_COLLECTOR = "collector=$(ringside status --json | sed -n 's/.*\"pid\": \\(.*\\),/\\1/p')"

@@ -4,7 +4,9 @@ from collections import Counter
 
 import pytest
 
-from support import MS, counter, requests
+from support import CHECKING, MS, X86_KERNELS, counter, requests
+
+needs_scsi_debug = pytest.mark.only(*X86_KERNELS, CHECKING)
 
 
 def record(guest, disk, before, workload, after=""):
@@ -104,10 +106,10 @@ def record_scsi(guest, options, workload):
     """, workload, "rmmod scsi_debug")
 
 
+@needs_scsi_debug
 def test_partial_completions(guest, load):
     """The disk transfers only half of every third read."""
-    job, stats = record_scsi(guest, "opts=0x100 every_nth=3",
-                             "dd if=/dev/sda of=/dev/null bs=32k count=20 iflag=direct")
+    job, stats = record_scsi(guest, "opts=0x100 every_nth=3", "disk stretch /dev/sda 0 20")
     trace = load(job)
     parts = trace.rows("""select ts, extract_arg(arg_set_id, 'nr_sector') as sectors
         from ftrace_event where name = 'block_rq_complete'
@@ -120,14 +122,15 @@ def test_partial_completions(guest, load):
         assert own[-1].ts == read.ts + read.dur
 
 
+@needs_scsi_debug
 def test_a_failed_request_has_its_error(guest, load):
     """The disk cannot read sector 4660."""
-    job, _ = record_scsi(guest, "opts=2",
-                         "dd if=/dev/sda of=/dev/null bs=32k skip=71 count=2 iflag=direct || true")
+    job, _ = record_scsi(guest, "opts=2", "disk stretch /dev/sda 71 2 || true")
     assert [(read.sector, (read.error or 0) < 0) for read in requests(load(job), "sda")
             if read.op == "read"] == [(4544, False), (4608, True)]
 
 
+@needs_scsi_debug
 def test_a_requeued_request_is_one_slice(guest, load):
     """The disk turns every seventh command away as busy."""
     job, stats = record_scsi(guest, "opts=0x8000 every_nth=7", "disk deep /dev/sda 8 100")

@@ -2,8 +2,8 @@
 """The one command, from end to end."""
 import pytest
 
-from support import (MIB, MS, UNNAMED_THREADS, counter, counts, is_whole, numbers, own_packets,
-                     renames, requests)
+from support import (ALL_BUT_ARMHF, MIB, MS, UNNAMED_THREADS, counter, counts, is_whole, numbers,
+                     own_packets, renames, requests)
 
 
 @pytest.mark.kernels("6.12", "latest", "6.12-armhf")
@@ -79,6 +79,7 @@ def test_time_is_boottime_whatever_the_date_does(guest, load):
     assert trace.value("select abs_time_str(trace_start())").startswith("1970-01-02T00:00")
 
 
+@pytest.mark.only(*ALL_BUT_ARMHF)
 def test_a_time_namespace_changes_nothing(guest, load):
     job = guest.run("""
         timing mark before

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from support import FIND_COLLECTOR, MS, X86_KERNELS, is_whole, numbers, renames
+from harness.built_kernels import FULL_KERNELS
+from support import FIND_COLLECTOR, MS, is_whole, numbers, renames
 
 pytestmark = pytest.mark.only("6.12", "6.12-armhf")
 
@@ -212,7 +213,7 @@ def test_a_terminal_shows_progress_and_gets_no_trace(guest):
     assert len(job.err.splitlines()) == 3
 
 
-@pytest.mark.only(*X86_KERNELS, "6.12-arm64", "latest-arm64", "6.12-armhf", "6.12-riscv64")
+@pytest.mark.only(*FULL_KERNELS)
 def test_list_has_every_event_that_this_kernel_can_give(guest, kernel):
     job = guest.run("""
         ringside list
@@ -230,5 +231,7 @@ def test_list_has_every_event_that_this_kernel_can_give(guest, kernel):
     assert job.out.count("unavailable: this kernel has no tracepoint") == len(absent)
     assert all(f"  {event['name']} " in job.out for event in events)
     for name in absent:
+        # A pair that is its whole group goes by the group's name.
+        refused = "lock" if name.startswith("contention") else name
         assert attempt(guest, f"ringside record -e {name}")[1].startswith(
-            f"ringside: cannot record '{name}': this kernel has no tracepoint")
+            f"ringside: cannot record '{refused}': this kernel has no tracepoint")

@@ -52,6 +52,19 @@ def test_faults_have_their_kind_access_and_file(guest, load):
     assert ("execute", "/lib/libc.so.6") in {fault[-2:] for fault in fetched}
 
 
+def test_a_file_in_an_overlay_has_the_name_that_its_user_knows(guest, load):
+    trace = load(guest.run("""
+        modprobe overlay
+        mkdir lower other
+        cp /bin/timing lower
+        mount -t overlay -o lowerdir=lower:other none /mnt
+        ringside record -e fault -- /mnt/timing mark here
+        umount /mnt
+    """))
+    paths = {fault.path for fault in slices(trace, "name glob '* fault'", "path")}
+    assert {path for path in paths if path and "timing" in path} == {"/mnt/timing"}
+
+
 @pytest.mark.kernels("6.12-arm64")
 def test_faults_are_recorded_on_a_cpu_that_came_back(boot, load):
     job = boot(cpus=4).run("""

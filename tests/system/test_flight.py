@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from support import (FIND_COLLECTOR, MS, UNNAMED_THREADS, counts, is_whole, numbers, open_slices,
-                     renames, requests, slices)
+from support import (CHECKING, FIND_COLLECTOR, MS, UNNAMED_THREADS, counts, is_whole, numbers,
+                     open_slices, renames, requests, slices)
 
 pytestmark = pytest.mark.only("6.12", "6.12-armhf")
 
@@ -57,7 +57,7 @@ def test_the_window_survives_many_turns_with_its_names(boot, load, sized):
         where tid = {numbers(job.out)[-1][0]}""") == [("sleeper", "timing sleep 1 100000")]
 
 
-@pytest.mark.only("6.12", "latest", "5.10", "6.12-rt", "6.12-arm64", "6.12-armhf")
+@pytest.mark.only("6.12", "latest", "5.10", "6.12-rt", "6.12-arm64", "6.12-armhf", CHECKING)
 def test_snapshots_are_numbered_and_recording_goes_on(guest, load):
     job = guest.run(f"""
         echo earlier >t.0007.pftrace
@@ -84,6 +84,19 @@ def test_snapshots_are_numbered_and_recording_goes_on(guest, load):
     assert 10000 < trace.value("select count(*) from sched") < 30000
     assert [each.name for each in slices(load(job, "t.pftrace"), "category = 'marker'")] == \
         [f"m{serial}" for serial in range(200)]
+
+
+def test_the_window_is_full_when_a_round_brings_more_than_it_holds(guest, load):
+    """Both rings fill while the collector is stopped. A call and its return are 24 bytes."""
+    trace = load(guest.run(f"""
+        ringside record --flight 256k -e sys_getppid --background
+        {FIND_COLLECTOR}
+        kill -STOP $collector
+        taskset 1 calls count 40000 & taskset 2 calls count 40000; wait
+        kill -CONT $collector
+        ringside stop
+    """))
+    assert len(slices(trace, "name = 'sys_getppid'")) > (256 << 10) // 24 * 0.8
 
 
 def test_a_late_wakeup_of_a_named_thread_fires(guest, load):
@@ -151,18 +164,32 @@ def test_a_failed_snapshot_is_reported_and_the_next_one_works(guest, load):
     job = guest.run("""
         mkdir small
         mount -t tmpfs -o size=512k none small
-        ringside record --flight 1M -o small/t.pftrace --background
+        ringside record --flight 1M -o small/t.pftrace --keep 1 --background
+        touch small/t.0001.pftrace small/t.20261225.pftrace
         cat /dev/zero >small/filler 2>/dev/null || true
         ringside snapshot 2>first || echo $?
         rm small/filler
+        ls small >left
         ringside snapshot
         ringside stop || echo $?
-        cp small/t.0002.pftrace .
+        cp small/t.*.pftrace .
         umount small
         ringside record --background
         ringside snapshot 2>plain || echo $?
         ringside stop
     """)
     assert job.out == "1\n1\n1\n" and "no flight recording" in job.text("plain")
-    assert re.search(r"t.0001.pftrace: No space left.*\nMake room", job.text("first"))
-    assert is_whole(load(job, "t.0002.pftrace").path)
+    assert re.search(r"t.0002.pftrace: No space left.*\nMake room", job.text("first"))
+    assert job.text("left").split() == ["t.0001.pftrace", "t.20261225.pftrace"]
+    assert files(job) == ["t.0003.pftrace", "t.20261225.pftrace", "trace.pftrace"]
+    assert is_whole(load(job, "t.0003.pftrace").path)
+
+
+def test_a_trigger_is_heard_just_after_a_snapshot_by_hand(guest, load):
+    job = guest.run("""
+        ringside record --trigger marker:m0 --after 0s --background
+        ringside snapshot
+        markers serial 1 0
+        ringside stop
+    """)
+    assert [each.name for each in fired(load(job, "trace.0002.pftrace"))] == ["trigger marker:m0"]

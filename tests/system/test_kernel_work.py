@@ -80,18 +80,24 @@ def test_frequency_has_its_starting_value(guest, kernel, load, tmp_path):
     shutil.copy(host.PROJECT / "tests/special/two_speeds.c", tmp_path)
     (tmp_path / "Kbuild").write_text("obj-m := two_speeds.o\n")
     host.run("make", "-s", "-C", kernel.headers, f"M={tmp_path}", *kernel.kbuild_variables)
-    trace = load(guest.run(f"""
+    job = guest.run(f"""
         insmod {guest.share(tmp_path / "two_speeds.ko")}
         cd /sys/devices/system/cpu
         for cpu in 0 1; do echo performance >cpu$cpu/cpufreq/scaling_governor; done
         ringside record -e power -o /tmp/job/trace.pftrace -- sh -c '
             sleep 0.1; echo 400000 >cpu1/cpufreq/scaling_max_freq; sleep 0.3'
+        cd /tmp/job
+        ringside record -e power,sys_getppid --flight 256k -o flight.pftrace -- calls count 20000
+        ringside record -e power,sys_getppid --rotate 256k -o part.pftrace -- calls count 20000
         rmmod two_speeds
-    """))
-    assert trace.rows("""select distinct cpu, value from counter join cpu_counter_track track
-        on track.id = track_id where name = 'cpufreq' order by cpu, ts""") == \
-        [(0, 1200000), (1, 1200000), (1, 400000)]
+    """)
+    speeds = """select distinct cpu, value from counter join cpu_counter_track track
+        on track.id = track_id where name = 'cpufreq' order by cpu, ts"""
+    trace = load(job)
+    assert trace.rows(speeds) == [(0, 1200000), (1, 1200000), (1, 400000)]
     assert trace.value("select count(*) from cpu_counter_track where name = 'cpuidle'") == 2
+    for later in "flight.pftrace", "part.0002.pftrace":
+        assert load(job, later).rows(speeds) == [(0, 1200000), (1, 400000)]
 
 
 @pytest.mark.only("6.12")

@@ -69,6 +69,7 @@ def test_a_running_program_follows_the_capture(guest, load):
         ringside record --background
         ask during
         markers after-closing innocent
+        markers after-closing /dev/urandom
         ringside stop
         ask after
         exec 3>&-
@@ -76,7 +77,7 @@ def test_a_running_program_follows_the_capture(guest, load):
     """)
     assert job.out == "0\n1\n0\n" and job.text("innocent") == ""
     assert [each.name for each in slices(load(job), "category = 'marker'")] == \
-        ["during", "before", "after"]
+        ["during", "before", "after", "before", "after"]
 
 
 def test_bad_markers_are_counted_and_nothing_is_forged(guest, load):

@@ -39,8 +39,8 @@ def test_parallel_writers_and_a_reader(boot, load, sized, ring):
 @pytest.mark.kernels("latest")
 def test_starting_and_killing_under_load(guest, load, sized):
     job = guest.run(f"""
-        nice memory churn 100000000 &
-        nice timing switch 100000000 &
+        memory churn 100000000 & renice 10 $!
+        timing switch 100000000 & renice 10 $!
         for _ in $(seq {sized(20, 2, on="6.12-arm64")}); do
             ringside record -e +alloc,+syscall,+fault,+power -b 64k -o /dev/null --background
             killall -9 ringside

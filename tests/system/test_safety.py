@@ -2,7 +2,7 @@
 """The module under stress and misuse. Every guest panics on a warning."""
 import pytest
 
-from support import FIND_COLLECTOR, UNNAMED_THREADS, numbers, open_slices, proc_field
+from support import CHECKING, FIND_COLLECTOR, UNNAMED_THREADS, numbers, open_slices, proc_field
 from test_access import results
 from test_faults import FILE_ON_DISK
 
@@ -26,7 +26,7 @@ def test_every_group_at_once(guest, load):
 
 
 @pytest.mark.kernels("6.12")
-@pytest.mark.only("6.12-arm64", "latest-arm64", "6.12", "6.12-rt")
+@pytest.mark.only("6.12-arm64", "latest-arm64", "6.12", "6.12-rt", CHECKING)
 def test_paths_are_named_while_they_are_torn_down(guest, load):
     """Other threads close the descriptor, rename its folder and unmount it, all the while."""
     trace = load(guest.run("ringside record -e sys_fsync,sys_faccessat -b 16M -- calls teardown"))
@@ -36,7 +36,7 @@ def test_paths_are_named_while_they_are_torn_down(guest, load):
 
 
 @pytest.mark.kernels("6.12")
-@pytest.mark.only("6.12-arm64", "6.12", "latest")
+@pytest.mark.only("6.12-arm64", "6.12", "latest", CHECKING)
 def test_racing_starts_stops_and_closes(guest):
     assert results(guest, "misuse race") == {"unexpected answers": "ok", "never started": "ok"}
 
@@ -53,7 +53,7 @@ def test_a_mapping_pins_the_module(guest):
 @pytest.mark.only("6.12")
 def test_rounds_of_start_and_kill_return_all_memory(guest):
     job = guest.run(f"""
-        nice timing sleep 100000000 5 >/dev/null &
+        timing sleep 100000000 5 >/dev/null &
         round() {{
             ringside record -e +syscall,+fault -p 1 -b 1M -o /dev/null --background
             {FIND_COLLECTOR}
@@ -73,6 +73,33 @@ def test_rounds_of_start_and_kill_return_all_memory(guest):
     for field, slack_kib in ("VmallocUsed", 256), ("SUnreclaim", 4096):
         assert proc_field(job.text("after"), field) < proc_field(job.text("before"), field) \
             + slack_kib
+
+
+@pytest.mark.long
+@pytest.mark.only(CHECKING)
+def test_any_allocation_may_fail_and_none_leaks(boot):
+    guest = boot(private=True)
+    guest.run("""
+        mount -t debugfs none /sys/kernel/debug
+        cd /sys/kernel/debug
+        for kind in failslab fail_page_alloc; do
+            echo N >$kind/ignore-gfp-wait
+            echo 0 >$kind/verbose
+        done
+        echo N >fail_page_alloc/ignore-gfp-highmem
+        echo 0 >fail_page_alloc/min-order
+        echo scan >kmemleak
+        echo clear >kmemleak
+    """)
+    found = guest.run("misuse short-of-memory", 1800).out.splitlines()
+    assert {int(line.split()[-1]) for line in found} == {0, 12} and len(found) > 50
+    assert guest.run(f"""
+        ringside record -e {every_group(guest)} -p 1 -o /dev/null -- markers every-kind >/dev/null
+        rmmod ringside
+        for _ in 1 2; do sleep 6; echo scan >/sys/kernel/debug/kmemleak; done
+        cat /sys/kernel/debug/kmemleak
+        insmod /ringside.ko
+    """).out == ""
 
 
 @pytest.mark.long

@@ -8,7 +8,7 @@ import pytest
 from harness import host
 from harness.guest import in_guest
 from harness.kernels import KERNELS
-from support import FIND_COLLECTOR, MS, gaps, numbers, open_slices, slices
+from support import ALL_BUT_ARMHF, FIND_COLLECTOR, MS, gaps, numbers, open_slices, slices
 
 STRACE_LINE = re.compile(r"(\d+) +(\w+)\((.*)\) += (\S+?)(?:<.*>)?(?: (E\w+) .*| \(.*)?$")
 BY_DESCRIPTOR = {"read", "write", "close", "fstat", "fstat64", "getdents64", "lseek", "_llseek"}
@@ -224,7 +224,7 @@ def build_narrow(kernel, folder):
     return folder / "narrow"
 
 
-@pytest.mark.only(*(name for name in KERNELS if "armhf" not in name))
+@pytest.mark.only(*ALL_BUT_ARMHF)
 @pytest.mark.parametrize("events", ["syscall", "sys_getppid,sys_openat,sys_fcntl64,sys_execve"])
 def test_32_and_64_bit_programs_together(guest, kernel, load, tmp_path, events):
     job = guest.run(f"""

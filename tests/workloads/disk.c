@@ -48,6 +48,16 @@ static void deep(char **arguments)
 	}
 }
 
+/* DEVICE FIRST COUNT: direct reads of 32 KiB, one after another. */
+static void stretch(char **arguments)
+{
+	const int fd = (int)MUST(open(arguments[0], O_RDONLY | O_DIRECT));
+	const long first = number(arguments[1]), size = 8 * PAGE;
+
+	for (long done = 0; done < number(arguments[2]); done++)
+		MUST(pread(fd, pages, size, (first + done) * size));
+}
+
 /* FILE ROUNDS: buffered writes, out of order so that they must be merged, then fsync. */
 static void sync_writes(char **arguments)
 {
@@ -92,6 +102,7 @@ int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
 		{ "deep", 3, deep },
+		{ "stretch", 3, stretch },
 		{ "sync", 2, sync_writes },
 		{ "bridge", 2, bridge },
 		{ 0 },

@@ -65,7 +65,10 @@ static void many(char **arguments)
 /* As a daemon does, it closes everything; and FILE gets the marker device's number. */
 static void after_closing(char **arguments)
 {
+	close(STDIN_FILENO);
 	ringside_instant("before");
+	if (MUST(open("/dev/null", O_RDONLY)) != STDIN_FILENO)
+		errx(1, "the marker device took a standard stream's place");
 	for (int fd = 3; fd < 20; fd++)
 		close(fd);
 	MUST(open(arguments[0], O_CREAT | O_WRONLY, 0644));

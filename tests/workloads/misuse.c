@@ -258,6 +258,39 @@ static void pins(char **arguments)
 	try_unload("unload with the flag mapped");
 }
 
+/* Makes the first allocation of a start fail, then the second, and so on past the last. */
+static void short_of_memory(char **arguments)
+{
+	const int nth = (int)MUST(open("/proc/thread-self/fail-nth", O_RDWR));
+	char left[16] = "0";
+
+	find_family();
+	for (int victim = 1; !number(left); victim++) {
+		__u64 token;
+		const int fd = open_device(&token);
+		struct message message = start(token,
+					       RS_BIT(RS_SWITCH) |
+						       rs_with_needs(RS_BIT(RS_FAULT_END)),
+					       RING),
+			       reply;
+		int error = ENOMEM;
+
+		put(&message, RS_A_CHILDREN, "", 0);
+		dprintf(nth, "%d", victim);
+		send(netlink, &message, message.header.nlmsg_len, 0);
+		MUST(pread(nth, left, sizeof(left) - 1, 0));
+		MUST(write(nth, "0", 1));
+		/* The request itself, or its answer, may be what there was no memory for. */
+		while (recv(netlink, &reply, sizeof(reply), MSG_DONTWAIT) > 0 || errno == ENOBUFS) {
+			if (errno != ENOBUFS && reply.header.nlmsg_type == NLMSG_ERROR)
+				error = -((struct nlmsgerr *)&reply.generic)->error;
+			errno = 0;
+		}
+		printf("allocation %d: %d\n", victim, error);
+		close(fd);
+	}
+}
+
 /* PID CPU BYTES: moves a stopped collector's tail forward, behind its back. */
 static void move_tail(char **arguments)
 {
@@ -292,7 +325,7 @@ int main(int argc, char **argv)
 		{ "everything", 0, everything },
 		{ "race", 0, race },
 		{ "pins", 0, pins },
-
+		{ "short-of-memory", 0, short_of_memory },
 		{ "move-tail", 3, move_tail },
 		{ 0 },
 	};
