@@ -25,7 +25,9 @@
 #endif
 #ifdef CONFIG_X86
 #include <asm/trace/irq_vectors.h>
-#if __has_include(<trace/events/exceptions.h>)
+#ifdef __CHECKER__ /* sparse has no __has_include */
+#include <asm/trace/exceptions.h>
+#elif __has_include(<trace/events/exceptions.h>)
 #include <trace/events/exceptions.h>
 #else
 #include <asm/trace/exceptions.h>
