@@ -15,6 +15,7 @@ void tasks_destroy(struct tasks *tasks)
 {
 	map_for_each(&tasks->by_tid, entry)
 		free(((struct task *)entry->pointer)->activity);
+	free(tasks->idle.activity);
 	map_destroy_and_free(&tasks->by_tid);
 	map_destroy(&tasks->by_mm);
 }

@@ -169,6 +169,9 @@ static char *tell_story(uint64_t events, bool compress)
 		};
 
 		writer_add(trace.writer, &event);
+		/* Or later switches would join these columns. */
+		if (event.type == RS_SWITCH)
+			writer_flush(trace.writer, event.time);
 	}
 	return end_trace(trace, 2000);
 }
