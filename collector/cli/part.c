@@ -29,7 +29,7 @@ static void add_state(struct writer *writer, uint64_t time, uint32_t number,
 }
 
 struct writer *part_begin(int fd, const struct trace_info *capture, uint64_t time,
-			  const struct roster *roster, struct position *position)
+			  struct roster *roster, struct position *position)
 {
 	struct trace_info info = *capture;
 	struct writer *writer;

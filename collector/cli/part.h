@@ -40,7 +40,7 @@ static inline void position_take(struct position *position, const struct event *
 
 /* @capture describes the whole capture. The part has its events from after @time. */
 struct writer *part_begin(int fd, const struct trace_info *capture, uint64_t time,
-			  const struct roster *roster, struct position *position);
+			  struct roster *roster, struct position *position);
 
 /* Marks the file as whole, and frees the writer. */
 struct writer_totals part_end(struct writer *writer, uint64_t time,

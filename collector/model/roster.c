@@ -141,13 +141,24 @@ static int compare_age(const void *left, const void *right)
 				&(*(struct member *const *)right)->program.task);
 }
 
-void roster_replay(const struct roster *roster, uint64_t time, event_taker *take, void *context)
+/* Or a reader would make up a process, with no name, for a parent that has gone. */
+static void forget_dead_parent(const struct roster *roster, struct rs_task *task)
 {
-	const struct member **members = allocate(roster->tasks.count, sizeof(struct member *));
+	const struct member *parent = find(roster, task->parent);
+
+	if (!parent || parent->program.task.birth > task->birth)
+		task->parent = 0;
+}
+
+void roster_replay(struct roster *roster, uint64_t time, event_taker *take, void *context)
+{
+	struct member **members = allocate(roster->tasks.count, sizeof(struct member *));
 	size_t count = 0;
 
-	map_for_each(&roster->tasks, entry)
-		members[count++] = entry->pointer;
+	map_for_each(&roster->tasks, entry) {
+		members[count] = entry->pointer;
+		forget_dead_parent(roster, &members[count++]->program.task);
+	}
 	qsort((void *)members, count, sizeof(struct member *), compare_age);
 	for (size_t i = 0; i < count; i++)
 		take(context, &(struct event){ .time = time,

@@ -37,6 +37,6 @@ void roster_expect_census(struct roster *roster, uint64_t time);
 typedef void event_taker(void *context, const struct event *event);
 
 /* Yields the tasks, the oldest first, the disks and the frequencies, all dated @time. */
-void roster_replay(const struct roster *roster, uint64_t time, event_taker *take, void *context);
+void roster_replay(struct roster *roster, uint64_t time, event_taker *take, void *context);
 
 #endif

@@ -24,15 +24,16 @@ def test_brief_threads_are_named(guest, load, sized, group):
 
 @pytest.mark.parametrize("group", ["sched", "irq"])
 def test_reused_pids_are_separate_threads(guest, load, sized, group):
-    pid_max, count = sized((1000, 5000), (400, 600))
+    pid_max, count = sized((1000, 5000), (400, 300))
     job = guest.run(f"""
         usual=$(cat /proc/sys/kernel/pid_max)
         echo {pid_max} >/proc/sys/kernel/pid_max
-        tasks storm {count} >children &
+        tasks storm {count} go >children &
         storm=$!
         sleep 0.1
         ringside record -e {group} --background
         timing mark live
+        touch go
         wait $storm
         ringside stop
         echo $usual >/proc/sys/kernel/pid_max
@@ -41,7 +42,7 @@ def test_reused_pids_are_separate_threads(guest, load, sized, group):
     [[live]] = numbers(job.out)
     children = numbers(job.text("children"))
     expected = {(f"c{serial}", pid) for serial, pid, time in children if time > live}
-    assert count * 0.4 < len(expected) < count
+    assert count <= len(expected) < len(children)
     assert len({pid for _, pid in expected}) < len(expected) / 2
 
     assert trace.rows(UNNAMED_THREADS) == []

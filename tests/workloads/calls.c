@@ -143,7 +143,7 @@ static void log_faults(void)
 {
 	struct rusage usage;
 
-	MUST(syscall(SYS_getrusage, RUSAGE_SELF, &usage));
+	MUST(getrusage(RUSAGE_SELF, &usage));
 	printf("%ld %ld\n", usage.ru_minflt, usage.ru_majflt);
 }
 

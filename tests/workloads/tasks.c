@@ -28,15 +28,20 @@ static void brief(char **arguments)
 	}
 }
 
-/* Children cN, four alive at a time. Logs "N PID TIME", the time just before the fork. */
+/*
+ * COUNT FILE: children cN, four alive at a time, until there have been COUNT
+ * since FILE appeared. Logs "N PID TIME", the time just before the fork.
+ */
 static void storm(char **arguments)
 {
-	const long count = number(arguments[0]), alive = 4;
+	const long alive = 4;
+	long count = number(arguments[0]);
 
 	for (long serial = 0; serial < count + alive; serial++) {
 		const long long before = now();
 		pid_t pid;
 
+		count += access(arguments[1], F_OK) != 0;
 		if (serial >= alive)
 			await_child();
 		if (serial >= count)
@@ -129,7 +134,7 @@ int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
 		{ "brief", 1, brief },
-		{ "storm", 1, storm },
+		{ "storm", 2, storm },
 		{ "rename", 1, rename_two },
 		{ "count", 2, count },
 		{ "count-on-cue", 2, count_on_cue },
