@@ -4,10 +4,10 @@ obj-m := ringside.o
 
 ringside-y := $(addprefix module/, \
 	main.o ring.o buffers.o probes.o capture.o device.o netlink.o tasks.o \
-	filter.o paths.o parameters.o \
+	filter.o paths.o parameters.o stacks.o sampler.o \
 	events/identity.o events/sched.o events/irq.o events/kmem.o events/alloc.o \
 	events/syscall.o events/fault.o events/workqueue.o events/signal.o events/power.o \
-	events/lock.o events/marker.o)
+	events/lock.o events/marker.o events/function.o)
 ringside-$(CONFIG_BLOCK) += module/events/block.o
 
 # Older kernels default to C89.

@@ -10,6 +10,7 @@
 #
 #   STATIC=yes              a collector that needs no library on the board
 #   WITH_ZLIB=no            a collector without --compress
+#   WITH_LIBDW=no           ... without --unwind dwarf and symbolize; the default if it is missing
 
 KDIR ?= $(or $(KERNEL_SRC),/lib/modules/$(shell uname -r)/build)
 BUILD ?= build
@@ -29,9 +30,11 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 STATIC ?= no
 WITH_ZLIB ?= yes
+if_found = $(if $(static),no,$(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo yes || echo no))
+WITH_LIBDW ?= $(call if_found,libdw)
 
 # NAME:PACKAGE. WITH_NAME switches each, here and in collector/cli/optional.c.
-optional := ZLIB:zlib
+optional := ZLIB:zlib LIBDW:libdw
 
 version = $(shell sed -n 's/.*RS_VERSION "\(.*\)"/\1/p' module/uapi/version.h)
 
@@ -42,15 +45,17 @@ define_of = -D$(switch_of)=$(if $(package_of),1,0)
 static := $(call is_on,STATIC)
 
 libraries := $(strip libnl-genl-3.0 libprotobuf-c $(foreach each,$(optional),$(call package_of,$(each))))
-library_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries)))
-library_links = $(shell $(PKG_CONFIG) $(if $(static),--static) --libs $(libraries))
+switches := $(foreach each,$(optional),$(call define_of,$(each)))
+library_flags := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null))
+library_links = $(shell $(PKG_CONFIG) $(if $(static),--static) --libs $(libraries)) \
+	$(if $(static),,-ldl)
 linkage := $(if $(static),-static -Xlinker --gc-sections)
 
 warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wmissing-prototypes \
 	-Wstrict-prototypes -Wundef -Wvla $(if $(WERROR),-Werror)
 # Records are read in place, through whichever type their header names.
 language = -std=gnu11 -fno-strict-aliasing -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
-	$(foreach each,$(optional),$(call define_of,$(each))) \
+	$(switches) -DWITH_DLOPEN=$(if $(static),0,1) \
 	-Icollector -Imodule -isystem $(BUILD)/proto $(library_flags)
 compile = $(CC) $(language) $(warnings) $(CPPFLAGS) $(CFLAGS)
 

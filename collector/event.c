@@ -10,6 +10,11 @@ const struct event_info event_table[RS_TYPES] = {
 #undef X
 };
 
+const char *const stack_kind_names[RS_STACK_KINDS] = {
+	[RS_STACK_CPU] = "cpu",	    [RS_STACK_OFFCPU] = "offcpu", [RS_STACK_WAKER] = "waker",
+	[RS_STACK_ALLOC] = "alloc", [RS_STACK_LOCK] = "lock",	  [RS_STACK_PROBE] = "probe",
+};
+
 uint64_t events_in_group(const char *group)
 {
 	uint64_t events = 0;

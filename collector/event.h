@@ -5,6 +5,7 @@
 
 #include "base/base.h"
 #include "uapi/events.h"
+#include "uapi/stacks.h"
 
 /* The fields and the text are only lent, until the source's next event. */
 struct event {
@@ -46,8 +47,15 @@ struct event {
 		const struct rs_contention *contention;
 		const struct rs_marker *marker;
 		const struct rs_trigger *trigger;
+		const struct rs_stack *stack;
+		const struct rs_stack_piece *piece;
+		const struct rs_call *call;
+		const struct rs_return *returned;
+		const struct rs_mapping *mapping;
 	};
 };
+
+typedef void event_taker(void *context, const struct event *event);
 
 struct event_info {
 	const char *name;
@@ -58,6 +66,8 @@ struct event_info {
 #define GROUP_ALWAYS "always"
 
 extern const struct event_info event_table[RS_TYPES];
+
+extern const char *const stack_kind_names[RS_STACK_KINDS];
 
 /* Visits the events that users know by name. */
 #define for_each_event_type(type)                                           \

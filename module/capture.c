@@ -18,6 +18,7 @@
 
 #include "buffers.h"
 #include "capture.h"
+#include "stacks.h"
 
 /* Guards all below. mmap and poll do without: see rs_capture_is_owner(). */
 static DEFINE_MUTEX(capture_lock);
@@ -200,6 +201,8 @@ static void stop_recording(void)
 		return;
 	rs_probes_sample();
 	rs_buffers_close();
+	status.missed_calls = rs_functions_remove_all();
+	rs_stacks_stop();
 	rs_probes_detach();
 	rs_filter_end();
 	WRITE_ONCE(is_recording, false);
@@ -259,6 +262,39 @@ int rs_capture_report(u64 token, bool failed, const char *text, struct netlink_e
 	err = check_owner(token, extack);
 	if (!err)
 		set_outcome(&reported, failed, text);
+	mutex_unlock(&capture_lock);
+	return err;
+}
+
+static int check_recording(u64 token, struct netlink_ext_ack *extack)
+{
+	return check_owner(token, extack) ?:
+		       is_recording	  ? 0 :
+					    rs_refuse(extack, -ESRCH, "recording has stopped");
+}
+
+int rs_capture_add_stacks(u64 token, const struct rs_stack_order *order,
+			  struct netlink_ext_ack *extack)
+{
+	int err;
+
+	if (order->kinds >> RS_STACK_KINDS || order->copy_size > RS_MAX_STACK_COPY ||
+	    !order->frequency || order->frequency > RS_MAX_FREQUENCY)
+		return rs_refuse(extack, -EINVAL,
+				 "a stack's kind, size or frequency is out of range");
+
+	mutex_lock(&capture_lock);
+	err = check_recording(token, extack) ?: rs_stacks_start(order);
+	mutex_unlock(&capture_lock);
+	return err;
+}
+
+int rs_capture_add_probe(u64 token, const struct rs_target *target, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&capture_lock);
+	err = check_recording(token, extack) ?: rs_functions_add(target);
 	mutex_unlock(&capture_lock);
 	return err;
 }

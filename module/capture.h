@@ -6,6 +6,7 @@
 #include <linux/netlink.h>
 #include <linux/poll.h>
 
+#include "events/function.h"
 #include "filter.h"
 #include "probes.h"
 
@@ -38,6 +39,7 @@ struct rs_capture_status {
 	u64 start_time;
 	bool is_flight;
 	u32 snapshots_asked;
+	u64 missed_calls;
 	struct rs_outcome last;
 };
 
@@ -54,6 +56,10 @@ int rs_capture_start_unowned(const struct rs_order *order, struct netlink_ext_ac
 int rs_capture_stop(struct netlink_ext_ack *extack);
 void rs_capture_resume(void);
 int rs_capture_report(u64 token, bool failed, const char *text, struct netlink_ext_ack *extack);
+
+int rs_capture_add_stacks(u64 token, const struct rs_stack_order *order,
+			  struct netlink_ext_ack *extack);
+int rs_capture_add_probe(u64 token, const struct rs_target *target, struct netlink_ext_ack *extack);
 
 int rs_capture_ask_snapshot(u64 token, struct netlink_ext_ack *extack);
 int rs_capture_served(u64 token, u32 snapshots, bool failed, const char *text,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Whose system calls, faults and allocations are recorded. */
+/* Whose system calls, faults, allocations, stacks and calls are recorded. */
 #ifndef RS_FILTER_H
 #define RS_FILTER_H
 
@@ -35,6 +35,12 @@ static __always_inline bool rs_filter_has(const struct task_struct *task)
 	/* The collector's own work would make more work for it, without end. */
 	return task->tgid != READ_ONCE(rs_collector) &&
 	       (likely(!watched) || test_bit(task->tgid, watched));
+}
+
+/* An interrupt acts for no process, so choosing any leaves it out. */
+static __always_inline bool rs_filter_has_context(u32 irq_context)
+{
+	return irq_context ? !rs_filter_is_on() : rs_filter_has(current);
 }
 
 #endif

@@ -5,6 +5,7 @@
  * None of them waits for user space: a handler holds a lock that every generic
  * netlink family needs in order to register.
  */
+#include <linux/file.h>
 #include <linux/kallsyms.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -20,6 +21,9 @@ static struct genl_family family;
 static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_TOKEN] = { .type = NLA_U64 },
 	[RS_A_ADDRESS] = { .type = NLA_U64 },
+	[RS_A_SYMBOL] = { .type = NLA_NUL_STRING, .len = KSYM_NAME_LEN },
+	[RS_A_FILE] = { .type = NLA_U32 },
+	[RS_A_STACKS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_stack_order)),
 	[RS_A_EVENTS] = { .type = NLA_U64 },
 	[RS_A_RING_SIZE] = { .type = NLA_U32 },
 	[RS_A_CALLS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_calls)),
@@ -91,6 +95,7 @@ static int fill_status(struct sk_buff *message, const void *data)
 	       nla_put_u32(message, RS_A_CPU_LIMIT, nr_cpu_ids) ||
 	       nla_put_u64_64bit(message, RS_A_ABSENT, rs_probes_absent(), RS_A_PAD) ||
 	       nla_put_u64_64bit(message, RS_A_UNFIT, rs_probes_unfit(), RS_A_PAD) ||
+	       nla_put_u64_64bit(message, RS_A_MISSED, status->missed_calls, RS_A_PAD) ||
 	       nla_put_u32(message, RS_A_OWNER, status->owner) ||
 	       (status->last.failed && nla_put_flag(message, RS_A_FAILED)) ||
 	       nla_put_string(message, RS_A_OUTCOME, status->last.text);
@@ -197,6 +202,37 @@ static int do_served(struct sk_buff *request, struct genl_info *info)
 				 nla_data(info->attrs[RS_A_OUTCOME]), info->extack);
 }
 
+static int do_stacks(struct sk_buff *request, struct genl_info *info)
+{
+	return check_request(request, info, BIT(RS_A_TOKEN) | BIT(RS_A_STACKS)) ?:
+		       rs_capture_add_stacks(nla_get_u64(info->attrs[RS_A_TOKEN]),
+					     nla_data(info->attrs[RS_A_STACKS]), info->extack);
+}
+
+static int do_probe(struct sk_buff *request, struct genl_info *info)
+{
+	struct nlattr **attributes = info->attrs;
+	struct rs_target target = { 0 };
+	int err = check_request(request, info,
+				BIT(RS_A_TOKEN) |
+					BIT(attributes[RS_A_FILE] ? RS_A_ADDRESS : RS_A_SYMBOL));
+
+	if (err)
+		return err;
+	if (attributes[RS_A_FILE]) {
+		target.offset = nla_get_u64(attributes[RS_A_ADDRESS]);
+		target.file = fget(nla_get_u32(attributes[RS_A_FILE]));
+		if (!target.file)
+			return rs_refuse(info->extack, -EBADF, "the file is not open");
+	} else {
+		target.symbol = nla_data(attributes[RS_A_SYMBOL]);
+	}
+	err = rs_capture_add_probe(nla_get_u64(attributes[RS_A_TOKEN]), &target, info->extack);
+	if (target.file)
+		fput(target.file);
+	return err;
+}
+
 static int fill_symbol(struct sk_buff *message, const void *name)
 {
 	/* An address that has no name is printed as it is: keep that to ourselves. */
@@ -229,6 +265,8 @@ static const struct genl_small_ops commands[] = {
 	{ .cmd = RS_CMD_SYMBOL, .doit = do_symbol },
 	{ .cmd = RS_CMD_SNAPSHOT, .doit = do_snapshot },
 	{ .cmd = RS_CMD_SERVED, .doit = do_served },
+	{ .cmd = RS_CMD_STACKS, .doit = do_stacks },
+	{ .cmd = RS_CMD_PROBE, .doit = do_probe },
 };
 
 static struct genl_family family __ro_after_init = {

@@ -57,11 +57,8 @@ void rs_probes_find(void)
 
 u64 rs_probes_absent(void)
 {
-	const u64 need_none = RS_BIT(RS_BLOCK_END) | RS_BIT(RS_CONTEXT) | RS_BIT(RS_CPU_STATE) |
-			      RS_BIT(RS_DISK_NAME) | RS_BIT(RS_TASK_FOUND) |
-			      RS_BIT(RS_SYSCALL_NAMES) | RS_BIT(RS_TRIGGER);
-
-	return GENMASK_ULL(RS_TYPES - 1, 0) & ~present & ~need_none;
+	/* Those before it in the table come from no tracepoint of their own. */
+	return GENMASK_ULL(RS_TYPES - 1, RS_TASK_NEW) & ~present;
 }
 
 u64 rs_probes_unfit(void)

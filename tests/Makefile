@@ -16,6 +16,9 @@ $(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/workload.h $(wildcard 
 	@mkdir -p $(@D)
 	$(compile) -Iinclude $(LDFLAGS) -pthread -o $@ $< -lutil
 
+$(BUILD)/workloads/stacks: private override CFLAGS += -fno-omit-frame-pointer \
+	-fno-optimize-sibling-calls -funwind-tables
+
 $(BUILD)/workloads/server: examples/server.c include/ringside/trace.h $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(compile) -Iinclude $(LDFLAGS) -pthread -o $@ $<

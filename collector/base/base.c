@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "base/base.h"
 
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,6 +74,11 @@ void *resize(void *array, size_t old_count, size_t count, size_t size)
 	return memory;
 }
 
+void *make_room(void *array, size_t count, size_t size)
+{
+	return count & (count - 1) ? array : resize(array, count, MAX(2 * count, 1), size);
+}
+
 char *format_text(const char *format, ...)
 {
 	va_list arguments;
@@ -92,4 +98,11 @@ void copy_text(char *to, size_t room, const char *from, size_t size)
 	size = strnlen(from, MIN(size, room - 1));
 	memcpy(to, from, size);
 	to[size] = '\0';
+}
+
+bool matches_any(const char *name, const char *const *patterns)
+{
+	while (*patterns && fnmatch(*patterns, name, 0))
+		patterns++;
+	return *patterns;
 }

@@ -29,10 +29,15 @@ void forget_errors(void);
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *resize(void *array, size_t old_count, size_t count, size_t size)
 	__attribute__((returns_nonnull));
+/* Returns the array, with room for one more than @count. It must only ever grow this way. */
+void *make_room(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 void out_of_memory(void) __attribute__((noreturn));
 
 /* Copies text that need not end in a NUL, and ends it with one. */
 void copy_text(char *to, size_t room, const char *from, size_t size);
+
+/* The patterns are the shell's, and end with NULL. */
+bool matches_any(const char *name, const char *const *patterns);
 
 #endif

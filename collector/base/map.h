@@ -43,6 +43,16 @@ static inline struct map_entry *map_find(const struct map *map, uint64_t key)
 	return &map->entries[at];
 }
 
+/* Returns the key's object, which is @size bytes of zeros if it is new. */
+static inline void *map_get(struct map *map, uint64_t key, size_t size)
+{
+	void *object = map_find(map, key)->pointer;
+
+	if (unlikely(!object))
+		map_insert(map, key)->pointer = object = allocate(1, size);
+	return object;
+}
+
 /* The body must not insert or remove. */
 #define map_for_each(map, entry)                                                              \
 	for (struct map_entry *entry = (map)->entries; entry <= (map)->entries + (map)->mask; \

@@ -17,6 +17,11 @@ static inline struct text text_of(const char *string)
 	return (struct text){ string, strlen(string) };
 }
 
+static inline bool text_equals(struct text a, struct text b)
+{
+	return a.size == b.size && (!a.size || !memcmp(a.start, b.start, a.size));
+}
+
 /* Takes what comes before the first @separator off the front; or all, if there is none. */
 static inline struct text text_split(struct text *rest, char separator)
 {

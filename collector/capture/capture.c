@@ -24,7 +24,8 @@ void capture_close(struct capture *capture)
 	census_destroy(&capture->census);
 	module_status_destroy(&capture->final);
 	free(capture->decoders);
-	free(capture->shed);
+	free(capture->states);
+	mappings_close(&capture->mappings);
 }
 
 uint64_t capture_now(const struct capture *capture)
@@ -35,11 +36,14 @@ uint64_t capture_now(const struct capture *capture)
 int capture_start(struct capture *capture, const struct order *order,
 		  const struct module_status *status)
 {
-	const uint64_t before = capture_now(capture);
 	const uint32_t cpu_limit = status->cpu_limit;
 	struct start_times times;
-	uint64_t after;
+	uint64_t before, after;
 
+	if (order->follows_mappings &&
+	    mappings_open(&capture->mappings, cpu_limit, order->stacks.copy_size))
+		return -1;
+	before = capture_now(capture);
 	if (control_start(capture->control, capture->device.token, order, &times))
 		return -1;
 	/* Only in a time namespace is our clock not the kernel's. Err towards early. */
@@ -50,10 +54,11 @@ int capture_start(struct capture *capture, const struct order *order,
 	capture->owned_since = status->is_running ? times.now : times.start;
 
 	capture->decoders = allocate(cpu_limit, sizeof(*capture->decoders));
-	capture->shed = allocate(cpu_limit, sizeof(*capture->shed));
+	capture->states = allocate(cpu_limit, sizeof(*capture->states));
 	merge_init(&capture->merge, cpu_limit, capture->start_time);
 	if (device_map_cursors(&capture->device, cpu_limit, order->ring_size))
 		return -1;
+	mappings_list(&capture->mappings, capture->owned_since);
 	/* A capture that began without us has its census in the rings. */
 	if (status->is_running)
 		return 0;
@@ -64,7 +69,9 @@ static int begin_round(struct capture *capture, uint64_t horizon)
 {
 	struct device *device = &capture->device;
 
-	merge_begin(&capture->merge, horizon);
+	capture->horizon = horizon;
+	mappings_collect(&capture->mappings, capture_now(capture));
+	merge_begin(&capture->merge, MIN(horizon, mappings_next_time(&capture->mappings)));
 	for (uint32_t cpu = 0; cpu < device->cpu_limit; cpu++) {
 		struct decoder *decoder = &capture->decoders[cpu];
 		uint32_t head;
@@ -111,7 +118,7 @@ uint64_t capture_catch_up(struct capture *capture)
 static void end_stale_gaps(struct capture *capture)
 {
 	for (uint32_t cpu = 0; cpu < capture->device.cpu_limit; cpu++) {
-		if (capture->shed[cpu] && !capture->decoders[cpu].is_damaged) {
+		if (capture->states[cpu].shed && !capture->decoders[cpu].is_damaged) {
 			capture->has_failed |= control_resume(capture->control) != 0;
 			return;
 		}
@@ -152,20 +159,45 @@ static const struct event *close_next_cpu(struct capture *capture)
 	return &capture->closing_event;
 }
 
+static const struct event *next_mapping(struct capture *capture)
+{
+	const struct event *event = mappings_next(&capture->mappings, capture->merge.time);
+
+	capture->merge.time = event->time;
+	merge_begin(&capture->merge, MIN(capture->horizon, mappings_next_time(&capture->mappings)));
+	return event;
+}
+
+/* Finds out again what has been missed. */
+static void take_state(struct capture *capture, const struct event *event)
+{
+	struct rs_cpu_state *last = &capture->states[event->cpu];
+	const bool lost_identity = last->shed > RS_TIER_IDENTITY &&
+				   event->state->shed <= RS_TIER_IDENTITY;
+	const bool came_online = event->state->status == RS_CPU_RECORDING &&
+				 last->status != RS_CPU_RECORDING &&
+				 event->time > capture->owned_since;
+
+	if (lost_identity &&
+	    census_take(&capture->census, capture->device.fd, event->cpu, event->time))
+		capture->has_failed = true;
+	if ((came_online &&
+	     mappings_revive(&capture->mappings, event->cpu, last->status == RS_CPU_OFFLINE)) ||
+	    lost_identity)
+		mappings_list(&capture->mappings, capture_now(capture));
+	*last = *event->state;
+}
+
 /* Takes over from capture_next() at the end of a round, and at a change of state. */
 const struct event *capture_next_slowly(struct capture *capture, const struct event *event)
 {
+	if (!event && mappings_next_time(&capture->mappings) < capture->horizon)
+		return next_mapping(capture);
 	if (!event && !capture->stop_time)
 		end_stale_gaps(capture);
 	if (!event && capture->cpus_closed < capture->final.cpu_count)
 		event = close_next_cpu(capture);
-	if (!event)
-		return NULL;
-
-	if (capture->shed[event->cpu] > RS_TIER_IDENTITY &&
-	    event->state->shed <= RS_TIER_IDENTITY &&
-	    census_take(&capture->census, capture->device.fd, event->cpu, event->time))
-		capture->has_failed = true;
-	capture->shed[event->cpu] = event->state->shed;
+	if (event)
+		take_state(capture, event);
 	return event;
 }

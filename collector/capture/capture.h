@@ -6,6 +6,7 @@
 #include "capture/census.h"
 #include "capture/control.h"
 #include "capture/device.h"
+#include "capture/mappings.h"
 #include "capture/merge.h"
 
 struct capture {
@@ -14,7 +15,9 @@ struct capture {
 	struct control *control;
 	struct device device;
 	struct decoder *decoders; /* by CPU */
-	uint8_t *shed; /* by CPU, as last yielded */
+	struct rs_cpu_state *states; /* by CPU, as last yielded */
+	struct mappings mappings;
+	uint64_t horizon; /* of the round; the merge stops short of it at each mapping */
 	struct block_keeper keeper;
 	uint64_t start_time;
 	uint64_t owned_since; /* later than the start, if it was adopted */

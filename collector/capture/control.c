@@ -197,6 +197,9 @@ static void take_status(const struct nlattr *attribute, void *result)
 	case RS_A_MEMORY:
 		status->free_memory = nla_get_u64(attribute);
 		break;
+	case RS_A_MISSED:
+		status->missed_calls = nla_get_u64(attribute);
+		break;
 	case RS_A_CALLS:
 		nla_memcpy(&status->calls, attribute, sizeof(status->calls));
 		break;
@@ -304,6 +307,40 @@ int control_start(struct control *control, uint64_t token, const struct order *o
 	return fail_busy(&status);
 }
 
+static struct nl_msg *new_request_with(const struct control *control, enum rs_command command,
+				       uint64_t token)
+{
+	struct nl_msg *request = new_request(control, command);
+
+	nla_put_u64(request, RS_A_TOKEN, token);
+	return request;
+}
+
+int control_stacks(struct control *control, uint64_t token, const struct rs_stack_order *order)
+{
+	struct nl_msg *request = new_request_with(control, RS_CMD_STACKS, token);
+
+	nla_put(request, RS_A_STACKS, sizeof(*order), order);
+	return explain(control, exchange(control, request, NULL, NULL), "take stacks");
+}
+
+int control_probe_kernel(struct control *control, uint64_t token, const char *function)
+{
+	struct nl_msg *request = new_request_with(control, RS_CMD_PROBE, token);
+
+	nla_put_string(request, RS_A_SYMBOL, function);
+	return exchange(control, request, NULL, NULL);
+}
+
+int control_probe_file(struct control *control, uint64_t token, int fd, uint64_t offset)
+{
+	struct nl_msg *request = new_request_with(control, RS_CMD_PROBE, token);
+
+	nla_put_u32(request, RS_A_FILE, (uint32_t)fd);
+	nla_put_u64(request, RS_A_ADDRESS, offset);
+	return exchange(control, request, NULL, NULL);
+}
+
 int control_stop(struct control *control)
 {
 	return explain(control, exchange(control, new_request(control, RS_CMD_STOP), NULL, NULL),
@@ -345,9 +382,8 @@ int control_served(struct control *control, uint64_t token, uint32_t snapshots, 
 
 int control_snapshot(struct control *control, uint64_t token)
 {
-	struct nl_msg *request = new_request(control, RS_CMD_SNAPSHOT);
+	struct nl_msg *request = new_request_with(control, RS_CMD_SNAPSHOT, token);
 
-	nla_put_u64(request, RS_A_TOKEN, token);
 	return explain(control, exchange(control, request, NULL, NULL), "ask for a snapshot");
 }
 

@@ -23,6 +23,7 @@ struct module_status {
 	uint32_t cpu_limit;
 	struct rs_cpu_count *cpus;
 	size_t cpu_count;
+	uint64_t missed_calls;
 	bool failed;
 	char outcome[RS_OUTCOME_SIZE];
 };
@@ -36,6 +37,8 @@ struct order {
 	bool watches_children;
 	uint32_t pids[RS_MAX_PIDS];
 	size_t pid_count;
+	struct rs_stack_order stacks;
+	bool follows_mappings;
 };
 
 struct start_times {
@@ -56,6 +59,10 @@ int fail_busy(const struct module_status *status);
 
 int control_start(struct control *control, uint64_t token, const struct order *order,
 		  struct start_times *times);
+int control_stacks(struct control *control, uint64_t token, const struct rs_stack_order *order);
+/* These two say nothing, and return an errno. */
+int control_probe_kernel(struct control *control, uint64_t token, const char *function);
+int control_probe_file(struct control *control, uint64_t token, int fd, uint64_t offset);
 int control_stop(struct control *control);
 int control_resume(struct control *control);
 int control_report(struct control *control, uint64_t token, bool failed, const char *outcome);

@@ -34,6 +34,14 @@ const char *kernel_release(void)
 	return system.release;
 }
 
+void kernel_boot_id(char *id, size_t room)
+{
+	char *text = contents_of_file("/proc/sys/kernel/random/boot_id").text;
+
+	copy_text(id, room, text ? text : "", text ? strcspn(text, "\n") : 0);
+	free(text);
+}
+
 enum lockdown kernel_lockdown(void)
 {
 	if (file_has(LOCKDOWN_PATH, "[none]"))
@@ -42,7 +50,11 @@ enum lockdown kernel_lockdown(void)
 		return LOCKDOWN_INTEGRITY;
 	if (file_has(LOCKDOWN_PATH, "[confidentiality]"))
 		return LOCKDOWN_CONFIDENTIALITY;
-	return LOCKDOWN_UNKNOWN;
+	/* Without securityfs. The kernel's log is no sure guide: it limits these lines. */
+	if (file_has("/proc/cmdline", "lockdown=confidentiality"))
+		return LOCKDOWN_CONFIDENTIALITY;
+	return file_has("/proc/cmdline", "lockdown=integrity") ? LOCKDOWN_INTEGRITY :
+								 LOCKDOWN_UNKNOWN;
 }
 
 bool kernel_forbids_modules(void)

@@ -8,6 +8,7 @@
 enum lockdown { LOCKDOWN_UNKNOWN, LOCKDOWN_NONE, LOCKDOWN_INTEGRITY, LOCKDOWN_CONFIDENTIALITY };
 
 const char *kernel_release(void);
+void kernel_boot_id(char *id, size_t room); /* "" without /proc */
 enum lockdown kernel_lockdown(void);
 bool kernel_forbids_modules(void);
 

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/optional.h"
 #include "cli/suggest.h"
 
 static void explain_unknown(const struct subcommand *command, const char *argument,
@@ -53,9 +52,6 @@ int next_option(const struct subcommand *command, int argc, char **argv,
 		complain("%s needs a value.\nSee: ringside %s --help", argument, command->name);
 	if (option == '?')
 		explain_unknown(command, argument, options);
-	for (; options->name; options++)
-		if (options->val == option && check_option_is_built(options->name))
-			return '?';
 	return option == ':' ? '?' : option;
 }
 

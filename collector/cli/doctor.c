@@ -39,12 +39,13 @@ static void check_collector(struct findings *findings)
 {
 	findings_add(findings, "collector", VERDICT_OK, "ringside " RS_VERSION ", on Linux %s.",
 		     kernel_release());
-	for (const struct optional_library *each = optional_libraries; each->name; each++)
+	for (const struct optional_library *each = optional_libraries;
+	     each < optional_libraries + LIBRARIES; each++)
 		if (!each->is_built_in)
 			findings_add(findings, "collector", VERDICT_NOTE,
-				     "built without %s, so there is no --%s.\n"
+				     "built without %s, so there is no %s.\n"
 				     "To have it, rebuild with: make collector %s=yes",
-				     each->name, each->option, each->make_variable);
+				     each->name, each->features, each->make_variable);
 }
 
 static bool check_permission(struct findings *findings)

@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "cli/optional.h"
 
-#include <string.h>
-
-const struct optional_library optional_libraries[] = {
-	{ "zlib", "WITH_ZLIB", "compress", WITH_ZLIB },
-	{ 0 },
+const struct optional_library optional_libraries[LIBRARIES] = {
+	[LIBRARY_ZLIB] = { "zlib", "WITH_ZLIB", "--compress", WITH_ZLIB },
+	[LIBRARY_LIBDW] = { "libdw", "WITH_LIBDW", "--unwind dwarf or symbolize", WITH_LIBDW },
 };
 
-int check_option_is_built(const char *option)
+int check_is_built(enum library library, const char *feature)
 {
-	for (const struct optional_library *each = optional_libraries; each->name; each++)
-		if (!each->is_built_in && !strcmp(each->option, option))
-			return fail("--%s needs %s, and this ringside was built without it.\n"
-				    "Leave the option out, or rebuild with: make collector %s=yes",
-				    option, each->name, each->make_variable);
-	return 0;
+	const struct optional_library *needed = &optional_libraries[library];
+
+	if (needed->is_built_in)
+		return 0;
+	return fail("%s needs %s, and this ringside was built without it.\n"
+		    "Use one that was built with: make collector %s=yes",
+		    feature, needed->name, needed->make_variable);
 }

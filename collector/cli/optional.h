@@ -5,17 +5,18 @@
 
 #include "base/base.h"
 
+enum library { LIBRARY_ZLIB, LIBRARY_LIBDW, LIBRARIES };
+
 struct optional_library {
 	const char *name;
 	const char *make_variable;
-	const char *option; /* the one that needs it, without its dashes */
+	const char *features;
 	bool is_built_in;
 };
 
-/* Ends with a row of zeros. */
-extern const struct optional_library optional_libraries[];
+extern const struct optional_library optional_libraries[LIBRARIES];
 
-/* Fails, after saying why, if this long option needs a library that was left out. */
-int check_option_is_built(const char *option);
+/* Fails, after saying why, if the library was left out. */
+int check_is_built(enum library library, const char *feature);
 
 #endif

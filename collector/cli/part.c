@@ -36,6 +36,7 @@ struct writer *part_begin(int fd, const struct trace_info *capture, uint64_t tim
 
 	info.is_continuation = time > capture->start_time;
 	info.start_realtime += time - capture->start_time;
+	info.start_monotonic += time - capture->start_time;
 	info.start_time = time;
 	writer = writer_new(fd, &info);
 	roster_replay(roster, time, add_event, writer);

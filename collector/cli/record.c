@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "cli/background.h"
+#include "cli/board.h"
 #include "cli/cli.h"
 #include "cli/loader.h"
 #include "cli/notify.h"
@@ -44,10 +45,10 @@ void add_census_rss(struct writer *writer, struct census *census)
 			writer_add(writer, event);
 }
 
-static int start(struct recording *recording, const struct order *order,
-		 const struct module_status *status)
+static void describe(struct recording *recording, const struct order *order,
+		     const struct module_status *status)
 {
-	struct capture *capture = &recording->capture;
+	const struct stack_options *stacks = &recording->options.stacks;
 	struct trace_info *info = &recording->info;
 
 	*info = (struct trace_info){
@@ -55,19 +56,56 @@ static int start(struct recording *recording, const struct order *order,
 		.cpu_limit = status->cpu_limit,
 		.compress = recording->options.compress,
 		.name_function = name_function,
-		.context = capture->control,
+		.context = recording->capture.control,
+		.stack_kinds = order->stacks.kinds,
+		.frequency = order->stacks.kinds & 1u << RS_STACK_CPU ? order->stacks.frequency : 0,
+		.min_wait = stacks->min_wait,
+		.binaries = &recording->capture.mappings.binaries,
 	};
+	for (size_t i = 0; i < stacks->probe_count; i++)
+		info->probes[i] = (struct probed_function){ stacks->probes[i].function,
+							    !stacks->probes[i].file.size };
 	uname(&info->system);
+	kernel_boot_id(info->boot_id, sizeof(info->boot_id));
+}
+
+static int attach(struct recording *recording)
+{
+	struct stack_options *stacks = &recording->options.stacks;
+	const struct capture *capture = &recording->capture;
+
+	if (stacks->order.kinds &&
+	    control_stacks(capture->control, capture->device.token, &stacks->order))
+		return -1;
+	for (size_t i = 0; i < stacks->probe_count; i++)
+		if (probe_attach(&stacks->probes[i], capture->control, capture->device.token))
+			return -1;
+	return 0;
+}
+
+static int start(struct recording *recording, const struct order *order,
+		 const struct module_status *status)
+{
+	struct capture *capture = &recording->capture;
+	struct trace_info *info = &recording->info;
+	uint64_t age;
+
+	describe(recording, order, status);
 	recording->snapshots_asked = status->snapshots_asked;
 	if (mode_of(recording)->prepare(recording))
 		return -1;
 	recording->signal_fd = signals_catch();
 	if (recording->signal_fd < 0 || capture_start(capture, order, status))
 		return -1;
+	/* What was recorded since the module was loaded is worth keeping all the same. */
+	capture->has_failed = attach(recording);
+	if (capture->has_failed && !status->is_running)
+		return -1;
 
 	info->start_time = capture->start_time;
-	info->start_realtime = read_clock(CLOCK_REALTIME) -
-			       (capture_now(capture) - info->start_time);
+	age = capture_now(capture) - info->start_time;
+	info->start_realtime = read_clock(CLOCK_REALTIME) - age;
+	info->start_monotonic = read_clock(CLOCK_MONOTONIC) - age;
 	return mode_of(recording)->begin(recording);
 }
 
@@ -109,6 +147,7 @@ static bool await_work(struct recording *recording, uint64_t until, bool *wants_
 		{ .fd = recording->capture.device.fd,
 		  .events = POLLIN | (recording->is_busy ? 0 : POLLPRI) },
 		{ .fd = recording->signal_fd, .events = POLLIN },
+		{ .fd = mappings_fd(&recording->capture.mappings), .events = POLLIN },
 	};
 
 	ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
@@ -177,6 +216,9 @@ static int finish(struct recording *recording, int result)
 	if (mode_of(recording)->finish(recording) || capture->has_failed)
 		result = -1;
 
+	/* The kernel counts these only at the end, so they belong to no part of a capture. */
+	if (mode_of(recording) != &stream_mode)
+		recording->totals.missed_returns += capture->final.missed_calls;
 	summary = summarize(&capture->final, capture->stop_time - capture->start_time,
 			    recording->destination ? recording->destination : recording->file.name,
 			    &recording->totals);
@@ -219,6 +261,9 @@ static int record(struct recording *recording)
 	if (child_prepare(&recording->child, options->command, options->user,
 			  !strcmp(options->output, "-")))
 		return -1;
+	for (size_t i = 0; i < options->stacks.probe_count; i++)
+		if (probe_locate(&recording->options.stacks.probes[i]))
+			return -1;
 	if (options->background && (recording->parent_fd = background_fork()) < 0)
 		return -1;
 	recording->shows_progress = isatty(STDERR_FILENO) && !options->command &&
@@ -267,13 +312,19 @@ const struct subcommand record_command = {
 		"  -e, --events LIST    groups or events from 'ringside list', or calls such as sys_read.\n"
 		"                       A leading + or - changes the default, " RS_DEFAULT_GROUPS
 		"\n"
-		"  -p, --pid LIST       limit syscall, fault and alloc to these pids, or to 'command',\n"
-		"                       and their children\n"
+		"  -p, --pid LIST       limit syscall, fault, alloc, stacks and probes to these pids, or\n"
+		"                       to 'command', and their children\n"
 		"  -d, --duration TIME  stop after this long, as in 10s, 200ms or 2m\n"
 		"  -b, --buffer SIZE    each CPU's ring, from 64k to 1G (4M)\n"
 		"      --compress       make a smaller file, for more CPU time\n"
 		"      --background     return once recording has begun\n"
 		"      --user NAME      run COMMAND as this user\n"
+		"      --stacks LIST    cpu, offcpu, waker, alloc, lock or probe\n"
+		"  -F, --frequency HZ   of the cpu stacks on each CPU (99)\n"
+		"      --unwind HOW     dwarf[:SIZE] copies the stack (8k); fp is cheaper, but needs\n"
+		"                       frame pointers. The default is dwarf, if libdw is built in\n"
+		"      --min-wait TIME  leave out the stacks of shorter waits (1ms)\n"
+		"      --probe WHAT     a slice for each call of kernel:FUNCTION or user:PATH:FUNCTION\n"
 		"      --flight SIZE    keep the newest SIZE in memory. Write it at the end, and to a\n"
 		"                       numbered file on 'ringside snapshot', SIGUSR1 or a trigger\n"
 		"      --trigger WHAT   wakeup:TIME[:THREAD], irq:TIME, block:TIME, oom or marker:NAME\n"
@@ -285,6 +336,8 @@ const struct subcommand record_command = {
 		"Examples:\n"
 		"  ringside record -- make\n"
 		"  ringside record -e +syscall,+fault -p command -- ./app\n"
+		"  ringside record --stacks cpu,offcpu,waker -p command -- ./app\n"
+		"  ringside record --probe user:libc:malloc --probe kernel:vfs_read -d 1s\n"
 		"  ringside record --background; ./reproduce-the-stall; ringside stop\n"
 		"  ringside record --flight 16M --trigger wakeup:5ms:audio --keep 3\n"
 		"  ssh root@board ringside record -d 5s --compress -o - >board.pftrace\n"

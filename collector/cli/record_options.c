@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/units.h"
 #include "base/text.h"
 #include "capture/flight.h"
 #include "cli/cli.h"
+#include "cli/optional.h"
+#include "cli/values.h"
 
-#define MAX_DURATION_DAYS 3650
 #define DEFAULT_FLIGHT_SIZE (UINT64_C(8) << 20)
 #define MAX_FLIGHT_SIZE (UINT64_C(2047) << 20)
 #define MIN_ROTATE_SIZE (UINT64_C(256) << 10)
@@ -26,19 +26,12 @@ enum {
 	OPTION_TRIGGER,
 	OPTION_AFTER,
 	OPTION_ROTATE,
-	OPTION_KEEP
+	OPTION_KEEP,
+	OPTION_STACKS,
+	OPTION_UNWIND,
+	OPTION_MIN_WAIT,
+	OPTION_PROBE
 };
-
-static int parse_bounded_size(const char *option, const char *text, uint64_t least, uint64_t most,
-			      uint64_t *bytes)
-{
-	if (!parse_size(text, bytes))
-		return fail("%s '%s' is not a size.\nGive one such as 4M or 512k.", option, text);
-	if (*bytes < least || *bytes > most)
-		return fail("%s %s is out of range.\nGive from %s to %s.", option, text,
-			    format_size(least).text, format_size(most).text);
-	return 0;
-}
 
 static int parse_ring_size(const char *text, uint32_t *size)
 {
@@ -51,51 +44,28 @@ static int parse_ring_size(const char *text, uint32_t *size)
 	return 0;
 }
 
-static int parse_time(const char *option, const char *text, bool may_be_zero, uint64_t *ns)
-{
-	if (!parse_duration(text, ns))
-		return fail(
-			"%s '%s' is not a time with a unit.\nGive one such as 10s, 200ms or 2m.",
-			option, text);
-	if ((!*ns && !may_be_zero) || *ns > NS_PER_S * 86400 * MAX_DURATION_DAYS)
-		return fail("%s %s is out of range.\nGive %sat most %d days, or leave it out.",
-			    option, text, may_be_zero ? "" : "more than 0 and ", MAX_DURATION_DAYS);
-	return 0;
-}
-
-/* Returns 0 unless all @size bytes are a number from 1 to @most. */
-static unsigned long parse_count(const char *text, size_t size, unsigned long most)
-{
-	const unsigned long count = strspn(text, "0123456789") == size ? strtoul(text, NULL, 10) :
-									 0;
-
-	return count <= most ? count : 0;
-}
-
 static int parse_pids(struct record_options *options, const char *list)
 {
-	static const char separators[] = ", \t\r\n", word[] = "command";
-	const char *at = list + strspn(list, separators);
+	static const char word[] = "command";
+	struct text item = next_in_list(&list);
 
 	do {
-		const size_t size = strcspn(at, separators);
-		const unsigned long pid = parse_count(at, size, MAX_PID);
+		const unsigned long pid = parse_count(item.start, item.size, MAX_PID);
 
-		if (size == strlen(word) && !strncasecmp(at, word, size))
+		if (item.size == strlen(word) && !strncasecmp(item.start, word, item.size))
 			options->watches_command = true;
 		else if (!pid)
 			return fail(
 				"--pid '%.*s' is not a pid.\nGive numbers, as from $(pidof NAME), or the word 'command'.",
-				(int)size, at);
+				(int)item.size, item.start);
 		else if (options->pid_count == RS_MAX_PIDS)
 			return fail(
 				"--pid takes at most %d pids.\nGive their parent's: children are followed.",
 				RS_MAX_PIDS);
 		else
 			options->pids[options->pid_count++] = (uint32_t)pid;
-		at += size;
-		at += strspn(at, separators);
-	} while (*at);
+		item = next_in_list(&list);
+	} while (item.size);
 	return 0;
 }
 
@@ -137,11 +107,22 @@ static int take_option(struct record_options *options, int option)
 			       0 :
 			       fail("--keep '%s' is not a number of files.\nGive from 1 to %d.",
 				    optarg, MAX_KEEP);
+	case OPTION_STACKS:
+		return stack_options_take_kinds(&options->stacks, optarg);
+	case 'F':
+		return stack_options_take_frequency(&options->stacks, optarg);
+	case OPTION_UNWIND:
+		return stack_options_take_unwinding(&options->stacks, optarg);
+	case OPTION_MIN_WAIT:
+		options->stacks.has_min_wait = true;
+		return parse_time("--min-wait", optarg, true, &options->stacks.min_wait);
+	case OPTION_PROBE:
+		return stack_options_take_probe(&options->stacks, optarg);
 	case 'b':
 		return parse_ring_size(optarg, &options->ring_size);
 	case OPTION_COMPRESS:
 		options->compress = true;
-		return 0;
+		return check_is_built(LIBRARY_ZLIB, "--compress");
 	case OPTION_BACKGROUND:
 		options->background = true;
 		return 0;
@@ -180,7 +161,7 @@ static int check_together(struct record_options *options)
 	if (options->keep && !options->rotate_size && !options->flight_size)
 		return fail(
 			"--keep limits numbered files, but there will be none.\nAdd --rotate SIZE or --flight SIZE.");
-	return 0;
+	return stack_options_complete(&options->stacks);
 }
 
 int record_options_parse(struct record_options *options, int argc, char **argv)
@@ -199,6 +180,11 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 		{ "after", required_argument, NULL, OPTION_AFTER },
 		{ "rotate", required_argument, NULL, OPTION_ROTATE },
 		{ "keep", required_argument, NULL, OPTION_KEEP },
+		{ "stacks", required_argument, NULL, OPTION_STACKS },
+		{ "frequency", required_argument, NULL, 'F' },
+		{ "unwind", required_argument, NULL, OPTION_UNWIND },
+		{ "min-wait", required_argument, NULL, OPTION_MIN_WAIT },
+		{ "probe", required_argument, NULL, OPTION_PROBE },
 		HELP_OPTION,
 		{ 0 },
 	};

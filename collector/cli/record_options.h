@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "cli/selection.h"
+#include "cli/stack_options.h"
 #include "model/triggers.h"
 
 struct record_options {
@@ -28,6 +29,8 @@ struct record_options {
 	uint64_t after;
 	struct trigger triggers[MAX_TRIGGERS];
 	size_t trigger_count;
+
+	struct stack_options stacks;
 };
 
 /* Even if it fails, ->command tells whether one was given. */

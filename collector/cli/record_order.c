@@ -37,6 +37,14 @@ static int choose_events(const struct record_options *options, const struct modu
 		selection.events |= trigger_events(&options->triggers[i]);
 		selection.named |= trigger_events(&options->triggers[i]);
 	}
+	/* Whichever of its events the kernel has will do, and so will the user's own choice. */
+	if (options->stacks.order.kinds & 1u << RS_STACK_ALLOC &&
+	    !(selection.events & events_in_group("alloc"))) {
+		selection.events |= events_in_group("alloc");
+		selection.named_groups |= events_in_group("alloc");
+	}
+	selection.events |= stack_options_events(&options->stacks);
+	selection.named |= stack_options_events(&options->stacks);
 	order->calls = selection.calls;
 	return selection_resolve(&selection, status, &order->events);
 }
@@ -55,6 +63,12 @@ static int adopt(const struct record_options *options, const struct module_statu
 				"the capture that began with the module lacks the events for '%s'.\n"
 				"First discard it with: ringside stop",
 				options->triggers[i].text);
+	if (stack_options_events(&options->stacks) & ~status->events ||
+	    (options->stacks.order.kinds & 1u << RS_STACK_ALLOC &&
+	     !(status->events & events_in_group("alloc"))))
+		return fail(
+			"the capture that began with the module lacks the events for these --stacks.\n"
+			"First discard it with: ringside stop");
 	return 0;
 }
 
@@ -65,6 +79,8 @@ int record_options_order(const struct record_options *options, const struct modu
 		.is_flight = options->flight_size,
 		.watches_children = options->watches_command,
 		.pid_count = options->pid_count,
+		.stacks = options->stacks.order,
+		.follows_mappings = stack_options_need_mappings(&options->stacks),
 	};
 	memcpy(order->pids, options->pids, sizeof(order->pids));
 
@@ -87,7 +103,8 @@ int record_options_order(const struct record_options *options, const struct modu
 		return -1;
 	if (!(order->events &
 	      (events_in_group("syscall") | events_in_group("fault") | events_in_group("alloc"))) &&
+	    !order->stacks.kinds && !options->stacks.probe_count &&
 	    (options->pid_count || options->watches_command))
-		warn("--pid limits only syscall, fault and alloc, and none of them is on. Try: -e +syscall");
+		warn("--pid limits only syscall, fault, alloc, stacks and probes, and none of them is on. Try: -e +syscall");
 	return choose_ring_size(options, status->ring_limit, &order->ring_size);
 }

@@ -159,7 +159,7 @@ int selection_resolve(const struct selection *selection, const struct module_sta
 
 		if (!(wanted & unavailable & RS_BIT(type)))
 			continue;
-		if (asked & RS_BIT(type))
+		if (asked & (group_is_lost ? events_in_group(info->group) : RS_BIT(type)))
 			return fail("cannot record '%s': %s.\n"
 				    "Leave it out. What is available is shown by: ringside list",
 				    name, why_unavailable(status, type));

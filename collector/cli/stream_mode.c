@@ -34,6 +34,7 @@ static int finish(struct recording *recording)
 	const struct capture *capture = &recording->capture;
 
 	take_round(recording, !capture->final.cpu_count, false);
+	writer_add_missed(recording->state, capture->final.missed_calls);
 	if (capture->final.cpu_count)
 		writer_finish(recording->state, capture->merge.time, capture->final.cpus,
 			      capture->final.cpu_count);

@@ -76,6 +76,11 @@ char *summarize(const struct module_status *final, uint64_t elapsed, const char 
 			"or open async slices in a process.\n",
 			format_count(totals->excess_markers).text, MAX_MARKER_DEPTH,
 			MAX_MARKER_NAMES);
+	if (totals->missed_returns)
+		fprintf(to,
+			"Missed the returns of %s probed calls: they were jumped out of, or too many were "
+			"open at once.\n",
+			format_count(totals->missed_returns).text);
 	fprintf(to, "Wrote %s to %s, using %s of CPU time.\n", format_size(totals->bytes).text,
 		destination, format_duration(read_clock(CLOCK_PROCESS_CPUTIME_ID)).text);
 	if (!totals->error)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "model/functions.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 void functions_init(struct functions *functions, function_namer *namer, void *context)
@@ -38,13 +37,10 @@ static bool is_locking(const char *name)
 		"rwlock_*",
 		"*mmap_*_lock*",
 		"lock_contended*",
+		NULL,
 	};
 
-	name += strspn(name, "_");
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (!fnmatch(patterns[i], name, 0))
-			return true;
-	return false;
+	return matches_any(name + strspn(name, "_"), patterns);
 }
 
 struct function *functions_at(struct functions *functions, uint64_t address)

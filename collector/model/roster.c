@@ -25,6 +25,7 @@ void roster_init(struct roster *roster)
 	map_init(&roster->tasks);
 	map_init(&roster->disks);
 	map_init(&roster->frequencies);
+	spaces_init(&roster->spaces);
 }
 
 void roster_destroy(struct roster *roster)
@@ -32,6 +33,7 @@ void roster_destroy(struct roster *roster)
 	map_destroy_and_free(&roster->tasks);
 	map_destroy_and_free(&roster->disks);
 	map_destroy_and_free(&roster->frequencies);
+	spaces_destroy(&roster->spaces);
 }
 
 static struct member *find(const struct roster *roster, uint32_t tid)
@@ -112,25 +114,19 @@ void roster_take(struct roster *roster, const struct event *event)
 	if (roster->relisted_at && event->time > roster->relisted_at + CENSUS_SETTLES_NS)
 		forget_the_unlisted(roster);
 
-	if (event->type == RS_DISK_NAME) {
-		struct map_entry *entry = map_insert(&roster->disks, (uint64_t)event->disk->id + 1);
-
-		if (!entry->pointer)
-			entry->pointer = allocate(1, sizeof(*event->disk));
-		memcpy(entry->pointer, event->disk, sizeof(*event->disk));
-	} else if (event_describes_task(event->type) && event->task->tid) {
+	spaces_take(&roster->spaces, event);
+	if (event->type == RS_DISK_NAME)
+		memcpy(map_get(&roster->disks, (uint64_t)event->disk->id + 1, sizeof(*event->disk)),
+		       event->disk, sizeof(*event->disk));
+	else if (event_describes_task(event->type) && event->task->tid)
 		take_task(roster, event);
-	}
 }
 
 void roster_take_frequency(struct roster *roster, const struct event *event)
 {
-	struct map_entry *entry = map_insert(&roster->frequencies,
-					     (uint64_t)event->cpu_power->cpu + 1);
-	struct frequency *known = entry->pointer;
+	struct frequency *known = map_get(&roster->frequencies, (uint64_t)event->cpu_power->cpu + 1,
+					  sizeof(*known));
 
-	if (!known)
-		entry->pointer = known = allocate(1, sizeof(*known));
 	if (event->time >= known->since)
 		*known = (struct frequency){ event->time, *event->cpu_power };
 }
@@ -168,6 +164,7 @@ void roster_replay(struct roster *roster, uint64_t time, event_taker *take, void
 					       .text_size = members[i]->size });
 	free((void *)members);
 
+	spaces_replay(&roster->spaces, time, take, context);
 	map_for_each(&roster->disks, entry)
 		take(context, &(struct event){ .time = time,
 					       .type = RS_DISK_NAME,

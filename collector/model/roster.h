@@ -6,13 +6,13 @@
 #ifndef MODEL_ROSTER_H
 #define MODEL_ROSTER_H
 
-#include "base/map.h"
-#include "event.h"
+#include "model/spaces.h"
 
 struct roster {
 	struct map tasks;
 	struct map disks;
 	struct map frequencies;
+	struct spaces spaces;
 	uint64_t relisted_at; /* when the tasks were last listed after a loss, or 0 */
 };
 
@@ -34,9 +34,7 @@ void roster_take_frequency(struct roster *roster, const struct event *event);
 /* The source is about to list the tasks again. Whoever it leaves out has died. */
 void roster_expect_census(struct roster *roster, uint64_t time);
 
-typedef void event_taker(void *context, const struct event *event);
-
-/* Yields the tasks, the oldest first, the disks and the frequencies, all dated @time. */
+/* Yields the tasks, the oldest first, and then the rest, all dated @time. */
 void roster_replay(struct roster *roster, uint64_t time, event_taker *take, void *context);
 
 #endif

@@ -34,7 +34,7 @@ static uint64_t track_for(struct writer *writer, struct cpu *cpu, const struct e
 }
 
 static void write_instant(struct writer *writer, struct cpu *cpu, const struct event *event,
-			  const struct rs_alloc *what)
+			  const struct rs_alloc *what, uint32_t stack)
 {
 	const uint32_t site =
 		what->site ?
@@ -47,6 +47,8 @@ static void write_instant(struct writer *writer, struct cpu *cpu, const struct e
 
 	if (site)
 		mark_interned(&mark, WORD_CALL_SITE, site);
+	if (stack)
+		mark_interned(&mark, WORD_STACK, stack);
 	if (what->bytes)
 		mark_number(&mark, WORD_BYTES, what->bytes);
 	mark_number(&mark, WORD_OBJECT,
@@ -71,7 +73,8 @@ void write_alloc(struct writer *writer, struct cpu *cpu, const struct event *eve
 {
 	const enum pool pool = kinds[event->type].pool;
 
-	write_instant(writer, cpu, event, event->alloc);
+	write_instant(writer, cpu, event, event->alloc,
+		      stack_of(writer, cpu, event, RS_STACK_ALLOC, event->alloc->irq_context));
 	/* It would look like a leak if its release could go unseen. */
 	if (writer->gaps[RS_TIER_BULK] || !writer_has(writer, kinds[event->type].release))
 		return;
@@ -90,7 +93,7 @@ void write_free(struct writer *writer, struct cpu *cpu, const struct event *even
 	};
 
 	if (freed.bytes || !(event->free->irq_context & RS_BY_BYSTANDER))
-		write_instant(writer, cpu, event, &freed);
+		write_instant(writer, cpu, event, &freed, 0);
 	if (freed.bytes)
 		show_outstanding(writer, pool, event->time);
 }

@@ -12,7 +12,6 @@ static const struct {
 	event_writer *interrupt;
 } across_cpus[] = {
 	{ RS_TIER_DEVICE, block_interrupt },
-
 	{ RS_TIER_BULK, alloc_interrupt },
 };
 
@@ -27,9 +26,16 @@ static uint64_t events_shed(const struct writer *writer, const struct rs_cpu_sta
 	return events & writer->info.events;
 }
 
+/* Stacks and calls are of the lowest tier, but are no events that can be chosen. */
+static bool sheds_stacks(const struct writer *writer, const struct rs_cpu_state *state)
+{
+	return state->shed && state->status != RS_CPU_STOPPED &&
+	       (writer->info.stack_kinds || writer->info.probes[0].name);
+}
+
 static void list_groups(uint64_t events, char *list, size_t room)
 {
-	size_t size = 0;
+	size_t size = strlen(list);
 
 	for_each_event_type(type) {
 		const char *group = event_table[type].group;
@@ -59,7 +65,7 @@ static struct mark begin_gap_mark(struct writer *writer, struct cpu *cpu, uint64
 
 static void show_loss(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const uint64_t was_shed = events_shed(writer, &cpu->state);
+	const bool was_shed = events_shed(writer, &cpu->state) || sheds_stacks(writer, &cpu->state);
 	const uint64_t shed = events_shed(writer, event->state);
 	const uint64_t lost = event->state->lost - cpu->state.lost;
 	struct mark mark;
@@ -70,9 +76,12 @@ static void show_loss(struct writer *writer, struct cpu *cpu, const struct event
 		mark_number(&mark, WORD_LOST, (int64_t)lost);
 		mark_end(&mark);
 	}
-	if (shed) {
+	if (shed || sheds_stacks(writer, event->state)) {
 		char groups[256] = "";
 
+		if (sheds_stacks(writer, event->state))
+			copy_text(groups, sizeof(groups),
+				  writer->info.stack_kinds ? "stacks" : "probes", SIZE_MAX);
 		list_groups(shed, groups, sizeof(groups));
 		mark = begin_gap_mark(writer, cpu, event->time, MARK_BEGIN);
 		mark_text(&mark, WORD_GROUPS, groups);
@@ -108,7 +117,7 @@ static void count_gaps(struct writer *writer, struct cpu *cpu, const struct even
 		if (!writer->gaps[across_cpus[i].tier] && hides(event->state, across_cpus[i].tier))
 			across_cpus[i].interrupt(writer, cpu, event);
 	for (enum rs_tier tier = 0; tier < RS_TIERS; tier++) {
-		if (tier <= RS_TIER_DEVICE && !writer->gaps[tier] && hides(event->state, tier))
+		if (tier <= RS_TIER_SCHED && !writer->gaps[tier] && hides(event->state, tier))
 			threads_interrupt(writer, event->time, tier);
 		writer->gaps[tier] += hides(event->state, tier) - hides(&cpu->state, tier);
 	}

@@ -9,6 +9,7 @@
 #include "perfetto/bundle.h"
 #include "perfetto/threads.h"
 #include "perfetto/writer.h"
+#include "symbols/resolver.h"
 
 #define DEFAULT_PRIO 120
 #define MAX_IRQ_DEPTH 8
@@ -47,6 +48,12 @@ struct cpu {
 
 	/* threads.c */
 	struct slice_stack interrupt_stack;
+
+	/* stacks.c */
+	uint8_t *pieces;
+	uint32_t pieces_size;
+	uint64_t samples;
+	struct raw_stack *stacks[2][RS_STACK_KINDS]; /* of no thread's; [1] in a hard interrupt */
 };
 
 struct interned_call {
@@ -88,6 +95,9 @@ struct writer {
 
 	struct interned_call call_names[RS_MAX_CALLS];
 	struct map marker_users;
+
+	struct resolver resolver;
+	bool follows_waits;
 };
 
 void writer_make_room(struct writer *writer, struct cpu *cpu);
@@ -150,6 +160,30 @@ event_writer write_work_start, write_work_end;
 event_writer write_signal_send, write_signal_take;
 event_writer write_frequency, write_idle, write_suspend;
 event_writer write_lock_begin, write_lock_end;
+
+event_writer write_mapping, write_stack, write_stack_piece;
+/* Hands over the stack that came before this event, for the caller to free; or NULL. */
+struct raw_stack *stack_claim(struct writer *writer, struct cpu *cpu, const struct event *event,
+			      enum rs_stack_kind kind, uint32_t irq_context);
+/* Returns the interned value that names the event's stack, or 0. */
+uint32_t stack_claim_text(struct writer *writer, struct cpu *cpu, const struct event *event,
+			  enum rs_stack_kind kind, uint32_t irq_context);
+void stacks_interrupt_task(struct task *task);
+void stacks_interrupt_cpu(struct cpu *cpu);
+void stacks_destroy(struct writer *writer);
+
+static inline uint32_t stack_of(struct writer *writer, struct cpu *cpu, const struct event *event,
+				enum rs_stack_kind kind, uint32_t irq_context)
+{
+	if (unlikely(writer->info.stack_kinds & 1u << kind))
+		return stack_claim_text(writer, cpu, event, kind, irq_context);
+	return 0;
+}
+
+event_writer waits_take_switch, waits_take_waking;
+void wait_interrupt(struct writer *writer, uint64_t time, struct task *task);
+
+event_writer write_call, write_return;
 
 event_writer write_marker;
 void marker_interrupt_thread(struct writer *writer, uint64_t time, struct task *task);

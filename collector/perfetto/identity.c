@@ -247,6 +247,7 @@ void write_task_new(struct writer *writer, struct cpu *cpu, const struct event *
 {
 	struct task *task = current_holder(writer, cpu, event);
 
+	spaces_take(&writer->resolver.spaces, event);
 	/* The census may have found it, half made, just before this event. */
 	if (!task->tgid)
 		(writer_has(writer, RS_SWITCH) ? write_newtask : write_fork)(writer, cpu, event,
@@ -293,6 +294,7 @@ void write_task_free(struct writer *writer, struct cpu *cpu, const struct event 
 {
 	struct task *task = tasks_find(&writer->tasks, event->task->tid);
 
+	spaces_take(&writer->resolver.spaces, event);
 	if (!task || task_is_other_than(task, event->task))
 		return;
 	/* It was reaped before the census, and yet was seen. Name it first. */

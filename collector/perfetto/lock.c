@@ -33,6 +33,7 @@ void write_lock_begin(struct writer *writer, struct cpu *cpu, const struct event
 {
 	const struct rs_contention *wait = event->contention;
 	struct slice_stack *stack = stack_in_use(writer, cpu, event, wait->irq_context);
+	const uint32_t frames = stack_of(writer, cpu, event, RS_STACK_LOCK, wait->irq_context);
 	uint32_t caller;
 	struct mark mark;
 
@@ -47,6 +48,8 @@ void write_lock_begin(struct writer *writer, struct cpu *cpu, const struct event
 			      wait->kind & RS_LOCK_READ ? WORD_READ : WORD_WRITE);
 	if (caller)
 		mark_interned(&mark, WORD_CALLER, caller);
+	if (frames)
+		mark_interned(&mark, WORD_STACK, frames);
 	mark_number(&mark, WORD_LOCK,
 		    (int64_t)allocations_opaque_id(&writer->allocations, wait->lock));
 	mark_end(&mark);

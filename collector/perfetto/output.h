@@ -18,6 +18,8 @@ enum sequence {
 	SEQUENCE_DERIVED, /* what a reader can work out again from the first */
 	/* Perfetto would tie a sequence's global events to the last thread described on it. */
 	SEQUENCE_DESCRIPTORS,
+	/* The beginnings of waits. Each is written at its end, and so far out of order. */
+	SEQUENCE_BACKDATED,
 };
 
 struct output {

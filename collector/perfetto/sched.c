@@ -84,6 +84,8 @@ void write_switch(struct writer *writer, struct cpu *cpu, const struct event *ev
 	const struct rs_switch *fields = event->switched;
 	struct task *prev = cpu->running;
 
+	if (unlikely(writer->follows_waits))
+		waits_take_switch(writer, cpu, event);
 	switch_to(writer, cpu, event->time, fields->prev_state,
 		  tasks_get(&writer->tasks, fields->next_tid), fields->next_prio);
 	if (!(fields->prev_state & ~RS_STATE_PREEMPTED))
@@ -94,6 +96,8 @@ void write_waking(struct writer *writer, struct cpu *cpu, const struct event *ev
 {
 	struct task *task = tasks_get(&writer->tasks, event->waking->tid);
 
+	if (unlikely(writer->follows_waits))
+		waits_take_waking(writer, cpu, event);
 	advance_load(writer, event->time);
 	begin_wait(writer, task, event->waking->cpu);
 	bundle_add_waking(bundle_of(writer, cpu), event->time, task, event->waking);

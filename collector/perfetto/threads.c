@@ -82,6 +82,10 @@ static void interrupt(struct writer *writer, uint64_t time, struct task *task, e
 		stack_cut_tier(writer, &task->activity->stack, time, tier);
 		task->activity->fault_time = 0;
 	}
+	/* A wait outlasts a loss of stacks, but not one of wakings. */
+	if (tier >= RS_TIER_SCHED)
+		wait_interrupt(writer, time, task);
+	stacks_interrupt_task(task);
 	if (tier >= rs_format(RS_MARKER).tier)
 		marker_interrupt_task(writer, time, task);
 }
@@ -90,8 +94,10 @@ void threads_interrupt(struct writer *writer, uint64_t time, enum rs_tier tier)
 {
 	map_for_each(&writer->tasks.by_tid, entry)
 		interrupt(writer, time, entry->pointer, tier);
-	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
+	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++) {
 		stack_cut_tier(writer, &writer->cpus[cpu].interrupt_stack, time, tier);
+		stacks_interrupt_cpu(&writer->cpus[cpu]);
+	}
 	if (tier >= rs_format(RS_MARKER).tier)
 		marker_interrupt_users(writer, time);
 }

@@ -10,7 +10,7 @@
 #include "model/syscalls.h"
 #include "perfetto/tracks.h"
 
-#define MAX_OPEN_SLICES 8
+#define MAX_OPEN_SLICES 32
 
 struct cpu;
 struct writer;
@@ -47,6 +47,13 @@ struct activity {
 	/* marker.c */
 	uint64_t marker_track;
 	uint32_t marker_depth;
+
+	/* stacks.c */
+	struct raw_stack *stacks[RS_STACK_KINDS];
+
+	/* waits.c */
+	uint64_t wait_track;
+	uint64_t blocked_at; /* 0 unless it is waiting */
 };
 
 /* Returns NULL for the idle task, and for one that nothing has described. */

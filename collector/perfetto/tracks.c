@@ -10,7 +10,13 @@
 /* Field numbers in proto/trace.proto. */
 #define PACKET_TRACK_EVENT 11
 enum { EVENT_CATEGORY = 3, EVENT_ANNOTATION, EVENT_TYPE = 9, EVENT_NAME, EVENT_TRACK };
-enum { EVENT_COUNT = 30, EVENT_REAL = 44, EVENT_FLOW = 47, EVENT_LAST_OF_FLOW };
+enum {
+	EVENT_OWN_NAME = 23,
+	EVENT_COUNT = 30,
+	EVENT_REAL = 44,
+	EVENT_FLOW = 47,
+	EVENT_LAST_OF_FLOW
+};
 enum { NOTE_NAME = 1, NOTE_BOOL, NOTE_INT = 4, NOTE_STRING = 6, NOTE_INTERNED = 17 };
 
 #define SEQUENCE_STARTS 1
@@ -29,8 +35,18 @@ static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64
 {
 	Pb__InternedData__Text texts[WORD_COUNT - 1], *list[WORD_COUNT - 1];
 	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
+	Pb__Defaults__Samples__Timebase timebase = PB__DEFAULTS__SAMPLES__TIMEBASE__INIT;
+	Pb__Defaults__Samples samples = PB__DEFAULTS__SAMPLES__INIT;
+	Pb__Defaults defaults = PB__DEFAULTS__INIT;
 	Pb__Packet packet = PB__PACKET__INIT;
 
+	if (tracks->frequency && sequence == SEQUENCE_RECORDED) {
+		timebase.frequency = tracks->frequency;
+		timebase.name = (char *)"samples";
+		samples.timebase = &timebase;
+		defaults.samples = &samples;
+		packet.defaults = &defaults;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		pb__interned_data__text__init(&texts[i]);
 		texts[i].iid = i + 1;
@@ -49,14 +65,15 @@ static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64
 static void start_generation(struct tracks *tracks, uint64_t time)
 {
 	tracks->last_text = WORD_COUNT - 1;
+	tracks->last_frame = 0;
 	tracks->generation++;
 	map_init(&tracks->texts);
 	start_sequence(tracks, SEQUENCE_RECORDED, time);
 }
 
-void tracks_init(struct tracks *tracks, struct output *output, uint64_t time)
+void tracks_init(struct tracks *tracks, struct output *output, uint64_t time, uint32_t frequency)
 {
-	*tracks = (struct tracks){ .output = output };
+	*tracks = (struct tracks){ .output = output, .frequency = frequency };
 	start_generation(tracks, time);
 	start_sequence(tracks, SEQUENCE_DERIVED, time);
 }
@@ -66,12 +83,13 @@ void tracks_destroy(struct tracks *tracks)
 	map_destroy_and_free(&tracks->texts);
 }
 
-void tracks_limit_texts(struct tracks *tracks, uint64_t time)
+bool tracks_limit_texts(struct tracks *tracks, uint64_t time)
 {
 	if (tracks->last_text < MAX_KEPT_TEXTS)
-		return;
+		return false;
 	map_destroy_and_free(&tracks->texts);
 	start_generation(tracks, time);
+	return true;
 }
 
 struct interned_text {
@@ -89,7 +107,8 @@ static void write_interned(struct tracks *tracks, uint64_t time, struct interned
 
 	entry.iid = text->id;
 	entry.text = text->text;
-	interned.event_names = interned.annotation_values = &list;
+	interned.event_names = interned.annotation_values = interned.kernel_symbols = &list;
+	interned.n_kernel_symbols = text->kind == INTERNED_SYMBOL;
 	interned.n_event_names = text->kind == INTERNED_NAME;
 	interned.n_annotation_values = text->kind == INTERNED_VALUE;
 	packet.interned_data = &interned;
@@ -278,6 +297,27 @@ void mark_text(struct mark *mark, enum word name, const char *text)
 void mark_end(struct mark *mark)
 {
 	mark->output->next = wire_close(mark->packet, wire_close(mark->event, mark->next));
+}
+
+struct mark mark_end_of_wait(struct tracks *tracks, uint64_t track, uint64_t start, uint64_t end,
+			     const char *blocker)
+{
+	struct mark mark;
+
+	if (!tracks->has_waits)
+		start_sequence(tracks, SEQUENCE_BACKDATED, end);
+	tracks->has_waits = true;
+	mark = mark_begin(tracks, SEQUENCE_BACKDATED, start, track, MARK_BEGIN,
+			  blocker ? WORD_NONE : WORD_WAIT);
+	if (blocker)
+		mark.next = wire_bytes(mark.next, EVENT_OWN_NAME, blocker,
+				       strnlen(blocker, MAX_INLINE_TEXT));
+	mark_category(&mark, WORD_WAIT);
+	mark_end(&mark);
+
+	mark = mark_begin(tracks, SEQUENCE_RECORDED, end, track, MARK_END, WORD_NONE);
+	mark_number(&mark, WORD_WAIT_NS, (int64_t)(end - start));
+	return mark;
 }
 
 void mark_close(struct tracks *tracks, uint64_t time, uint64_t track)

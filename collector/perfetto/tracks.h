@@ -82,7 +82,15 @@
 	X(SUSPENDED, "suspended") \
 	X(TRIGGER, "trigger") \
 	X(LATENCY_NS, "latency_ns") \
-	X(CPU, "cpu")
+	X(CPU, "cpu") \
+	X(STACK, "stack") \
+	X(WAIT, "wait") \
+	X(WAIT_NS, "wait_ns") \
+	X(WAKER, "waker") \
+	X(WAKER_TID, "waker_tid") \
+	X(WAKER_STACK, "waker_stack") \
+	X(INTERRUPT, "interrupt") \
+	X(PROBE, "probe")
 /* clang-format on */
 
 /* Also each word's interned id: as a name, a category, an argument's name and a value. */
@@ -95,18 +103,21 @@ enum word {
 };
 
 enum mark_type { MARK_BEGIN = 1, MARK_END, MARK_INSTANT, MARK_COUNTER };
-enum interned_kind { INTERNED_NAME, INTERNED_VALUE };
+enum interned_kind { INTERNED_NAME, INTERNED_VALUE, INTERNED_SYMBOL };
 enum counter_unit { UNIT_NONE, UNIT_COUNT = 2, UNIT_BYTES, UNIT_BYTES_PER_SECOND };
 
 struct tracks {
 	struct output *output;
 	uint64_t last_uuid;
 	uint32_t last_text;
+	uint32_t last_frame;
+	uint32_t frequency; /* of samples, or 0 */
 	uint32_t generation; /* never 0; when it changes, every interned id is void */
 	struct map texts;
+	bool has_waits;
 };
 
-void tracks_init(struct tracks *tracks, struct output *output, uint64_t time);
+void tracks_init(struct tracks *tracks, struct output *output, uint64_t time, uint32_t frequency);
 void tracks_destroy(struct tracks *tracks);
 
 /* Each returns the new track's uuid. A parent of 0 is the top level. */
@@ -120,8 +131,8 @@ uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind 
 		       struct text text);
 uint32_t tracks_intern_function(struct tracks *tracks, uint64_t time, struct function *function);
 
-/* Starts afresh if many texts have gathered, so that neither we nor a reader keep them all. */
-void tracks_limit_texts(struct tracks *tracks, uint64_t time);
+/* Starts afresh if many texts have gathered, so that no one keeps them all. Says if it did. */
+bool tracks_limit_texts(struct tracks *tracks, uint64_t time);
 
 /* Slices that overlap need a track each. Perfetto draws those of one name as one. */
 struct lanes {
@@ -154,6 +165,10 @@ void mark_flag(struct mark *mark, enum word name);
 void mark_text(struct mark *mark, enum word name, const char *text); /* one long one at most */
 void mark_interned(struct mark *mark, enum word name, uint64_t text);
 void mark_end(struct mark *mark);
+
+/* Writes a whole wait but for the rest of its end. It is named by the @blocker, or is just a wait. */
+struct mark mark_end_of_wait(struct tracks *tracks, uint64_t track, uint64_t start, uint64_t end,
+			     const char *blocker);
 
 /* These end a track's top slice, on SEQUENCE_RECORDED. */
 void mark_close(struct tracks *tracks, uint64_t time, uint64_t track);

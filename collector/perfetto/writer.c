@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The file's first and last packets, and the way from an event to its group. */
+/* The way from an event to its group. */
 #include <stdlib.h>
 
+#include "perfetto/envelope.h"
 #include "perfetto/groups.h"
-#include "uapi/version.h"
-
-enum { CLOCK_ID_REALTIME = 1, CLOCK_ID_BOOTTIME = 6 };
-enum { PHASE_START = 1, PHASE_END };
 
 static void ignore(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
@@ -68,6 +65,11 @@ static event_writer *const event_writers[RS_TYPES] = {
 	[RS_LOCK_BEGIN] = write_lock_begin,
 	[RS_LOCK_END] = write_lock_end,
 	[RS_MARKER] = write_marker,
+	[RS_MAPPING] = write_mapping,
+	[RS_STACK] = write_stack,
+	[RS_STACK_PIECE] = write_stack_piece,
+	[RS_CALL] = write_call,
+	[RS_RETURN] = write_return,
 };
 
 void writer_add(struct writer *writer, const struct event *event)
@@ -75,54 +77,9 @@ void writer_add(struct writer *writer, const struct event *event)
 	event_writers[event->type](writer, &writer->cpus[event->cpu], event);
 }
 
-static void write_format(struct writer *writer)
+void writer_add_missed(struct writer *writer, uint64_t count)
 {
-	Pb__Ringside ringside = PB__RINGSIDE__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
-	char *names[RS_TYPES];
-
-	SET_FIELD(&ringside, format_version, TRACE_FORMAT_VERSION);
-	ringside.writer_version = (char *)RS_VERSION;
-	ringside.events = names;
-	for_each_event_type(type)
-		if (writer_has(writer, type))
-			names[ringside.n_events++] = (char *)event_table[type].name;
-	packet.ringside = &ringside;
-	output_packet(&writer->output, SEQUENCE_RECORDED, writer->info.start_time, &packet);
-}
-
-static void write_clocks(struct writer *writer)
-{
-	Pb__ClockSnapshot__Clock boot = PB__CLOCK_SNAPSHOT__CLOCK__INIT, real = boot;
-	Pb__ClockSnapshot__Clock *clocks[] = { &boot, &real };
-	Pb__ClockSnapshot snapshot = PB__CLOCK_SNAPSHOT__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
-
-	boot.id = CLOCK_ID_BOOTTIME;
-	boot.timestamp = writer->info.start_time;
-	real.id = CLOCK_ID_REALTIME;
-	real.timestamp = writer->info.start_realtime;
-	snapshot.clocks = clocks;
-	snapshot.n_clocks = ARRAY_SIZE(clocks);
-	SET_FIELD(&snapshot, primary_clock, CLOCK_ID_BOOTTIME);
-	packet.clock_snapshot = &snapshot;
-	output_packet(&writer->output, SEQUENCE_RECORDED, writer->info.start_time, &packet);
-}
-
-/* Without the release, Perfetto misreads the states of threads. */
-static void write_system(struct writer *writer)
-{
-	Pb__SystemInfo__Utsname names = PB__SYSTEM_INFO__UTSNAME__INIT;
-	Pb__SystemInfo system = PB__SYSTEM_INFO__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
-
-	names.sysname = writer->info.system.sysname;
-	names.version = writer->info.system.version;
-	names.release = writer->info.system.release;
-	names.machine = writer->info.system.machine;
-	system.utsname = &names;
-	packet.system_info = &system;
-	output_packet(&writer->output, SEQUENCE_RECORDED, writer->info.start_time, &packet);
+	writer->totals.missed_returns += count;
 }
 
 struct writer *writer_new(int fd, const struct trace_info *info)
@@ -140,19 +97,18 @@ struct writer *writer_new(int fd, const struct trace_info *info)
 	allocations_init(&writer->allocations);
 	functions_init(&writer->functions, info->name_function, info->context);
 	map_init(&writer->marker_users);
+	resolver_init(&writer->resolver, info->binaries, &writer->functions);
+	writer->follows_waits = info->stack_kinds & (1u << RS_STACK_OFFCPU | 1u << RS_STACK_WAKER);
 
-	/* The first packet and the last are never compressed. */
 	output_init(&writer->output, fd);
-	write_format(writer);
-	output_compress(&writer->output, info->compress);
-	write_clocks(writer);
-	write_system(writer);
-	tracks_init(&writer->tracks, &writer->output, info->start_time);
+	write_opening(&writer->output, info);
+	tracks_init(&writer->tracks, &writer->output, info->start_time, info->frequency);
 	return writer;
 }
 
 void writer_free(struct writer *writer)
 {
+	stacks_destroy(writer);
 	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
 		free(writer->cpus[cpu].bundle);
 	free(writer->cpus);
@@ -196,48 +152,25 @@ static void write_held_back(struct writer *writer, uint64_t time)
 void writer_flush(struct writer *writer, uint64_t time)
 {
 	write_held_back(writer, time);
-	tracks_limit_texts(&writer->tracks, time);
+	if (tracks_limit_texts(&writer->tracks, time))
+		resolver_forget(&writer->resolver);
 	output_flush(&writer->output);
-}
-
-/* Perfetto shows the difference between the two phases. */
-static void write_counts(struct writer *writer, uint32_t phase, uint64_t time,
-			 const struct rs_cpu_count *count)
-{
-	Pb__FtraceStats__Cpu cpu = PB__FTRACE_STATS__CPU__INIT, *list = &cpu;
-	Pb__FtraceStats stats = PB__FTRACE_STATS__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
-
-	cpu.cpu = count->cpu;
-	cpu.overrun = count->lost;
-	cpu.read_events = count->recorded;
-	stats.phase = phase;
-	stats.cpus = &list;
-	stats.n_cpus = 1;
-	packet.ftrace_stats = &stats;
-	output_packet(&writer->output, SEQUENCE_RECORDED, time, &packet);
 }
 
 void writer_finish(struct writer *writer, uint64_t time, const struct rs_cpu_count *cpus,
 		   size_t cpu_count)
 {
-	Pb__Ringside ringside = PB__RINGSIDE__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
+	const struct closing closing = {
+		.time = time,
+		.cpus = cpus,
+		.cpu_count = cpu_count,
+		.skipped_markers = writer->totals.malformed_markers + writer->totals.excess_markers,
+		.missed_returns = writer->totals.missed_returns,
+		.is_whole = true,
+	};
 
 	write_held_back(writer, time);
-	for (size_t i = 0; i < cpu_count; i++) {
-		write_counts(writer, PHASE_START, writer->info.start_time,
-			     &(struct rs_cpu_count){ .cpu = cpus[i].cpu });
-		write_counts(writer, PHASE_END, time, &cpus[i]);
-	}
-
-	output_compress(&writer->output, false);
-	SET_FIELD(&ringside, is_whole, true);
-	SET_FIELD(&ringside, skipped_markers,
-		  writer->totals.malformed_markers + writer->totals.excess_markers);
-	packet.ringside = &ringside;
-	output_packet(&writer->output, SEQUENCE_RECORDED, time, &packet);
-	output_flush(&writer->output);
+	write_closing(&writer->output, writer->info.start_time, &closing);
 }
 
 struct writer_totals writer_totals(const struct writer *writer)
@@ -257,6 +190,7 @@ struct writer_totals writer_totals_add(struct writer_totals a, struct writer_tot
 	a.untracked_allocations += b.untracked_allocations;
 	a.malformed_markers += b.malformed_markers;
 	a.excess_markers += b.excess_markers;
+	a.missed_returns += b.missed_returns;
 	return a;
 }
 

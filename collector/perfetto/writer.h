@@ -17,14 +17,27 @@
 
 struct writer;
 
+struct probed_function {
+	const char *name;
+	bool is_in_kernel;
+};
+
 struct trace_info {
 	uint64_t events; /* those that the source was asked for */
 	uint32_t cpu_limit;
 	uint64_t start_time;
 	uint64_t start_realtime;
+	uint64_t start_monotonic; /* 0 if it is not known */
 	struct utsname system;
+	char boot_id[40];
 	bool compress;
 	bool is_continuation; /* the source's running totals do not start at 0 */
+
+	uint32_t stack_kinds; /* a bit for each */
+	uint32_t frequency;
+	uint64_t min_wait;
+	struct binaries *binaries; /* those that RS_MAPPING names */
+	struct probed_function probes[RS_MAX_PROBES];
 
 	function_namer *name_function;
 	void *context;
@@ -36,12 +49,16 @@ struct writer_totals {
 	uint64_t untracked_allocations;
 	uint64_t malformed_markers;
 	uint64_t excess_markers; /* past a limit */
+	uint64_t missed_returns;
 };
 
 struct writer *writer_new(int fd, const struct trace_info *info);
 void writer_free(struct writer *writer);
 
 void writer_add(struct writer *writer, const struct event *event);
+
+/* For calls of probed functions that the source could not follow. */
+void writer_add_missed(struct writer *writer, uint64_t count);
 
 /* Makes the file hold all so far. No event from before @time is still to come. */
 void writer_flush(struct writer *writer, uint64_t time);

@@ -49,6 +49,15 @@ void rs_no_tracepoint(void);
 #define file_user_path(file) (&(file)->f_path)
 #endif
 
+#ifndef RS_HAVE_HRTIMER_SETUP
+#define hrtimer_setup(timer, callback, clock, mode) \
+	(hrtimer_init(timer, clock, mode), (timer)->function = (callback))
+#endif
+
+#ifndef RS_HAVE_GET_KRETPROBE
+#define get_kretprobe(instance) ((instance)->rp)
+#endif
+
 #ifdef RS_HAVE_RQ_DISK
 #define rs_request_disk(rq) ((rq)->rq_disk)
 #else

@@ -6,6 +6,7 @@
 
 #include "../filter.h"
 #include "../probes.h"
+#include "../stacks.h"
 
 /* An interrupt does not act for the task that it interrupts. */
 static __always_inline bool is_bystander(void)
@@ -21,6 +22,8 @@ static __always_inline void record_alloc(enum rs_type type, const void *object, 
 
 	if (ZERO_OR_NULL_PTR(object) || is_bystander())
 		return;
+	if (rs_stack_is_wanted(RS_STACK_ALLOC) && rs_filter_has_context(rs_irq_context()))
+		rs_stack_here(RS_STACK_ALLOC);
 	fields = rs_reserve(&slot, type);
 	if (!fields)
 		return;

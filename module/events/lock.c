@@ -5,7 +5,9 @@
  */
 #include <linux/stacktrace.h>
 
+#include "../filter.h"
 #include "../probes.h"
+#include "../stacks.h"
 
 #define FRAMES 10
 
@@ -20,6 +22,8 @@ static void probe_begin(void *data, void *lock, unsigned int flags)
 	u64 addresses[FRAMES];
 	unsigned int count = 0, i;
 
+	if (rs_stack_is_wanted(RS_STACK_LOCK) && rs_filter_has_context(rs_irq_context()))
+		rs_stack_here(RS_STACK_LOCK);
 #ifdef CONFIG_STACKTRACE
 	count = stack_trace_save(frames, FRAMES, 1);
 #endif

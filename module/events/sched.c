@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "../filter.h"
 #include "../probes.h"
+#include "../stacks.h"
+
+/* A worker that has no work is not waiting for anything. */
+static bool is_waiting(const struct task_struct *task, unsigned int state)
+{
+	return state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE) && !(state & TASK_NOLOAD) &&
+	       rs_filter_has(task);
+}
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
@@ -7,6 +16,8 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	struct rs_switch *fields;
 	struct rs_slot slot;
 
+	if (rs_stack_is_wanted(RS_STACK_OFFCPU) && !preempt && is_waiting(prev, prev_state))
+		rs_stack_here(RS_STACK_OFFCPU);
 	fields = rs_reserve(&slot, RS_SWITCH);
 	if (!fields)
 		return;
@@ -24,6 +35,8 @@ static void probe_waking(void *data, struct task_struct *task)
 	struct rs_waking *fields;
 	struct rs_slot slot;
 
+	if (rs_stack_is_wanted(RS_STACK_WAKER) && is_waiting(task, rs_task_state(task)))
+		rs_stack_here(RS_STACK_WAKER);
 	fields = rs_reserve(&slot, RS_WAKING);
 	if (!fields)
 		return;

@@ -10,10 +10,10 @@
 #define RS_UAPI_CONTROL_H
 
 #include "events.h"
-#include "syscalls.h"
+#include "stacks.h"
 
 #define RS_FAMILY_NAME "ringside"
-#define RS_LAYOUT_VERSION 3
+#define RS_LAYOUT_VERSION 4
 
 enum rs_command {
 	RS_CMD_UNSPEC,
@@ -37,6 +37,10 @@ enum rs_command {
 	RS_CMD_SNAPSHOT,
 	/* Takes TOKEN, SNAPSHOTS, OUTCOME and maybe FAILED: the owner has served so many. */
 	RS_CMD_SERVED,
+	/* Takes the owner's TOKEN and STACKS. They are taken until recording ends. */
+	RS_CMD_STACKS,
+	/* Takes the owner's TOKEN, and a SYMBOL or else a FILE and an ADDRESS within it. */
+	RS_CMD_PROBE,
 };
 
 enum rs_attribute {
@@ -48,6 +52,8 @@ enum rs_attribute {
 	RS_A_PIDS, /* up to RS_MAX_PIDS of u32: watch only these and their descendants */
 	RS_A_CHILDREN, /* flag: watch only the owner's future descendants, and any PIDS */
 	RS_A_SYMBOL, /* string */
+	RS_A_FILE, /* u32: a descriptor of the sender's */
+	RS_A_STACKS, /* struct rs_stack_order */
 	RS_A_EVENTS, /* u64 mask */
 	RS_A_CALLS, /* struct rs_calls; all by default */
 	RS_A_FLIGHT, /* flag: the owner takes snapshots */
@@ -62,6 +68,7 @@ enum rs_attribute {
 	RS_A_UNFIT, /* u64 mask: events whose tracepoint has an unknown prototype */
 	RS_A_OWNER, /* u32 pid, or 0 */
 	RS_A_CPU, /* struct rs_cpu_count, repeated; kept after the capture */
+	RS_A_MISSED, /* u64: calls that a probe could not follow; known once stopped */
 	RS_A_FAILED, /* flag: the last snapshot or capture to end did not finish its file */
 	RS_A_OUTCOME, /* string: what its owner said, unless it died */
 	RS_ATTRIBUTES

@@ -285,6 +285,54 @@ struct rs_trigger {
 	__u32 tid; /* 0 if it concerns no thread */
 };
 
+#define RS_STACK_IS_CUT 0x01 /* the kernel's part */
+#define RS_USER_STACK_IS_CUT 0x02
+#define RS_STACK_HAS_REGISTERS 0x04
+
+/*
+ * The text that follows is 64-bit words: the kernel's frames and then the user's,
+ * innermost first; or, for the user's, the pc and the registers (see stacks.h).
+ */
+struct rs_stack {
+	__u8 kind; /* enum rs_stack_kind */
+	__u8 irq_context;
+	__u8 abi; /* enum rs_abi */
+	__u8 flags;
+	__u8 kernel_count;
+	__u8 user_count;
+	__u16 copied; /* bytes of user stack, in the pieces just before this record */
+};
+
+/* The text that follows lay so far above the stack pointer. */
+struct rs_stack_piece {
+	__u32 offset;
+};
+
+struct rs_call {
+	rs_u64 id; /* the same in its return */
+	rs_u64 caller;
+	rs_u64 args[6];
+	__u8 probe;
+	__u8 has_return;
+	__u16 irq_context;
+};
+
+struct rs_return {
+	rs_u64 id;
+	rs_s64 result;
+	__u16 probe;
+	__u16 irq_context;
+};
+
+/* Made by the collector: a process has mapped some code. */
+struct rs_mapping {
+	rs_u64 start;
+	rs_u64 end; /* 0 if it has unmapped everything */
+	rs_u64 offset;
+	__u32 tgid;
+	__u32 binary; /* the collector's number for the file */
+};
+
 #pragma GCC diagnostic pop
 
 /*
@@ -302,6 +350,11 @@ X(DISK_NAME,      disk_name,               always,    IDENTITY, disk,          0
 X(TASK_FOUND,     task_found,              always,    IDENTITY, program,       1, TASK_FOUND,     "") \
 X(SYSCALL_NAMES,  syscall_names,           always,    BULK,     nothing,       1, SYSCALL_NAMES,  "") \
 X(TRIGGER,        trigger,                 always,    IDENTITY, trigger,       1, TRIGGER,        "") \
+X(MAPPING,        mapping,                 always,    IDENTITY, mapping,       0, MAPPING,        "") \
+X(STACK,          stack,                   always,    BULK,     stack,         1, STACK,          "") \
+X(STACK_PIECE,    stack_piece,             always,    BULK,     stack_piece,   1, STACK_PIECE,    "") \
+X(CALL,           call,                    always,    BULK,     call,          0, CALL,           "") \
+X(RETURN,         return,                  always,    BULK,     return,        0, RETURN,         "") \
 X(TASK_NEW,       task_newtask,            always,    IDENTITY, task,          0, TASK_NEW,       "a thread or process is born") \
 X(TASK_RENAME,    task_rename,             always,    IDENTITY, task,          0, TASK_RENAME,    "a thread gets a new name") \
 X(TASK_EXEC,      sched_process_exec,      always,    IDENTITY, program,       1, TASK_EXEC,      "a process runs a new program") \

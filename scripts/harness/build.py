@@ -11,7 +11,7 @@ from . import musl
 from .host import BUILD, JOBS, PROJECT, Failure, locked, run
 from .kernels import Kernel
 
-WITHOUT_OPTIONAL = ["WITH_ZLIB=no"]
+WITHOUT_OPTIONAL = ["WITH_ZLIB=no", "WITH_LIBDW=no"]
 
 
 def copy_module_source(to: Path) -> None:
@@ -99,6 +99,7 @@ def minimal_collector(kernel: Kernel) -> Path:
                          *WITHOUT_OPTIONAL, *cross_variables(kernel)) / "ringside"
 
 
+@lru_cache
 def libraries_of(kernel: Kernel, program: Path) -> set[Path]:
     """All that it loads, libc aside."""
     found: set[Path] = set()

@@ -11,7 +11,8 @@ from .host import cached, run, say
 from .kernels import Kernel
 
 PACKAGES = "build-essential", "git", "udev", "dkms", "debhelper", "dh-dkms", "pkg-config", \
-    "libnl-genl-3-dev", "libprotobuf-c-dev", "protobuf-c-compiler", "zlib1g-dev"
+    "libnl-genl-3-dev", "libprotobuf-c-dev", "protobuf-c-compiler", "zlib1g-dev", "libdw-dev",\
+    "libbabeltrace2-dev", "libjansson-dev"
 
 ENTER = """mount --rbind /dev "$1/dev" && mount --rbind /proc "$1/proc" &&
     exec chroot "$1" env -i HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin sh -ec "$2" """

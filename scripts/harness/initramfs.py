@@ -10,8 +10,9 @@ from . import build
 from .host import run
 from .kernels import Kernel
 
+# Those that the collector loads come too.
 LIBRARIES = "libc.so.6", "libpthread.so.0", "libutil.so.1", "libm.so.6", "libgcc_s.so.1", \
-    "libnl-3.so.200", "libnl-genl-3.so.200", "libprotobuf-c.so.1", "libz.so.1", "libnss_files.so.2"
+    "libdl.so.2", "libnss_files.so.2"
 TEXT_FILES = {
     "etc/passwd": "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/tmp:/bin/sh\n",
     "etc/group": "root:x:0:\nuser:x:1000:\nstaff:x:50:user\n",
@@ -38,6 +39,8 @@ def contents(kernel: Kernel) -> dict[str, bytes]:
         "ringside.ko": build.module(kernel),
         **{f"bin/{program.name}": program for program in build.programs(kernel)},
         **{f"lib/{name}": libraries / name for name in LIBRARIES if (libraries / name).exists()},
+        **{f"lib/{library.name}": library
+           for library in build.libraries_of(kernel, build.programs(kernel)[0])},
         **{f"{folder}/{loader.name}": loader for folder in ("lib", "lib64")
            for loader in libraries.glob("ld-linux*")},
     }

@@ -21,7 +21,12 @@ static void add_event(void *writer, const struct event *event)
 static void consume(struct decoder *decoder, int fd)
 {
 	const struct trace_info info = {
-		.events = UINT64_MAX, .cpu_limit = 1, .start_time = 1, .name_function = name_nothing
+		.events = UINT64_MAX,
+		.cpu_limit = 1,
+		.start_time = 1,
+		.name_function = name_nothing,
+		.stack_kinds = UINT32_MAX,
+		.probes = { { "f", true }, { "g", false } },
 	};
 	const struct event *event = &decoder->event;
 	struct trigger triggers[2];

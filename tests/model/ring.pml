@@ -7,8 +7,8 @@
  * Memory is sequentially consistent here. The barriers are what make real CPUs
  * keep this order; each FAULT_* breaks the order, and must be caught.
  */
-#define BLOCK 3
-#define BLOCKS 3
+#define BLOCK 2
+#define BLOCKS 4
 #define SIZE (BLOCK * BLOCKS)
 #define WRAP (2 * SIZE)
 #define SERIALS 2

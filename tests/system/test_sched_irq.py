@@ -80,6 +80,20 @@ def test_migrations_and_priorities(guest, load):
         and extract_arg(arg_set_id, 'pid') = {last.tid} order by ts""")[-1] == (0, 1)
 
 
+def twins_of(ours, theirs):
+    """ftrace's events from the twin of our first to that of our last. Its probe runs first, but it
+    prints whole microseconds, so the event after a twin can seem to be the twin."""
+    def places(event):
+        surely, maybe = (sum(time <= event[0] + slack for time, _ in theirs)
+                         for slack in (-500, 500))
+        return range(max(surely - 1, 0), maybe)
+
+    stretches = [theirs[first:last + 1] for first in places(ours[0]) for last in places(ours[-1])]
+    return max(stretches, key=lambda stretch: (
+        [subject for _, subject in stretch] == [subject for _, subject in ours],
+        len(stretch) == len(ours), stretch[:1]))
+
+
 def record_beside_ftrace(guest, load):
     """Returns the events between two marks, by name and CPU: ftrace's, and ours."""
     points = ["sched_switch", "sched_waking", "irq_handler_entry", "softirq_entry",
@@ -119,11 +133,8 @@ def record_beside_ftrace(guest, load):
     pairs = {}
     for key in theirs:
         if key[0] in points:
-            # ftrace's probe runs first, so each of our events follows its twin and no other.
             inside = [event for event in ours[key] if start.ts < event[0] < end.ts]
-            first = sum(time <= inside[0][0] + 500 for time, _ in theirs[key]) if inside else 0
-            last = sum(time <= inside[-1][0] + 500 for time, _ in theirs[key]) if inside else 0
-            pairs[key] = theirs[key][max(first - 1, 0):last], inside
+            pairs[key] = twins_of(inside, theirs[key]) if inside else [], inside
     assert {name for (name, _), (_, inside) in pairs.items() if inside} == set(points)
     return pairs
 

@@ -219,6 +219,7 @@ def build_narrow(kernel, folder):
         "amd64": (kernel, "-m32"), "arm64": (KERNELS["6.12-armhf"], "-marm"),
         "riscv64": (kernel, "-march=rv32imac", "-mabi=ilp32", "-mno-relax")}[kernel.arch.debian]
     host.run(builder.compiler, f"--sysroot={builder.sysroot}", *flags, "-O2", "-static",
+             f"-I{builder.sysroot}/usr/include/{builder.arch.triplet}",
              "-nostdlib", "-fno-pie", "-no-pie", "-o", folder / "narrow",
              host.PROJECT / "tests/special/narrow.c")
     return folder / "narrow"

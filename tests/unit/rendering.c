@@ -40,7 +40,9 @@ static void render_value(FILE *to, ProtobufCType type, const void *values, size_
 		fprintf(to, "='%s'", ((char *const *)values)[index]);
 		break;
 	case PROTOBUF_C_TYPE_BYTES:
-		render_deflated(to, values);
+		/* The only others are build ids, and these traces have none. */
+		if (((const ProtobufCBinaryData *)values)->len)
+			render_deflated(to, values);
 		break;
 	case PROTOBUF_C_TYPE_MESSAGE:
 		render_message(to, ((ProtobufCMessage *const *)values)[index]);

@@ -109,6 +109,15 @@ static const struct step {
 	{ RS_MARKER, FIELDS(marker, 5, 0, 0), "P|9|step|258", "flow_ids=258}" },
 	{ RS_MARKER, FIELDS(marker, 5, 0, 0), "C|9|load|0.5", "double_counter_value=0.5}" },
 	{ RS_TRIGGER, FIELDS(trigger, 700, 6), "wakeup:1us", "text='trigger wakeup:1us'" },
+	{ RS_MAPPING, FIELDS(mapping, 4096, 8192, 0, 5, 0), NULL, "stacks='probe'" },
+	{ RS_STACK_PIECE, FIELDS(stack_piece, 0), "copy", "timebase{frequency=99 name='samples'}" },
+	{ RS_STACK, FIELDS(stack, RS_STACK_CPU, .kernel_count = 1), "BBBBBBBB",
+	  "perf_sample{cpu=1 pid=5 tid=5 callstack_iid=" },
+	{ RS_STACK, FIELDS(stack, RS_STACK_PROBE, .kernel_count = 2), "BBBBBBBBCCCCCCCC",
+	  "text='function_1111638593 < function_1128481602'" },
+	{ RS_CALL, FIELDS(call, 64, 12, { 1, 2, 3, 4, 5, 6006 }, .has_return = 1), NULL,
+	  "int_value=6006}" },
+	{ RS_RETURN, FIELDS(return, 64, -77), NULL, "int_value=-77} type=2" },
 	{ RS_TASK_EXEC, FIELDS(program, { TASK(5, 5, "ls") }, 5, 1), "ls",
 	  "sched_process_exec{pid=5 old_pid=5}" },
 	{ RS_TASK_EXIT, FIELDS(task, TASK(6, 5, "worker")), NULL,
@@ -134,6 +143,9 @@ static struct trace begin_trace(uint64_t events, bool compress)
 					 .cpu_limit = CPUS,
 					 .start_time = 1000,
 					 .compress = compress,
+					 .stack_kinds = (1u << RS_STACK_KINDS) - 1,
+					 .frequency = 99,
+					 .probes = { { "vfs_read", true }, { "malloc", false } },
 					 .name_function = name_function };
 	const int fd = memfd_create("trace", 0);
 
@@ -228,7 +240,7 @@ static void any_events_give_a_valid_file(void **state)
 		char *text;
 
 		for (int step = 0; step < 15000; step++) {
-			uint32_t fields[16], letters[RS_MAX_TEXT / 4];
+			uint32_t fields[20], letters[RS_MAX_TEXT / 4];
 			struct event event = {
 				.time = time += random_word(&seed),
 				.tid = random_word(&seed),

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+#include "cli/stack_options.h"
+
+#include <strings.h>
+
+#include "cli/optional.h"
+#include "cli/values.h"
+#include "event.h"
+
+/* Not 100, which would keep step with work that comes every 10 ms. */
+#define DEFAULT_FREQUENCY 99
+#define DEFAULT_COPY_SIZE (8u << 10)
+#define MIN_COPY_SIZE 256
+#define DEFAULT_MIN_WAIT_NS NS_PER_MS
+
+#define OF_WAITS (1u << RS_STACK_OFFCPU | 1u << RS_STACK_WAKER)
+
+int stack_options_take_kinds(struct stack_options *options, const char *list)
+{
+	struct text item = next_in_list(&list);
+
+	do {
+		const int kind = parse_choice("kind of stack", item, stack_kind_names,
+					      RS_STACK_KINDS);
+
+		if (kind < 0)
+			return -1;
+		options->order.kinds |= 1u << kind;
+		item = next_in_list(&list);
+	} while (item.size);
+	return 0;
+}
+
+int stack_options_take_frequency(struct stack_options *options, const char *text)
+{
+	const size_t digits = strspn(text, "0123456789");
+	const char *unit = text + digits + strspn(text + digits, " ");
+
+	options->order.frequency = (uint32_t)parse_count(text, digits, RS_MAX_FREQUENCY);
+	if (!options->order.frequency || (*unit && strcasecmp(unit, "Hz") != 0))
+		return fail(
+			"--frequency '%s' is not a number of samples a second.\nGive from 1 to %u.",
+			text, RS_MAX_FREQUENCY);
+	return 0;
+}
+
+int stack_options_take_unwinding(struct stack_options *options, const char *text)
+{
+	static const char *const ways[] = { "fp", "dwarf" };
+	struct text rest = text_of(text);
+	const int copies = parse_choice("way to --unwind", text_split(&rest, ':'), ways,
+					ARRAY_SIZE(ways));
+	uint64_t size = DEFAULT_COPY_SIZE;
+
+	if (copies < 0 || (copies && check_is_built(LIBRARY_LIBDW, "--unwind dwarf")))
+		return -1;
+	if (rest.size && !copies)
+		return fail("--unwind fp takes no size.\nLeave out ':%s'.", rest.start);
+	if (rest.size && parse_bounded_size("--unwind dwarf:", rest.start, MIN_COPY_SIZE,
+					    RS_MAX_STACK_COPY, &size))
+		return -1;
+	options->has_unwinding = true;
+	options->order.copy_size = copies ? (uint32_t)size : 0;
+	return 0;
+}
+
+int stack_options_take_probe(struct stack_options *options, const char *text)
+{
+	for (size_t i = 0; i < options->probe_count; i++)
+		if (!strcmp(options->probes[i].text, text))
+			return 0;
+	if (options->probe_count == RS_MAX_PROBES)
+		return fail("there can be at most %d probes.\nLeave some out.", RS_MAX_PROBES);
+	return probe_parse(&options->probes[options->probe_count++], text);
+}
+
+int stack_options_complete(struct stack_options *options)
+{
+	struct rs_stack_order *order = &options->order;
+
+	if (order->frequency && !(order->kinds & 1u << RS_STACK_CPU))
+		return fail(
+			"--frequency is that of samples, but there are none.\nAdd: --stacks cpu");
+	if (options->has_min_wait && !(order->kinds & OF_WAITS))
+		return fail(
+			"--min-wait limits the stacks of waits, but there are none.\nAdd: --stacks offcpu");
+	if (options->has_unwinding && !order->kinds)
+		return fail(
+			"--unwind says how to take stacks, but there are none.\nAdd, for example: --stacks cpu");
+	if (order->kinds & 1u << RS_STACK_PROBE && !options->probe_count)
+		return fail("--stacks probe takes a stack at each probe, but there is none.\n"
+			    "Add one, as in: --probe kernel:vfs_read");
+
+	if (!order->frequency)
+		order->frequency = DEFAULT_FREQUENCY;
+	if (!options->has_min_wait)
+		options->min_wait = DEFAULT_MIN_WAIT_NS;
+	if (!options->has_unwinding && order->kinds && WITH_LIBDW)
+		order->copy_size = DEFAULT_COPY_SIZE;
+	return 0;
+}
+
+uint64_t stack_options_events(const struct stack_options *options)
+{
+	return rs_with_needs(
+		(options->order.kinds & OF_WAITS ? RS_BIT(RS_WAKING) : 0) |
+		(options->order.kinds & 1u << RS_STACK_LOCK ? RS_BIT(RS_LOCK_BEGIN) : 0));
+}
+
+bool stack_options_need_mappings(const struct stack_options *options)
+{
+	for (size_t i = 0; i < options->probe_count; i++)
+		if (options->probes[i].file.size)
+			return true;
+	return options->order.kinds;
+}

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+#include "cli/values.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/units.h"
+#include "cli/suggest.h"
+
+#define MAX_DURATION_DAYS 3650
+#define SEPARATORS ", \t\r\n"
+
+int parse_bounded_size(const char *option, const char *text, uint64_t least, uint64_t most,
+		       uint64_t *bytes)
+{
+	if (!parse_size(text, bytes))
+		return fail("%s '%s' is not a size.\nGive one such as 4M or 512k.", option, text);
+	if (*bytes < least || *bytes > most)
+		return fail("%s %s is out of range.\nGive from %s to %s.", option, text,
+			    format_size(least).text, format_size(most).text);
+	return 0;
+}
+
+int parse_time(const char *option, const char *text, bool may_be_zero, uint64_t *ns)
+{
+	if (!parse_duration(text, ns))
+		return fail(
+			"%s '%s' is not a time with a unit.\nGive one such as 10s, 200ms or 2m.",
+			option, text);
+	if ((!*ns && !may_be_zero) || *ns > NS_PER_S * 86400 * MAX_DURATION_DAYS)
+		return fail("%s %s is out of range.\nGive %sat most %d days, or leave it out.",
+			    option, text, may_be_zero ? "" : "more than 0 and ", MAX_DURATION_DAYS);
+	return 0;
+}
+
+unsigned long parse_count(const char *text, size_t size, unsigned long most)
+{
+	const unsigned long count = strspn(text, "0123456789") == size ? strtoul(text, NULL, 10) :
+									 0;
+
+	return count <= most ? count : 0;
+}
+
+struct text next_in_list(const char **list)
+{
+	const char *start = *list + strspn(*list, SEPARATORS);
+
+	*list = start + strcspn(start, SEPARATORS);
+	return (struct text){ start, (size_t)(*list - start) };
+}
+
+int parse_choice(const char *what, struct text typed, const char *const *names, size_t count)
+{
+	char name[64], list[512] = "", *end = list;
+	struct suggestion suggestion;
+
+	copy_text(name, sizeof(name), typed.start, typed.size);
+	suggestion = suggestion_for(name);
+	for (size_t i = 0; i < count; i++) {
+		if (!strcasecmp(name, names[i]))
+			return (int)i;
+		suggestion_consider(&suggestion, names[i]);
+		end = stpcpy(stpcpy(end, i ? ", " : ""), names[i]);
+	}
+	if (suggestion.best)
+		return fail("unknown %s '%s'.\nDid you mean '%s'?", what, name, suggestion.best);
+	return fail("unknown %s '%s'.\nChoose from: %s", what, name, list);
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+#include "model/callstacks.h"
+
+#include <stdlib.h>
+
+#include "uapi/events.h"
+
+/* They are told apart by their 64-bit hashes alone. */
+
+void callstacks_init(struct callstacks *store)
+{
+	map_init(&store->images);
+	map_init(&store->frames);
+	map_init(&store->stacks);
+}
+
+void callstacks_destroy(struct callstacks *store)
+{
+	map_for_each(&store->frames, entry) {
+		const struct frame *frame = entry->pointer;
+
+		for (size_t i = 0; i < frame->line_count; i++) {
+			free(frame->lines[i].function);
+			free(frame->lines[i].file);
+		}
+		free(frame->lines);
+	}
+	map_destroy_and_free(&store->images);
+	map_destroy_and_free(&store->frames);
+	map_destroy_and_free(&store->stacks);
+}
+
+static uint64_t hash_of(const void *bytes, size_t size, uint64_t seed)
+{
+	return text_hash((struct text){ bytes, size }, seed);
+}
+
+struct image *callstacks_image(struct callstacks *store, const struct image *like, struct text path)
+{
+	const uint64_t numbers[] = { like->has_bias, like->bias, like->offset,
+				     text_hash(build_id_text(&like->build_id), 0) };
+	struct image *image = map_get(&store->images,
+				      text_hash(path, hash_of(numbers, sizeof(numbers), 0)),
+				      sizeof(*image) + path.size + 1);
+
+	if (!image->path) {
+		*image = *like;
+		image->interned = (struct interned_id){ 0 };
+		image->path = memcpy(image + 1, path.start, path.size);
+	}
+	return image;
+}
+
+struct frame *callstacks_frame(struct callstacks *store, struct image *image, uint64_t address,
+			       struct text name)
+{
+	const uint64_t numbers[] = { (uintptr_t)image, address };
+	struct frame *frame;
+
+	name.size = MIN(name.size, MAX_FRAME_NAME);
+	frame = map_get(&store->frames, text_hash(name, hash_of(numbers, sizeof(numbers), 0)),
+			sizeof(*frame) + name.size + 1);
+	if (!frame->image) {
+		frame->image = image;
+		frame->address = address;
+		memcpy(frame->name, name.start, name.size);
+	}
+	return frame;
+}
+
+struct frame *callstacks_plain_frame(struct callstacks *store, const char *image, const char *name)
+{
+	return callstacks_frame(store,
+				callstacks_image(store, &(struct image){ 0 }, text_of(image)), 0,
+				text_of(name));
+}
+
+struct callstack *callstacks_stack(struct callstacks *store, struct frame *const *frames,
+				   size_t count)
+{
+	const size_t size = count * sizeof(struct frame *);
+	struct callstack *stack = map_get(&store->stacks, hash_of(frames, size, 0),
+					  sizeof(*stack) + size);
+
+	if (!stack->count) {
+		stack->count = count;
+		memcpy((void *)stack->frames, (const void *)frames, size);
+	}
+	return stack;
+}
+
+void frame_add_line(struct frame *frame, struct text function, struct text file, uint32_t line)
+{
+	if (frame->line_count == MAX_INLINED)
+		return;
+	frame->lines = make_room(frame->lines, frame->line_count, sizeof(*frame->lines));
+	frame->lines[frame->line_count++] = (struct source_line){
+		format_text("%.*s", (int)MIN(function.size, MAX_FRAME_NAME), function.start),
+		format_text("%.*s", (int)MIN(file.size, MAX_FRAME_NAME), file.start),
+		line,
+	};
+}
+
+const char *callstack_blocker(const struct callstack *stack)
+{
+	for (size_t i = stack->count; i-- && frame_is_kernel(stack->frames[i]);)
+		if (!strstr(stack->frames[i]->name, "schedule"))
+			return stack->frames[i]->name;
+	return NULL;
+}
+
+void callstack_describe(const struct callstack *stack, char *to, size_t room)
+{
+	static const char separator[] = " < ";
+	char *end = to;
+
+	for (size_t i = stack->count; i--;) {
+		for (size_t level = frame_depth(stack->frames[i]); level--;) {
+			const char *name = frame_function(stack->frames[i], level);
+
+			if (end != to)
+				end = stpcpy(end, separator);
+			if (strlen(name) + sizeof(separator) + sizeof(RS_CUT_MARK) >
+			    room - (size_t)(end - to)) {
+				stpcpy(end, RS_CUT_MARK);
+				return;
+			}
+			end = stpcpy(end, name);
+		}
+	}
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include "perfetto/envelope.h"
+
+#include "uapi/version.h"
+
+static void write_format(struct output *output, const struct trace_info *info)
+{
+	Pb__Ringside ringside = PB__RINGSIDE__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+	char *events[RS_TYPES], *stacks[RS_STACK_KINDS];
+
+	SET_FIELD(&ringside, format_version, TRACE_FORMAT_VERSION);
+	ringside.writer_version = (char *)RS_VERSION;
+	ringside.host = (char *)info->system.nodename;
+	ringside.boot_id = (char *)info->boot_id;
+	ringside.events = events;
+	ringside.stacks = stacks;
+	for_each_event_type(type)
+		if (info->events & RS_BIT(type))
+			events[ringside.n_events++] = (char *)event_table[type].name;
+	for (enum rs_stack_kind kind = 0; kind < RS_STACK_KINDS; kind++)
+		if (info->stack_kinds & 1u << kind)
+			stacks[ringside.n_stacks++] = (char *)stack_kind_names[kind];
+	packet.ringside = &ringside;
+	output_packet(output, SEQUENCE_RECORDED, info->start_time, &packet);
+}
+
+static void write_clocks(struct output *output, const struct trace_info *info)
+{
+	Pb__ClockSnapshot__Clock boot = PB__CLOCK_SNAPSHOT__CLOCK__INIT, real = boot,
+				 monotonic = boot;
+	Pb__ClockSnapshot__Clock *clocks[] = { &boot, &real, &monotonic };
+	Pb__ClockSnapshot snapshot = PB__CLOCK_SNAPSHOT__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+
+	boot.id = CLOCK_ID_BOOTTIME;
+	boot.timestamp = info->start_time;
+	real.id = CLOCK_ID_REALTIME;
+	real.timestamp = info->start_realtime;
+	monotonic.id = CLOCK_ID_MONOTONIC;
+	monotonic.timestamp = info->start_monotonic;
+	snapshot.clocks = clocks;
+	snapshot.n_clocks = ARRAY_SIZE(clocks) - !info->start_monotonic;
+	SET_FIELD(&snapshot, primary_clock, CLOCK_ID_BOOTTIME);
+	packet.clock_snapshot = &snapshot;
+	output_packet(output, SEQUENCE_RECORDED, info->start_time, &packet);
+}
+
+/* Without the release, Perfetto misreads the states of threads. */
+static void write_system(struct output *output, const struct trace_info *info)
+{
+	Pb__SystemInfo__Utsname names = PB__SYSTEM_INFO__UTSNAME__INIT;
+	Pb__SystemInfo system = PB__SYSTEM_INFO__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+
+	names.sysname = (char *)info->system.sysname;
+	names.version = (char *)info->system.version;
+	names.release = (char *)info->system.release;
+	names.machine = (char *)info->system.machine;
+	system.utsname = &names;
+	packet.system_info = &system;
+	output_packet(output, SEQUENCE_RECORDED, info->start_time, &packet);
+}
+
+void write_opening(struct output *output, const struct trace_info *info)
+{
+	write_format(output, info);
+	output_compress(output, info->compress);
+	write_clocks(output, info);
+	write_system(output, info);
+}
+
+/* Perfetto shows the difference between the two phases. */
+static void write_counts(struct output *output, uint32_t phase, uint64_t time,
+			 const struct rs_cpu_count *count)
+{
+	Pb__FtraceStats__Cpu cpu = PB__FTRACE_STATS__CPU__INIT, *list = &cpu;
+	Pb__FtraceStats stats = PB__FTRACE_STATS__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+
+	cpu.cpu = count->cpu;
+	cpu.overrun = count->lost;
+	cpu.read_events = count->recorded;
+	stats.phase = phase;
+	stats.cpus = &list;
+	stats.n_cpus = 1;
+	packet.ftrace_stats = &stats;
+	output_packet(output, SEQUENCE_RECORDED, time, &packet);
+}
+
+void write_closing(struct output *output, uint64_t start_time, const struct closing *closing)
+{
+	Pb__Ringside ringside = PB__RINGSIDE__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
+
+	for (size_t i = 0; i < closing->cpu_count; i++) {
+		write_counts(output, PHASE_START, start_time,
+			     &(struct rs_cpu_count){ .cpu = closing->cpus[i].cpu });
+		write_counts(output, PHASE_END, closing->time, &closing->cpus[i]);
+	}
+
+	output_compress(output, false);
+	SET_FIELD(&ringside, is_whole, closing->is_whole);
+	SET_FIELD(&ringside, skipped_markers, closing->skipped_markers);
+	SET_FIELD(&ringside, missed_returns, closing->missed_returns);
+	packet.ringside = &ringside;
+	output_packet(output, SEQUENCE_RECORDED, closing->time, &packet);
+	output_flush(output);
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* From a stack as the module took it to one of named frames. */
+#ifndef SYMBOLS_RESOLVER_H
+#define SYMBOLS_RESOLVER_H
+
+#include "model/callstacks.h"
+#include "model/functions.h"
+#include "model/spaces.h"
+#include "symbols/binaries.h"
+
+/* An RS_STACK, with the pieces that came before it. */
+struct raw_stack {
+	struct rs_stack fields;
+	uint32_t tgid;
+	uint64_t words[]; /* the bytes that were copied follow them */
+};
+
+/* @copy holds @size bytes from the stack pointer up. Returns NULL if the record is malformed. */
+struct raw_stack *raw_stack_new(const struct event *event, uint32_t tgid, const uint8_t *copy,
+				size_t size);
+
+struct resolver {
+	struct callstacks store;
+	struct spaces spaces;
+	struct binaries *binaries;
+	struct functions *kernel;
+	struct map kernel_frames;
+	struct map user_frames;
+};
+
+void resolver_init(struct resolver *resolver, struct binaries *binaries, struct functions *kernel);
+void resolver_destroy(struct resolver *resolver);
+
+/* Empties the store. */
+void resolver_forget(struct resolver *resolver);
+
+struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stack *raw);
+
+/* A stack of one frame, for a return address. @tgid is 0 in the kernel. */
+struct callstack *resolve_caller(struct resolver *resolver, uint32_t tgid, uint64_t address);
+
+#endif

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Calls of any function and their returns, through kretprobes and uprobes.
+ */
+#include <linux/file.h>
+#include <linux/kprobes.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "../compat/compat.h"
+#include "../compat/registers.h"
+#include "../compat/uprobes.h"
+#include "../filter.h"
+#include "../ring.h"
+#include "../stacks.h"
+#include "function.h"
+
+/* Of one function at once: it may be one that many threads sleep in. */
+#define MAX_OPEN_CALLS 256
+
+struct function_probe {
+	u16 number;
+	struct file *file; /* NULL for the kernel's */
+	union {
+		struct kretprobe kernel;
+		struct rs_uprobe user;
+	};
+	char symbol[];
+};
+
+struct call_origin {
+	u16 probe;
+	u16 irq_context;
+};
+
+static struct function_probe *probes[RS_MAX_PROBES];
+static unsigned int probe_count;
+
+static u64 value_at(u8 place, const struct rs_registers *registers, const struct rs_convention *abi,
+		    bool is_user)
+{
+	const u64 address = registers->r[abi->sp] + (place & ~RS_ON_STACK) * abi->word;
+	unsigned long word;
+	u64 value;
+
+	if (!(place & RS_ON_STACK))
+		return registers->r[place];
+	if (is_user)
+		return rs_peek_user(&value, address, abi->word) ? value : 0;
+	return copy_from_kernel_nofault(&word, (void *)(unsigned long)address, sizeof(word)) ? 0 :
+											       word;
+}
+
+/* @instance is NULL in user space, where a call is known by its caller's stack pointer. */
+static __maybe_unused void record_call(struct call_origin origin, struct pt_regs *regs,
+				       unsigned long function, const void *instance)
+{
+	struct rs_call fields = { .probe = origin.probe,
+				  .has_return = instance || RS_HAS_USER_RETURNS,
+				  .irq_context = origin.irq_context };
+	const struct rs_convention *abi;
+	struct rs_registers registers;
+	unsigned int count, i;
+
+	abi = rs_convention(rs_get_registers(&registers, &count, regs));
+	if (!abi->word)
+		return;
+	for (i = 0; i < ARRAY_SIZE(fields.args); i++)
+		fields.args[i] = value_at(abi->args[i], &registers, abi, !instance);
+	fields.caller = value_at(abi->caller, &registers, abi, !instance);
+	fields.id = (unsigned long)instance;
+	if (!instance)
+		fields.id = registers.r[abi->sp] + (abi->caller & RS_ON_STACK ? abi->word : 0);
+
+	if (rs_stack_is_wanted(RS_STACK_PROBE))
+		rs_stack_at_entry(regs, function, fields.caller, origin.irq_context);
+	rs_record(RS_CALL, &fields);
+}
+
+static __maybe_unused void record_return(struct call_origin origin, struct pt_regs *regs,
+					 const void *instance)
+{
+	struct rs_return fields = {
+		.id = instance ? (unsigned long)instance : user_stack_pointer(regs),
+		.result = (long)regs_return_value(regs),
+		.probe = origin.probe,
+		.irq_context = origin.irq_context,
+	};
+
+	rs_record(RS_RETURN, &fields);
+}
+
+#ifdef CONFIG_KRETPROBES
+/* Some architectures enter a breakpoint's handler as they would an NMI's. */
+static u16 context_of_caller(void)
+{
+	if (hardirq_count() > (in_nmi() ? HARDIRQ_OFFSET : 0))
+		return RS_IN_HARDIRQ;
+	return in_serving_softirq() ? RS_IN_SOFTIRQ : 0;
+}
+
+static int on_kernel_call(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct kretprobe *kernel = get_kretprobe(instance);
+	struct call_origin *origin = (struct call_origin *)instance->data;
+
+	origin->irq_context = context_of_caller();
+	if (!kernel || !rs_filter_has_context(origin->irq_context))
+		return 1;
+	origin->probe = container_of(kernel, struct function_probe, kernel)->number;
+	record_call(*origin, regs, (unsigned long)kernel->kp.addr, instance);
+	return 0;
+}
+
+static int on_kernel_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	record_return(*(struct call_origin *)instance->data, regs, instance);
+	return 0;
+}
+
+static int attach_to_kernel(struct function_probe *probe)
+{
+	probe->kernel.kp.symbol_name = probe->symbol;
+	probe->kernel.entry_handler = on_kernel_call;
+	probe->kernel.handler = on_kernel_return;
+	probe->kernel.data_size = sizeof(struct call_origin);
+	probe->kernel.maxactive = MAX_OPEN_CALLS;
+	return register_kretprobe(&probe->kernel);
+}
+
+static u64 detach_from_kernel(struct function_probe *probe)
+{
+	unregister_kretprobe(&probe->kernel);
+	return probe->kernel.nmissed + probe->kernel.kp.nmissed;
+}
+#else
+#define attach_to_kernel(probe) (-ENOPKG)
+#define detach_from_kernel(probe) 0
+#endif
+
+#ifdef CONFIG_UPROBES
+static struct call_origin origin_of(struct uprobe_consumer *consumer)
+{
+	return (struct call_origin){
+		.probe = container_of(consumer, struct function_probe, user.consumer)->number,
+	};
+}
+
+static int on_user_call(struct uprobe_consumer *consumer, struct pt_regs *regs RS_UPROBE_DATA)
+{
+	if (rs_filter_has(current))
+		record_call(origin_of(consumer), regs, 0, NULL);
+	return 0;
+}
+
+static int on_user_return(struct uprobe_consumer *consumer, unsigned long function,
+			  struct pt_regs *regs RS_UPROBE_DATA)
+{
+	if (rs_filter_has(current))
+		record_return(origin_of(consumer), regs, NULL);
+	return 0;
+}
+
+/* A process that is not watched gets no breakpoint, and so pays nothing. */
+static bool is_watched(struct uprobe_consumer *consumer, RS_UPROBE_CONTEXT struct mm_struct *mm)
+{
+	struct task_struct *process, *thread;
+	bool found = false;
+
+	if (mm == current->mm)
+		return rs_filter_has(current);
+	rcu_read_lock();
+	for_each_process_thread(process, thread)
+		found |= READ_ONCE(thread->mm) == mm && rs_filter_has(thread);
+	rcu_read_unlock();
+	return found;
+}
+
+static int attach_to_file(struct function_probe *probe, const struct rs_target *target)
+{
+	int err;
+
+	probe->user = (struct rs_uprobe){
+		.consumer = { .handler = on_user_call,
+			      .ret_handler = RS_HAS_USER_RETURNS ? on_user_return : NULL,
+			      .filter = is_watched },
+		.inode = d_real_inode(target->file->f_path.dentry),
+		.offset = target->offset,
+	};
+	if (!S_ISREG(probe->user.inode->i_mode) || target->offset < 0)
+		return -EINVAL;
+	err = rs_uprobe_register(&probe->user);
+	if (!err)
+		probe->file = get_file(target->file);
+	return err;
+}
+
+static void detach_from_file(struct function_probe *probe)
+{
+	rs_uprobe_unregister(&probe->user);
+	fput(probe->file);
+}
+#else
+#define attach_to_file(probe, target) (-ENOPKG)
+#define detach_from_file(probe) ((void)0)
+#endif
+
+int rs_functions_add(const struct rs_target *target)
+{
+	const size_t size = target->file ? 0 : strlen(target->symbol) + 1;
+	struct function_probe *probe;
+	int err;
+
+	if (probe_count == RS_MAX_PROBES)
+		return -ENOSPC;
+	probe = kzalloc(struct_size(probe, symbol, size), GFP_KERNEL);
+	if (!probe)
+		return -ENOMEM;
+	probe->number = probe_count;
+	if (target->file) {
+		err = attach_to_file(probe, target);
+	} else {
+		memcpy(probe->symbol, target->symbol, size);
+		err = attach_to_kernel(probe);
+	}
+	if (err)
+		kfree(probe);
+	else
+		probes[probe_count++] = probe;
+	return err;
+}
+
+u64 rs_functions_remove_all(void)
+{
+	u64 missed = 0;
+
+	while (probe_count) {
+		struct function_probe *probe = probes[--probe_count];
+
+		if (probe->file)
+			detach_from_file(probe);
+		else
+			missed += detach_from_kernel(probe);
+		kfree(probe);
+	}
+	return missed;
+}

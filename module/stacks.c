@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Takes the current task's stacks. The kernel's is unwound by the kernel. The
+ * user's is followed by its frame pointers, or copied for the collector to unwind.
+ */
+#include <linux/percpu.h>
+#include <linux/sched/task_stack.h>
+#include <linux/stacktrace.h>
+#include <linux/uaccess.h>
+#include <asm/irq_regs.h>
+
+#include "compat/registers.h"
+#include "ring.h"
+#include "sampler.h"
+#include "stacks.h"
+
+/* Two such records fill a block. */
+#define PIECE_SIZE 2000u
+
+/* An interrupt's own frames, or a kprobe's, come before those that we want. */
+#define EXTRA_FRAMES 24
+
+struct workspace {
+	bool is_busy;
+	struct rs_stack fields;
+	struct rs_registers registers;
+	u64 words[RS_MAX_KERNEL_FRAMES + RS_MAX_USER_FRAMES];
+	union {
+		unsigned long trace[RS_MAX_KERNEL_FRAMES + EXTRA_FRAMES];
+		u8 piece[PIECE_SIZE];
+	};
+};
+
+DEFINE_STATIC_KEY_FALSE(rs_stacks_on);
+u32 rs_stack_kinds __read_mostly;
+
+/* Read only with interrupts masked, which is what rs_stacks_stop() waits for. */
+static struct workspace __percpu *workspaces;
+static u32 copy_size __read_mostly;
+
+static bool copy_user(void *to, u64 address, size_t size)
+{
+	long err;
+
+	/* Older kernels warn of an interrupt that has not said so first. */
+	pagefault_disable();
+	err = copy_from_user_nofault(to, u64_to_user_ptr(address), size);
+	pagefault_enable();
+	return !err;
+}
+
+bool rs_peek_user(u64 *value, u64 address, unsigned int size)
+{
+	u32 narrow;
+
+	if (size == sizeof(*value))
+		return copy_user(value, address, size);
+	if (!copy_user(&narrow, address, sizeof(narrow)))
+		return false;
+	*value = narrow;
+	return true;
+}
+
+static __always_inline unsigned int trace_kernel(struct workspace *space)
+{
+	unsigned int count = 0;
+
+#ifdef CONFIG_STACKTRACE
+	count = stack_trace_save(space->trace, ARRAY_SIZE(space->trace), 0);
+#endif
+	return count;
+}
+
+/* Returns the place of the first frame that is at @address, or @count. */
+static unsigned int find_frame(const struct workspace *space, unsigned int count,
+			       unsigned long address)
+{
+	unsigned int at = 0;
+
+	/* A trap can leave the pc an instruction further on. */
+	while (at < count && space->trace[at] - address > 5)
+		at++;
+	return at;
+}
+
+static void add_kernel_frame(struct workspace *space, unsigned long address)
+{
+	if (space->fields.kernel_count < RS_MAX_KERNEL_FRAMES)
+		space->words[space->fields.kernel_count++] = address;
+	else
+		space->fields.flags |= RS_STACK_IS_CUT;
+}
+
+static void add_kernel_frames(struct workspace *space, unsigned int first, unsigned int end)
+{
+	if (first > end || end == ARRAY_SIZE(space->trace))
+		space->fields.flags |= RS_STACK_IS_CUT;
+	for (; first < end; first++)
+		add_kernel_frame(space, space->trace[first]);
+}
+
+/* Returns whether it came to the outermost frame. */
+static bool follow_frame_pointers(struct workspace *space, const struct rs_convention *abi,
+				  u64 *frames)
+{
+	const int low = min(abi->saved_fp, abi->saved_caller) * abi->word;
+	u64 fp = space->registers.r[abi->fp], floor = space->registers.r[abi->sp];
+
+	/* Thumb code keeps no frame that can be followed. */
+	if (space->fields.abi == RS_ABI_ARM && space->registers.pc & 1)
+		return false;
+
+	while (fp >= floor && !(fp & (abi->word - 1)) &&
+	       space->fields.user_count < RS_MAX_USER_FRAMES) {
+		/* In every ABI the caller lies just above the saved frame pointer. */
+		union {
+			u64 wide[2];
+			u32 narrow[2];
+		} saved;
+
+		if (!copy_user(&saved, fp + low, 2 * abi->word))
+			return false;
+		frames[space->fields.user_count++] = abi->word == 8 ? saved.wide[1] :
+								      saved.narrow[1];
+		floor = fp + 1;
+		fp = abi->word == 8 ? saved.wide[0] : saved.narrow[0];
+	}
+	return !fp;
+}
+
+/* Up to the first page that is not there. Returns how many bytes it has recorded. */
+static u32 copy_user_stack(struct workspace *space, u64 sp)
+{
+	const u64 main_top = current->mm->start_stack;
+	const u32 wanted = main_top > sp ? min_t(u64, copy_size, main_top - sp + sizeof(u64)) :
+					   copy_size;
+	struct rs_stack_piece piece = { 0 };
+
+	while (piece.offset < wanted) {
+		const u64 from = sp + piece.offset;
+		const u32 in_page = PAGE_SIZE - offset_in_page((unsigned long)from);
+		u32 size = min(wanted - piece.offset, PIECE_SIZE);
+
+		if (!copy_user(space->piece, from, size)) {
+			if (in_page >= size || !copy_user(space->piece, from, in_page))
+				break;
+			rs_record_text(RS_STACK_PIECE, &piece, space->piece, in_page);
+			return piece.offset + in_page;
+		}
+		rs_record_text(RS_STACK_PIECE, &piece, space->piece, size);
+		piece.offset += size;
+	}
+	return piece.offset;
+}
+
+static void add_user_stack(struct workspace *space, unsigned long caller)
+{
+	struct rs_stack *fields = &space->fields;
+	u64 *words = space->words + fields->kernel_count;
+	const struct rs_convention *abi;
+	unsigned int count;
+
+	if (!current->mm || current->flags & (PF_KTHREAD | PF_EXITING | PF_IO_WORKER))
+		return;
+	fields->abi = rs_get_registers(&space->registers, &count, task_pt_regs(current));
+	abi = rs_convention(fields->abi);
+	if (!abi->word)
+		return;
+
+	if (copy_size) {
+		fields->flags |= RS_STACK_HAS_REGISTERS;
+		fields->user_count = 1 + count;
+		memcpy(words, &space->registers, fields->user_count * sizeof(u64));
+		fields->copied = copy_user_stack(space, space->registers.r[abi->sp]);
+		return;
+	}
+	words[fields->user_count++] = space->registers.pc;
+	if (caller)
+		words[fields->user_count++] = caller;
+	if (!follow_frame_pointers(space, abi, words))
+		fields->flags |= RS_USER_STACK_IS_CUT;
+}
+
+/* Returns NULL if stacks have been stopped, or if taking one has led to another. */
+static __always_inline struct workspace *begin(enum rs_stack_kind kind, u32 irq_context,
+					       unsigned long *irq_flags)
+{
+	struct workspace __percpu *all;
+	struct workspace *space;
+
+	raw_local_irq_save(*irq_flags);
+	all = READ_ONCE(workspaces);
+	space = all ? raw_cpu_ptr(all) : NULL;
+	if (!space || space->is_busy) {
+		raw_local_irq_restore(*irq_flags);
+		return NULL;
+	}
+	space->is_busy = true;
+	barrier(); /* A probe that this one sets off must see the flag. */
+	space->fields = (struct rs_stack){ .kind = kind, .irq_context = irq_context };
+	return space;
+}
+
+static void end(struct workspace *space, unsigned long irq_flags)
+{
+	rs_record_text(RS_STACK, &space->fields, space->words,
+		       (space->fields.kernel_count + space->fields.user_count) * sizeof(u64));
+	barrier(); /* ... until the workspace is done with. */
+	space->is_busy = false;
+	raw_local_irq_restore(irq_flags);
+}
+
+/* An interrupt does not act for the task that it interrupts, so its stack ends there. */
+static void add_rest(struct workspace *space, unsigned int first, unsigned int count)
+{
+	struct pt_regs *interrupted = space->fields.irq_context ? get_irq_regs() : NULL;
+
+	if (interrupted)
+		count = max(find_frame(space, count, instruction_pointer(interrupted)),
+			    min(first, count));
+	add_kernel_frames(space, first, count);
+	if (!space->fields.irq_context)
+		add_user_stack(space, 0);
+}
+
+void rs_stack_here(enum rs_stack_kind kind)
+{
+	unsigned long irq_flags;
+	struct workspace *space = begin(kind, rs_irq_context(), &irq_flags);
+
+	if (!space)
+		return;
+	add_rest(space, 0, trace_kernel(space));
+	end(space, irq_flags);
+}
+
+void rs_stack_interrupted(struct pt_regs *regs)
+{
+	unsigned long irq_flags;
+	struct workspace *space = begin(RS_STACK_CPU, 0, &irq_flags);
+
+	if (!space)
+		return;
+	if (!user_mode(regs)) {
+		const unsigned long pc = instruction_pointer(regs);
+		const unsigned int count = trace_kernel(space);
+
+		/* Like the return addresses after it, it must lie past its instruction. */
+		add_kernel_frame(space, pc + 1);
+		add_kernel_frames(space, find_frame(space, count, pc) + 1, count);
+	}
+	add_user_stack(space, 0);
+	end(space, irq_flags);
+}
+
+void rs_stack_at_entry(struct pt_regs *regs, unsigned long function, unsigned long caller,
+		       u32 irq_context)
+{
+	unsigned int count, last;
+	unsigned long irq_flags;
+	struct workspace *space;
+
+	space = begin(RS_STACK_PROBE, irq_context, &irq_flags);
+	if (!space)
+		return;
+	if (user_mode(regs)) {
+		add_user_stack(space, caller);
+	} else {
+		count = trace_kernel(space);
+		add_kernel_frame(space, function + 1);
+		add_kernel_frame(space, caller);
+		/* Which of the two an unwinder sees depends on the architecture. */
+		last = find_frame(space, count, caller);
+		add_rest(space, (last < count ? last : find_frame(space, count, function)) + 1,
+			 count);
+	}
+	end(space, irq_flags);
+}
+
+int rs_stacks_start(const struct rs_stack_order *order)
+{
+	struct workspace __percpu *all;
+	int err = 0;
+
+	if (workspaces)
+		return -EBUSY;
+	all = alloc_percpu(struct workspace);
+	if (!all)
+		return -ENOMEM;
+	copy_size = order->copy_size;
+	WRITE_ONCE(rs_stack_kinds, order->kinds);
+	/* Publishes the zeroed memory. Pairs with the address dependency in begin(). */
+	smp_store_release(&workspaces, all);
+	static_branch_enable(&rs_stacks_on);
+
+	if (order->kinds & BIT(RS_STACK_CPU))
+		err = rs_sampler_start(order->frequency);
+	if (err)
+		rs_stacks_stop();
+	return err;
+}
+
+void rs_stacks_stop(void)
+{
+	struct workspace __percpu *all = workspaces;
+
+	if (!all)
+		return;
+	rs_sampler_stop();
+	static_branch_disable(&rs_stacks_on);
+	WRITE_ONCE(workspaces, NULL);
+	synchronize_rcu();
+	free_percpu(all);
+}

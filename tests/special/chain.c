@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+/* main > g > f > nanosleep. With LIBRARY it is g and f alone; with LOADER, main loads that. */
+#include <dlfcn.h>
+#include <time.h>
+
+int g(int ms);
+
+#ifndef LOADER
+static inline __attribute__((always_inline)) int inlined(int ms)
+{
+	return nanosleep(&(struct timespec){ 0, ms * 1000000L }, NULL) +
+	       1; /* the line of the sleep */
+}
+
+static __attribute__((noipa)) int f(int ms)
+{
+	return inlined(ms) + 1;
+}
+
+__attribute__((noipa)) int g(int ms)
+{
+	return f(ms) + 1;
+}
+#endif
+
+#ifndef LIBRARY
+int main(int argc, char **argv)
+{
+#ifdef LOADER
+	int (*g)(int) = (int (*)(int))dlsym(dlopen(argv[1], RTLD_NOW), "g");
+#endif
+	return g(5) != 3;
+}
+#endif

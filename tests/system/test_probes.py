@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: MIT
+"""--probe: a slice for each call of any function."""
+import pytest
+
+from boards import assert_says, refusal
+from stacks import ARCHITECTURES, functions
+from support import open_slices, slices
+
+ARGUMENTS = [f"arg{place}" for place in range(6)]
+
+
+def calls(trace, name):
+    return slices(trace, f"name = '{name}' and category = 'probe'", *ARGUMENTS, "ret", "caller",
+                  "stack", "cut")
+
+
+@pytest.mark.kernels(*ARCHITECTURES)
+def test_calls_in_a_program_a_library_and_the_kernel(guest, kernel, load):
+    has_returns = kernel.arch.debian != "armhf"
+    job = guest.run("""
+        stacks call 3 >/dev/null &
+        ringside record --probe user:stacks:six --probe user:libc:memset --probe kernel:vfs_write \
+            --probe user:/bin/stacks:jump_out --stacks probe -p command -- stacks call 50
+    """)
+    trace = load(job)
+    sixes = calls(trace, "six")
+    assert [[getattr(call, name) for name in (*ARGUMENTS, "ret")] for call in sixes] \
+        == [[i, 20, 300, 4000, 50000, 600000, -654320 - i if has_returns else None]
+            for i in range(50)]
+    assert all((call.dur > 0) == has_returns and call.depth == 0 and call.caller == "call"
+               and functions(call.stack)[:2] == ["six", "call"] and "main" in call.stack
+               for call in sixes)
+
+    fills = [call for call in calls(trace, "memset") if call.caller == "call"]
+    assert [(call.arg1, call.arg2) for call in fills] == [(77, 99)] * 50
+
+    writes = calls(trace, "vfs_write")
+    assert [(call.arg2, call.ret, call.caller) for call in writes] == [(7, 7, "ksys_write")] * 50
+    assert all(functions(call.stack)[:2] == ["vfs_write", "ksys_write"]
+               and functions(call.stack).count("ksys_write") == 1 and "main" in call.stack
+               for call in writes)
+
+    assert [call.cut for call in calls(trace, "jump_out")] == [1 if has_returns else None] * 50
+    # The last is cut by its thread's end.
+    assert ("Missed the returns of 49 probed calls" in job.err) == has_returns
+    assert open_slices(trace) == []
+
+
+def test_a_call_in_an_interrupt_is_no_threads(guest, load):
+    trace = load(guest.run("ringside record --probe kernel:hrtimer_wakeup -- sleep 0.1"))
+    assert calls(trace, "hrtimer_wakeup") == [] or "-rt" in guest.machine.kernel.name
+    assert trace.value("select count(*) from slice where name = 'hrtimer_wakeup'") > 0
+
+
+def test_probing_what_the_tracer_calls_does_no_harm(guest, load):
+    load(guest.run("""ringside record --probe kernel:copy_from_user_nofault --stacks probe,offcpu \
+        --probe kernel:stack_trace_save -- sleep 0.1"""))
+
+
+@pytest.mark.parametrize("probe, words", [
+    ("kernel:vfs_raed", ["no function 'vfs_raed'", "Did you mean 'vfs_read'"]),
+    ("kernel:rcu_read_lock_held_zzzzzzzzzzzzzzzzzzzzzzzzzzzzzz", ["unknown, or inlined"]),
+    ("kernel:notify_die", ["forbids"]),
+    ("user:stacks:sixx", ["/bin/stacks has no function", "inlined"]),
+    ("user:stacks:0x1", ["no code at"]),
+    ("user:/nowhere:main", ["cannot open /nowhere"]),
+    ("user:/init:main", ["not a program or library"]),
+])
+def test_a_function_that_cannot_be_probed(guest, probe, words):
+    assert_says(refusal(guest, f"echo old >trace.pftrace; ringside record --probe {probe} -d 1ms"),
+                *words)
+    assert guest.run("ringside status --json").out.count('"running": false') == 1
+
+
+@pytest.mark.only("6.12-armhf")
+def test_thumb_code_is_refused(guest):
+    assert_says(refusal(guest, "ringside record --probe user:stacks:main"), "Thumb", "-marm")
+
+
+@pytest.mark.long
+@pytest.mark.only("6.12-tiny")
+def test_a_kernel_without_probes(guest):
+    assert_says(refusal(guest, "ringside record --probe kernel:vfs_read"), "CONFIG_KPROBES")
+    assert_says(refusal(guest, "ringside record --probe user:stacks:six"), "CONFIG_UPROBE_EVENTS")

@@ -1,0 +1,170 @@
+# SPDX-License-Identifier: MIT
+"""Stacks of samples, waits, allocations and locks, against programs whose stacks are known."""
+import re
+from collections import Counter
+
+import pytest
+
+from stacks import ARCHITECTURES, compile_special, functions, samples, waits
+from support import MS, open_slices, slices
+
+
+def unwindings(kernel):
+    """Debian's armhf is Thumb code, which has no frame pointers."""
+    return ["dwarf"] if kernel.arch.debian == "armhf" else ["dwarf", "fp"]
+
+
+@pytest.mark.kernels(*ARCHITECTURES)
+def test_samples_are_in_proportion(guest, kernel, load):
+    for unwinding in unwindings(kernel):
+        job = guest.run(f"""ringside record -e sched --stacks cpu -F 397 --unwind {unwinding} \
+            -p command -- stacks shares 3000""")
+        found = samples(load(job))
+        assert {sample.thread for sample in found} <= {"stacks", "ringside"}
+        burning = [sample.stack for sample in found
+                   if sample.stack[0] in ("half", "third", "sixth")]
+        counts = Counter(stack[0] for stack in burning)
+        assert len(burning) > 500
+        for name, share in ("half", 1 / 2), ("third", 1 / 3), ("sixth", 1 / 6):
+            assert counts[name] / len(burning) == pytest.approx(share, abs=0.03), unwinding
+        # In a prologue, frame pointers skip the caller.
+        assert sum(stack[1] == "shares" and "main" in stack for stack in burning) \
+            >= len(burning) - (3 if unwinding == "fp" else 0), unwinding
+
+
+@pytest.mark.kernels(*ARCHITECTURES)
+def test_a_sample_in_the_kernel_has_both_halves(guest, load):
+    trace = load(guest.run("""
+        dd if=/dev/urandom of=/dev/null bs=64k &
+        sleep 0.3
+        ringside record --stacks cpu -d 1s
+        kill $!
+    """))
+    inside = [sample for sample in samples(trace)
+              if sample.thread == "dd" and "vfs_read" in sample.stack]
+    assert len(inside) > 20
+    assert all(sample.files[0] == "/kernel" and "/bin/busybox" in sample.files for sample in inside)
+    assert not any("ringside" in name or "hrtimer_interrupt" in name
+                   for sample in inside for name in sample.stack)
+    assert trace.value("select count(*) from stack_profile_frame where ifnull(name, '') = ''") == 0
+
+
+@pytest.mark.kernels(*ARCHITECTURES)
+def test_a_thread_that_sleeps_with_a_lock(guest, load):
+    job = guest.run("ringside record --stacks offcpu,waker -p command -- stacks hold 8")
+    trace = load(job)
+    truth = {name: int(ns) for name, ns in map(str.split, job.out.splitlines())}
+    naps = [wait for wait in waits(trace) if "nap_with_lock" in functions(wait.stack)]
+    assert len(naps) == 8 and {wait.thread for wait in naps} == {"holder0"}
+    assert sum(wait.dur for wait in naps) == pytest.approx(truth["holder0"], rel=0.05)
+    assert all(wait.waker == "interrupt" and functions(wait.waker_stack)[-1] == "[interrupt]"
+               and "hrtimer_wakeup" in wait.waker_stack for wait in naps)
+    assert all("nanosleep" in wait.name and "main" in functions(wait.stack) for wait in naps)
+
+    blocked = [wait for wait in waits(trace) if "take_the_lock" in functions(wait.stack)]
+    for name in "worker0", "worker1":
+        assert sum(wait.dur for wait in blocked if wait.thread == name) \
+            == pytest.approx(truth[name], rel=0.05)
+    # The holder wakes one of them in each round, and that one wakes the other.
+    assert sum(wait.waker == "holder0" and "let_go" in functions(wait.waker_stack)
+               for wait in blocked) == 8
+    assert not any("[cut]" in wait.stack or "ringside" in wait.stack for wait in naps + blocked)
+    assert trace.column("""select distinct blocked_function from thread_state join thread
+        using (utid) where thread.name = 'holder0' and state = 'S' and dur > 9e7""") \
+        == [naps[0].name]
+    assert min(wait.dur for wait in waits(trace)) >= MS and open_slices(trace) == []
+
+
+def test_a_wakeup_from_an_interrupt_is_not_the_interrupted_threads(guest, load):
+    trace = load(guest.run("""ringside record --stacks waker --min-wait 10ms -- taskset 1 sh -c '
+        stacks shares 600 & sleep 0.1; sleep 0.1; sleep 0.1; wait'"""))
+    sleeps = [wait for wait in waits(trace) if wait.thread == "sleep" and wait.dur > 90 * MS]
+    assert len(sleeps) == 3 and all(wait.stack is None for wait in sleeps)
+    assert all(wait.waker == "interrupt" and wait.waker_tid is None
+               and not {"shares", "main"} & set(functions(wait.waker_stack)) for wait in sleeps)
+    assert min(wait.dur for wait in waits(trace)) >= 10 * MS
+
+
+def test_a_wait_that_outlasts_the_capture_is_cut(guest, load):
+    trace = load(guest.run("""
+        ringside record --stacks offcpu --background
+        sleep 100 &
+        sleep 0.5
+        ringside stop
+        kill $!
+    """))
+    assert [wait.cut for wait in waits(trace) if wait.thread == "sleep" and wait.dur > 200 * MS] \
+        in ([1, None], [None, 1])
+    assert open_slices(trace) == []
+
+
+@pytest.mark.kernels(*ARCHITECTURES)
+def test_a_stack_that_is_too_deep_is_marked(guest, load):
+    for size, is_cut in ("4k", True), ("32k", False):
+        job = guest.run(f"ringside record --stacks offcpu --unwind dwarf:{size} -- stacks deep 30")
+        [names] = [functions(wait.stack) for wait in waits(load(job)) if "descend" in wait.stack]
+        assert (names[-1] == "[cut]") == is_cut and ("main" in names) != is_cut
+        assert names.count("descend") in (range(4, 9) if is_cut else [31])
+
+
+@pytest.mark.kernels("6.12-armhf")
+@pytest.mark.only("6.12-armhf", "6.12-arm64")
+def test_arm_code_by_its_frame_pointers(guest, kernel, load, tmp_path):
+    program = compile_special(tmp_path, "chain", "-marm", "-static", "-fno-omit-frame-pointer",
+                              "-funwind-tables", for_kernel="6.12-armhf")
+    job = guest.run(f"""cp {guest.share(program)} .
+        ringside record --stacks offcpu -p command -- ./chain
+        ringside record --stacks offcpu --unwind fp -p command -o fp -- ./chain""")
+    assert any(re.search("nanosleep.* < f < g < main", wait.stack) for wait in waits(load(job)))
+    # libc is Thumb code all the same: what cannot be followed must not pass for whole.
+    assert all(functions(wait.stack)[-1] == "[cut]" for wait in waits(load(job, "fp"))
+               if "nanosleep" in wait.name)
+
+
+def test_allocations_have_stacks(guest, load):
+    trace = load(guest.run("ringside record --stacks alloc -p command -b 16M -- stacks pipes 20"))
+    made = slices(trace, "name = 'kmalloc'", "stack", "call_site")
+    pipes = [functions(each.stack) for each in made if each.call_site == "alloc_pipe_info"]
+    assert len(pipes) >= 20 and all(each.stack for each in made)
+    assert all("alloc_pipe_info" in names and "make_pipes" in names for names in pipes)
+
+
+@pytest.mark.only("6.12-arm64", "latest-arm64")
+def test_lock_waits_have_stacks(guest, load):
+    trace = load(guest.run("""ringside record --stacks lock --unwind fp -b 16M -- sh -c '
+        for i in 1 2 3; do timeout 1 dd if=/dev/zero of=shared bs=1M count=20 conv=notrunc & done
+        wait'; rm shared"""))
+    found = slices(trace, "name = 'lock wait' and thread = 'dd'", "stack", "caller")
+    assert any("vfs_write" in functions(each.stack) for each in found)
+    assert all(each.caller in functions(each.stack) for each in found if each.caller)
+
+
+@pytest.mark.parametrize("mode, name", [("--flight 4M", "trace.pftrace"),
+                                        ("--rotate 256k --keep 2", "last")])
+def test_a_part_of_a_capture_has_names(guest, load, mode, name):
+    job = guest.run(f"""
+        stacks shares 100000 &
+        ringside record --stacks cpu -F 499 -e +syscall {mode} -- calls count 60000
+        kill $!
+        cp $(ls trace.*trace | head -n 1) last
+    """)
+    burning = [each.stack for each in samples(load(job, name)) if each.thread == "stacks"]
+    assert burning and sum("shares" in stack for stack in burning) >= 0.9 * len(burning)
+
+
+def test_a_cpu_that_comes_back_is_followed(guest, load):
+    trace = load(guest.run("""ringside record --stacks cpu -- sh -c '
+        echo 0 >/sys/devices/system/cpu/cpu1/online
+        echo 1 >/sys/devices/system/cpu/cpu1/online
+        sleep 1
+        taskset 2 stacks shares 500'"""))
+    assert sum(each.cpu == 1 and "shares" in each.stack for each in samples(trace)) > 10
+
+
+def test_lost_stacks_are_a_visible_gap(guest, load):
+    job = guest.run("""ringside record -e sched --stacks offcpu -b 64k -- sh -c '
+        kill -STOP $PPID; timing switch 300; kill -CONT $PPID'""")
+    trace = load(job, lossy=True)
+    assert any(groups.startswith("stacks") for groups in trace.column("""select
+        extract_arg(arg_set_id, 'debug.groups') from slice where name = 'events lost'"""))
+    assert open_slices(trace) == []
