@@ -10,7 +10,9 @@
 #
 #   STATIC=yes              a collector that needs no library on the board
 #   WITH_ZLIB=no            a collector without --compress
-#   WITH_LIBDW=no           ... without --unwind dwarf and symbolize; the default if it is missing
+#   WITH_LIBDW=no           ... without --unwind dwarf and symbolize
+#   WITH_BABELTRACE=no      ... without import of LTTng's traces
+#   WITH_JANSSON=no         ... without import of JSON Lines. These three are off if not found
 
 KDIR ?= $(or $(KERNEL_SRC),/lib/modules/$(shell uname -r)/build)
 BUILD ?= build
@@ -32,9 +34,11 @@ STATIC ?= no
 WITH_ZLIB ?= yes
 if_found = $(if $(static),no,$(shell $(PKG_CONFIG) --exists $1 2>/dev/null && echo yes || echo no))
 WITH_LIBDW ?= $(call if_found,libdw)
+WITH_BABELTRACE ?= $(call if_found,babeltrace2)
+WITH_JANSSON ?= $(call if_found,jansson)
 
-# NAME:PACKAGE. WITH_NAME switches each, here and in collector/cli/optional.c.
-optional := ZLIB:zlib LIBDW:libdw
+# NAME:PACKAGE. WITH_NAME switches each, here and in collector/base/optional.c.
+optional := ZLIB:zlib LIBDW:libdw BABELTRACE:babeltrace2 JANSSON:jansson
 
 version = $(shell sed -n 's/.*RS_VERSION "\(.*\)"/\1/p' module/uapi/version.h)
 

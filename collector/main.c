@@ -11,8 +11,9 @@
 #include "uapi/version.h"
 
 static const struct subcommand *const subcommands[] = {
-	&record_command, &stop_command,	  &snapshot_command, &status_command,
-	&list_command,	 &doctor_command, &mark_command,
+	&record_command, &stop_command,	 &snapshot_command, &status_command, &list_command,
+	&doctor_command, &mark_command,	 &print_command,    &report_command, &symbolize_command,
+	&cut_command,	 &merge_command, &import_command,
 };
 
 static void print_help(FILE *to)
@@ -29,7 +30,8 @@ static void print_help(FILE *to)
 	      "Examples:\n"
 	      "  ringside record -- make       the whole system, while make runs\n"
 	      "  ringside record -d 10s        the next ten seconds\n"
-	      "  ringside record --background  until: ringside stop\n",
+	      "  ringside record --background  until: ringside stop\n"
+	      "  ringside report trace.pftrace  what it shows, without a browser\n",
 	      to);
 }
 

@@ -22,14 +22,44 @@ static inline bool text_equals(struct text a, struct text b)
 	return a.size == b.size && (!a.size || !memcmp(a.start, b.start, a.size));
 }
 
+static inline bool text_is(struct text text, const char *string)
+{
+	return text_equals(text, text_of(string));
+}
+
+static inline bool text_starts_with(struct text text, const char *prefix)
+{
+	return text.size >= strlen(prefix) && !memcmp(text.start, prefix, strlen(prefix));
+}
+
+static inline struct text text_first(struct text text, size_t most)
+{
+	return (struct text){ text.start, MIN(text.size, most) };
+}
+
+static inline void text_skip(struct text *text, size_t size)
+{
+	text->start += size;
+	text->size -= size;
+}
+
+static inline struct text text_trim(struct text text)
+{
+	while (text.size && text.start[0] && strchr(" \t\r\n", text.start[0]))
+		text_skip(&text, 1);
+	while (text.size && text.start[text.size - 1] &&
+	       strchr(" \t\r\n", text.start[text.size - 1]))
+		text.size--;
+	return text;
+}
+
 /* Takes what comes before the first @separator off the front; or all, if there is none. */
 static inline struct text text_split(struct text *rest, char separator)
 {
 	const char *end = memchr(rest->start, separator, rest->size);
 	const struct text first = { rest->start, end ? (size_t)(end - rest->start) : rest->size };
 
-	rest->start += first.size + !!end;
-	rest->size -= first.size + !!end;
+	text_skip(rest, first.size + !!end);
 	return first;
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/suggest.h"
 
@@ -53,6 +54,41 @@ int next_option(const struct subcommand *command, int argc, char **argv,
 	if (option == '?')
 		explain_unknown(command, argument, options);
 	return option == ':' ? '?' : option;
+}
+
+int next_option_among(const struct subcommand *command, int argc, char **argv,
+		      const struct option *options, struct operands *operands)
+{
+	for (bool has_options = true; optind < argc; optind++) {
+		if (has_options && !strcmp(argv[optind], "--"))
+			has_options = false;
+		else if (has_options && argv[optind][0] == '-' && argv[optind][1])
+			return next_option(command, argc, argv, options);
+		else if (operands->count++ < MAX_OPERANDS)
+			operands->words[operands->count - 1] = argv[optind];
+	}
+	return -1;
+}
+
+int check_operands(const struct subcommand *command, const struct operands *operands, size_t least,
+		   size_t most, const char *what)
+{
+	if (operands->count < least)
+		return fail("%s needs %s.\nSee: ringside %s --help", command->name, what,
+			    command->name);
+	if (operands->count > most)
+		return fail("%s takes at most %zu operand%s, and has %zu.\nSee: ringside %s --help",
+			    command->name, most, most > 1 ? "s" : "", operands->count,
+			    command->name);
+	return 0;
+}
+
+bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
 }
 
 int parse_plain_options(const struct subcommand *command, int argc, char **argv, bool *json)

@@ -18,7 +18,8 @@ struct subcommand {
 };
 
 extern const struct subcommand record_command, stop_command, snapshot_command, status_command,
-	list_command, doctor_command, mark_command;
+	list_command, doctor_command, mark_command, print_command, report_command,
+	symbolize_command, cut_command, merge_command, import_command;
 
 /*
  * getopt_long(), stopping at the first operand. It deals with --help, and
@@ -30,6 +31,21 @@ extern const struct subcommand record_command, stop_command, snapshot_command, s
 	}
 int next_option(const struct subcommand *command, int argc, char **argv,
 		const struct option *options);
+
+#define MAX_OPERANDS 32
+
+struct operands {
+	char *words[MAX_OPERANDS];
+	size_t count; /* of all that there were */
+};
+
+/* The same, but options and operands may come in any order. */
+int next_option_among(const struct subcommand *command, int argc, char **argv,
+		      const struct option *options, struct operands *operands);
+int check_operands(const struct subcommand *command, const struct operands *operands, size_t least,
+		   size_t most, const char *what);
+
+bool is_same_file(const char *a, const char *b);
 
 /* For a subcommand without operands whose only option, if @json is given, is --json. */
 int parse_plain_options(const struct subcommand *command, int argc, char **argv, bool *json);

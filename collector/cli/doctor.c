@@ -14,7 +14,7 @@
 #include "cli/findings.h"
 #include "cli/loader.h"
 #include "cli/module_file.h"
-#include "cli/optional.h"
+#include "base/optional.h"
 #include "cli/selection.h"
 #include "uapi/version.h"
 

@@ -6,28 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/escape.h"
+
 #define VERDICT_WIDTH 8
 #define CHECK_WIDTH 12
 
 static const char *const verdict_names[] = { "ok", "note", "problem" };
 
-/* A path may hold any bytes, which need not be UTF-8: each is taken for a character. */
 static void print_json_string(const char *text)
 {
-	if (!text) {
+	if (text)
+		put_json(stdout, text_of(text));
+	else
 		printf("null");
-		return;
-	}
-	putchar('"');
-	for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-		if (*at == '\n')
-			printf("\\n");
-		else if (*at < ' ' || *at > '~' || *at == '"' || *at == '\\')
-			printf("\\u%04x", *at);
-		else
-			putchar(*at);
-	}
-	putchar('"');
 }
 
 void findings_add(struct findings *findings, const char *check, enum verdict verdict,

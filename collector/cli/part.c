@@ -35,9 +35,7 @@ struct writer *part_begin(int fd, const struct trace_info *capture, uint64_t tim
 	struct writer *writer;
 
 	info.is_continuation = time > capture->start_time;
-	info.start_realtime += time - capture->start_time;
-	info.start_monotonic += time - capture->start_time;
-	info.start_time = time;
+	trace_info_move_start(&info, time);
 	writer = writer_new(fd, &info);
 	roster_replay(roster, time, add_event, writer);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* One --probe, from its text to the module. Functions that fail have said why. */
-#ifndef RINGSIDE_CLI_PROBE_H
-#define RINGSIDE_CLI_PROBE_H
+#ifndef CLI_PROBE_H
+#define CLI_PROBE_H
 
 #include "base/text.h"
 #include "capture/control.h"

@@ -69,6 +69,14 @@ static void describe(struct recording *recording, const struct order *order,
 	kernel_boot_id(info->boot_id, sizeof(info->boot_id));
 }
 
+/* Exactly 0 on a system that has never slept, which two readings of the clocks would blur. */
+static uint64_t time_suspended(void)
+{
+	const uint64_t boot = read_clock(CLOCK_BOOTTIME), monotonic = read_clock(CLOCK_MONOTONIC);
+
+	return boot - MIN(monotonic, boot);
+}
+
 static int attach(struct recording *recording)
 {
 	struct stack_options *stacks = &recording->options.stacks;
@@ -88,7 +96,6 @@ static int start(struct recording *recording, const struct order *order,
 {
 	struct capture *capture = &recording->capture;
 	struct trace_info *info = &recording->info;
-	uint64_t age;
 
 	describe(recording, order, status);
 	recording->snapshots_asked = status->snapshots_asked;
@@ -103,9 +110,9 @@ static int start(struct recording *recording, const struct order *order,
 		return -1;
 
 	info->start_time = capture->start_time;
-	age = capture_now(capture) - info->start_time;
-	info->start_realtime = read_clock(CLOCK_REALTIME) - age;
-	info->start_monotonic = read_clock(CLOCK_MONOTONIC) - age;
+	info->start_realtime = read_clock(CLOCK_REALTIME) -
+			       (capture_now(capture) - info->start_time);
+	info->start_monotonic = info->start_time - time_suspended();
 	return mode_of(recording)->begin(recording);
 }
 

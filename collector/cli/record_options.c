@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "capture/flight.h"
 #include "cli/cli.h"
-#include "cli/optional.h"
+#include "base/optional.h"
 #include "cli/values.h"
 
 #define DEFAULT_FLIGHT_SIZE (UINT64_C(8) << 20)

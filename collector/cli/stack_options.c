@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-#include "cli/optional.h"
+#include "base/optional.h"
 #include "cli/values.h"
 #include "event.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The options of `record` for stacks and probes. Functions that fail have said why. */
-#ifndef RINGSIDE_CLI_STACK_OPTIONS_H
-#define RINGSIDE_CLI_STACK_OPTIONS_H
+#ifndef CLI_STACK_OPTIONS_H
+#define CLI_STACK_OPTIONS_H
 
 #include "cli/probe.h"
 

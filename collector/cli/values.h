@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The values of options. Functions that fail have said why. */
-#ifndef RINGSIDE_CLI_VALUES_H
-#define RINGSIDE_CLI_VALUES_H
+#ifndef CLI_VALUES_H
+#define CLI_VALUES_H
 
 #include "base/text.h"
 

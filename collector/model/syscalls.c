@@ -37,6 +37,28 @@ int syscall_find(const char *name)
 	return -1;
 }
 
+uint16_t syscall_of_number(enum rs_abi abi, int64_t number)
+{
+	for (uint16_t call = 0; abi < RS_ABIS && number >= 0 && row_of(call); call++)
+		if (row_of(call)->numbers[abi] == number)
+			return call;
+	return (uint16_t)(RS_CALL_UNKNOWN | number);
+}
+
+enum rs_abi abi_of_machine(const char *machine)
+{
+	static const char *const prefixes[RS_ABIS] = {
+		[RS_ABI_X86_64] = "x86_64",   [RS_ABI_I386] = "i686", [RS_ABI_X32] = "x32",
+		[RS_ABI_ARM64] = "aarch64",   [RS_ABI_ARM] = "arm",   [RS_ABI_RISCV64] = "riscv64",
+		[RS_ABI_RISCV32] = "riscv32",
+	};
+	enum rs_abi abi = 0;
+
+	while (abi < RS_ABIS && !text_starts_with(text_of(machine), prefixes[abi]))
+		abi++;
+	return abi;
+}
+
 bool syscall_never_returns(uint16_t call)
 {
 	const struct rs_syscall_row *row = row_of(call);
@@ -66,11 +88,6 @@ void syscall_details(struct call_details *details, const struct event *entry)
 	}
 }
 
-static bool is_word(struct text text, const char *word)
-{
-	return text.size == strlen(word) && !memcmp(text.start, word, text.size);
-}
-
 struct text path_join(char *to, struct text folder, struct text name)
 {
 	/* The folder has no links in it. After any other step, ".." might not lead back. */
@@ -84,14 +101,14 @@ struct text path_join(char *to, struct text folder, struct text name)
 		return name;
 
 	memcpy(to, folder.start, size);
-	if (is_word(folder, "/"))
+	if (text_is(folder, "/"))
 		size = 0;
 	while (name.size) {
 		const struct text step = text_split(&name, '/');
 
-		if (!step.size || is_word(step, "."))
+		if (!step.size || text_is(step, "."))
 			continue;
-		if (is_exact && is_word(step, "..")) {
+		if (is_exact && text_is(step, "..")) {
 			while (size && to[--size] != '/')
 				;
 			continue;

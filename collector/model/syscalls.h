@@ -17,6 +17,9 @@ struct call_name {
 struct call_name syscall_name(uint16_t call);
 /* Returns the row of sys_NAME, in any letter case, or -1. */
 int syscall_find(const char *name);
+uint16_t syscall_of_number(enum rs_abi abi, int64_t number);
+/* From uname's name for it. Returns RS_ABIS if it is none of ours. */
+enum rs_abi abi_of_machine(const char *machine);
 bool syscall_never_returns(uint16_t call);
 
 struct call_details {

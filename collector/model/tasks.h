@@ -24,6 +24,8 @@ struct task {
 
 	/* For the consumer. */
 	uint64_t track;
+	uint64_t process_track;
+	uint32_t source; /* of several traces, the one that has described it */
 	bool name_is_pinned;
 	struct activity *activity; /* freed with the task */
 	struct marker_owner *markers;

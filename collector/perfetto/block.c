@@ -6,7 +6,6 @@
 #include "perfetto/groups.h"
 
 /* Field numbers in proto/trace.proto. */
-enum { FTRACE_ISSUE = 45, FTRACE_COMPLETE = 125, FTRACE_INSERT, FTRACE_REQUEUE = 129 };
 enum { REQUEST_DEV = 1, REQUEST_SECTOR, REQUEST_SECTORS, REQUEST_BYTES, REQUEST_RWBS };
 #define COMPLETION_ERROR 7
 

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/bundle.h"
 
-/* Field numbers in proto/trace.proto. */
-#define PACKET_FTRACE_EVENTS 1
-enum { BUNDLE_CPU = 1, BUNDLE_EVENT, BUNDLE_LOST_EVENTS, BUNDLE_COMPACT_SCHED };
-enum { FTRACE_TIMESTAMP = 1, FTRACE_PID };
-
 /* Tags and sizes: of the packet and its parts, and of each column. */
 #define FRAMING_ROOM (32 + 4 * COLUMNS)
 
@@ -74,6 +69,20 @@ void bundle_end_message(struct bundle *bundle, uint8_t *to)
 	bundle->next_message = wire_close(bundle->event_start, to);
 	if (bundle->next_message > bundle->messages + BUNDLE_MESSAGE_BYTES - BUNDLE_MAX_MESSAGE)
 		bundle->rows_left = 0;
+}
+
+void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct task *idle,
+			     const struct task *next, int prio)
+{
+	uint8_t *to = bundle_begin_message(bundle, time, 0, FTRACE_SWITCH);
+
+	to = wire_string(to, PREV_COMM, idle->name);
+	to = wire_number(to, PREV_PID, 0);
+	to = wire_number(to, PREV_PRIO, DEFAULT_PRIO);
+	to = wire_number(to, PREV_STATE, 0);
+	to = wire_string(to, NEXT_COMM, next->name);
+	to = wire_number(to, NEXT_PID, next->tid);
+	bundle_end_message(bundle, wire_number(to, NEXT_PRIO, (uint64_t)prio));
 }
 
 /* Too large to move afterwards, as wire_close() would: its size gets three bytes. */

@@ -10,6 +10,7 @@
 #include "perfetto/output.h"
 #include "perfetto/wire.h"
 
+#define DEFAULT_PRIO 120
 #define BUNDLE_ROWS 1024
 #define BUNDLE_MESSAGE_BYTES ((size_t)24 << 10)
 #define BUNDLE_MAX_MESSAGE 512
@@ -66,6 +67,10 @@ static inline bool bundle_is_full(const struct bundle *bundle)
 /* Begins the FtraceEvent whose field is @kind. Write its fields, then end it. */
 uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind);
 void bundle_end_message(struct bundle *bundle, uint8_t *to);
+
+/* Perfetto works out who leaves from the switch before, so the first must be whole. */
+void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct task *idle,
+			     const struct task *next, int prio);
 
 uint32_t bundle_add_name(struct bundle *bundle, const struct task *task);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The packets with which a file begins and ends. */
-#ifndef RINGSIDE_PERFETTO_ENVELOPE_H
-#define RINGSIDE_PERFETTO_ENVELOPE_H
+#ifndef PERFETTO_ENVELOPE_H
+#define PERFETTO_ENVELOPE_H
 
 #include "perfetto/output.h"
 #include "perfetto/writer.h"

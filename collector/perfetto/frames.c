@@ -3,9 +3,6 @@
 
 #include "perfetto/wire.h"
 
-/* Field numbers in proto/trace.proto. */
-#define PACKET_SAMPLE 66
-enum { SAMPLE_CPU = 1, SAMPLE_PID, SAMPLE_TID, SAMPLE_STACK, SAMPLE_MODE, SAMPLE_COUNT };
 enum { MODE_KERNEL = 1, MODE_USER };
 
 #define SAMPLE_ROOM 96

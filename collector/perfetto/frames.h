@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Stacks in the file: interned frames, and the samples that Perfetto makes flame graphs of. */
-#ifndef RINGSIDE_PERFETTO_FRAMES_H
-#define RINGSIDE_PERFETTO_FRAMES_H
+#ifndef PERFETTO_FRAMES_H
+#define PERFETTO_FRAMES_H
 
 #include "model/callstacks.h"
 #include "perfetto/tracks.h"

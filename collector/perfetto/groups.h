@@ -11,7 +11,6 @@
 #include "perfetto/writer.h"
 #include "symbols/resolver.h"
 
-#define DEFAULT_PRIO 120
 #define MAX_IRQ_DEPTH 8
 #define NO_IRQ_NUMBER UINT32_MAX
 
@@ -49,6 +48,9 @@ struct cpu {
 	/* threads.c */
 	struct slice_stack interrupt_stack;
 
+	/* imported.c */
+	struct spans *imported[2]; /* [1] is the kernel's */
+
 	/* stacks.c */
 	uint8_t *pieces;
 	uint32_t pieces_size;
@@ -66,6 +68,7 @@ struct writer {
 	struct cpu *cpus;
 	struct output output;
 	struct tracks tracks;
+	uint32_t until_tidy;
 	struct trace_info info;
 	/* By tier: on how many CPUs its events may be going unseen. */
 	uint32_t gaps[RS_TIERS];
@@ -74,6 +77,7 @@ struct writer {
 	uint64_t sleep_track;
 	uint64_t trigger_track;
 	bool is_asleep;
+	bool is_cut;
 	struct writer_totals totals;
 	struct functions functions;
 
@@ -98,7 +102,17 @@ struct writer {
 
 	struct resolver resolver;
 	bool follows_waits;
+	uint64_t imported_group;
 };
+
+/* Writes what is held back. However fast events come, a reader then finds few out of order. */
+void writer_tidy(struct writer *writer, uint64_t time);
+
+static inline void writer_count_event(struct writer *writer, uint64_t time)
+{
+	if (unlikely(!--writer->until_tidy))
+		writer_tidy(writer, time);
+}
 
 void writer_make_room(struct writer *writer, struct cpu *cpu);
 
@@ -184,6 +198,9 @@ event_writer waits_take_switch, waits_take_waking;
 void wait_interrupt(struct writer *writer, uint64_t time, struct task *task);
 
 event_writer write_call, write_return;
+
+void imported_end_thread(struct writer *writer, uint64_t time, struct task *task);
+void imported_finish(struct writer *writer, uint64_t time);
 
 event_writer write_marker;
 void marker_interrupt_thread(struct writer *writer, uint64_t time, struct task *task);

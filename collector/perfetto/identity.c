@@ -12,14 +12,8 @@
 #include "perfetto/groups.h"
 
 /* Field numbers in proto/trace.proto. */
-enum { FTRACE_NEWTASK = 235, FTRACE_RENAME, FTRACE_EXEC, FTRACE_EXIT, FTRACE_FORK, FTRACE_FREE };
-enum { NEWTASK_PID = 1, NEWTASK_COMM, NEWTASK_FLAGS };
-enum { RENAME_PID = 1, RENAME_OLD, RENAME_NEW };
 enum { EXEC_PID = 2, EXEC_OLD_PID };
 enum { FORK_PARENT_PID = 2, FORK_CHILD_COMM, FORK_CHILD_PID };
-enum { TASK_COMM = 1, TASK_PID };
-
-#define CLONE_THREAD_FLAG 0x10000
 
 struct command_line {
 	char text[RS_MAX_COMMAND_LINE + sizeof(RS_CUT_MARK)];

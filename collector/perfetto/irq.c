@@ -5,10 +5,6 @@
  */
 #include "perfetto/groups.h"
 
-/* Field numbers in proto/trace.proto. */
-enum { FTRACE_SOFTIRQ_ENTRY = 24, FTRACE_SOFTIRQ_EXIT, FTRACE_IRQ_ENTRY = 36, FTRACE_IRQ_EXIT };
-enum { IRQ_NUMBER = 1, IRQ_NAME = 2, IRQ_RESULT = 2, SOFTIRQ_VECTOR = 1 };
-
 #define IRQ_HANDLED 1
 #define MAX_IRQ_NAME 256
 

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/groups.h"
 
-/* Field numbers in proto/trace.proto. */
-#define FTRACE_VICTIM 334
-#define VICTIM_PID 1
-
 uint64_t memory_group(struct writer *writer, uint64_t time)
 {
 	if (!writer->memory_group)

@@ -12,7 +12,6 @@
 
 #include "perfetto/wire.h"
 
-#define PACKET_COMPRESSED 50
 #define FRAME_ROOM 16
 
 void output_init(struct output *output, int fd)

@@ -4,14 +4,10 @@
 #define PERFETTO_OUTPUT_H
 
 #include "base/base.h"
+#include "perfetto/numbers.h"
 #include "trace.pb-c.h"
 
 #define OUTPUT_SIZE ((size_t)128 << 10)
-
-/* Field numbers in proto/trace.proto. */
-#define TRACE_PACKET 1
-#define PACKET_TIMESTAMP 8
-#define PACKET_SEQUENCE_ID 10
 
 enum sequence {
 	SEQUENCE_RECORDED = 1,

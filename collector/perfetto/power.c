@@ -2,8 +2,6 @@
 #include "perfetto/groups.h"
 
 /* Field numbers in proto/trace.proto. */
-enum { FTRACE_FREQUENCY = 11, FTRACE_IDLE = 13, FTRACE_SUSPEND = 113 };
-enum { POWER_STATE = 1, POWER_CPU };
 enum { STEP_ACTION = 1, STEP_VALUE, STEP_START };
 
 #define MAX_STEP_NAME 64

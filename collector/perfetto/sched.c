@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/groups.h"
 
-/* Field numbers in proto/trace.proto. */
-enum { FTRACE_SWITCH = 4, FTRACE_MIGRATE = 491 };
-enum { PREV_COMM = 1, PREV_PID, PREV_PRIO, PREV_STATE, NEXT_COMM, NEXT_PID, NEXT_PRIO };
-enum { MIGRATE_COMM = 1, MIGRATE_PID, MIGRATE_PRIO, MIGRATE_FROM, MIGRATE_TO };
-
 enum { STATE_RUNNABLE = 0, STATE_SLEEPING = 1, STATE_DEAD = 0x10 };
 
 #define LOAD_PERIOD_NS NS_PER_MS
@@ -163,24 +158,6 @@ void sched_interrupt(struct writer *writer, struct cpu *cpu, uint64_t time,
 			  &writer->tasks.idle, DEFAULT_PRIO);
 }
 
-/* Perfetto works out who leaves from the switch before, so the first must be whole. */
-static void write_first_switch(struct writer *writer, struct cpu *cpu, const struct event *event,
-			       struct task *next, int prio)
-{
-	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, 0, FTRACE_SWITCH);
-
-	to = wire_string(to, PREV_COMM, writer->tasks.idle.name);
-	to = wire_number(to, PREV_PID, 0);
-	to = wire_number(to, PREV_PRIO, DEFAULT_PRIO);
-	to = wire_number(to, PREV_STATE, STATE_RUNNABLE);
-	to = wire_string(to, NEXT_COMM, next->name);
-	to = wire_number(to, NEXT_PID, next->tid);
-	bundle_end_message(bundle, wire_number(to, NEXT_PRIO, (uint64_t)prio));
-	set_running(writer, cpu, next);
-	cpu->has_switched = true;
-}
-
 void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *event, int prio)
 {
 	struct task *current = tasks_get(&writer->tasks, event->tid);
@@ -188,7 +165,10 @@ void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *ev
 	if (!writer_has(writer, RS_SWITCH))
 		return;
 	if (!cpu->has_switched) {
-		write_first_switch(writer, cpu, event, current, prio);
+		bundle_add_first_switch(bundle_of(writer, cpu), event->time, &writer->tasks.idle,
+					current, prio);
+		set_running(writer, cpu, current);
+		cpu->has_switched = true;
 		return;
 	}
 	if (cpu->state.shed > RS_TIER_SCHED)

@@ -2,7 +2,6 @@
 #include "perfetto/groups.h"
 
 /* Field numbers in proto/trace.proto. */
-enum { FTRACE_DELIVER = 324, FTRACE_GENERATE };
 enum {
 	GENERATE_CODE = 1,
 	GENERATE_COMM,

@@ -39,17 +39,22 @@ int stack_find(const struct slice_stack *stack, enum rs_type began_by, uint64_t 
 	return place;
 }
 
+bool stack_push(struct writer *writer, struct slice_stack *stack, enum rs_type type, uint64_t key)
+{
+	if (writer->gaps[rs_format(type).tier] || stack->depth == MAX_OPEN_SLICES)
+		return false;
+	stack->slices[stack->depth++] = (struct open_slice){ type, key };
+	return true;
+}
+
 struct mark stack_begin(struct writer *writer, struct slice_stack *stack, const struct event *event,
 			uint64_t key, uint32_t name)
 {
-	const bool can_pair = !writer->gaps[rs_format(event->type).tier] &&
-			      stack->depth < MAX_OPEN_SLICES;
+	const bool can_pair = stack_push(writer, stack, event->type, key);
 	struct mark mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, stack->track,
 				      can_pair ? MARK_BEGIN : MARK_INSTANT, name);
 
-	if (can_pair)
-		stack->slices[stack->depth++] = (struct open_slice){ event->type, key };
-	else
+	if (!can_pair)
 		mark_flag(&mark, WORD_CUT);
 	return mark;
 }
@@ -105,5 +110,6 @@ void threads_interrupt(struct writer *writer, uint64_t time, enum rs_tier tier)
 void thread_end(struct writer *writer, uint64_t time, struct task *task)
 {
 	interrupt(writer, time, task, RS_TIER_IDENTITY);
+	imported_end_thread(writer, time, task);
 	marker_forget_process(task);
 }

@@ -51,6 +51,9 @@ struct activity {
 	/* stacks.c */
 	struct raw_stack *stacks[RS_STACK_KINDS];
 
+	/* imported.c */
+	struct spans *imported;
+
 	/* waits.c */
 	uint64_t wait_track;
 	uint64_t blocked_at; /* 0 unless it is waiting */
@@ -72,6 +75,9 @@ static inline struct text held_text(const struct held_text *held)
 
 /* Returns the slice's place, or -1. */
 int stack_find(const struct slice_stack *stack, enum rs_type began_by, uint64_t key);
+
+/* Returns false if its end might go unseen, or if there is no room. */
+bool stack_push(struct writer *writer, struct slice_stack *stack, enum rs_type type, uint64_t key);
 
 /* While its end might go unseen, it is only an instant, marked as cut. */
 struct mark stack_begin(struct writer *writer, struct slice_stack *stack, const struct event *event,

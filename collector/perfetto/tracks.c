@@ -7,29 +7,10 @@
 
 #include "perfetto/wire.h"
 
-/* Field numbers in proto/trace.proto. */
-#define PACKET_TRACK_EVENT 11
-enum { EVENT_CATEGORY = 3, EVENT_ANNOTATION, EVENT_TYPE = 9, EVENT_NAME, EVENT_TRACK };
-enum {
-	EVENT_OWN_NAME = 23,
-	EVENT_COUNT = 30,
-	EVENT_REAL = 44,
-	EVENT_FLOW = 47,
-	EVENT_LAST_OF_FLOW
-};
-enum { NOTE_NAME = 1, NOTE_BOOL, NOTE_INT = 4, NOTE_STRING = 6, NOTE_INTERNED = 17 };
-
-#define SEQUENCE_STARTS 1
 #define MAX_INLINE_TEXT (RS_MAX_COMMAND_LINE + 8)
-#define MARK_ROOM (512 + MAX_INLINE_TEXT)
+#define MARK_ROOM (MAX_NOTES * 64 + MAX_INLINE_TEXT)
 #define MAX_KEPT_TEXTS 4096
 #define SAMPLE_PERIOD_SHIFT 22 /* 4.2 ms, and no division */
-
-static const char *const words[WORD_COUNT] = {
-#define X(id, text) [WORD_##id] = (text),
-	WORDS(X)
-#undef X
-};
 
 static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64_t time)
 {
@@ -107,7 +88,9 @@ static void write_interned(struct tracks *tracks, uint64_t time, struct interned
 
 	entry.iid = text->id;
 	entry.text = text->text;
-	interned.event_names = interned.annotation_values = interned.kernel_symbols = &list;
+	interned.event_names = interned.annotation_names = interned.annotation_values =
+		interned.kernel_symbols = &list;
+	interned.n_annotation_names = text->kind == INTERNED_KEY;
 	interned.n_kernel_symbols = text->kind == INTERNED_SYMBOL;
 	interned.n_event_names = text->kind == INTERNED_NAME;
 	interned.n_annotation_values = text->kind == INTERNED_VALUE;
@@ -194,14 +177,16 @@ uint64_t tracks_of_thread(struct tracks *tracks, uint64_t time, struct task *tas
 	return task->track;
 }
 
-uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, const struct task *process)
+uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, struct task *process)
 {
 	Pb__TrackDescriptor__Process described = PB__TRACK_DESCRIPTOR__PROCESS__INIT;
 	Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
 
 	described.pid = (int32_t)process->tid;
 	track.process = &described;
-	return describe(tracks, time, &track);
+	if (!process->process_track)
+		process->process_track = describe(tracks, time, &track);
+	return process->process_track;
 }
 
 uint64_t lanes_take(struct lanes *lanes, struct tracks *tracks, uint64_t time, uint64_t parent,
@@ -257,41 +242,47 @@ void mark_count(struct mark *mark, int64_t value)
 
 void mark_real(struct mark *mark, double value)
 {
-	uint64_t bits;
-
-	memcpy(&bits, &value, sizeof(bits));
-	mark->next = wire_fixed(mark->next, EVENT_REAL, bits);
+	mark->next = wire_real(mark->next, EVENT_REAL, value);
 }
 
-static void annotate(struct mark *mark, enum word name, uint32_t field, uint64_t value)
+void mark_annotate(struct mark *mark, uint32_t name, uint32_t field, uint64_t value)
 {
 	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
 
-	mark->next = wire_close(start,
-				wire_number(wire_number(start, NOTE_NAME, name), field, value));
+	mark->next = wire_close(start, wire_number(wire_number(start, ANNOTATION_NAME, name), field,
+						   value));
 }
 
-void mark_number(struct mark *mark, enum word name, int64_t value)
+void mark_number(struct mark *mark, uint32_t name, int64_t value)
 {
-	annotate(mark, name, NOTE_INT, (uint64_t)value);
+	mark_annotate(mark, name, ANNOTATION_INT, (uint64_t)value);
+}
+
+void mark_real_note(struct mark *mark, uint32_t name, double value)
+{
+	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
+
+	mark->next = wire_close(start, wire_real(wire_number(start, ANNOTATION_NAME, name),
+						 ANNOTATION_REAL, value));
 }
 
 void mark_flag(struct mark *mark, enum word name)
 {
-	annotate(mark, name, NOTE_BOOL, true);
+	mark_annotate(mark, name, ANNOTATION_BOOL, true);
 }
 
-void mark_interned(struct mark *mark, enum word name, uint64_t text)
+void mark_interned(struct mark *mark, uint32_t name, uint64_t text)
 {
-	annotate(mark, name, NOTE_INTERNED, text);
+	mark_annotate(mark, name, ANNOTATION_INTERNED, text);
 }
 
-void mark_text(struct mark *mark, enum word name, const char *text)
+void mark_text(struct mark *mark, uint32_t name, const char *text)
 {
 	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
 
-	mark->next = wire_close(start, wire_bytes(wire_number(start, NOTE_NAME, name), NOTE_STRING,
-						  text, strnlen(text, MAX_INLINE_TEXT)));
+	mark->next = wire_close(start, wire_bytes(wire_number(start, ANNOTATION_NAME, name),
+						  ANNOTATION_STRING, text,
+						  strnlen(text, MAX_INLINE_TEXT)));
 }
 
 void mark_end(struct mark *mark)
@@ -299,25 +290,20 @@ void mark_end(struct mark *mark)
 	mark->output->next = wire_close(mark->packet, wire_close(mark->event, mark->next));
 }
 
-struct mark mark_end_of_wait(struct tracks *tracks, uint64_t track, uint64_t start, uint64_t end,
-			     const char *blocker)
+void mark_wait_begins(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker)
 {
 	struct mark mark;
 
 	if (!tracks->has_waits)
-		start_sequence(tracks, SEQUENCE_BACKDATED, end);
+		start_sequence(tracks, SEQUENCE_BACKDATED, time);
 	tracks->has_waits = true;
-	mark = mark_begin(tracks, SEQUENCE_BACKDATED, start, track, MARK_BEGIN,
+	mark = mark_begin(tracks, SEQUENCE_BACKDATED, time, track, MARK_BEGIN,
 			  blocker ? WORD_NONE : WORD_WAIT);
 	if (blocker)
 		mark.next = wire_bytes(mark.next, EVENT_OWN_NAME, blocker,
 				       strnlen(blocker, MAX_INLINE_TEXT));
 	mark_category(&mark, WORD_WAIT);
 	mark_end(&mark);
-
-	mark = mark_begin(tracks, SEQUENCE_RECORDED, end, track, MARK_END, WORD_NONE);
-	mark_number(&mark, WORD_WAIT_NS, (int64_t)(end - start));
-	return mark;
 }
 
 void mark_close(struct tracks *tracks, uint64_t time, uint64_t track)

@@ -5,10 +5,6 @@
 #include "perfetto/frames.h"
 #include "perfetto/groups.h"
 
-/* Field numbers in proto/trace.proto. */
-#define FTRACE_BLOCKED_REASON 18
-enum { REASON_PID = 1, REASON_CALLER, REASON_IO_WAIT };
-
 #define STATES_OF_WAITING 0x3
 
 /* What ended a wait. */
@@ -74,8 +70,10 @@ static void write_wait(struct writer *writer, struct task *task, const struct en
 		activity->wait_track = tracks_add(tracks, ending->time, activity->stack.track,
 						  "%s waits", task->name);
 
-	mark = mark_end_of_wait(tracks, activity->wait_track, activity->blocked_at, ending->time,
-				blocker);
+	mark_wait_begins(tracks, activity->wait_track, activity->blocked_at, blocker);
+	mark = mark_begin(tracks, SEQUENCE_RECORDED, ending->time, activity->wait_track, MARK_END,
+			  WORD_NONE);
+	mark_number(&mark, WORD_WAIT_NS, (int64_t)(ending->time - activity->blocked_at));
 	if (own)
 		mark_interned(&mark, WORD_STACK, own);
 	if (ending->waking)

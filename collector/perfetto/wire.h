@@ -42,6 +42,14 @@ static inline uint8_t *wire_fixed(uint8_t *to, uint32_t field, uint64_t value)
 	return to;
 }
 
+static inline uint8_t *wire_real(uint8_t *to, uint32_t field, double value)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return wire_fixed(to, field, bits);
+}
+
 static inline uint8_t *wire_bytes(uint8_t *to, uint32_t field, const void *bytes, size_t size)
 {
 	to = wire_varint(wire_tag(to, field, WIRE_BYTES), size);

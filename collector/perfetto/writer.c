@@ -5,6 +5,8 @@
 #include "perfetto/envelope.h"
 #include "perfetto/groups.h"
 
+#define EVENTS_PER_TIDY 65536
+
 static void ignore(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 }
@@ -74,7 +76,13 @@ static event_writer *const event_writers[RS_TYPES] = {
 
 void writer_add(struct writer *writer, const struct event *event)
 {
+	writer_count_event(writer, event->time);
 	event_writers[event->type](writer, &writer->cpus[event->cpu], event);
+}
+
+void writer_mark_cut(struct writer *writer)
+{
+	writer->is_cut = true;
 }
 
 void writer_add_missed(struct writer *writer, uint64_t count)
@@ -87,6 +95,7 @@ struct writer *writer_new(int fd, const struct trace_info *info)
 	struct writer *writer = allocate(1, sizeof(*writer));
 
 	writer->info = *info;
+	writer->until_tidy = EVENTS_PER_TIDY;
 	writer->cpus = allocate(info->cpu_limit, sizeof(*writer->cpus));
 	for (uint32_t cpu = 0; cpu < info->cpu_limit; cpu++)
 		writer->cpus[cpu] = (struct cpu){ .number = cpu,
@@ -141,7 +150,6 @@ void writer_make_room(struct writer *writer, struct cpu *cpu)
 
 static void write_held_back(struct writer *writer, uint64_t time)
 {
-	identity_flush(writer, time);
 	sched_flush(writer, time);
 	block_flush(writer, time);
 	kmem_flush(writer);
@@ -149,11 +157,18 @@ static void write_held_back(struct writer *writer, uint64_t time)
 	write_bundles(writer);
 }
 
-void writer_flush(struct writer *writer, uint64_t time)
+void writer_tidy(struct writer *writer, uint64_t time)
 {
+	writer->until_tidy = EVENTS_PER_TIDY;
 	write_held_back(writer, time);
 	if (tracks_limit_texts(&writer->tracks, time))
 		resolver_forget(&writer->resolver);
+}
+
+void writer_flush(struct writer *writer, uint64_t time)
+{
+	identity_flush(writer, time);
+	writer_tidy(writer, time);
 	output_flush(&writer->output);
 }
 
@@ -166,9 +181,11 @@ void writer_finish(struct writer *writer, uint64_t time, const struct rs_cpu_cou
 		.cpu_count = cpu_count,
 		.skipped_markers = writer->totals.malformed_markers + writer->totals.excess_markers,
 		.missed_returns = writer->totals.missed_returns,
-		.is_whole = true,
+		.is_whole = !writer->is_cut,
 	};
 
+	imported_finish(writer, time);
+	identity_flush(writer, time);
 	write_held_back(writer, time);
 	write_closing(&writer->output, writer->info.start_time, &closing);
 }

@@ -7,6 +7,7 @@
 
 #include "event.h"
 #include "model/functions.h"
+#include "model/remark.h"
 #include "uapi/control.h"
 
 #define TRACE_FORMAT_VERSION 1
@@ -43,6 +44,15 @@ struct trace_info {
 	void *context;
 };
 
+static inline void trace_info_move_start(struct trace_info *info, uint64_t time)
+{
+	if (info->start_realtime)
+		info->start_realtime += time - info->start_time;
+	if (info->start_monotonic)
+		info->start_monotonic += time - info->start_time;
+	info->start_time = time;
+}
+
 struct writer_totals {
 	uint64_t bytes;
 	int error; /* the errno of a failed write */
@@ -56,6 +66,22 @@ struct writer *writer_new(int fd, const struct trace_info *info);
 void writer_free(struct writer *writer);
 
 void writer_add(struct writer *writer, const struct event *event);
+
+/* For an importer: the name of a task whose process is not known. */
+void writer_name_task(struct writer *writer, uint32_t tid, const char name[RS_COMM_SIZE]);
+
+enum place {
+	PLACE_THREAD, /* the thread's own track: a system call's beginning or end, or an instant */
+	PLACE_USER, /* a track beside that, or else one of the CPU's; ends are paired by name */
+	PLACE_KERNEL, /* another of the CPU's */
+};
+
+/* For an importer, at the event's time, thread and CPU. Returns false if it has no place there. */
+bool writer_add_remark(struct writer *writer, const struct event *event, enum place place,
+		       struct remark *remark);
+
+/* The source was damaged, so the file must not claim to be whole. */
+void writer_mark_cut(struct writer *writer);
 
 /* For calls of probed functions that the source could not follow. */
 void writer_add_missed(struct writer *writer, uint64_t count);

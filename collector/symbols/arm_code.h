@@ -3,8 +3,8 @@
  * Unwinding 32-bit ARM code that has no tables, as most of a stock libc has none. It reads on
  * from the pc to the function's return, and does what the code would do to the stack.
  */
-#ifndef RINGSIDE_SYMBOLS_ARM_CODE_H
-#define RINGSIDE_SYMBOLS_ARM_CODE_H
+#ifndef SYMBOLS_ARM_CODE_H
+#define SYMBOLS_ARM_CODE_H
 
 #include "symbols/machine.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the shell and the dynamic loader would make of a name. */
-#ifndef RINGSIDE_SYMBOLS_LOADER_H
-#define RINGSIDE_SYMBOLS_LOADER_H
+#ifndef SYMBOLS_LOADER_H
+#define SYMBOLS_LOADER_H
 
 #include "base/text.h"
 

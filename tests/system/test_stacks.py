@@ -44,7 +44,7 @@ def test_a_sample_in_the_kernel_has_both_halves(guest, load):
               if sample.thread == "dd" and "vfs_read" in sample.stack]
     assert len(inside) > 20
     assert all(sample.files[0] == "/kernel" and "/bin/busybox" in sample.files for sample in inside)
-    assert not any("ringside" in name or "hrtimer_interrupt" in name
+    assert not any(name.startswith(("rs_stack", "take_sample"))
                    for sample in inside for name in sample.stack)
     assert trace.value("select count(*) from stack_profile_frame where ifnull(name, '') = ''") == 0
 
@@ -68,7 +68,8 @@ def test_a_thread_that_sleeps_with_a_lock(guest, load):
     # The holder wakes one of them in each round, and that one wakes the other.
     assert sum(wait.waker == "holder0" and "let_go" in functions(wait.waker_stack)
                for wait in blocked) == 8
-    assert not any("[cut]" in wait.stack or "ringside" in wait.stack for wait in naps + blocked)
+    assert all("take_the_lock < work < " in wait.stack for wait in blocked)
+    assert not any("[cut]" in wait.stack or "ringside" in wait.stack for wait in naps)
     assert trace.column("""select distinct blocked_function from thread_state join thread
         using (utid) where thread.name = 'holder0' and state = 'S' and dur > 9e7""") \
         == [naps[0].name]

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The libraries that a build can leave out, and what goes with them. */
-#ifndef CLI_OPTIONAL_H
-#define CLI_OPTIONAL_H
+#ifndef BASE_OPTIONAL_H
+#define BASE_OPTIONAL_H
 
 #include "base/base.h"
 
-enum library { LIBRARY_ZLIB, LIBRARY_LIBDW, LIBRARIES };
+enum library { LIBRARY_ZLIB, LIBRARY_LIBDW, LIBRARY_BABELTRACE, LIBRARY_JANSSON, LIBRARIES };
 
 struct optional_library {
 	const char *name;

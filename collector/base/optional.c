@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "cli/optional.h"
+#include "base/optional.h"
 
 const struct optional_library optional_libraries[LIBRARIES] = {
 	[LIBRARY_ZLIB] = { "zlib", "WITH_ZLIB", "--compress", WITH_ZLIB },
 	[LIBRARY_LIBDW] = { "libdw", "WITH_LIBDW", "--unwind dwarf or symbolize", WITH_LIBDW },
+	[LIBRARY_BABELTRACE] = { "libbabeltrace2", "WITH_BABELTRACE", "import of LTTng's traces",
+				 WITH_BABELTRACE },
+	[LIBRARY_JANSSON] = { "jansson", "WITH_JANSSON", "import of JSON Lines", WITH_JANSSON },
 };
 
 int check_is_built(enum library library, const char *feature)

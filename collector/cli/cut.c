@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "cli/product.h"
+#include "cli/scope_options.h"
+#include "edit/window.h"
+
+static int cut(struct product *product, struct source *source)
+{
+	const struct facts *facts = timeline_facts(&source->timeline);
+	const struct scope *scope = &source->timeline.scope;
+	struct trace_info info = facts->info;
+
+	if (scope->from)
+		trace_info_move_start(&info, scope->from);
+	return product_copy(
+		product, &info,
+		(struct closing){ .is_whole = reader_is_whole(&source->timeline.reader) ||
+					      scope->to <= facts->end },
+		source, 1, copy_window);
+}
+
+static int run_cut(int argc, char **argv)
+{
+	static const struct option known[] = { TIME_OPTIONS, PRODUCT_OPTIONS, HELP_OPTION, { 0 } };
+	struct operands operands = { 0 };
+	struct scope scope = WHOLE_SCOPE;
+	struct product product = { 0 };
+	struct source source = { 0 };
+	int option, result;
+
+	while ((option = next_option_among(&cut_command, argc, argv, known, &operands)) != -1)
+		if (option == OPTION_FROM || option == OPTION_TO ?
+			    scope_take_option(&scope, option, optarg) :
+			    product_take_option(&product, option, optarg))
+			return EXIT_USAGE;
+	if (check_operands(&cut_command, &operands, 1, 1, "a trace") || scope_check(&scope) ||
+	    product_check(&product, &cut_command, &operands))
+		return EXIT_USAGE;
+	result = scope_open(&scope, &source.timeline, operands.words[0]) ||
+		 check_is_ours(&source.timeline, &cut_command) || cut(&product, &source);
+	timeline_close(&source.timeline);
+	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct subcommand cut_command = {
+	.name = "cut",
+	.summary = "write a stretch of a trace as a trace of its own",
+	.run = run_cut,
+	.help = "Usage: ringside cut TRACE [--from TIME] [--to TIME] -o FILE\n"
+		"\n"
+		"The new trace has the names, counters and open slices that it needs to stand alone.\n"
+		"\n" TIME_HELP PRODUCT_HELP "\n"
+		"Example:\n"
+		"  ringside cut hour.pftrace --from 41m --to 41m5s -o stall.pftrace\n",
+};

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/product.h"
+#include "cli/values.h"
+#include "import/import.h"
+
+#define OPTION_UNIT 256
+
+static int create(void *context)
+{
+	struct product *product = context;
+
+	return product_create(product) ? -1 : product->file.fd;
+}
+
+static int take_unit(const char *text, uint64_t *unit)
+{
+	static const char *const names[] = { "ns", "us", "ms", "s" };
+	int place = parse_choice("unit", text_of(text), names, ARRAY_SIZE(names));
+
+	if (place < 0)
+		return -1;
+	for (*unit = 1; place; place--)
+		*unit *= 1000;
+	return 0;
+}
+
+/* Returns the folder of the CTF trace that the path is, or is a file of; or NULL. */
+static char *folder_to_import(const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	char *folder = format_text("%.*s.", (int)(name - path), path),
+	     *metadata = format_text("%s/metadata", folder);
+	struct stat status;
+	const bool is_found = !stat(path, &status),
+		   is_stream = is_found && !strchr(name, '.') && !access(metadata, F_OK);
+
+	free(metadata);
+	if (is_stream && !S_ISDIR(status.st_mode))
+		return folder;
+	free(folder);
+	return is_found && S_ISDIR(status.st_mode) ? format_text("%s", path) : NULL;
+}
+
+static int run_import(int argc, char **argv)
+{
+	static const struct option known[] = { { "unit", required_argument, NULL, OPTION_UNIT },
+					       PRODUCT_OPTIONS,
+					       HELP_OPTION,
+					       { 0 } };
+	struct product product = { .file.fd = -1 };
+	struct destination destination = { .create = create, .context = &product };
+	struct operands operands = { 0 };
+	uint64_t unit = 0;
+	int option, result;
+	char *folder;
+
+	while ((option = next_option_among(&import_command, argc, argv, known, &operands)) != -1)
+		if (option == OPTION_UNIT ? take_unit(optarg, &unit) :
+					    product_take_option(&product, option, optarg))
+			return EXIT_USAGE;
+	if (check_operands(&import_command, &operands, 1, 1,
+			   "an LTTng recording's folder, or a log") ||
+	    product_check(&product, &import_command, &operands))
+		return EXIT_USAGE;
+	if (is_same_file(operands.words[0], product.path)) {
+		complain("the trace would take the place of %s.\nGive another --output.",
+			 product.path);
+		return EXIT_USAGE;
+	}
+
+	destination.compress = product.compress;
+	folder = folder_to_import(operands.words[0]);
+	result = folder ? import_lttng(folder, &destination) :
+			  import_log(operands.words[0], unit, &destination);
+	free(folder);
+	if (product.file.fd >= 0 && product_close(&product, destination.error, destination.bytes))
+		result = -1;
+	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct subcommand import_command = {
+	.name = "import",
+	.summary = "make a trace of an LTTng recording, or of a CSV or JSON Lines log",
+	.run = run_import,
+	.help = "Usage: ringside import FOLDER|LOG -o FILE\n"
+		"\n"
+		"A FOLDER is an LTTng recording, at any level. A LOG is CSV or JSON Lines, with:\n"
+		"\n"
+		"  time       from the epoch, in s, ms, us or ns; or ISO 8601\n"
+		"  name\n"
+		"  duration   makes a slice, as in 250ms. A header may give the unit: duration_ms\n"
+		"  track      where to draw it\n"
+		"  value      without a duration, makes a counter\n"
+		"  flow       an id that joins slices with arrows, also those of markers\n"
+		"\n"
+		"Only the first two are needed. Other columns become arguments.\n"
+		"\n"
+		"      --unit UNIT      of a log's durations that have none: ns, us, ms or s\n" PRODUCT_HELP
+		"\n"
+		"Examples:\n"
+		"  ringside import ~/lttng-traces/boot-20240201-134500 -o boot.pftrace\n"
+		"  ringside import requests.csv -o requests.pftrace\n",
+};
