@@ -2,6 +2,7 @@
 # Part of the top Makefile: the programs that the tests and the benchmark need.
 
 workload_sources := $(wildcard tests/workloads/*.c)
+examples := $(wildcard examples/*.c examples/*/*.c)
 unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 unit_helpers := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 fuzzers := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
@@ -9,7 +10,7 @@ fuzzers := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
 .PHONY: workloads unit-tests fuzzers tidy
 
 workloads: $(workload_sources:tests/workloads/%.c=$(BUILD)/workloads/%) $(BUILD)/workloads/load \
-	$(BUILD)/workloads/server
+	$(addprefix $(BUILD)/workloads/,$(basename $(notdir $(examples))))
 
 $(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/workload.h $(wildcard module/uapi/*.h) \
 		include/ringside/trace.h $(BUILD)/flags
@@ -19,9 +20,11 @@ $(BUILD)/workloads/%: tests/workloads/%.c tests/workloads/workload.h $(wildcard 
 $(BUILD)/workloads/stacks: private override CFLAGS += -fno-omit-frame-pointer \
 	-fno-optimize-sibling-calls -funwind-tables
 
-$(BUILD)/workloads/server: examples/server.c include/ringside/trace.h $(BUILD)/flags
+vpath %.c $(sort $(dir $(examples)))
+
+$(BUILD)/workloads/%: %.c include/ringside/trace.h $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(compile) -Iinclude $(LDFLAGS) -pthread -o $@ $<
+	$(compile) -fno-optimize-sibling-calls -Iinclude $(LDFLAGS) -pthread -o $@ $<
 
 # Static, so that the dynamic loader is no part of what is measured.
 $(BUILD)/workloads/load: tests/bench/load.c tests/workloads/workload.h $(BUILD)/flags
@@ -41,7 +44,7 @@ $(fuzzers): $(BUILD)/fuzz/%: $(BUILD)/tests/fuzz/%.o $(filter-out %/main.o,$(obj
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(library_links)
 
-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(filter-out tests/special/%,$(wildcard tests/*/*.c examples/*.c)))
+tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(filter-out tests/special/%,$(wildcard tests/*/*.c)) $(examples))
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(BUILD)/proto/trace.pb-c.h \
 		$(wildcard collector/*.h collector/*/*.h module/uapi/*.h include/*/*.h tests/*/*.h)

@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: MIT
 """Chooses the kernels for each test, and lends out guests and trace processors."""
+import subprocess
+
 import pytest
 
+from harness import build
 from harness.built_kernels import EVERY_KERNEL, FULL_KERNELS
 from harness.guest import Guest, Machine
 from harness.host import Failure
@@ -94,11 +97,35 @@ def processor(tmp_path_factory):
 
 
 @pytest.fixture
-def load(processor):
-    """load(job) opens its trace, in place of the last one. Perfetto must find nothing wrong with
+def load(opened):
+    """load(job) opens a guest's trace."""
+    return lambda job, name="trace.pftrace", lossy=False: opened(job.folder / name, lossy)
+
+
+@pytest.fixture(scope="session")
+def program():
+    return build.checked_programs("collector") / "ringside"
+
+
+@pytest.fixture
+def ringside(program, tmp_path):
+    """ringside(*arguments) reads files on this machine, in tmp_path. It must end with `status`."""
+    def run(*arguments, status=0, **settings):
+        done = subprocess.run([program, *map(str, arguments)], cwd=tmp_path, capture_output=True,
+                              timeout=300, **settings)
+        done.out, done.err = done.stdout.decode(errors="replace"), done.stderr.decode()
+        assert done.returncode == status and "Sanitizer" not in done.err, done.err
+        return done
+
+    return run
+
+
+@pytest.fixture
+def opened(processor, tmp_path):
+    """opened(name) opens a trace in place of the last one. Perfetto must find nothing wrong with
     it; or, if `lossy`, nothing but the loss."""
-    def open_trace(job, name="trace.pftrace", lossy=False):
-        processor.load(job.folder / name)
+    def open_trace(name, lossy=False):
+        processor.load(tmp_path / name)
         problems = {problem.name for problem in processor.problems()}
         assert problems == ({"ftrace_cpu_has_data_loss"} if lossy else set())
         return processor

@@ -256,8 +256,7 @@ void copy_window(struct copier *copier, struct source *source)
 		remember(&cutter, item);
 	}
 	if (timeline->scope.from)
-		open_window(&cutter,
-			    timeline->scope.from - (item && item->time == timeline->scope.from));
+		open_window(&cutter, timeline->scope.from);
 	for (; item && item->time < timeline->scope.to; item = reader_next(&timeline->reader)) {
 		if (!ends_earlier_irq(timeline, item) && !copy_wait(&cutter, item))
 			copier_take(copier, source, item);

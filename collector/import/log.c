@@ -327,18 +327,19 @@ static struct lane *find_lane(struct log *log, const struct entry *entry)
 					       text_hash(text_of(entry->track), 0)) :
 				     text_hash(text_of(entry->track), 1 + (entry->duration < 0));
 	struct log_track *track = map_get(&log->by_name, key, sizeof(*track));
-	struct lane *lane = track->lanes;
+	struct lane *lane;
+	size_t at = 0;
 
-	while (entry->duration >= 0 && lane < track->lanes + track->count &&
-	       entry->time <= lane->last && end >= lane->first)
-		lane++;
-	if (lane == track->lanes + track->count) {
+	while (entry->duration >= 0 && at < track->count && entry->time <= track->lanes[at].last &&
+	       end >= track->lanes[at].first)
+		at++;
+	if (at == track->count) {
 		if (track->count == MAX_LANES)
 			return NULL;
 		track->lanes = make_room(track->lanes, track->count, sizeof(*lane));
-		lane = &track->lanes[track->count++];
-		*lane = (struct lane){ 0, entry->time, end };
+		track->lanes[track->count++] = (struct lane){ 0, entry->time, end };
 	}
+	lane = &track->lanes[at];
 	lane->first = MIN(lane->first, entry->time);
 	lane->last = MAX(lane->last, end);
 	return lane;

@@ -52,7 +52,7 @@ bool lttng_emit_text(struct lttng *lttng, enum rs_type type, const void *fields,
 	event->text_size = (uint32_t)strnlen(text, RS_MAX_COMMAND_LINE);
 	writer_add(lttng->writer, event);
 	/* Perfetto orders by time alone, so no two get the same. */
-	event->time++;
+	event->time += type != RS_TASK_FOUND;
 	return true;
 }
 
@@ -140,10 +140,11 @@ static void learn_system(struct importer *importer, const bt_stream *stream)
 	copy_text(system->version, sizeof(system->version),
 		  text_of_value(in_environment(trace, "kernel_release")), SIZE_MAX);
 	importer->lttng.kernel_version = 1000 * (unsigned int)strtoul(system->version, &minor, 10);
-	importer->lttng.kernel_version += *minor ? (unsigned int)strtoul(minor + 1, NULL, 10) : 0;
+	importer->lttng.kernel_version += *minor ? (unsigned int)strtoul(minor + 1, &minor, 10) : 0;
 	/* The states that we write are those of 4.14 on, and Perfetto reads them by this. */
 	snprintf(system->release, sizeof(system->release),
-		 importer->lttng.kernel_version >= 4014 ? "%.50s" : "4.14 (%.50s)",
+		 importer->lttng.kernel_version >= 4014 && *minor == '.' ? "%.50s" :
+									   "4.14.0 (%.50s)",
 		 system->version);
 }
 

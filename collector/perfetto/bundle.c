@@ -9,19 +9,19 @@ _Static_assert(FRAMING_ROOM + BUNDLE_MESSAGE_BYTES +
 		       OUTPUT_SIZE,
 	       "a full bundle must fit the output buffer");
 
-static uint8_t *column_start(struct bundle *bundle, enum column column)
+static uint8_t *column_start(struct bundle *bundle, enum sched_column column)
 {
 	return column == COLUMN_NAMES ? bundle->name_table : bundle->columns[column - 1];
 }
 
-static size_t column_size(struct bundle *bundle, enum column column)
+static size_t column_size(struct bundle *bundle, enum sched_column column)
 {
 	return (size_t)(bundle->next[column] - column_start(bundle, column));
 }
 
 static void empty(struct bundle *bundle)
 {
-	for (enum column column = 1; column < COLUMNS; column++)
+	for (enum sched_column column = 1; column < COLUMNS; column++)
 		bundle->next[column] = column_start(bundle, column);
 	bundle->switch_time = 0;
 	bundle->waking_time = 0;
@@ -105,7 +105,7 @@ static uint8_t *write_columns(struct bundle *bundle, uint8_t *to)
 	uint8_t *const start = open_large(to, BUNDLE_COMPACT_SCHED);
 
 	to = mempcpy(start, bundle->name_table, column_size(bundle, COLUMN_NAMES));
-	for (enum column column = 1; column < COLUMNS; column++)
+	for (enum sched_column column = 1; column < COLUMNS; column++)
 		if (column != COLUMN_NAMES && column_size(bundle, column))
 			to = wire_bytes(to, column, column_start(bundle, column),
 					column_size(bundle, column));
@@ -117,7 +117,7 @@ size_t bundle_size(struct bundle *bundle)
 {
 	size_t size = FRAMING_ROOM + (size_t)(bundle->next_message - bundle->messages);
 
-	for (enum column column = 1; column < COLUMNS; column++)
+	for (enum sched_column column = 1; column < COLUMNS; column++)
 		size += column_size(bundle, column);
 	return size;
 }

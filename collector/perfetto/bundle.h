@@ -16,7 +16,7 @@
 #define BUNDLE_MAX_MESSAGE 512
 
 /* Numbered as CompactSched's fields. */
-enum column {
+enum sched_column {
 	COLUMN_SWITCH_TIME = 1,
 	COLUMN_SWITCH_STATE,
 	COLUMN_SWITCH_TID,
@@ -83,7 +83,7 @@ static inline uint32_t bundle_name_index(struct bundle *bundle, const struct tas
 	return bundle->names[slot].index;
 }
 
-static inline void bundle_put(struct bundle *bundle, enum column column, uint64_t value)
+static inline void bundle_put(struct bundle *bundle, enum sched_column column, uint64_t value)
 {
 	bundle->next[column] = wire_varint(bundle->next[column], value);
 }

@@ -109,7 +109,7 @@ static void change_state(struct timeline *timeline, struct thread *thread, uint6
 		observer->state(observer->context, thread, time - thread->since);
 	thread->state = state;
 	thread->since = time;
-	thread->was_woken = false;
+	thread->was_woken = thread->was_preempted = false;
 }
 
 static void count_cpu_time(struct timeline *timeline, struct timeline_cpu *cpu, uint64_t time)
@@ -155,12 +155,15 @@ static void take_switch(struct timeline *timeline, const struct item *item)
 	if (prev->state != STATE_RUNNING)
 		prev->state = STATE_UNKNOWN;
 	change_state(timeline, prev, item->time, state);
+	prev->was_preempted = item->state == RS_STATE_PREEMPTED;
 	change_state(timeline, next, item->time, STATE_RUNNING);
 }
 
 static void wake(struct timeline *timeline, struct thread *thread, uint64_t time)
 {
-	if (thread->state == STATE_RUNNING || thread->state == STATE_READY)
+	/* One that was preempted on its way to sleep is woken too. */
+	if (thread->state == STATE_RUNNING ||
+	    (thread->state == STATE_READY && !thread->was_preempted))
 		return;
 	change_state(timeline, thread, time, STATE_READY);
 	thread->was_woken = true;
@@ -251,8 +254,7 @@ void timeline_take(struct timeline *timeline, const struct item *item)
 		take_switch(timeline, item);
 		break;
 	case ITEM_WAKING:
-		if (timeline_owner(timeline, item))
-			wake(timeline, named(timeline, item->subject, item->body), item->time);
+		wake(timeline, named(timeline, item->subject, item->body), item->time);
 		break;
 	case ITEM_KERNEL:
 		take_kernel(timeline, item);

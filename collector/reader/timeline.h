@@ -26,7 +26,8 @@ struct thread {
 
 	enum thread_state state;
 	uint64_t since;
-	bool was_woken; /* and not preempted */
+	bool was_woken; /* each tells how it became runnable */
+	bool was_preempted;
 	bool is_in_futex;
 	uint16_t cpu;
 	uint64_t clocks[THREAD_STATES]; /* until ->since, and whatever the scope */

@@ -93,8 +93,8 @@ static void describe_mark(struct line *line, const struct item *item)
 		const char *group, *begin, *end;
 	} kinds[SLICE_KINDS] = {
 		[SLICE_OTHER] = { "", "begin", "end" },
-		[SLICE_ALLOC] = { "alloc" },
-		[SLICE_FREE] = { "alloc" },
+		[SLICE_ALLOC] = { .group = "alloc" },
+		[SLICE_FREE] = { .group = "alloc" },
 		[SLICE_SYSCALL] = { "syscall", "syscall_entry", "syscall_exit" },
 		[SLICE_FAULT] = { "fault", "page_fault_begin", "page_fault_end" },
 		[SLICE_WORK] = { "workqueue", "workqueue_execute_start", "workqueue_execute_end" },

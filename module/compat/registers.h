@@ -4,9 +4,20 @@
 #define RS_COMPAT_REGISTERS_H
 
 #include <linux/compat.h>
+#include <linux/ftrace.h>
 #include <linux/ptrace.h>
 
 #include "../uapi/stacks.h"
+
+/*
+ * RISC-V keeps a function's first instructions for ftrace, and some kernels then refuse a
+ * kretprobe. A plain kprobe can go after them, where the registers are still the same.
+ */
+#if defined(CONFIG_RISCV) && defined(CONFIG_DYNAMIC_FTRACE) && !defined(CONFIG_KPROBES_ON_FTRACE)
+#define RS_FTRACE_SITE_SIZE MCOUNT_INSN_SIZE
+#else
+#define RS_FTRACE_SITE_SIZE 0
+#endif
 
 struct rs_registers {
 	u64 pc; /* odd in Thumb code */

@@ -21,9 +21,11 @@
 
 struct function_probe {
 	u16 number;
+	bool is_entry_only;
 	struct file *file; /* NULL for the kernel's */
 	union {
 		struct kretprobe kernel;
+		struct kprobe entry; /* where a return cannot be probed */
 		struct rs_uprobe user;
 	};
 	char symbol[];
@@ -32,6 +34,7 @@ struct function_probe {
 struct call_origin {
 	u16 probe;
 	u16 irq_context;
+	bool has_return;
 };
 
 static struct function_probe *probes[RS_MAX_PROBES];
@@ -57,7 +60,7 @@ static __maybe_unused void record_call(struct call_origin origin, struct pt_regs
 				       unsigned long function, const void *instance)
 {
 	struct rs_call fields = { .probe = origin.probe,
-				  .has_return = instance || RS_HAS_USER_RETURNS,
+				  .has_return = origin.has_return,
 				  .irq_context = origin.irq_context };
 	const struct rs_convention *abi;
 	struct rs_registers registers;
@@ -106,6 +109,7 @@ static int on_kernel_call(struct kretprobe_instance *instance, struct pt_regs *r
 	struct call_origin *origin = (struct call_origin *)instance->data;
 
 	origin->irq_context = context_of_caller();
+	origin->has_return = true;
 	if (!kernel || !rs_filter_has_context(origin->irq_context))
 		return 1;
 	origin->probe = container_of(kernel, struct function_probe, kernel)->number;
@@ -119,18 +123,44 @@ static int on_kernel_return(struct kretprobe_instance *instance, struct pt_regs 
 	return 0;
 }
 
+static int on_kernel_entry(struct kprobe *entry, struct pt_regs *regs)
+{
+	const struct call_origin origin = {
+		.probe = container_of(entry, struct function_probe, entry)->number,
+		.irq_context = context_of_caller(),
+	};
+
+	if (rs_filter_has_context(origin.irq_context))
+		record_call(origin, regs, (unsigned long)entry->addr, entry);
+	return 0;
+}
+
 static int attach_to_kernel(struct function_probe *probe)
 {
+	int err;
+
 	probe->kernel.kp.symbol_name = probe->symbol;
 	probe->kernel.entry_handler = on_kernel_call;
 	probe->kernel.handler = on_kernel_return;
 	probe->kernel.data_size = sizeof(struct call_origin);
 	probe->kernel.maxactive = MAX_OPEN_CALLS;
-	return register_kretprobe(&probe->kernel);
+	err = register_kretprobe(&probe->kernel);
+	if (err != -EINVAL || !RS_FTRACE_SITE_SIZE)
+		return err;
+
+	probe->is_entry_only = true;
+	probe->entry = (struct kprobe){ .symbol_name = probe->symbol,
+					.offset = RS_FTRACE_SITE_SIZE,
+					.pre_handler = on_kernel_entry };
+	return register_kprobe(&probe->entry);
 }
 
 static u64 detach_from_kernel(struct function_probe *probe)
 {
+	if (probe->is_entry_only) {
+		unregister_kprobe(&probe->entry);
+		return probe->entry.nmissed;
+	}
 	unregister_kretprobe(&probe->kernel);
 	return probe->kernel.nmissed + probe->kernel.kp.nmissed;
 }
@@ -144,6 +174,7 @@ static struct call_origin origin_of(struct uprobe_consumer *consumer)
 {
 	return (struct call_origin){
 		.probe = container_of(consumer, struct function_probe, user.consumer)->number,
+		.has_return = RS_HAS_USER_RETURNS,
 	};
 }
 

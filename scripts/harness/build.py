@@ -83,6 +83,12 @@ def programs(kernel: Kernel) -> list[Path]:
     return [folder / "ringside", *sorted((folder / "workloads").iterdir())]
 
 
+def checked_programs(*targets: str) -> Path:
+    """For this machine, under the sanitizers. Its collector is only ever given files to read."""
+    return make_programs("checked", *targets, "CC=clang", "CFLAGS=-O1 -g -fno-sanitize-recover=all "
+                         "-fsanitize=address,undefined,fuzzer-no-link")
+
+
 def static_collector(kernel: Kernel) -> Path:
     """With the glibc of the kernel's sysroot."""
     return make_programs(f"{label_of(kernel)}-static", "collector",

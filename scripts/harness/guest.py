@@ -45,6 +45,7 @@ class Machine:
         arguments = [f"console={kernel.arch.console} loglevel=5 panic=-1 panic_on_warn=1",
                      "oops=panic mitigations=off cryptomgr.notests",
                      "tsc=reliable" if kernel.arch == X86_64 else "", self.arguments,
+                     "" if "kmemleak" in self.arguments else "kmemleak=off",
                      "--", *init_arguments]
         return ["timeout", "--foreground", str(self.time_limit), *qemu, "-nic", "none",
                 "-nodefaults", "-display", "none", "-no-reboot", "-smp", str(self.cpus),

@@ -58,6 +58,8 @@ _ringside() {
 		} | grep -oE -- '--[a-z][a-z-]*' | grep -vx -- --help | sort -u)" -- "$cur"
 	elif [[ $usage =~ TRACE|FILE|DIR ]]; then
 		_filedir
+		[[ $usage != *KIND* ]] || ((cword > 2)) ||
+			_ringside_offer -W "$(awk '/^  -/ { exit } /^  [a-z]/ { print $1 }' <<<"$help")" -- "$cur"
 	elif ((cword == 2)); then
 		_ringside_offer -W "$(tr ' |[]' '\n' <<<"$usage" | grep -xE '[a-z]+' |
 			grep -vx -e ringside -e "$subcommand" | sort -u)" -- "$cur"

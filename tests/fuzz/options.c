@@ -8,9 +8,10 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char *const names[] = { "-e",	 "-d",	      "-b",
-					     "-p",	 "--trigger", "--flight",
-					     "--rotate", "--after",   "--keep" };
+	static const char *const names[] = { "-e",	  "-d",	       "-b",	   "-p",
+					     "--trigger", "--flight",  "--rotate", "--after",
+					     "--keep",	  "--stacks",  "-F",	   "--unwind",
+					     "--probe",	  "--min-wait" };
 	char *text = as_string(data, size), *argv[64] = { (char *)"record" };
 	struct record_options options;
 	int argc = 1;

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from harness import build
 from harness.host import PROJECT, run
 
 COMPLETE = """
@@ -18,11 +17,6 @@ COMPLETE = """
     "$(complete -p ringside | cut -d' ' -f3)"
     printf '%s\\n' "${COMPREPLY[@]}"
 """
-
-
-@pytest.fixture(scope="module")
-def program():
-    return build.make_programs("host", "collector", "CFLAGS=-O0") / "ringside"
 
 
 @pytest.fixture(scope="module")
@@ -68,4 +62,5 @@ def test_values_are_completed(complete, tmp_path):
     assert complete("record -o ol") == {"old.pftrace"}
     assert complete("record --user roo") == {"root"}
     assert complete("record -d ") == set()
+    assert complete("report wak") == {"wakeup"} and complete("report irq ol") == {"old.pftrace"}
     assert complete("record -d 1s -- ringsi") == {"ringside"}

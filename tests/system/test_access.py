@@ -25,7 +25,10 @@ def test_bad_requests_are_refused(guest):
         "another layout": "EPROTO", "no attributes": "EINVAL", "short attribute": "EINVAL",
         "unknown attribute": "EINVAL", "wrong token": "EBADF", "unknown event": "ENOTSUP",
         "odd ring size": "EINVAL", "huge ring": "E2BIG", "stop while idle": "ESRCH",
-        "start": "ok", "start again": "EBUSY", "report with a wrong token": "EBADF"}
+        "start": "ok", "start again": "EBUSY", "report with a wrong token": "EBADF",
+        "stacks with a wrong token": "EBADF", "stacks at no frequency": "EINVAL",
+        "huge stacks": "EINVAL", "stacks": "ok", "stacks again": "EBUSY",
+        "probe a closed file": "EBADF", "probe a socket": "EINVAL"}
 
 
 def test_every_command_needs_cap_sys_admin(guest):
@@ -33,7 +36,7 @@ def test_every_command_needs_cap_sys_admin(guest):
     guest.run("chmod 666 /dev/ringside")
     for confinement in "no-sys-admin", "user":
         found = results(guest, f"confine {confinement} misuse everything")
-        assert len(found) == 9 and set(found.values()) == {"EPERM"}
+        assert len(found) == 11 and set(found.values()) == {"EPERM"}
 
 
 @pytest.mark.only("6.12", "latest", "5.10")

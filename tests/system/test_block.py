@@ -32,12 +32,12 @@ def area(points):
 
 
 def test_a_deep_queue_with_repeated_sectors(guest, load):
-    job, stats = record(guest, "nullb0", "modprobe null_blk irqmode=2 completion_nsec=5000000",
+    job, stats = record(guest, "nullb0", "modprobe null_blk irqmode=2 completion_nsec=30000000",
                         "disk deep /dev/nullb0 32 2000 & echo $!; wait", "rmmod null_blk")
     trace = load(job)
     found = requests(trace, "nullb0")
     assert len(found) == stats["reads"] == 2000
-    assert min(request.dur for request in found) >= 5 * MS
+    assert min(request.dur for request in found) >= 30 * MS
     pid = int(job.out)
     assert {(each.name, each.op, each.bytes, each.thread, each.tid, each.pid, each.depth, each.cut)
             for each in found} == {("read", "read", 4096, "reader", pid, pid, 0, None)}
@@ -143,13 +143,14 @@ def test_a_requeued_request_is_one_slice(guest, load):
 
 def test_a_request_that_outlasts_the_capture_is_shown_as_cut(guest, load):
     trace = load(guest.run("""
-        modprobe null_blk irqmode=2 completion_nsec=2000000000
+        modprobe null_blk irqmode=2 completion_nsec=4000000000
         ringside record --background
+        collector=$(pidof ringside)
         disk deep /dev/nullb0 1 1 &
-        while [ $(awk '{ print $1 }' /sys/block/nullb0/inflight) = 0 ]; do sleep 0.01; done
-        ringside stop
+        until read -r reads _ </sys/block/nullb0/inflight && [ $reads != 0 ]; do :; done
+        kill $collector
         wait
         rmmod null_blk
     """))
     [request] = requests(trace, "nullb0")
-    assert request.cut and 0 < request.dur < 2000 * MS
+    assert request.cut and 0 < request.dur < 4000 * MS

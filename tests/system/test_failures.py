@@ -58,8 +58,8 @@ def test_a_full_disk(guest, load):
     assert "No space left on device" in job.text("second") and not (job.folder / "ran").exists()
     assert job.text("trace.pftrace.old") == "earlier\n"
     trace = load(job)
-    assert trace.value("select count(*) from sched join thread using (utid) "
-                       "where name = 'switcher'") > 5000
+    assert trace.value("select count(*) from ftrace_event join thread using (utid) "
+                       "where thread.name = 'switcher'") > 5000
     assert trace.rows(UNNAMED_THREADS) == []
 
 

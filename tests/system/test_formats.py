@@ -9,7 +9,8 @@ from harness.host import PROJECT
 from support import UNNAMED_THREADS, is_whole, own_packets
 
 FORMATS = Path(__file__).parents[1] / "formats"
-ROWS = {1: {"sched": 178, "slice": 1048, "flow": 24, "counter": 471, "thread": 70}}
+ROWS = {1: {"sched": 125, "slice": 846, "flow": 24, "counter": 429, "thread": 70,
+            "perf_sample": 28}}
 
 
 def test_the_present_version_has_a_trace():

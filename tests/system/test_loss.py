@@ -2,6 +2,7 @@
 """A ring that overflows: exact counts, visible gaps, and what survives them."""
 import pytest
 
+from harness.kernels import KERNELS
 from support import (FIND_COLLECTOR, MS, UNNAMED_THREADS, counts, gaps, is_whole, numbers, renames,
                      requests)
 
@@ -50,10 +51,11 @@ def test_loss_is_exact(boot, load, sized):
 
 def test_nothing_is_paired_across_a_gap(guest, load):
     job = guest.run(f"""
-        modprobe null_blk irqmode=2 completion_nsec=5000000
+        modprobe null_blk irqmode=2 completion_nsec=30000000
         ringside record -b 64k --background
         {FIND_COLLECTOR}
         taskset 1 disk deep /dev/nullb0 32 100000 & reader=$!
+        until read -r reads _ </sys/block/nullb0/inflight && [ $reads != 0 ]; do :; done
         taskset 2 timing switch 10000000 &
         sleep 1
         kill -STOP $collector
@@ -78,7 +80,7 @@ def test_nothing_is_paired_across_a_gap(guest, load):
 
     slices = requests(trace, "nullb0")
     assert any(request.cut for request in slices)
-    assert min(request.dur for request in slices if not request.cut) >= 5 * MS
+    assert min(request.dur for request in slices if not request.cut) >= 30 * MS
     runs = trace.rows("select ts, dur, cpu from sched where utid != 0")
     waits = trace.rows("""select ts, dur from thread_state join thread using (utid)
         where name = 'switcher' and state in ('R', 'R+')""")
@@ -123,6 +125,7 @@ def test_names_are_found_again_after_their_loss(guest, load):
     assert last_gap_end < trace.value("select trace_end()") - 500 * MS
 
 
+@pytest.mark.only(*KERNELS)  # KASAN cannot boot in so little memory.
 @pytest.mark.parametrize("events", ["", "-e +alloc"])
 def test_a_small_board_with_slow_output_in_an_allocation_storm(boot, load, sized, events):
     job = boot(cpus=1, memory_mib=128).run(f"""

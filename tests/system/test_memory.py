@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import protobuf
+from harness.kernels import KERNELS
 from support import MIB, counter, numbers, proc_field, value_at
 
 
@@ -79,10 +80,13 @@ def test_reclaim_and_an_oom_kill(boot, load):
     assert trace.column(f"select distinct tid {on_threads} where slice.name = 'mem.oom_kill'") == \
         [int(job.out)]
     found = trace.rows(f"select dur, thread.name {on_threads} where slice.name glob '*reclaim'")
-    assert len(found) == job.text("ftrace").count("direct_reclaim_begin") > 0
-    assert all(stall.dur > 0 for stall in found) and "hog" in {stall.name for stall in found}
+    # The others go on stalling between the ends of the two traces.
+    assert sum(stall.name == "hog" for stall in found) \
+        == len(re.findall(r" hog-.*direct_reclaim_begin", job.text("ftrace"))) > 0
+    assert all(stall.dur > 0 for stall in found)
 
 
+@pytest.mark.only(*KERNELS)  # Built for size, the checking kernel inlines other functions.
 def test_allocations_name_their_callers_without_kallsyms(guest, load):
     job = guest.run("""
         echo 2 >/proc/sys/kernel/kptr_restrict
@@ -114,6 +118,7 @@ def test_allocations_name_their_callers_without_kallsyms(guest, load):
     assert freed == 600
 
 
+@pytest.mark.only(*KERNELS)  # KASAN holds freed memory back.
 def test_outstanding_bytes_rise_and_fall(guest, load):
     job = guest.run("ringside record -e alloc -- sh -c 'memory keep 400; sleep 0.2'")
     [[start, held]] = numbers(job.out)

@@ -35,7 +35,8 @@ def test_calls_in_a_program_a_library_and_the_kernel(guest, kernel, load):
     assert [(call.arg1, call.arg2) for call in fills] == [(77, 99)] * 50
 
     writes = calls(trace, "vfs_write")
-    assert [(call.arg2, call.ret, call.caller) for call in writes] == [(7, 7, "ksys_write")] * 50
+    assert [(call.arg2, call.ret, call.caller) for call in writes] \
+        == [(7, None if kernel.arch.debian == "riscv64" else 7, "ksys_write")] * 50
     assert all(functions(call.stack)[:2] == ["vfs_write", "ksys_write"]
                and functions(call.stack).count("ksys_write") == 1 and "main" in call.stack
                for call in writes)

@@ -2,9 +2,13 @@
 """The module under stress and misuse. Every guest panics on a warning."""
 import pytest
 
+from harness.built_kernels import FULL_KERNELS
 from support import CHECKING, FIND_COLLECTOR, UNNAMED_THREADS, numbers, open_slices, proc_field
 from test_access import results
 from test_faults import FILE_ON_DISK
+
+EVERY_STACK = "--stacks cpu,offcpu,waker,alloc,lock,probe --unwind dwarf:1k " \
+    "--probe kernel:vfs_write --probe user:stacks:six"
 
 
 def every_group(guest):
@@ -23,6 +27,14 @@ def test_every_group_at_once(guest, load):
     assert trace.rows(UNNAMED_THREADS) == [] and open_slices(trace) == []
     assert {"sys_fsync", "major fault", "kmalloc", "signal_deliver", "outer", "write"} <= \
         set(trace.column("select distinct name from slice"))
+
+
+@pytest.mark.only(*(name for name in FULL_KERNELS if name != "5.10"))
+def test_every_stack_at_once(guest, load):
+    trace = load(guest.run(f"""ringside record {EVERY_STACK} -F 19 -b 32M -- sh -ec '
+        stacks call 5 & stacks hold 1; wait' >/dev/null""", 900))
+    assert trace.value("select count(*) from slice where name = 'six'") == 5
+    assert open_slices(trace) == []
 
 
 @pytest.mark.kernels("6.12")
@@ -78,7 +90,7 @@ def test_rounds_of_start_and_kill_return_all_memory(guest):
 @pytest.mark.long
 @pytest.mark.only(CHECKING)
 def test_any_allocation_may_fail_and_none_leaks(boot):
-    guest = boot(private=True)
+    guest = boot(private=True, arguments="kmemleak=on")
     guest.run("""
         mount -t debugfs none /sys/kernel/debug
         cd /sys/kernel/debug
@@ -94,7 +106,8 @@ def test_any_allocation_may_fail_and_none_leaks(boot):
     found = guest.run("misuse short-of-memory", 1800).out.splitlines()
     assert {int(line.split()[-1]) for line in found} == {0, 12} and len(found) > 50
     assert guest.run(f"""
-        ringside record -e {every_group(guest)} -p 1 -o /dev/null -- markers every-kind >/dev/null
+        ringside record -e {every_group(guest)} -p 1 -o /dev/null {EVERY_STACK} -- \\
+            markers every-kind >/dev/null
         rmmod ringside
         for _ in 1 2; do sleep 6; echo scan >/sys/kernel/debug/kmemleak; done
         cat /sys/kernel/debug/kmemleak

@@ -117,7 +117,7 @@ static const struct step {
 	  "text='function_1111638593 < function_1128481602'" },
 	{ RS_CALL, FIELDS(call, 64, 12, { 1, 2, 3, 4, 5, 6006 }, .has_return = 1), NULL,
 	  "int_value=6006}" },
-	{ RS_RETURN, FIELDS(return, 64, -77), NULL, "int_value=-77} type=2" },
+	{ RS_RETURN, FIELDS(return, 64, -77, 0, 0), NULL, "int_value=-77} type=2" },
 	{ RS_TASK_EXEC, FIELDS(program, { TASK(5, 5, "ls") }, 5, 1), "ls",
 	  "sched_process_exec{pid=5 old_pid=5}" },
 	{ RS_TASK_EXIT, FIELDS(task, TASK(6, 5, "worker")), NULL,

@@ -96,6 +96,25 @@ static int open_device(__u64 *token)
 	return fd;
 }
 
+static struct message stacks(__u64 token, struct rs_stack_order order)
+{
+	struct message message = new_message(family, RS_CMD_STACKS);
+
+	put(&message, RS_A_TOKEN, &token, sizeof(token));
+	put(&message, RS_A_STACKS, &order, sizeof(order));
+	return message;
+}
+
+static struct message probe(__u64 token, int fd)
+{
+	struct message message = new_message(family, RS_CMD_PROBE);
+
+	put(&message, RS_A_TOKEN, &token, sizeof(token));
+	put(&message, RS_A_FILE, &fd, sizeof(fd));
+	put(&message, RS_A_ADDRESS, &(__u64){ 0 }, sizeof(__u64));
+	return message;
+}
+
 static void requests(char **arguments)
 {
 	const __u64 events = RS_BIT(RS_SWITCH);
@@ -122,6 +141,14 @@ static void requests(char **arguments)
 	try_message("stop while idle", new_message(family, RS_CMD_STOP));
 	try_message("start", start(token, events, RING));
 	try_message("start again", start(token, events, RING));
+	try_message("stacks with a wrong token",
+		    stacks(token + 1, (struct rs_stack_order){ 1, 1, 0 }));
+	try_message("stacks at no frequency", stacks(token, (struct rs_stack_order){ 1, 0, 0 }));
+	try_message("huge stacks", stacks(token, (struct rs_stack_order){ 1, 1, 1u << 20 }));
+	try_message("stacks", stacks(token, (struct rs_stack_order){ 1, 1, 0 }));
+	try_message("stacks again", stacks(token, (struct rs_stack_order){ 1, 1, 0 }));
+	try_message("probe a closed file", probe(token, 99));
+	try_message("probe a socket", probe(token, netlink));
 	message = new_message(family, RS_CMD_REPORT);
 	put(&message, RS_A_TOKEN, &(__u64){ token + 1 }, sizeof(token));
 	put(&message, RS_A_OUTCOME, "", 1);
@@ -174,12 +201,12 @@ static void mappings(char **arguments)
 
 static void everything(char **arguments)
 {
-	static const char *const names[] = { "status", "start",	 "stop",     "resume",
-					     "report", "symbol", "snapshot", "served" };
+	static const char *const names[] = { "status", "start",	   "stop",   "resume", "report",
+					     "symbol", "snapshot", "served", "stacks", "probe" };
 
 	find_family();
 	try_call("open", open(DEVICE, O_RDWR) < 0);
-	for (int command = RS_CMD_STATUS; command <= RS_CMD_SERVED; command++)
+	for (int command = RS_CMD_STATUS; command <= RS_CMD_PROBE; command++)
 		try_message(names[command - RS_CMD_STATUS], new_message(family, command));
 }
 

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: MIT
+"""Logs as people save them."""
+import json
+import os
+
+import pytest
+
+EPOCH = 1706795100  # 2024-02-01T13:45:00Z
+CLEAN = """time,name,duration,track,value,flow,user
+1706795100.5,"GET /é, b",0.25,web,,7,ann
+1706795100.6,query,0.125,db,,7,
+1706795100.55,overlap,1,web,,,
+1706795101,queue,,,2.5,,
+1706795102,restart,,web,,,
+"""
+SLICES = [(500, 250, "GET /é, b", "web"), (550, 1000, "overlap", "web"), (600, 125, "query", "db"),
+          (2000, 0, "restart", "web")]
+
+
+def as_json(text):
+    return "".join(json.dumps(row) + "\n" for row in [
+        {"Time": EPOCH + 0.5, "name": "GET /é, b", "duration": 0.25, "track": "web", "flow": 7,
+         "user": "ann"},
+        {"time": "2024-02-01T14:45:00.6+01:00", "name": "query", "duration_ms": 125, "track": "db",
+         "flow_id": "0x7", "value": None},
+        {"ts": EPOCH * 1000 + 550, "name": "overlap", "dur": "1s", "track": "web"},
+        {"time": (EPOCH + 1) * 10 ** 9, "name": "queue", "value": 2.5},
+        {"timestamp": EPOCH + 2, "message": "restart", "track": "web"}])
+
+
+def european(text):
+    return text.replace(",", ";").replace(".", ",").replace("; b", ", b")
+
+
+def dated(form):
+    return lambda text: text.replace("1706795100", f"{form}00").replace(
+        "1706795101", f"{form}01").replace("1706795102", f"{form}02")
+
+
+FORMS = {
+    "clean": str, "json": as_json, "european": european,
+    "tabs": lambda text: text.replace(",", "\t").replace("\t b", ", b"),
+    "crlf": lambda text: text.replace("\n", "\r\n"), "cr": lambda text: text.replace("\n", "\r"),
+    "bom": lambda text: "\ufeff" + text, "json-bom": lambda text: "\ufeff" + as_json(text) + "\r\n",
+    "utf-16": lambda text: text.encode("utf-16"), "windows": lambda text: text.encode("cp1252"),
+    "title": lambda text: 'Export of 5" disks\n,,,\n\n' + text + ",,,,,,\n\n",
+    "headings": lambda text: text.replace("time,name,duration", ' TIME , "Name",Duration (s)'),
+    "repeated": lambda text: text.replace("1706795101", CLEAN.split()[0] + "\n1706795101"),
+    "iso": dated("2024-02-01T13:45:"), "spaced": dated("2024/02/01 13:45:"),
+    "date-column": lambda text: dated("2024-02-01,13:45:")(text).replace("time,", "date,time,"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_reads_like_the_clean_one(ringside, opened, tmp_path, form):
+    data = FORMS[form](CLEAN)
+    (tmp_path / "log").write_bytes(data if isinstance(data, bytes) else data.encode())
+    ringside("import", "log", "-o", "trace", env={**os.environ, "TZ": "UTC"})
+    trace = opened("trace")
+    assert [tuple(row) for row in trace.rows(f"""
+        select ts - {EPOCH * 10 ** 9}, dur, slice.name, track.name from slice
+        join track on track.id = track_id order by ts""")] == [
+        (start * 10 ** 6, length * 10 ** 6, *rest) for start, length, *rest in SLICES]
+    assert trace.rows("select ts, value from counter") == [((EPOCH + 1) * 10 ** 9, 2.5)]
+    assert trace.value("select count(*) from flow") == 1
+    assert trace.column("select string_value from args where key = 'debug.user'") == ["ann"]
+
+
+@pytest.mark.parametrize("text, words", [
+    ("time,name\n01/02/2024 10:00,a\n", ["line 2", "either way round"]),
+    ('time,name,value\n1,a,1\n\n2,a,"1,234"\n', ["line 4", "comma may be"]),
+    ("time;name;value\n1;a;1,5\n2;a;1.234\n", ["line 3", "point may be"]),
+    ("time,name\n2024-02-30T10:00:00Z,a\n", ["line 2", "not a time"]),
+    ("time,name\n1.7068E+09,a\n", ["line 2", "lost its last digits"]),
+    ("time,name\n1706795100,a\n5,b\n", ["line 3", "not from the epoch"]),
+    ("time,name\n1,a,b\n", ["line 2", "3 cells"]), ('time,name\n1,"a\n2,b\n', ["line 2", "quote"]),
+    ("time,name,duration\n1,a,-1\n", ["line 2", "not a duration"]),
+    ("time,name,Name\n1,a,b\n", ["both 'name' and 'Name'"]), ("time,name\n1,\n", ["no name"]),
+    ("when,what\n1,a\n", ["no header"]), ("time,name\n", ["no rows"]), ("", ["no header"]),
+    ('{"time": 1, "name": "a"}\n{"time": }\n', ["line 2", "one JSON object"]),
+    ('[{"time": 1, "name": "a"}]', ["jq -c"]), ("time,name\n\x1b[2J,a\n", ["\\x1b[2J"]),
+    ("time,name\n1," + "x" * (2 << 20), ["limit of 1 MiB"]), ("\0\1", ["not text"]),
+], ids=lambda each: each[-1] if isinstance(each, list) else "")
+def test_what_is_wrong_or_ambiguous_is_named(ringside, tmp_path, text, words):
+    (tmp_path / "log").write_text(text)
+    error = ringside("import", "log", "-o", "trace", status=1).err
+    assert [word for word in words if word not in error] == [], error
+    assert not (tmp_path / "trace").exists()
+
+
+def test_a_guess_is_said_and_can_be_overruled(ringside):
+    log = b"time,name,duration\n2024-02-01 13:45:00,a,5\n"
+    for options, zone, start, length in ([], "UTC", EPOCH, 5 * 10 ** 9), \
+            (["--unit", "ms"], "EET-2", EPOCH - 7200, 5 * 10 ** 6):
+        done = ringside("import", "-", "-o", "trace", *options, input=log,
+                        env={**os.environ, "TZ": zone})
+        assert "line 2: the time has no zone" in done.err
+        assert ("the duration has no unit" in done.err) == (not options)
+        [request] = json.loads(ringside("report", "requests", "--json", "trace").out)
+        assert (request["ts"], request["total_ns"]) == (start * 10 ** 9, length)

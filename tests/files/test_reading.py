@@ -1,0 +1,207 @@
+# SPDX-License-Identifier: MIT
+"""print and report, on files that are whole, cut, foreign, hostile or no traces at all."""
+import gzip
+import json
+import random
+import re
+import xml.etree.ElementTree as xml
+import zlib
+
+import pytest
+
+from harness.host import PROJECT
+from harness.protobuf import field, varint
+from truth import SCHEDULING_REPORTS, assert_scheduling_agrees, tallies, tally_rows
+
+SAMPLE = PROJECT / "tests/formats/v1.pftrace"
+
+
+def events(ringside, *arguments):
+    return [json.loads(line) for line in ringside("print", "--json", *arguments).out.splitlines()]
+
+
+def report(ringside, *arguments, **settings):
+    return json.loads(ringside("report", "--json", *arguments, **settings).out)
+
+
+def test_print_has_each_event_in_order(ringside, opened):
+    trace = opened(SAMPLE)
+    found = events(ringside, SAMPLE)
+    assert [event["ts"] for event in found] == sorted(event["ts"] for event in found)
+    for name in "sched_switch", "sched_waking", "irq_handler_entry", "block_rq_issue":
+        assert [(each["ts"], each["cpu"]) for each in found if each["event"] == name] == [
+            tuple(row) for row in trace.rows(
+                f"select ts, cpu from ftrace_event where name = '{name}' order by ts, id")] != []
+    assert [(each["name"], each["args"].get("path")) for each in found
+            if each["event"] == "syscall_entry" and each["name"] == "sys_read"] == [
+        tuple(row) for row in trace.rows("""select name, extract_arg(arg_set_id, 'debug.path')
+            from slice where name = 'sys_read' order by ts""")]
+    assert len(ringside("print", SAMPLE).out.splitlines()) == len(found)
+
+
+def test_print_filters(ringside):
+    everything = events(ringside, SAMPLE)
+    start = report(ringside, SAMPLE)["start_ts"]
+    pid = next(each["pid"] for each in everything if each.get("name") == "start-up")
+    for arguments, wants in [
+            (["-e", "Sched_Switch, sys_open*"], lambda each: each["event"] == "sched_switch"
+             or each.get("name", "").startswith("sys_open")),
+            (["-e", "block"], lambda each: each["event"].startswith("block_")),
+            (["-e", "-sched_*"], lambda each: not each["event"].startswith("sched_")),
+            (["--cpu", "1-3"], lambda each: each.get("cpu") == 1),
+            (["-e", "syscall", "-p", pid], lambda each: each["event"].startswith("syscall_")
+             and each["pid"] == pid),
+            (["--from", "20ms", "--to", "0.05s"], lambda each: 20e6 <= each["ts"] - start < 50e6)]:
+        assert events(ringside, *arguments, SAMPLE) == list(filter(wants, everything)) != []
+
+
+def test_a_window_and_a_pid_limit_a_report(ringside, opened):
+    trace = opened(SAMPLE)
+    start, pid = trace.value("select start_ts from trace_bounds"), trace.value(
+        "select pid from process where name glob '*server' order by pid limit 1")
+    found = report(ringside, "threads", SAMPLE, "--from", "290ms", "--to", "380ms", "--pid", pid)
+    assert {row["tid"]: row["running_ns"] for row in found if row["running_ns"]} == dict(trace.rows(
+        f"""select tid, sum(min(ts + dur, {start + 380_000_000}) - max(ts, {start + 290_000_000}))
+        from sched join thread using (utid) join process using (upid) where pid = {pid}
+            and ts < {start + 380_000_000} and ts + dur > {start + 290_000_000} group by tid""")) != {}
+
+
+def test_a_zipped_file_and_a_pipe_read_alike(ringside, tmp_path):
+    (tmp_path / "zipped").write_bytes(gzip.compress(SAMPLE.read_bytes()))
+    assert report(ringside, "zipped") == report(ringside, SAMPLE) \
+        == report(ringside, "-", input=SAMPLE.read_bytes())
+
+
+def test_a_cut_file_is_read_up_to_the_cut(ringside, tmp_path):
+    data, lengths = SAMPLE.read_bytes(), []
+    for size in len(data) // 2, len(data) * 3 // 4, len(data) - 1:
+        (tmp_path / "cut").write_bytes(data[:size])
+        done = ringside("report", "cut")
+        assert "cut short" in done.err and "NOT whole" in done.out
+        lengths.append(len(events(ringside, "cut")))
+    assert 0 < lengths[0] <= lengths[1] <= lengths[2] == len(events(ringside, SAMPLE))
+    (tmp_path / "damaged").write_bytes(data + bytes(100))
+    assert "is damaged near byte" in ringside("report", "damaged").err
+
+
+@pytest.mark.parametrize("data, words", [
+    (b"", "is empty"),
+    (b"\nhello, world\n" * 100, "not a Perfetto trace"),
+    (b'{"traceEvents": []}', "not a Perfetto trace"),
+    (field(1, field(7274, field(1, 2))), "has format 2"),
+    (field(1, field(8, 1)) + b"\n" + varint(1 << 40), "limit of 32 MiB"),
+    (field(1, field(50, zlib.compress(bytes(40 << 20)))), "would inflate to more than the limit"),
+], ids=lambda each: each if isinstance(each, str) else "")
+def test_what_is_no_trace_is_refused(ringside, tmp_path, data, words):
+    (tmp_path / "file").write_bytes(data)
+    for subcommand in "print", "report":
+        done = ringside(subcommand, "file", status=1)
+        assert words in done.err and done.out == ""
+
+
+@pytest.mark.parametrize("arguments, status, words", [
+    ("report", 2, "needs a trace"), ("report threads", 2, "needs a trace"),
+    ("report thread T", 2, "Did you mean 'threads'"), ("report T --from 5", 2, "with a unit"),
+    ("report T --from 2s --to 1s", 2, "not before"), ("report T --from 1h", 1, "past the end"),
+    ("report T --folded", 2, "report stacks"), ("report stacks T --group x", 2, "PATTERN=NAME"),
+    ("report stacks T --kind lock", 1, "--stacks lock"), ("report stacks T --svg T", 2, "overwrite"),
+    ("report missing", 1, "No such file"), ("report .", 1, "ringside import"),
+    ("print T --cpu x", 2, "not a CPU"), ("print T --pid x", 2, "not a pid"),
+    ("report /dev/zero", 1, "not a Perfetto trace"),
+])
+def test_mistakes(ringside, arguments, status, words):
+    assert words in ringside(*(SAMPLE if word == "T" else word for word in arguments.split()),
+                             status=status).err
+
+
+def folded(ringside, *arguments):
+    lines = ringside("report", "stacks", "--kind", "offcpu", "--folded", SAMPLE, *arguments).out
+    return {tuple(stack.split(";")): int(weight)
+            for stack, weight in (line.rsplit(" ", 1) for line in lines.splitlines())}
+
+
+def test_stacks_are_reshaped(ringside):
+    plain = folded(ringside)
+    assert folded(ringside, "--include", "*futex*", "--exclude", "pthread_join") == {
+        stack: weight for stack, weight in plain.items()
+        if any("futex" in name for name in stack) and "pthread_join" not in stack} != {}
+    grouped = folded(ringside, "--group", "kernel=linux", "--group", "libc.so*=libc")
+    assert sum(grouped.values()) == sum(plain.values())
+    assert all(stack[-1] == "linux" and stack.count("linux") == 1 for stack in grouped)
+    assert any(stack[-2] == "libc" != stack[-3] for stack in grouped)
+    without = folded(ringside, "--fold", "*schedule")
+    assert sum(without.values()) == sum(plain.values())
+    assert not any(name.endswith("schedule") for stack in without for name in stack)
+
+
+@pytest.mark.parametrize("name", [b"\x1b[2J", b'"\\\n\r', b"<a>&'", b"a;b\n", b"\xff\xc2\x9b\x01",
+                                  "\u202e界".encode()])
+def test_names_stay_text(ringside, tmp_path, name):
+    data = SAMPLE.read_bytes()
+    for old in b"worker", b"look up", b"server", b"futex_wait":
+        data = data.replace(old, name.ljust(len(old), b"_"))
+    (tmp_path / "t").write_bytes(data)
+    for kind in "summary", "threads", "requests", "syscalls", "locks", "stacks", "memory":
+        text = ringside("report", kind, "t").stdout.decode()
+        assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]", text)
+        assert max(map(len, text.splitlines())) <= 100
+        report(ringside, kind, "t")
+    assert len(ringside("print", "t").stdout.decode().split("\n")) - 1 == len(events(ringside, "t"))
+    stacks = ["report", "stacks", "--kind", "offcpu", "t"]
+    lines = ringside(*stacks, "--folded").stdout.decode().splitlines()
+    assert sum(int(line.rsplit(" ", 1)[1]) for line in lines) == sum(folded(ringside).values())
+    assert max(line.count(";") for line in lines) == max(map(len, folded(ringside))) - 1
+    drawing = xml.fromstring(ringside(*stacks, "--svg", "-").stdout)
+    assert {each.tag.rpartition("}")[2] for each in drawing.iter()} \
+        == {"svg", "style", "rect", "text", "g", "title"}
+
+
+def foreign_trace(is_compact):
+    """As Perfetto's recorder writes: a CPU at a time, and the processes last."""
+    chance, packets = random.Random(3), []
+    for cpu in 0, 1:
+        time, running, plain, columns = 10 ** 9 + cpu, 0, b"", [b""] * 7
+        last = 0
+        for _ in range(200):
+            def event(number, *fields):
+                nonlocal time, plain
+                time += chance.randrange(2, 50_000, 2)
+                plain += field(2, field(1, time) + field(2, running) + field(number, b"".join(
+                    field(place, value) for place, value in enumerate(fields, 1))))
+
+            following = chance.choice([tid for tid in (0, 10 + cpu, 20 + cpu) if tid != running])
+            name, state = f"t{following}".encode(), chance.choice([0, 1, 2, 256]) * bool(running)
+            event(20, name, following, 120, 1, cpu)
+            event(36, 5, b"eth0")
+            event(37, 5, 1)
+            if running:
+                event(329, 1)
+                event(330, 1, chance.choice([10, (1 << 64) - 11]))
+            if is_compact:
+                time += 2
+                for place, value in (1, time - last), (2, state), (3, following), (4, 120), \
+                        (6, following // 10):
+                    columns[place] += varint(value)
+                last = time
+            else:
+                event(4, f"t{running}".encode(), running, 120, state, name, following, 120)
+            running = following
+        names = b"".join(field(5, f"t{tid}".encode()) for tid in (0, 10 + cpu, 20 + cpu))
+        compact = names + b"".join(field(place, columns[place]) for place in (1, 2, 3, 4, 6))
+        packets.append(field(1, field(1, cpu) + plain + (field(4, compact) if is_compact else b"")))
+    system = field(45, field(1, field(1, b"Linux") + field(3, b"6.1.0") + field(4, b"x86_64")))
+    tree = field(2, field(2, field(1, 21) + field(3, 11)) + field(1, field(1, 11) + field(3, b"t11")))
+    return b"".join(field(1, packet) for packet in [system, *packets, tree])
+
+
+@pytest.mark.parametrize("is_compact", [False, True])
+def test_a_file_of_perfettos_own_recorder(ringside, processor, tmp_path, is_compact):
+    (tmp_path / "theirs").write_bytes(foreign_trace(is_compact))
+    processor.load(tmp_path / "theirs")
+    assert_scheduling_agrees(
+        processor, {kind: report(ringside, kind, "theirs") for kind in SCHEDULING_REPORTS})
+    assert tally_rows(report(ringside, "syscalls", "theirs")["calls"], "name") == tallies(
+        ((name,), ts, dur) for name, ts, dur in processor.rows(
+            "select name, ts, dur from slice where name = 'sys_write'"))
+    assert {row["tid"] for row in report(ringside, "threads", "-p", 11, "theirs")} == {11, 21}
+    assert "another recorder's" in ringside("cut", "theirs", "-o", "new", status=1).err

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: MIT
+"""Stacks of stripped programs, named on the host."""
+import re
+import shutil
+
+import pytest
+
+from harness import build
+from harness.host import PROJECT, run
+from stacks import ARCHITECTURES, compile_special, functions, waits
+
+pytestmark = pytest.mark.only(*ARCHITECTURES, "6.12-arm64", "6.12-riscv64", "5.10")
+
+
+def split(kernel, program, debug_file):
+    """Leaves the program stripped, with a debuglink."""
+    debug_file.parent.mkdir(parents=True, exist_ok=True)
+    run(f"{kernel.cross_prefix}objcopy", "--only-keep-debug", program, debug_file)
+    run(f"{kernel.cross_prefix}objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", program)
+
+
+def by_build_id(root, program):
+    digits = re.search(r"Build ID: (\w+)", run("readelf", "-n", program))[1]
+    return root / f"usr/lib/debug/.build-id/{digits[:2]}/{digits[2:]}.debug"
+
+
+def sleep_of(trace):
+    [wait] = [wait for wait in waits(trace) if "nanosleep" in wait.name]
+    return " < ".join(functions(wait.stack))
+
+
+@pytest.mark.kernels(*ARCHITECTURES)
+def test_a_stripped_program_on_a_stock_libc(guest, kernel, ringside, opened, tmp_path):
+    program = compile_special(tmp_path, "chain", for_kernel=kernel.name)
+    split(kernel, program, tmp_path / "link/opt/.debug/chain.dbg")
+    for copy in tmp_path / "yocto/opt/.debug/chain", by_build_id(tmp_path / "ids", program):
+        copy.parent.mkdir(parents=True)
+        shutil.copy(tmp_path / "link/opt/.debug/chain.dbg", copy)
+    shutil.copy(program, tmp_path / "link/opt")
+    job = guest.run(f"""mkdir -p /opt; cp {guest.share(program)} /opt
+        ringside record --stacks offcpu -p command -- /opt/chain""")
+    recorded = job.folder / "trace.pftrace"
+    assert re.search(r"nanosleep\w*( < chain\+0x\w+){3} < ", sleep_of(opened(recorded)))
+
+    for root in "yocto", "ids", "link":
+        ringside("symbolize", recorded, "--sysroot", root, "-o", "named")
+        assert re.search(r"nanosleep\w* < inlined < f < g < main < ", sleep_of(opened("named"))), root
+    assert ";main;g;f;inlined;" in ringside("report", "stacks", "--folded", "named").out
+
+    other = compile_special(tmp_path, "chain", "-O1", for_kernel=kernel.name, output="other")
+    split(kernel, other, tmp_path / "wrong/opt/.debug/chain")
+    done = ringside("symbolize", recorded, "--sysroot", "wrong", "-o", "named", status=1)
+    assert "refusing wrong/opt/.debug/chain: its build id" in done.err
+    assert sleep_of(opened("named")) == sleep_of(opened(recorded))
+
+
+@pytest.mark.kernels(*ARCHITECTURES)
+@pytest.mark.parametrize("is_late", [False, True])
+def test_a_brief_program_whose_files_are_deleted(guest, kernel, ringside, opened, tmp_path, is_late):
+    """If the collector comes too late even to open them, it has no tables to unwind by."""
+    flags = ["-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"]
+    files = [compile_special(tmp_path, "chain", *flags, "-DLOADER", "-pie", "-fPIE", "-ldl",
+                             for_kernel=kernel.name, output="loader"),
+             compile_special(tmp_path, "chain", *flags, "-DLIBRARY", "-shared", "-fPIC",
+                             for_kernel=kernel.name, output="plugin.so")]
+    for file in files:
+        split(kernel, file, by_build_id(tmp_path / "ids", file))
+    pause, resume = ("kill -STOP $PPID", "kill -CONT $PPID") if is_late else ("true", "true")
+    job = guest.run(f"""cp {" ".join(map(guest.share, files))} .
+        ringside record --stacks offcpu -p command -- sh -c '
+            {pause}; ./loader ./plugin.so; rm loader plugin.so; {resume}'""")
+    assert "plugin.so+0x" in sleep_of(opened(job.folder / "trace.pftrace"))
+    ringside("symbolize", job.folder / "trace.pftrace", "--sysroot", "ids", "-o", "named")
+    stack = sleep_of(opened("named"))
+    if not is_late:
+        assert "< inlined < f < g < main < " in stack
+    elif kernel.name != "5.10":  # It does not tell the build ids of mappings.
+        assert "< inlined < f < g < main < " in stack or stack.endswith("< inlined < f < [cut]")
+
+
+@pytest.mark.only("6.12")
+def test_cpp_names_and_source_lines(guest, ringside, opened, tmp_path):
+    run("g++", "-O2", "-g", "-o", tmp_path / "shapes", PROJECT / "tests/special/shapes.cc")
+    run("strip", "-o", tmp_path / "stripped", tmp_path / "shapes")
+    shutil.copy(build.programs(guest.machine.kernel)[0].parent / "workloads/stacks", tmp_path)
+    job = guest.run(f"""cp {guest.share(tmp_path / "stripped")} shapes
+        ringside record --stacks offcpu,cpu -p command -- sh -c './shapes; stacks shares 300'""")
+    ringside("symbolize", job.folder / "trace.pftrace", "--sysroot", ".", "-o", "named")
+    trace = opened("named")
+    assert "shapes::box<long>::rest(long) < main" in sleep_of(trace)
+    source = (PROJECT / "tests/workloads/stacks.c").read_text().splitlines()
+    lines = trace.rows("select name, source_file, line_number from stack_profile_symbol")
+    assert {source[number - 1].strip() for name, file, number in lines
+            if name == "shares" and file.endswith("stacks.c")} >= {"half();", "third();"}
