@@ -10,6 +10,7 @@
 #include <asm/irq_regs.h>
 
 #include "compat/registers.h"
+#include "compat/unwind.h"
 #include "ring.h"
 #include "sampler.h"
 #include "stacks.h"
@@ -188,11 +189,12 @@ static __always_inline struct workspace *begin(enum rs_stack_kind kind, u32 irq_
 	struct workspace __percpu *all;
 	struct workspace *space;
 
-	raw_local_irq_save(*irq_flags);
+	/* Not the raw form: a fault on the user's stack would leave lockdep thinking them masked. */
+	local_irq_save(*irq_flags);
 	all = READ_ONCE(workspaces);
 	space = all ? raw_cpu_ptr(all) : NULL;
 	if (!space || space->is_busy) {
-		raw_local_irq_restore(*irq_flags);
+		local_irq_restore(*irq_flags);
 		return NULL;
 	}
 	space->is_busy = true;
@@ -207,7 +209,7 @@ static void end(struct workspace *space, unsigned long irq_flags)
 		       (space->fields.kernel_count + space->fields.user_count) * sizeof(u64));
 	barrier(); /* ... until the workspace is done with. */
 	space->is_busy = false;
-	raw_local_irq_restore(irq_flags);
+	local_irq_restore(irq_flags);
 }
 
 /* An interrupt does not act for the task that it interrupts, so its stack ends there. */
@@ -243,11 +245,16 @@ void rs_stack_interrupted(struct pt_regs *regs)
 		return;
 	if (!user_mode(regs)) {
 		const unsigned long pc = instruction_pointer(regs);
-		const unsigned int count = trace_kernel(space);
+		unsigned int first = 0, count = rs_trace_interrupted(regs, space->trace,
+								     ARRAY_SIZE(space->trace));
 
+		if (!count) {
+			count = trace_kernel(space);
+			first = find_frame(space, count, pc) + 1;
+		}
 		/* Like the return addresses after it, it must lie past its instruction. */
 		add_kernel_frame(space, pc + 1);
-		add_kernel_frames(space, find_frame(space, count, pc) + 1, count);
+		add_kernel_frames(space, first, count);
 	}
 	add_user_stack(space, 0);
 	end(space, irq_flags);

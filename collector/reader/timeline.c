@@ -144,13 +144,13 @@ static void take_switch(struct timeline *timeline, const struct item *item)
 	/* Perfetto makes nothing of a CPU's first switch, unless that says who leaves. */
 	if (!prev)
 		return;
-	cpu->since = item->time;
-	if (timeline_counts(timeline, prev, item->time)) {
-		cpu->counts[CPU_SWITCHES]++;
+	cpu->counts[CPU_SWITCHES] += timeline_counts(timeline, prev, item->time);
+	if (cpu->since && timeline_counts(timeline, prev, item->time)) {
 		cpu->counts[CPU_PREEMPTIONS] += prev->tid && state == STATE_READY;
 		prev->forced += state == STATE_READY;
 		prev->voluntary += state != STATE_READY;
 	}
+	cpu->since = item->time;
 	/* Then its switch to this CPU was lost, and with it the end of that state. */
 	if (prev->state != STATE_RUNNING)
 		prev->state = STATE_UNKNOWN;

@@ -29,8 +29,9 @@ ARM64 = Arch("arm64", "arm64", "arm64", "aarch64-linux-gnu", "ttyAMA0",
              "qemu-system-aarch64 -M virt -cpu cortex-a53 -accel tcg,thread=multi")
 ARMHF = Arch("armhf", "armmp", "arm", "arm-linux-gnueabihf", "ttyAMA0",
              "qemu-system-arm -M virt,highmem=off -cpu cortex-a15 -accel tcg,thread=multi")
+# ... and its RISC-V firmware sometimes hangs when the second CPU wins the race to boot.
 RISCV64 = Arch("riscv64", "riscv64", "riscv", "riscv64-linux-gnu", "ttyS0",
-               "qemu-system-riscv64 -M virt -accel tcg,thread=multi")
+               "qemu-system-riscv64 -M virt -accel tcg,thread=single")
 
 COMPILERS = {"bullseye": "gcc-10", "bookworm": "gcc-12", "trixie": "gcc-14"}
 SYSROOT_PACKAGES = "busybox-static", "libc6-dev", "libnl-genl-3-dev", "libprotobuf-c-dev", \

@@ -5,7 +5,10 @@
  * is an instruction.
  */
 #include <linux/random.h>
+#include <pty.h>
+#include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
 #include "../workloads/workload.h"
 
@@ -58,6 +61,54 @@ static void call_getppid(long count)
 		getppid();
 }
 
+static __attribute__((noinline)) void compute(long depth) // NOLINT(misc-no-recursion)
+{
+	for (volatile int i = 0; !depth && i < 10000; i++)
+		;
+	if (depth)
+		compute(depth - 1);
+	page[0] = 0;
+}
+
+static void compute_deeply(long count)
+{
+	while (count--)
+		compute(8);
+}
+
+/* A terminal's reader keeps a mutex while it waits, so a second one contends even on one CPU. */
+static void contend(long count)
+{
+	int terminal, line, answers[2];
+	struct termios raw = { 0 };
+	pid_t readers[2];
+
+	cfmakeraw(&raw);
+	MUST(openpty(&terminal, &line, NULL, &raw, NULL));
+	MUST(pipe(answers));
+	for (size_t i = 0; i < 2; i++)
+		if (!(readers[i] = (pid_t)MUST(fork())))
+			for (;;)
+				MUST(write(answers[1], page, (size_t)MUST(read(line, page, 1))));
+	MUST(setpriority(PRIO_PROCESS, 0, 19));
+	while (count--) {
+		MUST(write(terminal, page, 1));
+		MUST(read(answers[0], page, 1));
+	}
+	kill(readers[0], SIGKILL);
+	kill(readers[1], SIGKILL);
+}
+
+static void run_compute(char **arguments)
+{
+	measure(compute_deeply, arguments[0]);
+}
+
+static void run_contend(char **arguments)
+{
+	measure(contend, arguments[0]);
+}
+
 static void run_syscall(char **arguments)
 {
 	measure(call_getppid, arguments[0]);
@@ -96,6 +147,8 @@ int main(int argc, char **argv)
 		{ "syscall", 1, run_syscall },
 		{ "kmem", 1, run_kmem },
 		{ "block", 1, run_block },
+		{ "compute", 1, run_compute },
+		{ "contend", 1, run_contend },
 		{ "busy", 0, show_busy },
 		{ "seed", 0, seed },
 		{ 0 },

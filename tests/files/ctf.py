@@ -51,11 +51,11 @@ class Recording:
             else struct.pack(self.sign + self.word, value)
 
     def packets(self, cpu):
-        return self.cpus.setdefault(cpu, [{"events": [], "lost": 0, "serial": 0}])
+        return self.cpus.setdefault(cpu, [{"body": bytearray(), "lost": 0, "serial": 0}])
 
     def new_packet(self, cpu, lost=0, skipped=0):
         last = self.packets(cpu)[-1]
-        self.packets(cpu).append({"events": [], "lost": last["lost"] + lost,
+        self.packets(cpu).append({"body": bytearray(), "lost": last["lost"] + lost,
                                   "serial": last["serial"] + 1 + skipped})
 
     def add(self, time, cpu, event, /, **fields):
@@ -67,9 +67,12 @@ class Recording:
             }};\n"""
         data = struct.pack(f"{self.sign}IQ", self.ids[event], time) + b"".join(
             map(self.encode, [*context, *fields.values()]))
-        if sum(len(each) for _, each in self.packets(cpu)[-1]["events"]) + len(data) > PACKET - 80:
+        if len(self.packets(cpu)[-1]["body"]) + len(data) > PACKET - 80:
             self.new_packet(cpu)
-        self.packets(cpu)[-1]["events"].append((time, data))
+        packet = self.packets(cpu)[-1]
+        packet.setdefault("first", time)
+        packet["last"] = time
+        packet["body"] += data
 
     def switch(self, time, cpu, prev, following, state=1):
         self.add(time, cpu, "sched_switch", prev_comm=f"t{prev}", prev_tid=prev, prev_prio=20,
@@ -81,8 +84,8 @@ class Recording:
         for cpu, packets in self.cpus.items():
             with open(self.folder / f"channel_{cpu}", "wb") as file:
                 for packet in packets:
-                    body = b"".join(data for _, data in packet["events"])
+                    body = packet["body"]
                     file.write((struct.pack(
                         f"{self.sign}I16sI6QI", 0xc1fc1fc1, self.uuid.bytes, 0,
-                        packet["events"][0][0], packet["events"][-1][0], (76 + len(body)) * 8,
+                        packet["first"], packet["last"], (76 + len(body)) * 8,
                         PACKET * 8, packet["serial"], packet["lost"], cpu) + body).ljust(PACKET, b"\0"))

@@ -63,7 +63,7 @@ def test_probing_what_the_tracer_calls_does_no_harm(guest, load):
     ("kernel:rcu_read_lock_held_zzzzzzzzzzzzzzzzzzzzzzzzzzzzzz", ["unknown, or inlined"]),
     ("kernel:notify_die", ["forbids"]),
     ("user:stacks:sixx", ["/bin/stacks has no function", "inlined"]),
-    ("user:stacks:0x1", ["no code at"]),
+    ("user:stacks:0x7000000", ["no code at"]),
     ("user:/nowhere:main", ["cannot open /nowhere"]),
     ("user:/init:main", ["not a program or library"]),
 ])

@@ -145,7 +145,8 @@ def test_lock_waits_have_stacks(guest, load):
 def test_a_part_of_a_capture_has_names(guest, load, mode, name):
     job = guest.run(f"""
         stacks shares 100000 &
-        ringside record --stacks cpu -F 499 -e +syscall {mode} -- calls count 60000
+        ringside record --stacks cpu --unwind dwarf:512 -e sys_getppid -b 16M {mode} -- \\
+            sh -c 'for _ in 1 2 3 4 5 6 7 8; do calls count 3000; sleep 0.2; done'
         kill $!
         cp $(ls trace.*trace | head -n 1) last
     """)
@@ -154,7 +155,7 @@ def test_a_part_of_a_capture_has_names(guest, load, mode, name):
 
 
 def test_a_cpu_that_comes_back_is_followed(guest, load):
-    trace = load(guest.run("""ringside record --stacks cpu -- sh -c '
+    trace = load(guest.run("""ringside record --stacks cpu --unwind dwarf:512 -- sh -c '
         echo 0 >/sys/devices/system/cpu/cpu1/online
         echo 1 >/sys/devices/system/cpu/cpu1/online
         sleep 1

@@ -43,8 +43,10 @@ def read_strace(log):
 
 @pytest.mark.only("6.12", "6.12-arm64", "6.12-armhf", "6.12-riscv64")
 def test_real_programs_agree_with_strace(guest, kernel, load):
-    """One run under both: GNU tar, a shell pipeline and a C compiler."""
-    tools = in_guest(kernel.userland("programs", "strace", "tar", "tcc"))
+    """One run under both: GNU tar, a shell pipeline and a C compiler; or m4, where there is none."""
+    compiler, arguments = ("m4", "tree/twice.c >twice.o") if kernel.arch.debian == "riscv64" \
+        else ("tcc", "-c tree/twice.c -o twice.o")
+    tools = in_guest(kernel.userland("programs", "strace", "tar", compiler))
     job = guest.run(f"""
         export LD_LIBRARY_PATH={tools}/usr/lib/{kernel.arch.triplet}
         mkdir -p tree/branch out
@@ -56,7 +58,7 @@ def test_real_programs_agree_with_strace(guest, kernel, load):
                 {tools}/usr/bin/tar cf tree.tar tree
                 {tools}/usr/bin/tar xf tree.tar -C out
                 cat out/tree/branch/* missing | sort -n | uniq | wc -l
-                {tools}/usr/bin/tcc -c tree/twice.c -o twice.o'
+                {tools}/usr/bin/{compiler} {arguments}'
     """)
     assert job.out == "3000\n"
     theirs = read_strace(job.text("log"))
@@ -215,17 +217,17 @@ def test_pids_are_followed_with_their_children(guest, load):
 
 
 def build_narrow(kernel, folder):
-    builder, *flags = {
-        "amd64": (kernel, "-m32"), "arm64": (KERNELS["6.12-armhf"], "-marm"),
-        "riscv64": (kernel, "-march=rv32imac", "-mabi=ilp32", "-mno-relax")}[kernel.arch.debian]
-    host.run(builder.compiler, f"--sysroot={builder.sysroot}", *flags, "-O2", "-static",
+    builder, flag = {"amd64": (kernel, "-m32"),
+                     "arm64": (KERNELS["6.12-armhf"], "-marm")}[kernel.arch.debian]
+    host.run(builder.compiler, f"--sysroot={builder.sysroot}", flag, "-O2", "-static",
              f"-I{builder.sysroot}/usr/include/{builder.arch.triplet}",
              "-nostdlib", "-fno-pie", "-no-pie", "-o", folder / "narrow",
              host.PROJECT / "tests/special/narrow.c")
     return folder / "narrow"
 
 
-@pytest.mark.only(*ALL_BUT_ARMHF)
+# Debian's RISC-V kernel runs no 32-bit programs.
+@pytest.mark.only(*(name for name in ALL_BUT_ARMHF if "riscv" not in name))
 @pytest.mark.parametrize("events", ["syscall", "sys_getppid,sys_openat,sys_fcntl64,sys_execve"])
 def test_32_and_64_bit_programs_together(guest, kernel, load, tmp_path, events):
     job = guest.run(f"""

@@ -13,8 +13,11 @@ RINGSIDE_FILES = "collector include module/uapi proto docs/ringside.1 \
 require ringside.inc
 SRC_URI += "file://run-ptest"
 
-PACKAGECONFIG ??= "zlib"
+PACKAGECONFIG ??= "zlib libdw"
 PACKAGECONFIG[zlib] = "WITH_ZLIB=yes,WITH_ZLIB=no,zlib"
+PACKAGECONFIG[libdw] = "WITH_LIBDW=yes,WITH_LIBDW=no,elfutils"
+PACKAGECONFIG[babeltrace] = "WITH_BABELTRACE=yes,WITH_BABELTRACE=no,babeltrace2"
+PACKAGECONFIG[jansson] = "WITH_JANSSON=yes,WITH_JANSSON=no,jansson"
 
 EXTRA_OEMAKE = "${PACKAGECONFIG_CONFARGS} BINDIR=${bindir} INCLUDEDIR=${includedir} \
                 DATADIR=${datadir} UDEVDIR=${nonarch_base_libdir}/udev \

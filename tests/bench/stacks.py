@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: MIT
+"""Instructions for each stack and its event, to a file, beside perf record -g."""
+import json
+from collections import namedtuple
+
+from counting import BUFFER_MIB, Run
+from harness import host
+from harness.perfetto import Trace
+
+Kind = namedtuple("Kind", "kind name iterations ours theirs count_sql")
+
+WITH = "select count(*) from slice join args using (arg_set_id) where key = 'debug.{}'".format
+KINDS = [
+    Kind("cpu", "compute", 6000, "-e marker -F 10000", "-e cpu-clock -F 10000",
+         "select count(*) from perf_sample"),
+    Kind("offcpu", "switch", 3000, "-e sched_switch --min-wait 0s", "-e sched:sched_switch",
+         WITH("stack")),
+    Kind("waker", "switch", 3000, "-e sched_switch --min-wait 0s", "-e sched:sched_waking",
+         WITH("waker_stack")),
+    Kind("alloc", "kmem", 3000, "-e kmalloc", "-e kmem:kmalloc", WITH("stack")),
+    Kind("lock", "contend", 3000, "-e lock", "-e lock:contention_begin", WITH("stack")),
+    Kind("probe", "syscall", 6000, "-e marker --probe kernel:__x64_sys_getppid",
+         "-e bench:call -e bench:back/call-graph=no/", WITH("stack")),
+]
+
+
+def ringside(unwinding):
+    def run(counter, kind, iterations):
+        job, *times = counter.run(f"""
+            ringside record -b {BUFFER_MIB}M {kind.ours} --stacks {kind.kind} \\
+                --unwind {unwinding} -- {counter.command(kind, iterations)}
+            load busy >closed
+            ringside status --json
+        """)
+        if any(cpu["lost"] for cpu in json.loads(job.out)["cpus"]):
+            raise host.Failure(f"ringside lost events:\n{job.out}")
+        with Trace(job.folder / "trace.pftrace") as trace:
+            return Run(*times, trace.value(kind.count_sql), trace.path.stat().st_size)
+
+    return run
+
+
+def perf(counter, kind, iterations):
+    probes = "/sys/kernel/tracing/kprobe_events"
+    job, *times = counter.run(f"""
+        echo 'p:bench/call __x64_sys_getppid %di %si %dx %cx %r8 %r9' >{probes}
+        echo 'r:bench/back __x64_sys_getppid $retval' >>{probes}
+        perf record -a -g -k mono -m {BUFFER_MIB}M -B -N --no-bpf-event --synth=no {kind.theirs} \\
+            -- {counter.command(kind, iterations)} >&2
+        load busy >closed
+        perf report --stats >stats
+        stat -c %s perf.data
+        rm perf.data
+        echo >{probes}
+    """)
+    stats = job.text("stats")
+    if "LOST events" in stats:
+        raise host.Failure(f"perf lost events:\n{stats}")
+    first_event = stats.partition(" stats:")[2].partition(" stats:")[2].partition(" stats:")[0]
+    samples = first_event.partition("SAMPLE events:")[2].split()[:1] or [0]
+    return Run(*times, int(samples[0]), int(job.out))
+
+
+def cost(counter, kind, tracer):
+    """Its run less its own short one, and less the same difference untraced. A short run meets the
+    same functions, so naming them, which is done once, is left out."""
+    short = kind.iterations // 10
+    counter.untraced(kind, short)
+    bare = counter.untraced(kind, kind.iterations).time_to_close \
+        - counter.untraced(kind, short).time_to_close
+    tracer(counter, kind, short)
+    brief, full = tracer(counter, kind, short), tracer(counter, kind, kind.iterations)
+    stacks = full.events - brief.events
+    return (full.time_to_close - brief.time_to_close - bare) / stacks, \
+        (full.size - brief.size) / stacks
+
+
+def measure(counter, chosen):
+    kinds = [kind for kind in KINDS if not chosen or kind.kind in chosen]
+    tracers = {"perf record -g": perf, "ringside, fp": ringside("fp"),
+               "ringside, dwarf": ringside("dwarf")}
+    costs = {}
+    for kind in kinds:
+        for name, tracer in tracers.items():
+            host.say(f"{kind.kind}: {name}")
+            costs[name, kind] = cost(counter, kind, tracer)
+    ratios = {kind: costs["ringside, fp", kind][0] / costs["perf record -g", kind][0]
+              for kind in kinds}
+    print(f"\n{'Per stack':32}", *(f"{kind.kind:>8}" for kind in kinds))
+    for place, what in enumerate(["Instructions", "Bytes"]):
+        for name in tracers:
+            print(f"{f'{what}: {name}':32}", *(f"{costs[name, kind][place]:8.0f}" for kind in kinds))
+    print(f"{'Instructions: fp over perf':32}", *(f"{ratio:8.2f}" for ratio in ratios.values()))
+    return [(ratio <= 0.5, f"A {kind.kind} stack: at most half of perf's")
+            for kind, ratio in ratios.items()]
