@@ -8,6 +8,7 @@ ringside-y := $(addprefix module/, \
 	events/identity.o events/sched.o events/irq.o events/kmem.o events/alloc.o \
 	events/syscall.o events/fault.o events/workqueue.o events/signal.o events/power.o \
 	events/lock.o events/marker.o events/function.o)
+ringside-$(CONFIG_UNWINDER_ORC) += module/compat/orc.o
 ringside-$(CONFIG_BLOCK) += module/events/block.o
 
 # Older kernels default to C89.

@@ -2,6 +2,7 @@
 #include <linux/module.h>
 
 #include "capture.h"
+#include "compat/unwind.h"
 #include "device.h"
 #include "events/marker.h"
 #include "netlink.h"
@@ -16,9 +17,12 @@ static int __init rs_init(void)
 	rs_probes_find();
 	rs_paths_init();
 
-	err = rs_marker_register();
+	err = rs_unwinder_init();
 	if (err)
 		return err;
+	err = rs_marker_register();
+	if (err)
+		goto exit_unwinder;
 	err = rs_start_from_parameters();
 	if (err)
 		goto unregister_marker;
@@ -36,6 +40,8 @@ stop:
 	rs_capture_stop(NULL);
 unregister_marker:
 	rs_marker_unregister();
+exit_unwinder:
+	rs_unwinder_exit();
 	return err;
 }
 
@@ -46,6 +52,7 @@ static void __exit rs_exit(void)
 	rs_device_unregister();
 	rs_capture_stop(NULL);
 	rs_marker_unregister();
+	rs_unwinder_exit();
 }
 
 module_init(rs_init);

@@ -5,7 +5,6 @@
  */
 #include <linux/percpu.h>
 #include <linux/sched/task_stack.h>
-#include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 #include <asm/irq_regs.h>
 
@@ -50,26 +49,31 @@ static bool copy_user(void *to, u64 address, size_t size)
 	return !err;
 }
 
+/* With page faults disabled. */
+static __always_inline bool get_word(u64 *value, u64 address, unsigned int size)
+{
+	const void __user *from = u64_to_user_ptr(address);
+
+	if (!access_ok(from, size))
+		return false;
+	if (size == sizeof(long))
+		return !__get_user(*value, (const unsigned long __user *)from);
+	return !__get_user(*value, (const u32 __user *)from);
+}
+
 bool rs_peek_user(u64 *value, u64 address, unsigned int size)
 {
-	u32 narrow;
+	bool is_there;
 
-	if (size == sizeof(*value))
-		return copy_user(value, address, size);
-	if (!copy_user(&narrow, address, sizeof(narrow)))
-		return false;
-	*value = narrow;
-	return true;
+	pagefault_disable();
+	is_there = get_word(value, address, size);
+	pagefault_enable();
+	return is_there;
 }
 
 static __always_inline unsigned int trace_kernel(struct workspace *space)
 {
-	unsigned int count = 0;
-
-#ifdef CONFIG_STACKTRACE
-	count = stack_trace_save(space->trace, ARRAY_SIZE(space->trace), 0);
-#endif
-	return count;
+	return rs_trace_here(space->trace, ARRAY_SIZE(space->trace), space->fields.irq_context);
 }
 
 /* Returns the place of the first frame that is at @address, or @count. */
@@ -84,48 +88,47 @@ static unsigned int find_frame(const struct workspace *space, unsigned int count
 	return at;
 }
 
+/* For the first few, for which there is always room. */
 static void add_kernel_frame(struct workspace *space, unsigned long address)
 {
-	if (space->fields.kernel_count < RS_MAX_KERNEL_FRAMES)
-		space->words[space->fields.kernel_count++] = address;
-	else
-		space->fields.flags |= RS_STACK_IS_CUT;
+	space->words[space->fields.kernel_count++] = address;
 }
 
 static void add_kernel_frames(struct workspace *space, unsigned int first, unsigned int end)
 {
-	if (first > end || end == ARRAY_SIZE(space->trace))
+	unsigned int count = space->fields.kernel_count;
+
+	for (; first < end && count < RS_MAX_KERNEL_FRAMES; first++)
+		space->words[count++] = space->trace[first];
+	space->fields.kernel_count = count;
+	if (first != end || end == ARRAY_SIZE(space->trace))
 		space->fields.flags |= RS_STACK_IS_CUT;
-	for (; first < end; first++)
-		add_kernel_frame(space, space->trace[first]);
 }
 
 /* Returns whether it came to the outermost frame. */
-static bool follow_frame_pointers(struct workspace *space, const struct rs_convention *abi,
-				  u64 *frames)
+static __always_inline bool follow_frame_pointers(struct workspace *space,
+						  const struct rs_convention *abi, u64 *frames,
+						  unsigned int word)
 {
-	const int low = min(abi->saved_fp, abi->saved_caller) * abi->word;
 	u64 fp = space->registers.r[abi->fp], floor = space->registers.r[abi->sp];
+	const int low = abi->saved_fp * (int)word;
+	unsigned int count = space->fields.user_count;
 
 	/* Thumb code keeps no frame that can be followed. */
 	if (space->fields.abi == RS_ABI_ARM && space->registers.pc & 1)
 		return false;
 
-	while (fp >= floor && !(fp & (abi->word - 1)) &&
-	       space->fields.user_count < RS_MAX_USER_FRAMES) {
-		/* In every ABI the caller lies just above the saved frame pointer. */
-		union {
-			u64 wide[2];
-			u32 narrow[2];
-		} saved;
-
-		if (!copy_user(&saved, fp + low, 2 * abi->word))
-			return false;
-		frames[space->fields.user_count++] = abi->word == 8 ? saved.wide[1] :
-								      saved.narrow[1];
+	pagefault_disable();
+	/* In every ABI the caller lies just above the saved frame pointer. */
+	while (fp >= floor && !(fp & (word - 1)) && count < RS_MAX_USER_FRAMES &&
+	       get_word(&frames[count], fp + low + word, word)) {
 		floor = fp + 1;
-		fp = abi->word == 8 ? saved.wide[0] : saved.narrow[0];
+		if (!get_word(&fp, fp + low, word))
+			fp = 1;
+		count++;
 	}
+	pagefault_enable();
+	space->fields.user_count = count;
 	return !fp;
 }
 
@@ -178,7 +181,8 @@ static void add_user_stack(struct workspace *space, unsigned long caller)
 	words[fields->user_count++] = space->registers.pc;
 	if (caller)
 		words[fields->user_count++] = caller;
-	if (!follow_frame_pointers(space, abi, words))
+	if (!(abi->word == sizeof(long) ? follow_frame_pointers(space, abi, words, sizeof(long)) :
+					  follow_frame_pointers(space, abi, words, sizeof(u32))))
 		fields->flags |= RS_USER_STACK_IS_CUT;
 }
 
@@ -272,6 +276,10 @@ void rs_stack_at_entry(struct pt_regs *regs, unsigned long function, unsigned lo
 		return;
 	if (user_mode(regs)) {
 		add_user_stack(space, caller);
+	} else if ((count = rs_trace_at_entry(regs, space->trace, ARRAY_SIZE(space->trace),
+					      irq_context))) {
+		add_kernel_frame(space, function + 1);
+		add_rest(space, 0, count);
 	} else {
 		count = trace_kernel(space);
 		add_kernel_frame(space, function + 1);

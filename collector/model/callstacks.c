@@ -75,6 +75,18 @@ struct frame *callstacks_plain_frame(struct callstacks *store, const char *image
 				text_of(name));
 }
 
+static void study(struct callstack *stack)
+{
+	for (size_t i = stack->count; i-- && frame_is_kernel(stack->frames[i]);) {
+		const char *name = stack->frames[i]->name;
+
+		stack->is_in_kernel = true;
+		stack->is_for_io |= text_starts_with(text_of(name), "io_schedule");
+		if (!stack->blocker && !strstr(name, "schedule"))
+			stack->blocker = name;
+	}
+}
+
 struct callstack *callstacks_stack(struct callstacks *store, struct frame *const *frames,
 				   size_t count)
 {
@@ -85,6 +97,7 @@ struct callstack *callstacks_stack(struct callstacks *store, struct frame *const
 	if (!stack->count) {
 		stack->count = count;
 		memcpy((void *)stack->frames, (const void *)frames, size);
+		study(stack);
 	}
 	return stack;
 }
@@ -99,14 +112,6 @@ void frame_add_line(struct frame *frame, struct text function, struct text file,
 		format_text("%.*s", (int)MIN(file.size, MAX_FRAME_NAME), file.start),
 		line,
 	};
-}
-
-const char *callstack_blocker(const struct callstack *stack)
-{
-	for (size_t i = stack->count; i-- && frame_is_kernel(stack->frames[i]);)
-		if (!strstr(stack->frames[i]->name, "schedule"))
-			return stack->frames[i]->name;
-	return NULL;
 }
 
 void callstack_describe(const struct callstack *stack, char *to, size_t room)

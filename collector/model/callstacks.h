@@ -4,6 +4,7 @@
 #define MODEL_CALLSTACKS_H
 
 #include "base/map.h"
+#include "model/words.h"
 #include "symbols/elf_file.h"
 
 #define MAX_FRAMES 256
@@ -15,12 +16,6 @@
 #define FRAME_CUT "[cut]"
 #define FRAME_INTERRUPT "[interrupt]"
 #define FRAME_UNKNOWN "[unknown]"
-
-/* For the consumer. */
-struct interned_id {
-	uint32_t id;
-	uint32_t generation;
-};
 
 /* The code of a file. */
 struct image {
@@ -54,6 +49,11 @@ struct callstack {
 	struct interned_id interned;
 	bool is_sampled;
 	bool is_described; /* its text has been interned too */
+	struct interned_id interned_blocker;
+
+	const char *blocker; /* the kernel function that would have gone to sleep, or NULL */
+	bool is_for_io;
+	bool is_in_kernel;
 	size_t count;
 	struct frame *frames[]; /* the outermost first */
 };
@@ -94,9 +94,6 @@ static inline const char *frame_function(const struct frame *frame, size_t level
 {
 	return level ? frame->lines[frame->line_count - 1 - level].function : frame->name;
 }
-
-/* The kernel function that went to sleep, or NULL. */
-const char *callstack_blocker(const struct callstack *stack);
 
 /* The innermost functions first, for people to read. It is cut to fit. */
 void callstack_describe(const struct callstack *stack, char *to, size_t room);

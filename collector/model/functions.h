@@ -4,6 +4,7 @@
 #define MODEL_FUNCTIONS_H
 
 #include "base/map.h"
+#include "model/words.h"
 
 /* Names the function at an address, as "NAME" or "NAME [MODULE]", or leaves "". */
 typedef void function_namer(void *context, uint64_t address, char *name, size_t room);
@@ -11,9 +12,7 @@ typedef void function_namer(void *context, uint64_t address, char *name, size_t 
 struct function {
 	bool is_locking; /* it takes a lock for its caller, or is part of the tracing */
 
-	/* For the consumer. */
-	uint32_t id;
-	uint32_t id_generation;
+	struct interned_id interned;
 
 	char name[];
 };

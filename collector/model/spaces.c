@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "base/text.h"
 #include "model/spaces.h"
 
 #include <stdlib.h>
@@ -44,6 +45,8 @@ static void add_mapping(struct space *space, const struct rs_mapping *new)
 		count++;
 	}
 	free(space->mappings);
+	space->version = text_hash((struct text){ (const char *)new, sizeof(*new) },
+				   space->version);
 	space->mappings = kept;
 	space->count = count;
 }
@@ -56,7 +59,9 @@ static void take_mapping(struct spaces *spaces, const struct rs_mapping *mapping
 	} else if (mapping->end > mapping->start) {
 		add_mapping(get_space(spaces, mapping->tgid), mapping);
 	} else {
-		get_space(spaces, mapping->tgid)->count = 0;
+		struct space *space = get_space(spaces, mapping->tgid);
+
+		space->version = space->count = 0;
 	}
 }
 
@@ -70,7 +75,7 @@ static void inherit(struct spaces *spaces, const struct rs_task *child)
 	space = get_space(spaces, child->tgid);
 	free(space->mappings);
 	*space = (struct space){ child->birth, allocate(parent->count, sizeof(*space->mappings)),
-				 parent->count };
+				 parent->count, parent->version };
 	for (size_t i = 0; i < space->count; i++) {
 		space->mappings[i] = parent->mappings[i];
 		space->mappings[i].tgid = child->tgid;

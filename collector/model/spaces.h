@@ -10,6 +10,7 @@ struct space {
 	uint64_t birth; /* of its process, or 0 if that was before we began */
 	struct rs_mapping *mappings; /* by address */
 	size_t count;
+	uint64_t version; /* two with the same have the same mappings */
 };
 
 struct spaces {

@@ -103,6 +103,12 @@ enum word {
 		WORD_COUNT
 };
 
+/* For a consumer that gives ids to other texts, and now and then starts afresh. */
+struct interned_id {
+	uint32_t id;
+	uint32_t generation;
+};
+
 extern const char *const words[WORD_COUNT];
 
 /* Returns WORD_NONE if the text is no word. */

@@ -159,9 +159,7 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 	to = wire_number(to, SAMPLE_PID, sample->pid);
 	to = wire_number(to, SAMPLE_TID, sample->tid);
 	to = wire_number(to, SAMPLE_STACK, stack->interned.id);
-	to = wire_number(to, SAMPLE_MODE,
-			 frame_is_kernel(stack->frames[stack->count - 1]) ? MODE_KERNEL :
-									    MODE_USER);
+	to = wire_number(to, SAMPLE_MODE, stack->is_in_kernel ? MODE_KERNEL : MODE_USER);
 	to = wire_number(to, SAMPLE_COUNT, sample->serial);
 	tracks->output->next = wire_close(packet, wire_close(fields, to));
 }

@@ -59,7 +59,8 @@ void write_call(struct writer *writer, struct cpu *cpu, const struct event *even
 	stack_cut(writer, stack, event->time, earlier);
 	writer->totals.missed_returns += stack->depth == MAX_OPEN_SLICES;
 
-	name = tracks_intern(tracks, event->time, INTERNED_NAME, text_of(function->name));
+	name = tracks_intern_once(tracks, event->time, INTERNED_NAME, function->name,
+				  &writer->probe_names[call->probe]);
 	caller = tracks_intern_stack(
 		tracks, event->time,
 		resolve_caller(&writer->resolver,

@@ -58,11 +58,6 @@ struct cpu {
 	struct raw_stack *stacks[2][RS_STACK_KINDS]; /* of no thread's; [1] in a hard interrupt */
 };
 
-struct interned_call {
-	uint32_t id;
-	uint32_t generation;
-};
-
 struct writer {
 	struct tasks tasks;
 	struct cpu *cpus;
@@ -97,7 +92,8 @@ struct writer {
 	struct allocations allocations;
 	struct counter outstanding[POOLS];
 
-	struct interned_call call_names[RS_MAX_CALLS];
+	struct interned_id call_names[RS_MAX_CALLS];
+	struct interned_id probe_names[RS_MAX_PROBES];
 	struct map marker_users;
 
 	struct resolver resolver;

@@ -65,7 +65,7 @@ void write_remark(struct tracks *tracks, enum sequence sequence, uint64_t time, 
 		const struct callstack *stack = remark_note(remark, WORD_STACK)->stack;
 
 		mark_wait_begins(tracks, track, time - MIN(length, time),
-				 stack ? callstack_blocker(stack) : NULL);
+				 stack ? stack->blocker : NULL);
 	}
 	mark = mark_begin(tracks, sequence, time, track, remark->type, name);
 	if (remark->category)

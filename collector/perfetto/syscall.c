@@ -22,8 +22,8 @@ static void mark_paths(struct mark *mark, const uint32_t paths[RS_OPERANDS])
 
 static uint32_t intern_name(struct writer *writer, uint64_t time, uint16_t call)
 {
-	struct interned_call unkept = { 0 };
-	struct interned_call *name = call < RS_MAX_CALLS ? &writer->call_names[call] : &unkept;
+	struct interned_id unkept = { 0 };
+	struct interned_id *name = call < RS_MAX_CALLS ? &writer->call_names[call] : &unkept;
 
 	if (name->generation != writer->tracks.generation) {
 		name->id = tracks_intern(&writer->tracks, time, INTERNED_NAME,

@@ -118,15 +118,6 @@ uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind 
 	return kept->id;
 }
 
-uint32_t tracks_intern_function(struct tracks *tracks, uint64_t time, struct function *function)
-{
-	if (function->id_generation != tracks->generation) {
-		function->id = tracks_intern(tracks, time, INTERNED_VALUE, text_of(function->name));
-		function->id_generation = tracks->generation;
-	}
-	return function->id;
-}
-
 static uint64_t describe(struct tracks *tracks, uint64_t time, Pb__TrackDescriptor *track)
 {
 	Pb__Packet packet = PB__PACKET__INIT;

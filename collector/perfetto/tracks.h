@@ -35,7 +35,24 @@ uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, struct task *pr
 /* Each returns an id for SEQUENCE_RECORDED. A function's is a value. */
 uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind kind,
 		       struct text text);
-uint32_t tracks_intern_function(struct tracks *tracks, uint64_t time, struct function *function);
+
+/* For a text that comes often, and whose id can be kept beside it. */
+static inline uint32_t tracks_intern_once(struct tracks *tracks, uint64_t time,
+					  enum interned_kind kind, const char *text,
+					  struct interned_id *kept)
+{
+	if (unlikely(kept->generation != tracks->generation))
+		*kept = (struct interned_id){ tracks_intern(tracks, time, kind, text_of(text)),
+					      tracks->generation };
+	return kept->id;
+}
+
+static inline uint32_t tracks_intern_function(struct tracks *tracks, uint64_t time,
+					      struct function *function)
+{
+	return tracks_intern_once(tracks, time, INTERNED_VALUE, function->name,
+				  &function->interned);
+}
 
 /* Starts afresh if many texts have gathered, so that no one keeps them all. Says if it did. */
 bool tracks_limit_texts(struct tracks *tracks, uint64_t time);

@@ -15,28 +15,19 @@ struct ending {
 	const struct raw_stack *waker_stack; /* may be NULL */
 };
 
-static bool is_for_io(const struct callstack *stack)
-{
-	for (size_t i = 0; i < stack->count; i++)
-		if (frame_is_kernel(stack->frames[i]) &&
-		    !strncmp(stack->frames[i]->name, "io_schedule", strlen("io_schedule")))
-			return true;
-	return false;
-}
-
 /* This names the function on Perfetto's own track of the thread's states. */
-static void write_reason(struct writer *writer, const struct task *task,
-			 const struct callstack *stack, const struct ending *ending)
+static void write_reason(struct writer *writer, const struct task *task, struct callstack *stack,
+			 const struct ending *ending)
 {
 	struct cpu *cpu = ending->cpu ? ending->cpu : writer->cpus;
-	const uint32_t symbol = tracks_intern(&writer->tracks, ending->time, INTERNED_SYMBOL,
-					      text_of(callstack_blocker(stack)));
+	const uint32_t symbol = tracks_intern_once(&writer->tracks, ending->time, INTERNED_SYMBOL,
+						   stack->blocker, &stack->interned_blocker);
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, ending->time - 1, cpu->running->tid,
 					   FTRACE_BLOCKED_REASON);
 
 	to = wire_number(wire_number(to, REASON_PID, task->tid), REASON_CALLER, symbol);
-	bundle_end_message(bundle, wire_number(to, REASON_IO_WAIT, is_for_io(stack)));
+	bundle_end_message(bundle, wire_number(to, REASON_IO_WAIT, stack->is_for_io));
 }
 
 static void mark_waker(struct writer *writer, struct mark *mark, const struct event *waking)
@@ -54,7 +45,7 @@ static void write_wait(struct writer *writer, struct task *task, const struct en
 	struct activity *activity = task->activity;
 	const struct raw_stack *raw = activity->stacks[RS_STACK_OFFCPU];
 	struct callstack *stack = raw ? resolve_stack(&writer->resolver, raw) : NULL;
-	const char *blocker = stack ? callstack_blocker(stack) : NULL;
+	const char *blocker = stack ? stack->blocker : NULL;
 	struct tracks *tracks = &writer->tracks;
 	uint32_t own = 0, waker = 0;
 	struct mark mark;

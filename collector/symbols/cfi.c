@@ -18,7 +18,12 @@ struct cfi {
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf;
 	Dwarf_CFI *debug_frame;
-	struct map rules; /* by address: a Dwarf_Frame, or NULL */
+	struct map rules; /* by address */
+};
+
+struct rules {
+	Dwarf_Frame *frame; /* NULL if there are none */
+	uint32_t restored; /* a bit for each register that has one */
 };
 
 static bool has_debug_frame(Elf *elf)
@@ -60,33 +65,44 @@ struct cfi *cfi_new(int fd, uint64_t file_size)
 	return cfi;
 }
 
+static void forget_rules(struct cfi *cfi)
+{
+	map_for_each(&cfi->rules, entry)
+		free(((struct rules *)entry->pointer)->frame);
+	map_destroy_and_free(&cfi->rules);
+}
+
+static const struct rules *rules_at(struct cfi *cfi, uint64_t address)
+{
+	struct rules *rules = map_find(&cfi->rules, address | UINT64_C(1) << 63)->pointer;
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	if (rules)
+		return rules;
+	if (cfi->rules.count == MAX_KEPT_RULES) {
+		forget_rules(cfi);
+		map_init(&cfi->rules);
+	}
+	rules = map_get(&cfi->rules, address | UINT64_C(1) << 63, sizeof(*rules));
+	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &rules->frame) &&
+	    dwarf_cfi_addrframe(cfi->debug_frame, address, &rules->frame))
+		rules->frame = NULL;
+	for (int number = 0; rules->frame && number < RS_MAX_REGISTERS; number++)
+		if (!dwarf_frame_register(rules->frame, number, room, &ops, &count) && count)
+			rules->restored |= 1u << number;
+	return rules;
+}
+
 void cfi_free(struct cfi *cfi)
 {
 	if (!cfi)
 		return;
-	map_destroy_and_free(&cfi->rules);
+	forget_rules(cfi);
 	dwarf_cfi_end(cfi->eh_frame);
 	dwarf_end(cfi->dwarf);
 	elf_end(cfi->elf);
 	free(cfi);
-}
-
-static Dwarf_Frame *rules_at(struct cfi *cfi, uint64_t address)
-{
-	struct map_entry *entry = map_find(&cfi->rules, address | UINT64_C(1) << 63);
-	Dwarf_Frame *frame;
-
-	if (entry->key)
-		return entry->pointer;
-	if (cfi->rules.count == MAX_KEPT_RULES) {
-		map_destroy_and_free(&cfi->rules);
-		map_init(&cfi->rules);
-	}
-	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) &&
-	    dwarf_cfi_addrframe(cfi->debug_frame, address, &frame))
-		frame = NULL;
-	map_insert(&cfi->rules, address | UINT64_C(1) << 63)->pointer = frame;
-	return frame;
 }
 
 struct evaluation {
@@ -167,10 +183,16 @@ static bool apply(struct evaluation *state, const Dwarf_Op *op)
 	}
 }
 
-static bool evaluate(struct evaluation state, const Dwarf_Op *ops, size_t count, uint64_t *value)
+static bool evaluate(const struct machine *machine, uint64_t cfa, bool is_value,
+		     const Dwarf_Op *ops, size_t count, uint64_t *value)
 {
+	struct evaluation state;
 	uint64_t result;
 
+	state.machine = machine;
+	state.cfa = cfa;
+	state.depth = 0;
+	state.is_value = is_value;
 	for (size_t i = 0; i < count; i++)
 		if (!apply(&state, &ops[i]))
 			return false;
@@ -196,14 +218,13 @@ static enum unwound recover(Dwarf_Frame *frame, int number, const struct machine
 		return UNWIND_FAILED;
 	if (!count)
 		return ops ? UNWOUND_ALL : UNWOUND;
-	return evaluate((struct evaluation){ .machine = machine, .cfa = cfa }, ops, count, value) ?
-		       UNWOUND :
-		       UNWIND_FAILED;
+	return evaluate(machine, cfa, false, ops, count, value) ? UNWOUND : UNWIND_FAILED;
 }
 
 enum unwound cfi_step(struct cfi *cfi, uint64_t address, struct machine *machine)
 {
-	Dwarf_Frame *frame = cfi ? rules_at(cfi, address) : NULL;
+	const struct rules *rules = cfi ? rules_at(cfi, address) : NULL;
+	Dwarf_Frame *frame = rules ? rules->frame : NULL;
 	const struct machine callee = *machine;
 	enum unwound result;
 	int return_column;
@@ -215,16 +236,14 @@ enum unwound cfi_step(struct cfi *cfi, uint64_t address, struct machine *machine
 		return UNWIND_NO_RULE;
 	return_column = dwarf_frame_info(frame, NULL, NULL, &machine->pc_is_exact);
 	if (return_column < 0 || return_column >= RS_MAX_REGISTERS ||
-	    dwarf_frame_cfa(frame, &ops, &count) ||
-	    !evaluate((struct evaluation){ .machine = &callee, .is_value = true }, ops, count,
-		      &cfa))
+	    dwarf_frame_cfa(frame, &ops, &count) || !evaluate(&callee, 0, true, ops, count, &cfa))
 		return UNWIND_FAILED;
 
 	machine->pc = callee.r[return_column];
 	result = recover(frame, return_column, &callee, cfa, &machine->pc);
 	machine->r[machine->abi->sp] = cfa;
-	for (int number = 0; number < RS_MAX_REGISTERS && result == UNWOUND; number++)
-		recover(frame, number, &callee, cfa, &machine->r[number]);
+	for (uint32_t left = rules->restored; left && result == UNWOUND; left &= left - 1)
+		recover(frame, __builtin_ctz(left), &callee, cfa, &machine->r[__builtin_ctz(left)]);
 	return result;
 }
 

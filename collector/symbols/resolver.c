@@ -9,6 +9,7 @@
 
 /* An entry point only sets up the call that never returns. */
 #define ENTRY_POINT_SIZE 64
+#define MAX_KNOWN_STACKS 8192
 
 struct known_frame {
 	struct frame *frame;
@@ -54,6 +55,7 @@ static void start_store(struct resolver *resolver)
 	callstacks_init(&resolver->store);
 	map_init(&resolver->kernel_frames);
 	map_init(&resolver->user_frames);
+	map_init(&resolver->known_stacks);
 }
 
 static void end_store(struct resolver *resolver)
@@ -61,6 +63,7 @@ static void end_store(struct resolver *resolver)
 	callstacks_destroy(&resolver->store);
 	map_destroy_and_free(&resolver->kernel_frames);
 	map_destroy_and_free(&resolver->user_frames);
+	map_destroy(&resolver->known_stacks);
 }
 
 void resolver_init(struct resolver *resolver, struct binaries *binaries, struct functions *kernel)
@@ -364,9 +367,9 @@ static void begin(struct builder *builder, struct resolver *resolver)
 	builder->has_root = false;
 }
 
-struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stack *raw)
+static struct callstack *build_stack(struct resolver *resolver, const struct raw_stack *raw,
+				     const struct space *space)
 {
-	const struct space *space = spaces_of(&resolver->spaces, raw->tgid);
 	struct builder builder;
 
 	begin(&builder, resolver);
@@ -384,15 +387,49 @@ struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stac
 	return finish(&builder);
 }
 
+static struct map_entry *place_of(struct resolver *resolver, const uint64_t *parts, size_t count,
+				  uint64_t seed)
+{
+	if (unlikely(resolver->known_stacks.count == MAX_KNOWN_STACKS)) {
+		map_destroy(&resolver->known_stacks);
+		map_init(&resolver->known_stacks);
+	}
+	for (size_t i = 0; i < count; i++)
+		seed = (seed ^ seed >> 29 ^ parts[i]) * UINT64_C(0x9e3779b97f4a7c15);
+	return map_insert(&resolver->known_stacks, seed | 1);
+}
+
+struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stack *raw)
+{
+	const struct space *space = spaces_of(&resolver->spaces, raw->tgid);
+	struct map_entry *known;
+	uint64_t fields;
+
+	if (raw->fields.flags & RS_STACK_HAS_REGISTERS)
+		return build_stack(resolver, raw, space);
+	memcpy(&fields, &raw->fields, sizeof(fields));
+	known = place_of(resolver, raw->words,
+			 (size_t)raw->fields.kernel_count + raw->fields.user_count,
+			 fields * UINT64_C(0xbf58476d1ce4e5b9) +
+				 (space && raw->fields.user_count ? space->version : 0));
+	if (!known->pointer)
+		known->pointer = build_stack(resolver, raw, space);
+	return known->pointer;
+}
+
 struct callstack *resolve_caller(struct resolver *resolver, uint32_t tgid, uint64_t address)
 {
+	const struct space *space = spaces_of(&resolver->spaces, tgid);
+	struct map_entry *known = place_of(resolver, &address, 1, space ? space->version : !tgid);
 	struct builder builder;
 
+	if (known->pointer)
+		return known->pointer;
 	begin(&builder, resolver);
 	if (tgid)
-		add_user_frame(&builder, spaces_of(&resolver->spaces, tgid), RS_ABI_ARM64, &address,
-			       false);
+		add_user_frame(&builder, space, RS_ABI_ARM64, &address, false);
 	else
 		add_frame(&builder, kernel_frame(resolver, address)->frame);
-	return finish(&builder);
+	known->pointer = finish(&builder);
+	return known->pointer;
 }

@@ -26,6 +26,7 @@ struct resolver {
 	struct functions *kernel;
 	struct map kernel_frames;
 	struct map user_frames;
+	struct map known_stacks; /* by their addresses */
 };
 
 void resolver_init(struct resolver *resolver, struct binaries *binaries, struct functions *kernel);

@@ -1,12 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Where stack_trace_save() cannot see past an interrupt. */
+/*
+ * The kernel's stack, as return addresses. The last two list a function's callers, or
+ * return 0 if those must be picked out of what rs_trace_here() gives.
+ */
 #ifndef RS_COMPAT_UNWIND_H
 #define RS_COMPAT_UNWIND_H
 
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
+#include <linux/stacktrace.h>
 
-/* Lists the callers of the interrupted function. Returns 0 if the kernel's own unwinder will do. */
+#ifdef CONFIG_UNWINDER_ORC
+int rs_unwinder_init(void);
+void rs_unwinder_exit(void);
+
+/* In an interrupt, it may leave out what was interrupted. */
+unsigned int rs_trace_here(unsigned long *trace, unsigned int room, bool is_in_interrupt);
+unsigned int rs_trace_at_entry(struct pt_regs *regs, unsigned long *trace, unsigned int room,
+			       bool is_in_interrupt);
+unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned long *trace, unsigned int room);
+#else
+#define rs_unwinder_init() 0
+#define rs_unwinder_exit() ((void)0)
+
+#ifdef CONFIG_STACKTRACE
+#define rs_trace_here(trace, room, is_in_interrupt) stack_trace_save(trace, room, 0)
+#else
+#define rs_trace_here(trace, room, is_in_interrupt) 0
+#endif
+#define rs_trace_at_entry(regs, trace, room, is_in_interrupt) 0
+
+/* RISC-V's own unwinder does not see past an interrupt. */
 static inline unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned long *trace,
 						unsigned int room)
 {
@@ -30,5 +54,6 @@ static inline unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned l
 #endif
 	return count;
 }
+#endif
 
 #endif

@@ -3,13 +3,12 @@
  * Waits for kernel locks. The tracepoint does not say who is waiting, and how
  * deep that caller lies depends on the kind of lock: the collector picks it out.
  */
-#include <linux/stacktrace.h>
-
+#include "../compat/unwind.h"
 #include "../filter.h"
 #include "../probes.h"
 #include "../stacks.h"
 
-#define FRAMES 10
+#define FRAMES 12
 
 static void probe_begin(void *data, void *lock, unsigned int flags)
 {
@@ -20,13 +19,11 @@ static void probe_begin(void *data, void *lock, unsigned int flags)
 	};
 	unsigned long frames[FRAMES];
 	u64 addresses[FRAMES];
-	unsigned int count = 0, i;
+	unsigned int count, i;
 
 	if (rs_stack_is_wanted(RS_STACK_LOCK) && rs_filter_has_context(rs_irq_context()))
 		rs_stack_here(RS_STACK_LOCK);
-#ifdef CONFIG_STACKTRACE
-	count = stack_trace_save(frames, FRAMES, 1);
-#endif
+	count = rs_trace_here(frames, FRAMES, rs_irq_context());
 	for (i = 0; i < count; i++)
 		addresses[i] = frames[i];
 	rs_record_text(RS_LOCK_BEGIN, &fields, addresses, count * sizeof(u64));

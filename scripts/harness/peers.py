@@ -48,7 +48,10 @@ def lttng_modules(kernel: Kernel) -> Path:
         installed.mkdir(parents=True)
         for module in source.rglob("*.ko"):
             shutil.copy(module, installed)
+        # LTTng's daemon gives up on the empty indexes that depmod would otherwise leave.
+        (installed / "modules.builtin").touch()
         run("depmod", "-b", folder, kernel.release)
+        (installed / "modules.builtin.alias.bin").unlink(missing_ok=True)
         shutil.rmtree(folder / "package")
 
     return cached(debian.ROOT / f"lttng-{kernel.release}", build) / "lib/modules"

@@ -70,20 +70,22 @@ def cost(counter, kind, tracer):
         - counter.untraced(kind, short).time_to_close
     tracer(counter, kind, short)
     brief, full = tracer(counter, kind, short), tracer(counter, kind, kind.iterations)
-    stacks = full.events - brief.events
-    return (full.time_to_close - brief.time_to_close - bare) / stacks, \
-        (full.size - brief.size) / stacks
+    return full.time_to_close - brief.time_to_close - bare, full.size - brief.size, \
+        full.events - brief.events
 
 
 def measure(counter, chosen):
     kinds = [kind for kind in KINDS if not chosen or kind.kind in chosen]
     tracers = {"perf record -g": perf, "ringside, fp": ringside("fp"),
                "ringside, dwarf": ringside("dwarf")}
-    costs = {}
+    costs, stacks = {}, 0
     for kind in kinds:
         for name, tracer in tracers.items():
             host.say(f"{kind.kind}: {name}")
-            costs[name, kind] = cost(counter, kind, tracer)
+            *totals, count = cost(counter, kind, tracer)
+            # One wait for a mutex is several events, and each has its stack taken.
+            stacks = count if kind.kind != "lock" or tracer is perf else stacks
+            costs[name, kind] = [total / stacks for total in totals]
     ratios = {kind: costs["ringside, fp", kind][0] / costs["perf record -g", kind][0]
               for kind in kinds}
     print(f"\n{'Per stack':32}", *(f"{kind.kind:>8}" for kind in kinds))

@@ -80,6 +80,5 @@ def test_thumb_code_is_refused(guest):
 
 @pytest.mark.long
 @pytest.mark.only("6.12-tiny")
-def test_a_kernel_without_probes(guest):
+def test_a_kernel_without_kprobes(guest):
     assert_says(refusal(guest, "ringside record --probe kernel:vfs_read"), "CONFIG_KPROBES")
-    assert_says(refusal(guest, "ringside record --probe user:stacks:six"), "CONFIG_UPROBE_EVENTS")

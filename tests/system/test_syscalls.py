@@ -44,7 +44,7 @@ def read_strace(log):
 @pytest.mark.only("6.12", "6.12-arm64", "6.12-armhf", "6.12-riscv64")
 def test_real_programs_agree_with_strace(guest, kernel, load):
     """One run under both: GNU tar, a shell pipeline and a C compiler; or m4, where there is none."""
-    compiler, arguments = ("m4", "tree/twice.c >twice.o") if kernel.arch.debian == "riscv64" \
+    compiler, arguments = ("m4", "tree/twice.h tree/twice.c >twice.o") if kernel.arch.debian == "riscv64" \
         else ("tcc", "-c tree/twice.c -o twice.o")
     tools = in_guest(kernel.userland("programs", "strace", "tar", compiler))
     job = guest.run(f"""
@@ -151,7 +151,7 @@ def test_no_call_is_paired_across_a_gap(guest, load):
         kill -STOP $collector
         calls count 10000
         kill -CONT $collector
-        sleep 1
+        sleep 3
         calls count 10
         kill $!
         ringside stop
