@@ -53,7 +53,7 @@ switches := $(foreach each,$(optional),$(call define_of,$(each)))
 library_flags := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null))
 library_links = $(shell $(PKG_CONFIG) $(if $(static),--static) --libs $(libraries)) \
 	$(if $(static),,-ldl)
-linkage := $(if $(static),-static -Xlinker --gc-sections)
+linkage := $(if $(static),-static) -Xlinker --gc-sections
 
 warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wmissing-prototypes \
 	-Wstrict-prototypes -Wundef -Wvla $(if $(WERROR),-Werror)
@@ -61,7 +61,12 @@ warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wmissing-pr
 language = -std=gnu11 -fno-strict-aliasing -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	$(switches) -DWITH_DLOPEN=$(if $(static),0,1) \
 	-Icollector -Imodule -isystem $(BUILD)/proto $(library_flags)
-compile = $(CC) $(language) $(warnings) $(CPPFLAGS) $(CFLAGS)
+# A board's flash is small. Without libdw, we could not read our own unwind tables anyway.
+trimming := -ffunction-sections -fdata-sections \
+	$(if $(call is_on,WITH_LIBDW),,-fno-asynchronous-unwind-tables -fno-unwind-tables)
+compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
+# No recorded event passes through these.
+for_size = $(if $(filter cli edit import reports,$(notdir $(<D))),$(if $(filter -O2,$(CFLAGS)),-Os))
 
 sources := $(sort $(wildcard collector/*.c collector/*/*.c))
 objects := $(sources:%.c=$(BUILD)/%.o) $(BUILD)/proto/trace.pb-c.o
@@ -117,7 +122,7 @@ $(BUILD)/proto/trace.pb-c.o: $(BUILD)/proto/trace.pb-c.c $(BUILD)/flags
 
 $(BUILD)/%.o: %.c $(BUILD)/flags $(BUILD)/proto/trace.pb-c.h
 	@mkdir -p $(@D)
-	$(compile) -MMD -MP -c -o $@ $<
+	$(compile) $(for_size) -MMD -MP -c -o $@ $<
 
 headers := $(wildcard include/ringside/*.h)
 program = $(DESTDIR)$(BINDIR)/ringside

@@ -76,7 +76,7 @@ static int take_argument(struct report *report, const char *text)
 
 static int take_stack_option(struct report *report, int option, const char *text)
 {
-	const char *sign = text ? strrchr(text, '=') : NULL;
+	const char *sign;
 
 	switch (option) {
 	case OPTION_KIND:
@@ -90,6 +90,7 @@ static int take_stack_option(struct report *report, int option, const char *text
 		report->svg_path = text;
 		return 0;
 	case OPTION_GROUP:
+		sign = strrchr(text, '=');
 		if (!sign || sign == text || !sign[1])
 			return fail(
 				"--group '%s' is not PATTERN=NAME.\nGive one such as 'libc.so*=libc'.",

@@ -28,8 +28,10 @@ static char decimal_mark(const char *text, bool has_decimal_commas, bool *is_amb
 	const char *last = !point || (comma && comma > point) ? comma : point;
 
 	*is_ambiguous = false;
-	if (!last || (point && comma))
-		return last ? *last : '.';
+	if (!last)
+		return '.';
+	if (point && comma)
+		return *last;
 	if (strchr(text, *last) != last)
 		return *last == '.' ? ',' : '.';
 	*is_ambiguous = (*last == ',') != has_decimal_commas && group_mark(last, *last) &&

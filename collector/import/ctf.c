@@ -354,7 +354,7 @@ int ctf_run(struct ctf *ctf)
 	}
 	result = bt_graph_add_sink_component_with_initialize_method_data(
 		ctf->graph, class, "ringside", NULL, ctf, BT_LOGGING_LEVEL_NONE, &sink);
-	for (size_t i = 0; i < ctf->stream_count && !result; i++)
+	for (size_t i = 0; ports && i < ctf->stream_count && !result; i++)
 		result = bt_graph_connect_ports(
 			ctf->graph, ports[i],
 			bt_component_sink_borrow_input_port_by_index_const(sink, i), NULL);

@@ -89,8 +89,10 @@ static uint64_t unit_of_epoch(double time)
 {
 	uint64_t unit = NS_PER_S;
 
-	for (; time >= LEAST_EPOCH_S * 1000 && unit > 1; time /= 1000)
+	while (time >= LEAST_EPOCH_S * 1000 && unit > 1) {
+		time /= 1000;
 		unit /= 1000;
+	}
 	return unit;
 }
 

@@ -21,7 +21,7 @@
 
 int rows_fail(const struct rows *rows, const char *format, ...)
 {
-	char message[512], *remedy = message, *cause;
+	char message[512], *remedy, *cause;
 	va_list arguments;
 
 	va_start(arguments, format);

@@ -7,6 +7,16 @@
 
 #define PREFIX "sys_"
 
+const struct rs_syscall_row *rs_syscall_table(unsigned int *count)
+{
+	static const struct rs_syscall_row rows[] = {
+#include "uapi/syscall_table.h"
+	};
+
+	*count = ARRAY_SIZE(rows);
+	return rows;
+}
+
 static const struct rs_syscall_row *row_of(uint16_t call)
 {
 	unsigned int count;

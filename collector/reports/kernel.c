@@ -207,7 +207,7 @@ static bool is_futex_wait(const struct slice *slice)
 
 static bool sleeps_on_futex(const struct callstack *stack)
 {
-	for (size_t i = stack ? stack->count : 0; i-- && frame_is_kernel(stack->frames[i]);)
+	for (size_t i = stack->count; i-- && frame_is_kernel(stack->frames[i]);)
 		if (strstr(stack->frames[i]->name, "futex"))
 			return true;
 	return false;
@@ -221,7 +221,7 @@ static void take_lock(void *context, const struct slice *slice)
 	if (slice->kind == SLICE_LOCK)
 		add(&sums->first, slice_text(slice, WORD_CALLER), slice_text(slice, WORD_KIND),
 		    slice);
-	else if (slice->kind == SLICE_WAIT && sleeps_on_futex(stack))
+	else if (slice->kind == SLICE_WAIT && stack && sleeps_on_futex(stack))
 		add(&sums->second, text_of(own_caller(stack)), text_of(thread_name(slice->thread)),
 		    slice);
 	else if (slice->kind == SLICE_SYSCALL && !sums->has_wait_stacks && is_futex_wait(slice))

@@ -136,16 +136,19 @@ static void print_for_terminal(const struct page *page, const struct table *tabl
 		last = i % columns;
 	}
 	gap = fit(table, widths);
-	for (size_t i = 0; i < rows * columns; i++) {
-		if (!texts[i])
-			continue;
-		if (table->columns[i % columns].unit == AS_TEXT)
-			print_text(texts[i], widths[i % columns], i % columns == last);
-		else
-			printf("%*s", (int)widths[i % columns], texts[i]);
-		printf("%.*s", i % columns == last ? 1 : (int)gap,
-		       i % columns == last ? "\n" : "  ");
-		free(texts[i]);
+	for (size_t row = 0; row < rows; row++) {
+		for (size_t i = 0; i < columns; i++) {
+			char *text = texts[row * columns + i];
+
+			if (!text)
+				continue;
+			if (table->columns[i].unit == AS_TEXT)
+				print_text(text, widths[i], i == last);
+			else
+				printf("%*s", (int)widths[i], text);
+			printf("%.*s", i == last ? 1 : (int)gap, i == last ? "\n" : "  ");
+			free(text);
+		}
 	}
 	free((void *)texts);
 	if (table->row_count > page->top)

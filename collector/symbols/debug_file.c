@@ -166,14 +166,14 @@ struct debug_file *debug_file_find(const struct image *image, const char *const 
 {
 	struct search search = { .build_id = image->build_id };
 
-	for (size_t i = 0; i < 2 * count; i++) {
-		search.sysroot = sysroots[i % count];
-		if (i < count) {
-			look_by_build_id(&search);
-			look_by_path(&search, image->path, strrchr(image->path, '/') + 1);
-		} else if (search.link) {
-			look_by_path(&search, image->path, search.link);
-		}
+	for (size_t i = 0; i < count; i++) {
+		search.sysroot = sysroots[i];
+		look_by_build_id(&search);
+		look_by_path(&search, image->path, strrchr(image->path, '/') + 1);
+	}
+	for (size_t i = 0; i < count && search.link; i++) {
+		search.sysroot = sysroots[i];
+		look_by_path(&search, image->path, search.link);
 	}
 	free(search.link);
 	/* The stripped program is no excuse for a wrong debug file. */

@@ -41,6 +41,9 @@ void exidx_init(struct exidx *exidx, const struct elf_file *elf, int fd)
 			read_table(&exidx->index, elf, fd, (uint32_t)elf->segments[i].address,
 				   elf->segments[i].size);
 
+	if (!exidx->index.words)
+		return;
+
 	/* No segment says where the longer entries lie, but the index points to them all. */
 	for (size_t word = 1; word < exidx->index.count; word += 2) {
 		if (exidx->index.words[word] == CANNOT_UNWIND ||

@@ -32,7 +32,7 @@ struct call {
 };
 
 static const enum rs_abi modes[] = RS_MODES;
-static struct call calls[ARRAY_SIZE(modes)][SLOTS] __read_mostly;
+static struct call calls[ARRAY_SIZE(modes)][SLOTS];
 static bool all_are_chosen __read_mostly;
 static struct rs_notes notes;
 
@@ -68,6 +68,16 @@ static void read_shape(struct call *call, const char *shape, bool is_narrow)
 			operand++;
 	}
 	call->is_plain = operand == call->operands && !call->jumps;
+}
+
+const struct rs_syscall_row *rs_syscall_table(unsigned int *count)
+{
+	static const struct rs_syscall_row rows[] = {
+#include "../uapi/syscall_table.h"
+	};
+
+	*count = ARRAY_SIZE(rows);
+	return rows;
 }
 
 static void fill_table(unsigned int mode, const struct rs_calls *chosen)

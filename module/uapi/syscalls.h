@@ -33,16 +33,8 @@ struct rs_syscall_row {
 	__s32 numbers[RS_ABIS]; /* -1 where there is no such call */
 };
 
-/* The rows are in the order of their names. */
-static inline const struct rs_syscall_row *rs_syscall_table(unsigned int *count)
-{
-	static const struct rs_syscall_row rows[] = {
-#include "syscall_table.h"
-	};
-
-	*count = sizeof(rows) / sizeof(rows[0]);
-	return rows;
-}
+/* The rows of syscall_table.h, in the order of their names. Each side holds one copy. */
+const struct rs_syscall_row *rs_syscall_table(unsigned int *count);
 
 #define RS_MAX_CALLS 640
 

@@ -11,7 +11,7 @@ from . import musl
 from .host import BUILD, JOBS, PROJECT, Failure, locked, run
 from .kernels import Kernel
 
-WITHOUT_OPTIONAL = ["WITH_ZLIB=no", "WITH_LIBDW=no"]
+WITHOUT_OPTIONAL = ["WITH_ZLIB=no", "WITH_LIBDW=no", "WITH_BABELTRACE=no", "WITH_JANSSON=no"]
 
 
 def copy_module_source(to: Path) -> None:
@@ -80,7 +80,14 @@ def make_programs(label: str, *arguments: str) -> Path:
 def programs(kernel: Kernel) -> list[Path]:
     """The collector, and the workloads that the tests and the benchmark run."""
     folder = make_programs(label_of(kernel), "collector", "workloads", *cross_variables(kernel))
-    return [folder / "ringside", *sorted((folder / "workloads").iterdir())]
+    collector = folder / "stripped/ringside"
+    with locked(folder):
+        # Debugging information would crowd the smallest guest out of its memory.
+        collector.parent.mkdir(exist_ok=True)
+        run(f"{kernel.cross_prefix}strip", "--strip-debug", "-o", f"{collector}.new",
+            folder / "ringside")
+        collector.with_suffix(".new").replace(collector)
+    return [collector, *sorted((folder / "workloads").iterdir())]
 
 
 def checked_programs(*targets: str) -> Path:

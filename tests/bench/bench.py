@@ -15,7 +15,7 @@ PARTS = "events", "stacks", "files"
 def main():
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--part", action="append", choices=PARTS)
-    parser.add_argument("--only", action="append", metavar="NAME", help="a load, or a kind of stack")
+    parser.add_argument("--only", action="append", metavar="NAME", help="a load or a kind of stack")
     options = parser.parse_args()
     parts, verdicts = options.part or PARTS, []
     if {"events", "stacks"} & set(parts):

@@ -19,7 +19,8 @@ class Counter(Guest):
             cp {tree}/usr/bin/trace-cmd {tree}/usr/bin/perf /bin
             for program in trace-cmd perf; do
                 /lib64/ld-linux-x86-64.so.2 --library-path /lib:{tree}/usr/lib/x86_64-linux-gnu \\
-                    --list /bin/$program | awk '$3 ~ /^.cache/ {{ print $3 }}' | xargs -rI@ cp @ /lib
+                    --list /bin/$program | awk '$3 ~ /^.cache/ {{ print $3 }}' |
+                    xargs -rI@ cp @ /lib
             done
             insmod /ringside.ko
             modprobe null_blk irqmode=0

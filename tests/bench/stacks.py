@@ -91,7 +91,8 @@ def measure(counter, chosen):
     print(f"\n{'Per stack':32}", *(f"{kind.kind:>8}" for kind in kinds))
     for place, what in enumerate(["Instructions", "Bytes"]):
         for name in tracers:
-            print(f"{f'{what}: {name}':32}", *(f"{costs[name, kind][place]:8.0f}" for kind in kinds))
+            print(f"{f'{what}: {name}':32}",
+                  *(f"{costs[name, kind][place]:8.0f}" for kind in kinds))
     print(f"{'Instructions: fp over perf':32}", *(f"{ratio:8.2f}" for ratio in ratios.values()))
     return [(ratio <= 0.5, f"A {kind.kind} stack: at most half of perf's")
             for kind, ratio in ratios.items()]

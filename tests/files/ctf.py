@@ -15,7 +15,8 @@ typealias integer {{ size = {bits}; align = 8; signed = true; }} := word;
 trace {{ major = 1; minor = 8; uuid = "{uuid}"; byte_order = {order};
     packet.header := struct {{ u32 magic; u8 uuid[16]; u32 stream_id; }}; }};
 env {{ domain = "{domain}"; hostname = "board"; kernel_release = "{release}"; }};
-clock {{ name = monotonic; uuid = "{boot}"; freq = 1000000000; offset = {origin}; absolute = true; }};
+clock {{ name = monotonic; uuid = "{boot}"; freq = 1000000000; offset = {origin};
+    absolute = true; }};
 typealias integer {{ size = 64; align = 8; map = clock.monotonic.value; }} := stamp;
 stream {{ id = 0;
     packet.context := struct {{ stamp timestamp_begin; stamp timestamp_end; u64 content_size;
@@ -85,7 +86,8 @@ class Recording:
             with open(self.folder / f"channel_{cpu}", "wb") as file:
                 for packet in packets:
                     body = packet["body"]
-                    file.write((struct.pack(
+                    header = struct.pack(
                         f"{self.sign}I16sI6QI", 0xc1fc1fc1, self.uuid.bytes, 0,
                         packet["first"], packet["last"], (76 + len(body)) * 8,
-                        PACKET * 8, packet["serial"], packet["lost"], cpu) + body).ljust(PACKET, b"\0"))
+                        PACKET * 8, packet["serial"], packet["lost"], cpu)
+                    file.write((header + body).ljust(PACKET, b"\0"))

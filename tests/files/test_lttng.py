@@ -84,7 +84,7 @@ def test_kernel_events_get_our_tracks(ringside, opened, tmp_path, machine):
         <= set(trace.column("select name from slice"))
     assert trace.column("select value from counter join cpu_counter_track t on t.id = track_id") \
         == [800000]
-    [unknown] = map(json.loads, ringside("print", "--json", "-e", "vendor_*", "trace").out.splitlines())
+    unknown = json.loads(ringside("print", "--json", "-e", "vendor_*", "trace").out)
     assert unknown["args"] == {"zone": "soc", "raw": "[1, 2]", "degrees": -5, "current_tid": 10}
     assert json.loads(ringside("report", "syscalls", "--json", "trace").out)["files"]
 
@@ -107,7 +107,8 @@ def record_two_threads(folder, contexts):
 
 def record_their_switches(folder):
     kernel = Recording(folder / "kernel")
-    for time, cpu, prev, following in (100, 0, 0, 5), (200, 0, 5, 6), (300, 1, 0, 5), (400, 0, 6, 0):
+    switches = (100, 0, 0, 5), (200, 0, 5, 6), (300, 1, 0, 5), (400, 0, 6, 0)
+    for time, cpu, prev, following in switches:
         if following:
             kernel.add(time * US - 1, cpu, "lttng_statedump_process_state", tid=following,
                        pid=following, ppid=0, name=f"t{following}")
@@ -167,7 +168,8 @@ def test_a_damaged_stream_spares_the_rest(ringside, opened, tmp_path, damage):
     stream = tmp_path / "kernel/channel_1"
     data = stream.read_bytes()
     at = {"cut": 0, "garbled": 3 * PACKET + 76, "header": 3 * PACKET}[damage]
-    stream.write_bytes(data[:at] + b"\xff" * 200 + data[at + 200:] if at else data[:3 * PACKET + 99])
+    stream.write_bytes(data[:at] + b"\xff" * 200 + data[at + 200:] if at
+                       else data[:3 * PACKET + 99])
     assert "channel_1 is damaged" in ringside("import", "kernel", "-o", "trace", status=1).err
     sound, damaged = opened("trace").column("select count(*) from sched group by cpu order by cpu")
     assert sound > 400 and 200 < damaged < 300 and not is_whole(tmp_path / "trace")

@@ -63,7 +63,8 @@ def test_a_window_and_a_pid_limit_a_report(ringside, opened):
     assert {row["tid"]: row["running_ns"] for row in found if row["running_ns"]} == dict(trace.rows(
         f"""select tid, sum(min(ts + dur, {start + 380_000_000}) - max(ts, {start + 290_000_000}))
         from sched join thread using (utid) join process using (upid) where pid = {pid}
-            and ts < {start + 380_000_000} and ts + dur > {start + 290_000_000} group by tid""")) != {}
+            and ts < {start + 380_000_000} and ts + dur > {start + 290_000_000}
+            group by tid""")) != {}
 
 
 def test_a_zipped_file_and_a_pipe_read_alike(ringside, tmp_path):
@@ -104,7 +105,8 @@ def test_what_is_no_trace_is_refused(ringside, tmp_path, data, words):
     ("report thread T", 2, "Did you mean 'threads'"), ("report T --from 5", 2, "with a unit"),
     ("report T --from 2s --to 1s", 2, "not before"), ("report T --from 1h", 1, "past the end"),
     ("report T --folded", 2, "report stacks"), ("report stacks T --group x", 2, "PATTERN=NAME"),
-    ("report stacks T --kind lock", 1, "--stacks lock"), ("report stacks T --svg T", 2, "overwrite"),
+    ("report stacks T --kind lock", 1, "--stacks lock"),
+    ("report stacks T --svg T", 2, "overwrite"),
     ("report missing", 1, "No such file"), ("report .", 1, "ringside import"),
     ("print T --cpu x", 2, "not a CPU"), ("print T --pid x", 2, "not a pid"),
     ("report /dev/zero", 1, "not a Perfetto trace"),
@@ -190,7 +192,8 @@ def foreign_trace(is_compact):
         compact = names + b"".join(field(place, columns[place]) for place in (1, 2, 3, 4, 6))
         packets.append(field(1, field(1, cpu) + plain + (field(4, compact) if is_compact else b"")))
     system = field(45, field(1, field(1, b"Linux") + field(3, b"6.1.0") + field(4, b"x86_64")))
-    tree = field(2, field(2, field(1, 21) + field(3, 11)) + field(1, field(1, 11) + field(3, b"t11")))
+    tree = field(2, field(2, field(1, 21) + field(3, 11))
+                 + field(1, field(1, 11) + field(3, b"t11")))
     return b"".join(field(1, packet) for packet in [system, *packets, tree])
 
 

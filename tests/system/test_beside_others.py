@@ -68,7 +68,8 @@ def test_a_request_is_followed_across_machines(boot, ringside, opened, tmp_path)
         job = guest.run("ringside stop; mv /tmp/trace.pftrace .")
         shutil.copy(job.folder / "trace.pftrace", tmp_path / f"{name}.pftrace")
     when = datetime.fromtimestamp(served_at + 1, timezone.utc).isoformat()
-    (tmp_path / "server.csv").write_text(f"time,name,duration,track,flow\n{when},query,80ms,db,77\n")
+    (tmp_path / "server.csv").write_text(
+        f"time,name,duration,track,flow\n{when},query,80ms,db,77\n")
 
     ringside("import", "server.csv", "-o", "log.pftrace")
     ringside("merge", "client.pftrace", "server.pftrace", "log.pftrace", "-o", "all.pftrace")

@@ -16,7 +16,8 @@ def split(kernel, program, debug_file):
     """Leaves the program stripped, with a debuglink."""
     debug_file.parent.mkdir(parents=True, exist_ok=True)
     run(f"{kernel.cross_prefix}objcopy", "--only-keep-debug", program, debug_file)
-    run(f"{kernel.cross_prefix}objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}", program)
+    run(f"{kernel.cross_prefix}objcopy", "--strip-all", f"--add-gnu-debuglink={debug_file}",
+        program)
 
 
 def by_build_id(root, program):
@@ -44,7 +45,8 @@ def test_a_stripped_program_on_a_stock_libc(guest, kernel, ringside, opened, tmp
 
     for root in "yocto", "ids", "link":
         ringside("symbolize", recorded, "--sysroot", root, "-o", "named")
-        assert re.search(r"nanosleep\w* < inlined < f < g < main < ", sleep_of(opened("named"))), root
+        chain = sleep_of(opened("named"))
+        assert re.search(r"nanosleep\w* < inlined < f < g < main < ", chain), root
     assert ";main;g;f;inlined;" in ringside("report", "stacks", "--folded", "named").out
 
     other = compile_special(tmp_path, "chain", "-O1", for_kernel=kernel.name, output="other")
@@ -56,7 +58,7 @@ def test_a_stripped_program_on_a_stock_libc(guest, kernel, ringside, opened, tmp
 
 @pytest.mark.kernels(*ARCHITECTURES)
 @pytest.mark.parametrize("is_late", [False, True])
-def test_a_brief_program_whose_files_are_deleted(guest, kernel, ringside, opened, tmp_path, is_late):
+def test_a_brief_program_that_is_deleted(guest, kernel, ringside, opened, tmp_path, is_late):
     """If the collector comes too late even to open them, it has no tables to unwind by."""
     flags = ["-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"]
     files = [compile_special(tmp_path, "chain", *flags, "-DLOADER", "-pie", "-fPIE", "-ldl",
@@ -82,7 +84,7 @@ def test_a_brief_program_whose_files_are_deleted(guest, kernel, ringside, opened
 def test_cpp_names_and_source_lines(guest, ringside, opened, tmp_path):
     run("g++", "-O2", "-g", "-o", tmp_path / "shapes", PROJECT / "tests/special/shapes.cc")
     run("strip", "-o", tmp_path / "stripped", tmp_path / "shapes")
-    shutil.copy(build.programs(guest.machine.kernel)[0].parent / "workloads/stacks", tmp_path)
+    shutil.copy(build.programs(guest.machine.kernel)[-1].with_name("stacks"), tmp_path)
     job = guest.run(f"""cp {guest.share(tmp_path / "stripped")} shapes
         ringside record --stacks offcpu,cpu -p command -- sh -c './shapes; stacks shares 300'""")
     ringside("symbolize", job.folder / "trace.pftrace", "--sysroot", ".", "-o", "named")

@@ -43,9 +43,9 @@ def read_strace(log):
 
 @pytest.mark.only("6.12", "6.12-arm64", "6.12-armhf", "6.12-riscv64")
 def test_real_programs_agree_with_strace(guest, kernel, load):
-    """One run under both: GNU tar, a shell pipeline and a C compiler; or m4, where there is none."""
-    compiler, arguments = ("m4", "tree/twice.h tree/twice.c >twice.o") if kernel.arch.debian == "riscv64" \
-        else ("tcc", "-c tree/twice.c -o twice.o")
+    """One run under both: GNU tar, a shell pipeline and a C compiler, or else m4."""
+    compiler, arguments = ("m4", "tree/twice.h tree/twice.c >twice.o") \
+        if kernel.arch.debian == "riscv64" else ("tcc", "-c tree/twice.c -o twice.o")
     tools = in_guest(kernel.userland("programs", "strace", "tar", compiler))
     job = guest.run(f"""
         export LD_LIBRARY_PATH={tools}/usr/lib/{kernel.arch.triplet}
