@@ -43,7 +43,7 @@ struct log {
 	uint64_t time_unit; /* of the first row, if that is a number */
 	bool has_wall_clock;
 	bool has_decimal_commas; /* in a row so far */
-	bool has_said_zone, has_said_unit;
+	bool has_said_zone, has_said_text, has_said_unit;
 	int64_t start, end;
 	uint64_t counts[MARK_COUNTER + 1];
 	struct entry entry;
@@ -306,6 +306,11 @@ static int read_entry(struct log *log)
 	entry->track = is_blank(cells[ROLE_TRACK]) ? "" : cells[ROLE_TRACK];
 	if (!is_blank(cells[ROLE_FLOW]))
 		read_flow(remark, cells[ROLE_FLOW]);
+	if (!is_number && !is_blank(cells[ROLE_VALUE]) && !log->has_said_text) {
+		warn("%s, line %lu: the value is no number, so it is kept as text and makes no counter.",
+		     log->rows.name, log->rows.line);
+		log->has_said_text = true;
+	}
 	if (!is_number)
 		remark->value = (struct note){ .kind = NOTE_TEXT,
 					       .value.text = text_of(cells[ROLE_VALUE]) };

@@ -98,3 +98,10 @@ def test_a_guess_is_said_and_can_be_overruled(ringside):
         assert ("the duration has no unit" in done.err) == (not options)
         [request] = json.loads(ringside("report", "requests", "--json", "trace").out)
         assert (request["ts"], request["total_ns"]) == (start * 10 ** 9, length)
+
+
+def test_a_value_that_is_no_number_is_kept_and_said(ringside):
+    log = b"time,name,value\n1,depth,4\n2,depth,about 5\n3,depth,#DIV/0!\n"
+    said = ringside("import", "-", "-o", "trace", input=log).err
+    assert said.count("is no number") == 1 and "line 3" in said
+    assert "about 5" in ringside("print", "trace").out
