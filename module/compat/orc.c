@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * x86's ORC unwinder searches its tables for each frame, at some 500 instructions.
- * What it finds is nearly always a fixed distance from one return address to the
- * next. So we remember those distances, and call it only when one is missing.
+ * What it finds is nearly always a fixed distance to the next return address, from
+ * the last one or from bp. So we remember those, and call it only when one is missing.
  */
 #include <linux/hash.h>
 #include <linux/module.h>
@@ -12,14 +12,28 @@
 #include "unwind.h"
 
 #define RULE_BITS 11
+#define SAVED_REGISTERS 6
+#define BP_UNCHANGED 0
+#define BP_UNKNOWN U8_MAX
 
-/* No distances, since those are whole words. */
-enum {
-	RULE_LEAVES_STACK = 1, /* an interrupt's frames end here */
-	RULE_CALLED_BY_ENTRY, /* a system call's handler, whose frame has a random size */
+enum base {
+	BASE_NONE,
+	BASE_SP,
+	BASE_BP,
+	BASE_OTHER_STACK, /* an interrupt's frames end here */
 };
 
-/* The low half of an address, and its rule: one word, so any CPU may write it at any time. */
+/* One word, so that any CPU may replace it at any time. */
+union rule {
+	u64 whole;
+	struct {
+		u32 address; /* its low half */
+		u16 distance; /* from the base to the next return address */
+		u8 base;
+		u8 saved_bp; /* so many words below that address */
+	};
+};
+
 static u64 rules[1 << RULE_BITS];
 
 static u64 *rule_for(unsigned long address)
@@ -27,53 +41,97 @@ static u64 *rule_for(unsigned long address)
 	return &rules[hash_32(address, RULE_BITS)];
 }
 
-/* Returns 0 if a rule is missing. */
-static unsigned int follow_rules(const void *slot, unsigned long *trace, unsigned int room,
-				 bool is_in_interrupt)
+/* Starts at the slot of a return address. Returns 0 if a rule is missing. */
+static unsigned int follow_rules(unsigned long slot, unsigned long bp, unsigned long *trace,
+				 unsigned int room, bool is_in_interrupt)
 {
-	const void *const last = (unsigned long *)task_pt_regs(current) - 1;
+	const unsigned long last = (unsigned long)task_pt_regs(current) - sizeof(long);
 	unsigned int count = 0;
 
 	while (count < room) {
 		unsigned long address;
-		u64 rule;
+		union rule rule;
 
-		__get_kernel_nofault(&address, slot, unsigned long, missing);
+		__get_kernel_nofault(&address, (void *)slot, unsigned long, missing);
 		trace[count++] = address;
-		rule = READ_ONCE(*rule_for(address)) - (address << 32);
-		if (slot == last || (rule == RULE_LEAVES_STACK && is_in_interrupt))
+		if (slot == last)
 			break;
-		if (rule > THREAD_SIZE || rule <= RULE_LEAVES_STACK)
+		rule.whole = READ_ONCE(*rule_for(address));
+		if (rule.address != (u32)address)
 			goto missing;
-		slot = rule == RULE_CALLED_BY_ENTRY ? last : slot + rule;
+		if (rule.base == BASE_SP)
+			slot += rule.distance;
+		else if (rule.base == BASE_BP && bp - slot < THREAD_SIZE)
+			slot = bp + rule.distance;
+		else if (rule.base == BASE_OTHER_STACK && is_in_interrupt)
+			break;
+		else
+			goto missing;
+
+		if (rule.saved_bp == BP_UNKNOWN)
+			bp = 0;
+		else if (rule.saved_bp != BP_UNCHANGED)
+			__get_kernel_nofault(&bp, (unsigned long *)slot - rule.saved_bp,
+					     unsigned long, missing);
 	}
 	return count;
 missing:
 	return 0;
 }
 
-/* Steps to the caller, and notes how. Returns false at the end of an interrupt's own frames. */
+/* A function pushes its saved registers first. The place is certain if only one has the value. */
+static u8 find_saved_bp(const unsigned long *bottom, const unsigned long *slot, unsigned long bp)
+{
+	const unsigned long *word, *found = NULL;
+
+	for (word = max(bottom, slot - SAVED_REGISTERS); word < slot; word++) {
+		if (READ_ONCE_NOCHECK(*word) != bp)
+			continue;
+		if (found)
+			return BP_UNKNOWN;
+		found = word;
+	}
+	return found ? slot - found : BP_UNKNOWN;
+}
+
+/*
+ * Steps to the caller. A second step, with another bp, shows what the first depended on.
+ * Returns false at the end of an interrupt's own frames.
+ */
 static bool step_and_learn(struct unwind_state *state)
 {
-	const unsigned long address = state->ip, sp = state->sp;
-	const enum stack_type stack = state->stack_info.type;
-	const bool is_call = !state->regs;
-	struct unwind_state without_bp = *state;
-	u32 rule = 0;
+	struct unwind_state trial = *state;
+	const unsigned long sp = state->sp, bp = state->bp;
+	u64 *const place = rule_for(state->ip);
+	const union rule old = { .whole = READ_ONCE(*place) };
+	union rule rule = { .address = state->ip };
+	unsigned long slot;
 
-	without_bp.bp = 0;
 	unwind_next_frame(state);
-	if (!is_call || state->error || unwind_done(state))
+	if (trial.regs || state->error || unwind_done(state))
+		return true;
+	if (state->regs || state->stack_info.type != trial.stack_info.type) {
+		rule.base = BASE_OTHER_STACK;
+		WRITE_ONCE(*place, rule.whole);
+		return false;
+	}
+	if (old.address == rule.address && old.saved_bp != BP_UNKNOWN)
 		return true;
 
-	if (state->regs || state->stack_info.type != stack)
-		rule = RULE_LEAVES_STACK;
-	else if (unwind_next_frame(&without_bp) && without_bp.sp == state->sp)
-		rule = state->sp - sp;
-	else if (state->sp == (unsigned long)task_pt_regs(current))
-		rule = RULE_CALLED_BY_ENTRY;
-	WRITE_ONCE(*rule_for(address), address << 32 | rule);
-	return rule != RULE_LEAVES_STACK;
+	trial.bp += sizeof(long);
+	unwind_next_frame(&trial);
+	slot = state->sp - sizeof(long);
+	if (trial.sp == state->sp) {
+		rule.base = BASE_SP;
+		rule.distance = state->sp - sp;
+	} else if (trial.sp == state->sp + sizeof(long)) {
+		rule.base = BASE_BP;
+		rule.distance = slot - bp;
+	}
+	if (rule.base == BASE_BP || trial.bp == state->bp)
+		rule.saved_bp = find_saved_bp((void *)sp, (void *)slot, state->bp);
+	WRITE_ONCE(*place, rule.whole);
+	return true;
 }
 
 static unsigned int search_tables(struct unwind_state *state, unsigned long *trace,
@@ -92,8 +150,10 @@ static unsigned int search_tables(struct unwind_state *state, unsigned long *tra
 
 noinline unsigned int rs_trace_here(unsigned long *trace, unsigned int room, bool is_in_interrupt)
 {
-	const unsigned int count = follow_rules((void **)__builtin_frame_address(0) + 1, trace,
-						room, is_in_interrupt);
+	const unsigned long *frame = __builtin_frame_address(0);
+	const unsigned int count = follow_rules((unsigned long)&frame[1],
+						READ_ONCE_NOCHECK(frame[0]), trace, room,
+						is_in_interrupt);
 	struct unwind_state state;
 
 	if (count)
@@ -109,14 +169,14 @@ unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned long *trace, un
 
 	unwind_start(&state, current, regs, NULL);
 	if (!unwind_done(&state) && !state.regs)
-		count = follow_rules((void **)state.sp - 1, trace, room, false);
+		count = follow_rules(state.sp - sizeof(long), state.bp, trace, room, false);
 	return count ?: search_tables(&state, trace, room, false);
 }
 
 unsigned int rs_trace_at_entry(struct pt_regs *regs, unsigned long *trace, unsigned int room,
 			       bool is_in_interrupt)
 {
-	const unsigned int count = follow_rules((void *)regs->sp, trace, room, is_in_interrupt);
+	const unsigned int count = follow_rules(regs->sp, regs->bp, trace, room, is_in_interrupt);
 	struct unwind_state state;
 
 	if (count)
