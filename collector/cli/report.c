@@ -216,7 +216,9 @@ static int make_report(struct request_for_report *request)
 static int run_report(int argc, char **argv)
 {
 	struct request_for_report request = {
-		.report = { .page.top = DEFAULT_TOP, .stack_kind = -1 }, .scope = WHOLE_SCOPE
+		.report.page.top = DEFAULT_TOP,
+		.report.stack_kind = -1,
+		.scope = WHOLE_SCOPE,
 	};
 	int result;
 

@@ -12,14 +12,17 @@
 #include "unwind.h"
 
 #define RULE_BITS 11
-#define SAVED_REGISTERS 6
+#define SAVED_SIZE (6 * sizeof(long))
 #define BP_UNCHANGED 0
-#define BP_UNKNOWN U8_MAX
+#define NOWHERE U8_MAX
+
+#define peek(to, address, label) __get_kernel_nofault(to, (void *)(address), unsigned long, label)
 
 enum base {
 	BASE_NONE,
 	BASE_SP,
 	BASE_BP,
+	BASE_SAVED_SP, /* a realigned frame keeps its caller's sp below bp */
 	BASE_OTHER_STACK, /* an interrupt's frames end here */
 };
 
@@ -30,7 +33,7 @@ union rule {
 		u32 address; /* its low half */
 		u16 distance; /* from the base to the next return address */
 		u8 base;
-		u8 saved_bp; /* so many words below that address */
+		u8 saved_bp; /* so far below that address */
 	};
 };
 
@@ -52,46 +55,54 @@ static unsigned int follow_rules(unsigned long slot, unsigned long bp, unsigned 
 		unsigned long address;
 		union rule rule;
 
-		__get_kernel_nofault(&address, (void *)slot, unsigned long, missing);
+		peek(&address, slot, missing);
 		trace[count++] = address;
 		if (slot == last)
 			break;
 		rule.whole = READ_ONCE(*rule_for(address));
 		if (rule.address != (u32)address)
 			goto missing;
-		if (rule.base == BASE_SP)
+		if (rule.base == BASE_SP) {
 			slot += rule.distance;
-		else if (rule.base == BASE_BP && bp - slot < THREAD_SIZE)
-			slot = bp + rule.distance;
-		else if (rule.base == BASE_OTHER_STACK && is_in_interrupt)
+		} else if (rule.base == BASE_OTHER_STACK && is_in_interrupt) {
 			break;
-		else
+		} else if (rule.base == BASE_BP && bp - slot < THREAD_SIZE) {
+			slot = bp + rule.distance;
+		} else if (rule.base == BASE_SAVED_SP && bp - slot < THREAD_SIZE) {
+			peek(&slot, bp - rule.distance, missing);
+			peek(&bp, bp, missing);
+			slot -= sizeof(long);
+		} else {
 			goto missing;
+		}
 
-		if (rule.saved_bp == BP_UNKNOWN)
+		if (rule.saved_bp == NOWHERE)
 			bp = 0;
 		else if (rule.saved_bp != BP_UNCHANGED)
-			__get_kernel_nofault(&bp, (unsigned long *)slot - rule.saved_bp,
-					     unsigned long, missing);
+			peek(&bp, slot - rule.saved_bp, missing);
 	}
 	return count;
 missing:
 	return 0;
 }
 
-/* A function pushes its saved registers first. The place is certain if only one has the value. */
-static u8 find_saved_bp(const unsigned long *bottom, const unsigned long *slot, unsigned long bp)
+/*
+ * A function pushes its saved registers first. Returns how far below @top the one with
+ * that value lies, or NOWHERE if that is not certain.
+ */
+static u8 find_saved(unsigned long value, unsigned long top, unsigned long bottom)
 {
-	const unsigned long *word, *found = NULL;
+	u8 depth, found = NOWHERE;
 
-	for (word = max(bottom, slot - SAVED_REGISTERS); word < slot; word++) {
-		if (READ_ONCE_NOCHECK(*word) != bp)
+	for (depth = sizeof(long); depth <= SAVED_SIZE && top - depth >= bottom;
+	     depth += sizeof(long)) {
+		if (READ_ONCE_NOCHECK(*(unsigned long *)(top - depth)) != value)
 			continue;
-		if (found)
-			return BP_UNKNOWN;
-		found = word;
+		if (found != NOWHERE)
+			return NOWHERE;
+		found = depth;
 	}
-	return found ? slot - found : BP_UNKNOWN;
+	return found;
 }
 
 /*
@@ -115,7 +126,7 @@ static bool step_and_learn(struct unwind_state *state)
 		WRITE_ONCE(*place, rule.whole);
 		return false;
 	}
-	if (old.address == rule.address && old.saved_bp != BP_UNKNOWN)
+	if (old.address == rule.address && old.base != BASE_NONE && old.saved_bp != NOWHERE)
 		return true;
 
 	trial.bp += sizeof(long);
@@ -124,12 +135,16 @@ static bool step_and_learn(struct unwind_state *state)
 	if (trial.sp == state->sp) {
 		rule.base = BASE_SP;
 		rule.distance = state->sp - sp;
+		if (trial.bp == state->bp)
+			rule.saved_bp = find_saved(state->bp, slot, sp);
 	} else if (trial.sp == state->sp + sizeof(long)) {
 		rule.base = BASE_BP;
 		rule.distance = slot - bp;
+		rule.saved_bp = find_saved(state->bp, slot, sp);
+	} else if (bp - sp < slot - sp && READ_ONCE_NOCHECK(*(unsigned long *)bp) == state->bp) {
+		rule.distance = find_saved(state->sp, bp, sp);
+		rule.base = rule.distance == NOWHERE ? BASE_NONE : BASE_SAVED_SP;
 	}
-	if (rule.base == BASE_BP || trial.bp == state->bp)
-		rule.saved_bp = find_saved_bp((void *)sp, (void *)slot, state->bp);
 	WRITE_ONCE(*place, rule.whole);
 	return true;
 }

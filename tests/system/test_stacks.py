@@ -130,6 +130,34 @@ def test_allocations_have_stacks(guest, load):
     assert all("alloc_pipe_info" in names and "make_pipes" in names for names in pipes)
 
 
+@pytest.mark.only("6.12", "5.10", "6.1", "6.12-rt", "latest")
+def test_remembered_kernel_frames_are_those_that_ftrace_finds(guest, load):
+    job = guest.run("""
+        instance=/sys/kernel/tracing/instances/stacks
+        mkdir $instance
+        echo 8192 >$instance/buffer_size_kb
+        echo 1 >$instance/options/stacktrace
+        echo 'comm == "calls"' >$instance/events/kmem/kmalloc/filter
+        echo 1 >$instance/events/kmem/kmalloc/enable
+        ringside record -e kmalloc --stacks alloc --unwind fp -p command -b 16M -- sh -c '
+            calls descriptors; mkdir again; cd again; calls descriptors' >/dev/null
+        cat $instance/trace >ftrace
+        rmdir $instance
+    """)
+    theirs = {tuple(re.findall(r"=> ([\w.]+)", text))
+              for text in job.text("ftrace").split("<stack trace>")}
+    endings = {stack[first:] for stack in theirs for first in range(len(stack))}
+    ours = Counter()
+    for [stack] in load(job).rows("""select extract_arg(arg_set_id, 'debug.stack') from slice
+            join thread_track on thread_track.id = track_id join thread using (utid)
+            where slice.name = 'kmalloc' and thread.name = 'calls'"""):
+        names = functions(stack)
+        if "entry_SYSCALL_64_after_hwframe" in names and "execve" not in stack:
+            ours[tuple(names[:names.index("entry_SYSCALL_64_after_hwframe") + 1])] += 1
+    assert sum(count > 1 for count in ours.values()) >= 5
+    assert set(ours) - endings == set()
+
+
 @pytest.mark.only("6.12-arm64", "latest-arm64")
 def test_lock_waits_have_stacks(guest, load):
     trace = load(guest.run("""ringside record --stacks lock --unwind fp -b 16M -- sh -c '
