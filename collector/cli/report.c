@@ -215,13 +215,11 @@ static int make_report(struct request_for_report *request)
 
 static int run_report(int argc, char **argv)
 {
-	struct request_for_report request = {
-		.report.page.top = DEFAULT_TOP,
-		.report.stack_kind = -1,
-		.scope = WHOLE_SCOPE,
-	};
+	struct request_for_report request = { .report = { .page.top = DEFAULT_TOP,
+							  .stack_kind = -1 } };
 	int result;
 
+	request.scope = WHOLE_SCOPE;
 	if (parse(&request, argc, argv))
 		return EXIT_USAGE;
 	result = make_report(&request);

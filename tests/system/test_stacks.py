@@ -137,10 +137,10 @@ def test_remembered_kernel_frames_are_those_that_ftrace_finds(guest, load):
         mkdir $instance
         echo 8192 >$instance/buffer_size_kb
         echo 1 >$instance/options/stacktrace
-        echo 'comm == "calls"' >$instance/events/kmem/kmalloc/filter
         echo 1 >$instance/events/kmem/kmalloc/enable
         ringside record -e kmalloc --stacks alloc --unwind fp -p command -b 16M -- sh -c '
             calls descriptors; mkdir again; cd again; calls descriptors' >/dev/null
+        echo 0 >$instance/tracing_on
         cat $instance/trace >ftrace
         rmdir $instance
     """)
@@ -148,11 +148,9 @@ def test_remembered_kernel_frames_are_those_that_ftrace_finds(guest, load):
               for text in job.text("ftrace").split("<stack trace>")}
     endings = {stack[first:] for stack in theirs for first in range(len(stack))}
     ours = Counter()
-    for [stack] in load(job).rows("""select extract_arg(arg_set_id, 'debug.stack') from slice
-            join thread_track on thread_track.id = track_id join thread using (utid)
-            where slice.name = 'kmalloc' and thread.name = 'calls'"""):
-        names = functions(stack)
-        if "entry_SYSCALL_64_after_hwframe" in names and "execve" not in stack:
+    for each in slices(load(job), "name = 'kmalloc'", "stack"):
+        names = [name.split()[0] for name in functions(each.stack)]
+        if "entry_SYSCALL_64_after_hwframe" in names:
             ours[tuple(names[:names.index("entry_SYSCALL_64_after_hwframe") + 1])] += 1
     assert sum(count > 1 for count in ours.values()) >= 5
     assert set(ours) - endings == set()
