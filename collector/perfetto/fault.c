@@ -5,9 +5,13 @@
  */
 #include "perfetto/groups.h"
 
+#define SMALLEST_PAGE 4096
+#define LARGEST_PAGE 65536
+
 static void hold_mapping(struct activity *activity, const struct event *event)
 {
-	activity->fault.offset = event->fault->offset;
+	activity->fault.offset = event->fault->offset + activity->fault.address -
+				 event->fault->address;
 	activity->fault.has_mapping = event->fault->has_mapping;
 	hold_text(&activity->mapped, (struct text){ event->text, event->text_size });
 }
@@ -57,6 +61,12 @@ static void write_fault(struct writer *writer, const struct activity *activity, 
 	mark_end(&mark);
 }
 
+/* As a fault ends, ARM's kernels may give only its page. */
+static bool is_same_fault(uint64_t begun, uint64_t ended)
+{
+	return ended == begun || (ended % SMALLEST_PAGE == 0 && begun - ended < LARGEST_PAGE);
+}
+
 void write_fault_end(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	struct activity *activity = activity_of(writer, event->time,
@@ -64,7 +74,7 @@ void write_fault_end(struct writer *writer, struct cpu *cpu, const struct event 
 
 	if (!activity)
 		return;
-	if (!activity->fault_time || activity->fault.address != event->fault->address)
+	if (!activity->fault_time || !is_same_fault(activity->fault.address, event->fault->address))
 		hold_fault(activity, event);
 	else if (event->fault->has_mapping)
 		hold_mapping(activity, event);

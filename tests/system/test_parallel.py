@@ -12,7 +12,7 @@ def serials_by_cpu(trace, cpus):
     return found
 
 
-@pytest.mark.kernels("6.12-arm64")
+@pytest.mark.kernels("6.12-armhf")
 @pytest.mark.parametrize("ring", ["64k", "16M"])
 def test_parallel_writers_and_a_reader(boot, load, sized, ring):
     """Each CPU counts, while interrupts nest in its probes and the reader chases it."""
@@ -53,7 +53,7 @@ def test_starting_and_killing_under_load(guest, load, sized):
     assert load(job).rows(UNNAMED_THREADS) == []
 
 
-@pytest.mark.kernels("6.12-arm64")
+@pytest.mark.kernels("6.12-armhf")
 def test_late_cpus_and_hotplug_under_load(boot, load, sized):
     toggles = sized(200, 5, on="6.12-arm64")
     job = boot(private=True, cpus=4, arguments="maxcpus=2").run(f"""
