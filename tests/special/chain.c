@@ -14,6 +14,8 @@ static inline __attribute__((always_inline)) int inlined(int ms)
 
 static __attribute__((noipa)) int f(int ms)
 {
+	/* If the inlined code begins the unit, gcc 10 writes an empty list of its ranges. */
+	__asm__ volatile("nop");
 	return inlined(ms) + 1;
 }
 

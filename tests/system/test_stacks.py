@@ -137,7 +137,7 @@ def test_remembered_kernel_frames_are_those_that_ftrace_finds(guest, load):
         mkdir $instance
         echo 8192 >$instance/buffer_size_kb
         echo 1 >$instance/options/stacktrace
-        echo 1 >$instance/events/kmem/kmalloc/enable
+        for event in $instance/events/kmem/kmalloc*; do echo 1 >$event/enable; done
         ringside record -e kmalloc --stacks alloc --unwind fp -p command -b 16M -- sh -c '
             calls descriptors; mkdir again; cd again; calls descriptors' >/dev/null
         echo 0 >$instance/tracing_on

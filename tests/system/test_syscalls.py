@@ -161,7 +161,8 @@ def test_no_call_is_paired_across_a_gap(guest, load):
     for gap in gaps(trace):
         assert "syscall" in gap.shed
         assert not [call for call in found if call.ts < gap.ts < call.ts + call.dur]
-    assert [call.ret > 0 for call in found if call.name == "sys_getppid"][-10:] == [True] * 10
+    last = [call for call in found if call.name == "sys_getppid"][-10:]
+    assert [call.ret > 0 for call in last] == [True] * 10
 
 
 def test_calls_are_chosen_in_the_kernel(guest, load):
