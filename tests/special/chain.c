@@ -31,6 +31,6 @@ int main(int argc, char **argv)
 #ifdef LOADER
 	int (*g)(int) = (int (*)(int))dlsym(dlopen(argv[1], RTLD_NOW), "g");
 #endif
-	return g(5) != 3;
+	return g(80) != 3;
 }
 #endif
