@@ -123,16 +123,23 @@ def test_outstanding_bytes_rise_and_fall(guest, load):
     job = guest.run("ringside record -e alloc -- sh -c 'memory keep 400; sleep 0.2'")
     [[start, held]] = numbers(job.out)
     trace = load(job)
-    live = {}
-    for name, address, size in trace.rows("""
-            select name, extract_arg(arg_set_id, 'debug.object'),
-                extract_arg(arg_set_id, 'debug.bytes')
-            from slice where name glob 'mm_page_*' order by ts"""):
-        live[address] = size if name == "mm_page_alloc" else 0
+    events = trace.rows("""
+        select ts, name, extract_arg(arg_set_id, 'debug.object'),
+            extract_arg(arg_set_id, 'debug.bytes')
+        from slice where name glob 'mm_page_*' order by ts""")
+
+    def live_at(time):
+        latest = {address: (ts, size if name == "mm_page_alloc" else 0)
+                  for ts, name, address, size in events if ts <= time}
+        return {(address, ts): size for address, (ts, size) in latest.items()}
+
     pages = counter(trace, "Outstanding pages")
-    assert pages[-1].value == pytest.approx(sum(live.values()), abs=16 * 4096)
+    then, at_end = live_at(held), live_at(events[-1].ts)
     assert value_at(pages, held) - value_at(pages, start) >= 400 * 4096
-    assert value_at(pages, held) - pages[-1].value >= 400 * 4096
+    assert value_at(pages, held) == pytest.approx(sum(then.values()), abs=16 * 4096)
+    assert pages[-1].value == pytest.approx(sum(at_end.values()), abs=16 * 4096)
+    # The collector takes pages of its own meanwhile, which hide a part of the fall.
+    assert sum(size for page, size in then.items() if page not in at_end) >= 400 * 4096
 
 
 def large_numbers(data):
