@@ -3,7 +3,7 @@
 obj-m := ringside.o
 
 ringside-y := $(addprefix module/, \
-	main.o ring.o buffers.o probes.o capture.o device.o netlink.o tasks.o \
+	main.o ring.o clock.o buffers.o probes.o capture.o device.o netlink.o tasks.o \
 	filter.o paths.o parameters.o stacks.o sampler.o \
 	events/identity.o events/sched.o events/irq.o events/kmem.o events/alloc.o \
 	events/syscall.o events/fault.o events/workqueue.o events/signal.o events/power.o \
@@ -13,5 +13,8 @@ ringside-$(CONFIG_BLOCK) += module/events/block.o
 
 # Older kernels default to C89.
 ccflags-y += -std=gnu11
+
+# The function tracer's hooks would cost each probe a call, or a few no-ops.
+ccflags-remove-y += $(CC_FLAGS_FTRACE)
 
 include $(src)/module/compat/Makefile

@@ -134,12 +134,15 @@ int rs_buffers_create(u32 ring_size)
 	cpus_read_unlock();
 	if (err)
 		free_memory();
+	else
+		rs_clock_start();
 	return err;
 }
 
 /* No probe may be running. The counts outlive the memory. */
 void rs_buffers_destroy(void)
 {
+	rs_clock_stop();
 	cpuhp_remove_state_nocalls(hotplug_state);
 	free_memory();
 }

@@ -88,6 +88,7 @@ static int fill_status(struct sk_buff *message, const void *data)
 	       (status->is_flight && nla_put_flag(message, RS_A_FLIGHT)) ||
 	       nla_put_u32(message, RS_A_SNAPSHOTS, status->snapshots_asked) ||
 	       (status->is_running && nla_put_flag(message, RS_A_RUNNING)) ||
+	       (rs_clock_is_counter() && nla_put_flag(message, RS_A_COUNTER)) ||
 	       nla_put_u32(message, RS_A_RING_SIZE, status->ring_size) ||
 	       nla_put_u32(message, RS_A_RING_LIMIT, rs_buffers_size_limit()) ||
 	       nla_put_u64_64bit(message, RS_A_MEMORY, (u64)si_mem_available() << PAGE_SHIFT,

@@ -17,11 +17,13 @@
 #include <linux/timekeeping.h>
 #include <asm/local.h>
 
+#include "clock.h"
 #include "uapi/control.h"
 #include "uapi/ring.h"
 
 struct rs_ring {
 	/* What every record touches. */
+	struct rs_line clock;
 	u64 time; /* of the last record */
 	u64 recorded;
 	void *next; /* where the next record goes */
@@ -44,15 +46,20 @@ struct rs_ring {
 
 DECLARE_PER_CPU_ALIGNED(struct rs_ring, rs_rings);
 
+/* What a probe knows of the state of interrupts. Finding out costs a tenth of a record. */
+enum rs_irqs { RS_IRQS_UNKNOWN, RS_IRQS_MASKED, RS_IRQS_ENABLED };
+
 struct rs_slot {
+	void *fields;
 	struct rs_ring *ring;
+	enum rs_irqs irqs;
 	unsigned long irq_flags;
 	u32 size;
 };
 
 void rs_ring_init(struct rs_ring *ring, void (*wake_reader)(struct irq_work *));
 void rs_ring_allow_records(bool allow);
-u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now);
+u32 __cold rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now);
 void rs_ring_set_status(struct rs_ring *ring, enum rs_cpu_status status);
 bool rs_ring_wants_reader(const struct rs_ring *ring);
 
@@ -75,22 +82,44 @@ static __always_inline void rs_ring_release(struct rs_ring *ring)
 
 static __always_inline void rs_ring_advance(struct rs_ring *ring, u32 size)
 {
+	const u32 head = ring->head + size;
+
 	ring->next += size;
-	ring->head += size;
+	ring->head = head;
 	/* Barrier A in uapi/ring.h; pairs with the collector's device_head(). */
-	smp_store_release(&ring->shared_head->position, ring->head);
+	smp_store_release(&ring->shared_head->position, head);
 }
 
-static __always_inline void *__rs_reserve(struct rs_slot *slot, enum rs_type type, u32 text_room)
+static __always_inline void rs_mask(struct rs_slot *slot, enum rs_irqs irqs)
+{
+	slot->irqs = irqs;
+	if (irqs == RS_IRQS_UNKNOWN)
+		raw_local_irq_save(slot->irq_flags);
+	else if (IS_ENABLED(CONFIG_PROVE_LOCKING))
+		WARN_ON_ONCE(raw_irqs_disabled() != (irqs == RS_IRQS_MASKED));
+	if (irqs == RS_IRQS_ENABLED)
+		raw_local_irq_disable();
+}
+
+static __always_inline void rs_unmask(const struct rs_slot *slot)
+{
+	if (slot->irqs == RS_IRQS_UNKNOWN)
+		raw_local_irq_restore(slot->irq_flags);
+	else if (slot->irqs == RS_IRQS_ENABLED)
+		raw_local_irq_enable();
+}
+
+static __always_inline bool __rs_reserve(struct rs_slot *slot, enum rs_type type, u32 text_room,
+					 enum rs_irqs irqs)
 {
 	const enum rs_tier tier = rs_format(type).tier;
 	struct rs_ring *ring;
 	u64 now, delta;
 
 	/* Newer kernels call probes preemptible: mask before choosing the ring. */
-	raw_local_irq_save(slot->irq_flags);
+	rs_mask(slot, irqs);
 	ring = raw_cpu_ptr(&rs_rings);
-	if (unlikely(READ_ONCE(ring->busy))) {
+	if (unlikely(ring->busy)) {
 		local_inc(&ring->nested);
 		goto unmask;
 	}
@@ -98,7 +127,7 @@ static __always_inline void *__rs_reserve(struct rs_slot *slot, enum rs_type typ
 	slot->ring = ring;
 	slot->size = sizeof(u32) + rs_format(type).size + text_room;
 
-	now = ktime_get_boot_fast_ns();
+	now = rs_clock_read(&ring->clock);
 	delta = now - ring->time;
 	/* A clock that stood still or stepped back fails the first test too. */
 	if (unlikely(delta - 1 >= RS_MAX_DELTA || ring->tid != current->pid ||
@@ -110,23 +139,24 @@ static __always_inline void *__rs_reserve(struct rs_slot *slot, enum rs_type typ
 	if (tier == RS_TIER_IDENTITY)
 		ring->block->has_identity = true;
 	ring->time += delta;
+	slot->fields = ring->next + sizeof(u32);
 	*(u32 *)ring->next = RS_HEADER(type, delta);
-	return ring->next + sizeof(u32);
+	return true;
 
 release:
 	rs_ring_release(ring);
 unmask:
-	raw_local_irq_restore(slot->irq_flags);
-	return NULL;
+	rs_unmask(slot);
+	return false;
 }
 
 /*
- * Returns the event's fields, to be filled completely and then committed, or
- * NULL if the record is not wanted. Any loss has been counted.
+ * Gives the event's slot->fields, to be filled completely and then committed.
+ * Returns false if the record is not wanted. Any loss has been counted.
  */
-static __always_inline void *rs_reserve(struct rs_slot *slot, enum rs_type type)
+static __always_inline bool rs_reserve(struct rs_slot *slot, enum rs_type type)
 {
-	return __rs_reserve(slot, type, 0);
+	return __rs_reserve(slot, type, 0, RS_IRQS_UNKNOWN);
 }
 
 /* Lays out text at @to, which must have RS_TEXT_ROOM(size) bytes. */
@@ -138,14 +168,13 @@ static __always_inline void rs_put_text(u32 *to, const char *text, u32 size)
 }
 
 /* As rs_reserve(), for an event with up to RS_MAX_TEXT bytes of text. */
-static __always_inline void *rs_reserve_text(struct rs_slot *slot, enum rs_type type,
-					     const char *text, u32 size)
+static __always_inline bool rs_reserve_text(struct rs_slot *slot, enum rs_type type,
+					    const char *text, u32 size)
 {
-	void *fields = __rs_reserve(slot, type, RS_TEXT_ROOM(size));
-
-	if (fields)
-		rs_put_text(fields + rs_format(type).size, text, size);
-	return fields;
+	if (!__rs_reserve(slot, type, RS_TEXT_ROOM(size), RS_IRQS_UNKNOWN))
+		return false;
+	rs_put_text(slot->fields + rs_format(type).size, text, size);
+	return true;
 }
 
 static __always_inline void rs_commit(struct rs_slot *slot)
@@ -153,18 +182,17 @@ static __always_inline void rs_commit(struct rs_slot *slot)
 	slot->ring->recorded++;
 	rs_ring_advance(slot->ring, slot->size);
 	rs_ring_release(slot->ring);
-	raw_local_irq_restore(slot->irq_flags);
+	rs_unmask(slot);
 }
 
 /* Records an event whose fields are ready. Returns false if it was not wanted. */
 static __always_inline bool rs_record(enum rs_type type, const void *fields)
 {
 	struct rs_slot slot;
-	void *to = rs_reserve(&slot, type);
 
-	if (!to)
+	if (!rs_reserve(&slot, type))
 		return false;
-	memcpy(to, fields, rs_format(type).size);
+	memcpy(slot.fields, fields, rs_format(type).size);
 	rs_commit(&slot);
 	return true;
 }
@@ -174,11 +202,10 @@ static __always_inline void rs_record_text(enum rs_type type, const void *fields
 					   u32 size)
 {
 	struct rs_slot slot;
-	void *to = rs_reserve_text(&slot, type, text, size);
 
-	if (!to)
+	if (!rs_reserve_text(&slot, type, text, size))
 		return;
-	memcpy(to, fields, rs_format(type).size);
+	memcpy(slot.fields, fields, rs_format(type).size);
 	rs_commit(&slot);
 }
 

@@ -23,7 +23,6 @@
 struct workspace {
 	bool is_busy;
 	struct rs_stack fields;
-	struct rs_registers registers;
 	u64 words[RS_MAX_KERNEL_FRAMES + RS_MAX_USER_FRAMES];
 	union {
 		unsigned long trace[RS_MAX_KERNEL_FRAMES + EXTRA_FRAMES];
@@ -49,16 +48,25 @@ static bool copy_user(void *to, u64 address, size_t size)
 	return !err;
 }
 
-/* With page faults disabled. */
-static __always_inline bool get_word(u64 *value, u64 address, unsigned int size)
+/* Reads @count words of @size bytes. Page faults must be disabled. */
+static __always_inline bool get_words(u64 *to, u64 address, unsigned int size, unsigned int count)
 {
 	const void __user *from = u64_to_user_ptr(address);
+	unsigned int i;
 
-	if (!access_ok(from, size))
+	if (!user_read_access_begin(from, count * size))
 		return false;
-	if (size == sizeof(long))
-		return !__get_user(*value, (const unsigned long __user *)from);
-	return !__get_user(*value, (const u32 __user *)from);
+	for (i = 0; i < count; i++) {
+		if (size == sizeof(long))
+			unsafe_get_user(to[i], (const unsigned long __user *)from + i, missing);
+		else
+			unsafe_get_user(to[i], (const u32 __user *)from + i, missing);
+	}
+	user_read_access_end();
+	return true;
+missing:
+	user_read_access_end();
+	return false;
 }
 
 bool rs_peek_user(u64 *value, u64 address, unsigned int size)
@@ -66,7 +74,7 @@ bool rs_peek_user(u64 *value, u64 address, unsigned int size)
 	bool is_there;
 
 	pagefault_disable();
-	is_there = get_word(value, address, size);
+	is_there = get_words(value, address, size, 1);
 	pagefault_enable();
 	return is_there;
 }
@@ -106,29 +114,29 @@ static void add_kernel_frames(struct workspace *space, unsigned int first, unsig
 }
 
 /* Returns whether it came to the outermost frame. */
-static __always_inline bool follow_frame_pointers(struct workspace *space,
-						  const struct rs_convention *abi, u64 *frames,
-						  unsigned int word)
+static __always_inline bool follow_frame_pointers(struct workspace *space, struct pt_regs *regs,
+						  u64 *frames, unsigned int word)
 {
-	u64 fp = space->registers.r[abi->fp], floor = space->registers.r[abi->sp];
-	const int low = abi->saved_fp * (int)word;
-	unsigned int count = space->fields.user_count;
+	const struct rs_convention *abi = rs_convention(space->fields.abi);
+	u64 fp = rs_register(regs, space->fields.abi, abi->fp);
+	u64 floor = rs_register(regs, space->fields.abi, abi->sp);
+	u64 *next = frames + space->fields.user_count, saved[2];
+	const long low = abi->saved_fp * (long)word;
 
 	/* Thumb code keeps no frame that can be followed. */
-	if (space->fields.abi == RS_ABI_ARM && space->registers.pc & 1)
+	if (space->fields.abi == RS_ABI_ARM && frames[0] & 1)
 		return false;
 
 	pagefault_disable();
 	/* In every ABI the caller lies just above the saved frame pointer. */
-	while (fp >= floor && !(fp & (word - 1)) && count < RS_MAX_USER_FRAMES &&
-	       get_word(&frames[count], fp + low + word, word)) {
+	while (fp >= floor && !(fp & (word - 1)) && next < frames + RS_MAX_USER_FRAMES &&
+	       get_words(saved, fp + low, word, 2)) {
 		floor = fp + 1;
-		if (!get_word(&fp, fp + low, word))
-			fp = 1;
-		count++;
+		fp = saved[0];
+		*next++ = saved[1];
 	}
 	pagefault_enable();
-	space->fields.user_count = count;
+	space->fields.user_count = next - frames;
 	return !fp;
 }
 
@@ -162,27 +170,30 @@ static void add_user_stack(struct workspace *space, unsigned long caller)
 	struct rs_stack *fields = &space->fields;
 	u64 *words = space->words + fields->kernel_count;
 	const struct rs_convention *abi;
-	unsigned int count;
+	struct pt_regs *regs;
+	unsigned int i;
 
 	if (!current->mm || current->flags & (PF_KTHREAD | PF_EXITING | PF_IO_WORKER))
 		return;
-	fields->abi = rs_get_registers(&space->registers, &count, task_pt_regs(current));
+	regs = task_pt_regs(current);
+	fields->abi = rs_abi_of(regs);
 	abi = rs_convention(fields->abi);
 	if (!abi->word)
 		return;
 
+	words[fields->user_count++] = rs_pc(regs);
 	if (copy_size) {
 		fields->flags |= RS_STACK_HAS_REGISTERS;
-		fields->user_count = 1 + count;
-		memcpy(words, &space->registers, fields->user_count * sizeof(u64));
-		fields->copied = copy_user_stack(space, space->registers.r[abi->sp]);
+		for (i = 0; i < abi->register_count; i++)
+			words[1 + i] = rs_register(regs, fields->abi, i);
+		fields->user_count += i;
+		fields->copied = copy_user_stack(space, words[1 + abi->sp]);
 		return;
 	}
-	words[fields->user_count++] = space->registers.pc;
 	if (caller)
 		words[fields->user_count++] = caller;
-	if (!(abi->word == sizeof(long) ? follow_frame_pointers(space, abi, words, sizeof(long)) :
-					  follow_frame_pointers(space, abi, words, sizeof(u32))))
+	if (!(abi->word == sizeof(long) ? follow_frame_pointers(space, regs, words, sizeof(long)) :
+					  follow_frame_pointers(space, regs, words, sizeof(u32))))
 		fields->flags |= RS_USER_STACK_IS_CUT;
 }
 

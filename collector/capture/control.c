@@ -188,6 +188,9 @@ static void take_status(const struct nlattr *attribute, void *result)
 	case RS_A_RUNNING:
 		status->is_running = true;
 		break;
+	case RS_A_COUNTER:
+		status->uses_counter = true;
+		break;
 	case RS_A_FLIGHT:
 		status->is_flight = true;
 		break;

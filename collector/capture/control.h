@@ -10,6 +10,7 @@ struct control;
 
 struct module_status {
 	bool is_running;
+	bool uses_counter;
 	bool is_flight;
 	uint32_t owner; /* 0 if there is none */
 	uint32_t snapshots_asked;

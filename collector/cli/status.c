@@ -18,6 +18,7 @@ static void print_json(const struct module_status *status)
 		printf("  \"pid\": null,\n");
 	printf("  \"failed\": %s,\n", !status->is_running && status->failed ? "true" : "false");
 	printf("  \"flight\": %s,\n", status->is_flight ? "true" : "false");
+	printf("  \"fast_clock\": %s,\n", status->uses_counter ? "true" : "false");
 	printf("  \"buffer_bytes\": %u,\n  \"events\": [", status->ring_size);
 	for_each_event_type(type) {
 		if (status->events & RS_BIT(type)) {
@@ -81,6 +82,9 @@ static void print_text(const struct module_status *status)
 		return;
 
 	print_events(status);
+	if (status->is_running)
+		printf("Clock: %s\n", status->uses_counter ? "the CPU's counter" :
+							     "the kernel's, which costs more");
 	printf("Buffer: %s for each CPU\n\n", format_size(status->ring_size).text);
 	printf("%4s %15s %15s\n", "CPU", "Recorded", "Lost");
 	for (size_t i = 0; i < status->cpu_count; i++)

@@ -163,18 +163,26 @@ static unsigned int search_tables(struct unwind_state *state, unsigned long *tra
 	return count;
 }
 
-noinline unsigned int rs_trace_here(unsigned long *trace, unsigned int room, bool is_in_interrupt)
+/* Always inlined: without @regs, the unwinder begins at the frame that calls it. */
+static __always_inline unsigned int trace_from(unsigned long slot, unsigned long bp,
+					       struct pt_regs *regs, unsigned long *trace,
+					       unsigned int room, bool is_in_interrupt)
 {
-	const unsigned long *frame = __builtin_frame_address(0);
-	const unsigned int count = follow_rules((unsigned long)&frame[1],
-						READ_ONCE_NOCHECK(frame[0]), trace, room,
-						is_in_interrupt);
+	const unsigned int count = follow_rules(slot, bp, trace, room, is_in_interrupt);
 	struct unwind_state state;
 
 	if (count)
 		return count;
-	unwind_start(&state, current, NULL, NULL);
+	unwind_start(&state, current, regs, NULL);
 	return search_tables(&state, trace, room, is_in_interrupt);
+}
+
+noinline unsigned int rs_trace_here(unsigned long *trace, unsigned int room, bool is_in_interrupt)
+{
+	const unsigned long *frame = __builtin_frame_address(0);
+
+	return trace_from((unsigned long)&frame[1], READ_ONCE_NOCHECK(frame[0]), NULL, trace, room,
+			  is_in_interrupt);
 }
 
 unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned long *trace, unsigned int room)
@@ -191,13 +199,7 @@ unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned long *trace, un
 unsigned int rs_trace_at_entry(struct pt_regs *regs, unsigned long *trace, unsigned int room,
 			       bool is_in_interrupt)
 {
-	const unsigned int count = follow_rules(regs->sp, regs->bp, trace, room, is_in_interrupt);
-	struct unwind_state state;
-
-	if (count)
-		return count;
-	unwind_start(&state, current, regs, NULL);
-	return search_tables(&state, trace, room, is_in_interrupt);
+	return trace_from(regs->sp, regs->bp, regs, trace, room, is_in_interrupt);
 }
 
 /* A new module may lie where an old one did. */

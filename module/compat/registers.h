@@ -19,65 +19,56 @@
 #define RS_FTRACE_SITE_SIZE 0
 #endif
 
-struct rs_registers {
-	u64 pc; /* odd in Thumb code */
-	u64 r[RS_MAX_REGISTERS]; /* by DWARF's numbers */
-};
-
-/* Returns their ABI, or RS_ABIS; and leaves in *@count how many of r[] it has filled. */
-static __always_inline enum rs_abi rs_get_registers(struct rs_registers *to, unsigned int *count,
-						    struct pt_regs *regs)
+/* Returns RS_ABIS on an architecture that we do not know. */
+static __always_inline enum rs_abi rs_abi_of(struct pt_regs *regs)
 {
-	unsigned int i __maybe_unused;
-
-	to->pc = instruction_pointer(regs);
-#define RS_FILL(...)                                   \
-	do {                                           \
-		const u64 values[] = { __VA_ARGS__ };  \
-		memcpy(to->r, values, sizeof(values)); \
-		*count = ARRAY_SIZE(values);           \
-	} while (0)
-
 #if defined(CONFIG_X86_64)
-	if (!any_64bit_mode(regs)) {
-		RS_FILL((u32)regs->ax, (u32)regs->cx, (u32)regs->dx, (u32)regs->bx, (u32)regs->sp,
-			(u32)regs->bp, (u32)regs->si, (u32)regs->di);
-		return RS_ABI_I386;
-	}
-	RS_FILL(regs->ax, regs->dx, regs->cx, regs->bx, regs->si, regs->di, regs->bp, regs->sp,
-		regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13, regs->r14,
-		regs->r15);
-	return RS_ABI_X86_64;
+	return any_64bit_mode(regs) ? RS_ABI_X86_64 : RS_ABI_I386;
 #elif defined(CONFIG_ARM64)
-	if (compat_user_mode(regs)) {
-		for (i = 0; i < 15; i++)
-			to->r[i] = (u32)regs->regs[i];
-		to->pc |= !!compat_thumb_mode(regs);
-		*count = i;
-		return RS_ABI_ARM;
-	}
-	memcpy(to->r, regs->regs, sizeof(regs->regs));
-	to->r[31] = regs->sp;
-	*count = 32;
-	return RS_ABI_ARM64;
+	return compat_user_mode(regs) ? RS_ABI_ARM : RS_ABI_ARM64;
 #elif defined(CONFIG_ARM)
-	for (i = 0; i < 15; i++)
-		to->r[i] = regs->uregs[i];
-	to->pc |= !!thumb_mode(regs);
-	*count = i;
 	return RS_ABI_ARM;
 #elif defined(CONFIG_RISCV)
-	/* They lie in their own order, with the pc in the place of the zero register. */
-	for (i = 0; i < 32; i++)
-		to->r[i] = i ? ((unsigned long *)regs)[i] : 0;
-	*count = i;
 	return IS_ENABLED(CONFIG_64BIT) && !(user_mode(regs) && is_compat_task()) ? RS_ABI_RISCV64 :
 										    RS_ABI_RISCV32;
 #else
-	*count = 0;
 	return RS_ABIS;
 #endif
-#undef RS_FILL
+}
+
+/* It is odd in Thumb code. */
+static __always_inline u64 rs_pc(struct pt_regs *regs)
+{
+#if defined(CONFIG_ARM64)
+	return regs->pc | (compat_user_mode(regs) && compat_thumb_mode(regs));
+#elif defined(CONFIG_ARM)
+	return regs->ARM_pc | !!thumb_mode(regs);
+#else
+	return instruction_pointer(regs);
+#endif
+}
+
+/* By DWARF's @number, which is below the ABI's count of registers. */
+static __always_inline u64 rs_register(struct pt_regs *regs, enum rs_abi abi, unsigned int number)
+{
+#if defined(CONFIG_X86_64)
+#define R(name) offsetof(struct pt_regs, name)
+	static const u8 narrow[] = { R(ax), R(cx), R(dx), R(bx), R(sp), R(bp), R(si), R(di) };
+	static const u8 wide[] = { R(ax), R(dx), R(cx),	 R(bx),	 R(si),	 R(di),	 R(bp),	 R(sp),
+				   R(r8), R(r9), R(r10), R(r11), R(r12), R(r13), R(r14), R(r15) };
+#undef R
+
+	if (abi == RS_ABI_I386)
+		return *(u32 *)((void *)regs + narrow[number % ARRAY_SIZE(narrow)]);
+	return *(u64 *)((void *)regs + wide[number]);
+#else
+	/* They lie in their own order. On RISC-V the pc takes the zero register's place. */
+	const unsigned long value = IS_ENABLED(CONFIG_RISCV) && !number ?
+					    0 :
+					    ((unsigned long *)regs)[number];
+
+	return abi == RS_ABI_ARM ? (u32)value : value;
+#endif
 }
 
 #endif

@@ -24,9 +24,9 @@ static __always_inline void record_alloc(enum rs_type type, const void *object, 
 		return;
 	if (rs_stack_is_wanted(RS_STACK_ALLOC) && rs_filter_has_context(rs_irq_context()))
 		rs_stack_here(RS_STACK_ALLOC);
-	fields = rs_reserve(&slot, type);
-	if (!fields)
+	if (!rs_reserve(&slot, type))
 		return;
+	fields = slot.fields;
 	*fields = (struct rs_alloc){
 		.object = (unsigned long)object,
 		.site = site,
@@ -44,9 +44,9 @@ static __always_inline void record_free(enum rs_type type, const void *object, u
 
 	if (ZERO_OR_NULL_PTR(object))
 		return;
-	fields = rs_reserve(&slot, type);
-	if (!fields)
+	if (!rs_reserve(&slot, type))
 		return;
+	fields = slot.fields;
 	*fields = (struct rs_free){
 		.object = (unsigned long)object,
 		.site = site,

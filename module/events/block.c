@@ -9,8 +9,15 @@
 
 #include "../probes.h"
 
+#define DISK_SLOT_BITS 6
+
 /* Disks whose name has been recorded. A collision or a race only repeats a name. */
-static u32 named_disks[64];
+static u32 named_disks[1 << DISK_SLOT_BITS];
+
+static u32 *slot_of(u32 id)
+{
+	return &named_disks[id >> (32 - DISK_SLOT_BITS)];
+}
 
 static int forget_disks(const struct rs_choice *choice)
 {
@@ -18,13 +25,13 @@ static int forget_disks(const struct rs_choice *choice)
 	return 0;
 }
 
-static noinline void name_disk(struct gendisk *disk, u32 id)
+static noinline __cold void name_disk(struct gendisk *disk, u32 id)
 {
 	struct rs_disk fields = { .id = id, .dev = disk_devt(disk) };
 
 	strscpy_pad(fields.name, disk->disk_name, sizeof(fields.name));
 	if (rs_record(RS_DISK_NAME, &fields))
-		WRITE_ONCE(named_disks[id % ARRAY_SIZE(named_disks)], id);
+		WRITE_ONCE(*slot_of(id), id);
 }
 
 /* The device number is not enough: hidden disks have none, and it gets reused. */
@@ -35,8 +42,8 @@ static __always_inline u32 identify_disk(struct request *rq)
 
 	if (unlikely(!disk))
 		return 0;
-	id = hash_ptr(disk, 32) ^ disk_devt(disk);
-	if (unlikely(READ_ONCE(named_disks[id % ARRAY_SIZE(named_disks)]) != id))
+	id = __hash_32((unsigned long)disk) ^ disk_devt(disk);
+	if (unlikely(data_race(*slot_of(id)) != id))
 		name_disk(disk, id);
 	return id;
 }
@@ -51,6 +58,7 @@ static __always_inline void describe(struct rs_request *to, struct request *rq, 
 		[(__force u8) REQ_OP_SECURE_ERASE] = RS_OP_SECURE_ERASE,
 		[(__force u8) REQ_OP_WRITE_ZEROES] = RS_OP_WRITE_ZEROES,
 	};
+	const typeof(rq->cmd_flags) flags = rq->cmd_flags;
 
 	*to = (struct rs_request){
 		.id = (unsigned long)rq,
@@ -58,12 +66,13 @@ static __always_inline void describe(struct rs_request *to, struct request *rq, 
 		.disk = disk,
 		.bytes = blk_rq_bytes(rq),
 		.op = ops[(__force u8)req_op(rq)],
-		.flags = (rq->cmd_flags & REQ_PREFLUSH ? RS_REQ_PREFLUSH : 0) |
-			 (rq->cmd_flags & REQ_FUA ? RS_REQ_FUA : 0) |
-			 (rq->cmd_flags & REQ_RAHEAD ? RS_REQ_READAHEAD : 0) |
-			 (rq->cmd_flags & REQ_SYNC ? RS_REQ_SYNC : 0) |
-			 (rq->cmd_flags & REQ_META ? RS_REQ_META : 0),
+		.flags = flags & REQ_SYNC ? RS_REQ_SYNC : 0,
 	};
+	if (flags & (REQ_PREFLUSH | REQ_FUA | REQ_RAHEAD | REQ_META))
+		to->flags |= (flags & REQ_PREFLUSH ? RS_REQ_PREFLUSH : 0) |
+			     (flags & REQ_FUA ? RS_REQ_FUA : 0) |
+			     (flags & REQ_RAHEAD ? RS_REQ_READAHEAD : 0) |
+			     (flags & REQ_META ? RS_REQ_META : 0);
 }
 
 static __always_inline void record_request(enum rs_type type, struct request *rq)
@@ -72,9 +81,9 @@ static __always_inline void record_request(enum rs_type type, struct request *rq
 	struct rs_request *fields;
 	struct rs_slot slot;
 
-	fields = rs_reserve(&slot, type);
-	if (!fields)
+	if (!rs_reserve(&slot, type))
 		return;
+	fields = slot.fields;
 	describe(fields, rq, disk);
 	rs_commit(&slot);
 }
@@ -110,9 +119,9 @@ static __always_inline void record_completion(struct request *rq, int error, uns
 	struct rs_completion *fields;
 	struct rs_slot slot;
 
-	fields = rs_reserve(&slot, RS_BLOCK_COMPLETE);
-	if (!fields)
+	if (!rs_reserve(&slot, RS_BLOCK_COMPLETE))
 		return;
+	fields = slot.fields;
 	describe(&fields->request, rq, disk);
 	fields->bytes = bytes;
 	fields->error = error;
@@ -121,7 +130,7 @@ static __always_inline void record_completion(struct request *rq, int error, uns
 
 static void probe_complete(void *data, struct request *rq, blk_status_t status, unsigned int bytes)
 {
-	record_completion(rq, status ? blk_status_to_errno(status) : 0, bytes);
+	record_completion(rq, unlikely(status) ? blk_status_to_errno(status) : 0, bytes);
 }
 
 #include "../compat/block.h"

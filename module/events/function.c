@@ -40,41 +40,49 @@ struct call_origin {
 static struct function_probe *probes[RS_MAX_PROBES];
 static unsigned int probe_count;
 
-static u64 value_at(u8 place, const struct rs_registers *registers, const struct rs_convention *abi,
-		    bool is_user)
+static u64 word_at(u64 address, unsigned int size, bool is_user)
 {
-	const u64 address = registers->r[abi->sp] + (place & ~RS_ON_STACK) * abi->word;
 	unsigned long word;
 	u64 value;
 
-	if (!(place & RS_ON_STACK))
-		return registers->r[place];
 	if (is_user)
-		return rs_peek_user(&value, address, abi->word) ? value : 0;
+		return rs_peek_user(&value, address, size) ? value : 0;
 	return copy_from_kernel_nofault(&word, (void *)(unsigned long)address, sizeof(word)) ? 0 :
 											       word;
+}
+
+static __always_inline u64 value_at(u8 place, struct pt_regs *regs, enum rs_abi abi, bool is_user)
+{
+	const struct rs_convention *convention = rs_convention(abi);
+
+	if (likely(!(place & RS_ON_STACK)))
+		return rs_register(regs, abi, place);
+	return word_at(rs_register(regs, abi, convention->sp) +
+			       (place & ~RS_ON_STACK) * convention->word,
+		       convention->word, is_user);
 }
 
 /* @instance is NULL in user space, where a call is known by its caller's stack pointer. */
 static __maybe_unused void record_call(struct call_origin origin, struct pt_regs *regs,
 				       unsigned long function, const void *instance)
 {
-	struct rs_call fields = { .probe = origin.probe,
-				  .has_return = origin.has_return,
-				  .irq_context = origin.irq_context };
-	const struct rs_convention *abi;
-	struct rs_registers registers;
-	unsigned int count, i;
+	const enum rs_abi abi = rs_abi_of(regs);
+	const struct rs_convention *convention = rs_convention(abi);
+	struct rs_call fields;
+	unsigned int i;
 
-	abi = rs_convention(rs_get_registers(&registers, &count, regs));
-	if (!abi->word)
+	if (!convention->word)
 		return;
+	fields.probe = origin.probe;
+	fields.has_return = origin.has_return;
+	fields.irq_context = origin.irq_context;
 	for (i = 0; i < ARRAY_SIZE(fields.args); i++)
-		fields.args[i] = value_at(abi->args[i], &registers, abi, !instance);
-	fields.caller = value_at(abi->caller, &registers, abi, !instance);
+		fields.args[i] = value_at(convention->args[i], regs, abi, !instance);
+	fields.caller = value_at(convention->caller, regs, abi, !instance);
 	fields.id = (unsigned long)instance;
 	if (!instance)
-		fields.id = registers.r[abi->sp] + (abi->caller & RS_ON_STACK ? abi->word : 0);
+		fields.id = rs_register(regs, abi, convention->sp) +
+			    (convention->caller & RS_ON_STACK ? convention->word : 0);
 
 	if (rs_stack_is_wanted(RS_STACK_PROBE))
 		rs_stack_at_entry(regs, function, fields.caller, origin.irq_context);

@@ -57,9 +57,9 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_tid,
 	if (copy_from_user_nofault(command_line, (const void __user *)mm->arg_start, size))
 		size = 0;
 
-	program = rs_reserve_text(&slot, RS_TASK_EXEC, command_line, size);
-	if (!program)
+	if (!rs_reserve_text(&slot, RS_TASK_EXEC, command_line, size))
 		return;
+	program = slot.fields;
 	rs_describe_task(&program->task, task);
 	program->task.mm = (unsigned long)mm;
 	program->old_tid = old_tid;

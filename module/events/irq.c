@@ -10,8 +10,7 @@
 #define MAX_NAME_SIZE 64
 
 /* A name goes with each entry: a number may be shared, or given out again. */
-static __always_inline void *reserve_named(struct rs_slot *slot, enum rs_type type,
-					   const char *name)
+static __always_inline bool reserve_named(struct rs_slot *slot, enum rs_type type, const char *name)
 {
 	name = name ?: "";
 	return rs_reserve_text(slot, type, name, strnlen(name, MAX_NAME_SIZE));
@@ -22,9 +21,9 @@ static void probe_handler_entry(void *data, int irq, struct irqaction *action)
 	struct rs_irq *fields;
 	struct rs_slot slot;
 
-	fields = reserve_named(&slot, RS_IRQ_ENTRY, action->name);
-	if (!fields)
+	if (!reserve_named(&slot, RS_IRQ_ENTRY, action->name))
 		return;
+	fields = slot.fields;
 	fields->number = irq;
 	rs_commit(&slot);
 }

@@ -5,6 +5,7 @@
  */
 #include <linux/hash.h>
 #include <linux/mm.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/vmstat.h>
 
@@ -12,13 +13,14 @@
 #include "../tasks.h"
 #include "kmem.h"
 
-#define SUM_STEP_SHIFT 18 /* 256 KiB */
+#define SUM_STEP SZ_256K
 #define RSS_STEP_KIB 128
 #define RSS_SLOT_BITS 7
 
 #define KIB(pages) ((u64)(pages) << (PAGE_SHIFT - 10))
 
 static DEFINE_PER_CPU(u64[RS_SUMS], sums);
+static DEFINE_PER_CPU(u64[RS_SUMS], due); /* a sum that reaches this is recorded */
 
 /*
  * What was last recorded for some address spaces. It is shared by all CPUs with
@@ -28,10 +30,14 @@ static struct rs_rss last_rss[1 << RSS_SLOT_BITS];
 
 static int forget_memory(const struct rs_choice *choice)
 {
-	unsigned int cpu;
+	unsigned int cpu, sum;
 
-	for_each_possible_cpu(cpu)
-		memset(per_cpu_ptr(&sums, cpu), 0, sizeof(sums));
+	for_each_possible_cpu(cpu) {
+		for (sum = 0; sum < RS_SUMS; sum++) {
+			per_cpu(sums[sum], cpu) = 0;
+			per_cpu(due[sum], cpu) = SUM_STEP;
+		}
+	}
 	memset(last_rss, 0, sizeof(last_rss));
 	return 0;
 }
@@ -45,9 +51,9 @@ static noinline void record_memory(void *unused)
 	struct rs_memory *fields;
 	struct rs_slot slot;
 
-	fields = rs_reserve(&slot, RS_MEMORY);
-	if (!fields)
+	if (!rs_reserve(&slot, RS_MEMORY))
 		return;
+	fields = slot.fields;
 	memcpy(fields->sum, raw_cpu_ptr(&sums), sizeof(fields->sum));
 	fields->level[RS_LEVEL_FREE] = KIB(global_zone_page_state(NR_FREE_PAGES));
 	fields->level[RS_LEVEL_FILE] = KIB(global_node_page_state(NR_FILE_PAGES));
@@ -63,12 +69,21 @@ static void sample_memory(void)
 		on_each_cpu(record_memory, NULL, true);
 }
 
+/* The levels count a page only after its tracepoint, so a huge one leaves another record due. */
+static noinline void record_step(size_t bytes)
+{
+	unsigned int sum;
+
+	for (sum = 0; sum < RS_SUMS; sum++)
+		this_cpu_write(due[sum],
+			       this_cpu_read(sums[sum]) + (bytes < SUM_STEP ? SUM_STEP : 0));
+	record_memory(NULL);
+}
+
 static __always_inline void add(enum rs_sum sum, size_t bytes)
 {
-	const u64 total = this_cpu_add_return(sums[sum], bytes);
-
-	if (unlikely((total ^ (total - bytes)) >> SUM_STEP_SHIFT))
-		record_memory(NULL);
+	if (unlikely(this_cpu_add_return(sums[sum], bytes) >= this_cpu_read(due[sum])))
+		record_step(bytes);
 }
 
 static void probe_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
@@ -109,6 +124,8 @@ static noinline void record_rss(struct mm_struct *mm)
 	rs_describe_rss(&fields, mm);
 	if (rs_record(RS_RSS, &fields))
 		data_race(*last_rss_of(mm) = fields);
+	/* A huge page has been counted by now, and no allocation may follow for a long time. */
+	add(RS_SUM_PAGES_ALLOCATED, 0);
 }
 
 /* What an address space gained before it had an owner, the reader could not place. */

@@ -35,14 +35,20 @@ static void probe_step(void *data, const char *step, int value, bool is_start)
 		       strnlen(step, MAX_STEP_NAME));
 }
 
+static void record_sleep(bool is_start)
+{
+	rs_clock_set_asleep(is_start);
+	rs_record(RS_SLEEP, &(struct rs_phase){ .is_start = is_start });
+}
+
 /* These steps bracket the jump of the boot clock. The last also ends a failed attempt. */
 static void probe_sleep(void *data, const char *step, int value, bool is_start)
 {
 	if (!strcmp(step, "timekeeping_freeze") ||
 	    !strcmp(step, is_start ? "syscore_suspend" : "syscore_resume"))
-		rs_record(RS_SLEEP, &(struct rs_phase){ .is_start = is_start });
+		record_sleep(is_start);
 	else if (is_start && !strcmp(step, "dpm_resume_noirq"))
-		rs_record(RS_SLEEP, &(struct rs_phase){ .is_start = false });
+		record_sleep(false);
 }
 
 static struct rs_probe probes[] = {

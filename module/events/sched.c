@@ -18,9 +18,9 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 
 	if (rs_stack_is_wanted(RS_STACK_OFFCPU) && !preempt && is_waiting(prev, prev_state))
 		rs_stack_here(RS_STACK_OFFCPU);
-	fields = rs_reserve(&slot, RS_SWITCH);
-	if (!fields)
+	if (!__rs_reserve(&slot, RS_SWITCH, 0, RS_IRQS_MASKED))
 		return;
+	fields = slot.fields;
 	fields->next_tid = next->pid;
 	fields->next_prio = next->prio;
 	fields->prev_state = preempt ? RS_STATE_PREEMPTED :
@@ -37,9 +37,9 @@ static void probe_waking(void *data, struct task_struct *task)
 
 	if (rs_stack_is_wanted(RS_STACK_WAKER) && is_waiting(task, rs_task_state(task)))
 		rs_stack_here(RS_STACK_WAKER);
-	fields = rs_reserve(&slot, RS_WAKING);
-	if (!fields)
+	if (!rs_reserve(&slot, RS_WAKING))
 		return;
+	fields = slot.fields;
 	*fields = (struct rs_waking){
 		.tid = task->pid,
 		.cpu = task_cpu(task),

@@ -32,7 +32,7 @@ struct call {
 };
 
 static const enum rs_abi modes[] = RS_MODES;
-static struct call calls[ARRAY_SIZE(modes)][SLOTS];
+static struct call calls[SLOTS][ARRAY_SIZE(modes)];
 static bool all_are_chosen __read_mostly;
 static struct rs_notes notes;
 
@@ -40,7 +40,7 @@ static __always_inline unsigned int slot_of(unsigned int number)
 {
 	if (IS_ENABLED(CONFIG_X86_64))
 		number &= ~RS_X32_BIT;
-	if (likely(number < NUMBERS))
+	if (number < NUMBERS)
 		return number;
 	return NUMBERS + min_t(unsigned int, number - RS_ARM_PRIVATE_CALLS, PRIVATE_NUMBERS);
 }
@@ -89,11 +89,11 @@ static void fill_table(unsigned int mode, const struct rs_calls *chosen)
 
 	read_shape(&other, "------", false);
 	for (i = 0; i < SLOTS; i++)
-		calls[mode][i] = other;
+		calls[i][mode] = other;
 
 	for (i = 0; i < count && modes[mode] < RS_ABIS; i++) {
 		const s32 number = rows[i].numbers[modes[mode]];
-		struct call *call = &calls[mode][slot_of(number)];
+		struct call *call = &calls[slot_of(number)][mode];
 
 		if (number < 0)
 			continue;
@@ -113,14 +113,26 @@ static int prepare(const struct rs_choice *choice)
 	return 0;
 }
 
-static __always_inline void get_arguments(rs_u64 *to, unsigned int count, struct pt_regs *regs)
+static __always_inline const struct call *call_of(unsigned int number)
 {
+	if (likely(number < NUMBERS))
+		return &calls[number][rs_mode_of_call(0)];
+	return &calls[slot_of(number)][rs_mode_of_call(number)];
+}
+
+/* All six, with no loop, cost less than counting out the few that matter. */
+static __always_inline void get_arguments(rs_u64 to[RS_MAX_ARGS], struct pt_regs *regs)
+{
+	const unsigned long mask = rs_call_is_narrow() ? U32_MAX : ULONG_MAX;
 	unsigned long registers[RS_MAX_ARGS];
-	unsigned int i;
 
 	syscall_get_arguments(current, regs, registers);
-	for (i = 0; i < count && i < RS_MAX_ARGS; i++)
-		to[i] = rs_call_is_narrow() ? (u32)registers[i] : registers[i];
+	to[0] = registers[0] & mask;
+	to[1] = registers[1] & mask;
+	to[2] = registers[2] & mask;
+	to[3] = registers[3] & mask;
+	to[4] = registers[4] & mask;
+	to[5] = registers[5] & mask;
 }
 
 static const char __user *name_in(const u64 *args, const struct operand *operand)
@@ -155,7 +167,7 @@ static noinline void record_with_names(const struct call *call, struct pt_regs *
 	char *end = (char *)(args + call->arg_count);
 	unsigned int i;
 
-	get_arguments(args, call->arg_count, regs);
+	get_arguments(args, regs);
 	for (i = 0; i < RS_OPERANDS; i++) {
 		const struct operand *operand = &call->operands[i];
 		bool is_unread;
@@ -175,9 +187,9 @@ static noinline void record_with_names(const struct call *call, struct pt_regs *
 
 static void probe_entry(void *data, struct pt_regs *regs, long number)
 {
-	const struct call *call = &calls[rs_mode_of_call(number)][slot_of(number)];
-	const u32 size = call->arg_count * sizeof(u64);
-	struct rs_syscall *fields;
+	const struct call *call = call_of(number);
+	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
+	const u32 size = fields.arg_count * sizeof(u64), most = RS_MAX_ARGS * sizeof(u64);
 	struct rs_slot slot;
 	u32 *text;
 
@@ -185,17 +197,17 @@ static void probe_entry(void *data, struct pt_regs *regs, long number)
 		return;
 	if (!call->is_plain)
 		return record_with_names(call, regs);
+	if (unlikely(fields.call == RS_CALL_UNKNOWN))
+		fields.call |= number;
 
-	fields = __rs_reserve(&slot, RS_SYSCALL_ENTRY, sizeof(u32) + size);
-	if (!fields)
+	if (!__rs_reserve(&slot, RS_SYSCALL_ENTRY, RS_TEXT_ROOM(most), RS_IRQS_ENABLED))
 		return;
-	*fields = (struct rs_syscall){ .call = call->row, .arg_count = call->arg_count };
-	if (unlikely(call->row == RS_CALL_UNKNOWN))
-		fields->call |= number;
-	text = (u32 *)(fields + 1);
+	*(struct rs_syscall *)slot.fields = fields;
+	text = slot.fields + sizeof(fields);
 	text[0] = size;
 	if (size)
-		get_arguments((rs_u64 *)&text[1], call->arg_count, regs);
+		get_arguments((rs_u64 *)&text[1], regs);
+	slot.size -= most - size;
 	rs_commit(&slot);
 }
 
@@ -206,7 +218,7 @@ static noinline void record_late_names(const struct call *call, struct pt_regs *
 	u64 args[RS_MAX_ARGS];
 	unsigned int i;
 
-	get_arguments(args, RS_MAX_ARGS, regs);
+	get_arguments(args, regs);
 	for (i = 0; i < RS_OPERANDS; i++) {
 		const char __user *name = unread & BIT(i) ? name_in(args, &call->operands[i]) :
 							    NULL;
@@ -234,15 +246,14 @@ void rs_syscall_name_program(pid_t old_tid, const char *path)
 
 static const struct call *call_in(struct pt_regs *regs)
 {
-	const unsigned int number = syscall_get_nr(current, regs);
-
-	return &calls[rs_mode_of_call(number)][slot_of(number)];
+	return call_of(syscall_get_nr(current, regs));
 }
 
 static void probe_exit(void *data, struct pt_regs *regs, long result)
 {
 	const u32 note = rs_take_note(&notes, current->pid);
-	struct rs_syscall_exit fields = { .result = result };
+	struct rs_syscall_exit *fields;
+	struct rs_slot slot;
 
 	if (unlikely(note)) {
 		if (note & ~NOTE_MUST_EXIT)
@@ -251,11 +262,15 @@ static void probe_exit(void *data, struct pt_regs *regs, long result)
 		return;
 	}
 
+	if (!__rs_reserve(&slot, RS_SYSCALL_EXIT, 0, RS_IRQS_ENABLED))
+		return;
+	fields = slot.fields;
+	fields->result = result;
 	/* An address in the upper half is no negative number. */
 	if (rs_call_is_narrow())
-		fields.result = (u32)result >= (u32)-MAX_ERRNO ? (s64)(s32)result :
-								 (s64)(u32)result;
-	rs_record(RS_SYSCALL_EXIT, &fields);
+		fields->result = (u32)result >= (u32)-MAX_ERRNO ? (s64)(s32)result :
+								  (s64)(u32)result;
+	rs_commit(&slot);
 }
 
 static struct rs_probe probes[] = {

@@ -13,7 +13,7 @@
 #include "stacks.h"
 
 #define RS_FAMILY_NAME "ringside"
-#define RS_LAYOUT_VERSION 4
+#define RS_LAYOUT_VERSION 5
 
 enum rs_command {
 	RS_CMD_UNSPEC,
@@ -60,6 +60,7 @@ enum rs_attribute {
 	RS_A_START_TIME, /* u64, as TIME */
 	RS_A_SNAPSHOTS, /* u32: how many have been asked for */
 	RS_A_RUNNING, /* flag: there is a capture */
+	RS_A_COUNTER, /* flag: its times come straight from the CPU's counter */
 	RS_A_RING_SIZE, /* u32 */
 	RS_A_RING_LIMIT, /* u32: the largest that START would now accept */
 	RS_A_MEMORY, /* u64: the bytes that can be had without swapping */

@@ -90,3 +90,11 @@ def slices(trace, condition, *arguments):
 
 def open_slices(trace):
     return trace.column("select name from slice where dur < 0")
+
+
+def assert_stamps_are_on_time(trace, brackets):
+    """Against the log of `timing stamp`: in its order, and within a microsecond."""
+    stamps = trace.column("select ts from slice where name = 'stamp' order by ts")
+    assert len(stamps) == len(brackets) > 0
+    for stamp, (before, after) in zip(stamps, brackets):
+        assert before - 1000 <= stamp <= after + 1000

@@ -7,14 +7,14 @@ from collections import Counter
 import pytest
 
 from harness import host
-from support import MS, counter, numbers, open_slices, slices, value_at
+from support import MS, assert_stamps_are_on_time, counter, numbers, open_slices, slices, value_at
 from test_faults import FILE_ON_DISK
 
 
 def test_work_items_agree_with_ftrace(guest, load):
     job = guest.run(f"""
         {FILE_ON_DISK}
-        instance=/sys/kernel/tracing/instances/work
+        instance=/sys/kernel/tracing/instances/host
         mkdir $instance
         echo boot >$instance/trace_clock
         ringside record -e workqueue --background
@@ -107,16 +107,18 @@ def test_a_suspend_is_a_labelled_gap_and_nobodys_run_time(boot, load, sized):
     job = boot(private=True).run(f"""
         driver=/sys/bus/virtio/drivers/9pnet_virtio
         shares=$(ls $driver | grep ^virtio)
-        umount /work /cache /lib/modules
+        umount /host /cache /lib/modules
         for share in $shares; do echo $share >$driver/unbind; done
         ringside record -e +power,+fault --background
         echo +{seconds + 2} >/sys/class/rtc/rtc0/wakealarm
         echo deep >/sys/power/mem_sleep
+        timing stamp 20 >stamps
         echo mem >/sys/power/state
+        timing stamp 20 >>stamps
         taskset 2 markers every-kind
         ringside stop
         for share in $shares; do echo $share >$driver/bind; done
-        mount -t 9p -o trans=virtio,version=9p2000.L,msize=262144 work /work
+        mount -t 9p -o trans=virtio,version=9p2000.L,msize=262144 work /host
     """)
     trace = load(job)
     [asleep] = trace.rows("select ts, dur from slice where name = 'suspended'")
@@ -128,6 +130,7 @@ def test_a_suspend_is_a_labelled_gap_and_nobodys_run_time(boot, load, sized):
     [inner] = slices(trace, "name = 'in|ner'")
     assert asleep.ts + asleep.dur < before < inner.ts < inner.ts + inner.dur < after
     assert slices(trace, "name = 'minor fault' and thread = 'markers'")
+    assert_stamps_are_on_time(trace, numbers(job.text("stamps")))
 
 
 def test_the_counts_of_threads_agree_with_their_states(guest, load):

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Threads that sleep, spin and switch. */
+#include <sys/timex.h>
+
 #include "workload.h"
 
 /* COUNT sleeps of MILLISECONDS. Logs "BEFORE AFTER" for each. */
@@ -40,11 +42,48 @@ static void mark(char **arguments)
 	MUST(prctl(PR_SET_NAME, arguments[0]));
 }
 
+/* Runs the clock up to a tenth fast or slow, the most that the kernel allows. */
+static void slew(long percent)
+{
+	MUST(adjtimex(&(struct timex){ .modes = ADJ_TICK, .tick = 10000 + 100 * percent }));
+}
+
+/* COUNT markers on two CPUs in turn, at odd moments of a slewing clock. Logs "BEFORE AFTER". */
+static void stamp(char **arguments)
+{
+	static const char text[] = "I|0|stamp";
+	const int marker = (int)MUST(open("/dev/ringside-marker", O_WRONLY));
+
+	for (long left = number(arguments[0]); left; left--) {
+		long long before, after;
+		cpu_set_t cpus;
+
+		CPU_ZERO(&cpus);
+		CPU_SET(left / 2 % 2, &cpus);
+		MUST(sched_setaffinity(0, sizeof(cpus), &cpus));
+		if (left % 3 == 0)
+			slew(left * 7 % 21 - 10);
+		spin_for(left * 7919 % 500 * 1000);
+		/* Now and then, for longer than the module trusts one reading of the clock. */
+		sleep_for(left % 50 ? left % 4 * MS : 300 * MS);
+		before = now();
+		MUST(write(marker, text, sizeof(text) - 1));
+		after = now();
+		printf("%lld %lld\n", before, after);
+	}
+	slew(0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "sleep", 2, sleeper },   { "spin", 1, spinner }, { "hog", 1, hog },
-		{ "switch", 1, switcher }, { "mark", 1, mark },	   { 0 },
+		{ "sleep", 2, sleeper },
+		{ "spin", 1, spinner },
+		{ "hog", 1, hog },
+		{ "switch", 1, switcher },
+		{ "mark", 1, mark },
+		{ "stamp", 1, stamp },
+		{ 0 },
 	};
 
 	return run_mode(modes, argc, argv);
