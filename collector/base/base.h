@@ -11,6 +11,11 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+/* Keeps a rare call, and the registers that it needs saved, off its caller's usual path. */
+#define COLD __attribute__((cold, noinline))
 #define PRINTF_LIKE(format, first) __attribute__((__format__(printf, format, first)))
 
 #define NS_PER_MS UINT64_C(1000000)

@@ -29,7 +29,8 @@ void map_destroy_and_free(struct map *map)
 	map_destroy(map);
 }
 
-static void grow(struct map *map)
+/* Returns the key's place in the larger map. */
+static NOINLINE struct map_entry *grow(struct map *map, uint64_t key)
 {
 	struct map old = *map;
 
@@ -38,29 +39,44 @@ static void grow(struct map *map)
 	map_for_each(&old, entry)
 		*map_find(map, entry->key) = *entry;
 	map_destroy(&old);
+	return map_find(map, key);
+}
+
+struct map_entry *map_claim(struct map *map, struct map_entry *entry, uint64_t key)
+{
+	assert(key);
+	if (unlikely(map->count > map->mask / 2))
+		entry = grow(map, key);
+	entry->key = key;
+	map->count++;
+	return entry;
 }
 
 struct map_entry *map_insert(struct map *map, uint64_t key)
 {
 	struct map_entry *entry = map_find(map, key);
 
-	assert(key);
-	if (entry->key)
-		return entry;
-	if (map->count > map->mask / 2) {
-		grow(map);
-		entry = map_find(map, key);
-	}
-	entry->key = key;
-	map->count++;
-	return entry;
+	return entry->key ? entry : map_claim(map, entry, key);
+}
+
+void *map_add_object(struct map *map, uint64_t key, size_t size)
+{
+	void *object = allocate(1, size);
+
+	map_insert(map, key)->pointer = object;
+	return object;
 }
 
 void map_remove(struct map *map, uint64_t key)
 {
-	size_t hole = (size_t)(map_find(map, key) - map->entries);
+	map_remove_entry(map, map_find(map, key));
+}
 
-	if (!map->entries[hole].key)
+void map_remove_entry(struct map *map, struct map_entry *entry)
+{
+	size_t hole = (size_t)(entry - map->entries);
+
+	if (!entry->key)
 		return;
 	map->count--;
 

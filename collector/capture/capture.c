@@ -188,16 +188,30 @@ static void take_state(struct capture *capture, const struct event *event)
 	*last = *event->state;
 }
 
-/* Takes over from capture_next() at the end of a round, and at a change of state. */
-const struct event *capture_next_slowly(struct capture *capture, const struct event *event)
+/* What comes when the merge has nothing to release. */
+static const struct event *next_from_elsewhere(struct capture *capture)
 {
-	if (!event && mappings_next_time(&capture->mappings) < capture->horizon)
+	if (mappings_next_time(&capture->mappings) < capture->horizon)
 		return next_mapping(capture);
-	if (!event && !capture->stop_time)
+	if (!capture->stop_time)
 		end_stale_gaps(capture);
-	if (!event && capture->cpus_closed < capture->final.cpu_count)
-		event = close_next_cpu(capture);
-	if (event)
-		take_state(capture, event);
-	return event;
+	return capture->cpus_closed < capture->final.cpu_count ? close_next_cpu(capture) : NULL;
+}
+
+size_t capture_take(struct capture *capture, struct event *events, size_t room)
+{
+	const struct event *single = NULL;
+	size_t count = 0;
+
+	if (!census_is_empty(&capture->census))
+		single = census_next(&capture->census);
+	if (!single)
+		count = merge_take(&capture->merge, events, room);
+	if (!single && !count)
+		single = next_from_elsewhere(capture);
+	if (single)
+		events[count++] = *single;
+	if (count && events[0].type == RS_CPU_STATE)
+		take_state(capture, events);
+	return count;
 }

@@ -11,6 +11,7 @@
 
 struct capture {
 	struct merge merge;
+	struct event event; /* from capture_next() */
 	struct census census;
 	struct control *control;
 	struct device device;
@@ -42,7 +43,7 @@ int capture_start(struct capture *capture, const struct order *order,
 /* The time on the events' clock. */
 uint64_t capture_now(const struct capture *capture);
 
-/* Each begins a round: take its events with capture_next(), until NULL. */
+/* Each begins a round: take its events until there are none. */
 int capture_collect(struct capture *capture);
 int capture_stop(struct capture *capture);
 
@@ -55,19 +56,13 @@ static inline bool capture_census_follows(const struct capture *capture, const s
 	return event->type == RS_CPU_STATE && !census_is_empty(&capture->census);
 }
 
-const struct event *capture_next_slowly(struct capture *capture, const struct event *event);
+/* As merge_take(). An event that is not from a ring comes alone too. */
+size_t capture_take(struct capture *capture, struct event *events, size_t room);
 
+/* For a consumer that acts on the capture between two events. */
 static inline const struct event *capture_next(struct capture *capture)
 {
-	const struct event *event = NULL;
-
-	if (unlikely(!census_is_empty(&capture->census)))
-		event = census_next(&capture->census);
-	if (!event)
-		event = merge_next(&capture->merge);
-	if (unlikely(!event || event->type == RS_CPU_STATE))
-		return capture_next_slowly(capture, event);
-	return event;
+	return capture_take(capture, &capture->event, 1) ? &capture->event : NULL;
 }
 
 #endif

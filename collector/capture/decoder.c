@@ -5,6 +5,15 @@
 
 enum step { STEP_AGAIN, STEP_EVENT, STEP_DRY };
 
+const uint8_t plain_record_sizes[1 << RS_TYPE_BITS] = {
+#define X(id, name, group, tier, fields, has_text, ...)                            \
+	[RS_##id] = has_text || RS_##id == RS_CONTEXT || RS_##id == RS_CPU_STATE ? \
+			    0 :                                                    \
+			    sizeof(uint32_t) + sizeof(struct rs_##fields),
+	RS_EVENTS(X)
+#undef X
+};
+
 void decoder_init(struct decoder *decoder, uint32_t cpu, const uint8_t *ring, uint32_t ring_size,
 		  struct rs_cursor *tail)
 {

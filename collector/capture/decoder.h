@@ -85,26 +85,58 @@ static inline const uint8_t *decode_record(struct event *event, const uint8_t *r
 	return next + RS_TEXT_ROOM(event->text_size);
 }
 
+/* With their headers. It is 0 for a record that has text, is no event, or is unknown. */
+extern const uint8_t plain_record_sizes[1 << RS_TYPE_BITS];
+
+/*
+ * Fills in the ordinary events that follow in this block, up to those at the time @last.
+ * Returns where it stopped, which is @end if there may be more.
+ */
+static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct event *first,
+					       const struct event *end, uint64_t last)
+{
+	const uint8_t *record = decoder->next, *const limit = decoder->end;
+	const uint32_t cpu = decoder->event.cpu;
+	uint64_t time = decoder->time;
+	uint32_t tid = decoder->tid;
+	struct event *event = first;
+
+	last = MIN(last, decoder->time_limit);
+	for (; event < end && limit - record >= (ptrdiff_t)sizeof(uint32_t); event++) {
+		const uint32_t header = *(const uint32_t *)record;
+		const enum rs_type type = RS_HEADER_TYPE(header);
+		const uint8_t *next = record + plain_record_sizes[type];
+
+		if (unlikely(!RS_HEADER_DELTA(header) || time + RS_HEADER_DELTA(header) > last))
+			break;
+		if (next == record)
+			next = type == RS_CONTEXT || type == RS_CPU_STATE ?
+				       NULL :
+				       decode_record(event, record, limit);
+		if (unlikely(!next || next > limit))
+			break;
+		event->time = time += RS_HEADER_DELTA(header);
+		event->tid = tid;
+		event->cpu = cpu;
+		event->type = type;
+		event->fields = record + sizeof(header);
+		if (type == RS_SWITCH)
+			tid = event->switched->next_tid;
+		record = next;
+	}
+	decoder->next = record;
+	decoder->time = time;
+	decoder->tid = tid;
+	decoder->decoded += (size_t)(event - first);
+	return event;
+}
+
 /* Moves to the next event, if it is an ordinary one in the same block. */
 static inline bool decoder_next_quickly(struct decoder *decoder)
 {
 	struct event *event = &decoder->event;
-	const uint8_t *next = decode_record(event, decoder->next, decoder->end);
-	uint64_t time;
 
-	if (unlikely(!next || event->type == RS_CONTEXT || event->type == RS_CPU_STATE))
-		return false;
-	time = decoder->time + RS_HEADER_DELTA(*(const uint32_t *)decoder->next);
-	if (unlikely(time > decoder->time_limit))
-		return false;
-
-	event->time = decoder->time = time;
-	event->tid = decoder->tid;
-	if (event->type == RS_SWITCH)
-		decoder->tid = event->switched->next_tid;
-	decoder->next = next;
-	decoder->decoded++;
-	return true;
+	return decoder_run(decoder, event, event + 1, UINT64_MAX) != event;
 }
 
 /* Moves to the next event, and may give the last one's memory back to the module. */

@@ -201,18 +201,21 @@ void window_close(struct window *window)
 
 const struct event *window_next(struct window *window)
 {
-	const struct event *event = window->held ? window->held : merge_next(&window->merge);
+	const struct event *event = window->is_held ||
+						    merge_take(&window->merge, &window->event, 1) ?
+					    &window->event :
+					    NULL;
 	const struct journal_entry *entry = window->entry;
 
 	while (entry && (entry->is_in_a_block || entry->event.type == RS_CPU_STATE))
 		entry = entry->next;
 	window->entry = entry;
-	window->held = NULL;
+	window->is_held = false;
 	if (!entry || entry->event.time > window->end ||
 	    (event && event->time <= entry->event.time))
 		return event;
 
-	window->held = event;
+	window->is_held = event;
 	window->entry = entry->next;
 	return &entry->event;
 }

@@ -43,7 +43,8 @@ struct window {
 	struct merge merge;
 	struct window_cpu *cpus;
 	const struct journal_entry *entry;
-	const struct event *held;
+	struct event event; /* the last from the rings */
+	bool is_held; /* that one is still to be given */
 };
 
 /* The flight must not take events while its window is open. */

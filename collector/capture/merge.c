@@ -41,15 +41,12 @@ void merge_offer(struct merge *merge, struct decoder *decoder)
 	merge->heap[at] = decoder;
 }
 
-static void replace_top(struct merge *merge)
+/* Puts @moving in the top's place, and then where it belongs. */
+static ALWAYS_INLINE void sink(struct merge *merge, struct decoder *moving)
 {
-	struct decoder **heap = merge->heap, *moving = heap[0];
+	struct decoder **heap = merge->heap;
 	size_t at = 0, child;
 
-	if (!decoder_next(moving)) {
-		merge->is_in_heap[moving->event.cpu] = false;
-		moving = heap[--merge->count];
-	}
 	while ((child = 2 * at + 1) < merge->count) {
 		if (child + 1 < merge->count && is_older(heap[child + 1], heap[child]))
 			child++;
@@ -61,22 +58,56 @@ static void replace_top(struct merge *merge)
 	heap[at] = moving;
 }
 
-const struct event *merge_next(struct merge *merge)
+static void replace_top(struct merge *merge)
 {
-	struct event *event;
+	struct decoder *moving = merge->heap[0];
+
+	if (!decoder_next(moving)) {
+		merge->is_in_heap[moving->event.cpu] = false;
+		moving = merge->heap[--merge->count];
+	}
+	sink(merge, moving);
+	merge->top_is_spent = false;
+}
+
+/* The latest time at which an event of the top CPU's is sure to be the next. */
+static uint64_t end_of_lead(const struct merge *merge)
+{
+	uint64_t last = merge->horizon - 1;
+
+	for (size_t child = 1; child <= 2 && child < merge->count; child++)
+		last = MIN(last, merge->heap[child]->event.time);
+	return last;
+}
+
+size_t merge_take(struct merge *merge, struct event *events, size_t room)
+{
+	struct event *next = events, *const end = events + room;
 
 	if (merge->top_is_spent)
 		replace_top(merge);
-	merge->top_is_spent = merge->count && merge->heap[0]->event.time < merge->horizon;
-	if (!merge->top_is_spent)
-		return NULL;
+	while (merge->count && merge->heap[0]->event.time < merge->horizon) {
+		struct decoder *top = merge->heap[0];
+		const bool is_state = top->event.type == RS_CPU_STATE;
 
-	/*
-	 * A straggler's probe was still running when the last round began. The time
-	 * released since lies within that probe too, so it is as true as its own.
-	 * Perfetto orders by time alone, so no two events get the same.
-	 */
-	event = &merge->heap[0]->event;
-	merge->time = event->time = MAX(event->time, merge->time + 1);
-	return event;
+		if (is_state && next != events)
+			break;
+		/*
+		 * A straggler's probe was still running when the last round began. The time
+		 * released since lies within that probe too, so it is as true as its own.
+		 * Perfetto orders by time alone, so no two events get the same.
+		 */
+		*next = top->event;
+		next->time = MAX(next->time, merge->time + 1);
+		if (next++->time == top->time && !is_state)
+			next = decoder_run(top, next, end, end_of_lead(merge));
+		merge->time = next[-1].time;
+
+		/* Any slower step might give back the memory of these events. */
+		merge->top_is_spent = is_state || next == end || !decoder_next_quickly(top);
+		if (merge->top_is_spent)
+			break;
+		sink(merge, top);
+	}
+	return (size_t)(next - events);
 }

@@ -21,9 +21,14 @@ struct merge {
 void merge_init(struct merge *merge, uint32_t cpu_limit, uint64_t start_time);
 void merge_destroy(struct merge *merge);
 
-/* Begins a round. Then offer every decoder, refilled, and take events until NULL. */
+/* Begins a round. Then offer every decoder, refilled, and take events until none. */
 void merge_begin(struct merge *merge, uint64_t horizon);
 void merge_offer(struct merge *merge, struct decoder *decoder);
-const struct event *merge_next(struct merge *merge);
+
+/*
+ * Fills in up to @room events, which must start as zeros, and returns how many. Their fields are
+ * lent until the next call. A change of a CPU's state comes alone.
+ */
+size_t merge_take(struct merge *merge, struct event *events, size_t room);
 
 #endif

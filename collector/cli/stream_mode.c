@@ -2,6 +2,8 @@
 /* The plain recording: every event goes to one file, as it comes. */
 #include "cli/recording.h"
 
+#define EVENTS_PER_BATCH 128
+
 static int prepare(struct recording *recording)
 {
 	return output_file_prepare(&recording->file, recording->options.output);
@@ -19,10 +21,10 @@ static int take_round(struct recording *recording, bool flush, bool wants_snapsh
 {
 	struct capture *capture = &recording->capture;
 	struct writer *writer = recording->state;
-	const struct event *event;
+	struct event events[EVENTS_PER_BATCH] = { 0 };
 
-	while ((event = capture_next(capture)))
-		writer_add(writer, event);
+	for (size_t count; (count = capture_take(capture, events, ARRAY_SIZE(events)));)
+		writer_add_all(writer, events, count);
 	if (flush)
 		writer_flush(writer, capture_catch_up(capture));
 	recording->totals = writer_totals(writer);

@@ -146,18 +146,17 @@ static void write_entry(struct copier *copier, const struct source *source, uint
 			uint32_t list_field, const ProtobufCMessageDescriptor *message,
 			struct text entry)
 {
-	uint8_t *packet, *outer, *inner, *to;
+	struct listed copy;
+	uint8_t *to;
 
 	if (entry.size > MAX_DESCRIPTION)
 		return;
-	packet = wire_open(output_reserve(&copier->output, 4 * MAX_DESCRIPTION), TRACE_PACKET);
-	to = wire_number(wire_number(packet, PACKET_TIMESTAMP, copier->time), PACKET_SEQUENCE_ID,
-			 SEQUENCE_RECORDED);
-	outer = wire_open(to, packet_field);
-	to = inner = wire_open(outer, list_field);
+	copy = listed_begin(&copier->output, copier->time, packet_field, list_field,
+			    4 * MAX_DESCRIPTION);
+	to = copy.fields;
 	for_each_field(field, entry)
 		to = copy_field(source, message, &field, to);
-	copier->output.next = wire_close(packet, wire_close(outer, wire_close(inner, to)));
+	listed_end(&copier->output, &copy, to);
 }
 
 static void describe_thread(struct copier *copier, const struct task *task)
@@ -403,7 +402,7 @@ void copier_take(struct copier *copier, struct source *source, const struct item
 		copy_sample(copier, source, item);
 		break;
 	case ITEM_MEMORY:
-		write_entry(copier, source, PACKET_PROCESS_STATS, 1,
+		write_entry(copier, source, PACKET_PROCESS_STATS, STATS_PROCESS,
 			    &pb__process_stats__process__descriptor, item->body);
 		break;
 	default:

@@ -33,24 +33,26 @@ void allocations_add(struct allocations *allocations, enum pool pool, uint64_t o
 		     uint32_t bytes)
 {
 	struct map *sizes = &allocations->sizes[pool];
-	struct map_entry *entry;
+	struct map_entry *entry = map_find(sizes, object);
 
-	if (!object || (sizes->count >= MAX_TRACKED_ALLOCATIONS && !map_find(sizes, object)->key)) {
+	if (unlikely(!object || (sizes->count >= MAX_TRACKED_ALLOCATIONS && !entry->key))) {
 		allocations->untracked++;
 		return;
 	}
 	/* If the address is still there, it was freed by a path with no tracepoint. */
-	entry = map_insert(sizes, object);
+	if (!entry->key)
+		entry = map_claim(sizes, entry, object);
 	allocations->outstanding[pool] += (uint64_t)bytes - entry->number;
 	entry->number = bytes;
 }
 
 uint32_t allocations_remove(struct allocations *allocations, enum pool pool, uint64_t object)
 {
-	const uint32_t bytes = (uint32_t)map_find(&allocations->sizes[pool], object)->number;
+	struct map_entry *entry = map_find(&allocations->sizes[pool], object);
+	const uint32_t bytes = (uint32_t)entry->number;
 
-	map_remove(&allocations->sizes[pool], object);
 	allocations->outstanding[pool] -= bytes;
+	map_remove_entry(&allocations->sizes[pool], entry);
 	return bytes;
 }
 
@@ -59,7 +61,7 @@ static uint64_t rotate(uint64_t value, unsigned int bits)
 	return value << bits | value >> (64 - bits);
 }
 
-static void sip_round(uint64_t v[4])
+static ALWAYS_INLINE void sip_round(uint64_t v[4])
 {
 	v[0] += v[1];
 	v[2] += v[3];
@@ -73,7 +75,7 @@ static void sip_round(uint64_t v[4])
 }
 
 /* SipHash-1-3 of the address, cut to a size that is short to write and to read. */
-uint64_t allocations_opaque_id(const struct allocations *allocations, uint64_t object)
+uint64_t allocations_hash(const struct allocations *allocations, uint64_t object)
 {
 	const uint64_t *key = allocations->secret;
 	const uint64_t words[] = { object, (uint64_t)sizeof(object) << 56 };

@@ -43,7 +43,7 @@ static bool is_locking(const char *name)
 	return matches_any(name + strspn(name, "_"), patterns);
 }
 
-struct function *functions_at(struct functions *functions, uint64_t address)
+struct function *functions_learn(struct functions *functions, uint64_t address)
 {
 	struct map_entry *entry = map_insert(&functions->by_address, MAX(address, 1));
 

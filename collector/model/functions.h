@@ -26,7 +26,14 @@ struct functions {
 void functions_init(struct functions *functions, function_namer *namer, void *context);
 void functions_destroy(struct functions *functions);
 
-struct function *functions_at(struct functions *functions, uint64_t address);
+struct function *functions_learn(struct functions *functions, uint64_t address) COLD;
+
+static inline struct function *functions_at(struct functions *functions, uint64_t address)
+{
+	struct function *function = map_find(&functions->by_address, address)->pointer;
+
+	return likely(function) ? function : functions_learn(functions, address);
+}
 
 /* The call itself, just before the address that it returns to, is surely in the caller. */
 static inline struct function *functions_caller(struct functions *functions, uint64_t address)

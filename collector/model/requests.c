@@ -15,34 +15,21 @@ void requests_destroy(struct requests *requests)
 	map_destroy_and_free(&requests->disks);
 }
 
-struct disk *requests_disk(struct requests *requests, uint32_t id)
+struct disk *requests_add_disk(struct requests *requests, uint64_t key)
 {
-	/* Commands to a controller have no disk, and the id 0. */
-	struct map_entry *entry = map_insert(&requests->disks, (uint64_t)id + 1);
+	struct disk *disk = map_add_object(&requests->disks, key, sizeof(*disk));
 
-	if (!entry->pointer) {
-		struct disk *disk = allocate(1, sizeof(*disk));
-
-		copy_text(disk->name, sizeof(disk->name), "(no disk)", SIZE_MAX);
-		entry->pointer = disk;
-	}
-	return entry->pointer;
-}
-
-struct request *requests_get(struct requests *requests, const struct rs_request *described)
-{
-	struct map_entry *entry = map_insert(&requests->by_id, MAX(described->id, 1));
-
-	if (!entry->pointer)
-		entry->pointer = allocate(1, sizeof(struct request));
-	return entry->pointer;
+	copy_text(disk->name, sizeof(disk->name), "(no disk)", SIZE_MAX);
+	return disk;
 }
 
 void request_submit(struct request *request, uint64_t time, const struct task *by)
 {
 	if (request->submission.time)
 		return;
-	request->submission = (struct submission){ .time = time, .tid = by->tid, .pid = by->tgid };
+	request->submission = (struct submission){
+		.time = time, .tid = by->tid, .pid = by->tgid, .name_size = by->name_size
+	};
 	memcpy(request->submission.name, by->name, sizeof(by->name));
 }
 

@@ -11,6 +11,7 @@ struct submission {
 	uint32_t tid;
 	uint32_t pid;
 	char name[RS_COMM_SIZE];
+	uint8_t name_size;
 };
 
 struct disk {
@@ -39,8 +40,22 @@ struct requests {
 void requests_init(struct requests *requests);
 void requests_destroy(struct requests *requests);
 
-struct disk *requests_disk(struct requests *requests, uint32_t id);
-struct request *requests_get(struct requests *requests, const struct rs_request *described);
+struct disk *requests_add_disk(struct requests *requests, uint64_t key) COLD;
+
+static inline struct disk *requests_disk(struct requests *requests, uint32_t id)
+{
+	/* Commands to a controller have no disk, and the id 0. */
+	const uint64_t key = (uint64_t)id + 1;
+	struct disk *disk = map_find(&requests->disks, key)->pointer;
+
+	return likely(disk) ? disk : requests_add_disk(requests, key);
+}
+
+static inline struct request *requests_get(struct requests *requests,
+					   const struct rs_request *described)
+{
+	return map_get(&requests->by_id, MAX(described->id, 1), sizeof(struct request));
+}
 
 /* The first submission counts: later ones are the block layer moving it along. */
 void request_submit(struct request *request, uint64_t time, const struct task *by);

@@ -2,10 +2,13 @@
 #include "model/tasks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void tasks_init(struct tasks *tasks)
 {
 	*tasks = (struct tasks){ 0 };
+	for (size_t i = 0; i < ARRAY_SIZE(tasks->recent); i++)
+		tasks->recent[i] = &tasks->idle;
 	map_init(&tasks->by_tid);
 	map_init(&tasks->by_mm);
 	tasks_rename(tasks, &tasks->idle, (char[RS_COMM_SIZE]){ "swapper" });
@@ -38,8 +41,18 @@ struct task *tasks_add(struct tasks *tasks, uint32_t tid)
 	return task;
 }
 
+struct task *tasks_get_slowly(struct tasks *tasks, uint32_t tid)
+{
+	struct task *task = tid ? tasks_find(tasks, tid) : &tasks->idle;
+
+	task = task ? task : tasks_add(tasks, tid);
+	tasks->recent[tid % ARRAY_SIZE(tasks->recent)] = task;
+	return task;
+}
+
 void tasks_remove(struct tasks *tasks, struct task *task)
 {
+	tasks->recent[task->tid % ARRAY_SIZE(tasks->recent)] = &tasks->idle;
 	tasks_set_mm(tasks, task, 0);
 	map_remove(&tasks->by_tid, task->tid);
 	free(task->activity);
@@ -49,6 +62,7 @@ void tasks_remove(struct tasks *tasks, struct task *task)
 void tasks_rename(struct tasks *tasks, struct task *task, const char name[RS_COMM_SIZE])
 {
 	copy_text(task->name, sizeof(task->name), name, RS_COMM_SIZE);
+	task->name_size = (uint8_t)strlen(task->name);
 	renew_name_serial(tasks, task);
 }
 

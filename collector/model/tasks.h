@@ -17,6 +17,7 @@ struct task {
 	uint64_t birth;
 	uint64_t woken_at; /* 0 unless it is waiting to run */
 	char name[RS_COMM_SIZE];
+	uint8_t name_size;
 
 	/* In a process's first thread. */
 	uint64_t mm;
@@ -32,6 +33,7 @@ struct task {
 };
 
 struct tasks {
+	struct task *recent[256]; /* by tid: one that has been looked up, or else the idle task */
 	struct map by_tid;
 	struct map by_mm;
 	struct task idle;
@@ -48,15 +50,20 @@ static inline struct task *tasks_find(const struct tasks *tasks, uint32_t tid)
 }
 
 struct task *tasks_add(struct tasks *tasks, uint32_t tid);
+struct task *tasks_get_slowly(struct tasks *tasks, uint32_t tid) COLD;
+
+/* Some task, and very likely the one with this tid. */
+static inline struct task *tasks_guess(const struct tasks *tasks, uint32_t tid)
+{
+	return tasks->recent[tid % ARRAY_SIZE(tasks->recent)];
+}
 
 /* Makes do with a nameless task if nothing has described this tid yet. */
 static inline struct task *tasks_get(struct tasks *tasks, uint32_t tid)
 {
-	struct task *task = tasks_find(tasks, tid);
+	struct task *task = tasks_guess(tasks, tid);
 
-	if (unlikely(!task))
-		return tid ? tasks_add(tasks, tid) : &tasks->idle;
-	return task;
+	return likely(task->tid == tid) ? task : tasks_get_slowly(tasks, tid);
 }
 
 void tasks_remove(struct tasks *tasks, struct task *task);

@@ -19,8 +19,8 @@ static const struct {
 };
 
 /* What an interrupt allocates is not the doing of the thread that it interrupted. */
-static uint64_t track_for(struct writer *writer, struct cpu *cpu, const struct event *event,
-			  bool is_in_interrupt)
+static uint64_t find_track(struct writer *writer, struct cpu *cpu, const struct event *event,
+			   bool is_in_interrupt)
 {
 	struct task *task = tasks_get(&writer->tasks, event->tid);
 
@@ -33,39 +33,47 @@ static uint64_t track_for(struct writer *writer, struct cpu *cpu, const struct e
 	return cpu->alloc_track;
 }
 
-static void write_instant(struct writer *writer, struct cpu *cpu, const struct event *event,
-			  const struct rs_alloc *what, uint32_t stack)
+static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
+					const struct event *event, const struct rs_alloc *what,
+					uint32_t stack)
 {
 	const uint32_t site =
 		what->site ?
 			tracks_intern_function(&writer->tracks, event->time,
 					       functions_caller(&writer->functions, what->site)) :
 			0;
-	const uint64_t track = track_for(writer, cpu, event, what->irq_context);
-	struct mark mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, track,
-				      MARK_INSTANT, kinds[event->type].name);
+	const uint64_t object = allocations_opaque_id(&writer->allocations, what->object);
+	uint64_t track = tasks_get(&writer->tasks, event->tid)->track;
+	struct mark mark;
 
+	if (unlikely(!track || what->irq_context))
+		track = find_track(writer, cpu, event, what->irq_context);
+	mark = mark_open(&writer->output, SEQUENCE_RECORDED, event->time, track, MARK_INSTANT,
+			 kinds[event->type].name);
 	if (site)
 		mark_interned(&mark, WORD_CALL_SITE, site);
 	if (stack)
 		mark_interned(&mark, WORD_STACK, stack);
 	if (what->bytes)
 		mark_number(&mark, WORD_BYTES, what->bytes);
-	mark_number(&mark, WORD_OBJECT,
-		    (int64_t)allocations_opaque_id(&writer->allocations, what->object));
+	mark_number(&mark, WORD_OBJECT, (int64_t)object);
 	mark_end(&mark);
 }
 
-static void show_outstanding(struct writer *writer, enum pool pool, uint64_t time)
+static COLD void add_counter(struct writer *writer, enum pool pool, uint64_t time)
 {
 	static const char *const names[POOLS] = { [POOL_SLAB] = "slab", [POOL_PAGES] = "pages" };
-	struct counter *counter = &writer->outstanding[pool];
 
-	if (!counter->track)
-		*counter = counter_add(&writer->tracks, SEQUENCE_DERIVED, time,
-				       memory_group(writer, time), UNIT_BYTES, "Outstanding %s",
-				       names[pool]);
-	counter_sample(&writer->tracks, counter, time,
+	writer->outstanding[pool] = counter_add(&writer->tracks, SEQUENCE_DERIVED, time,
+						memory_group(writer, time), UNIT_BYTES,
+						"Outstanding %s", names[pool]);
+}
+
+static ALWAYS_INLINE void show_outstanding(struct writer *writer, enum pool pool, uint64_t time)
+{
+	if (!writer->outstanding[pool].track)
+		add_counter(writer, pool, time);
+	counter_sample(&writer->tracks, &writer->outstanding[pool], time,
 		       (int64_t)writer->allocations.outstanding[pool]);
 }
 

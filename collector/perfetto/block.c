@@ -24,6 +24,15 @@ struct disk_tracks {
 	uint64_t window_bytes[DIRECTIONS];
 };
 
+/* A request's flags, as the letters that follow the operation's in ftrace, and as words. */
+struct flag_texts {
+	bool is_known;
+	uint8_t letter_count;
+	uint8_t list_size;
+	char letters[4];
+	char list[24];
+};
+
 static const struct {
 	enum word name;
 	char letter;
@@ -53,45 +62,75 @@ static enum rs_block_op op_of(const struct rs_request *request)
 	return request->op < RS_OPS ? request->op : RS_OP_OTHER;
 }
 
-/* Begins a raw event with what all kinds have, the flags in ftrace's letters. */
-static uint8_t *begin_raw(struct writer *writer, struct cpu *cpu, const struct event *event,
-			  uint32_t kind, uint32_t bytes)
+static COLD void spell_flags(struct flag_texts *texts, uint16_t set)
+{
+	char *end = texts->list;
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		if (!(set & flags[i].flag))
+			continue;
+		end = stpcpy(stpcpy(end, texts->letter_count ? "," : ""), flags[i].name);
+		texts->letters[texts->letter_count++] = flags[i].letter;
+	}
+	texts->list_size = (uint8_t)(end - texts->list);
+	texts->is_known = true;
+}
+
+static inline const struct flag_texts *flags_of(const struct rs_request *request)
+{
+	static struct flag_texts every_set[2 * RS_REQ_META];
+	struct flag_texts *texts = &every_set[request->flags % ARRAY_SIZE(every_set)];
+
+	if (unlikely(!texts->is_known))
+		spell_flags(texts, request->flags);
+	return texts;
+}
+
+/* Begins a raw event with what all kinds have. */
+static ALWAYS_INLINE uint8_t *begin_raw(struct writer *writer, struct cpu *cpu,
+					const struct event *event, const struct disk *disk,
+					uint32_t kind, uint32_t bytes)
 {
 	const struct rs_request *request = event->request;
-	uint8_t *to = bundle_begin_message(bundle_of(writer, cpu), event->time, event->tid, kind);
-	char letters[ARRAY_SIZE(flags) + 2];
-	size_t count = 0;
-
-	if (request->flags & RS_REQ_PREFLUSH)
-		letters[count++] = 'F';
-	letters[count++] = ops[op_of(request)].letter;
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
-		if (request->flags & flags[i].flag)
-			letters[count++] = flags[i].letter;
+	const struct flag_texts *texts = flags_of(request);
+	uint8_t *to, *letters;
 
 	tasks_get(&writer->tasks, event->tid);
-	to = wire_number(to, REQUEST_DEV, requests_disk(&writer->requests, request->disk)->dev);
+	to = bundle_open_message(bundle_of(writer, cpu), event->time, event->tid, kind);
+	to = wire_long_varint(wire_tag(to, REQUEST_DEV, WIRE_VARINT), disk->dev);
 	to = wire_number(to, REQUEST_SECTOR, request->sector == UINT64_MAX ? 0 : request->sector);
-	to = wire_number(to, REQUEST_SECTORS, bytes >> SECTOR_SHIFT);
-	return wire_bytes(to, REQUEST_RWBS, letters, count);
+	to = letters = wire_open(wire_number(to, REQUEST_SECTORS, bytes >> SECTOR_SHIFT),
+				 REQUEST_RWBS);
+	if (request->flags & RS_REQ_PREFLUSH)
+		*to++ = 'F';
+	*to++ = (uint8_t)ops[op_of(request)].letter;
+	memcpy(to, texts->letters, sizeof(texts->letters));
+	to += texts->letter_count;
+	letters[-1] = (uint8_t)(to - letters);
+	return to;
 }
 
-static void write_raw_request(struct writer *writer, struct cpu *cpu, const struct event *event,
-			      uint32_t kind)
+static ALWAYS_INLINE void write_raw_request(struct writer *writer, struct cpu *cpu,
+					    const struct event *event, const struct disk *disk,
+					    uint32_t kind)
 {
-	uint8_t *to = begin_raw(writer, cpu, event, kind, event->request->bytes);
+	uint8_t *to = begin_raw(writer, cpu, event, disk, kind, event->request->bytes);
 
-	bundle_end_message(cpu->bundle, wire_number(to, REQUEST_BYTES, event->request->bytes));
+	to = wire_wide_varint(wire_tag(to, REQUEST_BYTES, WIRE_VARINT), event->request->bytes);
+	bundle_end_message(cpu->bundle, to);
 }
 
-static struct disk_tracks *tracks_of(struct writer *writer, struct disk *disk, uint64_t time)
+static inline struct disk *disk_of(struct writer *writer, const struct event *event)
+{
+	return requests_disk(&writer->requests, event->request->disk);
+}
+
+static COLD struct disk_tracks *add_tracks(struct writer *writer, struct disk *disk, uint64_t time)
 {
 	static const char *const directions[DIRECTIONS] = { "read", "write" };
-	struct disk_tracks *tracks = disk->tracks;
+	struct disk_tracks *tracks = allocate(1, sizeof(*tracks));
 
-	if (tracks)
-		return tracks;
-	disk->tracks = tracks = allocate(1, sizeof(*tracks));
+	disk->tracks = tracks;
 	tracks->group = tracks_add(&writer->tracks, time, 0, "Disk %s", disk->name);
 	snprintf(tracks->lane_name, sizeof(tracks->lane_name), "%s requests", disk->name);
 	tracks->depth = counter_add(&writer->tracks, SEQUENCE_DERIVED, time, tracks->group,
@@ -105,7 +144,12 @@ static struct disk_tracks *tracks_of(struct writer *writer, struct disk *disk, u
 	return tracks;
 }
 
-static void show_depth(struct writer *writer, struct disk *disk, uint64_t time)
+static inline struct disk_tracks *tracks_of(struct writer *writer, struct disk *disk, uint64_t time)
+{
+	return likely(disk->tracks) ? disk->tracks : add_tracks(writer, disk, time);
+}
+
+static inline void show_depth(struct writer *writer, struct disk *disk, uint64_t time)
 {
 	counter_set(&writer->tracks, &tracks_of(writer, disk, time)->depth, time, disk->depth);
 }
@@ -135,35 +179,28 @@ static void advance_window(struct writer *writer, struct disk_tracks *tracks, ui
 		close_window(writer, tracks, idle);
 }
 
-static void mark_flags(struct mark *mark, const struct rs_request *described)
-{
-	char list[64], *to = list;
-
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
-		if (described->flags & flags[i].flag)
-			to = stpcpy(stpcpy(to, ","), flags[i].name);
-	if (to != list)
-		mark_text(mark, WORD_FLAGS, list + 1);
-}
-
 static void begin_slice(struct writer *writer, const struct event *event, struct request *request)
 {
 	const struct submission *submission = &request->submission;
 	const struct rs_request *described = event->request;
 	struct disk_tracks *tracks = tracks_of(writer, request->disk, event->time);
 	const enum word op = ops[op_of(described)].name;
+	const struct flag_texts *texts = flags_of(described);
 	struct mark mark;
 
 	request->track = lanes_take(&tracks->lanes, &writer->tracks, event->time, tracks->group,
-				    text_of(tracks->lane_name));
-	mark = mark_begin(&writer->tracks, SEQUENCE_DERIVED, event->time, request->track,
-			  MARK_BEGIN, op);
+				    (struct text){ tracks->lane_name, sizeof(tracks->lane_name) });
+	mark = mark_open(&writer->output, SEQUENCE_DERIVED, event->time, request->track, MARK_BEGIN,
+			 op);
 	mark_interned(&mark, WORD_OP, op);
 	mark_number(&mark, WORD_SECTOR,
 		    described->sector == UINT64_MAX ? 0 : (int64_t)described->sector);
 	mark_number(&mark, WORD_BYTES, described->bytes);
-	mark_flags(&mark, described);
-	mark_text(&mark, WORD_THREAD, submission->name);
+	if (texts->list_size)
+		mark_short_text(&mark, WORD_FLAGS, texts->list, texts->list_size,
+				sizeof(texts->list));
+	mark_short_text(&mark, WORD_THREAD, submission->name, submission->name_size,
+			sizeof(submission->name));
 	mark_number(&mark, WORD_TID, submission->tid);
 	mark_number(&mark, WORD_PID, submission->pid);
 	mark_number(&mark, WORD_QUEUED_NS, (int64_t)(event->time - submission->time));
@@ -177,8 +214,8 @@ static void end_request(struct writer *writer, struct request *request, uint64_t
 
 	if (disk) {
 		struct disk_tracks *tracks = disk->tracks;
-		struct mark mark = mark_begin(&writer->tracks, SEQUENCE_DERIVED, time,
-					      request->track, MARK_END, WORD_NONE);
+		struct mark mark = mark_open(&writer->output, SEQUENCE_DERIVED, time,
+					     request->track, MARK_END, WORD_NONE);
 
 		if (request->requeues)
 			mark_number(&mark, WORD_REQUEUES, request->requeues);
@@ -195,7 +232,7 @@ static void end_request(struct writer *writer, struct request *request, uint64_t
 }
 
 /* Returns NULL while any CPU may be hiding the other half of a pair. */
-static struct request *request_of(struct writer *writer, const struct event *event)
+static inline struct request *request_of(struct writer *writer, const struct event *event)
 {
 	return writer->gaps[RS_TIER_DEVICE] ? NULL :
 					      requests_get(&writer->requests, event->request);
@@ -220,7 +257,7 @@ void write_block_start(struct writer *writer, struct cpu *cpu, const struct even
 	request_submit(request, event->time, tasks_get(&writer->tasks, event->tid));
 	if (!(event->request->flags & RS_REQ_PREFLUSH))
 		return;
-	disk = requests_disk(&writer->requests, event->request->disk);
+	disk = disk_of(writer, event);
 	if (!disk->flush_wanted.time)
 		disk->flush_wanted = request->submission;
 }
@@ -229,7 +266,7 @@ void write_block_insert(struct writer *writer, struct cpu *cpu, const struct eve
 {
 	struct request *request = request_of(writer, event);
 
-	write_raw_request(writer, cpu, event, FTRACE_INSERT);
+	write_raw_request(writer, cpu, event, disk_of(writer, event), FTRACE_INSERT);
 	if (request)
 		request_submit(request, event->time, tasks_get(&writer->tasks, event->tid));
 }
@@ -244,10 +281,10 @@ void write_block_merge(struct writer *writer, struct cpu *cpu, const struct even
 
 void write_block_issue(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct disk *disk = requests_disk(&writer->requests, event->request->disk);
+	struct disk *disk = disk_of(writer, event);
 	struct request *request = request_of(writer, event);
 
-	write_raw_request(writer, cpu, event, FTRACE_ISSUE);
+	write_raw_request(writer, cpu, event, disk, FTRACE_ISSUE);
 	if (!request)
 		return;
 	/* Some commands end with no completion event. The structure's reuse shows it. */
@@ -265,7 +302,8 @@ void write_block_issue(struct writer *writer, struct cpu *cpu, const struct even
 void write_block_requeue(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	struct request *request = request_of(writer, event);
-	uint8_t *to = begin_raw(writer, cpu, event, FTRACE_REQUEUE, event->request->bytes);
+	uint8_t *to = begin_raw(writer, cpu, event, disk_of(writer, event), FTRACE_REQUEUE,
+				event->request->bytes);
 
 	bundle_end_message(cpu->bundle, to);
 	/* A driver can turn a request away before it is ever issued. */
@@ -275,16 +313,16 @@ void write_block_requeue(struct writer *writer, struct cpu *cpu, const struct ev
 		show_depth(writer, request->disk, event->time);
 }
 
-static void count_bytes(struct writer *writer, const struct event *event)
+static void count_bytes(struct writer *writer, const struct event *event, struct disk *disk)
 {
 	const enum rs_block_op op = op_of(event->request);
 	struct disk_tracks *tracks;
 
 	if (event->completion->error || (op != RS_OP_READ && op != RS_OP_WRITE))
 		return;
-	tracks = tracks_of(writer, requests_disk(&writer->requests, event->request->disk),
-			   event->time);
-	advance_window(writer, tracks, event->time);
+	tracks = tracks_of(writer, disk, event->time);
+	if (unlikely(event->time >= tracks->window_start + THROUGHPUT_WINDOW_NS))
+		advance_window(writer, tracks, event->time);
 	tracks->window_bytes[op == RS_OP_READ ? READING : WRITING] += event->completion->bytes;
 }
 
@@ -292,11 +330,12 @@ void write_block_complete(struct writer *writer, struct cpu *cpu, const struct e
 {
 	const struct rs_completion *completion = event->completion;
 	struct request *request = request_of(writer, event);
-	uint8_t *to = begin_raw(writer, cpu, event, FTRACE_COMPLETE, completion->bytes);
+	struct disk *disk = disk_of(writer, event);
+	uint8_t *to = begin_raw(writer, cpu, event, disk, FTRACE_COMPLETE, completion->bytes);
 
 	bundle_end_message(cpu->bundle,
 			   wire_number(to, COMPLETION_ERROR, (uint64_t)completion->error));
-	count_bytes(writer, event);
+	count_bytes(writer, event, disk);
 	if (!request)
 		return;
 	if (completion->error)

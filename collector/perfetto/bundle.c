@@ -45,8 +45,7 @@ uint32_t bundle_add_name(struct bundle *bundle, const struct task *task)
 {
 	const size_t slot = task->name_serial % ARRAY_SIZE(bundle->names);
 
-	bundle->next[COLUMN_NAMES] = wire_string(bundle->next[COLUMN_NAMES], COLUMN_NAMES,
-						 task->name);
+	bundle->next[COLUMN_NAMES] = wire_task_name(bundle->next[COLUMN_NAMES], COLUMN_NAMES, task);
 	bundle->names[slot].serial = task->name_serial;
 	bundle->names[slot].index = bundle->name_count;
 	return bundle->name_count++;
@@ -54,21 +53,7 @@ uint32_t bundle_add_name(struct bundle *bundle, const struct task *task)
 
 uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind)
 {
-	uint8_t *to = wire_open(bundle->next_message, BUNDLE_EVENT);
-
-	bundle->event_start = to;
-	to = wire_number(to, FTRACE_TIMESTAMP, time);
-	to = wire_number(to, FTRACE_PID, tid);
-	bundle->fields_start = wire_open(to, kind);
-	return bundle->fields_start;
-}
-
-void bundle_end_message(struct bundle *bundle, uint8_t *to)
-{
-	to = wire_close(bundle->fields_start, to);
-	bundle->next_message = wire_close(bundle->event_start, to);
-	if (bundle->next_message > bundle->messages + BUNDLE_MESSAGE_BYTES - BUNDLE_MAX_MESSAGE)
-		bundle->rows_left = 0;
+	return bundle_open_message(bundle, time, tid, kind);
 }
 
 void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct task *idle,
@@ -76,11 +61,11 @@ void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct 
 {
 	uint8_t *to = bundle_begin_message(bundle, time, 0, FTRACE_SWITCH);
 
-	to = wire_string(to, PREV_COMM, idle->name);
+	to = wire_task_name(to, PREV_COMM, idle);
 	to = wire_number(to, PREV_PID, 0);
 	to = wire_number(to, PREV_PRIO, DEFAULT_PRIO);
 	to = wire_number(to, PREV_STATE, 0);
-	to = wire_string(to, NEXT_COMM, next->name);
+	to = wire_task_name(to, NEXT_COMM, next);
 	to = wire_number(to, NEXT_PID, next->tid);
 	bundle_end_message(bundle, wire_number(to, NEXT_PRIO, (uint64_t)prio));
 }
@@ -103,7 +88,12 @@ static void close_large(uint8_t *start, const uint8_t *end)
 static uint8_t *write_columns(struct bundle *bundle, uint8_t *to)
 {
 	uint8_t *const start = open_large(to, BUNDLE_COMPACT_SCHED);
+	uint8_t *const flags = column_start(bundle, COLUMN_WAKING_FLAGS);
+	const size_t flag_count = column_size(bundle, COLUMN_WAKING_FLAGS);
 
+	/* Readers take missing flags for zeros. */
+	if (!flags[0] && flag_count && !memcmp(flags, flags + 1, flag_count - 1))
+		bundle->next[COLUMN_WAKING_FLAGS] = flags;
 	to = mempcpy(start, bundle->name_table, column_size(bundle, COLUMN_NAMES));
 	for (enum sched_column column = 1; column < COLUMNS; column++)
 		if (column != COLUMN_NAMES && column_size(bundle, column))

@@ -51,8 +51,13 @@ struct bundle {
 	uint8_t *fields_start;
 	uint8_t messages[BUNDLE_MESSAGE_BYTES];
 	uint8_t columns[COLUMNS - 1][BUNDLE_ROWS * WIRE_MAX_VARINT];
-	uint8_t name_table[BUNDLE_ROWS * (RS_COMM_SIZE + 1)];
+	uint8_t name_table[BUNDLE_ROWS * (RS_COMM_SIZE + 1) + RS_COMM_SIZE];
 };
+
+static inline uint8_t *wire_task_name(uint8_t *to, uint32_t field, const struct task *task)
+{
+	return wire_short_text(to, field, task->name, task->name_size, sizeof(task->name));
+}
 
 struct bundle *bundle_new(uint32_t cpu);
 size_t bundle_size(struct bundle *bundle);
@@ -65,51 +70,89 @@ static inline bool bundle_is_full(const struct bundle *bundle)
 }
 
 /* Begins the FtraceEvent whose field is @kind. Write its fields, then end it. */
+static ALWAYS_INLINE uint8_t *bundle_open_message(struct bundle *bundle, uint64_t time,
+						  uint32_t tid, uint32_t kind)
+{
+	uint8_t *const start = wire_open(bundle->next_message, BUNDLE_EVENT);
+
+	bundle->event_start = start;
+	bundle->fields_start = wire_open(
+		wire_number(wire_time(start, FTRACE_TIMESTAMP, time), FTRACE_PID, tid), kind);
+	return bundle->fields_start;
+}
+
+/* The same, for an event that is not worth its size inline. */
 uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind);
-void bundle_end_message(struct bundle *bundle, uint8_t *to);
+
+static inline void bundle_end_message(struct bundle *bundle, uint8_t *to)
+{
+	to = wire_close_both(bundle->event_start, bundle->fields_start, to);
+	bundle->next_message = to;
+	if (unlikely(to > bundle->messages + BUNDLE_MESSAGE_BYTES - BUNDLE_MAX_MESSAGE))
+		bundle->rows_left = 0;
+}
 
 /* Perfetto works out who leaves from the switch before, so the first must be whole. */
 void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct task *idle,
 			     const struct task *next, int prio);
 
-uint32_t bundle_add_name(struct bundle *bundle, const struct task *task);
+uint32_t bundle_add_name(struct bundle *bundle, const struct task *task) COLD;
+
+static inline bool bundle_has_name(const struct bundle *bundle, const struct task *task)
+{
+	return bundle->names[task->name_serial % ARRAY_SIZE(bundle->names)].serial ==
+	       task->name_serial;
+}
 
 static inline uint32_t bundle_name_index(struct bundle *bundle, const struct task *task)
 {
-	const size_t slot = task->name_serial % ARRAY_SIZE(bundle->names);
-
-	if (unlikely(bundle->names[slot].serial != task->name_serial))
+	if (unlikely(!bundle_has_name(bundle, task)))
 		return bundle_add_name(bundle, task);
-	return bundle->names[slot].index;
+	return bundle->names[task->name_serial % ARRAY_SIZE(bundle->names)].index;
 }
 
-static inline void bundle_put(struct bundle *bundle, enum sched_column column, uint64_t value)
+static ALWAYS_INLINE void bundle_put(struct bundle *bundle, enum sched_column column,
+				     uint64_t value)
 {
-	bundle->next[column] = wire_varint(bundle->next[column], value);
+	uint8_t *to = bundle->next[column];
+
+	if (likely(value < 0x80)) {
+		*to = (uint8_t)value;
+		bundle->next[column] = to + 1;
+	} else {
+		bundle->next[column] = wire_varint(to, value);
+	}
 }
 
-static inline void bundle_add_switch(struct bundle *bundle, uint64_t time, uint32_t prev_state,
-				     const struct task *next, int prio)
+/* For a tid or a time since the last row, which seldom fit one byte. */
+static ALWAYS_INLINE void bundle_put_wide(struct bundle *bundle, enum sched_column column,
+					  uint64_t value)
 {
-	bundle_put(bundle, COLUMN_SWITCH_TIME, time - bundle->switch_time);
-	bundle_put(bundle, COLUMN_SWITCH_STATE, prev_state);
-	bundle_put(bundle, COLUMN_SWITCH_TID, next->tid);
-	bundle_put(bundle, COLUMN_SWITCH_PRIO, (uint64_t)prio);
+	bundle->next[column] = wire_wide_varint(bundle->next[column], value);
+}
+
+static ALWAYS_INLINE void bundle_add_switch(struct bundle *bundle, uint64_t time,
+					    uint32_t prev_state, const struct task *next, int prio)
+{
 	bundle_put(bundle, COLUMN_SWITCH_NAME, bundle_name_index(bundle, next));
+	bundle_put_wide(bundle, COLUMN_SWITCH_TIME, time - bundle->switch_time);
 	bundle->switch_time = time;
+	bundle_put(bundle, COLUMN_SWITCH_STATE, prev_state);
+	bundle_put_wide(bundle, COLUMN_SWITCH_TID, next->tid);
+	bundle_put(bundle, COLUMN_SWITCH_PRIO, (uint64_t)prio);
 	bundle->rows_left--;
 }
 
-static inline void bundle_add_waking(struct bundle *bundle, uint64_t time, const struct task *task,
-				     const struct rs_waking *waking)
+static ALWAYS_INLINE void bundle_add_waking(struct bundle *bundle, uint64_t time,
+					    const struct task *task, const struct rs_waking *waking)
 {
-	bundle_put(bundle, COLUMN_WAKING_TIME, time - bundle->waking_time);
-	bundle_put(bundle, COLUMN_WAKING_TID, task->tid);
+	bundle_put(bundle, COLUMN_WAKING_NAME, bundle_name_index(bundle, task));
+	bundle_put_wide(bundle, COLUMN_WAKING_TIME, time - bundle->waking_time);
+	bundle->waking_time = time;
+	bundle_put_wide(bundle, COLUMN_WAKING_TID, task->tid);
 	bundle_put(bundle, COLUMN_WAKING_CPU, waking->cpu);
 	bundle_put(bundle, COLUMN_WAKING_PRIO, (uint64_t)waking->prio_less_100 + 100);
-	bundle_put(bundle, COLUMN_WAKING_NAME, bundle_name_index(bundle, task));
-	bundle_put(bundle, COLUMN_WAKING_FLAGS, waking->irq_context);
-	bundle->waking_time = time;
+	*bundle->next[COLUMN_WAKING_FLAGS]++ = waking->irq_context & 0x7f;
 	bundle->rows_left--;
 }
 

@@ -153,7 +153,7 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 	stack->is_sampled = true;
 
 	packet = wire_open(output_reserve(tracks->output, SAMPLE_ROOM), TRACE_PACKET);
-	to = wire_number(packet, PACKET_TIMESTAMP, time);
+	to = wire_time(packet, PACKET_TIMESTAMP, time);
 	fields = wire_open(wire_number(to, PACKET_SEQUENCE_ID, SEQUENCE_RECORDED), PACKET_SAMPLE);
 	to = wire_number(fields, SAMPLE_CPU, sample->cpu);
 	to = wire_number(to, SAMPLE_PID, sample->pid);
@@ -161,7 +161,7 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 	to = wire_number(to, SAMPLE_STACK, stack->interned.id);
 	to = wire_number(to, SAMPLE_MODE, stack->is_in_kernel ? MODE_KERNEL : MODE_USER);
 	to = wire_number(to, SAMPLE_COUNT, sample->serial);
-	tracks->output->next = wire_close(packet, wire_close(fields, to));
+	tracks->output->next = wire_close_both(packet, fields, to);
 }
 
 void write_source_lines(struct tracks *tracks, uint64_t time, const struct callstacks *store)

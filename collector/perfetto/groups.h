@@ -104,13 +104,14 @@ struct writer {
 /* Writes what is held back. However fast events come, a reader then finds few out of order. */
 void writer_tidy(struct writer *writer, uint64_t time);
 
-static inline void writer_count_event(struct writer *writer, uint64_t time)
+static inline void writer_count_events(struct writer *writer, uint64_t time, size_t count)
 {
-	if (unlikely(!--writer->until_tidy))
+	if (unlikely(writer->until_tidy <= count))
 		writer_tidy(writer, time);
+	writer->until_tidy -= (uint32_t)count;
 }
 
-void writer_make_room(struct writer *writer, struct cpu *cpu);
+void writer_make_room(struct writer *writer, struct cpu *cpu) COLD;
 
 /* Returns the CPU's bundle, with room for one row or message. */
 static inline struct bundle *bundle_of(struct writer *writer, struct cpu *cpu)

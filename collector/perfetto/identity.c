@@ -15,6 +15,9 @@
 enum { EXEC_PID = 2, EXEC_OLD_PID };
 enum { FORK_PARENT_PID = 2, FORK_CHILD_COMM, FORK_CHILD_PID };
 
+/* A word of one letter, and its NUL, become three bytes. */
+#define MAX_PROCESS_ENTRY (MAX_SMALL_ENTRY + (size_t)2 * RS_MAX_COMMAND_LINE)
+
 struct command_line {
 	char text[RS_MAX_COMMAND_LINE + sizeof(RS_CUT_MARK)];
 	char *words[RS_MAX_COMMAND_LINE / 2 + 1];
@@ -28,27 +31,17 @@ static void split_command_line(struct command_line *line, const struct event *ev
 	const size_t size = rs_format(event->type).has_text ?
 				    MIN(event->text_size, RS_MAX_COMMAND_LINE) :
 				    0;
+	char *end = line->text;
 
-	memset(line->text, 0, sizeof(line->text));
 	line->count = 0;
-	if (size) {
-		memcpy(line->text, event->text, size);
-		if (event->program->is_cut)
-			memcpy(line->text + size, RS_CUT_MARK, sizeof(RS_CUT_MARK));
-	}
-	for (size_t at = 0; at < sizeof(line->text); at += strlen(line->text + at) + 1)
-		if (line->text[at])
-			line->words[line->count++] = line->text + at;
+	if (size)
+		end = stpcpy(mempcpy(end, event->text, size),
+			     event->program->is_cut ? RS_CUT_MARK : "");
+	for (char *word = line->text; word < end; word += strlen(word) + 1)
+		if (*word)
+			line->words[line->count++] = word;
 	if (!line->count)
 		line->words[line->count++] = task->name;
-}
-
-static void write_tree(struct writer *writer, uint64_t time, Pb__ProcessTree *tree)
-{
-	Pb__Packet packet = PB__PACKET__INIT;
-
-	packet.process_tree = tree;
-	output_packet(&writer->output, SEQUENCE_RECORDED, time, &packet);
 }
 
 static bool is_in_namespace(const struct rs_task *described)
@@ -58,38 +51,31 @@ static bool is_in_namespace(const struct rs_task *described)
 
 static void write_process(struct writer *writer, const struct event *event, struct task *task)
 {
-	Pb__ProcessTree__Process process = PB__PROCESS_TREE__PROCESS__INIT, *list = &process;
-	Pb__ProcessTree tree = PB__PROCESS_TREE__INIT;
-	int32_t ns_pid = (int32_t)event->task->ns_tid;
+	struct listed entry = listed_begin(&writer->output, event->time, PACKET_PROCESS_TREE,
+					   TREE_PROCESS, MAX_PROCESS_ENTRY);
+	uint8_t *to = wire_number(entry.fields, PROCESS_PID, task->tid);
 	struct command_line line;
 
+	to = wire_number(to, PROCESS_PARENT, task->parent);
 	split_command_line(&line, event, task);
-	process.pid = (int32_t)task->tid;
-	process.ppid = (int32_t)task->parent;
-	process.uid = (int32_t)event->task->uid;
-	process.cmdline = line.words;
-	process.n_cmdline = line.count;
-	process.nspid = &ns_pid;
-	process.n_nspid = is_in_namespace(event->task);
-	tree.processes = &list;
-	tree.n_processes = 1;
-	write_tree(writer, event->time, &tree);
+	for (size_t i = 0; i < line.count; i++)
+		to = wire_string(to, PROCESS_COMMAND_LINE, line.words[i]);
+	to = wire_number(to, PROCESS_UID, (uint64_t)(int32_t)event->task->uid);
+	if (is_in_namespace(event->task))
+		to = wire_number(to, PROCESS_NS_PID, event->task->ns_tid);
+	listed_end(&writer->output, &entry, to);
 }
 
 static void write_thread(struct writer *writer, const struct event *event, struct task *task)
 {
-	Pb__ProcessTree__Thread thread = PB__PROCESS_TREE__THREAD__INIT, *list = &thread;
-	Pb__ProcessTree tree = PB__PROCESS_TREE__INIT;
-	int32_t ns_tid = (int32_t)event->task->ns_tid;
+	struct listed entry = listed_begin(&writer->output, event->time, PACKET_PROCESS_TREE,
+					   TREE_THREAD, MAX_SMALL_ENTRY);
+	uint8_t *to = wire_number(entry.fields, THREAD_TID, task->tid);
 
-	thread.tid = (int32_t)task->tid;
-	thread.tgid = (int32_t)task->tgid;
-	thread.name = task->name;
-	thread.nstid = &ns_tid;
-	thread.n_nstid = is_in_namespace(event->task) && task->tid != task->tgid;
-	tree.threads = &list;
-	tree.n_threads = 1;
-	write_tree(writer, event->time, &tree);
+	to = wire_number(wire_task_name(to, THREAD_NAME, task), THREAD_PID, task->tgid);
+	if (is_in_namespace(event->task) && task->tid != task->tgid)
+		to = wire_number(to, THREAD_NS_TID, event->task->ns_tid);
+	listed_end(&writer->output, &entry, to);
 	task->name_is_pinned = true;
 }
 
@@ -99,8 +85,8 @@ static void write_task_message(struct writer *writer, struct cpu *cpu, uint64_t 
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, time, by, kind);
 
-	bundle_end_message(bundle, wire_number(wire_string(to, TASK_COMM, task->name), TASK_PID,
-					       task->tid));
+	bundle_end_message(bundle,
+			   wire_number(wire_task_name(to, TASK_COMM, task), TASK_PID, task->tid));
 }
 
 /* Credited to no one, since whoever frees a task is a bystander. */
@@ -165,9 +151,9 @@ static void change_name(struct writer *writer, struct cpu *cpu, const struct eve
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_RENAME);
 
-	to = wire_string(wire_number(to, RENAME_PID, task->tid), RENAME_OLD, task->name);
+	to = wire_task_name(wire_number(to, RENAME_PID, task->tid), RENAME_OLD, task);
 	tasks_rename(&writer->tasks, task, event->task->comm);
-	bundle_end_message(bundle, wire_string(to, RENAME_NEW, task->name));
+	bundle_end_message(bundle, wire_task_name(to, RENAME_NEW, task));
 	if (task->name_is_pinned)
 		write_thread(writer, event, task);
 }
@@ -219,7 +205,7 @@ static void write_newtask(struct writer *writer, struct cpu *cpu, const struct e
 	if (creator->tgid)
 		task->parent = creator->tgid;
 	sched_task_is_born(writer, cpu, event, task);
-	to = wire_string(wire_number(to, NEWTASK_PID, task->tid), NEWTASK_COMM, task->name);
+	to = wire_task_name(wire_number(to, NEWTASK_PID, task->tid), NEWTASK_COMM, task);
 	bundle_end_message(bundle, wire_number(to, NEWTASK_FLAGS,
 					       task->tid == task->tgid ? 0 : CLONE_THREAD_FLAG));
 }
@@ -233,7 +219,7 @@ static void write_fork(struct writer *writer, struct cpu *cpu, const struct even
 	introduce(writer, event, task);
 	bundle = bundle_of(writer, cpu);
 	to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_FORK);
-	to = wire_string(wire_number(to, FORK_PARENT_PID, event->tid), FORK_CHILD_COMM, task->name);
+	to = wire_task_name(wire_number(to, FORK_PARENT_PID, event->tid), FORK_CHILD_COMM, task);
 	bundle_end_message(bundle, wire_number(to, FORK_CHILD_PID, task->tid));
 }
 

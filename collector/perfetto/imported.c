@@ -62,7 +62,7 @@ bool writer_add_remark(struct writer *writer, const struct event *event, enum pl
 	struct activity *activity = place == PLACE_KERNEL ? NULL :
 							    activity_of(writer, event->time, task);
 
-	writer_count_event(writer, event->time);
+	writer_count_events(writer, event->time, 1);
 	if (place == PLACE_THREAD)
 		return activity && add_call(writer, event, &activity->stack, remark);
 	if (!activity) {

@@ -57,26 +57,20 @@ void kmem_flush(struct writer *writer)
 static void write_process_stats(struct writer *writer, uint64_t time, const struct task *process,
 				const uint32_t *kib)
 {
-	Pb__ProcessStats__Process entry = PB__PROCESS_STATS__PROCESS__INIT, *list = &entry;
-	Pb__ProcessStats stats = PB__PROCESS_STATS__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
-	const uint32_t *old = process->rss_kib;
+	static const uint8_t fields[RS_RSS_KINDS] = { [RS_RSS_FILE] = MEMORY_FILE,
+						      [RS_RSS_ANON] = MEMORY_ANON,
+						      [RS_RSS_SHMEM] = MEMORY_SHMEM,
+						      [RS_RSS_SWAP] = MEMORY_SWAP };
+	const struct listed entry = listed_begin(&writer->output, time, PACKET_PROCESS_STATS,
+						 STATS_PROCESS, MAX_SMALL_ENTRY);
+	uint8_t *to = wire_number(entry.fields, MEMORY_PID, process->tid);
 
-	entry.pid = (int32_t)process->tid;
-	SET_FIELD(&entry, rss_kb,
-		  (uint64_t)kib[RS_RSS_FILE] + kib[RS_RSS_ANON] + kib[RS_RSS_SHMEM]);
-	if (kib[RS_RSS_FILE] != old[RS_RSS_FILE])
-		SET_FIELD(&entry, file_kb, kib[RS_RSS_FILE]);
-	if (kib[RS_RSS_ANON] != old[RS_RSS_ANON])
-		SET_FIELD(&entry, anon_kb, kib[RS_RSS_ANON]);
-	if (kib[RS_RSS_SHMEM] != old[RS_RSS_SHMEM])
-		SET_FIELD(&entry, shmem_kb, kib[RS_RSS_SHMEM]);
-	if (kib[RS_RSS_SWAP] != old[RS_RSS_SWAP])
-		SET_FIELD(&entry, swap_kb, kib[RS_RSS_SWAP]);
-	stats.processes = &list;
-	stats.n_processes = 1;
-	packet.process_stats = &stats;
-	output_packet(&writer->output, SEQUENCE_RECORDED, time, &packet);
+	to = wire_number(to, MEMORY_RSS,
+			 (uint64_t)kib[RS_RSS_FILE] + kib[RS_RSS_ANON] + kib[RS_RSS_SHMEM]);
+	for (enum rs_rss_kind kind = 0; kind < RS_RSS_KINDS; kind++)
+		if (kib[kind] != process->rss_kib[kind])
+			to = wire_number(to, fields[kind], kib[kind]);
+	listed_end(&writer->output, &entry, to);
 }
 
 void write_rss(struct writer *writer, struct cpu *cpu, const struct event *event)

@@ -12,12 +12,13 @@
 
 #include "perfetto/wire.h"
 
-#define FRAME_ROOM 16
+#define FRAME_ROOM ((size_t)16)
 
 void output_init(struct output *output, int fd)
 {
 	*output = (struct output){ .fd = fd, .buffer = allocate(OUTPUT_SIZE, 1) };
 	output->next = output->buffer;
+	output->end = output->buffer + OUTPUT_SIZE;
 }
 
 static void write_all(struct output *output, const uint8_t *data, size_t size)
@@ -112,6 +113,24 @@ void output_flush(struct output *output)
 	else
 		write_all(output, output->buffer, size);
 	output->next = output->buffer;
+}
+
+struct listed listed_begin(struct output *output, uint64_t time, uint32_t field, uint32_t list,
+			   size_t size)
+{
+	struct listed entry;
+	uint8_t *to;
+
+	entry.packet = wire_open(output_reserve(output, 2 * FRAME_ROOM + size), TRACE_PACKET);
+	to = wire_time(entry.packet, PACKET_TIMESTAMP, time);
+	entry.list = wire_open(wire_small(to, PACKET_SEQUENCE_ID, SEQUENCE_RECORDED), field);
+	entry.fields = wire_open(entry.list, list);
+	return entry;
+}
+
+void listed_end(struct output *output, const struct listed *entry, uint8_t *to)
+{
+	output->next = wire_close_both(entry->packet, entry->list, wire_close(entry->fields, to));
 }
 
 void output_packet(struct output *output, enum sequence sequence, uint64_t time, Pb__Packet *packet)

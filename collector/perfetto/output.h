@@ -20,6 +20,7 @@ enum sequence {
 
 struct output {
 	uint8_t *next;
+	uint8_t *end;
 	uint8_t *buffer;
 	int fd;
 	int error; /* the errno of the first failed write; all after it is discarded */
@@ -33,15 +34,28 @@ void output_destroy(struct output *output);
 
 /* Compresses, or stops compressing, the packets that follow. */
 void output_compress(struct output *output, bool compress);
-void output_flush(struct output *output);
+void output_flush(struct output *output) COLD;
 
 /* Returns room for up to @size bytes of packets. Move output->next past those written. */
 static inline uint8_t *output_reserve(struct output *output, size_t size)
 {
-	if (unlikely((size_t)(output->buffer + OUTPUT_SIZE - output->next) < size))
+	if (unlikely((size_t)(output->end - output->next) < size))
 		output_flush(output);
 	return output->next;
 }
+
+#define MAX_SMALL_ENTRY ((size_t)96)
+
+/* A packet on SEQUENCE_RECORDED whose @field holds a @list of one entry, of up to @size bytes. */
+struct listed {
+	uint8_t *packet;
+	uint8_t *list;
+	uint8_t *fields; /* where the entry's go */
+};
+
+struct listed listed_begin(struct output *output, uint64_t time, uint32_t field, uint32_t list,
+			   size_t size);
+void listed_end(struct output *output, const struct listed *entry, uint8_t *to);
 
 /* For all but the hottest messages. */
 void output_packet(struct output *output, enum sequence sequence, uint64_t time,

@@ -6,7 +6,7 @@ enum { STATE_RUNNABLE = 0, STATE_SLEEPING = 1, STATE_DEAD = 0x10 };
 #define LOAD_PERIOD_NS NS_PER_MS
 
 /* Shows the counts as they stood when this period began, before the event at @time. */
-static void show_load(struct writer *writer, uint64_t time)
+static COLD void show_load(struct writer *writer, uint64_t time)
 {
 	struct tracks *tracks = &writer->tracks;
 	const uint64_t due = MAX(writer->next_load_time, writer->info.start_time + LOAD_PERIOD_NS);
@@ -45,13 +45,15 @@ static inline void begin_wait(struct writer *writer, struct task *task, uint32_t
 {
 	if (task->is_running || !task->tid)
 		return;
-	writer->runnable += !task->waits_on;
+	if (!task->waits_on)
+		writer->runnable++;
 	task->waits_on = cpu + 1;
 }
 
 static inline void end_wait(struct writer *writer, struct task *task)
 {
-	writer->runnable -= !!task->waits_on;
+	if (task->waits_on)
+		writer->runnable--;
 	task->waits_on = 0;
 }
 
@@ -66,36 +68,76 @@ static inline void set_running(struct writer *writer, struct cpu *cpu, struct ta
 	cpu->running = next;
 }
 
-static inline void switch_to(struct writer *writer, struct cpu *cpu, uint64_t time,
-			     uint32_t prev_state, struct task *next, int prio)
+static void switch_to(struct writer *writer, struct cpu *cpu, uint64_t time, uint32_t prev_state,
+		      struct task *next, int prio)
 {
 	advance_load(writer, time);
 	bundle_add_switch(bundle_of(writer, cpu), time, prev_state, next, prio);
 	set_running(writer, cpu, next);
 }
 
-void write_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
+/* Whether a row about this thread can be added with no call, and so with no register saved. */
+static ALWAYS_INLINE bool is_routine(const struct writer *writer, const struct cpu *cpu,
+				     const struct event *event, uint32_t tid)
 {
-	const struct rs_switch *fields = event->switched;
+	const struct task *task = tasks_guess(&writer->tasks, tid);
+
+	return task->tid == tid && event->time < writer->next_load_time && !writer->follows_waits &&
+	       cpu->bundle && !bundle_is_full(cpu->bundle) && bundle_has_name(cpu->bundle, task);
+}
+
+static ALWAYS_INLINE void add_switch(struct writer *writer, struct cpu *cpu,
+				     const struct event *event, struct task *next)
+{
+	const struct rs_switch fields = *event->switched;
 	struct task *prev = cpu->running;
 
-	if (unlikely(writer->follows_waits))
-		waits_take_switch(writer, cpu, event);
-	switch_to(writer, cpu, event->time, fields->prev_state,
-		  tasks_get(&writer->tasks, fields->next_tid), fields->next_prio);
-	if (!(fields->prev_state & ~RS_STATE_PREEMPTED))
+	bundle_add_switch(cpu->bundle, event->time, fields.prev_state, next, fields.next_prio);
+	set_running(writer, cpu, next);
+	if (!(fields.prev_state & ~RS_STATE_PREEMPTED))
 		begin_wait(writer, prev, cpu->number);
+}
+
+static ALWAYS_INLINE void add_waking(struct writer *writer, struct cpu *cpu,
+				     const struct event *event, struct task *task)
+{
+	bundle_add_waking(cpu->bundle, event->time, task, event->waking);
+	begin_wait(writer, task, event->waking->cpu);
+}
+
+static NOINLINE void write_slowly(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const bool is_switch = event->type == RS_SWITCH;
+
+	if (writer->follows_waits)
+		(is_switch ? waits_take_switch : waits_take_waking)(writer, cpu, event);
+	advance_load(writer, event->time);
+	bundle_of(writer, cpu);
+	if (is_switch)
+		add_switch(writer, cpu, event,
+			   tasks_get(&writer->tasks, event->switched->next_tid));
+	else
+		add_waking(writer, cpu, event, tasks_get(&writer->tasks, event->waking->tid));
+}
+
+void write_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const uint32_t tid = event->switched->next_tid;
+
+	if (likely(is_routine(writer, cpu, event, tid)))
+		add_switch(writer, cpu, event, tasks_guess(&writer->tasks, tid));
+	else
+		write_slowly(writer, cpu, event);
 }
 
 void write_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct task *task = tasks_get(&writer->tasks, event->waking->tid);
+	const uint32_t tid = event->waking->tid;
 
-	if (unlikely(writer->follows_waits))
-		waits_take_waking(writer, cpu, event);
-	advance_load(writer, event->time);
-	begin_wait(writer, task, event->waking->cpu);
-	bundle_add_waking(bundle_of(writer, cpu), event->time, task, event->waking);
+	if (likely(is_routine(writer, cpu, event, tid)))
+		add_waking(writer, cpu, event, tasks_guess(&writer->tasks, tid));
+	else
+		write_slowly(writer, cpu, event);
 }
 
 void sched_task_is_born(struct writer *writer, struct cpu *cpu, const struct event *event,
@@ -122,7 +164,7 @@ void write_migration(struct writer *writer, struct cpu *cpu, const struct event 
 
 	if (task->waits_on)
 		task->waits_on = fields->to_cpu + 1u;
-	to = wire_string(to, MIGRATE_COMM, task->name);
+	to = wire_task_name(to, MIGRATE_COMM, task);
 	to = wire_number(to, MIGRATE_PID, task->tid);
 	to = wire_number(to, MIGRATE_PRIO, (uint64_t)fields->prio);
 	to = wire_number(to, MIGRATE_FROM, fields->from_cpu);

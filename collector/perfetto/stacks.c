@@ -44,23 +44,21 @@ static struct raw_stack **place_of(struct writer *writer, struct cpu *cpu,
 void write_stack(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct task *task = tasks_get(&writer->tasks, event->tid);
-	struct raw_stack *raw = raw_stack_new(event, task->tgid, cpu->pieces, cpu->pieces_size);
-	struct raw_stack **place;
+	const uint32_t copied = cpu->pieces_size;
+	struct raw_stack raw, **place;
 
 	cpu->pieces_size = 0;
-	if (!raw)
+	if (!raw_stack_view(&raw, event, task->tgid, cpu->pieces, copied))
 		return;
-	if (raw->fields.kind != RS_STACK_CPU) {
-		place = place_of(writer, cpu, event, raw->fields.kind, raw->fields.irq_context);
+	if (raw.fields.kind != RS_STACK_CPU) {
+		place = place_of(writer, cpu, event, raw.fields.kind, raw.fields.irq_context);
 		free(*place);
-		*place = raw;
-		return;
-	}
-	if (task->tgid)
+		*place = raw_stack_keep(&raw);
+	} else if (task->tgid) {
 		write_sample(&writer->tracks, event->time,
 			     &(struct sample){ cpu->number, task->tgid, task->tid, ++cpu->samples,
-					       resolve_stack(&writer->resolver, raw) });
-	free(raw);
+					       resolve_stack(&writer->resolver, &raw) });
+	}
 }
 
 struct raw_stack *stack_claim(struct writer *writer, struct cpu *cpu, const struct event *event,

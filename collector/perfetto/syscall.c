@@ -13,7 +13,7 @@ static uint32_t intern_path(struct writer *writer, uint64_t time, struct text fo
 	return path.size ? tracks_intern(&writer->tracks, time, INTERNED_VALUE, path) : 0;
 }
 
-static void mark_paths(struct mark *mark, const uint32_t paths[RS_OPERANDS])
+static ALWAYS_INLINE void mark_paths(struct mark *mark, const uint32_t paths[RS_OPERANDS])
 {
 	for (size_t i = 0; i < RS_OPERANDS; i++)
 		if (paths[i])

@@ -51,8 +51,8 @@ struct mark stack_begin(struct writer *writer, struct slice_stack *stack, const 
 			uint64_t key, uint32_t name)
 {
 	const bool can_pair = stack_push(writer, stack, event->type, key);
-	struct mark mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, stack->track,
-				      can_pair ? MARK_BEGIN : MARK_INSTANT, name);
+	struct mark mark = mark_open(&writer->output, SEQUENCE_RECORDED, event->time, stack->track,
+				     can_pair ? MARK_BEGIN : MARK_INSTANT, name);
 
 	if (!can_pair)
 		mark_flag(&mark, WORD_CUT);
@@ -69,8 +69,8 @@ struct mark stack_end(struct writer *writer, struct slice_stack *stack, uint64_t
 {
 	stack_cut(writer, stack, time, place + 1);
 	stack->depth--;
-	return mark_begin(&writer->tracks, SEQUENCE_RECORDED, time, stack->track, MARK_END,
-			  WORD_NONE);
+	return mark_open(&writer->output, SEQUENCE_RECORDED, time, stack->track, MARK_END,
+			 WORD_NONE);
 }
 
 void stack_cut_tier(struct writer *writer, struct slice_stack *stack, uint64_t time,

@@ -7,10 +7,7 @@
 
 #include "perfetto/wire.h"
 
-#define MAX_INLINE_TEXT (RS_MAX_COMMAND_LINE + 8)
-#define MARK_ROOM (MAX_NOTES * 64 + MAX_INLINE_TEXT)
 #define MAX_KEPT_TEXTS 4096
-#define SAMPLE_PERIOD_SHIFT 22 /* 4.2 ms, and no division */
 
 static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64_t time)
 {
@@ -203,82 +200,7 @@ void lanes_destroy(struct lanes *lanes)
 struct mark mark_begin(struct tracks *tracks, enum sequence sequence, uint64_t time, uint64_t track,
 		       enum mark_type type, uint32_t name)
 {
-	struct mark mark = { .output = tracks->output };
-	uint8_t *to;
-
-	mark.packet = wire_open(output_reserve(mark.output, MARK_ROOM), TRACE_PACKET);
-	to = wire_number(mark.packet, PACKET_TIMESTAMP, time);
-	to = wire_number(to, PACKET_SEQUENCE_ID, sequence);
-	mark.event = wire_open(to, PACKET_TRACK_EVENT);
-	to = wire_number(mark.event, EVENT_TYPE, type);
-	to = wire_number(to, EVENT_TRACK, track);
-	mark.next = name ? wire_number(to, EVENT_NAME, name) : to;
-	return mark;
-}
-
-void mark_category(struct mark *mark, enum word category)
-{
-	mark->next = wire_number(mark->next, EVENT_CATEGORY, category);
-}
-
-void mark_flow(struct mark *mark, uint64_t id, bool is_last)
-{
-	mark->next = wire_fixed(mark->next, is_last ? EVENT_LAST_OF_FLOW : EVENT_FLOW, id);
-}
-
-void mark_count(struct mark *mark, int64_t value)
-{
-	mark->next = wire_number(mark->next, EVENT_COUNT, (uint64_t)value);
-}
-
-void mark_real(struct mark *mark, double value)
-{
-	mark->next = wire_real(mark->next, EVENT_REAL, value);
-}
-
-void mark_annotate(struct mark *mark, uint32_t name, uint32_t field, uint64_t value)
-{
-	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
-
-	mark->next = wire_close(start, wire_number(wire_number(start, ANNOTATION_NAME, name), field,
-						   value));
-}
-
-void mark_number(struct mark *mark, uint32_t name, int64_t value)
-{
-	mark_annotate(mark, name, ANNOTATION_INT, (uint64_t)value);
-}
-
-void mark_real_note(struct mark *mark, uint32_t name, double value)
-{
-	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
-
-	mark->next = wire_close(start, wire_real(wire_number(start, ANNOTATION_NAME, name),
-						 ANNOTATION_REAL, value));
-}
-
-void mark_flag(struct mark *mark, enum word name)
-{
-	mark_annotate(mark, name, ANNOTATION_BOOL, true);
-}
-
-void mark_interned(struct mark *mark, uint32_t name, uint64_t text)
-{
-	mark_annotate(mark, name, ANNOTATION_INTERNED, text);
-}
-
-void mark_text(struct mark *mark, uint32_t name, const char *text)
-{
-	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
-
-	mark->next = wire_close(start, wire_bytes(wire_number(start, ANNOTATION_NAME, name),
-						  ANNOTATION_STRING, text,
-						  strnlen(text, MAX_INLINE_TEXT)));
-}
-
-void mark_end(struct mark *mark)
-{
-	mark->output->next = wire_close(mark->packet, wire_close(mark->event, mark->next));
+	return mark_open(tracks->output, sequence, time, track, type, name);
 }
 
 void mark_wait_begins(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker)
@@ -337,7 +259,8 @@ void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, 
 		return;
 	counter->has_value = true;
 	counter->value = value;
-	mark = mark_begin(tracks, counter->sequence, time, counter->track, MARK_COUNTER, WORD_NONE);
+	mark = mark_open(tracks->output, counter->sequence, time, counter->track, MARK_COUNTER,
+			 WORD_NONE);
 	mark_count(&mark, value);
 	mark_end(&mark);
 }
@@ -349,14 +272,14 @@ void counter_flush(struct tracks *tracks, struct counter *counter)
 	counter->pending_time = 0;
 }
 
-void counter_sample(struct tracks *tracks, struct counter *counter, uint64_t time, int64_t value)
+void counter_sample_anew(struct tracks *tracks, struct counter *counter, uint64_t time,
+			 int64_t value)
 {
 	if (!counter->has_value) {
 		counter_set(tracks, counter, time, value);
 		return;
 	}
-	if ((time ^ counter->pending_time) >> SAMPLE_PERIOD_SHIFT)
-		counter_flush(tracks, counter);
+	counter_flush(tracks, counter);
 	counter->pending_time = time;
 	counter->pending_value = value;
 }

@@ -7,7 +7,9 @@
 #include "model/functions.h"
 #include "model/remark.h"
 #include "model/tasks.h"
-#include "perfetto/output.h"
+#include "perfetto/mark.h"
+
+#define SAMPLE_PERIOD_SHIFT 22 /* 4.2 ms, and no division */
 
 enum interned_kind { INTERNED_NAME, INTERNED_KEY, INTERNED_VALUE, INTERNED_SYMBOL };
 enum counter_unit { UNIT_NONE, UNIT_COUNT = 2, UNIT_BYTES, UNIT_BYTES_PER_SECOND };
@@ -69,28 +71,9 @@ uint64_t lanes_take(struct lanes *lanes, struct tracks *tracks, uint64_t time, u
 void lanes_give_back(struct lanes *lanes, uint64_t lane);
 void lanes_destroy(struct lanes *lanes);
 
-/* A TrackEvent being written. Nothing else may be, until it is ended. */
-struct mark {
-	struct output *output;
-	uint8_t *packet;
-	uint8_t *event;
-	uint8_t *next;
-};
-
+/* As mark_open(), for an event that is not worth its size inline. */
 struct mark mark_begin(struct tracks *tracks, enum sequence sequence, uint64_t time, uint64_t track,
 		       enum mark_type type, uint32_t name);
-void mark_category(struct mark *mark, enum word category);
-void mark_flow(struct mark *mark, uint64_t id, bool is_last);
-void mark_count(struct mark *mark, int64_t value);
-void mark_real(struct mark *mark, double value);
-/* A name is a word, or an interned key. */
-void mark_annotate(struct mark *mark, uint32_t name, uint32_t field, uint64_t value);
-void mark_real_note(struct mark *mark, uint32_t name, double value);
-void mark_number(struct mark *mark, uint32_t name, int64_t value);
-void mark_flag(struct mark *mark, enum word name);
-void mark_text(struct mark *mark, uint32_t name, const char *text); /* one long one at most */
-void mark_interned(struct mark *mark, uint32_t name, uint64_t text);
-void mark_end(struct mark *mark);
 
 /* It is named by the @blocker, if any. Its end must follow, and tell its length as WORD_WAIT_NS. */
 void mark_wait_begins(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker);
@@ -113,8 +96,21 @@ struct counter counter_add(struct tracks *tracks, enum sequence sequence, uint64
 	PRINTF_LIKE(6, 7);
 void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, int64_t value);
 
-/* As counter_set(), but of values that come fast it keeps one every few milliseconds. */
-void counter_sample(struct tracks *tracks, struct counter *counter, uint64_t time, int64_t value);
 void counter_flush(struct tracks *tracks, struct counter *counter);
+void counter_sample_anew(struct tracks *tracks, struct counter *counter, uint64_t time,
+			 int64_t value);
+
+/* As counter_set(), but of values that come fast it keeps one every few milliseconds. */
+static inline void counter_sample(struct tracks *tracks, struct counter *counter, uint64_t time,
+				  int64_t value)
+{
+	if (unlikely((time ^ counter->pending_time) >> SAMPLE_PERIOD_SHIFT ||
+		     !counter->pending_time)) {
+		counter_sample_anew(tracks, counter, time, value);
+		return;
+	}
+	counter->pending_time = time;
+	counter->pending_value = value;
+}
 
 #endif

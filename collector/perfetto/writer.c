@@ -74,10 +74,18 @@ static event_writer *const event_writers[RS_TYPES] = {
 	[RS_RETURN] = write_return,
 };
 
+void writer_add_all(struct writer *writer, const struct event *events, size_t count)
+{
+	struct cpu *const cpus = writer->cpus;
+
+	writer_count_events(writer, events[0].time, count);
+	for (const struct event *event = events; event < events + count; event++)
+		event_writers[event->type](writer, &cpus[event->cpu], event);
+}
+
 void writer_add(struct writer *writer, const struct event *event)
 {
-	writer_count_event(writer, event->time);
-	event_writers[event->type](writer, &writer->cpus[event->cpu], event);
+	writer_add_all(writer, event, 1);
 }
 
 void writer_mark_cut(struct writer *writer)

@@ -66,6 +66,7 @@ struct writer *writer_new(int fd, const struct trace_info *info);
 void writer_free(struct writer *writer);
 
 void writer_add(struct writer *writer, const struct event *event);
+void writer_add_all(struct writer *writer, const struct event *events, size_t count);
 
 /* For an importer: the name of a task whose process is not known. */
 void writer_name_task(struct writer *writer, uint32_t tid, const char name[RS_COMM_SIZE]);

@@ -25,28 +25,34 @@ struct builder {
 	bool has_root;
 };
 
-struct raw_stack *raw_stack_new(const struct event *event, uint32_t tgid, const uint8_t *copy,
-				size_t size)
+bool raw_stack_view(struct raw_stack *raw, const struct event *event, uint32_t tgid,
+		    const uint8_t *copy, size_t size)
 {
 	const struct rs_stack *fields = event->stack;
-	struct raw_stack *raw;
 
 	if (fields->kind >= RS_STACK_KINDS || fields->kernel_count > RS_MAX_KERNEL_FRAMES ||
 	    fields->user_count > (fields->flags & RS_STACK_HAS_REGISTERS ? 1 + RS_MAX_REGISTERS :
 									   RS_MAX_USER_FRAMES) ||
 	    (fields->user_count && !rs_convention(fields->abi)->word) ||
 	    event->text_size != (fields->kernel_count + fields->user_count) * sizeof(uint64_t))
-		return NULL;
-	size = MIN(size, fields->copied);
-	raw = malloc(sizeof(*raw) + event->text_size + size);
+		return false;
+	*raw = (struct raw_stack){ *fields, tgid, (const rs_u64 *)event->text, copy };
+	raw->fields.copied = (uint16_t)MIN(size, fields->copied);
+	return true;
+}
+
+struct raw_stack *raw_stack_keep(const struct raw_stack *view)
+{
+	const size_t size = (view->fields.kernel_count + view->fields.user_count) *
+			    sizeof(uint64_t);
+	struct raw_stack *raw = malloc(sizeof(*raw) + size + view->fields.copied);
+
 	if (!raw)
 		out_of_memory();
-	raw->fields = *fields;
-	raw->fields.copied = (uint16_t)size;
-	raw->tgid = tgid;
-	memcpy(raw->words, event->text, event->text_size);
-	if (size)
-		memcpy((char *)raw->words + event->text_size, copy, size);
+	*raw = *view;
+	raw->words = memcpy(raw + 1, view->words, size);
+	if (view->fields.copied)
+		raw->copy = memcpy((uint8_t *)(raw + 1) + size, view->copy, view->fields.copied);
 	return raw;
 }
 
@@ -208,7 +214,7 @@ static const struct rs_mapping *add_user_frame(struct builder *builder, const st
 static bool add_listed_frames(struct builder *builder, const struct raw_stack *raw,
 			      const struct space *space)
 {
-	const uint64_t *frames = raw->words + raw->fields.kernel_count;
+	const rs_u64 *frames = raw->words + raw->fields.kernel_count;
 
 	for (size_t i = 0; i < raw->fields.user_count; i++) {
 		uint64_t pc = frames[i];
@@ -290,12 +296,12 @@ static enum unwound step_by_tables(struct code *code, const struct rs_mapping *m
 static bool add_unwound_frames(struct builder *builder, const struct raw_stack *raw,
 			       const struct space *space)
 {
-	const uint64_t *registers = raw->words + raw->fields.kernel_count;
+	const rs_u64 *registers = raw->words + raw->fields.kernel_count;
 	struct machine machine = {
 		.abi = rs_convention(raw->fields.abi),
 		.pc = registers[0],
 		.pc_is_exact = true,
-		.stack = (const uint8_t *)(registers + raw->fields.user_count),
+		.stack = raw->copy,
 		.stack_size = raw->fields.copied,
 	};
 	bool follows_records = false;
@@ -367,8 +373,9 @@ static void begin(struct builder *builder, struct resolver *resolver)
 	builder->has_root = false;
 }
 
-static struct callstack *build_stack(struct resolver *resolver, const struct raw_stack *raw,
-				     const struct space *space)
+static NOINLINE struct callstack *build_stack(struct resolver *resolver,
+					      const struct raw_stack *raw,
+					      const struct space *space)
 {
 	struct builder builder;
 
@@ -387,7 +394,7 @@ static struct callstack *build_stack(struct resolver *resolver, const struct raw
 	return finish(&builder);
 }
 
-static struct map_entry *place_of(struct resolver *resolver, const uint64_t *parts, size_t count,
+static struct map_entry *place_of(struct resolver *resolver, const rs_u64 *parts, size_t count,
 				  uint64_t seed)
 {
 	if (unlikely(resolver->known_stacks.count == MAX_KNOWN_STACKS)) {
@@ -395,7 +402,7 @@ static struct map_entry *place_of(struct resolver *resolver, const uint64_t *par
 		map_init(&resolver->known_stacks);
 	}
 	for (size_t i = 0; i < count; i++)
-		seed = (seed ^ seed >> 29 ^ parts[i]) * UINT64_C(0x9e3779b97f4a7c15);
+		seed = ((seed << 29 | seed >> 35) ^ parts[i]) * HASH_MULTIPLIER;
 	return map_insert(&resolver->known_stacks, seed | 1);
 }
 
@@ -420,7 +427,8 @@ struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stac
 struct callstack *resolve_caller(struct resolver *resolver, uint32_t tgid, uint64_t address)
 {
 	const struct space *space = spaces_of(&resolver->spaces, tgid);
-	struct map_entry *known = place_of(resolver, &address, 1, space ? space->version : !tgid);
+	struct map_entry *known = place_of(resolver, &(rs_u64){ address }, 1,
+					   space ? space->version : !tgid);
 	struct builder builder;
 
 	if (known->pointer)

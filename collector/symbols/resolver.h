@@ -12,12 +12,16 @@
 struct raw_stack {
 	struct rs_stack fields;
 	uint32_t tgid;
-	uint64_t words[]; /* the bytes that were copied follow them */
+	const rs_u64 *words;
+	const uint8_t *copy; /* from the stack pointer up */
 };
 
-/* @copy holds @size bytes from the stack pointer up. Returns NULL if the record is malformed. */
-struct raw_stack *raw_stack_new(const struct event *event, uint32_t tgid, const uint8_t *copy,
-				size_t size);
+/* It borrows the event's text, and the @size bytes of @copy. Returns false if it is malformed. */
+bool raw_stack_view(struct raw_stack *raw, const struct event *event, uint32_t tgid,
+		    const uint8_t *copy, size_t size);
+
+/* Returns a stack that borrows nothing, for free(). */
+struct raw_stack *raw_stack_keep(const struct raw_stack *view);
 
 struct resolver {
 	struct callstacks store;

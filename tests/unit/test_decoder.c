@@ -142,7 +142,7 @@ static size_t take_round(struct merge *merge, struct ring *rings, size_t count, 
 			 uint32_t *next_serial)
 {
 	uint64_t last_time = merge->time;
-	const struct event *event;
+	struct event events[40] = { 0 };
 	size_t taken = 0;
 
 	merge_begin(merge, horizon);
@@ -150,10 +150,14 @@ static size_t take_round(struct merge *merge, struct ring *rings, size_t count, 
 		decoder_refill(&rings[cpu].decoder, rings[cpu].head, NO_LIMIT);
 		merge_offer(merge, &rings[cpu].decoder);
 	}
-	for (; (event = merge_next(merge)); taken++) {
-		assert_in_range(event->time, last_time, horizon - 1);
-		assert_int_equal(event->irq->number, next_serial[event->cpu]++);
-		last_time = event->time;
+	/* Batches of every size, from one up. */
+	for (size_t got; (got = merge_take(merge, events, 1 + horizon / 1000 % ARRAY_SIZE(events)));
+	     taken += got) {
+		for (const struct event *event = events; event < events + got; event++) {
+			assert_in_range(event->time, last_time + 1, horizon - 1);
+			assert_int_equal(event->irq->number, next_serial[event->cpu]++);
+			last_time = event->time;
+		}
 	}
 	return taken;
 }
