@@ -30,7 +30,7 @@ class Machine:
     time_limit: int = 3600
 
     def command(self, scratch: Path, work: Path, *init_arguments: str) -> list[str]:
-        """Makes the disks in `scratch`. The guest sees `work` as /work."""
+        """Makes the disks in `scratch`. The guest sees `work` as /host."""
         kernel = self.kernel
         initramfs.write(kernel, scratch / "initramfs")
         with open(scratch / "disk", "wb") as disk:
@@ -121,7 +121,7 @@ class Guest:
         folder = Path(tempfile.mkdtemp(dir=self.work))
         folder.chmod(0o755)
         shutil.copy(file, folder)
-        return f"/work/{folder.name}/{file.name}"
+        return f"/host/{folder.name}/{file.name}"
 
     def wait_until(self, is_done: Callable[[], bool], seconds: float, what: str) -> None:
         deadline = time.monotonic() + seconds

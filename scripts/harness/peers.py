@@ -6,12 +6,13 @@ import shutil
 from pathlib import Path
 
 from . import debian
+from .built_kernels import CHECKING
 from .guest import in_guest
 from .host import JOBS, cached, run, say
 from .kernels import Kernel
 
 PACKAGES = "trace-cmd", "linux-perf", "lttng-tools", "kmod", "busybox-static"
-LTTNG_PROBES = "sched", "irq", "block", "signal", "workqueue", "statedump"
+LTTNG_PROBES = "sched", "irq", "block", "kmem", "signal", "workqueue", "statedump"
 MOUNT_POINTS = "dev", "proc", "sys", "tmp", "run", "usr/lib/modules", "ours"
 
 
@@ -42,7 +43,9 @@ def lttng_modules(kernel: Kernel) -> Path:
         with open(source / "src/probes/Kbuild", "a") as kbuild:
             kbuild.write("obj-m := $(filter-out lttng-probe-%,$(obj-m)) "
                          f"$(patsubst %,lttng-probe-%.o,{' '.join(LTTNG_PROBES)})\n")
+        # Without this header of the kernel's source, it silently leaves out its kmem probe.
         run("make", "-s", JOBS, "-C", source, f"KERNELDIR={kernel.headers}",
+            f"kmem_dep={CHECKING.source}/mm/slab.h",
             *kernel.kbuild_variables, "KCFLAGS=-g0", "modules")
         installed = folder / "lib/modules" / kernel.release
         installed.mkdir(parents=True)

@@ -12,7 +12,7 @@
 
 #include "../workloads/workload.h"
 
-#define PAGE 4096
+#define PAGE 4096L
 
 static char page[PAGE] __attribute__((aligned(PAGE)));
 
@@ -99,6 +99,48 @@ static void contend(long count)
 	kill(readers[1], SIGKILL);
 }
 
+/* What a compiler might do: write a file, read it back, read the disk, and clean up. */
+static void imitate_compiler(char **arguments)
+{
+	const int fd = (int)MUST(open("/tmp/load.o", O_RDWR | O_CREAT | O_TRUNC, 0600));
+
+	for (long at = 0; at < 8 * PAGE; at += PAGE)
+		MUST(write(fd, page, PAGE));
+	for (long at = 0; at < 8 * PAGE; at += PAGE)
+		MUST(pread(fd, page, PAGE, at));
+	read_blocks(4);
+	MUST(unlink("/tmp/load.o"));
+}
+
+static void run_each(char *const *command, long count)
+{
+	while (count--) {
+		if (!MUST(fork()))
+			MUST(execv(command[0], command));
+		await_child();
+	}
+}
+
+static void imitate_build(long count)
+{
+	run_each((char *[]){ "/bin/load", "step", NULL }, count);
+}
+
+static void build(long count)
+{
+	run_each((char *[]){ "/bin/compile", NULL }, count);
+}
+
+static void run_mixed(char **arguments)
+{
+	measure(imitate_build, arguments[0]);
+}
+
+static void run_gcc(char **arguments)
+{
+	measure(build, arguments[0]);
+}
+
 static void run_compute(char **arguments)
 {
 	measure(compute_deeply, arguments[0]);
@@ -143,15 +185,12 @@ static void seed(char **arguments)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "switch", 1, run_switch },
-		{ "syscall", 1, run_syscall },
-		{ "kmem", 1, run_kmem },
-		{ "block", 1, run_block },
-		{ "compute", 1, run_compute },
-		{ "contend", 1, run_contend },
-		{ "busy", 0, show_busy },
-		{ "seed", 0, seed },
-		{ 0 },
+		{ "switch", 1, run_switch },   { "syscall", 1, run_syscall },
+		{ "kmem", 1, run_kmem },       { "block", 1, run_block },
+		{ "mixed", 1, run_mixed },     { "step", 0, imitate_compiler },
+		{ "gcc", 1, run_gcc },	       { "compute", 1, run_compute },
+		{ "contend", 1, run_contend }, { "busy", 0, show_busy },
+		{ "seed", 0, seed },	       { 0 },
 	};
 
 	return run_mode(modes, argc, argv);

@@ -30,8 +30,8 @@ def system(guest, kernel):
 
 def run_in_system(guest, script):
     return guest.run(f"""unshare -m sh -ec '
-        for folder in dev proc sys tmp; do mount --bind /$folder /work/debian/$folder; done
-        chroot /work/debian /usr/bin/env -C /tmp/job PATH=/usr/local/bin:/usr/sbin:/usr/bin \\
+        for folder in dev proc sys tmp; do mount --bind /$folder /host/debian/$folder; done
+        chroot /host/debian /usr/bin/env -C /tmp/job PATH=/usr/local/bin:/usr/sbin:/usr/bin \\
             sh -ec "$0"
         ' '{script}'""")
 

@@ -133,7 +133,7 @@ def test_a_small_board_with_slow_output_in_an_allocation_storm(boot, load, sized
             memory churn {sized(40000, 8000)} &
             tasks brief 100 >children
             timing sleep 100 5 >sleeps
-            wait' | pipe slow 200 >/work/slow.pftrace
+            wait' | pipe slow 200 >/host/slow.pftrace
         ringside status --json >status
     """, 900)
     (job.folder / "../slow.pftrace").rename(job.folder / "trace.pftrace")

@@ -89,7 +89,7 @@ def test_a_descriptor_is_named_however_it_came(guest, load):
         ringside stop
     """)
     expected = job.out.splitlines()
-    assert len(expected) == 14 and "/tmp/job/renamed" in expected and "/work/ready" in expected
+    assert len(expected) == 14 and "/tmp/job/renamed" in expected and "/host/ready" in expected
     found = calls(load(job))
     assert [(call.name, call.path) for call in found] == [("sys_fsync", path) for path in expected]
 

@@ -7,8 +7,8 @@ from harness.host import PROJECT
 from support import UNNAMED_THREADS, is_whole, renames
 
 CHECK = """#!/bin/sh
-exec >/work/result/log 2>&1
-trap 'cp /var/log/ringside/* /work/result; echo >/work/result/done' EXIT
+exec >/host/result/log 2>&1
+trap 'cp /var/log/ringside/* /host/result; echo >/host/result/done' EXIT
 set -e
 systemctl is-active ringside-boot
 systemctl stop ringside-boot
@@ -37,7 +37,7 @@ def test_a_boot_trace_and_then_a_flight_recorder(boot, kernel, load):
         mount -t overlay -o lowerdir={tree},upperdir=/tmp/upper,workdir=/tmp/scratch none /tmp/root
         cd /tmp/root
         mkdir -p dev proc sys run work var/log etc/systemd/system/sysinit.target.wants etc/default
-        mount --bind /work work
+        mount --bind /host work
         cp /bin/ringside /bin/timing usr/bin
         cp /lib/libnl* /lib/libprotobuf* /lib/libz.* usr/lib
         cp /etc/passwd /etc/group etc

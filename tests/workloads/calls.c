@@ -79,7 +79,7 @@ static void descriptors(char **arguments)
 	expect(20);
 	MUST(rename("by a thread", "renamed"));
 	expect(20);
-	MUST(symlink("/work/ready", "link"));
+	MUST(symlink("/host/ready", "link"));
 	expect((int)MUST(open("link", O_PATH)));
 	MUST(execlp("calls", "calls", "inherited", NULL));
 }
