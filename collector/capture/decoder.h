@@ -95,27 +95,28 @@ extern const uint8_t plain_record_sizes[1 << RS_TYPE_BITS];
 static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct event *first,
 					       const struct event *end, uint64_t last)
 {
-	const uint8_t *record = decoder->next, *const limit = decoder->end;
+	const uint8_t *record = decoder->next, *const limit = decoder->end - (decoder->end - record) % sizeof(uint32_t);
 	const uint32_t cpu = decoder->event.cpu;
 	uint64_t time = decoder->time;
 	uint32_t tid = decoder->tid;
 	struct event *event = first;
 
 	last = MIN(last, decoder->time_limit);
-	for (; event < end && limit - record >= (ptrdiff_t)sizeof(uint32_t); event++) {
+	for (; event < end && record < limit; event++) {
 		const uint32_t header = *(const uint32_t *)record;
 		const enum rs_type type = RS_HEADER_TYPE(header);
 		const uint8_t *next = record + plain_record_sizes[type];
 
-		if (unlikely(!RS_HEADER_DELTA(header) || time + RS_HEADER_DELTA(header) > last))
+		if (unlikely(next == record || next > limit) &&
+		    (type == RS_CONTEXT || type == RS_CPU_STATE ||
+		     !(next = decode_record(event, record, limit))))
 			break;
-		if (next == record)
-			next = type == RS_CONTEXT || type == RS_CPU_STATE ?
-				       NULL :
-				       decode_record(event, record, limit);
-		if (unlikely(!next || next > limit))
+		time += RS_HEADER_DELTA(header);
+		if (unlikely(time > last)) {
+			time -= RS_HEADER_DELTA(header);
 			break;
-		event->time = time += RS_HEADER_DELTA(header);
+		}
+		event->time = time;
 		event->tid = tid;
 		event->cpu = cpu;
 		event->type = type;

@@ -7,6 +7,7 @@ void requests_init(struct requests *requests)
 {
 	map_init(&requests->by_id);
 	map_init(&requests->disks);
+	requests->last_disk_id = UINT64_MAX;
 }
 
 void requests_destroy(struct requests *requests)
@@ -15,11 +16,15 @@ void requests_destroy(struct requests *requests)
 	map_destroy_and_free(&requests->disks);
 }
 
-struct disk *requests_add_disk(struct requests *requests, uint64_t key)
+struct disk *requests_find_disk(struct requests *requests, uint32_t id)
 {
-	struct disk *disk = map_add_object(&requests->disks, key, sizeof(*disk));
+	/* Commands to a controller have no disk, and the id 0. */
+	struct disk *disk = map_get(&requests->disks, (uint64_t)id + 1, sizeof(*disk));
 
-	copy_text(disk->name, sizeof(disk->name), "(no disk)", SIZE_MAX);
+	if (!disk->name[0])
+		copy_text(disk->name, sizeof(disk->name), "(no disk)", SIZE_MAX);
+	requests->last_disk = disk;
+	requests->last_disk_id = id;
 	return disk;
 }
 
@@ -45,21 +50,8 @@ void request_issue(struct request *request, struct disk *disk, const struct rs_r
 	disk->depth++;
 }
 
-static void leave_driver(struct request *request)
-{
-	if (request->is_in_driver)
-		request->disk->depth--;
-	request->is_in_driver = false;
-}
-
 void request_requeue(struct request *request)
 {
-	leave_driver(request);
+	request_leave_driver(request);
 	request->requeues++;
-}
-
-void request_end(struct request *request)
-{
-	leave_driver(request);
-	*request = (struct request){ 0 };
 }

@@ -35,20 +35,18 @@ struct request {
 struct requests {
 	struct map by_id;
 	struct map disks;
+	struct disk *last_disk;
+	uint64_t last_disk_id;
 };
 
 void requests_init(struct requests *requests);
 void requests_destroy(struct requests *requests);
 
-struct disk *requests_add_disk(struct requests *requests, uint64_t key) COLD;
+struct disk *requests_find_disk(struct requests *requests, uint32_t id) COLD;
 
 static inline struct disk *requests_disk(struct requests *requests, uint32_t id)
 {
-	/* Commands to a controller have no disk, and the id 0. */
-	const uint64_t key = (uint64_t)id + 1;
-	struct disk *disk = map_find(&requests->disks, key)->pointer;
-
-	return likely(disk) ? disk : requests_add_disk(requests, key);
+	return id == requests->last_disk_id ? requests->last_disk : requests_find_disk(requests, id);
 }
 
 static inline struct request *requests_get(struct requests *requests,
@@ -61,6 +59,12 @@ static inline struct request *requests_get(struct requests *requests,
 void request_submit(struct request *request, uint64_t time, const struct task *by);
 void request_issue(struct request *request, struct disk *disk, const struct rs_request *described);
 void request_requeue(struct request *request);
-void request_end(struct request *request);
+
+static inline void request_leave_driver(struct request *request)
+{
+	if (request->is_in_driver)
+		request->disk->depth--;
+	request->is_in_driver = false;
+}
 
 #endif

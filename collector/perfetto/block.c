@@ -204,6 +204,7 @@ static void begin_slice(struct writer *writer, const struct event *event, struct
 	mark_number(&mark, WORD_TID, submission->tid);
 	mark_number(&mark, WORD_PID, submission->pid);
 	mark_number(&mark, WORD_QUEUED_NS, (int64_t)(event->time - submission->time));
+	mark_counter(&mark, &tracks->depth, request->disk->depth);
 	mark_end(&mark);
 }
 
@@ -212,6 +213,7 @@ static void end_request(struct writer *writer, struct request *request, uint64_t
 {
 	struct disk *disk = request->disk;
 
+	request_leave_driver(request);
 	if (disk) {
 		struct disk_tracks *tracks = disk->tracks;
 		struct mark mark = mark_open(&writer->output, SEQUENCE_DERIVED, time,
@@ -223,12 +225,11 @@ static void end_request(struct writer *writer, struct request *request, uint64_t
 			mark_number(&mark, WORD_ERROR, request->error);
 		if (is_cut)
 			mark_flag(&mark, WORD_CUT);
+		mark_counter(&mark, &tracks->depth, disk->depth);
 		mark_end(&mark);
 		lanes_give_back(&tracks->lanes, request->track);
 	}
-	request_end(request);
-	if (disk)
-		show_depth(writer, disk, time);
+	*request = (struct request){ 0 };
 }
 
 /* Returns NULL while any CPU may be hiding the other half of a pair. */
@@ -296,7 +297,8 @@ void write_block_issue(struct writer *writer, struct cpu *cpu, const struct even
 	/* After a requeue the first slice goes on. */
 	if (!request->track)
 		begin_slice(writer, event, request);
-	show_depth(writer, disk, event->time);
+	else
+		show_depth(writer, disk, event->time);
 }
 
 void write_block_requeue(struct writer *writer, struct cpu *cpu, const struct event *event)

@@ -41,14 +41,14 @@ struct bundle *bundle_new(uint32_t cpu)
 	return bundle;
 }
 
-uint32_t bundle_add_name(struct bundle *bundle, const struct task *task)
+void bundle_add_name(struct bundle *bundle, const struct task *task)
 {
-	const size_t slot = task->name_serial % ARRAY_SIZE(bundle->names);
+	struct listed_task *listed = bundle_place_of(bundle, task);
 
 	bundle->next[COLUMN_NAMES] = wire_task_name(bundle->next[COLUMN_NAMES], COLUMN_NAMES, task);
-	bundle->names[slot].serial = task->name_serial;
-	bundle->names[slot].index = bundle->name_count;
-	return bundle->name_count++;
+	listed->serial = task->name_serial;
+	listed->index = (uint16_t)bundle->name_count++;
+	listed->tid_size = (uint8_t)(wire_varint(listed->tid, task->tid) - listed->tid);
 }
 
 uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind)

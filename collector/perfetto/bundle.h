@@ -32,6 +32,14 @@ enum sched_column {
 	COLUMNS
 };
 
+/* What a row says of a thread. */
+struct listed_task {
+	uint32_t serial; /* of its name */
+	uint16_t index; /* in the table of names */
+	uint8_t tid_size;
+	uint8_t tid[9]; /* encoded, with room to be copied as a word */
+};
+
 struct bundle {
 	uint8_t *next[COLUMNS];
 	uint64_t switch_time;
@@ -39,10 +47,7 @@ struct bundle {
 	/* Switches and wakings together. It is 0 too when the messages are full. */
 	uint32_t rows_left;
 	uint32_t name_count;
-	struct {
-		uint32_t serial;
-		uint32_t index;
-	} names[128];
+	struct listed_task names[128];
 
 	uint32_t cpu;
 	bool follows_loss;
@@ -96,19 +101,16 @@ static inline void bundle_end_message(struct bundle *bundle, uint8_t *to)
 void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct task *idle,
 			     const struct task *next, int prio);
 
-uint32_t bundle_add_name(struct bundle *bundle, const struct task *task) COLD;
+void bundle_add_name(struct bundle *bundle, const struct task *task) COLD;
 
-static inline bool bundle_has_name(const struct bundle *bundle, const struct task *task)
+static inline struct listed_task *bundle_place_of(struct bundle *bundle, const struct task *task)
 {
-	return bundle->names[task->name_serial % ARRAY_SIZE(bundle->names)].serial ==
-	       task->name_serial;
+	return &bundle->names[task->name_serial % ARRAY_SIZE(bundle->names)];
 }
 
-static inline uint32_t bundle_name_index(struct bundle *bundle, const struct task *task)
+static inline bool bundle_has_name(struct bundle *bundle, const struct task *task)
 {
-	if (unlikely(!bundle_has_name(bundle, task)))
-		return bundle_add_name(bundle, task);
-	return bundle->names[task->name_serial % ARRAY_SIZE(bundle->names)].index;
+	return bundle_place_of(bundle, task)->serial == task->name_serial;
 }
 
 static ALWAYS_INLINE void bundle_put(struct bundle *bundle, enum sched_column column,
@@ -124,21 +126,34 @@ static ALWAYS_INLINE void bundle_put(struct bundle *bundle, enum sched_column co
 	}
 }
 
-/* For a tid or a time since the last row, which seldom fit one byte. */
-static ALWAYS_INLINE void bundle_put_wide(struct bundle *bundle, enum sched_column column,
-					  uint64_t value)
+static ALWAYS_INLINE void bundle_put_time(struct bundle *bundle, enum sched_column column,
+					  uint64_t *last, uint64_t time)
 {
-	bundle->next[column] = wire_wide_varint(bundle->next[column], value);
+	const uint64_t since = time - *last;
+
+	*last = time;
+	bundle->next[column] = wire_wide_varint(bundle->next[column], since);
+}
+
+static ALWAYS_INLINE void bundle_put_task(struct bundle *bundle, enum sched_column tids,
+					  enum sched_column names, const struct task *task)
+{
+	const struct listed_task *listed = bundle_place_of(bundle, task);
+	uint8_t *to = bundle->next[tids];
+
+	if (unlikely(!bundle_has_name(bundle, task)))
+		bundle_add_name(bundle, task);
+	bundle->next[tids] = to + listed->tid_size;
+	memcpy(to, listed->tid, sizeof(uint64_t));
+	bundle_put(bundle, names, listed->index);
 }
 
 static ALWAYS_INLINE void bundle_add_switch(struct bundle *bundle, uint64_t time,
 					    uint32_t prev_state, const struct task *next, int prio)
 {
-	bundle_put(bundle, COLUMN_SWITCH_NAME, bundle_name_index(bundle, next));
-	bundle_put_wide(bundle, COLUMN_SWITCH_TIME, time - bundle->switch_time);
-	bundle->switch_time = time;
+	bundle_put_task(bundle, COLUMN_SWITCH_TID, COLUMN_SWITCH_NAME, next);
+	bundle_put_time(bundle, COLUMN_SWITCH_TIME, &bundle->switch_time, time);
 	bundle_put(bundle, COLUMN_SWITCH_STATE, prev_state);
-	bundle_put_wide(bundle, COLUMN_SWITCH_TID, next->tid);
 	bundle_put(bundle, COLUMN_SWITCH_PRIO, (uint64_t)prio);
 	bundle->rows_left--;
 }
@@ -146,10 +161,8 @@ static ALWAYS_INLINE void bundle_add_switch(struct bundle *bundle, uint64_t time
 static ALWAYS_INLINE void bundle_add_waking(struct bundle *bundle, uint64_t time,
 					    const struct task *task, const struct rs_waking *waking)
 {
-	bundle_put(bundle, COLUMN_WAKING_NAME, bundle_name_index(bundle, task));
-	bundle_put_wide(bundle, COLUMN_WAKING_TIME, time - bundle->waking_time);
-	bundle->waking_time = time;
-	bundle_put_wide(bundle, COLUMN_WAKING_TID, task->tid);
+	bundle_put_task(bundle, COLUMN_WAKING_TID, COLUMN_WAKING_NAME, task);
+	bundle_put_time(bundle, COLUMN_WAKING_TIME, &bundle->waking_time, time);
 	bundle_put(bundle, COLUMN_WAKING_CPU, waking->cpu);
 	bundle_put(bundle, COLUMN_WAKING_PRIO, (uint64_t)waking->prio_less_100 + 100);
 	*bundle->next[COLUMN_WAKING_FLAGS]++ = waking->irq_context & 0x7f;

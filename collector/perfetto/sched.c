@@ -63,7 +63,10 @@ static inline void set_running(struct writer *writer, struct cpu *cpu, struct ta
 
 	prev->is_running = false;
 	next->is_running = true;
-	writer->running += !!next->tid - !!prev->tid;
+	if (!prev->tid)
+		writer->running++;
+	if (!next->tid)
+		writer->running--;
 	end_wait(writer, next);
 	cpu->running = next;
 }

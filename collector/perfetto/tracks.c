@@ -177,19 +177,12 @@ uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, struct task *pr
 	return process->process_track;
 }
 
-uint64_t lanes_take(struct lanes *lanes, struct tracks *tracks, uint64_t time, uint64_t parent,
+uint64_t lanes_add(struct lanes *lanes, struct tracks *tracks, uint64_t time, uint64_t parent,
 		    struct text name)
 {
-	if (lanes->free_count)
-		return lanes->free[--lanes->free_count];
 	lanes->free = resize(lanes->free, lanes->count, lanes->count + 1, sizeof(*lanes->free));
 	lanes->count++;
 	return tracks_add(tracks, time, parent, "%.*s", (int)name.size, name.start);
-}
-
-void lanes_give_back(struct lanes *lanes, uint64_t lane)
-{
-	lanes->free[lanes->free_count++] = lane;
 }
 
 void lanes_destroy(struct lanes *lanes)

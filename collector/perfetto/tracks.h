@@ -66,9 +66,21 @@ struct lanes {
 	size_t count;
 };
 
-uint64_t lanes_take(struct lanes *lanes, struct tracks *tracks, uint64_t time, uint64_t parent,
-		    struct text name);
-void lanes_give_back(struct lanes *lanes, uint64_t lane);
+uint64_t lanes_add(struct lanes *lanes, struct tracks *tracks, uint64_t time, uint64_t parent,
+		   struct text name) COLD;
+
+static inline uint64_t lanes_take(struct lanes *lanes, struct tracks *tracks, uint64_t time,
+				  uint64_t parent, struct text name)
+{
+	return likely(lanes->free_count) ? lanes->free[--lanes->free_count] :
+					   lanes_add(lanes, tracks, time, parent, name);
+}
+
+static inline void lanes_give_back(struct lanes *lanes, uint64_t lane)
+{
+	lanes->free[lanes->free_count++] = lane;
+}
+
 void lanes_destroy(struct lanes *lanes);
 
 /* As mark_open(), for an event that is not worth its size inline. */
@@ -95,6 +107,15 @@ struct counter counter_add(struct tracks *tracks, enum sequence sequence, uint64
 			   uint64_t parent, enum counter_unit unit, const char *format, ...)
 	PRINTF_LIKE(6, 7);
 void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, int64_t value);
+
+/* As counter_set(), in a few bytes at the end of a mark on SEQUENCE_DERIVED. */
+static ALWAYS_INLINE void mark_counter(struct mark *mark, struct counter *counter, int64_t value)
+{
+	counter->has_value = true;
+	counter->value = value;
+	mark->next = wire_number(wire_number(mark->next, EVENT_EXTRA_TRACK, counter->track),
+				 EVENT_EXTRA_COUNT, (uint64_t)value);
+}
 
 void counter_flush(struct tracks *tracks, struct counter *counter);
 void counter_sample_anew(struct tracks *tracks, struct counter *counter, uint64_t time,

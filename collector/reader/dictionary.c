@@ -220,6 +220,7 @@ void dictionary_read(const struct dictionary *dictionary, struct text event, str
 			remark_add(remark, read_note(dictionary, field.bytes));
 			break;
 		case EVENT_COUNT:
+		case EVENT_EXTRA_COUNT:
 		case EVENT_REAL:
 			remark->value.kind = field.number == EVENT_REAL ? NOTE_REAL : NOTE_NUMBER;
 			remark->value.number = (int64_t)field.value;

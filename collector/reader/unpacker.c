@@ -183,6 +183,21 @@ static void learn_track(struct unpacker *unpacker, struct text descriptor)
 	};
 }
 
+/* A counter's value can ride at the end of a slice's event. */
+static void unpack_extra_count(struct unpacker *unpacker, struct item item)
+{
+	for_each_field(field, item.body) {
+		if (field.number != EVENT_EXTRA_TRACK)
+			continue;
+		item.track = track_of(unpacker, field.value);
+		item.mark_type = MARK_COUNTER;
+		item.body = field.rest;
+		if (item.track)
+			yield(unpacker, &item);
+		return;
+	}
+}
+
 static void unpack_mark(struct unpacker *unpacker, struct item item)
 {
 	item.kind = ITEM_MARK;
@@ -198,6 +213,8 @@ static void unpack_mark(struct unpacker *unpacker, struct item item)
 		if (item.track && item.mark_type) {
 			item.tid = item.track->tid;
 			yield(unpacker, &item);
+			if (item.is_derived)
+				unpack_extra_count(unpacker, item);
 			return;
 		}
 	}
@@ -290,7 +307,7 @@ void unpack(struct unpacker *unpacker, struct text packet)
 	} else if (!is_ours) {
 		return;
 	} else if (kind == PACKET_PROCESS_STATS) {
-		unpack_entries(unpacker, item, 1, ITEM_MEMORY);
+		unpack_entries(unpacker, item, STATS_PROCESS, ITEM_MEMORY);
 	} else if (kind == PACKET_TRACK_EVENT && sequence != SEQUENCE_BACKDATED) {
 		unpack_mark(unpacker, item);
 	} else if (kind == PACKET_SAMPLE) {

@@ -14,7 +14,7 @@ from test_faults import FILE_ON_DISK
 def test_work_items_agree_with_ftrace(guest, load):
     job = guest.run(f"""
         {FILE_ON_DISK}
-        instance=/sys/kernel/tracing/instances/host
+        instance=/sys/kernel/tracing/instances/work
         mkdir $instance
         echo boot >$instance/trace_clock
         ringside record -e workqueue --background
