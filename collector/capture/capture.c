@@ -209,6 +209,7 @@ size_t capture_take(struct capture *capture, struct event *events, size_t room)
 		count = merge_take(&capture->merge, events, room);
 	if (!single && !count)
 		single = next_from_elsewhere(capture);
+	capture->is_from_a_ring = !single;
 	if (single)
 		events[count++] = *single;
 	if (count && events[0].type == RS_CPU_STATE)

@@ -12,6 +12,7 @@
 struct capture {
 	struct merge merge;
 	struct event event; /* from capture_next() */
+	bool is_from_a_ring; /* what was last taken */
 	struct census census;
 	struct control *control;
 	struct device device;

@@ -113,7 +113,7 @@ void flight_take(struct flight *flight, const struct event *event)
 		return;
 	entry = allocate(1, size);
 	entry->size = size;
-	entry->is_in_a_block = event == &flight->capture->decoders[event->cpu].event;
+	entry->is_in_a_block = flight->capture->is_from_a_ring;
 	entry->event = *event;
 	/* The merge may have moved it, and will not when it reads the block again. */
 	if (entry->is_in_a_block)
@@ -201,10 +201,8 @@ void window_close(struct window *window)
 
 const struct event *window_next(struct window *window)
 {
-	const struct event *event = window->is_held ||
-						    merge_take(&window->merge, &window->event, 1) ?
-					    &window->event :
-					    NULL;
+	const bool has_event = window->is_held || merge_take(&window->merge, &window->event, 1);
+	const struct event *event = has_event ? &window->event : NULL;
 	const struct journal_entry *entry = window->entry;
 
 	while (entry && (entry->is_in_a_block || entry->event.type == RS_CPU_STATE))
@@ -215,7 +213,7 @@ const struct event *window_next(struct window *window)
 	    (event && event->time <= entry->event.time))
 		return event;
 
-	window->is_held = event;
+	window->is_held = has_event;
 	window->entry = entry->next;
 	return &entry->event;
 }

@@ -66,7 +66,7 @@ def test_a_full_disk(guest, load):
 def test_stop_tells_of_a_failure_in_the_background(guest):
     job = guest.run("""
         (ulimit -f 200; ringside record --background)
-        timing switch 30000
+        taskset 1 timing switch 30000
         sleep 1
         ringside stop || echo $?
     """)
