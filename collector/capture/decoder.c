@@ -5,10 +5,14 @@
 
 enum step { STEP_AGAIN, STEP_EVENT, STEP_DRY };
 
-const uint8_t plain_record_sizes[1 << RS_TYPE_BITS] = {
-#define X(id, name, group, tier, fields, has_text, ...)                            \
-	[RS_##id] = has_text || RS_##id == RS_CONTEXT || RS_##id == RS_CPU_STATE ? \
-			    0 :                                                    \
+#define NOT_PLAIN (RS_BLOCK_SIZE + 1)
+
+const uint16_t plain_record_sizes[1 << RS_TYPE_BITS] = {
+	[RS_BLOCK_END] = NOT_PLAIN,
+	[RS_TYPES...(1 << RS_TYPE_BITS) - 1] = NOT_PLAIN,
+#define X(id, name, group, tier, fields, has_text, ...)                              \
+	[RS_##id] = (has_text) || RS_##id == RS_CONTEXT || RS_##id == RS_CPU_STATE ? \
+			    NOT_PLAIN :                                              \
 			    sizeof(uint32_t) + sizeof(struct rs_##fields),
 	RS_EVENTS(X)
 #undef X

@@ -85,8 +85,8 @@ static inline const uint8_t *decode_record(struct event *event, const uint8_t *r
 	return next + RS_TEXT_ROOM(event->text_size);
 }
 
-/* With their headers. It is 0 for a record that has text, is no event, or is unknown. */
-extern const uint8_t plain_record_sizes[1 << RS_TYPE_BITS];
+/* With their headers. One that has text, is no event or is unknown seems too large for a block. */
+extern const uint16_t plain_record_sizes[1 << RS_TYPE_BITS];
 
 /*
  * Fills in the ordinary events that follow in this block, up to those at the time @last.
@@ -95,7 +95,9 @@ extern const uint8_t plain_record_sizes[1 << RS_TYPE_BITS];
 static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct event *first,
 					       const struct event *end, uint64_t last)
 {
-	const uint8_t *record = decoder->next, *const limit = decoder->end - (decoder->end - record) % sizeof(uint32_t);
+	const uint8_t *record = decoder->next, *const limit = decoder->end -
+							      (decoder->end - record) %
+								      sizeof(uint32_t);
 	const uint32_t cpu = decoder->event.cpu;
 	uint64_t time = decoder->time;
 	uint32_t tid = decoder->tid;
@@ -107,9 +109,8 @@ static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct e
 		const enum rs_type type = RS_HEADER_TYPE(header);
 		const uint8_t *next = record + plain_record_sizes[type];
 
-		if (unlikely(next == record || next > limit) &&
-		    (type == RS_CONTEXT || type == RS_CPU_STATE ||
-		     !(next = decode_record(event, record, limit))))
+		if (unlikely(next > limit) && (type == RS_CONTEXT || type == RS_CPU_STATE ||
+					       !(next = decode_record(event, record, limit))))
 			break;
 		time += RS_HEADER_DELTA(header);
 		if (unlikely(time > last)) {

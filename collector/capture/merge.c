@@ -80,6 +80,13 @@ static uint64_t end_of_lead(const struct merge *merge)
 	return last;
 }
 
+/* On its own, the loop has the registers to itself. */
+static NOINLINE struct event *run_ahead(struct decoder *top, struct event *next,
+					const struct event *end, uint64_t last)
+{
+	return decoder_run(top, next, end, last);
+}
+
 size_t merge_take(struct merge *merge, struct event *events, size_t room)
 {
 	struct event *next = events, *const end = events + room;
@@ -100,7 +107,7 @@ size_t merge_take(struct merge *merge, struct event *events, size_t room)
 		*next = top->event;
 		next->time = MAX(next->time, merge->time + 1);
 		if (next++->time == top->time && !is_state)
-			next = decoder_run(top, next, end, end_of_lead(merge));
+			next = run_ahead(top, next, end, end_of_lead(merge));
 		merge->time = next[-1].time;
 
 		/* Any slower step might give back the memory of these events. */

@@ -107,7 +107,9 @@ static void copy_sched(struct copier *copier, const struct source *source, const
 		return;
 	}
 	if (cpu->has_switched)
-		bundle_add_switch(cpu->bundle, copier->time, item->state, subject, item->prio);
+		bundle_add_switch(cpu->bundle, copier->time, subject,
+				  &(struct rs_switch){ .next_prio = (int16_t)item->prio,
+						       .prev_state = (uint16_t)item->state });
 	else
 		bundle_add_first_switch(cpu->bundle, copier->time, &copier->tasks.idle, subject,
 					item->prio);

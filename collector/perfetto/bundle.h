@@ -149,12 +149,12 @@ static ALWAYS_INLINE void bundle_put_task(struct bundle *bundle, enum sched_colu
 }
 
 static ALWAYS_INLINE void bundle_add_switch(struct bundle *bundle, uint64_t time,
-					    uint32_t prev_state, const struct task *next, int prio)
+					    const struct task *next, const struct rs_switch *fields)
 {
 	bundle_put_task(bundle, COLUMN_SWITCH_TID, COLUMN_SWITCH_NAME, next);
 	bundle_put_time(bundle, COLUMN_SWITCH_TIME, &bundle->switch_time, time);
-	bundle_put(bundle, COLUMN_SWITCH_STATE, prev_state);
-	bundle_put(bundle, COLUMN_SWITCH_PRIO, (uint64_t)prio);
+	bundle_put(bundle, COLUMN_SWITCH_STATE, fields->prev_state);
+	bundle_put(bundle, COLUMN_SWITCH_PRIO, (uint64_t)fields->next_prio);
 	bundle->rows_left--;
 }
 
@@ -165,7 +165,8 @@ static ALWAYS_INLINE void bundle_add_waking(struct bundle *bundle, uint64_t time
 	bundle_put_time(bundle, COLUMN_WAKING_TIME, &bundle->waking_time, time);
 	bundle_put(bundle, COLUMN_WAKING_CPU, waking->cpu);
 	bundle_put(bundle, COLUMN_WAKING_PRIO, (uint64_t)waking->prio_less_100 + 100);
-	*bundle->next[COLUMN_WAKING_FLAGS]++ = waking->irq_context & 0x7f;
+	*bundle->next[COLUMN_WAKING_FLAGS]++ = waking->irq_context &
+					       (RS_IN_HARDIRQ | RS_IN_SOFTIRQ);
 	bundle->rows_left--;
 }
 

@@ -27,6 +27,7 @@ struct cpu {
 	/* sched.c */
 	struct task *running;
 	bool has_switched;
+	uint64_t routine_until; /* before this, a switch or a waking is only a row in the bundle */
 
 	/* irq.c */
 	uint32_t open_irqs[MAX_IRQ_DEPTH];

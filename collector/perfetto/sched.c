@@ -40,10 +40,10 @@ void sched_flush(struct writer *writer, uint64_t time)
 		advance_load(writer, time);
 }
 
-/* A thread can be woken before it has left its CPU. Then it never waits. */
+/* A thread can be woken before it has left its CPU. Then it never waits; nor does the idle task. */
 static inline void begin_wait(struct writer *writer, struct task *task, uint32_t cpu)
 {
-	if (task->is_running || !task->tid)
+	if (task->is_running)
 		return;
 	if (!task->waits_on)
 		writer->runnable++;
@@ -52,8 +52,7 @@ static inline void begin_wait(struct writer *writer, struct task *task, uint32_t
 
 static inline void end_wait(struct writer *writer, struct task *task)
 {
-	if (task->waits_on)
-		writer->runnable--;
+	writer->runnable -= task->waits_on != 0;
 	task->waits_on = 0;
 }
 
@@ -61,11 +60,13 @@ static inline void set_running(struct writer *writer, struct cpu *cpu, struct ta
 {
 	struct task *prev = cpu->running;
 
-	prev->is_running = false;
-	next->is_running = true;
-	if (!prev->tid)
+	if (prev->tid)
+		prev->is_running = false;
+	else
 		writer->running++;
-	if (!next->tid)
+	if (next->tid)
+		next->is_running = true;
+	else
 		writer->running--;
 	end_wait(writer, next);
 	cpu->running = next;
@@ -75,7 +76,8 @@ static void switch_to(struct writer *writer, struct cpu *cpu, uint64_t time, uin
 		      struct task *next, int prio)
 {
 	advance_load(writer, time);
-	bundle_add_switch(bundle_of(writer, cpu), time, prev_state, next, prio);
+	bundle_add_switch(bundle_of(writer, cpu), time, next,
+			  &(struct rs_switch){ next->tid, (int16_t)prio, (uint16_t)prev_state });
 	set_running(writer, cpu, next);
 }
 
@@ -85,19 +87,20 @@ static ALWAYS_INLINE bool is_routine(const struct writer *writer, const struct c
 {
 	const struct task *task = tasks_guess(&writer->tasks, tid);
 
-	return task->tid == tid && event->time < writer->next_load_time && !writer->follows_waits &&
-	       cpu->bundle && !bundle_is_full(cpu->bundle) && bundle_has_name(cpu->bundle, task);
+	return task->tid == tid && event->time < cpu->routine_until &&
+	       !bundle_is_full(cpu->bundle) && bundle_has_name(cpu->bundle, task);
 }
 
 static ALWAYS_INLINE void add_switch(struct writer *writer, struct cpu *cpu,
 				     const struct event *event, struct task *next)
 {
-	const struct rs_switch fields = *event->switched;
-	struct task *prev = cpu->running;
+	const struct rs_switch *fields = event->switched;
+	struct task *prev;
 
-	bundle_add_switch(cpu->bundle, event->time, fields.prev_state, next, fields.next_prio);
+	bundle_add_switch(cpu->bundle, event->time, next, fields);
+	prev = cpu->running;
 	set_running(writer, cpu, next);
-	if (!(fields.prev_state & ~RS_STATE_PREEMPTED))
+	if (!(fields->prev_state & ~RS_STATE_PREEMPTED))
 		begin_wait(writer, prev, cpu->number);
 }
 
@@ -115,6 +118,7 @@ static NOINLINE void write_slowly(struct writer *writer, struct cpu *cpu, const 
 	if (writer->follows_waits)
 		(is_switch ? waits_take_switch : waits_take_waking)(writer, cpu, event);
 	advance_load(writer, event->time);
+	cpu->routine_until = writer->follows_waits ? 0 : writer->next_load_time;
 	bundle_of(writer, cpu);
 	if (is_switch)
 		add_switch(writer, cpu, event,

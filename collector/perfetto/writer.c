@@ -110,6 +110,7 @@ struct writer *writer_new(int fd, const struct trace_info *info)
 						  .blind = RS_TIERS,
 						  .running = &writer->tasks.idle };
 	tasks_init(&writer->tasks);
+	writer->tasks.idle.is_running = true;
 	requests_init(&writer->requests);
 	allocations_init(&writer->allocations);
 	functions_init(&writer->functions, info->name_function, info->context);

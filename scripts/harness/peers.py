@@ -43,9 +43,11 @@ def lttng_modules(kernel: Kernel) -> Path:
         with open(source / "src/probes/Kbuild", "a") as kbuild:
             kbuild.write("obj-m := $(filter-out lttng-probe-%,$(obj-m)) "
                          f"$(patsubst %,lttng-probe-%.o,{' '.join(LTTNG_PROBES)})\n")
-        # Without this header of the kernel's source, it silently leaves out its kmem probe.
+        # Its kmem probe includes ../../mm/slab.h, which only the kernel's source has.
+        (source.parent / "mm").mkdir(exist_ok=True)
+        slab = shutil.copy(CHECKING.source / "mm/slab.h", source.parent / "mm")
         run("make", "-s", JOBS, "-C", source, f"KERNELDIR={kernel.headers}",
-            f"kmem_dep={CHECKING.source}/mm/slab.h",
+            f"kmem_dep={slab}",
             *kernel.kbuild_variables, "KCFLAGS=-g0", "modules")
         installed = folder / "lib/modules" / kernel.release
         installed.mkdir(parents=True)

@@ -2,43 +2,50 @@
 """A guest in which a nanosecond is an instruction."""
 from collections import namedtuple
 
-from harness import peers
 from harness.guest import Guest, Machine, in_guest
 from harness.kernels import DEFAULT_KERNEL
 
-Run = namedtuple("Run", "load_time time_to_close events size")
+Run = namedtuple("Run", "load_time time_to_close time_to_start events size")
 BUFFER_MIB = 16
 
 
 class Counter(Guest):
-    def __init__(self):
-        super().__init__(Machine(DEFAULT_KERNEL, cpus=1, memory_mib=1536, counts_instructions=True))
-        tree = in_guest(peers.userland(DEFAULT_KERNEL))
-        # Every program runs from memory, so that no figure includes the host's latency.
-        super().run(f"""
-            cp {tree}/usr/bin/trace-cmd {tree}/usr/bin/perf /bin
-            for program in trace-cmd perf; do
-                /lib64/ld-linux-x86-64.so.2 --library-path /lib:{tree}/usr/lib/x86_64-linux-gnu \\
-                    --list /bin/$program | awk '$3 ~ /^.cache/ {{ print $3 }}' |
-                    xargs -rI@ cp @ /lib
-            done
+    def __init__(self, kernel=DEFAULT_KERNEL, counts_instructions=True):
+        super().__init__(Machine(kernel, cpus=1, memory_mib=1536, time_limit=7200,
+                                 counts_instructions=counts_instructions))
+        self.kernel = kernel
+        self.run("""
             insmod /ringside.ko
             modprobe null_blk irqmode=0
             load seed
             sleep 2
-            grep -qx tsc /sys/devices/system/clocksource/clocksource0/current_clocksource
+            grep -qxE 'tsc|arch_sys_counter' \\
+                /sys/devices/system/clocksource/clocksource0/current_clocksource
         """)
 
-    def run(self, script):
-        """The script leaves the load's log in `log`, and the busy time at its end in `closed`."""
-        job = super().run(script, 900)
+    def install(self, tree, *programs):
+        """Copies them, and their libraries, into memory: no figure may include the host's."""
+        root = in_guest(tree)
+        self.run(f"""
+            for program in {" ".join(programs)}; do
+                mkdir -p ${{program%/*}}
+                cp {root}$program $program
+                [ ${{program%/*}} != /usr/bin ] || ln -sf $program /bin
+                /lib/ld-linux-* --library-path /lib:{root}/usr/lib/{self.kernel.arch.triplet} \\
+                    --list $program | awk '$3 ~ /^.cache/ {{ print $3 }}' | xargs -rI@ cp @ /lib
+            done
+        """)
+
+    def measure(self, script, afterwards=""):
+        """The script runs command(). Returns the job, and a Run that has only its times."""
+        job = self.run(f"load busy >began\n{script}\nload busy >closed\n{afterwards}", 900)
         load_time, busy_at_start = map(int, job.text("log").split())
-        return job, load_time, int(job.text("closed")) - busy_at_start
+        return job, Run(load_time, int(job.text("closed")) - busy_at_start,
+                        busy_at_start - int(job.text("began")), 0, 0)
 
     @staticmethod
-    def command(load, iterations):
-        return f"sh -c 'load {load.name} {iterations} >log'"
+    def command(load, iterations, before="", after=""):
+        return f"sh -c '{before} load {load.name} {iterations} >log; {after}'"
 
     def untraced(self, load, iterations):
-        _, *times = self.run(f"{self.command(load, iterations)}; load busy >closed")
-        return Run(*times, 0, 0)
+        return self.measure(self.command(load, iterations))[1]

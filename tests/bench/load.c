@@ -8,6 +8,7 @@
 #include <pty.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "../workloads/workload.h"
@@ -123,7 +124,7 @@ static void run_each(char *const *command, long count)
 
 static void imitate_build(long count)
 {
-	run_each((char *[]){ "/bin/load", "step", NULL }, count);
+	run_each((char *[]){ "/proc/self/exe", "step", NULL }, count);
 }
 
 static void build(long count)
@@ -171,6 +172,26 @@ static void run_block(char **arguments)
 	measure(read_blocks, arguments[0]);
 }
 
+/* As cyclictest: sleeps COUNT times for a millisecond, and logs the "MEAN WORST" lateness. */
+static void measure_wakeups(char **arguments)
+{
+	const long count = number(arguments[0]);
+	long long sum = 0, worst = 0;
+
+	MUST(mlockall(MCL_CURRENT));
+	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 80 }));
+	for (long i = 0; i < count; i++) {
+		const long long due = now() + MS;
+		long long late;
+
+		sleep_for(MS);
+		late = now() - due;
+		sum += late;
+		worst = late > worst ? late : worst;
+	}
+	printf("%lld %lld\n", count > 0 ? sum / count : 0, worst);
+}
+
 static void show_busy(char **arguments)
 {
 	printf("%lld\n", busy_time());
@@ -185,12 +206,19 @@ static void seed(char **arguments)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "switch", 1, run_switch },   { "syscall", 1, run_syscall },
-		{ "kmem", 1, run_kmem },       { "block", 1, run_block },
-		{ "mixed", 1, run_mixed },     { "step", 0, imitate_compiler },
-		{ "gcc", 1, run_gcc },	       { "compute", 1, run_compute },
-		{ "contend", 1, run_contend }, { "busy", 0, show_busy },
-		{ "seed", 0, seed },	       { 0 },
+		{ "switch", 1, run_switch },
+		{ "syscall", 1, run_syscall },
+		{ "kmem", 1, run_kmem },
+		{ "block", 1, run_block },
+		{ "mixed", 1, run_mixed },
+		{ "step", 0, imitate_compiler },
+		{ "gcc", 1, run_gcc },
+		{ "compute", 1, run_compute },
+		{ "contend", 1, run_contend },
+		{ "wakeups", 1, measure_wakeups },
+		{ "busy", 0, show_busy },
+		{ "seed", 0, seed },
+		{ 0 },
 	};
 
 	return run_mode(modes, argc, argv);

@@ -3,15 +3,15 @@
 import json
 from collections import namedtuple
 
-from counting import BUFFER_MIB, Run
-from harness import host
+from counting import BUFFER_MIB, Counter
+from harness import host, peers
 from harness.perfetto import Trace
 
 Kind = namedtuple("Kind", "kind name iterations ours theirs count_sql")
 
 WITH = "select count(*) from slice join args using (arg_set_id) where key = 'debug.{}'".format
 KINDS = [
-    Kind("cpu", "compute", 6000, "-e marker -F 10000", "-e cpu-clock -F 10000",
+    Kind("cpu", "compute", 20000, "-e marker -F 10000", "-e cpu-clock -F 10000",
          "select count(*) from perf_sample"),
     Kind("offcpu", "switch", 3000, "-e sched_switch --min-wait 0s", "-e sched:sched_switch",
          WITH("stack")),
@@ -26,28 +26,27 @@ KINDS = [
 
 def ringside(unwinding):
     def run(counter, kind, iterations):
-        job, *times = counter.run(f"""
+        job, times = counter.measure(f"""
             ringside record -b {BUFFER_MIB}M {kind.ours} --stacks {kind.kind} \\
                 --unwind {unwinding} -- {counter.command(kind, iterations)}
-            load busy >closed
-            ringside status --json
-        """)
+        """, "ringside status --json")
         if any(cpu["lost"] for cpu in json.loads(job.out)["cpus"]):
             raise host.Failure(f"ringside lost events:\n{job.out}")
         with Trace(job.folder / "trace.pftrace") as trace:
-            return Run(*times, trace.value(kind.count_sql), trace.path.stat().st_size)
+            return times._replace(events=trace.value(kind.count_sql),
+                                  size=trace.path.stat().st_size)
 
     return run
 
 
 def perf(counter, kind, iterations):
     probes = "/sys/kernel/tracing/kprobe_events"
-    job, *times = counter.run(f"""
+    job, times = counter.measure(f"""
         echo 'p:bench/call __x64_sys_getppid %di %si %dx %cx %r8 %r9' >{probes}
         echo 'r:bench/back __x64_sys_getppid $retval' >>{probes}
         perf record -a -g -k mono -m {BUFFER_MIB}M -B -N --no-bpf-event --synth=no {kind.theirs} \\
             -- {counter.command(kind, iterations)} >&2
-        load busy >closed
+    """, f"""
         perf report --stats >stats
         stat -c %s perf.data
         rm perf.data
@@ -58,7 +57,7 @@ def perf(counter, kind, iterations):
         raise host.Failure(f"perf lost events:\n{stats}")
     first_event = stats.partition(" stats:")[2].partition(" stats:")[2].partition(" stats:")[0]
     samples = first_event.partition("SAMPLE events:")[2].split()[:1] or [0]
-    return Run(*times, int(samples[0]), int(job.out))
+    return times._replace(events=int(samples[0]), size=int(job.out))
 
 
 def cost(counter, kind, tracer):
@@ -74,7 +73,13 @@ def cost(counter, kind, tracer):
         full.events - brief.events
 
 
-def measure(counter, chosen):
+def measure(chosen):
+    with Counter() as counter:
+        counter.install(peers.userland(counter.kernel), "/usr/bin/perf")
+        return compare(counter, chosen)
+
+
+def compare(counter, chosen):
     kinds = [kind for kind in KINDS if not chosen or kind.kind in chosen]
     tracers = {"perf record -g": perf, "ringside, fp": ringside("fp"),
                "ringside, dwarf": ringside("dwarf")}
