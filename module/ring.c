@@ -148,7 +148,7 @@ static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 shed, u
 		return;
 
 	delta = prepare(ring, sizeof(u32) + sizeof(state), is_local ? current->pid : 0, now);
-	ring->block->has_identity = true;
+	rs_ring_note_identity(ring);
 	append(ring, RS_CPU_STATE, delta, &state);
 	ring->announced = state;
 }

@@ -80,6 +80,12 @@ static __always_inline void rs_ring_release(struct rs_ring *ring)
 	WRITE_ONCE(ring->busy, false);
 }
 
+/* Lets a reader that wants only identity stop short of the block's end. */
+static __always_inline void rs_ring_note_identity(struct rs_ring *ring)
+{
+	ring->block->last_identity = ring->head % RS_BLOCK_SIZE;
+}
+
 static __always_inline void rs_ring_advance(struct rs_ring *ring, u32 size)
 {
 	const u32 head = ring->head + size;
@@ -137,7 +143,7 @@ static __always_inline bool __rs_reserve(struct rs_slot *slot, enum rs_type type
 			goto release;
 	}
 	if (tier == RS_TIER_IDENTITY)
-		ring->block->has_identity = true;
+		rs_ring_note_identity(ring);
 	ring->time += delta;
 	slot->fields = ring->next + sizeof(u32);
 	*(u32 *)ring->next = RS_HEADER(type, delta);

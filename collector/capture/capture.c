@@ -198,15 +198,16 @@ static const struct event *next_from_elsewhere(struct capture *capture)
 	return capture->cpus_closed < capture->final.cpu_count ? close_next_cpu(capture) : NULL;
 }
 
-size_t capture_take(struct capture *capture, struct event *events, size_t room)
+size_t capture_take(struct capture *capture)
 {
+	struct event *const events = capture->batch;
 	const struct event *single = NULL;
 	size_t count = 0;
 
 	if (!census_is_empty(&capture->census))
 		single = census_next(&capture->census);
 	if (!single)
-		count = merge_take(&capture->merge, events, room);
+		count = merge_take(&capture->merge, events, ARRAY_SIZE(capture->batch));
 	if (!single && !count)
 		single = next_from_elsewhere(capture);
 	capture->is_from_a_ring = !single;

@@ -11,8 +11,8 @@
 
 struct capture {
 	struct merge merge;
-	struct event event; /* from capture_next() */
-	bool is_from_a_ring; /* what was last taken */
+	struct event batch[128];
+	bool is_from_a_ring; /* that batch */
 	struct census census;
 	struct control *control;
 	struct device device;
@@ -57,13 +57,7 @@ static inline bool capture_census_follows(const struct capture *capture, const s
 	return event->type == RS_CPU_STATE && !census_is_empty(&capture->census);
 }
 
-/* As merge_take(). An event that is not from a ring comes alone too. */
-size_t capture_take(struct capture *capture, struct event *events, size_t room);
-
-/* For a consumer that acts on the capture between two events. */
-static inline const struct event *capture_next(struct capture *capture)
-{
-	return capture_take(capture, &capture->event, 1) ? &capture->event : NULL;
-}
+/* As merge_take(), into capture->batch. An event that is not from a ring comes alone too. */
+size_t capture_take(struct capture *capture);
 
 #endif

@@ -101,14 +101,47 @@ static bool is_sound_state(const struct decoder *decoder, const struct rs_cpu_st
 	       state->lost >= decoder->state.lost;
 }
 
+/* Returns whether it came to @last without meeting a record that concerns identity. */
+static bool pass_over(struct decoder *decoder, const uint8_t *last)
+{
+#define X(id, name, group, tier, ...) | (RS_TIER_##tier == RS_TIER_IDENTITY ? RS_BIT(RS_##id) : 0)
+	static const uint64_t identity = 0 RS_EVENTS(X);
+#undef X
+	const uint8_t *record = decoder->next;
+	uint64_t time = decoder->time;
+
+	while (record <= last) {
+		const uint32_t header = *(const uint32_t *)record;
+		const enum rs_type type = RS_HEADER_TYPE(header);
+		const uint8_t *next = record + plain_record_sizes[type];
+
+		if ((next > decoder->end &&
+		     !(next = decode_record(&decoder->event, record, decoder->end))) ||
+		    identity >> type & 1)
+			break;
+		time += RS_HEADER_DELTA(header);
+		if (type == RS_SWITCH)
+			decoder->tid =
+				((const struct rs_switch *)(record + sizeof(header)))->next_tid;
+		record = next;
+	}
+	decoder->next = record;
+	decoder->time = MIN(time, decoder->time_limit);
+	return record > last;
+}
+
 /* The event holds the block back until the merge reaches its end, so blocks are kept in order. */
 static enum step skim_block(struct decoder *decoder)
 {
+	const uint8_t *const start = block_start(decoder);
 	const uint32_t position = decoder->block + RS_BLOCK_SIZE;
 	const struct rs_block *following =
 		(const struct rs_block *)(decoder->ring + (position & (decoder->ring_size - 1)));
 
-	if (decoder->head - decoder->block < RS_BLOCK_SIZE + sizeof(*following) ||
+	if (decoder->next == decoder->end ||
+	    decoder->head - decoder->block < RS_BLOCK_SIZE + sizeof(*following) ||
+	    !pass_over(decoder, start + MIN(((const struct rs_block *)start)->last_identity,
+					    RS_BLOCK_SIZE - sizeof(uint32_t))) ||
 	    following->position != position || !is_sound_time(decoder, following->context.time))
 		return STEP_AGAIN;
 	decoder->next = decoder->end;
@@ -133,11 +166,8 @@ static enum step enter_block(struct decoder *decoder)
 		return fault(decoder, "an impossible block header");
 	decoder->time = block->context.time;
 	decoder->tid = block->context.tid;
-	if (!decoder->is_damaged && !decoder->owes_state) {
-		const bool skims = decoder->keeper && decoder->keeper->skims;
-
-		return skims && !block->has_identity ? skim_block(decoder) : STEP_AGAIN;
-	}
+	if (!decoder->is_damaged && !decoder->owes_state)
+		return STEP_AGAIN;
 
 	decoder->is_damaged = decoder->owes_state = false;
 	decoder->state = block->state;
@@ -196,14 +226,15 @@ static enum step step(struct decoder *decoder)
 	return fault(decoder, "a record with an impossible time or state");
 }
 
-bool decoder_next_slowly(struct decoder *decoder)
+bool decoder_next(struct decoder *decoder)
 {
 	for (;;) {
-		const enum step result = step(decoder);
+		enum step result = decoder_skims(decoder) ? skim_block(decoder) : STEP_AGAIN;
 
+		if (result == STEP_EVENT || decoder_next_quickly(decoder))
+			return true;
+		result = step(decoder);
 		if (result != STEP_AGAIN)
 			return result == STEP_EVENT;
-		if (decoder_next_quickly(decoder))
-			return true;
 	}
 }

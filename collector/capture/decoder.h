@@ -13,7 +13,7 @@
 struct block_keeper {
 	void (*keep)(void *context, uint32_t cpu, const uint8_t *block, uint64_t end_time);
 	void *context;
-	bool skims; /* a complete block without identity yields only an RS_BLOCK_END */
+	bool skims; /* a complete block may yield only its identity, and an RS_BLOCK_END */
 };
 
 struct decoder {
@@ -51,7 +51,8 @@ void decoder_init_from_blocks(struct decoder *decoder, uint32_t cpu, const uint8
 /* Lets it read up to @head. A record from after @time_limit is a fault. */
 void decoder_refill(struct decoder *decoder, uint32_t head, uint64_t time_limit);
 
-bool decoder_next_slowly(struct decoder *decoder);
+/* Moves to the next event, and may give the last one's memory back to the module. */
+bool decoder_next(struct decoder *decoder);
 
 /*
  * Fills in the event's type, fields and text from a record that must end by
@@ -141,10 +142,9 @@ static inline bool decoder_next_quickly(struct decoder *decoder)
 	return decoder_run(decoder, event, event + 1, UINT64_MAX) != event;
 }
 
-/* Moves to the next event, and may give the last one's memory back to the module. */
-static inline bool decoder_next(struct decoder *decoder)
+static inline bool decoder_skims(const struct decoder *decoder)
 {
-	return decoder_next_quickly(decoder) || decoder_next_slowly(decoder);
+	return decoder->keeper && decoder->keeper->skims;
 }
 
 #endif

@@ -117,7 +117,7 @@ void flight_take(struct flight *flight, const struct event *event)
 	entry->event = *event;
 	/* The merge may have moved it, and will not when it reads the block again. */
 	if (entry->is_in_a_block)
-		entry->event.time = flight->capture->decoders[event->cpu].time;
+		entry->event.time = MIN(event->time, flight->capture->decoders[event->cpu].time);
 	entry->event.fields = memcpy(entry->data, event->fields, format.size);
 	if (format.has_text)
 		entry->event.text = memcpy((char *)entry->data + format.size, event->text,

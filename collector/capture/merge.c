@@ -96,6 +96,7 @@ size_t merge_take(struct merge *merge, struct event *events, size_t room)
 	while (merge->count && merge->heap[0]->event.time < merge->horizon) {
 		struct decoder *top = merge->heap[0];
 		const bool is_state = top->event.type == RS_CPU_STATE;
+		bool ends_batch;
 
 		if (is_state && next != events)
 			break;
@@ -106,12 +107,13 @@ size_t merge_take(struct merge *merge, struct event *events, size_t room)
 		 */
 		*next = top->event;
 		next->time = MAX(next->time, merge->time + 1);
-		if (next++->time == top->time && !is_state)
+		ends_batch = next++->time != top->time || is_state || decoder_skims(top);
+		if (!ends_batch)
 			next = run_ahead(top, next, end, end_of_lead(merge));
 		merge->time = next[-1].time;
 
 		/* Any slower step might give back the memory of these events. */
-		merge->top_is_spent = is_state || next == end || !decoder_next_quickly(top);
+		merge->top_is_spent = ends_batch || next == end || !decoder_next_quickly(top);
 		if (merge->top_is_spent)
 			break;
 		sink(merge, top);

@@ -27,7 +27,8 @@ void merge_offer(struct merge *merge, struct decoder *decoder);
 
 /*
  * Fills in up to @room events, which must start as zeros, and returns how many. Their fields are
- * lent until the next call. A change of a CPU's state comes alone.
+ * lent until the next call. A change of a CPU's state comes alone, and an event whose time
+ * was moved comes last, while its decoder still has the true one.
  */
 size_t merge_take(struct merge *merge, struct event *events, size_t room);
 

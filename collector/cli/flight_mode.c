@@ -164,19 +164,23 @@ static bool trigger_is_due(const struct recorder *recorder, uint64_t time)
 		flight->kept - recorder->kept_when_fired >= flight->capacity / 2);
 }
 
+static void take_event(struct recorder *recorder, const struct event *event)
+{
+	flight_take(&recorder->flight, event);
+	if (!recorder->watcher.count)
+		return;
+	watcher_take(&recorder->watcher, event);
+	if (unlikely(trigger_is_due(recorder, event->time)))
+		start_snapshot(recorder, event->time);
+}
+
 static void take_events(struct recorder *recorder)
 {
 	struct capture *capture = &recorder->recording->capture;
-	const struct event *event;
 
-	while ((event = capture_next(capture))) {
-		flight_take(&recorder->flight, event);
-		if (!recorder->watcher.count)
-			continue;
-		watcher_take(&recorder->watcher, event);
-		if (unlikely(trigger_is_due(recorder, event->time)))
-			start_snapshot(recorder, event->time);
-	}
+	for (size_t count; (count = capture_take(capture));)
+		for (size_t i = 0; i < count; i++)
+			take_event(recorder, &capture->batch[i]);
 	flight_end_round(&recorder->flight);
 }
 

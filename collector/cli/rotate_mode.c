@@ -17,7 +17,7 @@ struct rotation {
 	struct writer_totals finished;
 	uint64_t time; /* of the last event written */
 	uint64_t opening_size; /* of what this file repeats from the last */
-	uint32_t until_check;
+	size_t unchecked; /* events */
 };
 
 static int prepare(struct recording *recording)
@@ -84,31 +84,40 @@ static int rotate(struct recording *recording)
 /* However many tasks there are to name first, a file gets some events too. */
 static bool is_full(struct rotation *rotation, uint64_t limit)
 {
-	if (rotation->until_check--)
+	if (rotation->unchecked < EVENTS_PER_CHECK)
 		return false;
-	rotation->until_check = EVENTS_PER_CHECK;
+	rotation->unchecked = 0;
 	return writer_size(rotation->writer) >= MAX(limit, rotation->opening_size + limit / 2);
+}
+
+/* Keeps what the next file must open with. */
+static void follow(struct rotation *rotation, const struct capture *capture,
+		   const struct event *event)
+{
+	position_take(&rotation->position, event);
+	if (roster_wants(event))
+		roster_take(&rotation->roster, event);
+	else if (event->type == RS_FREQUENCY)
+		roster_take_frequency(&rotation->roster, event);
+	else if (capture_census_follows(capture, event))
+		roster_expect_census(&rotation->roster, event->time);
 }
 
 static int take_round(struct recording *recording, bool flush, bool wants_snapshot)
 {
 	struct rotation *rotation = recording->state;
 	struct capture *capture = &recording->capture;
-	const struct event *event;
+	const struct event *events = capture->batch;
 
-	while ((event = capture_next(capture))) {
-		if (event->time > rotation->time &&
+	for (size_t count; (count = capture_take(capture));) {
+		if (events[0].time > rotation->time &&
 		    is_full(rotation, recording->options.rotate_size) && rotate(recording))
 			return -1;
-		rotation->time = event->time;
-		position_take(&rotation->position, event);
-		if (roster_wants(event))
-			roster_take(&rotation->roster, event);
-		else if (event->type == RS_FREQUENCY)
-			roster_take_frequency(&rotation->roster, event);
-		else if (capture_census_follows(capture, event))
-			roster_expect_census(&rotation->roster, event->time);
-		writer_add(rotation->writer, event);
+		rotation->time = events[count - 1].time;
+		rotation->unchecked += count;
+		for (size_t i = 0; i < count; i++)
+			follow(rotation, capture, &events[i]);
+		writer_add_all(rotation->writer, events, count);
 	}
 	if (flush) {
 		rotation->time = capture_catch_up(capture);

@@ -2,8 +2,6 @@
 /* The plain recording: every event goes to one file, as it comes. */
 #include "cli/recording.h"
 
-#define EVENTS_PER_BATCH 128
-
 static int prepare(struct recording *recording)
 {
 	return output_file_prepare(&recording->file, recording->options.output);
@@ -21,10 +19,9 @@ static int take_round(struct recording *recording, bool flush, bool wants_snapsh
 {
 	struct capture *capture = &recording->capture;
 	struct writer *writer = recording->state;
-	struct event events[EVENTS_PER_BATCH] = { 0 };
 
-	for (size_t count; (count = capture_take(capture, events, ARRAY_SIZE(events)));)
-		writer_add_all(writer, events, count);
+	for (size_t count; (count = capture_take(capture));)
+		writer_add_all(writer, capture->batch, count);
 	if (flush)
 		writer_flush(writer, capture_catch_up(capture));
 	recording->totals = writer_totals(writer);

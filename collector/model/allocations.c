@@ -75,7 +75,7 @@ static ALWAYS_INLINE void sip_round(uint64_t v[4])
 }
 
 /* SipHash-1-3 of the address, cut to a size that is short to write and to read. */
-uint64_t allocations_hash(const struct allocations *allocations, uint64_t object)
+uint64_t allocations_opaque_id(const struct allocations *allocations, uint64_t object)
 {
 	const uint64_t *key = allocations->secret;
 	const uint64_t words[] = { object, (uint64_t)sizeof(object) << 56 };

@@ -8,8 +8,6 @@
 /* Bounds the collector's memory. Further allocations are recorded, but not added up. */
 #define MAX_TRACKED_ALLOCATIONS (UINT32_C(1) << 17)
 
-#define KNOWN_ID_BITS 9
-
 enum pool { POOL_SLAB, POOL_PAGES, POOLS };
 
 struct allocations {
@@ -17,11 +15,6 @@ struct allocations {
 	uint64_t outstanding[POOLS]; /* bytes */
 	uint64_t untracked;
 	uint64_t secret[2];
-	/* The kernel hands out what was freed last, so the same few addresses keep coming. */
-	struct known_id {
-		uint64_t object;
-		uint64_t id;
-	} known_ids[1 << KNOWN_ID_BITS];
 };
 
 void allocations_init(struct allocations *allocations);
@@ -33,17 +26,7 @@ void allocations_add(struct allocations *allocations, enum pool pool, uint64_t o
 /* Returns the object's size, or 0 if its allocation was not seen. */
 uint32_t allocations_remove(struct allocations *allocations, enum pool pool, uint64_t object);
 
-uint64_t allocations_hash(const struct allocations *allocations, uint64_t object);
-
 /* Stands for an address in the file, and tells nothing of it. */
-static inline uint64_t allocations_opaque_id(struct allocations *allocations, uint64_t object)
-{
-	struct known_id *known =
-		&allocations->known_ids[object * HASH_MULTIPLIER >> (64 - KNOWN_ID_BITS)];
-
-	if (known->object != object)
-		*known = (struct known_id){ object, allocations_hash(allocations, object) };
-	return known->id;
-}
+uint64_t allocations_opaque_id(const struct allocations *allocations, uint64_t object);
 
 #endif

@@ -33,6 +33,28 @@ static uint64_t find_track(struct writer *writer, struct cpu *cpu, const struct 
 	return cpu->alloc_track;
 }
 
+static NOINLINE void encode_object(const struct writer *writer, struct object_note *note,
+				   uint64_t object)
+{
+	struct mark mark = { .next = note->bytes };
+
+	mark_number(&mark, WORD_OBJECT,
+		    (int64_t)allocations_opaque_id(&writer->allocations, object));
+	note->object = object;
+	note->size = (uint8_t)(mark.next - note->bytes);
+}
+
+static ALWAYS_INLINE void mark_object(struct mark *mark, struct writer *writer, uint64_t object)
+{
+	struct object_note *note =
+		&writer->object_notes[object * HASH_MULTIPLIER >> (64 - OBJECT_NOTE_BITS)];
+
+	if (note->object != object || !note->size)
+		encode_object(writer, note, object);
+	memcpy(mark->next, note->bytes, sizeof(note->bytes));
+	mark->next += note->size;
+}
+
 static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
 					const struct event *event, const struct rs_alloc *what,
 					uint32_t stack)
@@ -42,7 +64,6 @@ static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
 			tracks_intern_function(&writer->tracks, event->time,
 					       functions_caller(&writer->functions, what->site)) :
 			0;
-	const uint64_t object = allocations_opaque_id(&writer->allocations, what->object);
 	uint64_t track = tasks_get(&writer->tasks, event->tid)->track;
 	struct mark mark;
 
@@ -56,7 +77,7 @@ static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
 		mark_interned(&mark, WORD_STACK, stack);
 	if (what->bytes)
 		mark_number(&mark, WORD_BYTES, what->bytes);
-	mark_number(&mark, WORD_OBJECT, (int64_t)object);
+	mark_object(&mark, writer, what->object);
 	mark_end(&mark);
 }
 

@@ -12,6 +12,7 @@
 #include "symbols/resolver.h"
 
 #define MAX_IRQ_DEPTH 8
+#define OBJECT_NOTE_BITS 10
 #define NO_IRQ_NUMBER UINT32_MAX
 
 struct cpu {
@@ -59,6 +60,13 @@ struct cpu {
 	struct raw_stack *stacks[2][RS_STACK_KINDS]; /* of no thread's; [1] in a hard interrupt */
 };
 
+/* The kernel hands out what was freed last, so an address's argument is worth keeping encoded. */
+struct object_note {
+	uint64_t object;
+	uint8_t bytes[16];
+	uint8_t size;
+};
+
 struct writer {
 	struct tasks tasks;
 	struct cpu *cpus;
@@ -92,6 +100,7 @@ struct writer {
 
 	struct allocations allocations;
 	struct counter outstanding[POOLS];
+	struct object_note object_notes[1 << OBJECT_NOTE_BITS];
 
 	struct interned_id call_names[RS_MAX_CALLS];
 	struct interned_id probe_names[RS_MAX_PROBES];

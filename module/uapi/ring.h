@@ -67,7 +67,7 @@ struct rs_cursor {
 
 struct rs_block {
 	__u32 position; /* the head when it was opened */
-	__u32 has_identity; /* set before any record of that tier is written here */
+	__u32 last_identity; /* the offset of its last record of that tier, or 0 */
 	struct rs_context context;
 	struct rs_cpu_state state;
 };

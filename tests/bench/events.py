@@ -16,6 +16,12 @@ PEERS = [tracers.TraceCmd, tracers.Perfetto, tracers.Lttng, tracers.Perf, tracer
 LEAST_KEPT = defaultdict(lambda: 0.98, ringside=0.85)
 
 
+def steadily(run, load, **settings):
+    """What the kernel does for a new process varies, by more than some of our costs."""
+    runs = [run(load, load.iterations, **settings) for _ in range(3 if load == MIXED else 1)]
+    return sorted(runs)[len(runs) // 2]
+
+
 class Figures:
     """figures[quantity][tracer][load]"""
 
@@ -24,7 +30,7 @@ class Figures:
         self.bare, self.fired = {}, {}
         for load in chosen:
             counter.untraced(load, max(load.iterations // 10, 1))
-            self.bare[load] = [counter.untraced(load, count) for count in (0, load.iterations)]
+            self.bare[load] = [counter.untraced(load, 0), steadily(counter.untraced, load)]
             self.put("untraced", "none", load.name, self.bare[load][1].load_time / load.iterations)
 
     def put(self, quantity, tracer, load, value):
@@ -49,7 +55,7 @@ class Figures:
 
     def measure_load(self, tracer, load):
         host.say(f"{self.prefix}{tracer.name}: {load.name}")
-        empty, full = tracer.run(load, 0), tracer.run(load, load.iterations)
+        empty, full = tracer.run(load, 0), steadily(tracer.run, load)
         kept, events = self.count_events(tracer, load, empty, full)
         if tracer.writes_file and load in (MIXED, GCC):
             self.put_slowdown(tracer, load, empty, full)
@@ -64,10 +70,10 @@ class Figures:
                      self.extra(load, "time_to_close", full, empty) / events)
             self.put("bytes", tracer.name, load.name, (full.size - empty.size) / kept)
         if tracer.has_kernel_side:
-            unread = tracer.run(load, load.iterations, is_read=False) if tracer.writes_file else full
+            unread = steadily(tracer.run, load, is_read=False) if tracer.writes_file else full
             self.put("kernel", tracer.name, load.name, self.extra(load, "load_time", unread) / events)
         if isinstance(tracer, tracers.Ringside):
-            flight = tracers.Flight(self.counter).run(load, load.iterations)
+            flight = steadily(tracers.Flight(self.counter).run, load)
             self.put("kernel", tracers.Flight.name, load.name,
                      self.extra(load, "load_time", flight) / events)
 
@@ -82,15 +88,8 @@ class Figures:
     def measure_default_groups(self):
         tracer = tracers.Default(self.counter)
         for load in {MIXED, GCC} & set(self.loads):
-            self.put_slowdown(tracer, load, tracer.run(load, 0), tracer.run(load, load.iterations))
+            self.put_slowdown(tracer, load, tracer.run(load, 0), steadily(tracer.run, load))
 
-    def measure_idle_module(self):
-        self.counter.run("rmmod ringside")
-        for load in {MIXED} & set(self.loads):
-            without = self.counter.untraced(load, load.iterations).load_time
-            self.counter.run("insmod /ringside.ko")
-            loaded = self.counter.untraced(load, load.iterations).load_time
-            self.put("slower", "ringside, loaded and idle", load.name, 100 * (loaded / without - 1))
 
 
 def measure_compression(figures):
@@ -122,7 +121,6 @@ def measure(chosen, figures):
                 bench.measure(kind)
                 if kind is tracers.Ringside:
                     bench.measure_default_groups()
-            bench.measure_idle_module()
     if "compressed" in extras or not chosen:
         measure_compression(figures)
     if "arm64" in extras or not chosen:

@@ -230,10 +230,13 @@ class Bpf(Tracer):
                  f"-isystem{tree}/usr/include", f"-isystem{tree}/usr/include/{kernel.arch.triplet}",
                  "-c", source / "probes.c", "-o", folder / "probes.o")
         host.run(kernel.compiler, f"--sysroot={tree}", "-O2", "-Wall", "-Werror", "-D_GNU_SOURCE",
-                 "-static", source / "recorder.c", "-lbpf", "-lelf", "-lz", "-lzstd",
+                 source / "recorder.c", "-lbpf", "-Wl,--allow-shlib-undefined",
                  "-o", folder / "bpf-recorder")
-        self.counter.run(f"cp {self.counter.share(folder / 'bpf-recorder')} /bin; "
-                         f"cp {self.counter.share(folder / 'probes.o')} /")
+        self.counter.run(f"""
+            cp {self.counter.share(folder / "bpf-recorder")} /bin
+            cp {self.counter.share(folder / "probes.o")} /
+            cp {in_guest(tree)}/usr/lib/{kernel.arch.triplet}/libbpf.so.1 /lib
+        """)
 
     def script(self, tracepoints, command, is_read):
         return f"""bpf-recorder /probes.o {10 if is_read else 0} \\

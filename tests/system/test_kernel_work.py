@@ -45,7 +45,7 @@ def test_signals(guest, load):
     assert found == [("signal_deliver", 25), ("signal_generate", 25)]
 
 
-def test_lock_waits_name_their_caller(guest, load):
+def test_lock_waits_name_their_caller(guest, kernel, load):
     job = guest.run(f"""
         {FILE_ON_DISK}
         ringside record -e lock,sys_write -- calls contend /mnt/shared 2>errors || true
@@ -59,7 +59,8 @@ def test_lock_waits_name_their_caller(guest, load):
     waits = slices(trace, "name = 'lock wait' and thread = 'calls'", "kind", "caller", "lock")
     on_file = [wait for wait in waits if re.match(r"ext4_(dio|file)_write_iter", wait.caller or "")]
     assert on_file and len({wait.lock for wait in on_file}) == 1, waits
-    assert {(wait.kind, wait.depth) for wait in on_file} == {("rwsem", 1)}
+    assert {(wait.kind, wait.depth) for wait in on_file} == \
+        {("rt_mutex" if kernel.variant == "-rt" else "rwsem", 1)}
     assert open_slices(trace) == []
 
 

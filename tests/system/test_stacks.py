@@ -105,7 +105,8 @@ def test_a_stack_that_is_too_deep_is_marked(guest, load):
         job = guest.run(f"ringside record --stacks offcpu --unwind dwarf:{size} -- stacks deep 30")
         [names] = [functions(wait.stack) for wait in waits(load(job)) if "descend" in wait.stack]
         assert (names[-1] == "[cut]") == is_cut and ("main" in names) != is_cut
-        assert names.count("descend") in (range(4, 9) if is_cut else [31])
+        # Eight frames fill 4k. One whose return address lies at its bottom names a ninth.
+        assert names.count("descend") in (range(4, 10) if is_cut else [31])
 
 
 @pytest.mark.kernels("6.12-armhf")
