@@ -71,6 +71,19 @@ bool task_is_other_than(const struct task *task, const struct rs_task *described
 	return task->tgid && task->birth != described->birth;
 }
 
+bool tasks_has_other_threads(const struct tasks *tasks, const struct task *process)
+{
+	if (!process->has_had_threads)
+		return false;
+	map_for_each(&tasks->by_tid, entry) {
+		const struct task *task = entry->pointer;
+
+		if (task != process && task->tgid == process->tid && task->birth >= process->birth)
+			return true;
+	}
+	return false;
+}
+
 bool tasks_parent_is_alive(const struct tasks *tasks, const struct task *process)
 {
 	const struct task *parent = tasks_find(tasks, process->parent);

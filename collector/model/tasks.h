@@ -20,6 +20,8 @@ struct task {
 	uint8_t name_size;
 
 	/* In a process's first thread. */
+	bool has_had_threads;
+	bool awaits_threads; /* it has been freed before them */
 	uint64_t mm;
 	uint32_t rss_kib[RS_RSS_KINDS];
 
@@ -71,6 +73,7 @@ void tasks_rename(struct tasks *tasks, struct task *task, const char name[RS_COM
 
 /* Whether the task once had this tid, but @described has it now. */
 bool task_is_other_than(const struct task *task, const struct rs_task *described);
+bool tasks_has_other_threads(const struct tasks *tasks, const struct task *process);
 bool tasks_parent_is_alive(const struct tasks *tasks, const struct task *process);
 
 /* An mm of 0 leaves the process with none. */

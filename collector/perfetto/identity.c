@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
  * Gives Perfetto one thread for each lifetime of a tid, with its name and its
- * process. Three of its habits shape this file:
+ * process. Four of its habits shape this file:
  *
  * - task_newtask makes a thread runnable, for ever if no switch follows;
  * - a name from a ProcessTree outranks all others, so it must be kept up to date;
- * - a process described again with another parent, or a dead one, is split in two.
+ * - a process described again with another parent, or a dead one, is split in two;
+ * - a process ends with its first thread, and any other that then runs belongs to none.
  */
 #include <stdlib.h>
 
@@ -113,6 +114,10 @@ static struct task *current_holder(struct writer *writer, struct cpu *cpu,
 
 static void learn(struct writer *writer, struct task *task, const struct rs_task *described)
 {
+	struct task *process = tasks_find(&writer->tasks, described->tgid);
+
+	if (process && process != task)
+		process->has_had_threads = true;
 	task->tgid = described->tgid;
 	task->birth = described->birth;
 	task->parent = described->parent;
@@ -272,7 +277,7 @@ void write_task_exit(struct writer *writer, struct cpu *cpu, const struct event 
 
 void write_task_free(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct task *task = tasks_find(&writer->tasks, event->task->tid);
+	struct task *task = tasks_find(&writer->tasks, event->task->tid), *process;
 
 	spaces_take(&writer->resolver.spaces, event);
 	if (!task || task_is_other_than(task, event->task))
@@ -284,7 +289,14 @@ void write_task_free(struct writer *writer, struct cpu *cpu, const struct event 
 		just_before.time--;
 		introduce(writer, &just_before, task);
 	}
-	end_task(writer, cpu, event->time, task);
+	/* A thread that is preempted as it exits can outlast its process's first. */
+	process = tasks_find(&writer->tasks, task->tgid);
+	if (task == process)
+		process->awaits_threads = true;
+	else
+		end_task(writer, cpu, event->time, task);
+	if (process && process->awaits_threads && !tasks_has_other_threads(&writer->tasks, process))
+		end_task(writer, cpu, event->time, process);
 }
 
 /*

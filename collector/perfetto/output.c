@@ -13,6 +13,7 @@
 #include "perfetto/wire.h"
 
 #define FRAME_ROOM ((size_t)16)
+#define DEFLATE_LEVEL 2 /* as fast as 1, and a few percent smaller */
 
 void output_init(struct output *output, int fd)
 {
@@ -42,7 +43,7 @@ static void write_all(struct output *output, const uint8_t *data, size_t size)
 static void start_deflater(struct output *output)
 {
 	output->deflater = allocate(1, sizeof(*output->deflater));
-	if (deflateInit(output->deflater, Z_BEST_SPEED) != Z_OK)
+	if (deflateInit(output->deflater, DEFLATE_LEVEL) != Z_OK)
 		out_of_memory();
 	output->deflated = allocate(FRAME_ROOM + deflateBound(output->deflater, OUTPUT_SIZE), 1);
 }

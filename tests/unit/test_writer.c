@@ -223,6 +223,33 @@ static void without_switches_a_new_task_is_a_fork(void **state)
 	free(text);
 }
 
+static void a_process_outlasts_its_threads(void **state)
+{
+	static const struct {
+		enum rs_type type;
+		struct rs_task task;
+	} steps[] = {
+		{ RS_TASK_NEW, { TASK(5, 5, "first") } },
+		{ RS_TASK_NEW, { TASK(6, 5, "second") } },
+		{ RS_TASK_NEW, { TASK(7, 5, "third") } },
+		{ RS_TASK_FREE, { TASK(6, 5, "second") } },
+		{ RS_TASK_FREE, { TASK(5, 5, "first") } },
+		{ RS_TASK_FREE, { TASK(7, 5, "third") } },
+	};
+	const struct trace trace = begin_trace(UINT64_MAX, false);
+	char *text;
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		writer_add(trace.writer, &(struct event){ .time = 1000 + i,
+							  .type = steps[i].type,
+							  .task = &steps[i].task });
+	text = end_trace(trace, 2000);
+	assert_contains(text, "sched_process_free{comm='third' pid=7}");
+	assert_contains(strstr(text, "free{comm='third'"),
+			"sched_process_free{comm='first' pid=5}");
+	free(text);
+}
+
 /* Small numbers make events meet each other; large ones try the limits. */
 static uint32_t random_word(uint64_t *seed)
 {
@@ -279,6 +306,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_event_decodes),
 		cmocka_unit_test(without_switches_a_new_task_is_a_fork),
+		cmocka_unit_test(a_process_outlasts_its_threads),
 		cmocka_unit_test(any_events_give_a_valid_file),
 	};
 
