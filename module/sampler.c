@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <asm/irq_regs.h>
 
+#include "clock.h"
 #include "compat/compat.h"
 #include "filter.h"
 #include "sampler.h"
@@ -14,37 +15,52 @@
 /* However slow the board, it has this many times as long for its own work. */
 #define REST_FACTOR 3
 
-static DEFINE_PER_CPU(struct hrtimer, timers);
+struct sampler {
+	struct hrtimer timer;
+	struct rs_line clock;
+	u64 due; /* the timer's expiry on the probes' clock, which costs less to read; or 0 */
+};
+
+static DEFINE_PER_CPU(struct sampler, samplers);
 static u32 period_ns;
 static int hotplug_state;
 
 static enum hrtimer_restart take_sample(struct hrtimer *timer)
 {
+	struct sampler *sampler = container_of(timer, struct sampler, timer);
+	const u64 before = rs_clock_read(&sampler->clock);
 	struct pt_regs *regs = get_irq_regs();
-	const ktime_t before = ktime_get();
-	ktime_t after = before;
+	u64 after, rest;
 
 	/* Unless pids are chosen, the collector is a part of the whole picture. */
-	if (regs && !is_idle_task(current) && (!rs_filter_is_on() || rs_filter_has(current))) {
+	if (regs && !is_idle_task(current) && (!rs_filter_is_on() || rs_filter_has(current)))
 		rs_stack_interrupted(regs);
-		after = ktime_get();
+	after = max(rs_clock_read(&sampler->clock), before);
+	rest = REST_FACTOR * (after - before);
+
+	sampler->due += period_ns;
+	if (likely(after + rest < sampler->due)) {
+		hrtimer_add_expires_ns(timer, period_ns);
+	} else {
+		hrtimer_forward(timer, ktime_get() + rest, period_ns);
+		sampler->due = ktime_mono_to_any(hrtimer_get_expires(timer), TK_OFFS_BOOT);
 	}
-	hrtimer_forward(timer, after + REST_FACTOR * (after - before), period_ns);
 	return HRTIMER_RESTART;
 }
 
 static int start_timer(unsigned int cpu)
 {
-	struct hrtimer *timer = per_cpu_ptr(&timers, cpu);
+	struct sampler *sampler = per_cpu_ptr(&samplers, cpu);
 
-	hrtimer_setup(timer, take_sample, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
-	hrtimer_start(timer, period_ns, HRTIMER_MODE_REL_PINNED_HARD);
+	sampler->due = 0;
+	hrtimer_setup(&sampler->timer, take_sample, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_start(&sampler->timer, period_ns, HRTIMER_MODE_REL_PINNED_HARD);
 	return 0;
 }
 
 static int stop_timer(unsigned int cpu)
 {
-	hrtimer_cancel(per_cpu_ptr(&timers, cpu));
+	hrtimer_cancel(&per_cpu_ptr(&samplers, cpu)->timer);
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 #include <linux/uaccess.h>
 #include <asm/irq_regs.h>
 
+#include "compat/abi.h"
 #include "compat/registers.h"
 #include "compat/unwind.h"
 #include "ring.h"
@@ -115,16 +116,17 @@ static void add_kernel_frames(struct workspace *space, unsigned int first, unsig
 
 /* Returns whether it came to the outermost frame. */
 static __always_inline bool follow_frame_pointers(struct workspace *space, struct pt_regs *regs,
-						  u64 *frames, unsigned int word)
+						  enum rs_abi abi, u64 *frames)
 {
-	const struct rs_convention *abi = rs_convention(space->fields.abi);
-	u64 fp = rs_register(regs, space->fields.abi, abi->fp);
-	u64 floor = rs_register(regs, space->fields.abi, abi->sp);
+	const struct rs_convention *convention = rs_convention(abi);
+	const unsigned int word = convention->word;
+	const long low = convention->saved_fp * (long)word;
+	u64 fp = rs_register(regs, abi, convention->fp);
+	u64 floor = rs_register(regs, abi, convention->sp);
 	u64 *next = frames + space->fields.user_count, saved[2];
-	const long low = abi->saved_fp * (long)word;
 
 	/* Thumb code keeps no frame that can be followed. */
-	if (space->fields.abi == RS_ABI_ARM && frames[0] & 1)
+	if (abi == RS_ABI_ARM && frames[0] & 1)
 		return false;
 
 	pagefault_disable();
@@ -165,35 +167,41 @@ static u32 copy_user_stack(struct workspace *space, u64 sp)
 	return piece.offset;
 }
 
+static noinline void add_registers(struct workspace *space, struct pt_regs *regs, u64 *registers)
+{
+	struct rs_stack *fields = &space->fields;
+	const struct rs_convention *convention = rs_convention(fields->abi);
+	unsigned int i;
+
+	for (i = 0; i < convention->register_count; i++)
+		registers[i] = rs_register(regs, fields->abi, i);
+	fields->flags |= RS_STACK_HAS_REGISTERS;
+	fields->user_count += i;
+	fields->copied = copy_user_stack(space, registers[convention->sp]);
+}
+
 static void add_user_stack(struct workspace *space, unsigned long caller)
 {
 	struct rs_stack *fields = &space->fields;
 	u64 *words = space->words + fields->kernel_count;
-	const struct rs_convention *abi;
-	struct pt_regs *regs;
-	unsigned int i;
+	struct pt_regs *regs = task_pt_regs(current);
+	enum rs_abi abi;
 
 	if (!current->mm || current->flags & (PF_KTHREAD | PF_EXITING | PF_IO_WORKER))
 		return;
-	regs = task_pt_regs(current);
-	fields->abi = rs_abi_of(regs);
-	abi = rs_convention(fields->abi);
-	if (!abi->word)
+	fields->abi = abi = rs_abi_of(regs);
+	if (abi == RS_ABIS)
 		return;
 
-	words[fields->user_count++] = rs_pc(regs);
-	if (copy_size) {
-		fields->flags |= RS_STACK_HAS_REGISTERS;
-		for (i = 0; i < abi->register_count; i++)
-			words[1 + i] = rs_register(regs, fields->abi, i);
-		fields->user_count += i;
-		fields->copied = copy_user_stack(space, words[1 + abi->sp]);
-		return;
-	}
+	words[0] = rs_pc(regs);
+	fields->user_count = 1;
+	if (copy_size)
+		return add_registers(space, regs, &words[1]);
 	if (caller)
 		words[fields->user_count++] = caller;
-	if (!(abi->word == sizeof(long) ? follow_frame_pointers(space, regs, words, sizeof(long)) :
-					  follow_frame_pointers(space, regs, words, sizeof(u32))))
+	/* The kernel's own ABI gets a loop in which all else is constant. */
+	if (!(abi == RS_NATIVE_ABI ? follow_frame_pointers(space, regs, RS_NATIVE_ABI, words) :
+				     follow_frame_pointers(space, regs, abi, words)))
 		fields->flags |= RS_USER_STACK_IS_CUT;
 }
 
@@ -220,8 +228,14 @@ static __always_inline struct workspace *begin(enum rs_stack_kind kind, u32 irq_
 
 static void end(struct workspace *space, unsigned long irq_flags)
 {
-	rs_record_text(RS_STACK, &space->fields, space->words,
-		       (space->fields.kernel_count + space->fields.user_count) * sizeof(u64));
+	const u32 size = (space->fields.kernel_count + space->fields.user_count) * sizeof(u64);
+	struct rs_slot slot;
+
+	if (__rs_reserve(&slot, RS_STACK, RS_TEXT_ROOM(size), RS_IRQS_MASKED)) {
+		*(struct rs_stack *)slot.fields = space->fields;
+		rs_put_text(slot.fields + sizeof(space->fields), (char *)space->words, size);
+		rs_commit(&slot);
+	}
 	barrier(); /* ... until the workspace is done with. */
 	space->is_busy = false;
 	local_irq_restore(irq_flags);

@@ -116,7 +116,7 @@ static ALWAYS_INLINE void write_raw_request(struct writer *writer, struct cpu *c
 {
 	uint8_t *to = begin_raw(writer, cpu, event, disk, kind, event->request->bytes);
 
-	to = wire_wide_varint(wire_tag(to, REQUEST_BYTES, WIRE_VARINT), event->request->bytes);
+	to = wire_wide(to, REQUEST_BYTES, event->request->bytes);
 	bundle_end_message(cpu->bundle, to);
 }
 

@@ -82,7 +82,7 @@ static ALWAYS_INLINE uint8_t *bundle_open_message(struct bundle *bundle, uint64_
 
 	bundle->event_start = start;
 	bundle->fields_start = wire_open(
-		wire_number(wire_time(start, FTRACE_TIMESTAMP, time), FTRACE_PID, tid), kind);
+		wire_wide(wire_time(start, FTRACE_TIMESTAMP, time), FTRACE_PID, tid), kind);
 	return bundle->fields_start;
 }
 

@@ -7,14 +7,7 @@ enum { MODE_KERNEL = 1, MODE_USER };
 
 #define SAMPLE_ROOM 96
 #define MAX_STACK_TEXT 2000
-
-static void write_interned(struct tracks *tracks, uint64_t time, Pb__InternedData *interned)
-{
-	Pb__Packet packet = PB__PACKET__INIT;
-
-	packet.interned_data = interned;
-	output_packet(tracks->output, SEQUENCE_RECORDED, time, &packet);
-}
+#define MAX_SOURCE_LINE ((size_t)2 * MAX_FRAME_NAME + 32)
 
 /* Returns false if it has an id already. */
 static bool give_id(const struct tracks *tracks, struct interned_id *interned, uint32_t *last)
@@ -37,6 +30,7 @@ static uint64_t intern_image(struct tracks *tracks, uint64_t time, struct image 
 	Pb__InternedData__Bytes build_id = PB__INTERNED_DATA__BYTES__INIT, *build_ids = &build_id;
 	Pb__InternedData__Text path = PB__INTERNED_DATA__TEXT__INIT, *paths = &path;
 	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
+	Pb__Packet packet = PB__PACKET__INIT;
 
 	if (!give_id(tracks, &image->interned, &tracks->last_frame))
 		return image->interned.id;
@@ -55,7 +49,8 @@ static uint64_t intern_image(struct tracks *tracks, uint64_t time, struct image 
 	interned.mapping_paths = &paths;
 	interned.build_ids = &build_ids;
 	interned.n_mappings = interned.n_mapping_paths = interned.n_build_ids = 1;
-	write_interned(tracks, time, &interned);
+	packet.interned_data = &interned;
+	output_packet(tracks->output, SEQUENCE_RECORDED, time, &packet);
 	return mapping.iid;
 }
 
@@ -79,56 +74,49 @@ static Pb__SourceLine **list_lines(struct line_list *list, const struct frame *f
 
 static void intern_frame(struct tracks *tracks, uint64_t time, struct frame *frame)
 {
-	Pb__InternedData__Frame entry = PB__INTERNED_DATA__FRAME__INIT, *entries = &entry;
-	Pb__InternedData__Text name = PB__INTERNED_DATA__TEXT__INIT, *names = &name;
-	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
+	const uint64_t image = intern_image(tracks, time, frame->image);
 	struct line_list lines;
+	struct listed entry;
+	uint8_t *to;
 
-	entry.iid = entry.function_name_id = name.iid = frame->interned.id;
-	entry.mapping_id = intern_image(tracks, time, frame->image);
-	entry.rel_pc = frame->address;
-	entry.lines = list_lines(&lines, frame);
-	entry.n_lines = frame->line_count;
-	name.text = frame->name;
+	write_text(tracks->output, time, INTERNED_FUNCTIONS, frame->interned.id, frame->name);
+	entry = listed_begin(tracks->output, time, PACKET_INTERNED, INTERNED_FRAMES,
+			     MAX_SMALL_ENTRY + frame->line_count * MAX_SOURCE_LINE);
+	to = wire_number(entry.fields, ENTRY_ID, frame->interned.id);
+	to = wire_number(wire_number(to, FRAME_NAME, frame->interned.id), FRAME_MAPPING, image);
+	to = wire_number(to, FRAME_ADDRESS, frame->address);
+	list_lines(&lines, frame);
+	for (size_t i = 0; i < frame->line_count; i++) {
+		uint8_t *start = wire_open(to, FRAME_LINES);
 
-	interned.frames = &entries;
-	interned.function_names = &names;
-	interned.n_frames = interned.n_function_names = 1;
-	write_interned(tracks, time, &interned);
+		to = wire_close(start, start + pb__source_line__pack(&lines.lines[i], start));
+	}
+	listed_end(tracks->output, &entry, to);
 }
 
-static void intern_callstack(struct tracks *tracks, uint64_t time, struct callstack *stack)
+static COLD void intern_callstack(struct tracks *tracks, uint64_t time, struct callstack *stack)
 {
-	Pb__InternedData__Callstack entry = PB__INTERNED_DATA__CALLSTACK__INIT, *entries = &entry;
-	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
-	uint64_t ids[MAX_FRAMES];
+	struct listed entry;
+	uint8_t *to;
 
-	for (size_t i = 0; i < stack->count; i++) {
+	for (size_t i = 0; i < stack->count; i++)
 		if (give_id(tracks, &stack->frames[i]->interned, &tracks->last_frame))
 			intern_frame(tracks, time, stack->frames[i]);
-		ids[i] = stack->frames[i]->interned.id;
-	}
-	entry.iid = stack->interned.id;
-	entry.frame_ids = ids;
-	entry.n_frame_ids = stack->count;
-	interned.callstacks = &entries;
-	interned.n_callstacks = 1;
-	write_interned(tracks, time, &interned);
+	entry = listed_begin(tracks->output, time, PACKET_INTERNED, INTERNED_CALLSTACKS,
+			     (stack->count + 1) * (1 + WIRE_MAX_VARINT));
+	to = wire_number(entry.fields, ENTRY_ID, stack->interned.id);
+	for (size_t i = 0; i < stack->count; i++)
+		to = wire_number(to, CALLSTACK_FRAME, stack->frames[i]->interned.id);
+	listed_end(tracks->output, &entry, to);
 	stack->is_described = stack->is_sampled = false;
 }
 
 static void intern_description(struct tracks *tracks, uint64_t time, struct callstack *stack)
 {
-	Pb__InternedData__Text entry = PB__INTERNED_DATA__TEXT__INIT, *entries = &entry;
-	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
 	char text[MAX_STACK_TEXT];
 
 	callstack_describe(stack, text, sizeof(text));
-	entry.iid = stack->interned.id;
-	entry.text = text;
-	interned.annotation_values = &entries;
-	interned.n_annotation_values = 1;
-	write_interned(tracks, time, &interned);
+	write_text(tracks->output, time, INTERNED_VALUES, stack->interned.id, text);
 	stack->is_described = true;
 }
 
@@ -148,19 +136,21 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 
 	if (give_id(tracks, &stack->interned, &tracks->last_text))
 		intern_callstack(tracks, time, stack);
-	for (size_t i = 0; !stack->is_sampled && i < stack->count; i++)
-		stack->frames[i]->is_sampled = true;
-	stack->is_sampled = true;
+	if (unlikely(!stack->is_sampled)) {
+		for (size_t i = 0; i < stack->count; i++)
+			stack->frames[i]->is_sampled = true;
+		stack->is_sampled = true;
+	}
 
 	packet = wire_open(output_reserve(tracks->output, SAMPLE_ROOM), TRACE_PACKET);
 	to = wire_time(packet, PACKET_TIMESTAMP, time);
-	fields = wire_open(wire_number(to, PACKET_SEQUENCE_ID, SEQUENCE_RECORDED), PACKET_SAMPLE);
+	fields = wire_open(wire_small(to, PACKET_SEQUENCE_ID, SEQUENCE_RECORDED), PACKET_SAMPLE);
 	to = wire_number(fields, SAMPLE_CPU, sample->cpu);
-	to = wire_number(to, SAMPLE_PID, sample->pid);
-	to = wire_number(to, SAMPLE_TID, sample->tid);
+	to = wire_wide(to, SAMPLE_PID, sample->pid);
+	to = wire_wide(to, SAMPLE_TID, sample->tid);
 	to = wire_number(to, SAMPLE_STACK, stack->interned.id);
-	to = wire_number(to, SAMPLE_MODE, stack->is_in_kernel ? MODE_KERNEL : MODE_USER);
-	to = wire_number(to, SAMPLE_COUNT, sample->serial);
+	to = wire_small(to, SAMPLE_MODE, stack->is_in_kernel ? MODE_KERNEL : MODE_USER);
+	to = wire_wide(to, SAMPLE_COUNT, sample->serial);
 	tracks->output->next = wire_close_both(packet, fields, to);
 }
 

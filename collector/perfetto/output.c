@@ -122,6 +122,7 @@ struct listed listed_begin(struct output *output, uint64_t time, uint32_t field,
 	struct listed entry;
 	uint8_t *to;
 
+	assert(2 * FRAME_ROOM + size <= OUTPUT_SIZE);
 	entry.packet = wire_open(output_reserve(output, 2 * FRAME_ROOM + size), TRACE_PACKET);
 	to = wire_time(entry.packet, PACKET_TIMESTAMP, time);
 	entry.list = wire_open(wire_small(to, PACKET_SEQUENCE_ID, SEQUENCE_RECORDED), field);

@@ -77,27 +77,23 @@ struct interned_text {
 	char text[];
 };
 
-static void write_interned(struct tracks *tracks, uint64_t time, struct interned_text *text)
+void write_text(struct output *output, uint64_t time, uint32_t list, uint32_t id, const char *text)
 {
-	Pb__InternedData__Text entry = PB__INTERNED_DATA__TEXT__INIT, *list = &entry;
-	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
+	const size_t size = strlen(text);
+	const struct listed entry = listed_begin(output, time, PACKET_INTERNED, list,
+						 MAX_SMALL_ENTRY + size);
 
-	entry.iid = text->id;
-	entry.text = text->text;
-	interned.event_names = interned.annotation_names = interned.annotation_values =
-		interned.kernel_symbols = &list;
-	interned.n_annotation_names = text->kind == INTERNED_KEY;
-	interned.n_kernel_symbols = text->kind == INTERNED_SYMBOL;
-	interned.n_event_names = text->kind == INTERNED_NAME;
-	interned.n_annotation_values = text->kind == INTERNED_VALUE;
-	packet.interned_data = &interned;
-	output_packet(tracks->output, SEQUENCE_RECORDED, time, &packet);
+	listed_end(output, &entry,
+		   wire_bytes(wire_number(entry.fields, ENTRY_ID, id), ENTRY_TEXT, text, size));
 }
 
 uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind kind,
 		       struct text text)
 {
+	static const uint8_t lists[] = { [INTERNED_NAME] = INTERNED_NAMES,
+					 [INTERNED_KEY] = INTERNED_KEYS,
+					 [INTERNED_VALUE] = INTERNED_VALUES,
+					 [INTERNED_SYMBOL] = INTERNED_SYMBOLS };
 	struct map_entry *entry = map_insert(&tracks->texts, text_hash(text, kind));
 	struct interned_text *kept = entry->pointer;
 
@@ -111,7 +107,7 @@ uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind 
 	kept->kind = kind;
 	kept->size = text.size;
 	memcpy(kept->text, text.start, text.size);
-	write_interned(tracks, time, kept);
+	write_text(tracks->output, time, lists[kind], kept->id, kept->text);
 	return kept->id;
 }
 
@@ -178,7 +174,7 @@ uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, struct task *pr
 }
 
 uint64_t lanes_add(struct lanes *lanes, struct tracks *tracks, uint64_t time, uint64_t parent,
-		    struct text name)
+		   struct text name)
 {
 	lanes->free = resize(lanes->free, lanes->count, lanes->count + 1, sizeof(*lanes->free));
 	lanes->count++;

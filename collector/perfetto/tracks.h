@@ -34,6 +34,9 @@ uint64_t tracks_add(struct tracks *tracks, uint64_t time, uint64_t parent, const
 uint64_t tracks_of_thread(struct tracks *tracks, uint64_t time, struct task *task);
 uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, struct task *process);
 
+/* Gives a text its id in one of the lists of interned data. */
+void write_text(struct output *output, uint64_t time, uint32_t list, uint32_t id, const char *text);
+
 /* Each returns an id for SEQUENCE_RECORDED. A function's is a value. */
 uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind kind,
 		       struct text text);

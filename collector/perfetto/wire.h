@@ -68,6 +68,11 @@ static inline uint8_t *wire_number(uint8_t *to, uint32_t field, uint64_t value)
 	return wire_varint(wire_tag(to, field, WIRE_VARINT), value);
 }
 
+static ALWAYS_INLINE uint8_t *wire_wide(uint8_t *to, uint32_t field, uint64_t value)
+{
+	return wire_wide_varint(wire_tag(to, field, WIRE_VARINT), value);
+}
+
 static ALWAYS_INLINE uint8_t *wire_time(uint8_t *to, uint32_t field, uint64_t time)
 {
 	return wire_long_varint(wire_tag(to, field, WIRE_VARINT), time);

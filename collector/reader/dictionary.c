@@ -7,11 +7,8 @@
 #include "reader/fields.h"
 
 /* Field numbers in proto/trace.proto. */
-enum { ENTRY_ID = 1, ENTRY_TEXT };
 enum { MAPPING_BUILD_ID = 2, MAPPING_BIAS = 6, MAPPING_PATH, MAPPING_OFFSET };
-enum { FRAME_NAME = 2, FRAME_MAPPING, FRAME_ADDRESS, FRAME_LINES = 7274 };
 enum { LINE_FUNCTION = 1, LINE_FILE, LINE_NUMBER };
-enum { CALLSTACK_FRAME = 2 };
 
 struct kept_text {
 	struct label label;

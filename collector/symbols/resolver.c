@@ -25,22 +25,6 @@ struct builder {
 	bool has_root;
 };
 
-bool raw_stack_view(struct raw_stack *raw, const struct event *event, uint32_t tgid,
-		    const uint8_t *copy, size_t size)
-{
-	const struct rs_stack *fields = event->stack;
-
-	if (fields->kind >= RS_STACK_KINDS || fields->kernel_count > RS_MAX_KERNEL_FRAMES ||
-	    fields->user_count > (fields->flags & RS_STACK_HAS_REGISTERS ? 1 + RS_MAX_REGISTERS :
-									   RS_MAX_USER_FRAMES) ||
-	    (fields->user_count && !rs_convention(fields->abi)->word) ||
-	    event->text_size != (fields->kernel_count + fields->user_count) * sizeof(uint64_t))
-		return false;
-	*raw = (struct raw_stack){ *fields, tgid, (const rs_u64 *)event->text, copy };
-	raw->fields.copied = (uint16_t)MIN(size, fields->copied);
-	return true;
-}
-
 struct raw_stack *raw_stack_keep(const struct raw_stack *view)
 {
 	const size_t size = (view->fields.kernel_count + view->fields.user_count) *
@@ -139,8 +123,9 @@ static void describe_user_frame(struct resolver *resolver, struct known_frame *k
 	const char *slash = strrchr(binary->path, '/');
 	char place[MAX_FRAME_NAME];
 
-	snprintf(place, sizeof(place), "%.255s+0x%" PRIx64, slash ? slash + 1 : binary->path,
-		 address);
+	if (!name)
+		snprintf(place, sizeof(place), "%.255s+0x%" PRIx64,
+			 slash ? slash + 1 : binary->path, address);
 	known->frame = callstacks_frame(
 		&resolver->store, callstacks_image(&resolver->store, &like, text_of(binary->path)),
 		address, text_of(name ? name : place));
@@ -394,16 +379,24 @@ static NOINLINE struct callstack *build_stack(struct resolver *resolver,
 	return finish(&builder);
 }
 
-static struct map_entry *place_of(struct resolver *resolver, const rs_u64 *parts, size_t count,
-				  uint64_t seed)
+static COLD struct map_entry *add_place(struct resolver *resolver, uint64_t key)
 {
-	if (unlikely(resolver->known_stacks.count == MAX_KNOWN_STACKS)) {
+	if (resolver->known_stacks.count == MAX_KNOWN_STACKS) {
 		map_destroy(&resolver->known_stacks);
 		map_init(&resolver->known_stacks);
 	}
+	return map_insert(&resolver->known_stacks, key);
+}
+
+static ALWAYS_INLINE struct map_entry *place_of(struct resolver *resolver, const rs_u64 *parts,
+						size_t count, uint64_t seed)
+{
+	struct map_entry *known;
+
 	for (size_t i = 0; i < count; i++)
 		seed = ((seed << 29 | seed >> 35) ^ parts[i]) * HASH_MULTIPLIER;
-	return map_insert(&resolver->known_stacks, seed | 1);
+	known = map_find(&resolver->known_stacks, seed | 1);
+	return likely(known->key) ? known : add_place(resolver, seed | 1);
 }
 
 struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stack *raw)

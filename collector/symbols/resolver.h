@@ -17,8 +17,21 @@ struct raw_stack {
 };
 
 /* It borrows the event's text, and the @size bytes of @copy. Returns false if it is malformed. */
-bool raw_stack_view(struct raw_stack *raw, const struct event *event, uint32_t tgid,
-		    const uint8_t *copy, size_t size);
+static inline bool raw_stack_view(struct raw_stack *raw, const struct event *event, uint32_t tgid,
+				  const uint8_t *copy, size_t size)
+{
+	const struct rs_stack *fields = event->stack;
+
+	if (fields->kind >= RS_STACK_KINDS || fields->kernel_count > RS_MAX_KERNEL_FRAMES ||
+	    fields->user_count > (fields->flags & RS_STACK_HAS_REGISTERS ? 1 + RS_MAX_REGISTERS :
+									   RS_MAX_USER_FRAMES) ||
+	    (fields->user_count && !rs_convention(fields->abi)->word) ||
+	    event->text_size != (fields->kernel_count + fields->user_count) * sizeof(uint64_t))
+		return false;
+	*raw = (struct raw_stack){ *fields, tgid, (const rs_u64 *)event->text, copy };
+	raw->fields.copied = (uint16_t)MIN(size, fields->copied);
+	return true;
+}
 
 /* Returns a stack that borrows nothing, for free(). */
 struct raw_stack *raw_stack_keep(const struct raw_stack *view);

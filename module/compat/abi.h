@@ -46,6 +46,8 @@
 	}
 #endif
 
+#define RS_NATIVE_ABI (((const enum rs_abi[])RS_MODES)[0])
+
 #define RS_X32_BIT BIT(30)
 #define RS_ARM_PRIVATE_CALLS 0xf0000
 

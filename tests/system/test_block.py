@@ -56,7 +56,9 @@ def test_buffered_writes_and_fsync(guest, load, scheduler):
     job, stats = record(guest, "vda", f"""
         modprobe ext4
         mke2fs /dev/vda >/dev/null
-        mount -t ext4 -o noinit_itable /dev/vda /mnt
+        # From Linux 5.13, ext4 would read its bitmaps at some moment of its own.
+        mount -t ext4 -o noinit_itable,no_prefetch_block_bitmaps /dev/vda /mnt ||
+            mount -t ext4 -o noinit_itable /dev/vda /mnt
         echo {scheduler} >/sys/block/vda/queue/scheduler
     """, "disk sync /mnt/file 20", "umount /mnt; echo none >/sys/block/vda/queue/scheduler")
     trace = load(job)
