@@ -46,7 +46,8 @@ struct disk *requests_find_disk(struct requests *requests, uint32_t id) COLD;
 
 static inline struct disk *requests_disk(struct requests *requests, uint32_t id)
 {
-	return id == requests->last_disk_id ? requests->last_disk : requests_find_disk(requests, id);
+	return id == requests->last_disk_id ? requests->last_disk :
+					      requests_find_disk(requests, id);
 }
 
 static inline struct request *requests_get(struct requests *requests,

@@ -50,8 +50,8 @@ class Figures:
         return kept, min(kept, fired) if isinstance(tracer, tracers.Ringside) else fired
 
     def put_slowdown(self, tracer, load, empty, full):
-        self.put("slower", tracer.name, load.name,
-                 100 * self.extra(load, "time_to_close", full, empty) / self.bare[load][1].load_time)
+        extra = self.extra(load, "time_to_close", full, empty)
+        self.put("slower", tracer.name, load.name, 100 * extra / self.bare[load][1].load_time)
 
     def measure_load(self, tracer, load):
         host.say(f"{self.prefix}{tracer.name}: {load.name}")
@@ -71,7 +71,8 @@ class Figures:
             self.put("bytes", tracer.name, load.name, (full.size - empty.size) / kept)
         if tracer.has_kernel_side:
             unread = steadily(tracer.run, load, is_read=False) if tracer.writes_file else full
-            self.put("kernel", tracer.name, load.name, self.extra(load, "load_time", unread) / events)
+            self.put("kernel", tracer.name, load.name,
+                     self.extra(load, "load_time", unread) / events)
         if isinstance(tracer, tracers.Ringside):
             flight = steadily(tracers.Flight(self.counter).run, load)
             self.put("kernel", tracers.Flight.name, load.name,
@@ -89,7 +90,6 @@ class Figures:
         tracer = tracers.Default(self.counter)
         for load in {MIXED, GCC} & set(self.loads):
             self.put_slowdown(tracer, load, tracer.run(load, 0), steadily(tracer.run, load))
-
 
 
 def measure_compression(figures):

@@ -35,7 +35,7 @@ def install_gcc(counter):
             *(folder.relative_to(tree) for folder in tree.glob("usr/lib/gcc/*/*/include")))
         counter.run(f"""
             tar -xf {counter.share(Path(archive.name))} -C /
-            printf '#!/bin/sh -e\\ncd /collector/base\\n/usr/bin/gcc -O2 -D_GNU_SOURCE -I.. -c %s' \\
-                '{" ".join(COMPILED)}' >/bin/compile
+            printf '#!/bin/sh -e\\ncd /collector/base\\n/usr/bin/gcc -O2 -D_GNU_SOURCE -I.. %s' \\
+                '-c {" ".join(COMPILED)}' >/bin/compile
             chmod +x /bin/compile
         """)

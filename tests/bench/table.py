@@ -61,7 +61,8 @@ def print_table(figures):
     print_row("", ["Start, M", "Memory, MiB"])
     print_row("---", ["--:"] * 2)
     for tracer, row in figures.get("once", {}).items():
-        print_row(tracer, [f"{row[name]:.1f}" if name in row else "" for name in ("start", "memory")])
+        print_row(tracer, [f"{row[name]:.1f}" if name in row else ""
+                           for name in ("start", "memory")])
 
 
 def verdicts(figures):
