@@ -44,7 +44,11 @@ $(fuzzers): $(BUILD)/fuzz/%: $(BUILD)/tests/fuzz/%.o $(filter-out %/main.o,$(obj
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(library_links)
 
-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(filter-out tests/special/%,$(wildcard tests/*/*.c)) $(examples))
+tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(examples) \
+	$(filter-out tests/special/%,$(wildcard tests/*/*.c tests/bench/bpf/*.c)))
+
+$(BUILD)/tidy/tests/bench/bpf/probes.c.ok: warnings = -Wall -target bpf \
+	-isystem /usr/include/$(shell $(CC) -print-multiarch)
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(BUILD)/proto/trace.pb-c.h \
 		$(wildcard collector/*.h collector/*/*.h module/uapi/*.h include/*/*.h tests/*/*.h)

@@ -45,7 +45,8 @@ struct task *tasks_get_slowly(struct tasks *tasks, uint32_t tid)
 {
 	struct task *task = tid ? tasks_find(tasks, tid) : &tasks->idle;
 
-	task = task ? task : tasks_add(tasks, tid);
+	if (tid && !task)
+		task = tasks_add(tasks, tid);
 	tasks->recent[tid % ARRAY_SIZE(tasks->recent)] = task;
 	return task;
 }

@@ -27,18 +27,18 @@ struct cpu {
 
 	/* sched.c */
 	struct task *running;
-	bool has_switched;
 	uint64_t routine_until; /* before this, a switch or a waking is only a row in the bundle */
+	bool has_switched;
 
 	/* irq.c */
 	uint32_t open_irqs[MAX_IRQ_DEPTH];
 	uint32_t irq_depth;
-	bool in_softirq;
 	uint32_t softirq;
+	bool in_softirq;
 
 	/* kmem.c */
-	uint64_t sums[RS_SUMS];
 	bool has_sums;
+	uint64_t sums[RS_SUMS];
 
 	/* alloc.c */
 	uint64_t alloc_track;

@@ -10,7 +10,7 @@ static void check(encoder *encode, uint64_t value)
 	uint8_t plain[WIRE_MAX_VARINT], quick[WIRE_MAX_VARINT];
 	const size_t size = (size_t)(wire_varint(plain, value) - plain);
 	struct text rest = { (const char *)quick, (size_t)(encode(quick, value) - quick) };
-	uint64_t decoded;
+	uint64_t decoded = ~value;
 
 	assert_int_equal(rest.size, size);
 	assert_memory_equal(quick, plain, size);
