@@ -102,7 +102,7 @@ void flight_destroy(struct flight *flight)
 	free(flight->slots);
 }
 
-void flight_take(struct flight *flight, const struct event *event)
+void flight_take(struct flight *flight, const struct event *event, bool is_in_a_block)
 {
 	const struct rs_format format = rs_format(event->type);
 	const size_t text_size = format.has_text ? event->text_size : 0;
@@ -113,10 +113,10 @@ void flight_take(struct flight *flight, const struct event *event)
 		return;
 	entry = allocate(1, size);
 	entry->size = size;
-	entry->is_in_a_block = flight->capture->is_from_a_ring;
+	entry->is_in_a_block = is_in_a_block;
 	entry->event = *event;
 	/* The merge may have moved it, and will not when it reads the block again. */
-	if (entry->is_in_a_block)
+	if (is_in_a_block)
 		entry->event.time = MIN(event->time, flight->capture->decoders[event->cpu].time);
 	entry->event.fields = memcpy(entry->data, event->fields, format.size);
 	if (format.has_text)

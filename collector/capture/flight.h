@@ -33,7 +33,7 @@ void flight_init(struct flight *flight, struct capture *capture, size_t size, ui
 void flight_destroy(struct flight *flight);
 
 /* Give it each of the capture's events, and any RS_TRIGGER; and then end the round. */
-void flight_take(struct flight *flight, const struct event *event);
+void flight_take(struct flight *flight, const struct event *event, bool is_in_a_block);
 void flight_end_round(struct flight *flight);
 
 /* The window as a source of events. It needs no ring, and so works in a child. */

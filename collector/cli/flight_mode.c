@@ -55,7 +55,7 @@ static void on_trigger(void *context, const struct event *event)
 
 	if (event->time < recorder->armed_at || recorder->marks == MAX_MARKS_PER_SNAPSHOT)
 		return;
-	flight_take(&recorder->flight, event);
+	flight_take(&recorder->flight, event, false);
 	if (recorder->marks++)
 		return;
 	recording->due = event->time + recording->options.after;
@@ -166,7 +166,7 @@ static bool trigger_is_due(const struct recorder *recorder, uint64_t time)
 
 static void take_event(struct recorder *recorder, const struct event *event)
 {
-	flight_take(&recorder->flight, event);
+	flight_take(&recorder->flight, event, recorder->recording->capture.is_from_a_ring);
 	if (!recorder->watcher.count)
 		return;
 	watcher_take(&recorder->watcher, event);

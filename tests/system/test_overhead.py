@@ -23,7 +23,7 @@ def test_an_idle_board_is_woken_only_to_flush(guest, load):
     # Starting and stopping wait for the kernel too, so only the middle second counts.
     assert 1 <= trace.value("""select count(*) from sched join thread using (utid), trace_bounds
         where name = 'ringside' and end_state = 'S'
-            and ts - start_ts between 1.25e9 and 2.25e9""") <= 3
+            and ts - trace_bounds.start_ts between 1.25e9 and 2.25e9""") <= 3
 
 
 @pytest.mark.long
