@@ -119,13 +119,16 @@ static struct rs_rss *last_rss_of(struct mm_struct *mm)
 
 static noinline void record_rss(struct mm_struct *mm)
 {
-	struct rs_rss fields;
+	struct rs_rss *last = last_rss_of(mm), fields;
+	s32 growth;
 
 	rs_describe_rss(&fields, mm);
+	growth = fields.kib[RS_RSS_ANON] - data_race(last->kib[RS_RSS_ANON]);
 	if (rs_record(RS_RSS, &fields))
-		data_race(*last_rss_of(mm) = fields);
-	/* A huge page has been counted by now, and no allocation may follow for a long time. */
-	add(RS_SUM_PAGES_ALLOCATED, 0);
+		data_race(*last = fields);
+	/* The levels count a huge page only now, and no allocation may follow for a long time. */
+	if (growth >= SUM_STEP / SZ_1K && rs_probes_enabled(RS_MEMORY))
+		record_memory(NULL);
 }
 
 /* What an address space gained before it had an owner, the reader could not place. */
