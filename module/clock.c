@@ -3,8 +3,8 @@
  * Follows the timekeeper, which reports every tick, slew, change of clocksource
  * and resume. A reader never waits: in doubt it asks the kernel for the time.
  */
+#include <linux/ktime.h>
 #include <linux/log2.h>
-#include <linux/timekeeping.h>
 
 #include "clock.h"
 
