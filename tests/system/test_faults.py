@@ -65,7 +65,6 @@ def test_a_file_in_an_overlay_has_the_name_that_its_user_knows(guest, load):
     assert {path for path in paths if path and "timing" in path} == {"/mnt/timing"}
 
 
-@pytest.mark.kernels("6.12-armhf")
 def test_faults_are_recorded_on_a_cpu_that_came_back(boot, load):
     job = boot(cpus=4).run("""
         ringside record -e fault,sys_getrusage --background

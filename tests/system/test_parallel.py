@@ -53,7 +53,6 @@ def test_starting_and_killing_under_load(guest, load, sized):
     assert load(job).rows(UNNAMED_THREADS) == []
 
 
-@pytest.mark.kernels("6.12-armhf")
 def test_late_cpus_and_hotplug_under_load(boot, load, sized):
     toggles = sized(200, 5, on="6.12-arm64")
     job = boot(private=True, cpus=4, arguments="maxcpus=2").run(f"""

@@ -87,7 +87,6 @@ def assert_stacks(trace, job):
         wait.dur for wait in waits(trace) if wait.waker_stack)
 
 
-@pytest.mark.kernels(*ARCHITECTURES)
 def test_every_report_agrees_with_perfetto(guest, load):
     job = guest.run(f"""
         {FILE_ON_DISK}

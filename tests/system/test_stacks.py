@@ -157,6 +157,7 @@ def test_remembered_kernel_frames_are_those_that_ftrace_finds(guest, load):
     assert set(ours) - endings == set()
 
 
+@pytest.mark.long
 @pytest.mark.only("6.12-arm64", "latest-arm64")
 def test_lock_waits_have_stacks(guest, load):
     trace = load(guest.run("""ringside record --stacks lock --unwind fp -b 16M -- sh -c '
