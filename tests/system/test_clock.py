@@ -8,9 +8,11 @@ from support import assert_stamps_are_on_time, numbers
 COUNTERS = "tsc", "arch_sys_counter", "riscv_clocksource"
 
 
-def test_times_hold_through_slewing_and_changes_of_clocksource(boot, load):
+def test_times_hold_through_slewing_and_changes_of_clocksource(boot, kernel, load):
     # With counted instructions, a program's two readings can lie close round an event.
-    job = boot(private=True, counts_instructions=True).run("""
+    # QEMU cannot start a second CPU of every kernel that way.
+    cpus = 2 if kernel.name in ("6.12", "6.12-arm64") else 1
+    job = boot(private=True, cpus=cpus, counts_instructions=True).run("""
         folder=/sys/devices/system/clocksource/clocksource0
         while grep -q early $folder/current_clocksource; do sleep 0.5; done
         first=$(cat $folder/current_clocksource)

@@ -153,9 +153,12 @@ def test_events_agree_with_ftrace(guest, load):
 def test_times_agree_with_ftrace(boot, load):
     """With instructions for nanoseconds, the host cannot come between the two probes."""
     pairs = record_beside_ftrace(boot(private=True, cpus=1, counts_instructions=True), load)
-    delays = [our[0] - their[0] for theirs, ours in pairs.values()
-              for their, our in zip(theirs, ours, strict=True)]
-    # ftrace prints whole microseconds, and an interrupt can fall between the probes.
+    # The disk's timer can fall into step with the requests, and so between an issue's two probes.
+    completions = [time for time, _ in pairs["block_rq_complete", 0][0]]
+    delays = [our[0] - their[0] for (name, _), (theirs, ours) in pairs.items()
+              for their, our in zip(theirs, ours, strict=True)
+              if name != "block_rq_issue" or not any(their[0] < at < our[0] for at in completions)]
+    # ftrace prints whole microseconds, and another interrupt can fall between the probes.
     assert min(delays) >= -500
     assert median(delays) < 1000
     assert sum(delay > 2000 for delay in delays) <= len(delays) // 200

@@ -53,13 +53,14 @@ static void stamp(char **arguments)
 {
 	static const char text[] = "I|0|stamp";
 	const int marker = (int)MUST(open("/dev/ringside-marker", O_WRONLY));
+	const long cpu_count = MUST(sysconf(_SC_NPROCESSORS_ONLN));
 
 	for (long left = number(arguments[0]); left; left--) {
 		long long before, after;
 		cpu_set_t cpus;
 
 		CPU_ZERO(&cpus);
-		CPU_SET(left / 2 % 2, &cpus);
+		CPU_SET(left / 2 % cpu_count, &cpus);
 		MUST(sched_setaffinity(0, sizeof(cpus), &cpus));
 		if (left % 3 == 0)
 			slew(left * 7 % 21 - 10);
