@@ -43,22 +43,22 @@ struct rs_convention {
 	__s8 saved_fp;
 };
 
-static inline const struct rs_convention *rs_convention(unsigned int abi)
-{
-	/* clang-format off */
+/* clang-format off */
 #define S(words) (RS_ON_STACK | (words))
-	static const struct rs_convention conventions[RS_ABIS + 1] = {
+static const struct rs_convention rs_conventions[RS_ABIS + 1] = {
 	[RS_ABI_X86_64]  = { 8, 16,  7,  6,  0, S(0), { 5, 4, 1, 2, 8, 9 },                    0 },
 	[RS_ABI_I386]    = { 4,  8,  4,  5,  0, S(0), { S(1), S(2), S(3), S(4), S(5), S(6) },  0 },
 	[RS_ABI_ARM64]   = { 8, 32, 31, 29,  0,   30, { 0, 1, 2, 3, 4, 5 },                    0 },
 	[RS_ABI_ARM]     = { 4, 15, 13, 11,  0,   14, { 0, 1, 2, 3, S(0), S(1) },             -1 },
 	[RS_ABI_RISCV64] = { 8, 32,  2,  8, 10,    1, { 10, 11, 12, 13, 14, 15 },             -2 },
 	[RS_ABI_RISCV32] = { 4, 32,  2,  8, 10,    1, { 10, 11, 12, 13, 14, 15 },             -2 },
-	};
+};
 #undef S
-	/* clang-format on */
+/* clang-format on */
 
-	return &conventions[abi < RS_ABIS ? abi : RS_ABIS];
+static inline const struct rs_convention *rs_convention(unsigned int abi)
+{
+	return &rs_conventions[abi < RS_ABIS ? abi : RS_ABIS];
 }
 
 #endif
