@@ -27,7 +27,7 @@ class Machine:
     memory_mib: int = 768
     arguments: str = ""
     counts_instructions: bool = False  # then a guest's nanosecond is one instruction
-    time_limit: int = 3600
+    time_limit: int = 4 * 3600  # a shared guest may serve all of a kernel's long runs
 
     def command(self, scratch: Path, work: Path, *init_arguments: str) -> list[str]:
         """Makes the disks in `scratch`. The guest sees `work` as /host."""

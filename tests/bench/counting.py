@@ -13,8 +13,7 @@ BUFFER_MIB = 16
 
 class Counter(Guest):
     def __init__(self, kernel=DEFAULT_KERNEL, counts_instructions=True):
-        super().__init__(Machine(kernel, cpus=1, memory_mib=1536, time_limit=7200,
-                                 arguments="norandmaps",
+        super().__init__(Machine(kernel, cpus=1, memory_mib=1536, arguments="norandmaps",
                                  counts_instructions=counts_instructions))
         self.kernel = kernel
         self.run("""

@@ -70,9 +70,10 @@ def test_a_thread_that_sleeps_with_a_lock(guest, load):
                for wait in blocked) == 8
     assert all("take_the_lock < work < " in wait.stack for wait in blocked)
     assert not any("[cut]" in wait.stack or "ringside" in wait.stack for wait in naps)
-    assert trace.column("""select distinct blocked_function from thread_state join thread
-        using (utid) where thread.name = 'holder0' and state = 'S' and dur > 9e7""") \
-        == [naps[0].name]
+    assert trace.column(f"""select blocked_function from thread_state join thread using (utid)
+        where thread.name = 'holder0' and state = 'S' and ({" or ".join(
+            f"{nap.ts + nap.dur // 2} between ts and ts + dur" for nap in naps)})""") \
+        == [nap.name for nap in naps]
     assert min(wait.dur for wait in waits(trace)) >= MS and open_slices(trace) == []
 
 
@@ -172,7 +173,7 @@ def test_lock_waits_have_stacks(guest, load):
                                         ("--rotate 256k --keep 2", "last")])
 def test_a_part_of_a_capture_has_names(guest, load, mode, name):
     job = guest.run(f"""
-        stacks shares 100000 &
+        stacks shares 1000000 &
         ringside record --stacks cpu --unwind dwarf:512 -e sys_getppid -b 16M {mode} -- \\
             sh -c 'for _ in 1 2 3 4 5 6 7 8; do calls count 3000; sleep 0.2; done'
         kill $!
