@@ -71,9 +71,9 @@ def test_a_thread_that_sleeps_with_a_lock(guest, load):
     assert all("take_the_lock < work < " in wait.stack for wait in blocked)
     assert not any("[cut]" in wait.stack or "ringside" in wait.stack for wait in naps)
     assert trace.column(f"""select blocked_function from thread_state join thread using (utid)
-        where thread.name = 'holder0' and state = 'S' and ({" or ".join(
+        where thread.name = 'holder0' and state = 'S' and dur > 9e7 and ({" or ".join(
             f"{nap.ts + nap.dur // 2} between ts and ts + dur" for nap in naps)})""") \
-        == [nap.name for nap in naps]
+        == [naps[0].name] * len(naps)
     assert min(wait.dur for wait in waits(trace)) >= MS and open_slices(trace) == []
 
 
