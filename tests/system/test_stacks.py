@@ -188,6 +188,8 @@ def test_a_cpu_that_comes_back_is_followed(guest, load):
         echo 0 >/sys/devices/system/cpu/cpu1/online
         echo 1 >/sys/devices/system/cpu/cpu1/online
         sleep 1
+        # Asleep after that long, the collector has read of the return.
+        until read -r _ _ state _ </proc/$PPID/stat && [ $state = S ]; do sleep 0.1; done
         taskset 2 stacks shares 500'"""))
     assert sum(each.cpu == 1 and "shares" in each.stack for each in samples(trace)) > 10
 

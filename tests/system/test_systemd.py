@@ -8,7 +8,7 @@ from support import UNNAMED_THREADS, is_whole, renames
 
 CHECK = """#!/bin/sh
 exec >/host/result/log 2>&1
-trap 'cp /var/log/ringside/* /host/result; echo >/host/result/done' EXIT
+trap 'cp /var/log/ringside/* /host/result || :; echo >/host/result/done' EXIT
 set -e
 systemctl is-active ringside-boot
 systemctl stop ringside-boot
@@ -36,10 +36,10 @@ def test_a_boot_trace_and_then_a_flight_recorder(boot, kernel, load):
         mkdir /tmp/upper /tmp/scratch /tmp/root
         mount -t overlay -o lowerdir={tree},upperdir=/tmp/upper,workdir=/tmp/scratch none /tmp/root
         cd /tmp/root
-        mkdir -p dev proc sys run work var/log etc/systemd/system/sysinit.target.wants etc/default
-        mount --bind /host work
+        mkdir -p dev proc sys run host var/log etc/systemd/system/sysinit.target.wants etc/default
+        mount --bind /host host
         cp /bin/ringside /bin/timing usr/bin
-        cp /lib/libnl* /lib/libprotobuf* /lib/libz.* usr/lib
+        cp /lib/lib*.so* usr/lib
         cp /etc/passwd /etc/group etc
         echo ID=test >etc/os-release
         echo 0123456789abcdef0123456789abcdef >etc/machine-id
