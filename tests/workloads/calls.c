@@ -183,8 +183,11 @@ static void *append_and_sync(void *path)
 	const int fd = (int)MUST(open(path, O_CREAT | O_WRONLY | O_APPEND | O_DIRECT, 0644));
 	static char page[PAGE] __attribute__((aligned(PAGE)));
 
-	for (int i = 0; i < 20; i++)
+	for (int i = 0; i < 20; i++) {
+		/* From a position inside the file, ext4 would first take the lock to read. */
+		MUST(lseek(fd, 1 << 30, SEEK_SET));
 		MUST(write(fd, page, PAGE));
+	}
 	return NULL;
 }
 
