@@ -19,6 +19,12 @@ def pytest_addoption(parser):
     parser.addoption("--kernel", action="append", choices=EVERY_KERNEL, help="this kernel alone")
 
 
+def worker_for(name, config):
+    """Each worker boots its own guests, so only a kernel with most of the tests is shared out."""
+    is_shared = name == DEFAULT_KERNEL.name or config.getoption("kernel")
+    return [] if is_shared else [pytest.mark.xdist_group(name)]
+
+
 def pytest_generate_tests(metafunc):
     if "kernel" not in metafunc.fixturenames:
         return
@@ -28,7 +34,8 @@ def pytest_generate_tests(metafunc):
     if not (metafunc.config.getoption("all") or metafunc.config.getoption("kernel")):
         names = plain.args if plain else names[:1] if only else [DEFAULT_KERNEL.name]
     metafunc.parametrize("kernel", [
-        pytest.param(EVERY_KERNEL[name], id=name) for name in names])
+        pytest.param(EVERY_KERNEL[name], id=name, marks=worker_for(name, metafunc.config))
+        for name in names])
 
 
 def pytest_collection_modifyitems(config, items):

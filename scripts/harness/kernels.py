@@ -173,3 +173,4 @@ KERNELS = {kernel.name: kernel for kernel in [
     Kernel("6.12-riscv64", r"6\.12", "trixie", RISCV64),
 ]}
 DEFAULT_KERNEL = KERNELS["6.12"]
+PLAIN_RUN = "6.12", "latest", "6.12-armhf"  # what scripts/test boots without --all

@@ -2,11 +2,12 @@
 """The one command, from end to end."""
 import pytest
 
+from harness.kernels import PLAIN_RUN
 from support import (ALL_BUT_ARMHF, MIB, MS, UNNAMED_THREADS, counter, counts, is_whole, numbers,
                      own_packets, renames, requests)
 
 
-@pytest.mark.kernels("6.12", "latest", "6.12-armhf")
+@pytest.mark.kernels(*PLAIN_RUN)
 @pytest.mark.parametrize("options", ["", "--compress -e +alloc"])
 def test_one_command_shows_the_whole_system(guest, load, options):
     job = guest.run(f"""
