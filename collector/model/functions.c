@@ -18,6 +18,9 @@ static bool is_locking(const char *name)
 {
 	static const char *const patterns[] = {
 		"*\\[ringside\\]",
+		"stack_trace_*",
+		"arch_stack_walk",
+		"walk_stackframe",
 		"traceiter_*",
 		"trace_contention_*",
 		"raw_*lock*",

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from harness.kernels import DEFAULT_KERNEL
 from stacks import ARCHITECTURES, compile_special, functions, samples, waits
 from support import MS, open_slices, slices
 
@@ -50,21 +51,28 @@ def test_a_sample_in_the_kernel_has_both_halves(guest, load):
 
 
 @pytest.mark.kernels(*ARCHITECTURES)
-def test_a_thread_that_sleeps_with_a_lock(guest, load):
+def test_a_thread_that_sleeps_with_a_lock(guest, kernel, load):
     job = guest.run("ringside record --stacks offcpu,waker -p command -- stacks hold 8")
     trace = load(job)
-    truth = {name: int(ns) for name, ns in map(str.split, job.out.splitlines())}
     naps = [wait for wait in waits(trace) if "nap_with_lock" in functions(wait.stack)]
     assert len(naps) == 8 and {wait.thread for wait in naps} == {"holder0"}
-    assert sum(wait.dur for wait in naps) == pytest.approx(truth["holder0"], rel=0.05)
     assert all(wait.waker == "interrupt" and functions(wait.waker_stack)[-1] == "[interrupt]"
                and "hrtimer_wakeup" in wait.waker_stack for wait in naps)
     assert all("nanosleep" in wait.name and "main" in functions(wait.stack) for wait in naps)
 
     blocked = [wait for wait in waits(trace) if "take_the_lock" in functions(wait.stack)]
-    for name in "worker0", "worker1":
-        assert sum(wait.dur for wait in blocked if wait.thread == name) \
-            == pytest.approx(truth[name], rel=0.05)
+    logged = [tuple(map(int, line.split())) for line in job.out.splitlines()]
+    assert len(logged) == 3 * 8
+    for tid, start, end in logged:
+        # The log's time includes running and waiting for a CPU, which on a slow guest is much.
+        awake = trace.value(f"""select sum(min(ts + dur, {end}) - max(ts, {start}))
+            from thread_state join thread using (utid) where tid = {tid}
+            and state glob 'R*' and ts < {end} and ts + dur > {start}""")
+        inside = [wait for wait in naps + blocked if wait.tid == tid and start < wait.ts < end]
+        assert sum(wait.dur for wait in inside) == pytest.approx(end - start - awake, abs=MS)
+    if kernel == DEFAULT_KERNEL:
+        assert sum(wait.dur for wait in naps + blocked) \
+            == pytest.approx(sum(end - start for _, start, end in logged), rel=0.05)
     # The holder wakes one of them in each round, and that one wakes the other.
     assert sum(wait.waker == "holder0" and "let_go" in functions(wait.waker_stack)
                for wait in blocked) == 8
@@ -174,7 +182,7 @@ def test_lock_waits_have_stacks(guest, load):
 def test_a_part_of_a_capture_has_names(guest, load, mode, name):
     job = guest.run(f"""
         stacks shares 1000000 &
-        ringside record --stacks cpu --unwind dwarf:512 -e sys_getppid -b 16M {mode} -- \\
+        ringside record --stacks cpu -F 29 --unwind dwarf:512 -e sys_getppid -b 16M {mode} -- \\
             sh -c 'for _ in 1 2 3 4 5 6 7 8; do calls count 3000; sleep 0.2; done'
         kill $!
         cp $(ls trace.*trace | head -n 1) last

@@ -41,7 +41,9 @@ def test_a_stripped_program_on_a_stock_libc(guest, kernel, ringside, opened, tmp
     job = guest.run(f"""mkdir -p /opt; cp {guest.share(program)} /opt
         ringside record --stacks offcpu -p command -- /opt/chain""")
     recorded = job.folder / "trace.pftrace"
-    assert re.search(r"nanosleep\w*( < chain\+0x\w+){3} < ", sleep_of(opened(recorded)))
+    # RISC-V's programs export main.
+    assert re.search(r"nanosleep\w*( < chain\+0x\w+){2} < (main|chain\+0x\w+) < ",
+                     sleep_of(opened(recorded)))
 
     for root in "yocto", "ids", "link":
         ringside("symbolize", recorded, "--sysroot", root, "-o", "named")

@@ -11,6 +11,7 @@ from harness.kernels import KERNELS
 from support import ALL_BUT_ARMHF, FIND_COLLECTOR, MS, gaps, numbers, open_slices, slices
 
 STRACE_LINE = re.compile(r"(\d+) +(\w+)\((.*)\) += (\S+?)(?:<.*>)?(?: (E\w+) .*| \(.*)?$")
+UNKNOWN_TO_STRACE = {"syscall_0x102": "riscv_hwprobe"}
 BY_DESCRIPTOR = {"read", "write", "close", "fstat", "fstat64", "getdents64", "lseek", "_llseek"}
 
 
@@ -30,7 +31,7 @@ def read_strace(log):
         if resumed := re.match(r"\d+ +<\.\.\. \w+ resumed>(.*)", line):
             line = unfinished.pop(tid) + resumed[1]
         _, name, arguments, result, errno = STRACE_LINE.match(line).groups()
-        path = None
+        name, path = UNKNOWN_TO_STRACE.get(name, name), None
         if name in BY_DESCRIPTOR and (named := re.match(r"\d+<(.*?)>", arguments)):
             path = named[1]
         elif name in ("openat", "unlinkat", "mkdirat"):

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Functions whose stacks and calls are known. */
 #include <setjmp.h>
+#include <sys/syscall.h>
 
 #include "workload.h"
 
@@ -37,20 +38,27 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t round_begins;
 static long rounds;
 
-static KEPT long long nap_with_lock(void)
+static void log_wait(long long start)
+{
+	const long long end = now();
+
+	printf("%ld %lld %lld\n", syscall(SYS_gettid), start, end);
+}
+
+static KEPT void nap_with_lock(void)
 {
 	const long long start = now();
 
 	sleep_for(100 * MS);
-	return now() - start;
+	log_wait(start);
 }
 
-static KEPT long long take_the_lock(void)
+static KEPT void take_the_lock(void)
 {
 	const long long start = now();
 
 	pthread_mutex_lock(&lock);
-	return now() - start;
+	log_wait(start);
 }
 
 static KEPT void let_go(void)
@@ -60,23 +68,19 @@ static KEPT void let_go(void)
 
 static void *work(void *serial)
 {
-	long long waited = 0;
-
 	name_myself("worker", (long)serial);
 	for (long i = 0; i < rounds; i++) {
 		pthread_barrier_wait(&round_begins);
-		waited += take_the_lock();
+		take_the_lock();
 		pthread_mutex_unlock(&lock);
 		pthread_barrier_wait(&round_begins);
 	}
-	printf("worker%ld %lld\n", (long)serial, waited);
 	return NULL;
 }
 
 static void hold(char **arguments)
 {
 	pthread_t workers[2];
-	long long slept = 0;
 
 	rounds = number(arguments[0]);
 	pthread_barrier_init(&round_begins, NULL, 3);
@@ -86,13 +90,12 @@ static void hold(char **arguments)
 	for (long i = 0; i < rounds; i++) {
 		pthread_mutex_lock(&lock);
 		pthread_barrier_wait(&round_begins);
-		slept += nap_with_lock();
+		nap_with_lock();
 		let_go();
 		pthread_barrier_wait(&round_begins);
 	}
 	pthread_join(workers[0], NULL);
 	pthread_join(workers[1], NULL);
-	printf("holder0 %lld\n", slept);
 }
 
 static KEPT void descend(long depth) // NOLINT(misc-no-recursion)
