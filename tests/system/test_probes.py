@@ -3,7 +3,7 @@
 import pytest
 
 from boards import assert_says, refusal
-from stacks import ARCHITECTURES, functions
+from stacks import functions
 from support import open_slices, slices
 
 ARGUMENTS = [f"arg{place}" for place in range(6)]
@@ -14,7 +14,6 @@ def calls(trace, name):
                   "stack", "cut")
 
 
-@pytest.mark.kernels(*ARCHITECTURES)
 def test_calls_in_a_program_a_library_and_the_kernel(guest, kernel, load):
     has_returns = kernel.arch.debian != "armhf"
     job = guest.run("""

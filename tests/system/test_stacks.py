@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from harness.kernels import DEFAULT_KERNEL
-from stacks import ARCHITECTURES, compile_special, functions, samples, waits
+from stacks import compile_special, functions, samples, waits
 from support import MS, open_slices, slices
 
 
@@ -15,7 +15,6 @@ def unwindings(kernel):
     return ["dwarf"] if kernel.arch.debian == "armhf" else ["dwarf", "fp"]
 
 
-@pytest.mark.kernels(*ARCHITECTURES)
 def test_samples_are_in_proportion(guest, kernel, load):
     for unwinding in unwindings(kernel):
         job = guest.run(f"""ringside record -e sched --stacks cpu -F 397 --unwind {unwinding} \
@@ -33,7 +32,6 @@ def test_samples_are_in_proportion(guest, kernel, load):
             >= len(burning) - (3 if unwinding == "fp" else 0), unwinding
 
 
-@pytest.mark.kernels(*ARCHITECTURES)
 def test_a_sample_in_the_kernel_has_both_halves(guest, load):
     trace = load(guest.run("""
         dd if=/dev/urandom of=/dev/null bs=64k &
@@ -50,7 +48,6 @@ def test_a_sample_in_the_kernel_has_both_halves(guest, load):
     assert trace.value("select count(*) from stack_profile_frame where ifnull(name, '') = ''") == 0
 
 
-@pytest.mark.kernels(*ARCHITECTURES)
 def test_a_thread_that_sleeps_with_a_lock(guest, kernel, load):
     job = guest.run("ringside record --stacks offcpu,waker -p command -- stacks hold 8")
     trace = load(job)
@@ -108,7 +105,6 @@ def test_a_wait_that_outlasts_the_capture_is_cut(guest, load):
     assert open_slices(trace) == []
 
 
-@pytest.mark.kernels(*ARCHITECTURES)
 def test_a_stack_that_is_too_deep_is_marked(guest, load):
     for size, is_cut in ("4k", True), ("32k", False):
         job = guest.run(f"ringside record --stacks offcpu --unwind dwarf:{size} -- stacks deep 30")

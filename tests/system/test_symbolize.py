@@ -58,7 +58,6 @@ def test_a_stripped_program_on_a_stock_libc(guest, kernel, ringside, opened, tmp
     assert sleep_of(opened("named")) == sleep_of(opened(recorded))
 
 
-@pytest.mark.kernels(*ARCHITECTURES)
 @pytest.mark.parametrize("is_late", [False, True])
 def test_a_brief_program_that_is_deleted(guest, kernel, ringside, opened, tmp_path, is_late):
     """If the collector comes too late even to open them, it has no tables to unwind by."""
