@@ -126,7 +126,7 @@ def test_names_are_found_again_after_their_loss(guest, load):
 
 
 @pytest.mark.only(*KERNELS)  # KASAN cannot boot in so little memory.
-@pytest.mark.parametrize("events", ["", "-e +alloc"])
+@pytest.mark.parametrize("events", ["", pytest.param("-e +alloc", marks=pytest.mark.long)])
 def test_a_small_board_with_slow_output_in_an_allocation_storm(boot, load, sized, events):
     job = boot(cpus=1, memory_mib=128).run(f"""
         ringside record {events} -o - -- sh -c '

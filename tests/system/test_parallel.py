@@ -12,7 +12,6 @@ def serials_by_cpu(trace, cpus):
     return found
 
 
-@pytest.mark.kernels("6.12-armhf")
 @pytest.mark.parametrize("ring", ["64k", pytest.param("16M", marks=pytest.mark.long)])
 def test_parallel_writers_and_a_reader(boot, load, sized, ring):
     """Each CPU counts, while interrupts nest in its probes and the reader chases it."""
