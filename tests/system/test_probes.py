@@ -79,5 +79,7 @@ def test_thumb_code_is_refused(guest):
 
 @pytest.mark.long
 @pytest.mark.only("6.12-tiny")
-def test_a_kernel_without_kprobes(guest):
-    assert_says(refusal(guest, "ringside record --probe kernel:vfs_read"), "CONFIG_KPROBES")
+@pytest.mark.parametrize("probe, option", [("kernel:vfs_read", "CONFIG_KPROBES"),
+                                           ("user:stacks:main", "CONFIG_UPROBE_EVENTS")])
+def test_a_kernel_without_probes(guest, probe, option):
+    assert_says(refusal(guest, f"ringside record --probe {probe}"), option)
