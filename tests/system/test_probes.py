@@ -82,4 +82,4 @@ def test_thumb_code_is_refused(guest):
 @pytest.mark.parametrize("probe, option", [("kernel:vfs_read", "CONFIG_KPROBES"),
                                            ("user:stacks:main", "CONFIG_UPROBE_EVENTS")])
 def test_a_kernel_without_probes(guest, probe, option):
-    assert_says(refusal(guest, f"ringside record --probe {probe}"), option)
+    assert_says(refusal(guest, f"ringside record --probe {probe} -d 1ms"), option)
