@@ -75,10 +75,13 @@ def test_a_thread_that_sleeps_with_a_lock(guest, kernel, load):
                for wait in blocked) == 8
     assert all("take_the_lock < work < " in wait.stack for wait in blocked)
     assert not any("[cut]" in wait.stack or "ringside" in wait.stack for wait in naps)
-    assert trace.column(f"""select blocked_function from thread_state join thread using (utid)
-        where thread.name = 'holder0' and state = 'S' and dur > 9e7 and ({" or ".join(
-            f"{nap.ts + nap.dur // 2} between ts and ts + dur" for nap in naps)})""") \
-        == [naps[0].name] * len(naps)
+    for nap, start in zip(naps, [start for tid, start, _ in logged if tid == naps[0].tid]):
+        # The timer runs from the call, and a busy machine may take long from there to the switch.
+        assert nap.ts + nap.dur >= start + 100 * MS
+        assert trace.rows(f"""select state, blocked_function, dur from thread_state
+            join thread using (utid) where tid = {nap.tid}
+            and {nap.ts + nap.dur // 2} between ts and ts + dur""") \
+            == [("S", naps[0].name, pytest.approx(nap.dur, abs=MS))]
     assert min(wait.dur for wait in waits(trace)) >= MS and open_slices(trace) == []
 
 
