@@ -202,6 +202,11 @@ void sched_interrupt(struct writer *writer, struct cpu *cpu, uint64_t time,
 		return;
 	if (status == RS_CPU_RECORDING)
 		end_waits(writer, cpu, time);
+	/* CPUs stop one by one, and a later point would leave out this one's thread. */
+	if (is_stop) {
+		advance_load(writer, time);
+		writer->next_load_time = UINT64_MAX;
+	}
 	if (cpu->running->tid)
 		switch_to(writer, cpu, time, is_stop ? STATE_RUNNABLE : STATE_SLEEPING,
 			  &writer->tasks.idle, DEFAULT_PRIO);

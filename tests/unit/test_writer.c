@@ -250,6 +250,33 @@ static void a_process_outlasts_its_threads(void **state)
 	free(text);
 }
 
+static void thread_counts_end_with_the_first_cpu(void **state)
+{
+	static const struct {
+		uint64_t time;
+		uint32_t cpu;
+		struct rs_cpu_state state;
+	} steps[] = {
+		{ 1000, 0, { .status = RS_CPU_RECORDING } },
+		{ 1000, 1, { .status = RS_CPU_RECORDING } },
+		{ 1500000, 0, { .status = RS_CPU_STOPPED } },
+		{ 2500000, 1, { .status = RS_CPU_STOPPED } },
+	};
+	const struct trace trace = begin_trace(RS_BIT(RS_SWITCH), false);
+	char *text;
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		writer_add(trace.writer, &(struct event){ .time = steps[i].time,
+							  .tid = 5 + steps[i].cpu,
+							  .cpu = steps[i].cpu,
+							  .type = RS_CPU_STATE,
+							  .state = &steps[i].state });
+	text = end_trace(trace, 4000000);
+	assert_contains(text, "counter_value=2");
+	assert_null(strstr(strstr(text, "counter_value=") + 1, "counter_value="));
+	free(text);
+}
+
 /* Small numbers make events meet each other; large ones try the limits. */
 static uint32_t random_word(uint64_t *seed)
 {
@@ -307,6 +334,7 @@ int main(void)
 		cmocka_unit_test(every_event_decodes),
 		cmocka_unit_test(without_switches_a_new_task_is_a_fork),
 		cmocka_unit_test(a_process_outlasts_its_threads),
+		cmocka_unit_test(thread_counts_end_with_the_first_cpu),
 		cmocka_unit_test(any_events_give_a_valid_file),
 	};
 
