@@ -1,17 +1,32 @@
 // SPDX-License-Identifier: MIT
 /* Threads that sleep, spin and switch. */
+#include <sys/resource.h>
 #include <sys/timex.h>
 
 #include "workload.h"
 
-/* COUNT sleeps of MILLISECONDS. Logs "BEFORE AFTER" for each. */
+static long times_blocked(void)
+{
+	struct rusage usage;
+
+	MUST(getrusage(RUSAGE_SELF, &usage));
+	return usage.ru_nvcsw;
+}
+
+/* COUNT sleeps of MILLISECONDS, each of which leaves the CPU. Logs "BEFORE AFTER" for each. */
 static void sleeper(char **arguments)
 {
 	MUST(prctl(PR_SET_NAME, "sleeper"));
 	for (long left = number(arguments[0]); left; left--) {
-		const long long before = now();
+		long long before;
+		long blocked;
 
-		sleep_for(number(arguments[1]) * MS);
+		/* On a slow guest, interrupts can use up the time before the thread blocks. */
+		do {
+			blocked = times_blocked();
+			before = now();
+			sleep_for(number(arguments[1]) * MS);
+		} while (times_blocked() == blocked);
 		printf("%lld %lld\n", before, now());
 	}
 }
