@@ -7,7 +7,7 @@ import pytest
 
 from harness.kernels import DEFAULT_KERNEL
 from stacks import compile_special, functions, samples, waits
-from support import MS, open_slices, slices
+from support import MS, numbers, open_slices, slices
 
 
 def unwindings(kernel):
@@ -58,7 +58,7 @@ def test_a_thread_that_sleeps_with_a_lock(guest, kernel, load):
     assert all("nanosleep" in wait.name and "main" in functions(wait.stack) for wait in naps)
 
     blocked = [wait for wait in waits(trace) if "take_the_lock" in functions(wait.stack)]
-    logged = [tuple(map(int, line.split())) for line in job.out.splitlines()]
+    logged = numbers(job.out)
     assert len(logged) == 3 * 8
     for tid, start, end in logged:
         # The log's time includes running and waiting for a CPU, which on a slow guest is much.
@@ -68,8 +68,10 @@ def test_a_thread_that_sleeps_with_a_lock(guest, kernel, load):
         inside = [wait for wait in naps + blocked if wait.tid == tid and start < wait.ts < end]
         assert sum(wait.dur for wait in inside) == pytest.approx(end - start - awake, abs=MS)
     if kernel == DEFAULT_KERNEL:
-        assert sum(wait.dur for wait in naps + blocked) \
-            == pytest.approx(sum(end - start for _, start, end in logged), rel=0.05)
+        for thread in {tid for tid, _, _ in logged}:
+            truth = sum(end - start for tid, start, end in logged if tid == thread)
+            assert sum(wait.dur for wait in naps + blocked if wait.tid == thread) \
+                == pytest.approx(truth, rel=0.05)
     # The holder wakes one of them in each round, and that one wakes the other.
     assert sum(wait.waker == "holder0" and "let_go" in functions(wait.waker_stack)
                for wait in blocked) == 8

@@ -42,7 +42,9 @@ def test_a_stripped_program_on_a_stock_libc(guest, kernel, ringside, opened, tmp
         ringside record --stacks offcpu -p command -- /opt/chain""")
     recorded = job.folder / "trace.pftrace"
     # RISC-V's programs export main.
-    assert re.search(r"nanosleep\w*( < chain\+0x\w+){2} < (main|chain\+0x\w+) < ",
+    nameless = r"chain\+0x\w+"
+    main = "main" if kernel.arch.debian == "riscv64" else nameless
+    assert re.search(rf"nanosleep\w* < {nameless} < {nameless} < {main} < ",
                      sleep_of(opened(recorded)))
 
     for root in "yocto", "ids", "link":

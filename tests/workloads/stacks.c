@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Functions whose stacks and calls are known. */
 #include <setjmp.h>
-#include <sys/syscall.h>
 
 #include "workload.h"
 
@@ -42,7 +41,7 @@ static void log_wait(long long start)
 {
 	const long long end = now();
 
-	printf("%ld %lld %lld\n", syscall(SYS_gettid), start, end);
+	printf("%d %lld %lld\n", gettid(), start, end);
 }
 
 static KEPT void nap_with_lock(void)
