@@ -76,6 +76,15 @@ static void the_nearest_name_is_suggested(void **state)
 	assert_string_equal(nearest("zzzzzz"), "");
 }
 
+static void capitals_in_a_name_are_no_slip(void **state)
+{
+	struct suggestion suggestion = suggestion_for("HAL_Init");
+
+	suggestion_consider(&suggestion, "hal_exit");
+	suggestion_consider(&suggestion, "HAL_Ini");
+	assert_string_equal(suggestion.best, "HAL_Ini");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -83,6 +92,7 @@ int main(void)
 		cmocka_unit_test(halves_of_a_pair_go_together),
 		cmocka_unit_test(only_what_was_asked_for_must_be_available),
 		cmocka_unit_test(the_nearest_name_is_suggested),
+		cmocka_unit_test(capitals_in_a_name_are_no_slip),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
