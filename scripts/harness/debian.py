@@ -8,6 +8,7 @@ import os
 import re
 import tempfile
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
@@ -83,6 +84,11 @@ class Archive:
             run("dpkg-source", "--no-copy", "--skip-patches", "-x", *Path(folder).glob("*.dsc"), to)
 
 
+@lru_cache
+def updated_once(state: Path, suite: str, arch: str) -> Archive:
+    return Archive(state, suite, arch)
+
+
 @contextmanager
 def archive(suite: str, arch: str) -> Iterator[Archive]:
     """The architecture "source" has the source packages."""
@@ -92,7 +98,7 @@ def archive(suite: str, arch: str) -> Iterator[Archive]:
         raise Failure("the guests' compilers are for x86-64. Use an x86-64 Debian machine.")
     state = ROOT / "apt" / f"{suite}-{arch}"
     with locked(state):
-        yield Archive(state, suite, arch)
+        yield updated_once(state, suite, arch)
 
 
 def unpack_debs(root: Path, debs: Sequence[Path]) -> None:

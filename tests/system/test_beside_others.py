@@ -49,6 +49,7 @@ def test_lttng_and_ringside_give_the_same_cpu_time(boot, kernel, ringside, opene
     assert set(theirs[2]) >= set(libraries)
 
 
+@pytest.mark.long
 @pytest.mark.only("6.12")
 def test_a_request_is_followed_across_machines(boot, ringside, opened, tmp_path):
     """The guests have no network: the test carries the request and its answer."""

@@ -143,6 +143,7 @@ def test_a_requeued_request_is_one_slice(guest, load):
         trace.value("select count(*) from ftrace_event where name = 'block_rq_requeue'")
 
 
+@pytest.mark.long
 def test_a_request_that_outlasts_the_capture_is_shown_as_cut(guest, load):
     trace = load(guest.run("""
         modprobe null_blk irqmode=2 completion_nsec=4000000000

@@ -88,7 +88,7 @@ def test_a_closed_pipe(guest, load):
 
 
 @pytest.mark.only("6.12")
-@pytest.mark.parametrize("options", ["", "--compress"])
+@pytest.mark.parametrize("options", ["", pytest.param("--compress", marks=pytest.mark.long)])
 def test_a_file_cut_anywhere_opens(guest, load, sized, options):
     job = guest.run(f"""ringside record {options} -- sh -c '
         for serial in $(seq 20); do

@@ -2,8 +2,6 @@
 """Page faults, against getrusage() and the workload's own addresses."""
 from collections import Counter
 
-import pytest
-
 from support import numbers, requests, slices
 
 PAGE = 4096
@@ -23,7 +21,6 @@ def faults_between_readings(trace):
                   f"and ts between {first.ts} and {last.ts}", "address", "access", "path", "offset")
 
 
-@pytest.mark.kernels("6.12", "6.12-armhf")
 def test_faults_have_their_kind_access_and_file(guest, load):
     job = guest.run(f"""
         {FILE_ON_DISK}

@@ -101,6 +101,7 @@ def test_frequency_has_its_starting_value(guest, kernel, load, tmp_path):
         assert load(job, later).rows(speeds) == [(0, 1200000), (1, 400000)]
 
 
+@pytest.mark.long
 @pytest.mark.only("6.12")
 def test_a_suspend_is_a_labelled_gap_and_nobodys_run_time(boot, load, sized):
     seconds = sized(10, 3)

@@ -60,6 +60,7 @@ def test_an_idle_process_has_its_memory(guest, load):
     assert process_counter(trace, "sleep", "mem.rss")[0].value > 0
 
 
+@pytest.mark.long
 def test_reclaim_and_an_oom_kill(boot, load):
     job = boot(private=True, memory_mib=256).run("""
         modprobe ext4

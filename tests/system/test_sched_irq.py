@@ -139,7 +139,6 @@ def record_beside_ftrace(guest, load):
     return pairs
 
 
-@pytest.mark.kernels("6.12", "latest")
 def test_events_agree_with_ftrace(guest, load):
     pairs = record_beside_ftrace(guest, load)
     for key, (theirs, ours) in pairs.items():

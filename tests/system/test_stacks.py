@@ -119,7 +119,7 @@ def test_a_stack_that_is_too_deep_is_marked(guest, load):
         assert names.count("descend") in (range(4, 10) if is_cut else [31])
 
 
-@pytest.mark.kernels("6.12-armhf")
+@pytest.mark.long
 @pytest.mark.only("6.12-armhf", "6.12-arm64")
 def test_arm_code_by_its_frame_pointers(guest, kernel, load, tmp_path):
     program = compile_special(tmp_path, "chain", "-marm", "-static", "-fno-omit-frame-pointer",

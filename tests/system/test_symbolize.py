@@ -30,7 +30,6 @@ def sleep_of(trace):
     return " < ".join(functions(wait.stack))
 
 
-@pytest.mark.kernels(*ARCHITECTURES)
 def test_a_stripped_program_on_a_stock_libc(guest, kernel, ringside, opened, tmp_path):
     program = compile_special(tmp_path, "chain", for_kernel=kernel.name)
     split(kernel, program, tmp_path / "link/opt/.debug/chain.dbg")
