@@ -53,6 +53,7 @@ $(BUILD)/tidy/tests/bench/bpf/probes.c.ok: warnings = -Wall -target bpf \
 $(BUILD)/tidy/%.ok: % .clang-tidy $(BUILD)/proto/trace.pb-c.h \
 		$(wildcard collector/*.h collector/*/*.h module/uapi/*.h include/*/*.h tests/*/*.h)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(language) -Iinclude $(warnings) >$@ 2>&1 || { cat $@; exit 1; }
+	@clang-tidy --quiet $< -- $(language) -Iinclude $(warnings) $(ANALYZER_FLAGS) >$@ 2>&1 || \
+		{ cat $@; exit 1; }
 
 -include $(wildcard $(BUILD)/tests/*/*.d)
