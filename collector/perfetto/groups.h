@@ -153,7 +153,7 @@ void sched_interrupt(struct writer *writer, struct cpu *cpu, uint64_t time,
 void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *event, int prio);
 void sched_task_is_born(struct writer *writer, struct cpu *cpu, const struct event *event,
 			struct task *task);
-void sched_forget_task(struct writer *writer, struct task *task);
+void sched_forget_task(struct writer *writer, uint64_t time, struct task *task);
 void sched_flush(struct writer *writer, uint64_t time);
 void sched_change_tid(struct writer *writer, struct cpu *cpu, const struct event *exec);
 

@@ -94,7 +94,7 @@ static void write_task_message(struct writer *writer, struct cpu *cpu, uint64_t 
 static void end_task(struct writer *writer, struct cpu *cpu, uint64_t time, struct task *task)
 {
 	thread_end(writer, time, task);
-	sched_forget_task(writer, task);
+	sched_forget_task(writer, time, task);
 	write_task_message(writer, cpu, time, 0, FTRACE_FREE, task);
 	tasks_remove(&writer->tasks, task);
 }

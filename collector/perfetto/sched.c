@@ -154,8 +154,9 @@ void sched_task_is_born(struct writer *writer, struct cpu *cpu, const struct eve
 	begin_wait(writer, task, cpu->number);
 }
 
-void sched_forget_task(struct writer *writer, struct task *task)
+void sched_forget_task(struct writer *writer, uint64_t time, struct task *task)
 {
+	sched_flush(writer, time);
 	end_wait(writer, task);
 	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
 		if (writer->cpus[cpu].running == task)
@@ -218,6 +219,7 @@ void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *ev
 
 	if (!writer_has(writer, RS_SWITCH))
 		return;
+	advance_load(writer, event->time);
 	if (!cpu->has_switched) {
 		bundle_add_first_switch(bundle_of(writer, cpu), event->time, &writer->tasks.idle,
 					current, prio);

@@ -277,6 +277,21 @@ static void thread_counts_end_with_the_first_cpu(void **state)
 	free(text);
 }
 
+static void a_late_cpu_is_not_counted_early(void **state)
+{
+	const struct rs_cpu_state recording = { .status = RS_CPU_RECORDING };
+	const struct trace trace = begin_trace(RS_BIT(RS_SWITCH), false);
+	char *text;
+
+	writer_add(trace.writer,
+		   &(struct event){
+			   .time = 1500000, .tid = 5, .type = RS_CPU_STATE, .state = &recording });
+	text = end_trace(trace, 4000000);
+	assert_contains(text, "counter_value=0");
+	assert_contains(strstr(text, "counter_value=0"), "counter_value=1");
+	free(text);
+}
+
 /* Small numbers make events meet each other; large ones try the limits. */
 static uint32_t random_word(uint64_t *seed)
 {
@@ -335,6 +350,7 @@ int main(void)
 		cmocka_unit_test(without_switches_a_new_task_is_a_fork),
 		cmocka_unit_test(a_process_outlasts_its_threads),
 		cmocka_unit_test(thread_counts_end_with_the_first_cpu),
+		cmocka_unit_test(a_late_cpu_is_not_counted_early),
 		cmocka_unit_test(any_events_give_a_valid_file),
 	};
 
