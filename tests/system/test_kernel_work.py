@@ -103,8 +103,8 @@ def test_frequency_has_its_starting_value(guest, kernel, load, tmp_path):
 
 @pytest.mark.long
 @pytest.mark.only("6.12")
-def test_a_suspend_is_a_labelled_gap_and_nobodys_run_time(boot, load, sized):
-    seconds = sized(10, 3)
+def test_a_suspend_is_a_labelled_gap_and_nobodys_run_time(boot, load):
+    seconds = 10
     # The 9p driver cannot resume, so it is let go of first.
     job = boot(private=True).run(f"""
         driver=/sys/bus/virtio/drivers/9pnet_virtio
