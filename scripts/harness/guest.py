@@ -16,6 +16,8 @@ from .host import Failure
 from .kernels import X86_64, Kernel
 
 DISK_BYTES = 256 << 20
+# Time limits only catch hangs. Callers give them for a quiet host, and each is multiplied by this.
+OVERLOAD = 4
 KERNEL_COMPLAINT = re.compile(
     r"WARNING:|BUG:|Oops|Kernel panic|UBSAN:|\bcut here\b|detected stall|blocked for more than")
 
@@ -124,7 +126,7 @@ class Guest:
         return f"/host/{folder.name}/{file.name}"
 
     def wait_until(self, is_done: Callable[[], bool], seconds: float, what: str) -> None:
-        deadline = time.monotonic() + seconds
+        deadline = time.monotonic() + seconds * OVERLOAD
         while not is_done():
             if not self.qemu or self.qemu.poll() is not None or time.monotonic() > deadline:
                 raise Failure(f"the guest did not {what}. Its console:\n{self.console[-6000:]}")
@@ -145,7 +147,7 @@ class Guest:
 
         status = job.folder / ".status"
         self.wait_until(lambda: status.exists() and status.stat().st_size > 0, seconds,
-                        f"finish this in {seconds} s:\n{script}\n")
+                        f"finish this in {seconds * OVERLOAD} s:\n{script}\n")
         if int(job.text(".status")):
             raise Failure(f"this ended with status {job.text('.status')}{script}\n"
                           f"{job.out[-3000:]}{job.err[-3000:]}")

@@ -36,6 +36,7 @@ def contents(kernel: Kernel) -> dict[str, bytes]:
     paths = {
         "init": Path(__file__).with_name("init"),
         "bin/busybox": kernel.sysroot / "bin/busybox",
+        **{f"bin/{script.name}": script for script in Path(__file__).with_name("bin").iterdir()},
         "ringside.ko": build.module(kernel),
         **{f"bin/{program.name}": program for program in build.programs(kernel)},
         **{f"lib/{name}": libraries / name for name in LIBRARIES if (libraries / name).exists()},
