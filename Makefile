@@ -66,9 +66,10 @@ trimming := -ffunction-sections -fdata-sections \
 	$(if $(call is_on,WITH_LIBDW),,-fno-asynchronous-unwind-tables -fno-unwind-tables)
 compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
 # No recorded event passes through these.
-for_size = $(if $(filter cli edit import reports,$(notdir $(<D))),$(if $(filter -O2,$(CFLAGS)),-Os))
+small_folders := cli system edit import import/% reports
+for_size = $(if $(filter $(small_folders:%=collector/%),$(<D)),$(if $(filter -O2,$(CFLAGS)),-Os))
 
-sources := $(sort $(wildcard collector/*.c collector/*/*.c))
+sources := $(sort $(wildcard collector/*.c collector/*/*.c collector/*/*/*.c))
 objects := $(sources:%.c=$(BUILD)/%.o) $(BUILD)/proto/trace.pb-c.o
 
 .PHONY: all module modules_install kernel-tree collector install uninstall install-dkms \

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/suggest.h"
+#include "base/suggest.h"
 #include "uapi/version.h"
 
 static const struct subcommand *const subcommands[] = {

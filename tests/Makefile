@@ -51,7 +51,7 @@ $(BUILD)/tidy/tests/bench/bpf/probes.c.ok: warnings = -Wall -target bpf \
 	-isystem /usr/include/$(shell $(CC) -print-multiarch)
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(BUILD)/proto/trace.pb-c.h \
-		$(wildcard collector/*.h collector/*/*.h module/uapi/*.h include/*/*.h tests/*/*.h)
+		$(wildcard collector/*/*.h collector/*/*/*.h module/uapi/*.h include/*/*.h tests/*/*.h)
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(language) -Iinclude $(warnings) $(ANALYZER_FLAGS) >$@ 2>&1 || \
 		{ cat $@; exit 1; }

@@ -3,11 +3,11 @@
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H
 
-#include "capture/census.h"
+#include "capture/task_dump.h"
 #include "capture/control.h"
 #include "capture/device.h"
 #include "capture/mappings.h"
-#include "capture/merge.h"
+#include "ring/merge.h"
 
 struct capture {
 	struct merge merge;

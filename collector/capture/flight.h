@@ -9,7 +9,7 @@
 #define CAPTURE_FLIGHT_H
 
 #include "capture/capture.h"
-#include "model/roster.h"
+#include "model/system_state.h"
 
 #define MIN_FLIGHT_SIZE ((uint64_t)256 << 10)
 

@@ -6,7 +6,7 @@
 #ifndef CAPTURE_MAPPINGS_H
 #define CAPTURE_MAPPINGS_H
 
-#include "event.h"
+#include "event/event.h"
 #include "symbols/binaries.h"
 
 struct mappings {

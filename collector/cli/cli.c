@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/suggest.h"
+#include "base/suggest.h"
 
 static void explain_unknown(const struct subcommand *command, const char *argument,
 			    const struct option *options)

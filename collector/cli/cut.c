@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "cli/product.h"
+#include "cli/output_trace.h"
 #include "cli/scope_options.h"
 #include "edit/window.h"
 

@@ -9,13 +9,13 @@
 
 #include "base/contents.h"
 #include "capture/device.h"
-#include "cli/board.h"
+#include "system/board.h"
 #include "cli/cli.h"
 #include "cli/findings.h"
-#include "cli/loader.h"
-#include "cli/module_file.h"
+#include "system/loader.h"
+#include "system/module_file.h"
 #include "base/optional.h"
-#include "cli/selection.h"
+#include "capture/selection.h"
 #include "uapi/version.h"
 
 #define MARKER_PATH "/dev/" RS_DEVICE_NAME "-marker"

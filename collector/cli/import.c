@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/product.h"
+#include "cli/output_trace.h"
 #include "cli/values.h"
 #include "import/import.h"
 

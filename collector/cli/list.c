@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "cli/selection.h"
+#include "capture/selection.h"
 
 static bool is_default(enum rs_type type)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "cli/product.h"
+#include "cli/output_trace.h"
 
 #define OPTION_OFFSET 256
 #define MAX_OFFSET_YEARS 100

@@ -9,14 +9,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/background.h"
-#include "cli/board.h"
+#include "system/background.h"
+#include "system/board.h"
 #include "cli/cli.h"
-#include "cli/loader.h"
-#include "cli/notify.h"
-#include "cli/recording.h"
-#include "cli/signals.h"
-#include "cli/summary.h"
+#include "system/loader.h"
+#include "system/notify.h"
+#include "record/recording.h"
+#include "system/signals.h"
+#include "record/summary.h"
 
 /* With the time that a flush takes, the file is then never a second behind. */
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)

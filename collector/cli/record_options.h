@@ -4,9 +4,9 @@
 
 #include <sys/types.h>
 
-#include "cli/selection.h"
+#include "capture/selection.h"
 #include "cli/stack_options.h"
-#include "model/triggers.h"
+#include "record/triggers.h"
 
 struct record_options {
 	const char *output;

@@ -3,7 +3,7 @@
 #ifndef CLI_SCOPE_OPTIONS_H
 #define CLI_SCOPE_OPTIONS_H
 
-#include "reader/timeline.h"
+#include "analysis/timeline.h"
 
 enum { OPTION_FROM = 512, OPTION_TO, OPTION_JSON };
 

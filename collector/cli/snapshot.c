@@ -6,7 +6,7 @@
 
 #include "capture/device.h"
 #include "cli/cli.h"
-#include "cli/outcome.h"
+#include "cli/exit_report.h"
 
 static int ask(struct control *control)
 {

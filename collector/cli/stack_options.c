@@ -5,7 +5,7 @@
 
 #include "base/optional.h"
 #include "cli/values.h"
-#include "event.h"
+#include "event/event.h"
 
 /* Not 100, which would keep step with work that comes every 10 ms. */
 #define DEFAULT_FREQUENCY 99

@@ -3,7 +3,7 @@
 #ifndef CLI_STACK_OPTIONS_H
 #define CLI_STACK_OPTIONS_H
 
-#include "cli/probe.h"
+#include "capture/probe.h"
 
 /* It starts out as zeros. */
 struct stack_options {

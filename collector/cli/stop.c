@@ -7,7 +7,7 @@
 
 #include "capture/device.h"
 #include "cli/cli.h"
-#include "cli/outcome.h"
+#include "cli/exit_report.h"
 
 #define PATIENCE_MS 3000
 

@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 #include "base/optional.h"
-#include "cli/product.h"
+#include "cli/output_trace.h"
 #include "symbols/symbolizer.h"
 
 #define OPTION_SYSROOT 256

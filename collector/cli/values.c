@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/units.h"
-#include "cli/suggest.h"
+#include "base/suggest.h"
 
 #define MAX_DURATION_DAYS 3650
 #define SEPARATORS ", \t\r\n"

@@ -4,8 +4,8 @@
 #define EDIT_COPIER_H
 
 #include "perfetto/bundle.h"
-#include "perfetto/remarks.h"
-#include "reader/timeline.h"
+#include "perfetto/track_events.h"
+#include "analysis/timeline.h"
 
 struct source {
 	struct timeline timeline;

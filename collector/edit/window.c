@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "reader/fields.h"
-#include "reader/slices.h"
+#include "analysis/slices.h"
 
 #define MAX_KEPT_DESCRIPTION 1024
 #define STATE_LEFT_RUNNABLE 0

@@ -4,7 +4,7 @@
 #define MODEL_CALLSTACKS_H
 
 #include "base/map.h"
-#include "model/words.h"
+#include "model/static_strings.h"
 #include "symbols/elf_file.h"
 
 #define MAX_FRAMES 256

@@ -4,7 +4,7 @@
 #define MODEL_FUNCTIONS_H
 
 #include "base/map.h"
-#include "model/words.h"
+#include "model/static_strings.h"
 
 /* Names the function at an address, as "NAME" or "NAME [MODULE]", or leaves "". */
 typedef void function_namer(void *context, uint64_t address, char *name, size_t room);

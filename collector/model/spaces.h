@@ -4,7 +4,7 @@
 #define MODEL_SPACES_H
 
 #include "base/map.h"
-#include "event.h"
+#include "event/event.h"
 
 struct space {
 	uint64_t birth; /* of its process, or 0 if that was before we began */

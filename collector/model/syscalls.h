@@ -4,7 +4,7 @@
 #define MODEL_SYSCALLS_H
 
 #include "base/text.h"
-#include "event.h"
+#include "event/event.h"
 #include "uapi/syscalls.h"
 
 #define MAX_JOINED_PATH (2 * RS_MAX_PATH)

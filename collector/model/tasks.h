@@ -4,7 +4,7 @@
 #define MODEL_TASKS_H
 
 #include "base/map.h"
-#include "event.h"
+#include "event/event.h"
 
 struct task {
 	uint32_t tid;

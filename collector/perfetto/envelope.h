@@ -4,7 +4,7 @@
 #define PERFETTO_ENVELOPE_H
 
 #include "perfetto/output.h"
-#include "perfetto/writer.h"
+#include "writer/writer.h"
 
 enum { CLOCK_ID_REALTIME = 1, CLOCK_ID_MONOTONIC = 3, CLOCK_ID_BOOTTIME = 6 };
 enum { PHASE_START = 1, PHASE_END };

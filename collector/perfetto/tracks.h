@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "model/functions.h"
-#include "model/remark.h"
+#include "model/track_event.h"
 #include "model/tasks.h"
-#include "perfetto/mark.h"
+#include "perfetto/te_builder.h"
 
 #define SAMPLE_PERIOD_SHIFT 22 /* 4.2 ms, and no division */
 

@@ -4,7 +4,7 @@
 #define READER_ITEM_H
 
 #include "perfetto/tracks.h"
-#include "reader/dictionary.h"
+#include "reader/sequence_state.h"
 
 /* Perfetto's own limit. */
 #define MAX_CPUS 1024

@@ -3,7 +3,7 @@
 #ifndef READER_UNPACKER_H
 #define READER_UNPACKER_H
 
-#include "reader/facts.h"
+#include "reader/trace_metadata.h"
 #include "reader/item.h"
 
 struct unpacker {

@@ -7,7 +7,7 @@
 
 #include "base/map.h"
 #include "base/units.h"
-#include "reports/table.h"
+#include "base/table.h"
 
 struct node {
 	uint64_t total;

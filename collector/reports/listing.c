@@ -9,7 +9,7 @@
 #include "model/syscalls.h"
 #include "perfetto/numbers.h"
 #include "reader/fields.h"
-#include "reader/slices.h"
+#include "analysis/slices.h"
 
 #define NO_CPU (-1)
 #define NAME_WIDTH 16

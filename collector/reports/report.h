@@ -3,7 +3,7 @@
 #ifndef REPORTS_REPORT_H
 #define REPORTS_REPORT_H
 
-#include "reader/timeline.h"
+#include "analysis/timeline.h"
 #include "reports/tally.h"
 
 #define MAX_PATTERNS 32

@@ -4,7 +4,7 @@
 #define REPORTS_TALLY_H
 
 #include "base/map.h"
-#include "reports/table.h"
+#include "base/table.h"
 
 #define POWERS 65
 

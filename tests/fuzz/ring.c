@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "capture/decoder.h"
-#include "cli/part.h"
+#include "ring/decoder.h"
+#include "record/segment.h"
 #include "fuzz.h"
-#include "model/triggers.h"
+#include "record/triggers.h"
 
 static void name_nothing(void *context, uint64_t address, char *name, size_t room)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/merge.h"
+#include "ring/merge.h"
 
 #define RING_SIZE RS_MIN_RING_SIZE
 #define NO_LIMIT (UINT64_MAX / 2)

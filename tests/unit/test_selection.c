@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
-#include "cli/selection.h"
-#include "cli/suggest.h"
+#include "capture/selection.h"
+#include "base/suggest.h"
 
 #define FAILS UINT64_MAX
 

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "perfetto/writer.h"
+#include "writer/writer.h"
 #include "rendering.h"
 #include "uapi/ring.h"
 

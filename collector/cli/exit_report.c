@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: MIT
+#include "cli/exit_report.h"
+
+#include <stdio.h>
+
+int show_outcome(struct control *control, uint32_t owner)
+{
+	struct module_status status;
+
+	if (control_status(control, &status))
+		return -1;
+	module_status_destroy(&status);
+
+	if (status.failed && !status.outcome[0])
+		return fail("process %u died before it finished the file.\n"
+			    "What it wrote until then still opens.",
+			    owner);
+	fprintf(stderr, "%s%s", status.failed ? "ringside: " : "", status.outcome);
+	return status.failed ? -1 : 0;
+}

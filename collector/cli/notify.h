@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* Tells systemd, if it is listening, that the probes are live. A COMMAND will not find the socket. */
-#ifndef CLI_NOTIFY_H
-#define CLI_NOTIFY_H
-
-void notify_ready(void);
-
-#endif

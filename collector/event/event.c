@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+#include "event/event.h"
+
+#include <strings.h>
+
+const struct event_info event_table[RS_TYPES] = {
+#define X(id, name, group, tier, fields, has_text, needs, summary) \
+	[RS_##id] = { #name, #group, summary },
+	RS_EVENTS(X)
+#undef X
+};
+
+const char *const stack_kind_names[RS_STACK_KINDS] = {
+	[RS_STACK_CPU] = "cpu",	    [RS_STACK_OFFCPU] = "offcpu", [RS_STACK_WAKER] = "waker",
+	[RS_STACK_ALLOC] = "alloc", [RS_STACK_LOCK] = "lock",	  [RS_STACK_PROBE] = "probe",
+};
+
+uint64_t events_in_group(const char *group)
+{
+	uint64_t events = 0;
+
+	for_each_event_type(type)
+		if (!strcasecmp(event_table[type].group, group))
+			events |= RS_BIT(type);
+	return events;
+}
+
+uint64_t events_with_dependents(uint64_t events)
+{
+	for_each_event_type(type)
+		if (events & rs_with_needs(RS_BIT(type)))
+			events |= RS_BIT(type);
+	return events;
+}

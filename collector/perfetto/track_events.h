@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Writes what another file, or another tracer, has said. */
+#ifndef PERFETTO_TRACK_EVENTS_H
+#define PERFETTO_TRACK_EVENTS_H
+
+#include "perfetto/tracks.h"
+
+#define MAX_SPAN_DEPTH 64
+#define MAX_SPAN_NOTES 16
+
+/* Then the thread is not known, but a merge with a trace of the kernel can find it. */
+#define CPU_EVENTS_TRACK "User events Cpu "
+
+void write_remark(struct tracks *tracks, enum sequence sequence, uint64_t time, uint64_t track,
+		  const struct remark *remark);
+
+/* A track on which ends find their beginnings by name. */
+struct spans {
+	uint64_t track;
+	size_t depth;
+	struct span {
+		uint64_t name;
+		uint32_t note_names[MAX_SPAN_NOTES]; /* as hashes */
+	} open[MAX_SPAN_DEPTH];
+};
+
+/* An end with no beginning becomes an instant, and what lies above one is cut. */
+void spans_take(struct spans *spans, struct tracks *tracks, uint64_t time, struct remark *remark);
+void spans_cut(struct spans *spans, struct tracks *tracks, uint64_t time, size_t depth);
+
+#endif

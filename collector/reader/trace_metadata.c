@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT
+#include "reader/trace_metadata.h"
+
+#include <stdlib.h>
+
+#include "perfetto/numbers.h"
+#include "reader/fields.h"
+#include "reader/item.h"
+
+/* Field numbers in proto/trace.proto. */
+enum {
+	OWN_VERSION = 1,
+	OWN_EVENT = 3,
+	OWN_IS_WHOLE,
+	OWN_SKIPPED,
+	OWN_STACKS,
+	OWN_HOST,
+	OWN_BOOT_ID,
+	OWN_MISSED
+};
+enum { CLOCK_NUMBER = 1, CLOCK_TIME };
+enum { NAME_SYSTEM = 1, NAME_VERSION, NAME_RELEASE, NAME_MACHINE };
+enum { STATS_PHASE = 1, STATS_CPU };
+enum { COUNT_CPU = 1, COUNT_LOST = 3, COUNT_RECORDED = 9 };
+enum { DEFAULTS_SAMPLES = 12, SAMPLES_TIMEBASE = 1, TIMEBASE_FREQUENCY = 2 };
+
+#define COPY(array, text) copy_text(array, sizeof(array), (text).start, (text).size)
+
+void facts_init(struct facts *facts)
+{
+	*facts = (struct facts){ .counts = allocate(MAX_CPUS, sizeof(*facts->counts)),
+				 .start = UINT64_MAX };
+}
+
+void facts_destroy(struct facts *facts)
+{
+	free(facts->counts);
+}
+
+static void take_own(struct facts *facts, struct text message)
+{
+	const struct fields fields = fields_of(message);
+
+	facts->closing.is_whole = fields.value[OWN_IS_WHOLE];
+	facts->closing.skipped_markers = fields.value[OWN_SKIPPED];
+	facts->closing.missed_returns = fields.value[OWN_MISSED];
+	if (!fields_have(&fields, OWN_VERSION))
+		return;
+	facts->is_ours = true;
+	facts->format_version = fields.value[OWN_VERSION];
+	COPY(facts->info.system.nodename, fields.bytes[OWN_HOST]);
+	COPY(facts->info.boot_id, fields.bytes[OWN_BOOT_ID]);
+	for_each_field(field, message) {
+		for_each_event_type(type)
+			if (field.number == OWN_EVENT &&
+			    text_is(field.bytes, event_table[type].name))
+				facts->info.events |= RS_BIT(type);
+		for (enum rs_stack_kind kind = 0; kind < RS_STACK_KINDS; kind++)
+			if (field.number == OWN_STACKS &&
+			    text_is(field.bytes, stack_kind_names[kind]))
+				facts->info.stack_kinds |= 1u << kind;
+	}
+}
+
+static void take_clocks(struct trace_info *info, struct text message)
+{
+	for_each_field(field, message) {
+		const struct fields clock = fields_of(field.bytes);
+		const uint64_t time = clock.value[CLOCK_TIME] & INT64_MAX;
+
+		if (clock.value[CLOCK_NUMBER] == CLOCK_ID_BOOTTIME)
+			info->start_time = time;
+		if (clock.value[CLOCK_NUMBER] == CLOCK_ID_REALTIME)
+			info->start_realtime = time;
+		if (clock.value[CLOCK_NUMBER] == CLOCK_ID_MONOTONIC)
+			info->start_monotonic = time;
+	}
+}
+
+static void take_system(struct utsname *system, struct text message)
+{
+	const struct fields names = fields_of(fields_of(message).bytes[1]);
+
+	if (!names.present)
+		return;
+	COPY(system->sysname, names.bytes[NAME_SYSTEM]);
+	COPY(system->version, names.bytes[NAME_VERSION]);
+	COPY(system->release, names.bytes[NAME_RELEASE]);
+	COPY(system->machine, names.bytes[NAME_MACHINE]);
+}
+
+static void take_counts(struct facts *facts, struct text message)
+{
+	const uint64_t phase = fields_of(message).value[STATS_PHASE];
+
+	for_each_field(field, message) {
+		const struct fields fields = fields_of(field.bytes);
+		struct rs_cpu_count *count;
+
+		if (field.number != STATS_CPU || fields.value[COUNT_CPU] >= MAX_CPUS)
+			continue;
+		count = &facts->counts[fields.value[COUNT_CPU]];
+		*count = (struct rs_cpu_count){
+			.cpu = (uint32_t)fields.value[COUNT_CPU],
+			.recorded = fields.value[COUNT_RECORDED] -
+				    (phase == PHASE_END ? count->recorded : 0),
+			.lost = fields.value[COUNT_LOST] - (phase == PHASE_END ? count->lost : 0),
+		};
+		facts->closing.cpus = facts->counts;
+		if (phase == PHASE_END)
+			facts->closing.cpu_count = MAX(facts->closing.cpu_count, count->cpu + 1);
+	}
+}
+
+void facts_take(struct facts *facts, uint32_t number, struct text message)
+{
+	switch (number) {
+	case PACKET_RINGSIDE:
+		take_own(facts, message);
+		break;
+	case PACKET_CLOCKS:
+		if (!facts->info.start_realtime)
+			take_clocks(&facts->info, message);
+		break;
+	case PACKET_SYSTEM:
+		take_system(&facts->info.system, message);
+		break;
+	case PACKET_FTRACE_STATS:
+		take_counts(facts, message);
+		break;
+	case PACKET_DEFAULTS:
+		for_each_field(field, message)
+			if (field.number == DEFAULTS_SAMPLES)
+				facts->info.frequency =
+					(uint32_t)fields_of(
+						fields_of(field.bytes).bytes[SAMPLES_TIMEBASE])
+						.value[TIMEBASE_FREQUENCY];
+		break;
+	default:
+		break;
+	}
+}
+
+uint64_t facts_lost(const struct facts *facts)
+{
+	uint64_t lost = 0;
+
+	for (size_t cpu = 0; cpu < facts->closing.cpu_count; cpu++)
+		lost += facts->counts[cpu].lost;
+	return lost;
+}

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+/* --rotate: a series of files, each of which begins with the event after the last one's end. */
+#include <stdlib.h>
+
+#include "record/segment.h"
+#include "record/recording.h"
+#include "system/numbered_files.h"
+
+/* Few enough that a file overshoots by little, and enough that asking costs nothing. */
+#define EVENTS_PER_CHECK 256
+
+struct rotation {
+	struct series series;
+	struct roster roster;
+	struct position position;
+	struct writer *writer;
+	struct writer_totals finished;
+	uint64_t time; /* of the last event written */
+	uint64_t opening_size; /* of what this file repeats from the last */
+	size_t unchecked; /* events */
+};
+
+static int prepare(struct recording *recording)
+{
+	struct rotation *rotation = allocate(1, sizeof(*rotation));
+
+	recording->state = rotation;
+	roster_init(&rotation->roster);
+	position_init(&rotation->position, recording->info.cpu_limit);
+	return series_init(&rotation->series, recording->options.output);
+}
+
+static int open_part(struct recording *recording)
+{
+	struct rotation *rotation = recording->state;
+	struct series *series = &rotation->series;
+
+	if (series_create(series, &recording->file))
+		return -1;
+	if (recording->options.keep)
+		series_prune(series, recording->options.keep, 0);
+	free(recording->destination);
+	recording->destination = series->last == series->first ?
+					 NULL :
+					 format_text("%lu files, the last of them %s",
+						     series->last - series->first + 1,
+						     series->name);
+	rotation->writer = part_begin(recording->file.fd, &recording->info, rotation->time,
+				      &rotation->roster, &rotation->position);
+	return 0;
+}
+
+static int close_part(struct recording *recording)
+{
+	struct rotation *rotation = recording->state;
+
+	rotation->finished =
+		writer_totals_add(rotation->finished,
+				  part_end(rotation->writer, rotation->time, &rotation->position));
+	rotation->writer = NULL;
+	recording->totals = rotation->finished;
+	return output_file_close(&recording->file, rotation->finished.error);
+}
+
+static int begin(struct recording *recording)
+{
+	((struct rotation *)recording->state)->time = recording->capture.start_time;
+	return open_part(recording);
+}
+
+static int rotate(struct recording *recording)
+{
+	struct rotation *rotation = recording->state;
+	struct census census;
+
+	if (close_part(recording) || open_part(recording) ||
+	    census_take_memory(&census, recording->capture.device.fd, rotation->time))
+		return -1;
+	add_census_rss(rotation->writer, &census);
+	rotation->opening_size = writer_size(rotation->writer);
+	return 0;
+}
+
+/* However many tasks there are to name first, a file gets some events too. */
+static bool is_full(struct rotation *rotation, uint64_t limit)
+{
+	if (rotation->unchecked < EVENTS_PER_CHECK)
+		return false;
+	rotation->unchecked = 0;
+	return writer_size(rotation->writer) >= MAX(limit, rotation->opening_size + limit / 2);
+}
+
+/* Keeps what the next file must open with. */
+static void follow(struct rotation *rotation, const struct capture *capture,
+		   const struct event *event)
+{
+	position_take(&rotation->position, event);
+	if (roster_wants(event))
+		roster_take(&rotation->roster, event);
+	else if (event->type == RS_FREQUENCY)
+		roster_take_frequency(&rotation->roster, event);
+	else if (capture_census_follows(capture, event))
+		roster_expect_census(&rotation->roster, event->time);
+}
+
+static int take_round(struct recording *recording, bool flush, bool wants_snapshot)
+{
+	struct rotation *rotation = recording->state;
+	struct capture *capture = &recording->capture;
+	const struct event *events = capture->batch;
+
+	for (size_t count; (count = capture_take(capture));) {
+		if (events[0].time > rotation->time &&
+		    is_full(rotation, recording->options.rotate_size) && rotate(recording))
+			return -1;
+		rotation->time = events[count - 1].time;
+		rotation->unchecked += count;
+		for (size_t i = 0; i < count; i++)
+			follow(rotation, capture, &events[i]);
+		writer_add_all(rotation->writer, events, count);
+	}
+	if (flush) {
+		rotation->time = capture_catch_up(capture);
+		writer_flush(rotation->writer, rotation->time);
+	}
+	recording->totals = writer_totals_add(rotation->finished, writer_totals(rotation->writer));
+	return recording->totals.error ? -1 : 0;
+}
+
+static int finish(struct recording *recording)
+{
+	const struct rotation *rotation = recording->state;
+
+	if (rotation->writer)
+		take_round(recording, false, false);
+	return rotation->writer ? close_part(recording) : -1;
+}
+
+static void destroy(struct recording *recording)
+{
+	struct rotation *rotation = recording->state;
+
+	series_destroy(&rotation->series);
+	roster_destroy(&rotation->roster);
+	position_destroy(&rotation->position);
+	free(rotation);
+}
+
+const struct mode rotate_mode = { prepare, begin, take_round, finish, destroy };

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+#include "record/snapshot_job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "record/segment.h"
+#include "system/signals.h"
+
+/* What must be taken from the device before a child gives it up. */
+struct material {
+	struct window window;
+	struct census census;
+};
+
+static int gather(struct material *material, const struct recording *recording,
+		  struct flight *flight, uint64_t end)
+{
+	if (census_take_memory(&material->census, recording->capture.device.fd, end))
+		return -1;
+	window_open(&material->window, flight, end);
+	return 0;
+}
+
+static int encode(struct material *material, const struct trace_info *info,
+		  struct output_file *file, struct writer_totals *totals)
+{
+	struct window *window = &material->window;
+	const uint64_t start = MIN(window->flight->window_start, window->end);
+	uint64_t flushed = start;
+	struct position position;
+	const struct event *event;
+	struct writer *writer;
+
+	position_init(&position, info->cpu_limit);
+	while ((event = window_next(window)) && event->time <= start) {
+		position_take(&position, event);
+		if (event->type == RS_FREQUENCY)
+			roster_take_frequency(&window->flight->roster, event);
+	}
+	writer = part_begin(file->fd, info, start, &window->flight->roster, &position);
+	for (; event; event = window_next(window)) {
+		/* As a live capture does, which keeps the packets in order and memory flat. */
+		if (event->time - flushed > NS_PER_S) {
+			flushed = event->time;
+			writer_flush(writer, flushed);
+		}
+		position_take(&position, event);
+		writer_add(writer, event);
+	}
+	add_census_rss(writer, &material->census);
+	*totals = part_end(writer, window->end, &position);
+	position_destroy(&position);
+	window_close(window);
+
+	/* The symptom may be followed by a reset. */
+	if (!totals->error)
+		totals->error = output_file_sync(file);
+	return output_file_close(file, totals->error);
+}
+
+int write_window(struct recording *recording, struct flight *flight, uint64_t end,
+		 struct output_file *file, struct writer_totals *totals)
+{
+	struct material material;
+
+	if (gather(&material, recording, flight, end))
+		return -1;
+	return encode(&material, &recording->info, file, totals);
+}
+
+static int run_child(struct material *material, struct recording *recording,
+		     struct output_file *file, int outcome_fd)
+{
+	const uint64_t span = material->window.end -
+			      MIN(material->window.flight->window_start, material->window.end);
+	struct trace_info info = recording->info;
+	struct writer_totals totals;
+
+	/* If the collector is killed, the capture must still end. */
+	close(recording->capture.device.fd);
+	signals_forward_to(0);
+	setpriority(PRIO_PROCESS, 0, 0);
+	forget_errors();
+
+	info.context = control_open();
+	if (!info.context || encode(material, &info, file, &totals)) {
+		dprintf(outcome_fd, "%s\n", first_error());
+		return EXIT_FAILURE;
+	}
+	dprintf(outcome_fd, "Wrote the last %s to %s (%s).\n", format_duration(span).text,
+		file->name, format_size(totals.bytes).text);
+	return EXIT_SUCCESS;
+}
+
+int snapshot_job_start(struct snapshot_job *job, struct recording *recording, struct flight *flight,
+		       uint64_t end, struct output_file *file)
+{
+	struct material material;
+	int ends[2] = { -1, -1 }, error;
+	pid_t pid;
+
+	if (gather(&material, recording, flight, end))
+		return -1;
+	pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+	error = errno;
+	if (!pid)
+		_exit(run_child(&material, recording, file, ends[1]));
+
+	window_close(&material.window);
+	census_destroy(&material.census);
+	close(ends[1]);
+	if (pid < 0) {
+		close(ends[0]);
+		return fail(
+			"cannot start writing %s: %s.\nFree some memory, or give a smaller --flight.",
+			file->name, strerror(error));
+	}
+	*job = (struct snapshot_job){ .pid = pid, .outcome_fd = ends[0] };
+	return output_file_close(file, 0);
+}
+
+bool snapshot_job_reap(struct snapshot_job *job, bool wait)
+{
+	int status;
+
+	if (!job->pid || waitpid(job->pid, &status, wait ? 0 : WNOHANG) != job->pid)
+		return false;
+	job->pid = 0;
+	job->failed = status;
+	if (read(job->outcome_fd, job->outcome, sizeof(job->outcome) - 1) <= 0)
+		copy_text(job->outcome, sizeof(job->outcome),
+			  "the process that was writing the snapshot died.\n"
+			  "If memory is short, give a smaller --flight.\n",
+			  SIZE_MAX);
+	close(job->outcome_fd);
+	return true;
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+/* The plain recording: every event goes to one file, as it comes. */
+#include "record/recording.h"
+
+static int prepare(struct recording *recording)
+{
+	return output_file_prepare(&recording->file, recording->options.output);
+}
+
+static int begin(struct recording *recording)
+{
+	if (output_file_create(&recording->file))
+		return -1;
+	recording->state = writer_new(recording->file.fd, &recording->info);
+	return 0;
+}
+
+static int take_round(struct recording *recording, bool flush, bool wants_snapshot)
+{
+	struct capture *capture = &recording->capture;
+	struct writer *writer = recording->state;
+
+	for (size_t count; (count = capture_take(capture));)
+		writer_add_all(writer, capture->batch, count);
+	if (flush)
+		writer_flush(writer, capture_catch_up(capture));
+	recording->totals = writer_totals(writer);
+	return recording->totals.error ? -1 : 0;
+}
+
+static int finish(struct recording *recording)
+{
+	const struct capture *capture = &recording->capture;
+
+	take_round(recording, !capture->final.cpu_count, false);
+	writer_add_missed(recording->state, capture->final.missed_calls);
+	if (capture->final.cpu_count)
+		writer_finish(recording->state, capture->merge.time, capture->final.cpus,
+			      capture->final.cpu_count);
+	recording->totals = writer_totals(recording->state);
+	return output_file_close(&recording->file, recording->totals.error);
+}
+
+static void destroy(struct recording *recording)
+{
+	if (recording->state)
+		writer_free(recording->state);
+}
+
+const struct mode stream_mode = { prepare, begin, take_round, finish, destroy };

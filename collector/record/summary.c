@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+#include "record/summary.h"
+
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "model/allocations.h"
+
+void erase_progress(void)
+{
+	fputs("\r\033[K", stderr);
+}
+
+void show_progress(uint64_t elapsed, const struct module_status *status, uint64_t bytes)
+{
+	const struct rs_cpu_count total = module_status_total(status);
+
+	erase_progress();
+	fprintf(stderr, "Recording for %s: %s events, %s lost, %s. Ctrl-C stops. ",
+		format_duration(elapsed).text, format_count(total.recorded).text,
+		format_count(total.lost).text, format_size(bytes).text);
+}
+
+static void explain_loss(FILE *to, const struct module_status *final)
+{
+	const size_t most = 8;
+	size_t shown = 0;
+
+	fputs("Events were lost:", to);
+	for (size_t i = 0; i < final->cpu_count && shown <= most; i++) {
+		const struct rs_cpu_count *count = &final->cpus[i];
+
+		if (!count->lost)
+			continue;
+		if (shown++ == most)
+			fputs(" and more", to);
+		else
+			fprintf(to, "%s %s on CPU %u", shown > 1 ? ";" : "",
+				format_count(count->lost).text, count->cpu);
+	}
+	fprintf(to,
+		". The trace marks the gaps.\n"
+		"To lose none, raise --buffer from %s, choose fewer --events, or use a faster "
+		"--output.\n",
+		format_size(final->ring_size).text);
+}
+
+char *summarize(const struct module_status *final, uint64_t elapsed, const char *destination,
+		const struct writer_totals *totals)
+{
+	const struct rs_cpu_count total = module_status_total(final);
+	char *text;
+	size_t size;
+	FILE *to = open_memstream(&text, &size);
+
+	if (!to)
+		out_of_memory();
+	fprintf(to, "Recorded %s events in %s, and lost %s.\n", format_count(total.recorded).text,
+		format_duration(elapsed).text, format_count(total.lost).text);
+	if (total.lost)
+		explain_loss(to, final);
+	if (totals->untracked_allocations)
+		fprintf(to,
+			"The \"Outstanding\" counters leave out %s allocations: they follow at most "
+			"%s at once.\n",
+			format_count(totals->untracked_allocations).text,
+			format_count(MAX_TRACKED_ALLOCATIONS).text);
+	if (totals->malformed_markers)
+		fprintf(to,
+			"Skipped %s malformed markers. Their form is shown by: ringside mark --help\n",
+			format_count(totals->malformed_markers).text);
+	if (totals->excess_markers)
+		fprintf(to,
+			"Skipped %s markers past a limit: %d nested slices in a thread, or %d tracks "
+			"or open async slices in a process.\n",
+			format_count(totals->excess_markers).text, MAX_MARKER_DEPTH,
+			MAX_MARKER_NAMES);
+	if (totals->missed_returns)
+		fprintf(to,
+			"Missed the returns of %s probed calls: they were jumped out of, or too many were "
+			"open at once.\n",
+			format_count(totals->missed_returns).text);
+	fprintf(to, "Wrote %s to %s, using %s of CPU time.\n", format_size(totals->bytes).text,
+		destination, format_duration(read_clock(CLOCK_PROCESS_CPUTIME_ID)).text);
+	if (!totals->error)
+		fputs("Open it at https://ui.perfetto.dev\n", to);
+	else if (totals->bytes)
+		fputs("The trace is cut short. What it holds opens at https://ui.perfetto.dev\n",
+		      to);
+	if (fclose(to))
+		out_of_memory();
+	return text;
+}

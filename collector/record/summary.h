@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* What `record` tells the user, while it runs and at the end. */
+#ifndef RECORD_SUMMARY_H
+#define RECORD_SUMMARY_H
+
+#include "capture/control.h"
+
+#include "writer/writer.h"
+
+void show_progress(uint64_t elapsed, const struct module_status *status, uint64_t bytes);
+void erase_progress(void);
+
+/* Returns text for the caller to free. */
+char *summarize(const struct module_status *final, uint64_t elapsed, const char *destination,
+		const struct writer_totals *totals);
+
+#endif

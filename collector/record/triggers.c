@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: MIT
+#include "record/triggers.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/units.h"
+#include "model/markers.h"
+
+#define EXAMPLES "wakeup:5ms, wakeup:5ms:THREAD, irq:1ms, block:100ms, oom or marker:NAME"
+
+static const struct {
+	const char *word;
+	bool has_threshold;
+	bool has_name;
+	enum rs_type event;
+} symptoms[] = {
+	[SYMPTOM_WAKEUP] = { "wakeup", true, true, RS_WAKING },
+	[SYMPTOM_IRQ] = { "irq", true, false, RS_IRQ_ENTRY },
+	[SYMPTOM_BLOCK] = { "block", true, false, RS_BLOCK_ISSUE },
+	[SYMPTOM_OOM] = { "oom", false, false, RS_OOM_KILL },
+	[SYMPTOM_MARKER] = { "marker", false, true, RS_MARKER },
+};
+
+struct watched_cpu {
+	bool is_blind;
+	uint64_t irq_since; /* of the outermost handler */
+	uint32_t irq_depth;
+};
+
+static int parse_threshold(struct trigger *trigger, struct text typed)
+{
+	char time[64];
+
+	copy_text(time, sizeof(time), typed.start, typed.size);
+	if (!parse_duration(time, &trigger->threshold) || !trigger->threshold)
+		return fail("--trigger '%s' needs a time, with a unit.\nGive one as in %s:5ms.",
+			    trigger->text, symptoms[trigger->symptom].word);
+	return 0;
+}
+
+int trigger_parse(struct trigger *trigger, const char *text)
+{
+	struct text rest = text_of(text + strspn(text, " "));
+	const struct text word = text_split(&rest, ':');
+	size_t kind = 0;
+
+	while (kind < ARRAY_SIZE(symptoms) &&
+	       (word.size != strlen(symptoms[kind].word) ||
+		strncasecmp(word.start, symptoms[kind].word, word.size) != 0))
+		kind++;
+	if (kind == ARRAY_SIZE(symptoms) || strlen(text) > RS_MAX_MARKER)
+		return fail("unknown --trigger '%.60s'.\nGive one such as " EXAMPLES ".", text);
+
+	*trigger = (struct trigger){ .symptom = kind, .text = text };
+	if (symptoms[kind].has_threshold && parse_threshold(trigger, text_split(&rest, ':')))
+		return -1;
+	if (rest.size && !symptoms[kind].has_name)
+		return fail("--trigger '%s' has too many parts.\nGive one such as " EXAMPLES ".",
+			    text);
+	trigger->name = rest.size ? rest.start : NULL;
+	return 0;
+}
+
+uint64_t trigger_events(const struct trigger *trigger)
+{
+	return rs_with_needs(RS_BIT(symptoms[trigger->symptom].event));
+}
+
+void watcher_init(struct watcher *watcher, const struct trigger *triggers, size_t count,
+		  uint32_t cpu_limit, event_taker *fire, void *context)
+{
+	*watcher = (struct watcher){
+		.triggers = triggers,
+		.count = count,
+		.fire = fire,
+		.context = context,
+		.cpus = allocate(cpu_limit, sizeof(*watcher->cpus)),
+		.cpu_limit = cpu_limit,
+	};
+	tasks_init(&watcher->tasks);
+	map_init(&watcher->requests);
+}
+
+void watcher_destroy(struct watcher *watcher)
+{
+	tasks_destroy(&watcher->tasks);
+	map_destroy_and_free(&watcher->requests);
+	free(watcher->cpus);
+}
+
+/* The kernel keeps only the start of a thread's name. */
+static bool name_matches(const struct trigger *trigger, const char *name)
+{
+	const size_t kept = trigger->symptom == SYMPTOM_WAKEUP ? RS_COMM_SIZE - 1 : SIZE_MAX;
+
+	return !trigger->name || !strncmp(trigger->name, name, kept) ||
+	       !fnmatch(trigger->name, name, 0);
+}
+
+/* Returns whether a trigger fired. */
+static bool check(struct watcher *watcher, enum symptom symptom, const struct event *at,
+		  uint64_t since, uint32_t tid, const char *name)
+{
+	const struct rs_trigger fields = { .latency = at->time - MIN(since, at->time), .tid = tid };
+
+	for (size_t i = 0; i < watcher->count; i++) {
+		const struct trigger *trigger = &watcher->triggers[i];
+
+		if (trigger->symptom != symptom || fields.latency < trigger->threshold ||
+		    !name_matches(trigger, name))
+			continue;
+		watcher->fire(watcher->context,
+			      &(struct event){ .time = at->time,
+					       .cpu = at->cpu,
+					       .type = RS_TRIGGER,
+					       .is_made_up = true,
+					       .trigger = &fields,
+					       .text = trigger->text,
+					       .text_size = (uint32_t)strlen(trigger->text) });
+		return true;
+	}
+	return false;
+}
+
+/* A wait that spans a loss, a suspend or an unplugged CPU proves nothing. */
+static void forget_waits(struct watcher *watcher)
+{
+	map_for_each(&watcher->tasks.by_tid, entry) {
+		struct task *task = entry->pointer;
+
+		task->woken_at = 0;
+		task->is_running = false;
+	}
+	map_for_each(&watcher->requests, entry)
+		*(uint64_t *)entry->pointer = 0;
+	for (uint32_t cpu = 0; cpu < watcher->cpu_limit; cpu++)
+		watcher->cpus[cpu].irq_depth = 0;
+}
+
+static void take_state(struct watcher *watcher, const struct event *event)
+{
+	struct watched_cpu *cpu = &watcher->cpus[event->cpu];
+	const bool is_blind = event->state->shed > RS_TIER_DEVICE;
+
+	if (is_blind || cpu->is_blind || event->state->status != RS_CPU_RECORDING)
+		forget_waits(watcher);
+	watcher->blind_cpus += is_blind - cpu->is_blind;
+	cpu->is_blind = is_blind;
+	tasks_get(&watcher->tasks, event->tid)->is_running = event->state->status ==
+							     RS_CPU_RECORDING;
+}
+
+static void take_identity(struct watcher *watcher, const struct event *event)
+{
+	struct task *task = tasks_get(&watcher->tasks, event->task->tid);
+
+	if (event->type == RS_TASK_FREE && task->tid && !task_is_other_than(task, event->task)) {
+		tasks_remove(&watcher->tasks, task);
+	} else if (event->type != RS_TASK_FREE) {
+		task->tgid = event->task->tgid;
+		task->birth = event->task->birth;
+		tasks_rename(&watcher->tasks, task, event->task->comm);
+	}
+}
+
+static void take_switch(struct watcher *watcher, const struct event *event)
+{
+	struct task *prev = tasks_get(&watcher->tasks, event->tid);
+	struct task *next = tasks_get(&watcher->tasks, event->switched->next_tid);
+
+	prev->is_running = false;
+	prev->woken_at = 0;
+	if (next->woken_at)
+		check(watcher, SYMPTOM_WAKEUP, event, next->woken_at, next->tid, next->name);
+	next->woken_at = 0;
+	next->is_running = true;
+}
+
+static void take_request(struct watcher *watcher, const struct event *event)
+{
+	struct map_entry *entry = map_insert(&watcher->requests, MAX(event->request->id, 1));
+	uint64_t *since = entry->pointer;
+
+	if (!since)
+		entry->pointer = since = allocate(1, sizeof(*since));
+	/* Passed-through commands can end with no completion event. */
+	if (event->type == RS_BLOCK_ISSUE) {
+		if (!*since && event->request->op != RS_OP_OTHER)
+			*since = event->time;
+	} else if (event->completion->bytes >= event->request->bytes) {
+		if (*since)
+			check(watcher, SYMPTOM_BLOCK, event, *since, 0, "");
+		*since = 0;
+	}
+}
+
+static void take_marker(struct watcher *watcher, const struct event *event)
+{
+	char name[RS_MAX_MARKER + 1];
+	struct marker marker;
+
+	if (!marker_parse(&marker, (struct text){ event->text, event->text_size },
+			  event->marker->is_cut) ||
+	    marker.kind == MARKER_END || marker.kind == MARKER_ASYNC_END)
+		return;
+	copy_text(name, sizeof(name), marker.name.start, marker.name.size);
+	check(watcher, SYMPTOM_MARKER, event, event->time, event->tid, name);
+}
+
+/* The events that begin or end a wait. */
+static void take_wait(struct watcher *watcher, const struct event *event)
+{
+	struct watched_cpu *cpu = &watcher->cpus[event->cpu];
+	struct task *task;
+
+	switch (event->type) {
+	case RS_WAKING:
+		task = tasks_get(&watcher->tasks, event->waking->tid);
+		if (!task->is_running && !task->woken_at && task->tid)
+			task->woken_at = event->time;
+		break;
+	case RS_SWITCH:
+		take_switch(watcher, event);
+		break;
+	case RS_IRQ_ENTRY:
+	case RS_TIMER_ENTRY:
+	case RS_IPI_ENTRY:
+		if (!cpu->irq_depth++)
+			cpu->irq_since = event->time;
+		break;
+	case RS_IRQ_EXIT:
+	case RS_TIMER_EXIT:
+	case RS_IPI_EXIT:
+		if (cpu->irq_depth && !--cpu->irq_depth)
+			check(watcher, SYMPTOM_IRQ, event, cpu->irq_since, 0, "");
+		break;
+	case RS_BLOCK_ISSUE:
+	case RS_BLOCK_COMPLETE:
+		take_request(watcher, event);
+		break;
+	default:
+		break;
+	}
+}
+
+void watcher_take(struct watcher *watcher, const struct event *event)
+{
+	if (event_describes_task(event->type))
+		take_identity(watcher, event);
+	else if (event->type == RS_CPU_STATE)
+		take_state(watcher, event);
+	else if (event->type == RS_SLEEP)
+		forget_waits(watcher);
+	else if (event->type == RS_MARKER)
+		take_marker(watcher, event);
+	else if (event->type == RS_OOM_KILL)
+		check(watcher, SYMPTOM_OOM, event, event->time, event->victim->tid, "");
+	else if (!watcher->blind_cpus)
+		take_wait(watcher, event);
+}
+
+void watcher_catch_up(struct watcher *watcher, uint64_t time)
+{
+	const struct event now = { .time = time };
+
+	/* Sooner, and the wait's end would more likely be what fires, with its true length. */
+	map_for_each(&watcher->tasks.by_tid, entry) {
+		struct task *task = entry->pointer;
+
+		if (task->woken_at && time > task->woken_at + NS_PER_S &&
+		    check(watcher, SYMPTOM_WAKEUP, &now, task->woken_at, task->tid, task->name))
+			task->woken_at = 0;
+	}
+	map_for_each(&watcher->requests, entry) {
+		uint64_t *since = entry->pointer;
+
+		if (*since && time > *since + NS_PER_S &&
+		    check(watcher, SYMPTOM_BLOCK, &now, *since, 0, ""))
+			*since = 0;
+	}
+}

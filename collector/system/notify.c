@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+#include "system/notify.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/base.h"
+
+/* sd_notify(3) is one datagram, and asks programs not to link a library for it. */
+void notify_ready(void)
+{
+	static const char message[] = "READY=1";
+	const char *name = getenv("NOTIFY_SOCKET");
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	const size_t size = name ? strlen(name) : 0;
+	int fd;
+
+	if (!size || size >= sizeof(address.sun_path) || !strchr("/@", name[0]))
+		return;
+	memcpy(address.sun_path, name, size);
+	if (name[0] == '@')
+		address.sun_path[0] = '\0';
+
+	fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || sendto(fd, message, sizeof(message) - 1, 0, (struct sockaddr *)&address,
+			     (socklen_t)(offsetof(struct sockaddr_un, sun_path) + size)) < 0)
+		warn("cannot tell systemd that recording has begun: %s.", strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	unsetenv("NOTIFY_SOCKET");
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Where a CPU's record begins and ends: the start, a loss, hotplug, suspend, the stop.
+ * Perfetto repairs nothing at a gap, so each group closes what it has open.
+ */
+#include <stdio.h>
+
+#include "writer/groups.h"
+
+static const struct {
+	enum rs_tier tier;
+	event_writer *interrupt;
+} across_cpus[] = {
+	{ RS_TIER_DEVICE, block_interrupt },
+	{ RS_TIER_BULK, alloc_interrupt },
+};
+
+/* The chosen events that this state drops. */
+static uint64_t events_shed(const struct writer *writer, const struct rs_cpu_state *state)
+{
+	uint64_t events = 0;
+
+	for_each_event_type(type)
+		if (rs_format(type).tier < state->shed && state->status != RS_CPU_STOPPED)
+			events |= RS_BIT(type);
+	return events & writer->info.events;
+}
+
+/* Stacks and calls are of the lowest tier, but are no events that can be chosen. */
+static bool sheds_stacks(const struct writer *writer, const struct rs_cpu_state *state)
+{
+	return state->shed && state->status != RS_CPU_STOPPED &&
+	       (writer->info.stack_kinds || writer->info.probes[0].name);
+}
+
+static void list_groups(uint64_t events, char *list, size_t room)
+{
+	size_t size = strlen(list);
+
+	for_each_event_type(type) {
+		const char *group = event_table[type].group;
+
+		if (!(events & RS_BIT(type)))
+			continue;
+		events &= ~events_in_group(group);
+		size += (size_t)snprintf(list + size, room - size, "%s%s", size ? "," : "",
+					 strcmp(group, GROUP_ALWAYS) ? group : "names");
+	}
+}
+
+static struct mark begin_gap_mark(struct writer *writer, struct cpu *cpu, uint64_t time,
+				  enum mark_type type)
+{
+	/* A group of its own, or the UI would fold it away among the counters. */
+	if (!writer->gap_group)
+		writer->gap_group = tracks_add(&writer->tracks, time, 0, "Lost events");
+	if (!cpu->gap_track)
+		cpu->gap_track = tracks_add(&writer->tracks, time, writer->gap_group,
+					    "Lost events Cpu %u", cpu->number);
+	if (type != MARK_END)
+		bundle_of(writer, cpu)->follows_loss = true;
+	return mark_begin(&writer->tracks, SEQUENCE_RECORDED, time, cpu->gap_track, type,
+			  type == MARK_END ? WORD_NONE : WORD_EVENTS_LOST);
+}
+
+static void show_loss(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const bool was_shed = events_shed(writer, &cpu->state) || sheds_stacks(writer, &cpu->state);
+	const uint64_t shed = events_shed(writer, event->state);
+	const uint64_t lost = event->state->lost - cpu->state.lost;
+	struct mark mark;
+
+	/* A record that found its ring busy is lost outside any gap. */
+	if (was_shed || lost) {
+		mark = begin_gap_mark(writer, cpu, event->time, was_shed ? MARK_END : MARK_INSTANT);
+		mark_number(&mark, WORD_LOST, (int64_t)lost);
+		mark_end(&mark);
+	}
+	if (shed || sheds_stacks(writer, event->state)) {
+		char groups[256] = "";
+
+		if (sheds_stacks(writer, event->state))
+			copy_text(groups, sizeof(groups),
+				  writer->info.stack_kinds ? "stacks" : "probes", SIZE_MAX);
+		list_groups(shed, groups, sizeof(groups));
+		mark = begin_gap_mark(writer, cpu, event->time, MARK_BEGIN);
+		mark_text(&mark, WORD_GROUPS, groups);
+		mark_end(&mark);
+	}
+}
+
+static void show_offline(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const bool is_offline = event->state->status == RS_CPU_OFFLINE;
+	struct mark mark;
+
+	if (is_offline == (cpu->state.status == RS_CPU_OFFLINE))
+		return;
+	if (!cpu->offline_track)
+		cpu->offline_track = tracks_add(&writer->tracks, event->time, 0, "Hotplug Cpu %u",
+						cpu->number);
+	mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, cpu->offline_track,
+			  is_offline ? MARK_BEGIN : MARK_END,
+			  is_offline ? WORD_OFFLINE : WORD_NONE);
+	mark_end(&mark);
+}
+
+/* Nothing happens on an offline CPU, so only here can other CPUs' pairs go wrong. */
+static bool hides(const struct rs_cpu_state *state, enum rs_tier tier)
+{
+	return state->status == RS_CPU_STOPPED || tier < state->shed;
+}
+
+static void count_gaps(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(across_cpus); i++)
+		if (!writer->gaps[across_cpus[i].tier] && hides(event->state, across_cpus[i].tier))
+			across_cpus[i].interrupt(writer, cpu, event);
+	for (enum rs_tier tier = 0; tier < RS_TIERS; tier++) {
+		if (tier <= RS_TIER_SCHED && !writer->gaps[tier] && hides(event->state, tier))
+			threads_interrupt(writer, event->time, tier);
+		writer->gaps[tier] += hides(event->state, tier) - hides(&cpu->state, tier);
+	}
+}
+
+void write_cpu_state(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_cpu_state *state = event->state;
+	const uint8_t blind = state->status == RS_CPU_RECORDING ? state->shed : RS_TIERS;
+
+	if (writer->info.is_continuation && cpu->state.status == RS_CPU_UNSEEN)
+		cpu->state.lost = state->lost;
+	if (cpu->blind <= RS_TIER_DEVICE && blind > RS_TIER_DEVICE)
+		irq_interrupt(writer, cpu, event);
+	if (cpu->blind <= RS_TIER_SCHED && blind > RS_TIER_SCHED)
+		sched_interrupt(writer, cpu, event->time, state->status);
+	if (cpu->blind > RS_TIER_SCHED && blind <= RS_TIER_SCHED)
+		sched_resume(writer, cpu, event, state->prio);
+	/* The source now lists the tasks again. Whoever it leaves out has died. */
+	if (cpu->state.shed > RS_TIER_IDENTITY && state->shed <= RS_TIER_IDENTITY)
+		writer->tasks.census++;
+
+	if (state->status == RS_CPU_STOPPED && writer->is_asleep) {
+		mark_cut(&writer->tracks, event->time, writer->sleep_track);
+		writer->is_asleep = false;
+	}
+
+	count_gaps(writer, cpu, event);
+	show_loss(writer, cpu, event);
+	show_offline(writer, cpu, event);
+	cpu->state = *state;
+	cpu->blind = blind;
+}
+
+/* The other CPUs are offline or idle, so only this one's thread would seem to run on. */
+void write_sleep(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const bool is_start = event->phase->is_start;
+	struct mark mark;
+
+	if (is_start == writer->is_asleep)
+		return;
+	writer->is_asleep = is_start;
+	if (!writer->sleep_track)
+		writer->sleep_track = tracks_add(
+			&writer->tracks, event->time,
+			tracks_add(&writer->tracks, event->time, 0, "Suspend"), "System suspended");
+	mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, writer->sleep_track,
+			  is_start ? MARK_BEGIN : MARK_END, is_start ? WORD_SUSPENDED : WORD_NONE);
+	mark_end(&mark);
+
+	if (cpu->blind > RS_TIER_SCHED)
+		return;
+	if (is_start) {
+		irq_interrupt(writer, cpu, event);
+		sched_interrupt(writer, cpu, event->time, RS_CPU_RECORDING);
+	} else {
+		sched_resume(writer, cpu, event, DEFAULT_PRIO);
+	}
+}

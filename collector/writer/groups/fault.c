@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A fault is written when it ends, since only then is its kind known. One that
+ * never ends was refused or was spurious, and getrusage() does not count it either.
+ */
+#include "writer/groups.h"
+
+#define SMALLEST_PAGE 4096
+#define LARGEST_PAGE 65536
+
+static void hold_mapping(struct activity *activity, const struct event *event)
+{
+	activity->fault.offset = event->fault->offset + activity->fault.address -
+				 event->fault->address;
+	activity->fault.has_mapping = event->fault->has_mapping;
+	hold_text(&activity->mapped, (struct text){ event->text, event->text_size });
+}
+
+static void hold_fault(struct activity *activity, const struct event *event)
+{
+	activity->fault_time = event->time;
+	activity->fault = *event->fault;
+	hold_mapping(activity, event);
+}
+
+void write_fault_begin(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct activity *activity = activity_of(writer, event->time,
+						tasks_get(&writer->tasks, event->tid));
+
+	if (activity)
+		hold_fault(activity, event);
+}
+
+static void write_fault(struct writer *writer, const struct activity *activity, uint64_t time,
+			enum mark_type type, enum word name)
+{
+	static const enum word accesses[RS_ACCESSES] = {
+		[RS_ACCESS_READ] = WORD_READ,
+		[RS_ACCESS_WRITE] = WORD_WRITE,
+		[RS_ACCESS_EXECUTE] = WORD_EXECUTE,
+	};
+	const struct rs_fault *fault = &activity->fault;
+	const uint32_t path = activity->mapped.size ?
+				      tracks_intern(&writer->tracks, time, INTERNED_VALUE,
+						    held_text(&activity->mapped)) :
+				      0;
+	struct mark mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, time,
+				      activity->stack.track, type, name);
+
+	/* Not as a pointer: in a browser, Perfetto keeps only 32 bits of one. */
+	mark_number(&mark, WORD_ADDRESS, (int64_t)fault->address);
+	if (fault->access < RS_ACCESSES && accesses[fault->access])
+		mark_interned(&mark, WORD_ACCESS, accesses[fault->access]);
+	if (path) {
+		mark_interned(&mark, WORD_PATH, path);
+		mark_number(&mark, WORD_OFFSET, (int64_t)fault->offset);
+	}
+	if (!fault->has_mapping)
+		mark_flag(&mark, WORD_MAPPING_UNKNOWN);
+	mark_end(&mark);
+}
+
+/* As a fault ends, ARM's kernels may give only its page. */
+static bool is_same_fault(uint64_t begun, uint64_t ended)
+{
+	return ended == begun || (ended % SMALLEST_PAGE == 0 && begun - ended < LARGEST_PAGE);
+}
+
+void write_fault_end(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct activity *activity = activity_of(writer, event->time,
+						tasks_get(&writer->tasks, event->tid));
+
+	if (!activity)
+		return;
+	if (!activity->fault_time || !is_same_fault(activity->fault.address, event->fault->address))
+		hold_fault(activity, event);
+	else if (event->fault->has_mapping)
+		hold_mapping(activity, event);
+
+	if (!event->fault->is_major) {
+		write_fault(writer, activity, activity->fault_time, MARK_INSTANT, WORD_MINOR_FAULT);
+	} else if (writer->gaps[RS_TIER_BULK]) {
+		write_fault(writer, activity, activity->fault_time, MARK_INSTANT, WORD_MAJOR_FAULT);
+	} else {
+		write_fault(writer, activity, activity->fault_time, MARK_BEGIN, WORD_MAJOR_FAULT);
+		mark_close(&writer->tracks, event->time, activity->stack.track);
+	}
+	activity->fault_time = 0;
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+/* A slice for each call of a probed function. */
+#include "perfetto/frames.h"
+#include "writer/groups.h"
+
+static const struct probed_function *function_of(const struct writer *writer, uint16_t probe)
+{
+	return probe < RS_MAX_PROBES && writer->info.probes[probe].name ?
+		       &writer->info.probes[probe] :
+		       NULL;
+}
+
+/* A tail call returns to the same place as its caller, so the id alone will not do. */
+static uint64_t key_of(uint64_t id, uint16_t probe)
+{
+	return id * RS_MAX_PROBES + probe;
+}
+
+/* Calls that are left by longjmp() or an exception never return. */
+static void count_missed(struct writer *writer, const struct slice_stack *stack, int place)
+{
+	for (; place >= 0 && place < (int)stack->depth; place++)
+		writer->totals.missed_returns += stack->slices[place].began_by == RS_CALL;
+}
+
+/* Returns the place of the first open call that this one shows to be over, or -1. */
+static int first_left(const struct writer *writer, const struct slice_stack *stack,
+		      const struct rs_call *call)
+{
+	const bool is_by_stack_pointer = !writer->info.probes[call->probe].is_in_kernel;
+
+	for (uint32_t place = 0; place < stack->depth; place++) {
+		const uint64_t key = stack->slices[place].key;
+
+		if (stack->slices[place].began_by == RS_CALL &&
+		    (key == key_of(call->id, call->probe) ||
+		     (is_by_stack_pointer &&
+		      !writer->info.probes[key % RS_MAX_PROBES].is_in_kernel &&
+		      key < key_of(call->id, 0))))
+			return (int)place;
+	}
+	return -1;
+}
+
+void write_call(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_call *call = event->call;
+	const struct probed_function *function = function_of(writer, call->probe);
+	struct slice_stack *stack = stack_in_use(writer, cpu, event, call->irq_context);
+	const int earlier = function ? first_left(writer, stack, call) : -1;
+	const uint32_t frames = stack_of(writer, cpu, event, RS_STACK_PROBE, call->irq_context);
+	struct tracks *tracks = &writer->tracks;
+	uint32_t name, caller;
+	struct mark mark;
+
+	if (!function)
+		return;
+	count_missed(writer, stack, earlier);
+	stack_cut(writer, stack, event->time, earlier);
+	writer->totals.missed_returns += stack->depth == MAX_OPEN_SLICES;
+
+	name = tracks_intern_once(tracks, event->time, INTERNED_NAME, function->name,
+				  &writer->probe_names[call->probe]);
+	caller = tracks_intern_stack(
+		tracks, event->time,
+		resolve_caller(&writer->resolver,
+			       function->is_in_kernel ? 0 :
+							tasks_get(&writer->tasks, event->tid)->tgid,
+			       call->caller));
+	mark = call->has_return ?
+		       stack_begin(writer, stack, event, key_of(call->id, call->probe), name) :
+		       mark_begin(tracks, SEQUENCE_RECORDED, event->time, stack->track,
+				  MARK_INSTANT, name);
+	mark_category(&mark, WORD_PROBE);
+	for (size_t i = 0; i < ARRAY_SIZE(call->args); i++)
+		mark_number(&mark, WORD_ARG0 + i, (int64_t)call->args[i]);
+	mark_interned(&mark, WORD_CALLER, caller);
+	if (frames)
+		mark_interned(&mark, WORD_STACK, frames);
+	mark_end(&mark);
+}
+
+void write_return(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_return *returned = event->returned;
+	struct slice_stack *stack = stack_in_use(writer, cpu, event, returned->irq_context);
+	const int place = stack_find(stack, RS_CALL, key_of(returned->id, returned->probe));
+	struct mark mark;
+
+	if (place < 0)
+		return;
+	count_missed(writer, stack, place + 1);
+	mark = stack_end(writer, stack, event->time, place);
+	mark_number(&mark, WORD_RET, returned->result);
+	mark_end(&mark);
+}

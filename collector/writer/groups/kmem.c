@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+#include "writer/groups.h"
+
+uint64_t memory_group(struct writer *writer, uint64_t time)
+{
+	if (!writer->memory_group)
+		writer->memory_group = tracks_add(&writer->tracks, time, 0, "Memory");
+	return writer->memory_group;
+}
+
+static void sample(struct writer *writer, struct counter *counter, const char *name, uint64_t time,
+		   uint64_t bytes)
+{
+	if (!counter->track)
+		*counter = counter_add(&writer->tracks, SEQUENCE_RECORDED, time,
+				       memory_group(writer, time), UNIT_BYTES, "%s", name);
+	counter_sample(&writer->tracks, counter, time, (int64_t)bytes);
+}
+
+void write_memory(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	static const char *const level_names[RS_LEVELS] = {
+		[RS_LEVEL_FREE] = "Memory free",
+		[RS_LEVEL_FILE] = "Memory in page cache",
+		[RS_LEVEL_ANON] = "Memory in anonymous pages",
+		[RS_LEVEL_SLAB] = "Memory in slab",
+	};
+	static const char *const sum_names[RS_SUMS] = {
+		[RS_SUM_PAGES_ALLOCATED] = "Total pages allocated",
+		[RS_SUM_PAGES_FREED] = "Total pages freed",
+		[RS_SUM_SLAB_ALLOCATED] = "Total slab allocated",
+	};
+
+	for (enum rs_level level = 0; level < RS_LEVELS; level++)
+		sample(writer, &writer->level_counters[level], level_names[level], event->time,
+		       event->memory->level[level] << 10);
+	if (writer->info.is_continuation && !cpu->has_sums)
+		memcpy(cpu->sums, event->memory->sum, sizeof(cpu->sums));
+	cpu->has_sums = true;
+	for (enum rs_sum sum = 0; sum < RS_SUMS; sum++) {
+		writer->sums[sum] += event->memory->sum[sum] - cpu->sums[sum];
+		cpu->sums[sum] = event->memory->sum[sum];
+		sample(writer, &writer->sum_counters[sum], sum_names[sum], event->time,
+		       writer->sums[sum]);
+	}
+}
+
+void kmem_flush(struct writer *writer)
+{
+	for (enum rs_level level = 0; level < RS_LEVELS; level++)
+		counter_flush(&writer->tracks, &writer->level_counters[level]);
+	for (enum rs_sum sum = 0; sum < RS_SUMS; sum++)
+		counter_flush(&writer->tracks, &writer->sum_counters[sum]);
+}
+
+/* Only what has changed, so that a process without swap has no track for it. */
+static void write_process_stats(struct writer *writer, uint64_t time, const struct task *process,
+				const uint32_t *kib)
+{
+	static const uint8_t fields[RS_RSS_KINDS] = { [RS_RSS_FILE] = MEMORY_FILE,
+						      [RS_RSS_ANON] = MEMORY_ANON,
+						      [RS_RSS_SHMEM] = MEMORY_SHMEM,
+						      [RS_RSS_SWAP] = MEMORY_SWAP };
+	const struct listed entry = listed_begin(&writer->output, time, PACKET_PROCESS_STATS,
+						 STATS_PROCESS, MAX_SMALL_ENTRY);
+	uint8_t *to = wire_number(entry.fields, MEMORY_PID, process->tid);
+
+	to = wire_number(to, MEMORY_RSS,
+			 (uint64_t)kib[RS_RSS_FILE] + kib[RS_RSS_ANON] + kib[RS_RSS_SHMEM]);
+	for (enum rs_rss_kind kind = 0; kind < RS_RSS_KINDS; kind++)
+		if (kib[kind] != process->rss_kib[kind])
+			to = wire_number(to, fields[kind], kib[kind]);
+	listed_end(&writer->output, &entry, to);
+}
+
+void write_rss(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct task *process = tasks_owner_of(&writer->tasks, event->rss->mm);
+
+	/* The census reports memory whether or not it was asked for. */
+	if (!process || !writer_has(writer, RS_RSS))
+		return;
+	if (memcmp(process->rss_kib, event->rss->kib, sizeof(process->rss_kib)) != 0) {
+		write_process_stats(writer, event->time, process, event->rss->kib);
+		memcpy(process->rss_kib, event->rss->kib, sizeof(process->rss_kib));
+	}
+	if (event->rss->is_gone)
+		tasks_set_mm(&writer->tasks, process, 0);
+}
+
+void write_reclaim_begin(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct slice_stack *stack = stack_in_use(writer, cpu, event, false);
+	struct mark mark = stack_begin(writer, stack, event, 0, WORD_RECLAIM);
+
+	mark_number(&mark, WORD_ORDER, event->reclaim_begin->order);
+	mark_number(&mark, WORD_GFP_FLAGS, event->reclaim_begin->gfp);
+	mark_end(&mark);
+}
+
+void write_reclaim_end(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct slice_stack *stack = stack_in_use(writer, cpu, event, false);
+	const int place = stack_find(stack, RS_RECLAIM_BEGIN, 0);
+	struct mark mark;
+
+	if (place < 0)
+		return;
+	mark = stack_end(writer, stack, event->time, place);
+	mark_number(&mark, WORD_RECLAIMED, event->reclaim_end->pages);
+	mark_end(&mark);
+}
+
+void write_oom_kill(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct bundle *bundle = bundle_of(writer, cpu);
+	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_VICTIM);
+
+	bundle_end_message(bundle, wire_number(to, VICTIM_PID, event->victim->tid));
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+/* A slice from where a thread blocks to its waking, with its stack and its waker's. */
+#include <stdlib.h>
+
+#include "perfetto/frames.h"
+#include "writer/groups.h"
+
+#define STATES_OF_WAITING 0x3
+
+/* What ended a wait. */
+struct ending {
+	uint64_t time;
+	struct cpu *cpu; /* NULL if the wait is cut */
+	const struct event *waking; /* may be NULL */
+	const struct raw_stack *waker_stack; /* may be NULL */
+};
+
+/* This names the function on Perfetto's own track of the thread's states. */
+static void write_reason(struct writer *writer, const struct task *task, struct callstack *stack,
+			 const struct ending *ending)
+{
+	struct cpu *cpu = ending->cpu ? ending->cpu : writer->cpus;
+	const uint32_t symbol = tracks_intern_once(&writer->tracks, ending->time, INTERNED_SYMBOL,
+						   stack->blocker, &stack->interned_blocker);
+	struct bundle *bundle = bundle_of(writer, cpu);
+	uint8_t *to = bundle_begin_message(bundle, ending->time - 1, cpu->running->tid,
+					   FTRACE_BLOCKED_REASON);
+
+	to = wire_number(wire_number(to, REASON_PID, task->tid), REASON_CALLER, symbol);
+	bundle_end_message(bundle, wire_number(to, REASON_IO_WAIT, stack->is_for_io));
+}
+
+static void mark_waker(struct writer *writer, struct mark *mark, const struct event *waking)
+{
+	if (waking->waking->irq_context) {
+		mark_interned(mark, WORD_WAKER, WORD_INTERRUPT);
+		return;
+	}
+	mark_text(mark, WORD_WAKER, tasks_get(&writer->tasks, waking->tid)->name);
+	mark_number(mark, WORD_WAKER_TID, waking->tid);
+}
+
+static void write_wait(struct writer *writer, struct task *task, const struct ending *ending)
+{
+	struct activity *activity = task->activity;
+	const struct raw_stack *raw = activity->stacks[RS_STACK_OFFCPU];
+	struct callstack *stack = raw ? resolve_stack(&writer->resolver, raw) : NULL;
+	const char *blocker = stack ? stack->blocker : NULL;
+	struct tracks *tracks = &writer->tracks;
+	uint32_t own = 0, waker = 0;
+	struct mark mark;
+
+	if (stack)
+		own = tracks_intern_stack(tracks, ending->time, stack);
+	if (ending->waker_stack)
+		waker = tracks_intern_stack(tracks, ending->time,
+					    resolve_stack(&writer->resolver, ending->waker_stack));
+	if (blocker)
+		write_reason(writer, task, stack, ending);
+	if (!activity->wait_track)
+		activity->wait_track = tracks_add(tracks, ending->time, activity->stack.track,
+						  "%s waits", task->name);
+
+	mark_wait_begins(tracks, activity->wait_track, activity->blocked_at, blocker);
+	mark = mark_begin(tracks, SEQUENCE_RECORDED, ending->time, activity->wait_track, MARK_END,
+			  WORD_NONE);
+	mark_number(&mark, WORD_WAIT_NS, (int64_t)(ending->time - activity->blocked_at));
+	if (own)
+		mark_interned(&mark, WORD_STACK, own);
+	if (ending->waking)
+		mark_waker(writer, &mark, ending->waking);
+	if (waker)
+		mark_interned(&mark, WORD_WAKER_STACK, waker);
+	if (!ending->cpu)
+		mark_flag(&mark, WORD_CUT);
+	mark_end(&mark);
+}
+
+static void end_wait(struct writer *writer, struct task *task, const struct ending *ending)
+{
+	struct activity *activity = task->activity;
+
+	if (!activity || !activity->blocked_at)
+		return;
+	if ((activity->stacks[RS_STACK_OFFCPU] || ending->waker_stack) &&
+	    ending->time >= activity->blocked_at + MAX(writer->info.min_wait, 1))
+		write_wait(writer, task, ending);
+	free(activity->stacks[RS_STACK_OFFCPU]);
+	activity->stacks[RS_STACK_OFFCPU] = NULL;
+	activity->blocked_at = 0;
+}
+
+void waits_take_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct task *prev = tasks_get(&writer->tasks, event->tid);
+
+	/* It was woken while it was still leaving its CPU. */
+	end_wait(writer, tasks_get(&writer->tasks, event->switched->next_tid),
+		 &(struct ending){ .time = event->time, .cpu = cpu });
+	if (event->switched->prev_state & STATES_OF_WAITING && !writer->gaps[RS_TIER_SCHED] &&
+	    activity_of(writer, event->time, prev))
+		prev->activity->blocked_at = event->time;
+	else
+		free(stack_claim(writer, cpu, event, RS_STACK_OFFCPU, 0));
+}
+
+void waits_take_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct raw_stack *stack = stack_claim(writer, cpu, event, RS_STACK_WAKER,
+					      event->waking->irq_context);
+
+	end_wait(writer, tasks_get(&writer->tasks, event->waking->tid),
+		 &(struct ending){ event->time, cpu, event, stack });
+	free(stack);
+}
+
+void wait_interrupt(struct writer *writer, uint64_t time, struct task *task)
+{
+	end_wait(writer, task, &(struct ending){ .time = time });
+}

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+#include "writer/groups.h"
+
+void write_work_start(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct slice_stack *stack = stack_in_use(writer, cpu, event, event->work->irq_context);
+	const struct function *function = functions_at(&writer->functions, event->work->function);
+	const uint32_t name = tracks_intern(&writer->tracks, event->time, INTERNED_NAME,
+					    text_of(function->name));
+	struct mark mark = stack_begin(writer, stack, event, 0, name);
+
+	mark_category(&mark, WORD_WORKQUEUE);
+	mark_end(&mark);
+}
+
+void write_work_end(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct slice_stack *stack = stack_in_use(writer, cpu, event, event->work->irq_context);
+	const int place = stack_find(stack, RS_WORK_START, 0);
+
+	if (place >= 0) {
+		struct mark mark = stack_end(writer, stack, event->time, place);
+
+		mark_end(&mark);
+	}
+}
