@@ -45,9 +45,9 @@ static const struct subcommand *find_subcommand(const char *name)
 		suggestion_consider(&suggestion, subcommands[i]->name);
 	}
 	if (suggestion.best)
-		complain("unknown subcommand '%s'.\nDid you mean '%s'?", name, suggestion.best);
+		pr_err("unknown subcommand '%s'.\nDid you mean '%s'?", name, suggestion.best);
 	else
-		complain("unknown subcommand '%s'.\nSee: ringside --help", name);
+		pr_err("unknown subcommand '%s'.\nSee: ringside --help", name);
 	return NULL;
 }
 
@@ -95,8 +95,8 @@ int main(int argc, char **argv)
 	occupy_standard_descriptors();
 	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout)) {
-		complain("cannot write to standard output: %s.\nSend it somewhere else.",
-			 strerror(errno));
+		pr_err("cannot write to standard output: %s.\nSend it somewhere else.",
+		       strerror(errno));
 		return EXIT_FAILURE;
 	}
 	return status;

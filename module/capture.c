@@ -28,9 +28,9 @@ static bool is_recording;
 static unsigned int captures_ended;
 static u32 snapshots_served;
 static struct rs_capture_status status;
-static struct rs_outcome reported;
+static struct rs_exit_report reported;
 
-static void set_outcome(struct rs_outcome *outcome, bool failed, const char *text)
+static void set_outcome(struct rs_exit_report *outcome, bool failed, const char *text)
 {
 	outcome->failed = failed;
 	strscpy(outcome->text, text, sizeof(outcome->text));
@@ -97,12 +97,12 @@ __poll_t rs_capture_poll(const struct rs_client *client)
 	       (READ_ONCE(status.snapshots_asked) != READ_ONCE(snapshots_served) ? EPOLLPRI : 0);
 }
 
-static int prepare(const struct rs_order *order, struct netlink_ext_ack *extack)
+static int prepare(const struct rs_capture_config *order, struct netlink_ext_ack *extack)
 {
 	const u64 events = order->choice.events;
 	int err;
 
-	if (events >> RS_TYPES || events & (rs_probes_absent() | rs_probes_unfit()))
+	if (events >> RS_TYPES || events & (rs_probes_absent() | rs_probes_mismatched()))
 		return rs_refuse(extack, -EOPNOTSUPP, "an event is unknown or unavailable");
 	if (!is_power_of_2(order->ring_size) || order->ring_size < RS_MIN_RING_SIZE)
 		return rs_refuse(extack, -EINVAL, "the ring size is too small or no power of two");
@@ -120,7 +120,7 @@ static int prepare(const struct rs_order *order, struct netlink_ext_ack *extack)
 	return 0;
 }
 
-static void begin_recording(const struct rs_order *order)
+static void begin_recording(const struct rs_capture_config *order)
 {
 	status.is_running = true;
 	status.choice = order->choice;
@@ -132,7 +132,7 @@ static void begin_recording(const struct rs_order *order)
 	WRITE_ONCE(is_recording, true);
 }
 
-static void own(struct rs_client *client, const struct rs_order *order)
+static void own(struct rs_client *client, const struct rs_capture_config *order)
 {
 	status.owner = current->tgid;
 	status.is_flight = order->is_flight;
@@ -142,7 +142,7 @@ static void own(struct rs_client *client, const struct rs_order *order)
 	smp_store_release(&owner, client);
 }
 
-static int start(struct rs_client *client, const struct rs_order *order,
+static int start(struct rs_client *client, const struct rs_capture_config *order,
 		 struct netlink_ext_ack *extack)
 {
 	const bool adopts = status.is_running;
@@ -171,7 +171,7 @@ static int start(struct rs_client *client, const struct rs_order *order,
 	return 0;
 }
 
-int rs_capture_start(u64 token, const struct rs_order *order, u64 *start_time,
+int rs_capture_start(u64 token, const struct rs_capture_config *order, u64 *start_time,
 		     struct netlink_ext_ack *extack)
 {
 	int err;
@@ -183,7 +183,7 @@ int rs_capture_start(u64 token, const struct rs_order *order, u64 *start_time,
 	return err;
 }
 
-int rs_capture_start_unowned(const struct rs_order *order, struct netlink_ext_ack *extack)
+int rs_capture_start_unowned(const struct rs_capture_config *order, struct netlink_ext_ack *extack)
 {
 	int err = check_lockdown(extack);
 
@@ -209,7 +209,7 @@ static void stop_recording(void)
 	wake_up_interruptible(&rs_readers);
 }
 
-static void end_capture(const struct rs_outcome *outcome)
+static void end_capture(const struct rs_exit_report *outcome)
 {
 	stop_recording();
 	rs_buffers_destroy();
@@ -273,7 +273,7 @@ static int check_recording(u64 token, struct netlink_ext_ack *extack)
 					    rs_refuse(extack, -ESRCH, "recording has stopped");
 }
 
-int rs_capture_add_stacks(u64 token, const struct rs_stack_order *order,
+int rs_capture_add_stacks(u64 token, const struct rs_stack_config *order,
 			  struct netlink_ext_ack *extack)
 {
 	int err;

@@ -19,14 +19,14 @@ struct rs_client {
 };
 
 /* The capture that someone asks for. */
-struct rs_order {
+struct rs_capture_config {
 	struct rs_choice choice;
 	u32 ring_size;
 	struct rs_watch_list watched;
 	bool is_flight;
 };
 
-struct rs_outcome {
+struct rs_exit_report {
 	bool failed;
 	char text[RS_OUTCOME_SIZE];
 };
@@ -40,7 +40,7 @@ struct rs_capture_status {
 	bool is_flight;
 	u32 snapshots_asked;
 	u64 missed_calls;
-	struct rs_outcome last;
+	struct rs_exit_report last;
 };
 
 int rs_check_access(struct netlink_ext_ack *extack);
@@ -50,14 +50,14 @@ void rs_capture_remove_client(struct rs_client *client);
 bool rs_capture_is_owner(const struct rs_client *client);
 __poll_t rs_capture_poll(const struct rs_client *client);
 
-int rs_capture_start(u64 token, const struct rs_order *order, u64 *start_time,
+int rs_capture_start(u64 token, const struct rs_capture_config *order, u64 *start_time,
 		     struct netlink_ext_ack *extack);
-int rs_capture_start_unowned(const struct rs_order *order, struct netlink_ext_ack *extack);
+int rs_capture_start_unowned(const struct rs_capture_config *order, struct netlink_ext_ack *extack);
 int rs_capture_stop(struct netlink_ext_ack *extack);
 void rs_capture_resume(void);
 int rs_capture_report(u64 token, bool failed, const char *text, struct netlink_ext_ack *extack);
 
-int rs_capture_add_stacks(u64 token, const struct rs_stack_order *order,
+int rs_capture_add_stacks(u64 token, const struct rs_stack_config *order,
 			  struct netlink_ext_ack *extack);
 int rs_capture_add_probe(u64 token, const struct rs_target *target, struct netlink_ext_ack *extack);
 

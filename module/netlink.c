@@ -23,7 +23,7 @@ static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_ADDRESS] = { .type = NLA_U64 },
 	[RS_A_SYMBOL] = { .type = NLA_NUL_STRING, .len = KSYM_NAME_LEN },
 	[RS_A_FILE] = { .type = NLA_U32 },
-	[RS_A_STACKS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_stack_order)),
+	[RS_A_STACKS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_stack_config)),
 	[RS_A_EVENTS] = { .type = NLA_U64 },
 	[RS_A_RING_SIZE] = { .type = NLA_U32 },
 	[RS_A_CALLS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_calls)),
@@ -95,7 +95,7 @@ static int fill_status(struct sk_buff *message, const void *data)
 				 RS_A_PAD) ||
 	       nla_put_u32(message, RS_A_CPU_LIMIT, nr_cpu_ids) ||
 	       nla_put_u64_64bit(message, RS_A_ABSENT, rs_probes_absent(), RS_A_PAD) ||
-	       nla_put_u64_64bit(message, RS_A_UNFIT, rs_probes_unfit(), RS_A_PAD) ||
+	       nla_put_u64_64bit(message, RS_A_UNFIT, rs_probes_mismatched(), RS_A_PAD) ||
 	       nla_put_u64_64bit(message, RS_A_MISSED, status->missed_calls, RS_A_PAD) ||
 	       nla_put_u32(message, RS_A_OWNER, status->owner) ||
 	       (status->last.failed && nla_put_flag(message, RS_A_FAILED)) ||
@@ -122,7 +122,7 @@ static int fill_times(struct sk_buff *message, const void *start_time)
 	       nla_put_u64_64bit(message, RS_A_TIME, ktime_get_boot_fast_ns(), RS_A_PAD);
 }
 
-static void read_order(struct rs_order *order, struct nlattr **attributes)
+static void read_order(struct rs_capture_config *order, struct nlattr **attributes)
 {
 	struct rs_watch_list *watched = &order->watched;
 	unsigned int call;
@@ -143,7 +143,7 @@ static void read_order(struct rs_order *order, struct nlattr **attributes)
 
 static int do_start(struct sk_buff *request, struct genl_info *info)
 {
-	struct rs_order *order;
+	struct rs_capture_config *order;
 	u64 time;
 	int err = check_request(request, info,
 				BIT(RS_A_TOKEN) | BIT(RS_A_EVENTS) | BIT(RS_A_RING_SIZE));

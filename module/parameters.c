@@ -112,7 +112,7 @@ static int __init parse_events(struct rs_choice *choice)
 	kfree(copy);
 	/* A board must boot: it does without what its kernel lacks. */
 	choice->events = without(choice->events | events_named("always"),
-				 rs_probes_absent() | rs_probes_unfit());
+				 rs_probes_absent() | rs_probes_mismatched());
 	return err;
 }
 
@@ -136,7 +136,7 @@ static int __init parse_buffer(u32 *size)
 
 int __init rs_start_from_parameters(void)
 {
-	static struct rs_order order __initdata;
+	static struct rs_capture_config order __initdata;
 	struct netlink_ext_ack refusal = {};
 	int err;
 

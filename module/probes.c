@@ -23,7 +23,7 @@ static const struct rs_group *const groups[] = {
 	for_each_group(group)        \
 		for (probe = (*group)->probes; probe < (*group)->probes + (*group)->count; probe++)
 
-static u64 present, unfit, enabled;
+static u64 present, mismatched, enabled;
 
 static void match(struct tracepoint *site, void *unused)
 {
@@ -42,7 +42,7 @@ static void match(struct tracepoint *site, void *unused)
 		}
 	}
 	present |= users;
-	unfit |= users & ~served;
+	mismatched |= users & ~served;
 }
 
 /* Most tracepoints are not exported, but all can be listed. */
@@ -61,9 +61,9 @@ u64 rs_probes_absent(void)
 	return GENMASK_ULL(RS_TYPES - 1, RS_TASK_NEW) & ~present;
 }
 
-u64 rs_probes_unfit(void)
+u64 rs_probes_mismatched(void)
 {
-	return unfit;
+	return mismatched;
 }
 
 bool rs_probes_enabled(enum rs_type event)

@@ -50,7 +50,7 @@ extern const struct rs_group rs_identity_group, rs_sched_group, rs_irq_group, rs
 
 void rs_probes_find(void);
 u64 rs_probes_absent(void);
-u64 rs_probes_unfit(void);
+u64 rs_probes_mismatched(void);
 
 int rs_probes_attach(const struct rs_choice *choice);
 void rs_probes_sample(void);

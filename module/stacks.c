@@ -317,7 +317,7 @@ void rs_stack_at_entry(struct pt_regs *regs, unsigned long function, unsigned lo
 	end(space, irq_flags);
 }
 
-int rs_stacks_start(const struct rs_stack_order *order)
+int rs_stacks_start(const struct rs_stack_config *order)
 {
 	struct workspace __percpu *all;
 	int err = 0;

@@ -12,28 +12,28 @@
 /* Field numbers in proto/trace.proto. */
 enum { CALL_NUMBER = 1, CALL_RESULT };
 
-enum slice_kind slice_kind_of(const struct remark *beginning, const struct track *track)
+enum slice_kind slice_kind_of(const struct track_event *beginning, const struct track *track)
 {
-	static const uint8_t by_category[WORD_COUNT] = {
-		[WORD_MARKER] = SLICE_MARKER,
-		[WORD_USER] = SLICE_MARKER,
-		[WORD_PROBE] = SLICE_PROBE,
-		[WORD_WORKQUEUE] = SLICE_WORK,
+	static const uint8_t by_category[STR_COUNT] = {
+		[STR_MARKER] = SLICE_MARKER,
+		[STR_USER] = SLICE_MARKER,
+		[STR_PROBE] = SLICE_PROBE,
+		[STR_WORKQUEUE] = SLICE_WORK,
 	};
-	static const uint8_t by_name[WORD_COUNT] = {
-		[WORD_KMALLOC] = SLICE_ALLOC,	  [WORD_CACHE_ALLOC] = SLICE_ALLOC,
-		[WORD_PAGE_ALLOC] = SLICE_ALLOC,  [WORD_KFREE] = SLICE_FREE,
-		[WORD_CACHE_FREE] = SLICE_FREE,	  [WORD_PAGE_FREE] = SLICE_FREE,
-		[WORD_PAGE_FAULT] = SLICE_FAULT,  [WORD_MINOR_FAULT] = SLICE_FAULT,
-		[WORD_MAJOR_FAULT] = SLICE_FAULT, [WORD_RECLAIM] = SLICE_RECLAIM,
-		[WORD_LOCK_WAIT] = SLICE_LOCK,	  [WORD_EVENTS_LOST] = SLICE_GAP,
+	static const uint8_t by_name[STR_COUNT] = {
+		[STR_KMALLOC] = SLICE_ALLOC,	 [STR_CACHE_ALLOC] = SLICE_ALLOC,
+		[STR_PAGE_ALLOC] = SLICE_ALLOC,	 [STR_KFREE] = SLICE_FREE,
+		[STR_CACHE_FREE] = SLICE_FREE,	 [STR_PAGE_FREE] = SLICE_FREE,
+		[STR_PAGE_FAULT] = SLICE_FAULT,	 [STR_MINOR_FAULT] = SLICE_FAULT,
+		[STR_MAJOR_FAULT] = SLICE_FAULT, [STR_RECLAIM] = SLICE_RECLAIM,
+		[STR_LOCK_WAIT] = SLICE_LOCK,	 [STR_EVENTS_LOST] = SLICE_GAP,
 	};
 
 	if (beginning->category)
 		return by_category[beginning->category];
 	if (track->is_of_thread && text_starts_with(beginning->name.text, "sys_"))
 		return SLICE_SYSCALL;
-	return remark_has(beginning, WORD_SECTOR) ? SLICE_REQUEST : by_name[beginning->name.word];
+	return track_event_has(beginning, STR_SECTOR) ? SLICE_REQUEST : by_name[beginning->name.id];
 }
 
 static struct slice *new_slice(struct timeline *timeline, enum slice_kind kind, uint64_t start,
@@ -41,7 +41,7 @@ static struct slice *new_slice(struct timeline *timeline, enum slice_kind kind, 
 {
 	struct slice *slice = &timeline->slice;
 
-	memset(slice, 0, offsetof(struct slice, remark));
+	memset(slice, 0, offsetof(struct slice, te));
 	slice->kind = kind;
 	slice->start = start;
 	slice->duration = end - MIN(start, end);
@@ -60,9 +60,9 @@ static void announce(struct timeline *timeline, const struct slice *slice)
 	if (!thread && slice->track) {
 		const bool is_request = slice->kind == SLICE_REQUEST;
 
-		owner.pid = is_request ? (uint32_t)remark_note(&slice->remark, WORD_PID)->number :
+		owner.pid = is_request ? (uint32_t)track_event_find(&slice->te, STR_PID)->number :
 					 slice->track->pid;
-		owner.tid = is_request ? (uint32_t)remark_note(&slice->remark, WORD_TID)->number :
+		owner.tid = is_request ? (uint32_t)track_event_find(&slice->te, STR_TID)->number :
 					 0;
 		thread = &owner;
 	}
@@ -101,7 +101,7 @@ static void begin_slice(struct timeline *timeline, const struct item *item, stru
 			enum slice_kind kind)
 {
 	struct track *track = item->track;
-	const bool is_in_flow = timeline->slice.remark.has_flow || is_inside_flow(track);
+	const bool is_in_flow = timeline->slice.te.has_flow || is_inside_flow(track);
 	struct open_mark *open;
 
 	if (++track->depth > MAX_SLICE_DEPTH)
@@ -110,27 +110,26 @@ static void begin_slice(struct timeline *timeline, const struct item *item, stru
 		track->open = make_room(track->open, track->room++, sizeof(*track->open));
 	open = &track->open[track->depth - 1];
 	if (open->room <= item->body.size) {
-		open->event = resize(open->event, open->room, item->body.size + 1, 1);
+		open->event = xreallocarray(open->event, open->room, item->body.size + 1, 1);
 		open->room = item->body.size + 1;
 	}
 	memcpy(open->event, item->body.start, item->body.size);
 	open->size = item->body.size;
-	open->dictionary = dictionary_get(item->dictionary);
+	open->seq_state = sequence_state_get(item->seq_state);
 	open->start = item->time;
 	open->kind = kind;
 	open->is_in_flow = is_in_flow;
-	open->flow = timeline->slice.remark.has_flow || track->depth == 1 ?
-			     timeline->slice.remark.flow :
-			     open[-1].flow;
+	open->flow = timeline->slice.te.has_flow || track->depth == 1 ? timeline->slice.te.flow :
+									open[-1].flow;
 	open->is_derived = item->is_derived;
 	if (thread)
 		read_clocks(thread, item->time, open->clocks);
 }
 
-void open_mark_remark(const struct open_mark *open, struct remark *remark)
+void open_slice_track_event(const struct open_mark *open, struct track_event *te)
 {
-	remark_init(remark, MARK_BEGIN, text_of(""));
-	dictionary_read(open->dictionary, (struct text){ open->event, open->size }, remark);
+	track_event_init(te, TE_SLICE_BEGIN, text_of(""));
+	sequence_state_read(open->seq_state, (struct text){ open->event, open->size }, te);
 }
 
 /* @end is NULL if the file has ended first. */
@@ -155,39 +154,39 @@ static void end_slice(struct timeline *timeline, struct track *track, uint64_t t
 			read_clocks(thread, time, slice->spent);
 		for (enum thread_state state = 0; thread && state < THREAD_STATES; state++)
 			slice->spent[state] -= open->clocks[state];
-		open_mark_remark(open, &slice->remark);
+		open_slice_track_event(open, &slice->te);
 		if (end)
-			dictionary_read(end->dictionary, end->body, &slice->remark);
+			sequence_state_read(end->seq_state, end->body, &slice->te);
 		else
-			remark_add_flag(&slice->remark, WORD_CUT);
+			track_event_add_flag(&slice->te, STR_CUT);
 		announce(timeline, slice);
 	}
-	dictionary_put(open->dictionary);
+	sequence_state_put(open->seq_state);
 }
 
 void slices_take_mark(struct timeline *timeline, const struct item *item)
 {
 	struct thread *thread = timeline_owner(timeline, item);
-	struct remark *remark = &timeline->slice.remark;
+	struct track_event *te = &timeline->slice.te;
 	uint64_t start = item->time;
 	enum slice_kind kind;
 
-	if (item->mark_type == MARK_COUNTER)
+	if (item->mark_type == TE_COUNTER)
 		return;
-	if (item->mark_type == MARK_END && item->track->depth) {
+	if (item->mark_type == TE_SLICE_END && item->track->depth) {
 		end_slice(timeline, item->track, item->time, item);
 		return;
 	}
-	item_remark(item, remark);
-	kind = slice_kind_of(remark, item->track);
-	if (item->mark_type == MARK_END) {
-		if (!remark_has(remark, WORD_WAIT_NS))
+	item_track_event(item, te);
+	kind = slice_kind_of(te, item->track);
+	if (item->mark_type == TE_SLICE_END) {
+		if (!track_event_has(te, STR_WAIT_NS))
 			return;
 		kind = SLICE_WAIT;
-		start -= MIN(start, (uint64_t)remark_note(remark, WORD_WAIT_NS)->number);
+		start -= MIN(start, (uint64_t)track_event_find(te, STR_WAIT_NS)->number);
 	}
-	count_beginning(timeline, thread, kind, remark->name.text, item->time);
-	if (item->mark_type == MARK_BEGIN) {
+	count_beginning(timeline, thread, kind, te->name.text, item->time);
+	if (item->mark_type == TE_SLICE_BEGIN) {
 		begin_slice(timeline, item, thread, kind);
 		return;
 	}
@@ -214,9 +213,9 @@ static void end_irq(struct timeline *timeline, const struct item *item, struct o
 		cpu->counts[kind == SLICE_IRQ ? CPU_IRQ_NS : CPU_SOFTIRQ_NS] +=
 			timeline_overlap(timeline, irq->start, item->time);
 	slice->cpu = item->cpu;
-	remark_init(&slice->remark, MARK_BEGIN, text_of(irq->name));
+	track_event_init(&slice->te, TE_SLICE_BEGIN, text_of(irq->name));
 	if (irq->number >= 0)
-		remark_add_number(&slice->remark, WORD_ID, irq->number);
+		track_event_add_int(&slice->te, STR_ID, irq->number);
 	announce(timeline, slice);
 	irq->start = 0;
 }
@@ -255,7 +254,7 @@ static void take_call(struct timeline *timeline, const struct item *item)
 	const int64_t number = (int64_t)fields.value[CALL_NUMBER],
 		      result = (int64_t)fields.value[CALL_RESULT];
 	const struct call_name name = syscall_name(syscall_of_number(
-		abi_of_machine(timeline_facts(timeline)->info.system.machine), number));
+		abi_of_machine(timeline_metadata(timeline)->info.system.machine), number));
 	struct thread *thread = timeline_thread(timeline, item->tid);
 	struct slice *slice;
 
@@ -267,10 +266,10 @@ static void take_call(struct timeline *timeline, const struct item *item)
 	}
 	if (thread->call_start && thread->call_number == number) {
 		slice = new_slice(timeline, SLICE_SYSCALL, thread->call_start, item->time, thread);
-		remark_init(&slice->remark, MARK_BEGIN, text_of(name.text));
-		remark_add_number(&slice->remark, WORD_RET, result);
+		track_event_init(&slice->te, TE_SLICE_BEGIN, text_of(name.text));
+		track_event_add_int(&slice->te, STR_RET, result);
 		if (errno_name(result))
-			remark_add_flag(&slice->remark, WORD_ERRNO);
+			track_event_add_flag(&slice->te, STR_ERRNO);
 		announce(timeline, slice);
 	}
 	thread->call_start = 0;
@@ -314,7 +313,7 @@ void slices_finish(struct timeline *timeline)
 {
 	map_for_each(&timeline->reader.unpacker.tracks, entry)
 		for (struct track *track = entry->pointer; track->depth;)
-			end_slice(timeline, track, timeline_facts(timeline)->end, NULL);
+			end_slice(timeline, track, timeline_metadata(timeline)->end, NULL);
 }
 
 void slices_destroy(struct timeline *timeline)
@@ -324,7 +323,7 @@ void slices_destroy(struct timeline *timeline)
 
 		for (size_t i = 0; i < track->room; i++) {
 			if (i < track->depth)
-				dictionary_put(track->open[i].dictionary);
+				sequence_state_put(track->open[i].seq_state);
 			free(track->open[i].event);
 		}
 		free(track->open);

@@ -14,6 +14,6 @@ void slices_finish(struct timeline *timeline);
 void slices_destroy(struct timeline *timeline);
 
 /* Reads the beginning of an open slice. */
-void open_mark_remark(const struct open_mark *open, struct remark *remark);
+void open_slice_track_event(const struct open_mark *open, struct track_event *te);
 
 #endif

@@ -15,8 +15,8 @@ int timeline_open(struct timeline *timeline, const char *path)
 	map_init(&timeline->alive);
 	if (reader_open(&timeline->reader, path))
 		return -1;
-	timeline->cpu_limit = MAX(timeline_facts(timeline)->info.cpu_limit, 1);
-	timeline->cpus = allocate(timeline->cpu_limit, sizeof(*timeline->cpus));
+	timeline->cpu_limit = MAX(timeline_metadata(timeline)->info.cpu_limit, 1);
+	timeline->cpus = xcalloc(timeline->cpu_limit, sizeof(*timeline->cpus));
 	return 0;
 }
 
@@ -63,7 +63,7 @@ uint64_t timeline_overlap(const struct timeline *timeline, uint64_t start, uint6
 
 static struct thread *start_thread(struct timeline *timeline, uint32_t tid)
 {
-	struct thread *thread = allocate(1, sizeof(*thread));
+	struct thread *thread = xcalloc(1, sizeof(*thread));
 
 	thread->tid = tid;
 	thread->pid = (uint32_t)map_find(&timeline->reader.pids, tid)->number;
@@ -275,7 +275,7 @@ void timeline_take(struct timeline *timeline, const struct item *item)
 
 void timeline_run(struct timeline *timeline)
 {
-	const uint64_t end = timeline_facts(timeline)->end;
+	const uint64_t end = timeline_metadata(timeline)->end;
 	const struct item *item;
 
 	while ((item = reader_next(&timeline->reader)))

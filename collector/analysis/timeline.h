@@ -97,7 +97,7 @@ enum slice_kind {
 	SLICE_KINDS
 };
 
-enum slice_kind slice_kind_of(const struct remark *beginning, const struct track *track);
+enum slice_kind slice_kind_of(const struct track_event *beginning, const struct track *track);
 
 /* A slice that has begun. */
 struct open_mark {
@@ -107,7 +107,7 @@ struct open_mark {
 	uint64_t flow; /* its own, or else the nearest one around it */
 	bool is_derived;
 	uint64_t clocks[THREAD_STATES];
-	struct dictionary *dictionary;
+	struct sequence_state *seq_state;
 	char *event;
 	size_t size;
 	size_t room;
@@ -124,7 +124,7 @@ struct slice {
 	bool is_inside_flow; /* of a slice on its track */
 	bool is_inside_own_flow;
 	uint64_t spent[THREAD_STATES]; /* by its thread */
-	struct remark remark; /* of its beginning and its end together */
+	struct track_event te; /* of its beginning and its end together */
 };
 
 /* Which part of a trace counts. */
@@ -162,9 +162,9 @@ struct timeline {
 int timeline_open(struct timeline *timeline, const char *path);
 void timeline_close(struct timeline *timeline);
 
-static inline const struct facts *timeline_facts(const struct timeline *timeline)
+static inline const struct trace_metadata *timeline_metadata(const struct timeline *timeline)
 {
-	return reader_facts(&timeline->reader);
+	return reader_metadata(&timeline->reader);
 }
 
 /* Makes do with a nameless thread if nothing has described this tid yet. */

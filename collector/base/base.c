@@ -16,7 +16,7 @@ static void PRINTF_LIKE(2, 0) print(const char *prefix, const char *format, va_l
 	fputc('\n', stderr);
 }
 
-void complain(const char *format, ...)
+void pr_err(const char *format, ...)
 {
 	va_list arguments;
 
@@ -30,7 +30,7 @@ void complain(const char *format, ...)
 	va_end(arguments);
 }
 
-void warn(const char *format, ...)
+void pr_warn(const char *format, ...)
 {
 	va_list arguments;
 
@@ -51,11 +51,11 @@ void forget_errors(void)
 
 void out_of_memory(void)
 {
-	complain("out of memory.\nFree some, or record with a smaller --buffer or fewer --events.");
+	pr_err("out of memory.\nFree some, or record with a smaller --buffer or fewer --events.");
 	exit(EXIT_FAILURE);
 }
 
-void *allocate(size_t count, size_t size)
+void *xcalloc(size_t count, size_t size)
 {
 	void *memory = calloc(MAX(count, 1), size);
 
@@ -64,7 +64,7 @@ void *allocate(size_t count, size_t size)
 	return memory;
 }
 
-void *resize(void *array, size_t old_count, size_t count, size_t size)
+void *xreallocarray(void *array, size_t old_count, size_t count, size_t size)
 {
 	char *memory = reallocarray(array, count, size);
 
@@ -76,10 +76,10 @@ void *resize(void *array, size_t old_count, size_t count, size_t size)
 
 void *make_room(void *array, size_t count, size_t size)
 {
-	return count & (count - 1) ? array : resize(array, count, MAX(2 * count, 1), size);
+	return count & (count - 1) ? array : xreallocarray(array, count, MAX(2 * count, 1), size);
 }
 
-char *format_text(const char *format, ...)
+char *xasprintf(const char *format, ...)
 {
 	va_list arguments;
 	char *text;

@@ -22,21 +22,21 @@
 #define NS_PER_S UINT64_C(1000000000)
 
 /* Both print to standard error. An error gives the cause, then the remedy. */
-void complain(const char *format, ...) PRINTF_LIKE(1, 2);
-void warn(const char *format, ...) PRINTF_LIKE(1, 2);
-#define fail(...) (complain(__VA_ARGS__), -1)
+void pr_err(const char *format, ...) PRINTF_LIKE(1, 2);
+void pr_warn(const char *format, ...) PRINTF_LIKE(1, 2);
+#define fail(...) (pr_err(__VA_ARGS__), -1)
 
 /* The first error so far, or "". */
 const char *first_error(void);
 void forget_errors(void);
 
 /* These end the program if memory runs out. New memory is zeroed. */
-void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
-void *resize(void *array, size_t old_count, size_t count, size_t size)
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xreallocarray(void *array, size_t old_count, size_t count, size_t size)
 	__attribute__((returns_nonnull));
 /* Returns the array, with room for one more than @count. It must only ever grow this way. */
 void *make_room(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
-char *format_text(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 void out_of_memory(void) __attribute__((noreturn));
 
 /* Copies text that need not end in a NUL, and ends it with one. */

@@ -24,7 +24,8 @@ struct contents contents_of_fd(int fd)
 		ssize_t done;
 
 		if (room - contents.size <= LEAST_READ) {
-			contents.text = resize(contents.text, room, 2 * (room + LEAST_READ), 1);
+			contents.text = xreallocarray(contents.text, room, 2 * (room + LEAST_READ),
+						      1);
 			room = 2 * (room + LEAST_READ);
 		}
 		done = read(fd, contents.text + contents.size, room - contents.size - 1);

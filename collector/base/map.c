@@ -7,7 +7,7 @@
 static void init_with(struct map *map, size_t capacity)
 {
 	*map = (struct map){
-		.entries = allocate(capacity, sizeof(*map->entries)),
+		.entries = xcalloc(capacity, sizeof(*map->entries)),
 		.mask = capacity - 1,
 	};
 }
@@ -61,7 +61,7 @@ struct map_entry *map_insert(struct map *map, uint64_t key)
 
 void *map_add_object(struct map *map, uint64_t key, size_t size)
 {
-	void *object = allocate(1, size);
+	void *object = xcalloc(1, size);
 
 	map_insert(map, key)->pointer = object;
 	return object;

@@ -58,22 +58,21 @@ static char *format_cell(const struct page *page, const struct cell *cell, enum 
 	case AS_TEXT:
 		return printable(text_of(cell->text));
 	case AS_COUNT:
-		return format_text("%s", format_count(number).text);
+		return xasprintf("%s", format_count(number).text);
 	case AS_MS:
-		return format_text("%.*f", number < 100 * NS_PER_S ? 3 : 0,
-				   (double)number / NS_PER_MS);
+		return xasprintf("%.*f", number < 100 * NS_PER_S ? 3 : 0,
+				 (double)number / NS_PER_MS);
 	case AS_US:
-		return format_text("%.*f", number < NS_PER_S, (double)number / 1000);
+		return xasprintf("%.*f", number < NS_PER_S, (double)number / 1000);
 	case AS_SHARE:
-		return cell->whole ?
-			       format_text("%.1f", 100 * (double)number / (double)cell->whole) :
-			       format_text("-");
+		return cell->whole ? xasprintf("%.1f", 100 * (double)number / (double)cell->whole) :
+				     xasprintf("-");
 	case AS_TIME:
-		return number ? format_text("%" PRIu64 ".%06" PRIu64, since / NS_PER_S,
-					    since % NS_PER_S / 1000) :
-				format_text("-");
+		return number ? xasprintf("%" PRIu64 ".%06" PRIu64, since / NS_PER_S,
+					  since % NS_PER_S / 1000) :
+				xasprintf("-");
 	default:
-		return format_text("%" PRId64, (int64_t)number);
+		return xasprintf("%" PRId64, (int64_t)number);
 	}
 }
 
@@ -106,13 +105,13 @@ static void print_text(const char *text, size_t width, bool is_last)
 	char *fitted;
 
 	if (display_width(text) <= width) {
-		fitted = format_text("%s", text);
+		fitted = xasprintf("%s", text);
 	} else if (text[0] == '/') {
 		while (display_width(text) > room)
 			text += bytes_within(text, MAX(display_width(text) - room, 2));
-		fitted = format_text(RS_CUT_MARK "%s", text);
+		fitted = xasprintf(RS_CUT_MARK "%s", text);
 	} else {
-		fitted = format_text("%.*s" RS_CUT_MARK, (int)bytes_within(text, room), text);
+		fitted = xasprintf("%.*s" RS_CUT_MARK, (int)bytes_within(text, room), text);
 	}
 	printf("%s%*s", fitted, is_last ? 0 : (int)(width - display_width(fitted)), "");
 	free(fitted);
@@ -121,7 +120,7 @@ static void print_text(const char *text, size_t width, bool is_last)
 static void print_for_terminal(const struct page *page, const struct table *table)
 {
 	const size_t rows = MIN(table->row_count, page->top) + 1, columns = table->column_count;
-	char **texts = allocate(rows * columns, sizeof(char *));
+	char **texts = xcalloc(rows * columns, sizeof(char *));
 	size_t widths[MAX_COLUMNS] = { 0 }, gap, last = 0;
 
 	for (size_t i = 0; i < rows * columns; i++) {
@@ -130,7 +129,7 @@ static void print_for_terminal(const struct page *page, const struct table *tabl
 		if (!column->heading)
 			continue;
 		texts[i] = i < columns ?
-				   format_text("%s", column->heading) :
+				   xasprintf("%s", column->heading) :
 				   format_cell(page, &table->cells[i - columns], column->unit);
 		widths[i % columns] = MAX(widths[i % columns], display_width(texts[i]));
 		last = i % columns;

@@ -21,7 +21,7 @@ void capture_close(struct capture *capture)
 {
 	device_close(&capture->device);
 	merge_destroy(&capture->merge);
-	census_destroy(&capture->census);
+	task_dump_destroy(&capture->task_dump);
 	module_status_destroy(&capture->final);
 	free(capture->decoders);
 	free(capture->states);
@@ -53,8 +53,8 @@ int capture_start(struct capture *capture, const struct order *order,
 	capture->start_time = times.start;
 	capture->owned_since = status->is_running ? times.now : times.start;
 
-	capture->decoders = allocate(cpu_limit, sizeof(*capture->decoders));
-	capture->states = allocate(cpu_limit, sizeof(*capture->states));
+	capture->decoders = xcalloc(cpu_limit, sizeof(*capture->decoders));
+	capture->states = xcalloc(cpu_limit, sizeof(*capture->states));
 	merge_init(&capture->merge, cpu_limit, capture->start_time);
 	if (device_map_cursors(&capture->device, cpu_limit, order->ring_size))
 		return -1;
@@ -62,7 +62,7 @@ int capture_start(struct capture *capture, const struct order *order,
 	/* A capture that began without us has its census in the rings. */
 	if (status->is_running)
 		return 0;
-	return census_take(&capture->census, capture->device.fd, 0, capture->start_time);
+	return task_dump_take(&capture->task_dump, capture->device.fd, 0, capture->start_time);
 }
 
 static int begin_round(struct capture *capture, uint64_t horizon)
@@ -133,17 +133,17 @@ static const struct event *close_next_cpu(struct capture *capture)
 
 	if (decoder->faults && capture->keeper.skims) {
 		capture->has_failed = true;
-		complain("CPU %u's ring was corrupt: %s.\n" CORRUPTION_REMEDY, count->cpu,
-			 decoder->first_fault);
+		pr_err("CPU %u's ring was corrupt: %s.\n" CORRUPTION_REMEDY, count->cpu,
+		       decoder->first_fault);
 	} else if (decoder->faults) {
 		const uint64_t skipped = count->recorded - MIN(decoder->decoded, count->recorded);
 
 		count->recorded -= skipped;
 		count->lost += skipped;
 		capture->has_failed = true;
-		complain("CPU %u's ring was corrupt: %s. The %s events that could not be read are "
-			 "marked as lost, and the rest are kept.\n" CORRUPTION_REMEDY,
-			 count->cpu, decoder->first_fault, format_count(skipped).text);
+		pr_err("CPU %u's ring was corrupt: %s. The %s events that could not be read are "
+		       "marked as lost, and the rest are kept.\n" CORRUPTION_REMEDY,
+		       count->cpu, decoder->first_fault, format_count(skipped).text);
 	}
 	capture->merge.time = MAX(capture->merge.time, capture->stop_time);
 	capture->closing_state = (struct rs_cpu_state){
@@ -179,7 +179,7 @@ static void take_state(struct capture *capture, const struct event *event)
 				 event->time > capture->owned_since;
 
 	if (lost_identity &&
-	    census_take(&capture->census, capture->device.fd, event->cpu, event->time))
+	    task_dump_take(&capture->task_dump, capture->device.fd, event->cpu, event->time))
 		capture->has_failed = true;
 	if ((came_online &&
 	     mappings_revive(&capture->mappings, event->cpu, last->status == RS_CPU_OFFLINE)) ||
@@ -204,8 +204,8 @@ size_t capture_take(struct capture *capture)
 	const struct event *single = NULL;
 	size_t count = 0;
 
-	if (!census_is_empty(&capture->census))
-		single = census_next(&capture->census);
+	if (!task_dump_is_empty(&capture->task_dump))
+		single = task_dump_next(&capture->task_dump);
 	if (!single)
 		count = merge_take(&capture->merge, events, ARRAY_SIZE(capture->batch));
 	if (!single && !count)

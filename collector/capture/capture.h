@@ -13,7 +13,7 @@ struct capture {
 	struct merge merge;
 	struct event batch[128];
 	bool is_from_a_ring; /* that batch */
-	struct census census;
+	struct task_dump task_dump;
 	struct control *control;
 	struct device device;
 	struct decoder *decoders; /* by CPU */
@@ -52,9 +52,10 @@ int capture_stop(struct capture *capture);
 uint64_t capture_catch_up(struct capture *capture);
 
 /* Whether the event just taken ended a loss of identity, so that the tasks come next. */
-static inline bool capture_census_follows(const struct capture *capture, const struct event *event)
+static inline bool capture_task_dump_follows(const struct capture *capture,
+					     const struct event *event)
 {
-	return event->type == RS_CPU_STATE && !census_is_empty(&capture->census);
+	return event->type == RS_CPU_STATE && !task_dump_is_empty(&capture->task_dump);
 }
 
 /* As merge_take(), into capture->batch. An event that is not from a ring comes alone too. */

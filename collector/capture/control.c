@@ -82,7 +82,7 @@ static int connect_to_module(struct control *control)
 
 struct control *control_open(void)
 {
-	struct control *control = allocate(1, sizeof(*control));
+	struct control *control = xcalloc(1, sizeof(*control));
 
 	control->socket = nl_socket_alloc();
 	if (!control->socket)
@@ -213,7 +213,7 @@ static void take_status(const struct nlattr *attribute, void *result)
 		status->absent = nla_get_u64(attribute);
 		break;
 	case RS_A_UNFIT:
-		status->unfit = nla_get_u64(attribute);
+		status->mismatched = nla_get_u64(attribute);
 		break;
 	case RS_A_RING_SIZE:
 		status->ring_size = nla_get_u32(attribute);
@@ -231,8 +231,8 @@ static void take_status(const struct nlattr *attribute, void *result)
 		nla_strlcpy(status->outcome, attribute, sizeof(status->outcome));
 		break;
 	case RS_A_CPU:
-		status->cpus = resize(status->cpus, status->cpu_count, status->cpu_count + 1,
-				      sizeof(*status->cpus));
+		status->cpus = xreallocarray(status->cpus, status->cpu_count, status->cpu_count + 1,
+					     sizeof(*status->cpus));
 		nla_memcpy(&status->cpus[status->cpu_count++], attribute, sizeof(*status->cpus));
 		break;
 	default:
@@ -319,7 +319,7 @@ static struct nl_msg *new_request_with(const struct control *control, enum rs_co
 	return request;
 }
 
-int control_stacks(struct control *control, uint64_t token, const struct rs_stack_order *order)
+int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *order)
 {
 	struct nl_msg *request = new_request_with(control, RS_CMD_STACKS, token);
 

@@ -18,7 +18,7 @@ struct module_status {
 	struct rs_calls calls;
 	uint64_t free_memory;
 	uint64_t absent;
-	uint64_t unfit;
+	uint64_t mismatched;
 	uint32_t ring_size;
 	uint32_t ring_limit;
 	uint32_t cpu_limit;
@@ -38,7 +38,7 @@ struct order {
 	bool watches_children;
 	uint32_t pids[RS_MAX_PIDS];
 	size_t pid_count;
-	struct rs_stack_order stacks;
+	struct rs_stack_config stacks;
 	bool follows_mappings;
 };
 
@@ -60,7 +60,7 @@ int fail_busy(const struct module_status *status);
 
 int control_start(struct control *control, uint64_t token, const struct order *order,
 		  struct start_times *times);
-int control_stacks(struct control *control, uint64_t token, const struct rs_stack_order *order);
+int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *order);
 /* These two say nothing, and return an errno. */
 int control_probe_kernel(struct control *control, uint64_t token, const char *function);
 int control_probe_file(struct control *control, uint64_t token, int fd, uint64_t offset);

@@ -17,11 +17,11 @@ int device_open(struct device *device)
 	if (device->fd >= 0 && !ioctl(device->fd, RS_IOC_TOKEN, &device->token))
 		return 0;
 
-	complain("cannot open " DEVICE_PATH ": %s.\n%s", strerror(errno),
-		 errno == EACCES || errno == EPERM ?
-			 "Run ringside as root; a container must be given the device." :
-			 "Mount devtmpfs on /dev, or run: mknod -m 600 " DEVICE_PATH
-			 " c 10 $(awk '/ringside$/ { print $1 }' /proc/misc)");
+	pr_err("cannot open " DEVICE_PATH ": %s.\n%s", strerror(errno),
+	       errno == EACCES || errno == EPERM ?
+		       "Run ringside as root; a container must be given the device." :
+		       "Mount devtmpfs on /dev, or run: mknod -m 600 " DEVICE_PATH
+		       " c 10 $(awk '/ringside$/ { print $1 }' /proc/misc)");
 	device_close(device);
 	return -1;
 }
@@ -38,7 +38,7 @@ static void *map_area(const struct device *device, uint32_t area, size_t size, i
 
 	if (memory != MAP_FAILED)
 		return memory;
-	complain("cannot map the rings: %s.\nGive a smaller --buffer.", strerror(errno));
+	pr_err("cannot map the rings: %s.\nGive a smaller --buffer.", strerror(errno));
 	return NULL;
 }
 
@@ -46,7 +46,7 @@ int device_map_cursors(struct device *device, uint32_t cpu_limit, uint32_t ring_
 {
 	device->cpu_limit = cpu_limit;
 	device->ring_size = ring_size;
-	device->rings = allocate(cpu_limit, sizeof(*device->rings));
+	device->rings = xcalloc(cpu_limit, sizeof(*device->rings));
 	device->heads = map_area(device, RS_AREA_HEADS, size_of_cursors(device), PROT_READ);
 	if (device->heads)
 		device->tails = map_area(device, RS_AREA_TAILS, size_of_cursors(device),

@@ -51,7 +51,7 @@ static void salvage_frequencies(struct flight *flight, const uint8_t *block)
 	decoder_refill(&decoder, position + RS_BLOCK_SIZE, UINT64_MAX);
 	while (decoder_next(&decoder))
 		if (decoder.event.type == RS_FREQUENCY)
-			roster_take_frequency(&flight->roster, &decoder.event);
+			system_state_take_frequency(&flight->system, &decoder.event);
 }
 
 static void keep_block(void *context, uint32_t cpu, const uint8_t *block, uint64_t end_time)
@@ -75,9 +75,9 @@ void flight_init(struct flight *flight, struct capture *capture, size_t size, ui
 		.window_start = capture->start_time,
 		.journal_end = &flight->journal,
 	};
-	flight->blocks = allocate(flight->capacity, RS_BLOCK_SIZE);
-	flight->slots = allocate(flight->capacity, sizeof(*flight->slots));
-	roster_init(&flight->roster);
+	flight->blocks = xcalloc(flight->capacity, RS_BLOCK_SIZE);
+	flight->slots = xcalloc(flight->capacity, sizeof(*flight->slots));
+	system_state_init(&flight->system);
 	capture->keeper.keep = keep_block;
 	capture->keeper.context = flight;
 }
@@ -97,7 +97,7 @@ void flight_destroy(struct flight *flight)
 {
 	while (flight->journal)
 		drop_oldest_entry(flight);
-	roster_destroy(&flight->roster);
+	system_state_destroy(&flight->system);
 	free(flight->blocks);
 	free(flight->slots);
 }
@@ -109,9 +109,9 @@ void flight_take(struct flight *flight, const struct event *event, bool is_in_a_
 	const size_t size = sizeof(struct journal_entry) + format.size + text_size;
 	struct journal_entry *entry;
 
-	if (!roster_wants(event) && !capture_census_follows(flight->capture, event))
+	if (!system_state_wants(event) && !capture_task_dump_follows(flight->capture, event))
 		return;
-	entry = allocate(1, size);
+	entry = xcalloc(1, size);
 	entry->size = size;
 	entry->is_in_a_block = is_in_a_block;
 	entry->event = *event;
@@ -138,9 +138,9 @@ void flight_end_round(struct flight *flight)
 
 		flight->window_start = MAX(flight->window_start, event->time);
 		if (event->type == RS_CPU_STATE)
-			roster_expect_census(&flight->roster, event->time);
+			system_state_expect_task_dump(&flight->system, event->time);
 		else
-			roster_take(&flight->roster, event);
+			system_state_take(&flight->system, event);
 		drop_oldest_entry(flight);
 	}
 }
@@ -155,8 +155,8 @@ static void open_cpu(struct window *window, uint32_t number)
 	struct window_cpu *cpu = &window->cpus[number];
 	size_t count = 0;
 
-	cpu->blocks = allocate(flight->capacity + unkept + 1, sizeof(*cpu->blocks));
-	cpu->unkept = allocate(unkept, RS_BLOCK_SIZE);
+	cpu->blocks = xcalloc(flight->capacity + unkept + 1, sizeof(*cpu->blocks));
+	cpu->unkept = xcalloc(unkept, RS_BLOCK_SIZE);
 	for (uint64_t block = oldest_block(flight); block < flight->kept; block++)
 		if (slot_at(flight, block)->cpu == number)
 			cpu->blocks[count++] = block_at(flight, block);
@@ -179,7 +179,7 @@ void window_open(struct window *window, struct flight *flight, uint64_t end)
 	*window = (struct window){
 		.flight = flight,
 		.end = end,
-		.cpus = allocate(device->cpu_limit, sizeof(*window->cpus)),
+		.cpus = xcalloc(device->cpu_limit, sizeof(*window->cpus)),
 		.entry = flight->journal,
 	};
 	merge_init(&window->merge, device->cpu_limit, 0);

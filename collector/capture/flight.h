@@ -22,7 +22,7 @@ struct flight {
 	uint64_t window_start;
 	bool has_frequencies;
 
-	struct roster roster;
+	struct system_state system;
 	struct journal_entry *journal;
 	struct journal_entry **journal_end;
 	size_t journal_size;

@@ -118,7 +118,7 @@ int mappings_open(struct mappings *mappings, uint32_t cpu_limit, bool unwinds)
 	*mappings = (struct mappings){
 		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
 		.cpu_limit = cpu_limit,
-		.rings = allocate(cpu_limit, sizeof(*mappings->rings)),
+		.rings = xcalloc(cpu_limit, sizeof(*mappings->rings)),
 	};
 	binaries_init(&mappings->binaries, unwinds);
 	for (uint32_t cpu = 0; cpu < cpu_limit; cpu++) {
@@ -133,7 +133,7 @@ int mappings_open(struct mappings *mappings, uint32_t cpu_limit, bool unwinds)
 					"Check that perf_event_open() is allowed, and that memory is free.");
 	}
 	if (access("/proc/self/maps", R_OK))
-		warn("without /proc, processes that are already running get no names in their stacks.");
+		pr_warn("without /proc, processes that are already running get no names in their stacks.");
 	return 0;
 }
 
@@ -333,7 +333,7 @@ const struct event *mappings_next(struct mappings *mappings, uint64_t not_before
 	mappings->event = (struct event){
 		.time = MAX(next->time, not_before),
 		.type = RS_MAPPING,
-		.is_made_up = true,
+		.is_synthetic = true,
 		.mapping = &mappings->current,
 	};
 	return &mappings->event;

@@ -167,11 +167,11 @@ static int look_in_kallsyms(const struct probe *probe)
 			continue;
 		is_there = !strcmp(name, probe->function);
 		if (!variant && is_variant(name, probe->function))
-			variant = format_text("%s", name);
+			variant = xasprintf("%s", name);
 		suggestion_consider(&suggestion, name);
 		if (suggestion.best == name) {
 			free(nearest);
-			suggestion.best = nearest = format_text("%s", name);
+			suggestion.best = nearest = xasprintf("%s", name);
 		}
 	}
 	if (symbols)

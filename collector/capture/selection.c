@@ -130,13 +130,13 @@ int selection_parse(struct selection *selection, const char *list)
 
 const char *why_unavailable(const struct module_status *status, enum rs_type type)
 {
-	if (status->unfit & RS_BIT(type))
+	if (status->mismatched & RS_BIT(type))
 		return "its tracepoint has a prototype that ringside does not know";
 	if (status->absent & RS_BIT(RS_FAULT_END) && events_in_group("fault") & RS_BIT(type))
 		return "this kernel was built without CONFIG_PERF_EVENTS";
 	if (status->absent & RS_BIT(type))
 		return "this kernel has no tracepoint for it";
-	if (events_with_dependents(status->absent | status->unfit) & RS_BIT(type))
+	if (events_with_dependents(status->absent | status->mismatched) & RS_BIT(type))
 		return "it needs another event, which is unavailable";
 	return NULL;
 }
@@ -144,7 +144,7 @@ const char *why_unavailable(const struct module_status *status, enum rs_type typ
 int selection_resolve(const struct selection *selection, const struct module_status *status,
 		      uint64_t *events)
 {
-	const uint64_t unavailable = events_with_dependents(status->absent | status->unfit);
+	const uint64_t unavailable = events_with_dependents(status->absent | status->mismatched);
 	uint64_t wanted = selection->is_given ? selection->events : default_events();
 
 	wanted |= events_in_group(GROUP_ALWAYS);
@@ -165,7 +165,7 @@ int selection_resolve(const struct selection *selection, const struct module_sta
 				    name, why_unavailable(status, type));
 		/* That one architecture has a tracepoint and another does not is no news. */
 		if (group_is_lost || !(status->absent & RS_BIT(type)))
-			warn("not recording '%s': %s.", name, why_unavailable(status, type));
+			pr_warn("not recording '%s': %s.", name, why_unavailable(status, type));
 		if (group_is_lost)
 			wanted &= ~events_in_group(info->group);
 	}

@@ -25,81 +25,86 @@ static int compare_age(const void *left, const void *right)
 }
 
 /* Notes the tasks in @size more bytes, and returns the tid to go on from. */
-static uint32_t index_tasks(struct census *census, size_t size)
+static uint32_t index_tasks(struct task_dump *task_dump, size_t size)
 {
-	const uint8_t *record = census->records + census->size, *end = record + size, *next;
+	const uint8_t *record = task_dump->records + task_dump->size, *end = record + size, *next;
 	struct event event;
 	uint32_t tid = 0;
 
-	census->order = resize(census->order, census->count,
-			       census->count + size / sizeof(struct rs_program) + 1,
-			       sizeof(size_t));
+	task_dump->order = xreallocarray(task_dump->order, task_dump->count,
+					 task_dump->count + size / sizeof(struct rs_program) + 1,
+					 sizeof(size_t));
 	for (; (next = decode_record(&event, record, end)); record = next) {
 		if (event.type != RS_TASK_FOUND)
 			continue;
 		tid = event.task->tid;
-		if (event.task->birth <= census->event.time)
-			census->order[census->count++] = (size_t)(record - census->records);
+		if (event.task->birth <= task_dump->event.time)
+			task_dump->order[task_dump->count++] =
+				(size_t)(record - task_dump->records);
 	}
-	census->size += size;
+	task_dump->size += size;
 	return tid + 1;
 }
 
-static int take(struct census *census, int device_fd, uint32_t cpu, uint64_t time, off_t omission)
+static int take(struct task_dump *task_dump, int device_fd, uint32_t cpu, uint64_t time,
+		off_t omission)
 {
 	uint32_t tid = 0;
 	ssize_t size;
 
-	*census = (struct census){ .event = { .cpu = cpu, .time = time, .is_made_up = true } };
+	*task_dump =
+		(struct task_dump){ .event = { .cpu = cpu, .time = time, .is_synthetic = true } };
 	do {
-		census->records = resize(census->records, census->size, census->size + READ_SIZE,
-					 1);
-		size = pread(device_fd, census->records + census->size, READ_SIZE, omission + tid);
+		task_dump->records = xreallocarray(task_dump->records, task_dump->size,
+						   task_dump->size + READ_SIZE, 1);
+		size = pread(device_fd, task_dump->records + task_dump->size, READ_SIZE,
+			     omission + tid);
 		if (size < 0) {
-			complain("cannot list the tasks: %s.\nFree some memory and try again.",
-				 strerror(errno));
-			census_destroy(census);
+			pr_err("cannot list the tasks: %s.\nFree some memory and try again.",
+			       strerror(errno));
+			task_dump_destroy(task_dump);
 			return -1;
 		}
-		tid = index_tasks(census, (size_t)size);
+		tid = index_tasks(task_dump, (size_t)size);
 	} while (size);
 
-	sorted_records = census->records;
-	qsort(census->order, census->count, sizeof(*census->order), compare_age);
+	sorted_records = task_dump->records;
+	qsort(task_dump->order, task_dump->count, sizeof(*task_dump->order), compare_age);
 	return 0;
 }
 
-int census_take(struct census *census, int device_fd, uint32_t cpu, uint64_t time)
+int task_dump_take(struct task_dump *task_dump, int device_fd, uint32_t cpu, uint64_t time)
 {
-	return take(census, device_fd, cpu, time, 0);
+	return take(task_dump, device_fd, cpu, time, 0);
 }
 
-int census_take_memory(struct census *census, int device_fd, uint64_t time)
+int task_dump_take_memory(struct task_dump *task_dump, int device_fd, uint64_t time)
 {
-	return take(census, device_fd, 0, time, RS_NO_COMMAND_LINES);
+	return take(task_dump, device_fd, 0, time, RS_NO_COMMAND_LINES);
 }
 
-const struct event *census_next(struct census *census)
+const struct event *task_dump_next(struct task_dump *task_dump)
 {
-	const uint8_t *end = census->records + census->size;
-	struct event *event = &census->event;
+	const uint8_t *end = task_dump->records + task_dump->size;
+	struct event *event = &task_dump->event;
 
-	if (census->rest) {
-		census->rest = decode_record(event, census->rest, end);
-		if (census->rest && event->type != RS_TASK_FOUND)
+	if (task_dump->rest) {
+		task_dump->rest = decode_record(event, task_dump->rest, end);
+		if (task_dump->rest && event->type != RS_TASK_FOUND)
 			return event;
 	}
-	if (census->next == census->count) {
-		census_destroy(census);
+	if (task_dump->next == task_dump->count) {
+		task_dump_destroy(task_dump);
 		return NULL;
 	}
-	census->rest = decode_record(event, census->records + census->order[census->next++], end);
+	task_dump->rest =
+		decode_record(event, task_dump->records + task_dump->order[task_dump->next++], end);
 	return event;
 }
 
-void census_destroy(struct census *census)
+void task_dump_destroy(struct task_dump *task_dump)
 {
-	free(census->records);
-	free(census->order);
-	*census = (struct census){ 0 };
+	free(task_dump->records);
+	free(task_dump->order);
+	*task_dump = (struct task_dump){ 0 };
 }

@@ -5,7 +5,7 @@
 
 #include "event/event.h"
 
-struct census {
+struct task_dump {
 	uint8_t *records;
 	size_t size;
 	size_t *order; /* offsets of the tasks, the oldest first */
@@ -16,17 +16,17 @@ struct census {
 };
 
 /* Asks the module. The events are dated @time, and leave out anyone born since. */
-int census_take(struct census *census, int device_fd, uint32_t cpu, uint64_t time);
+int task_dump_take(struct task_dump *task_dump, int device_fd, uint32_t cpu, uint64_t time);
 /* The same without command lines, and so without waiting for a process that is stuck. */
-int census_take_memory(struct census *census, int device_fd, uint64_t time);
+int task_dump_take_memory(struct task_dump *task_dump, int device_fd, uint64_t time);
 
 /* After the last event it returns NULL, and is empty again. */
-const struct event *census_next(struct census *census);
-void census_destroy(struct census *census);
+const struct event *task_dump_next(struct task_dump *task_dump);
+void task_dump_destroy(struct task_dump *task_dump);
 
-static inline bool census_is_empty(const struct census *census)
+static inline bool task_dump_is_empty(const struct task_dump *task_dump)
 {
-	return !census->records;
+	return !task_dump->records;
 }
 
 #endif

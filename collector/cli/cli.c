@@ -22,11 +22,11 @@ static void explain_unknown(const struct subcommand *command, const char *argume
 		suggestion_consider(&suggestion, options->name);
 
 	if (!suggestion.best)
-		complain("unknown option '%s'.\nSee: ringside %s --help", argument, command->name);
+		pr_err("unknown option '%s'.\nSee: ringside %s --help", argument, command->name);
 	else if (!strcmp(suggestion.best, name) && dashes == 2)
-		complain("--%s takes no value.\nSee: ringside %s --help", name, command->name);
+		pr_err("--%s takes no value.\nSee: ringside %s --help", name, command->name);
 	else
-		complain("unknown option '%s'.\nDid you mean --%s?", argument, suggestion.best);
+		pr_err("unknown option '%s'.\nDid you mean --%s?", argument, suggestion.best);
 }
 
 int next_option(const struct subcommand *command, int argc, char **argv,
@@ -50,7 +50,7 @@ int next_option(const struct subcommand *command, int argc, char **argv,
 		exit(EXIT_SUCCESS);
 	}
 	if (option == ':')
-		complain("%s needs a value.\nSee: ringside %s --help", argument, command->name);
+		pr_err("%s needs a value.\nSee: ringside %s --help", argument, command->name);
 	if (option == '?')
 		explain_unknown(command, argument, options);
 	return option == ':' ? '?' : option;

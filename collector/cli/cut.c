@@ -5,40 +5,42 @@
 #include "cli/scope_options.h"
 #include "edit/window.h"
 
-static int cut(struct product *product, struct source *source)
+static int cut(struct output_trace *output, struct source *source)
 {
-	const struct facts *facts = timeline_facts(&source->timeline);
+	const struct trace_metadata *metadata = timeline_metadata(&source->timeline);
 	const struct scope *scope = &source->timeline.scope;
-	struct trace_info info = facts->info;
+	struct trace_info info = metadata->info;
 
 	if (scope->from)
 		trace_info_move_start(&info, scope->from);
-	return product_copy(
-		product, &info,
-		(struct closing){ .is_whole = reader_is_whole(&source->timeline.reader) ||
-					      scope->to <= facts->end },
+	return output_trace_copy(
+		output, &info,
+		(struct trailer){ .is_whole = reader_is_whole(&source->timeline.reader) ||
+					      scope->to <= metadata->end },
 		source, 1, copy_window);
 }
 
 static int run_cut(int argc, char **argv)
 {
-	static const struct option known[] = { TIME_OPTIONS, PRODUCT_OPTIONS, HELP_OPTION, { 0 } };
+	static const struct option known[] = {
+		TIME_OPTIONS, OUTPUT_TRACE_OPTIONS, HELP_OPTION, { 0 }
+	};
 	struct operands operands = { 0 };
 	struct scope scope = WHOLE_SCOPE;
-	struct product product = { 0 };
+	struct output_trace output = { 0 };
 	struct source source = { 0 };
 	int option, result;
 
 	while ((option = next_option_among(&cut_command, argc, argv, known, &operands)) != -1)
 		if (option == OPTION_FROM || option == OPTION_TO ?
 			    scope_take_option(&scope, option, optarg) :
-			    product_take_option(&product, option, optarg))
+			    output_trace_take_option(&output, option, optarg))
 			return EXIT_USAGE;
 	if (check_operands(&cut_command, &operands, 1, 1, "a trace") || scope_check(&scope) ||
-	    product_check(&product, &cut_command, &operands))
+	    output_trace_check(&output, &cut_command, &operands))
 		return EXIT_USAGE;
 	result = scope_open(&scope, &source.timeline, operands.words[0]) ||
-		 check_is_ours(&source.timeline, &cut_command) || cut(&product, &source);
+		 check_is_ours(&source.timeline, &cut_command) || cut(&output, &source);
 	timeline_close(&source.timeline);
 	return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -50,7 +52,7 @@ const struct subcommand cut_command = {
 	.help = "Usage: ringside cut TRACE [--from TIME] [--to TIME] -o FILE\n"
 		"\n"
 		"The new trace has the names, counters and open slices that it needs to stand alone.\n"
-		"\n" TIME_HELP PRODUCT_HELP "\n"
+		"\n" TIME_HELP OUTPUT_TRACE_HELP "\n"
 		"Example:\n"
 		"  ringside cut hour.pftrace --from 41m --to 41m5s -o stall.pftrace\n",
 };

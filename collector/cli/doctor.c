@@ -170,7 +170,7 @@ static void check_installation(struct findings *findings, const char *given)
 /* A finding for each whole group, or else for each event. */
 static void check_events(struct findings *findings, const struct module_status *status)
 {
-	const uint64_t unavailable = events_with_dependents(status->absent | status->unfit);
+	const uint64_t unavailable = events_with_dependents(status->absent | status->mismatched);
 	uint64_t left = unavailable;
 	unsigned int count = 0, available = 0;
 
@@ -191,7 +191,7 @@ static void check_events(struct findings *findings, const struct module_status *
 		findings_add(findings, "events", VERDICT_NOTE, "%s%s is unavailable: %s.%s",
 			     is_whole ? "the group " : "", is_whole ? info->group : info->name,
 			     why_unavailable(status, type),
-			     status->unfit & RS_BIT(type) ?
+			     status->mismatched & RS_BIT(type) ?
 				     "\nUpdate ringside, or add the prototype to module/compat/." :
 				     "");
 	}
@@ -293,8 +293,7 @@ static int run_doctor(int argc, char **argv)
 			return EXIT_USAGE;
 	}
 	if (optind < argc) {
-		complain("doctor takes no '%s'.\nTo check a file, give: --module FILE",
-			 argv[optind]);
+		pr_err("doctor takes no '%s'.\nTo check a file, give: --module FILE", argv[optind]);
 		return EXIT_USAGE;
 	}
 

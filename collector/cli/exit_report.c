@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-int show_outcome(struct control *control, uint32_t owner)
+int show_exit_report(struct control *control, uint32_t owner)
 {
 	struct module_status status;
 

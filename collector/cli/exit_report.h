@@ -5,6 +5,6 @@
 #include "capture/control.h"
 
 /* Shows what the collector @owner said of the file that it last ended. Fails if that did. */
-int show_outcome(struct control *control, uint32_t owner);
+int show_exit_report(struct control *control, uint32_t owner);
 
 #endif

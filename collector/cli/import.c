@@ -11,9 +11,9 @@
 
 static int create(void *context)
 {
-	struct product *product = context;
+	struct output_trace *output = context;
 
-	return product_create(product) ? -1 : product->file.fd;
+	return output_trace_create(output) ? -1 : output->file.fd;
 }
 
 static int take_unit(const char *text, uint64_t *unit)
@@ -32,8 +32,8 @@ static int take_unit(const char *text, uint64_t *unit)
 static char *folder_to_import(const char *path)
 {
 	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-	char *folder = format_text("%.*s.", (int)(name - path), path),
-	     *metadata = format_text("%s/metadata", folder);
+	char *folder = xasprintf("%.*s.", (int)(name - path), path),
+	     *metadata = xasprintf("%s/metadata", folder);
 	struct stat status;
 	const bool is_found = !stat(path, &status),
 		   is_stream = is_found && !strchr(name, '.') && !access(metadata, F_OK);
@@ -42,17 +42,17 @@ static char *folder_to_import(const char *path)
 	if (is_stream && !S_ISDIR(status.st_mode))
 		return folder;
 	free(folder);
-	return is_found && S_ISDIR(status.st_mode) ? format_text("%s", path) : NULL;
+	return is_found && S_ISDIR(status.st_mode) ? xasprintf("%s", path) : NULL;
 }
 
 static int run_import(int argc, char **argv)
 {
 	static const struct option known[] = { { "unit", required_argument, NULL, OPTION_UNIT },
-					       PRODUCT_OPTIONS,
+					       OUTPUT_TRACE_OPTIONS,
 					       HELP_OPTION,
 					       { 0 } };
-	struct product product = { .file.fd = -1 };
-	struct destination destination = { .create = create, .context = &product };
+	struct output_trace output = { .file.fd = -1 };
+	struct destination destination = { .create = create, .context = &output };
 	struct operands operands = { 0 };
 	uint64_t unit = 0;
 	int option, result;
@@ -60,24 +60,25 @@ static int run_import(int argc, char **argv)
 
 	while ((option = next_option_among(&import_command, argc, argv, known, &operands)) != -1)
 		if (option == OPTION_UNIT ? take_unit(optarg, &unit) :
-					    product_take_option(&product, option, optarg))
+					    output_trace_take_option(&output, option, optarg))
 			return EXIT_USAGE;
 	if (check_operands(&import_command, &operands, 1, 1,
 			   "an LTTng recording's folder, or a log") ||
-	    product_check(&product, &import_command, &operands))
+	    output_trace_check(&output, &import_command, &operands))
 		return EXIT_USAGE;
-	if (is_same_file(operands.words[0], product.path)) {
-		complain("the trace would take the place of %s.\nGive another --output.",
-			 product.path);
+	if (is_same_file(operands.words[0], output.path)) {
+		pr_err("the trace would take the place of %s.\nGive another --output.",
+		       output.path);
 		return EXIT_USAGE;
 	}
 
-	destination.compress = product.compress;
+	destination.compress = output.compress;
 	folder = folder_to_import(operands.words[0]);
 	result = folder ? import_lttng(folder, &destination) :
 			  import_log(operands.words[0], unit, &destination);
 	free(folder);
-	if (product.file.fd >= 0 && product_close(&product, destination.error, destination.bytes))
+	if (output.file.fd >= 0 &&
+	    output_trace_close(&output, destination.error, destination.bytes))
 		result = -1;
 	return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -99,7 +100,7 @@ const struct subcommand import_command = {
 		"\n"
 		"Only the first two are needed. Other columns become arguments.\n"
 		"\n"
-		"      --unit UNIT      of a log's durations that have none: ns, us, ms or s\n" PRODUCT_HELP
+		"      --unit UNIT      of a log's durations that have none: ns, us, ms or s\n" OUTPUT_TRACE_HELP
 		"\n"
 		"Examples:\n"
 		"  ringside import ~/lttng-traces/boot-20240201-134500 -o boot.pftrace\n"

@@ -64,7 +64,7 @@ static int run_list(int argc, char **argv)
 		return EXIT_USAGE;
 	control = open_module(&status);
 	if (!control)
-		warn("so this list cannot tell which events this kernel has.");
+		pr_warn("so this list cannot tell which events this kernel has.");
 	(json ? print_json : print_text)(control ? &status : NULL);
 	if (control) {
 		module_status_destroy(&status);

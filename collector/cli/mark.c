@@ -35,22 +35,22 @@ static char *compose(int count, char **words)
 		if (!strcasecmp(words[0], forms[i].word))
 			form = &forms[i];
 	if (!form || count != (form->ending ? 2 : 3)) {
-		complain("mark takes begin NAME, end NAME, instant NAME or counter NAME VALUE.\n"
-			 "Put a name that has spaces in quotes.");
+		pr_err("mark takes begin NAME, end NAME, instant NAME or counter NAME VALUE.\n"
+		       "Put a name that has spaces in quotes.");
 		return NULL;
 	}
 	if (!words[1][0] || strlen(words[1]) > MAX_NAME_SIZE) {
-		complain("that name is empty or too long.\nGive one of 1 to %d bytes.",
-			 MAX_NAME_SIZE);
+		pr_err("that name is empty or too long.\nGive one of 1 to %d bytes.",
+		       MAX_NAME_SIZE);
 		return NULL;
 	}
 
-	text = format_text("%c||%s%s%s", form->letter, words[1], form->ending ? form->ending : "|",
-			   form->ending ? "" : words[2]);
+	text = xasprintf("%c||%s%s%s", form->letter, words[1], form->ending ? form->ending : "|",
+			 form->ending ? "" : words[2]);
 	if (marker_parse(&marker, text_of(text), false) && (form->ending || !strchr(words[2], '|')))
 		return text;
-	complain("'%s' is not a %s.\nGive one such as %s.", words[count - 1],
-		 form->ending ? "name" : "number", form->ending ? "'loading'" : "42, -7 or 0.25");
+	pr_err("'%s' is not a %s.\nGive one such as %s.", words[count - 1],
+	       form->ending ? "name" : "number", form->ending ? "'loading'" : "42, -7 or 0.25");
 	free(text);
 	return NULL;
 }

@@ -20,7 +20,7 @@ struct merger {
 	struct source sources[MAX_OPERANDS + 1]; /* the serial after the last is 0 */
 	int64_t corrections[MAX_OPERANDS];
 	struct trace_info info;
-	struct closing closing;
+	struct trailer closing;
 	struct rs_cpu_count counts[MAX_CPUS];
 	uint32_t pid_limit;
 };
@@ -57,17 +57,17 @@ static int take_offset(struct merger *merger, const char *text)
 	return 0;
 }
 
-static const struct facts *facts_of(const struct merger *merger, size_t place)
+static const struct trace_metadata *metadata_of(const struct merger *merger, size_t place)
 {
-	return timeline_facts(&merger->sources[place].timeline);
+	return timeline_metadata(&merger->sources[place].timeline);
 }
 
-static bool has_sched(const struct facts *facts)
+static bool has_sched(const struct trace_metadata *metadata)
 {
-	return facts->info.events & RS_BIT(RS_SWITCH);
+	return metadata->info.events & RS_BIT(RS_SWITCH);
 }
 
-static bool is_same_boot(const struct facts *a, const struct facts *b)
+static bool is_same_boot(const struct trace_metadata *a, const struct trace_metadata *b)
 {
 	return a->info.boot_id[0] && !strcmp(a->info.boot_id, b->info.boot_id);
 }
@@ -75,13 +75,13 @@ static bool is_same_boot(const struct facts *a, const struct facts *b)
 /* One boot's own clock is exact, where the wall clock may have been set in between. */
 static void place_in_time(struct merger *merger, size_t place)
 {
-	const struct trace_info *own = &facts_of(merger, place)->info,
-				*other = &facts_of(merger, 0)->info;
+	const struct trace_info *own = &metadata_of(merger, place)->info,
+				*other = &metadata_of(merger, 0)->info;
 	uint64_t time = other->start_time + (own->start_realtime - other->start_realtime);
 
 	for (size_t i = place; i--;) {
-		other = &facts_of(merger, i)->info;
-		if (!is_same_boot(facts_of(merger, place), facts_of(merger, i)) ||
+		other = &metadata_of(merger, i)->info;
+		if (!is_same_boot(metadata_of(merger, place), metadata_of(merger, i)) ||
 		    !own->start_monotonic || !other->start_monotonic)
 			continue;
 		/* An imported trace has no boot clock, and its times are the monotonic clock's. */
@@ -96,15 +96,15 @@ static void place_in_time(struct merger *merger, size_t place)
 
 static int64_t start_of(const struct merger *merger, size_t place)
 {
-	const struct facts *facts = facts_of(merger, place);
+	const struct trace_metadata *metadata = metadata_of(merger, place);
 
-	return (int64_t)(MIN(facts->start, facts->info.start_time) +
+	return (int64_t)(MIN(metadata->start, metadata->info.start_time) +
 			 (uint64_t)merger->sources[place].shift);
 }
 
 static int64_t end_of(const struct merger *merger, size_t place)
 {
-	return (int64_t)(facts_of(merger, place)->end + (uint64_t)merger->sources[place].shift);
+	return (int64_t)(metadata_of(merger, place)->end + (uint64_t)merger->sources[place].shift);
 }
 
 static bool overlap(const struct merger *merger, size_t a, size_t b)
@@ -117,10 +117,10 @@ static bool can_join(const struct merger *merger, size_t place, size_t machine)
 {
 	for (size_t i = 0; i < place; i++)
 		if (merger->sources[i].pid_base == merger->sources[machine].pid_base &&
-		    has_sched(facts_of(merger, i)) && has_sched(facts_of(merger, place)) &&
+		    has_sched(metadata_of(merger, i)) && has_sched(metadata_of(merger, place)) &&
 		    overlap(merger, i, place))
 			return false;
-	return is_same_boot(facts_of(merger, place), facts_of(merger, machine));
+	return is_same_boot(metadata_of(merger, place), metadata_of(merger, machine));
 }
 
 static uint32_t cpus_of_boot(const struct merger *merger, size_t place)
@@ -128,9 +128,10 @@ static uint32_t cpus_of_boot(const struct merger *merger, size_t place)
 	uint32_t count = 0;
 
 	for (size_t i = 0; i < merger->operands.count; i++)
-		if (i == place || is_same_boot(facts_of(merger, i), facts_of(merger, place)))
-			count = MAX(count, MAX(facts_of(merger, i)->info.cpu_limit,
-					       (uint32_t)facts_of(merger, i)->closing.cpu_count));
+		if (i == place || is_same_boot(metadata_of(merger, i), metadata_of(merger, place)))
+			count = MAX(count,
+				    MAX(metadata_of(merger, i)->info.cpu_limit,
+					(uint32_t)metadata_of(merger, i)->closing.cpu_count));
 	return count;
 }
 
@@ -146,39 +147,39 @@ static void place_on_machine(struct merger *merger, size_t place)
 		source->pid_base = merger->sources[i].pid_base;
 		source->cpu_base = merger->sources[i].cpu_base;
 		source->label = merger->sources[i].label ?
-					format_text("%s", merger->sources[i].label) :
+					xasprintf("%s", merger->sources[i].label) :
 					NULL;
 		return;
 	}
 	source->pid_base = merger->pid_limit;
 	source->cpu_base = merger->info.cpu_limit;
 	source->label = place && cpus_of_boot(merger, place) ?
-				format_text("%.*s", (int)strcspn(name + !!*name, ".") + 1, name) :
+				xasprintf("%.*s", (int)strcspn(name + !!*name, ".") + 1, name) :
 				NULL;
-	merger->pid_limit += (facts_of(merger, place)->highest_pid / PIDS_PER_MACHINE + 1) *
+	merger->pid_limit += (metadata_of(merger, place)->highest_pid / PIDS_PER_MACHINE + 1) *
 			     PIDS_PER_MACHINE;
 	merger->info.cpu_limit += cpus_of_boot(merger, place);
 }
 
-static void add_facts(struct merger *merger, size_t place)
+static void add_metadata(struct merger *merger, size_t place)
 {
-	const struct facts *facts = facts_of(merger, place);
+	const struct trace_metadata *metadata = metadata_of(merger, place);
 	struct source *source = &merger->sources[place];
 
-	merger->info.events |= facts->info.events;
-	merger->info.stack_kinds |= facts->info.stack_kinds;
-	merger->info.frequency = MAX(merger->info.frequency, facts->info.frequency);
+	merger->info.events |= metadata->info.events;
+	merger->info.stack_kinds |= metadata->info.stack_kinds;
+	merger->info.frequency = MAX(merger->info.frequency, metadata->info.frequency);
 	merger->closing.is_whole &= reader_is_whole(&source->timeline.reader);
-	merger->closing.skipped_markers += facts->closing.skipped_markers;
-	merger->closing.missed_returns += facts->closing.missed_returns;
-	for (uint32_t cpu = 0; cpu < facts->closing.cpu_count; cpu++) {
-		merger->counts[source->cpu_base + cpu].recorded += facts->counts[cpu].recorded;
-		merger->counts[source->cpu_base + cpu].lost += facts->counts[cpu].lost;
+	merger->closing.skipped_markers += metadata->closing.skipped_markers;
+	merger->closing.missed_returns += metadata->closing.missed_returns;
+	for (uint32_t cpu = 0; cpu < metadata->closing.cpu_count; cpu++) {
+		merger->counts[source->cpu_base + cpu].recorded += metadata->counts[cpu].recorded;
+		merger->counts[source->cpu_base + cpu].lost += metadata->counts[cpu].lost;
 	}
 	for (size_t i = 0; i < merger->operands.count; i++)
 		source->joins_kernel |= i != place &&
 					merger->sources[i].pid_base == source->pid_base &&
-					has_sched(facts_of(merger, i));
+					has_sched(metadata_of(merger, i));
 	if (source->pid_base)
 		merger->info.boot_id[0] = '\0';
 }
@@ -199,10 +200,10 @@ static void describe_place(const struct merger *merger, size_t place, int64_t st
 	for (size_t i = 0; i < merger->operands.count; i++)
 		meets_another |= i != place &&
 				 (overlap(merger, i, place) ||
-				  is_same_boot(facts_of(merger, i), facts_of(merger, place)));
+				  is_same_boot(metadata_of(merger, i), metadata_of(merger, place)));
 	if (place && !meets_another)
-		warn("%s overlaps none of the others. If its clock was wrong, correct it with --offset.",
-		     name);
+		pr_warn("%s overlaps none of the others. If its clock was wrong, correct it with --offset.",
+			name);
 }
 
 static int plan(struct merger *merger)
@@ -210,11 +211,11 @@ static int plan(struct merger *merger)
 	const size_t count = merger->operands.count;
 	int64_t start = INT64_MAX, lift;
 
-	merger->info = facts_of(merger, 0)->info;
+	merger->info = metadata_of(merger, 0)->info;
 	merger->info.cpu_limit = 0;
-	merger->closing = (struct closing){ .is_whole = true, .cpus = merger->counts };
+	merger->closing = (struct trailer){ .is_whole = true, .cpus = merger->counts };
 	for (size_t i = 0; i < count; i++) {
-		if (!facts_of(merger, i)->info.start_realtime)
+		if (!metadata_of(merger, i)->info.start_realtime)
 			return fail(
 				"%s has no wall clock.\nImport a log whose times are dates, or from the epoch.",
 				merger->operands.words[i]);
@@ -228,7 +229,7 @@ static int plan(struct merger *merger)
 				MAX_CPUS, INT32_MAX);
 	}
 	for (size_t i = 0; i < count; i++) {
-		add_facts(merger, i);
+		add_metadata(merger, i);
 		describe_place(merger, i, start);
 	}
 
@@ -268,7 +269,7 @@ static void interleave(struct copier *copier, struct source *sources)
 	}
 }
 
-static int merge(struct merger *merger, struct product *product)
+static int merge(struct merger *merger, struct output_trace *output)
 {
 	size_t opened = 0;
 	int result = 0;
@@ -281,8 +282,8 @@ static int merge(struct merger *merger, struct product *product)
 			 check_is_ours(&source->timeline, &merge_command);
 	}
 	result = result || plan(merger) ||
-		 product_copy(product, &merger->info, merger->closing, merger->sources, opened,
-			      interleave);
+		 output_trace_copy(output, &merger->info, merger->closing, merger->sources, opened,
+				   interleave);
 	while (opened--) {
 		timeline_close(&merger->sources[opened].timeline);
 		free(merger->sources[opened].label);
@@ -290,10 +291,10 @@ static int merge(struct merger *merger, struct product *product)
 	return result;
 }
 
-static int parse(struct merger *merger, struct product *product, int argc, char **argv)
+static int parse(struct merger *merger, struct output_trace *output, int argc, char **argv)
 {
 	static const struct option known[] = { { "offset", required_argument, NULL, OPTION_OFFSET },
-					       PRODUCT_OPTIONS,
+					       OUTPUT_TRACE_OPTIONS,
 					       HELP_OPTION,
 					       { 0 } };
 	int option;
@@ -306,7 +307,7 @@ static int parse(struct merger *merger, struct product *product, int argc, char 
 				MAX_OPERANDS);
 		if (option == OPTION_OFFSET)
 			merger->offsets[merger->offset_count++] = optarg;
-		else if (product_take_option(product, option, optarg))
+		else if (output_trace_take_option(output, option, optarg))
 			return -1;
 	}
 	if (check_operands(&merge_command, &merger->operands, 2, MAX_OPERANDS,
@@ -315,17 +316,17 @@ static int parse(struct merger *merger, struct product *product, int argc, char 
 	for (size_t i = 0; i < merger->offset_count; i++)
 		if (take_offset(merger, merger->offsets[i]))
 			return -1;
-	return product_check(product, &merge_command, &merger->operands);
+	return output_trace_check(output, &merge_command, &merger->operands);
 }
 
 static int run_merge(int argc, char **argv)
 {
-	struct merger *merger = allocate(1, sizeof(*merger));
-	struct product product = { 0 };
+	struct merger *merger = xcalloc(1, sizeof(*merger));
+	struct output_trace output = { 0 };
 	int status = EXIT_USAGE;
 
-	if (!parse(merger, &product, argc, argv))
-		status = merge(merger, &product) ? EXIT_FAILURE : EXIT_SUCCESS;
+	if (!parse(merger, &output, argc, argv))
+		status = merge(merger, &output) ? EXIT_FAILURE : EXIT_SUCCESS;
 	free(merger);
 	return status;
 }
@@ -340,7 +341,8 @@ const struct subcommand merge_command = {
 		"CPUs. Other machines stay apart, and flows with one id join across them.\n"
 		"\n"
 		"      --offset TRACE=TIME  move that trace later, or earlier with a minus. Of two\n"
-		"                       traces, TIME alone moves the second\n" PRODUCT_HELP "\n"
+		"                       traces, TIME alone moves the second\n" OUTPUT_TRACE_HELP
+		"\n"
 		"Example:\n"
 		"  ringside merge board.pftrace server.pftrace --offset server.pftrace=-2.5ms -o all.pftrace\n",
 };

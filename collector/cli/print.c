@@ -38,8 +38,8 @@ static void take_events(struct listing *listing, const char *list)
 			continue;
 		listing->patterns = make_room((void *)listing->patterns, listing->pattern_count,
 					      sizeof(char *));
-		listing->patterns[listing->pattern_count++] = format_text("%.*s", (int)item.size,
-									  item.start);
+		listing->patterns[listing->pattern_count++] = xasprintf("%.*s", (int)item.size,
+									item.start);
 	}
 }
 
@@ -81,7 +81,7 @@ static int run_print(int argc, char **argv)
 		status = scope_open(&scope, &timeline, operands.words[0]) ? EXIT_FAILURE :
 									    EXIT_SUCCESS;
 		if (!status && !listing_print(&listing))
-			warn("no event matches. Without options, print shows what there is.");
+			pr_warn("no event matches. Without options, print shows what there is.");
 		timeline_close(&timeline);
 	}
 	while (listing.pattern_count)

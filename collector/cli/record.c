@@ -36,11 +36,11 @@ static void name_function(void *control, uint64_t address, char *name, size_t ro
 	control_symbol(control, address, name, room);
 }
 
-void add_census_rss(struct writer *writer, struct census *census)
+void add_census_rss(struct writer *writer, struct task_dump *task_dump)
 {
 	const struct event *event;
 
-	while ((event = census_next(census)))
+	while ((event = task_dump_next(task_dump)))
 		if (event->type == RS_RSS)
 			writer_add(writer, event);
 }
@@ -230,7 +230,7 @@ static int finish(struct recording *recording, int result)
 			    recording->destination ? recording->destination : recording->file.name,
 			    &recording->totals);
 	fputs(summary, stderr);
-	outcome = format_text("%s%s%s", result ? first_error() : "", result ? "\n" : "", summary);
+	outcome = xasprintf("%s%s%s", result ? first_error() : "", result ? "\n" : "", summary);
 	control_report(capture->control, capture->device.token, result, outcome);
 	free(outcome);
 	free(summary);
@@ -243,7 +243,7 @@ static int record_with(struct recording *recording, struct control *control,
 	struct order order;
 	int result;
 
-	if (record_options_order(&recording->options, status, &order) ||
+	if (record_options_capture_config(&recording->options, status, &order) ||
 	    capture_open(&recording->capture, control))
 		return -1;
 	result = start(recording, &order, status);

@@ -37,7 +37,7 @@ struct record_options {
 int record_options_parse(struct record_options *options, int argc, char **argv);
 
 /* Works out what to ask of the module, in the state that it is in. */
-int record_options_order(const struct record_options *options, const struct module_status *status,
-			 struct order *order);
+int record_options_capture_config(const struct record_options *options,
+				  const struct module_status *status, struct order *order);
 
 #endif

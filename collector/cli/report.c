@@ -70,7 +70,7 @@ static int take_argument(struct report *report, const char *text)
 				  text[0] - '0' :
 				  parse_choice("argument", text_of(text), names, ARRAY_SIZE(names));
 
-	report->argument = place < 0 ? WORD_NONE : word_of(text_of(names[place]));
+	report->argument = place < 0 ? STR_NONE : static_string_find(text_of(names[place]));
 	return place < 0 ? -1 : 0;
 }
 
@@ -195,18 +195,18 @@ static int make_report(struct request_for_report *request)
 {
 	const struct report_kind *kind = request->kind;
 	struct report *report = &request->report;
-	const struct facts *facts = timeline_facts(&report->timeline);
+	const struct trace_metadata *metadata = timeline_metadata(&report->timeline);
 
 	if (scope_open(&request->scope, &report->timeline, report->path))
 		return -1;
-	if (facts->is_ours && kind->events && !(facts->info.events & kind->events) &&
-	    !(kind->run == report_locks && facts->info.stack_kinds & 1u << RS_STACK_OFFCPU))
+	if (metadata->is_ours && kind->events && !(metadata->info.events & kind->events) &&
+	    !(kind->run == report_locks && metadata->info.stack_kinds & 1u << RS_STACK_OFFCPU))
 		return fail("%s has none of the events for this report.\nRecord with: %s",
 			    report->path, kind->option);
-	if (kind != kinds && (facts_lost(facts) || facts->has_gaps))
-		warn("%s has gaps where events were lost, so figures may be too low.",
-		     report->path);
-	report->page.origin = facts->start;
+	if (kind != kinds && (trace_metadata_lost(metadata) || metadata->has_gaps))
+		pr_warn("%s has gaps where events were lost, so figures may be too low.",
+			report->path);
+	report->page.origin = metadata->start;
 	if (kind->run(report))
 		return -1;
 	page_end(&report->page);

@@ -45,17 +45,17 @@ int scope_check(const struct scope *scope)
 
 int scope_open(const struct scope *scope, struct timeline *timeline, const char *path)
 {
-	const struct facts *facts = timeline_facts(timeline);
+	const struct trace_metadata *metadata = timeline_metadata(timeline);
 
 	if (timeline_open(timeline, path))
 		return -1;
-	if (scope->from > facts->end - facts->start)
+	if (scope->from > metadata->end - metadata->start)
 		return fail(
 			"--from %s is past the end of %s, which lasts %s.\nTimes count from the trace's start.",
 			format_duration(scope->from).text, path,
-			format_duration(facts->end - facts->start).text);
+			format_duration(metadata->end - metadata->start).text);
 	timeline->scope = *scope;
-	timeline->scope.from = scope->from ? facts->start + scope->from : 0;
-	timeline->scope.to = scope->to == UINT64_MAX ? UINT64_MAX : facts->start + scope->to;
+	timeline->scope.from = scope->from ? metadata->start + scope->from : 0;
+	timeline->scope.to = scope->to == UINT64_MAX ? UINT64_MAX : metadata->start + scope->to;
 	return 0;
 }

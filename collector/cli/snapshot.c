@@ -38,7 +38,7 @@ static int run_snapshot(int argc, char **argv)
 	module_status_destroy(&status);
 	result = ask(control);
 	if (!result)
-		result = show_outcome(control, status.owner);
+		result = show_exit_report(control, status.owner);
 	control_close(control);
 	return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

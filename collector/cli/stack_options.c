@@ -76,7 +76,7 @@ int stack_options_take_probe(struct stack_options *options, const char *text)
 
 int stack_options_complete(struct stack_options *options)
 {
-	struct rs_stack_order *order = &options->order;
+	struct rs_stack_config *order = &options->order;
 
 	if (order->frequency && !(order->kinds & 1u << RS_STACK_CPU))
 		return fail(

@@ -7,7 +7,7 @@
 
 /* It starts out as zeros. */
 struct stack_options {
-	struct rs_stack_order order;
+	struct rs_stack_config order;
 	bool has_unwinding;
 	bool has_min_wait;
 	uint64_t min_wait;

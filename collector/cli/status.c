@@ -48,7 +48,7 @@ static void print_calls(const struct rs_calls *calls)
 /* By group, where that says the same. */
 static void print_events(const struct module_status *status)
 {
-	const uint64_t unavailable = events_with_dependents(status->absent | status->unfit);
+	const uint64_t unavailable = events_with_dependents(status->absent | status->mismatched);
 	uint64_t left = status->events & ~events_in_group(GROUP_ALWAYS);
 
 	printf("Events: %s", left ? "" : "only the names of threads");

@@ -37,7 +37,7 @@ static int stop(struct control *control, uint32_t owner)
 	if (!result)
 		await_collector(&device, owner);
 	device_close(&device);
-	return result ? -1 : show_outcome(control, owner);
+	return result ? -1 : show_exit_report(control, owner);
 }
 
 static int run_stop(int argc, char **argv)

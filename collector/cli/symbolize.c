@@ -20,20 +20,21 @@ static void copy_all(struct copier *copier, struct source *source)
 		copier_take(copier, source, item);
 }
 
-static int symbolize(struct symbolizer *symbolizer, struct product *product, const char *path)
+static int symbolize(struct symbolizer *symbolizer, struct output_trace *output, const char *path)
 {
 	struct source source = { 0 };
-	const struct facts *facts = timeline_facts(&source.timeline);
+	const struct trace_metadata *metadata = timeline_metadata(&source.timeline);
 	struct stack_source *stacks = &source.timeline.reader.unpacker.stacks;
 	int result = timeline_open(&source.timeline, path) ||
 		     check_is_ours(&source.timeline, &symbolize_command);
-	struct closing closing = facts->closing;
+	struct trailer closing = metadata->closing;
 
 	symbolizer_init(symbolizer);
 	stacks->improve = symbolizer_improve;
 	stacks->context = symbolizer;
 	closing.is_whole = reader_is_whole(&source.timeline.reader);
-	result = result || product_copy(product, &facts->info, closing, &source, 1, copy_all);
+	result = result ||
+		 output_trace_copy(output, &metadata->info, closing, &source, 1, copy_all);
 	if (!result)
 		fprintf(stderr,
 			"Of %s frames in programs and libraries, %s have a name and %s a source line.\n",
@@ -45,7 +46,7 @@ static int symbolize(struct symbolizer *symbolizer, struct product *product, con
 	return result || symbolizer->refused_files;
 }
 #else
-#define symbolize(symbolizer, product, path) 1
+#define symbolize(symbolizer, output, path) 1
 #endif
 
 static int take_sysroot(struct symbolizer *symbolizer, const char *path)
@@ -69,25 +70,25 @@ static int run_symbolize(int argc, char **argv)
 {
 	static const struct option known[] = { { "sysroot", required_argument, NULL,
 						 OPTION_SYSROOT },
-					       PRODUCT_OPTIONS,
+					       OUTPUT_TRACE_OPTIONS,
 					       HELP_OPTION,
 					       { 0 } };
 	struct symbolizer symbolizer = { 0 };
 	struct operands operands = { 0 };
-	struct product product = { 0 };
+	struct output_trace output = { 0 };
 	int option;
 
 	while ((option = next_option_among(&symbolize_command, argc, argv, known, &operands)) != -1)
 		if (option == OPTION_SYSROOT ? take_sysroot(&symbolizer, optarg) :
-					       product_take_option(&product, option, optarg))
+					       output_trace_take_option(&output, option, optarg))
 			return EXIT_USAGE;
 	if (check_is_built(LIBRARY_LIBDW, "symbolize") ||
 	    check_operands(&symbolize_command, &operands, 1, 1, "a trace") ||
-	    product_check(&product, &symbolize_command, &operands))
+	    output_trace_check(&output, &symbolize_command, &operands))
 		return EXIT_USAGE;
 	if (!symbolizer.sysroot_count)
 		symbolizer.sysroots[symbolizer.sysroot_count++] = "";
-	return symbolize(&symbolizer, &product, operands.words[0]) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return symbolize(&symbolizer, &output, operands.words[0]) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct subcommand symbolize_command = {
@@ -99,7 +100,7 @@ const struct subcommand symbolize_command = {
 		"Finds each program's debug file by its build id, and refuses one of another build.\n"
 		"\n"
 		"      --sysroot DIR    the board's root, a Yocto -dbg tree, or a folder with .build-id\n"
-		"                       in it. The default is this machine's own root\n" PRODUCT_HELP
+		"                       in it. The default is this machine's own root\n" OUTPUT_TRACE_HELP
 		"\n"
 		"Example:\n"
 		"  ringside symbolize board.pftrace --sysroot rootfs --sysroot rootfs-dbg -o named.pftrace\n",

@@ -15,7 +15,7 @@ void copier_init(struct copier *copier, int fd, const struct trace_info *info)
 {
 	*copier = (struct copier){
 		.cpu_limit = info->cpu_limit,
-		.cpus = allocate(info->cpu_limit, sizeof(*copier->cpus)),
+		.cpus = xcalloc(info->cpu_limit, sizeof(*copier->cpus)),
 		.start_time = info->start_time,
 		.time = info->start_time,
 	};
@@ -23,7 +23,7 @@ void copier_init(struct copier *copier, int fd, const struct trace_info *info)
 	map_init(&copier->shared_tracks);
 	map_init(&copier->moved);
 	output_init(&copier->output, fd);
-	write_opening(&copier->output, info);
+	write_header(&copier->output, info);
 	tracks_init(&copier->tracks, &copier->output, info->start_time, info->frequency);
 }
 
@@ -34,7 +34,7 @@ static void write_bundles(struct copier *copier)
 			bundle_write(copier->cpus[cpu].bundle, &copier->output);
 }
 
-int copier_finish(struct copier *copier, struct closing *closing, struct source *sources,
+int copier_finish(struct copier *copier, struct trailer *closing, struct source *sources,
 		  size_t count)
 {
 	map_for_each(&copier->moved, entry)
@@ -44,7 +44,7 @@ int copier_finish(struct copier *copier, struct closing *closing, struct source 
 		write_source_lines(&copier->tracks, copier->time,
 				   &sources[i].timeline.reader.unpacker.stacks.store);
 	closing->time = copier->time;
-	write_closing(&copier->output, copier->start_time, closing);
+	write_trailer(&copier->output, copier->start_time, closing);
 
 	for (uint32_t cpu = 0; cpu < copier->cpu_limit; cpu++)
 		free(copier->cpus[cpu].bundle);
@@ -176,9 +176,9 @@ static void describe_thread(struct copier *copier, const struct task *task)
 static void copy_description(struct copier *copier, const struct source *source,
 			     const struct item *item)
 {
-	const struct facts *facts = timeline_facts(&source->timeline);
-	const bool is_news = facts->info.events & RS_BIT(RS_TASK_EXEC) &&
-			     item->time > facts->info.start_time;
+	const struct trace_metadata *metadata = timeline_metadata(&source->timeline);
+	const bool is_news = metadata->info.events & RS_BIT(RS_TASK_EXEC) &&
+			     item->time > metadata->info.start_time;
 	struct task *task = task_of(copier, source, item->tid);
 	const struct fields fields = fields_of(item->body);
 
@@ -245,8 +245,8 @@ static void copy_kernel(struct copier *copier, const struct source *source, cons
 	if (item->number == FTRACE_BLOCKED_REASON)
 		fields.value[REASON_CALLER] = tracks_intern(
 			&copier->tracks, copier->time, INTERNED_SYMBOL,
-			text_first(dictionary_label(item->dictionary, INTERNED_SYMBOLS,
-						    fields.value[REASON_CALLER])
+			text_first(sequence_state_string(item->seq_state, INTERNED_SYMBOLS,
+							 fields.value[REASON_CALLER])
 					   .text,
 				   MAX_FRAME_NAME));
 	bundle = cpu_of(copier, source, item->cpu)->bundle;
@@ -266,7 +266,7 @@ static void copy_kernel(struct copier *copier, const struct source *source, cons
 struct copied_track *copied_track(struct track *track)
 {
 	if (!track->data)
-		track->data = allocate(1, sizeof(struct copied_track));
+		track->data = xcalloc(1, sizeof(struct copied_track));
 	return track->data;
 }
 
@@ -317,7 +317,7 @@ static uint64_t uuid_of(struct copier *copier, const struct source *source, stru
 
 /* Returns false unless the event knew only its CPU, and the copy knows who was running there. */
 static bool move_to_thread(struct copier *copier, const struct source *source,
-			   const struct track *track, struct remark *remark)
+			   const struct track *track, struct track_event *te)
 {
 	const unsigned long cpu = text_starts_with(text_of(track->name), CPU_EVENTS_TRACK) ?
 					  strtoul(track->name + strlen(CPU_EVENTS_TRACK), NULL,
@@ -332,11 +332,11 @@ static bool move_to_thread(struct copier *copier, const struct source *source,
 	if (cpu >= copier->cpu_limit || !source->joins_kernel)
 		return false;
 	/* Such an end was made up when the events of several threads were paired on one track. */
-	if (remark->type == MARK_END && !remark->name.text.size)
+	if (te->type == TE_SLICE_END && !te->name.text.size)
 		return true;
-	if (remark_has(remark, WORD_UNPAIRED_END)) {
-		remark->type = MARK_END;
-		remark->note_count--;
+	if (track_event_has(te, STR_UNPAIRED_END)) {
+		te->type = TE_SLICE_END;
+		te->annotation_count--;
 	}
 	spans = map_get(&copier->moved, task->tgid ? task->tid : (uint64_t)(cpu + 1) << 32,
 			sizeof(*spans));
@@ -346,24 +346,27 @@ static bool move_to_thread(struct copier *copier, const struct source *source,
 					  "%s events", task->name);
 	else if (!spans->track)
 		spans->track = uuid_of(copier, source, (struct track *)track, false);
-	spans_take(spans, &copier->tracks, copier->time, remark);
+	spans_take(spans, &copier->tracks, copier->time, te);
 	return true;
 }
 
-void copier_take_remark(struct copier *copier, struct source *source, uint64_t time,
-			struct track *track, bool is_derived, struct remark *remark)
+void copier_take_track_event(struct copier *copier, struct source *source, uint64_t time,
+			     struct track *track, bool is_derived, struct track_event *te)
 {
 	copier->time = time + (uint64_t)source->shift;
-	for (struct note *note = remark->notes; note < remark->notes + remark->note_count; note++)
-		if (remark->category != WORD_MARKER && note->kind == NOTE_NUMBER &&
-		    (note->name.word == WORD_TID || note->name.word == WORD_PID ||
-		     note->name.word == WORD_WAKER_TID || note->name.word == WORD_CURRENT_TID))
-			note->number = pid_in_copy(source, (uint64_t)note->number);
-	if (remark->name.word == WORD_EVENTS_LOST && !remark->category)
+	for (struct annotation *annotation = te->annotations;
+	     annotation < te->annotations + te->annotation_count; annotation++)
+		if (te->category != STR_MARKER && annotation->kind == VALUE_INT &&
+		    (annotation->name.id == STR_TID || annotation->name.id == STR_PID ||
+		     annotation->name.id == STR_WAKER_TID ||
+		     annotation->name.id == STR_CURRENT_TID))
+			annotation->number = pid_in_copy(source, (uint64_t)annotation->number);
+	if (te->name.id == STR_EVENTS_LOST && !te->category)
 		cpu_of(copier, source, 0)->bundle->follows_loss = true;
-	if (!move_to_thread(copier, source, track, remark))
-		write_remark(&copier->tracks, is_derived ? SEQUENCE_DERIVED : SEQUENCE_RECORDED,
-			     copier->time, uuid_of(copier, source, track, false), remark);
+	if (!move_to_thread(copier, source, track, te))
+		write_track_event(&copier->tracks,
+				  is_derived ? SEQUENCE_DERIVED : SEQUENCE_RECORDED, copier->time,
+				  uuid_of(copier, source, track, false), te);
 }
 
 static void copy_sample(struct copier *copier, const struct source *source, const struct item *item)
@@ -379,7 +382,7 @@ static void copy_sample(struct copier *copier, const struct source *source, cons
 
 void copier_take(struct copier *copier, struct source *source, const struct item *item)
 {
-	struct remark remark;
+	struct track_event te;
 
 	copier->time = item->time + (uint64_t)source->shift;
 	if (!copier->until_tidy--) {
@@ -396,9 +399,9 @@ void copier_take(struct copier *copier, struct source *source, const struct item
 		copy_kernel(copier, source, item);
 		break;
 	case ITEM_MARK:
-		item_remark(item, &remark);
-		copier_take_remark(copier, source, item->time, item->track, item->is_derived,
-				   &remark);
+		item_track_event(item, &te);
+		copier_take_track_event(copier, source, item->time, item->track, item->is_derived,
+					&te);
 		break;
 	case ITEM_SAMPLE:
 		copy_sample(copier, source, item);

@@ -22,7 +22,7 @@ struct copied_track {
 	uint64_t uuid;
 	bool has_value;
 	bool is_derived;
-	struct note value;
+	struct annotation value;
 };
 
 struct copied_cpu {
@@ -46,13 +46,13 @@ struct copier {
 
 void copier_init(struct copier *copier, int fd, const struct trace_info *info);
 /* Returns the errno of a failed write, or 0. */
-int copier_finish(struct copier *copier, struct closing *closing, struct source *sources,
+int copier_finish(struct copier *copier, struct trailer *closing, struct source *sources,
 		  size_t count);
 
 /* Call it before the source's timeline takes the item. Times here are the source's own. */
 void copier_take(struct copier *copier, struct source *source, const struct item *item);
-void copier_take_remark(struct copier *copier, struct source *source, uint64_t time,
-			struct track *track, bool is_derived, struct remark *remark);
+void copier_take_track_event(struct copier *copier, struct source *source, uint64_t time,
+			     struct track *track, bool is_derived, struct track_event *te);
 
 struct copied_track *copied_track(struct track *track);
 

@@ -29,7 +29,7 @@ static struct process *process_of(struct timeline *timeline, uint32_t pid)
 	struct thread *thread = timeline_thread(timeline, pid);
 
 	if (!thread->data)
-		thread->data = allocate(1, sizeof(struct process));
+		thread->data = xcalloc(1, sizeof(struct process));
 	return thread->data;
 }
 
@@ -38,7 +38,7 @@ static void remember(struct cutter *cutter, const struct item *item)
 	const struct fields fields = fields_of(
 		item->kind == ITEM_KERNEL || item->kind >= ITEM_PROCESS ? item->body : text_of(""));
 	struct process *process;
-	struct remark remark;
+	struct track_event te;
 
 	if (item->kind == ITEM_PROCESS && item->body.size <= MAX_KEPT_DESCRIPTION) {
 		process = process_of(cutter->timeline, item->tid);
@@ -50,10 +50,10 @@ static void remember(struct cutter *cutter, const struct item *item)
 			if (fields_have(&fields, number))
 				process_of(cutter->timeline, item->tid)->memory[number] =
 					fields.value[number];
-	} else if (item->kind == ITEM_MARK && item->mark_type == MARK_COUNTER) {
-		item_remark(item, &remark);
+	} else if (item->kind == ITEM_MARK && item->mark_type == TE_COUNTER) {
+		item_track_event(item, &te);
 		*copied_track(item->track) = (struct copied_track){ 0, true, item->is_derived,
-								    remark.value };
+								    te.value };
 	} else if (item->kind == ITEM_KERNEL && item->number == FTRACE_FREQUENCY &&
 		   fields.value[POWER_CPU] < MAX_CPUS) {
 		cutter->frequencies[fields.value[POWER_CPU]] = fields.value[POWER_STATE];
@@ -148,7 +148,7 @@ static void say_kernel(struct cutter *cutter, uint64_t time, uint32_t cpu, uint3
 static void open_window(struct cutter *cutter, uint64_t time)
 {
 	struct timeline *timeline = cutter->timeline;
-	struct remark remark;
+	struct track_event te;
 	uint8_t body[32];
 
 	introduce_threads(cutter, time);
@@ -165,17 +165,17 @@ static void open_window(struct cutter *cutter, uint64_t time)
 		struct track *track = entry->pointer;
 		const struct copied_track *copied = copied_track(track);
 
-		remark_init(&remark, MARK_COUNTER, text_of(""));
-		remark.value = copied->value;
+		track_event_init(&te, TE_COUNTER, text_of(""));
+		te.value = copied->value;
 		if (copied->has_value &&
 		    (!track->pid || map_find(&timeline->alive, track->pid)->key))
-			copier_take_remark(cutter->copier, cutter->source, time, track,
-					   copied->is_derived, &remark);
+			copier_take_track_event(cutter->copier, cutter->source, time, track,
+						copied->is_derived, &te);
 		for (size_t i = 0; i < MIN(track->depth, MAX_SLICE_DEPTH); i++) {
-			open_mark_remark(&track->open[i], &remark);
-			remark_add_flag(&remark, WORD_CUT);
-			copier_take_remark(cutter->copier, cutter->source, time, track,
-					   track->open[i].is_derived, &remark);
+			open_slice_track_event(&track->open[i], &te);
+			track_event_add_flag(&te, STR_CUT);
+			copier_take_track_event(cutter->copier, cutter->source, time, track,
+						track->open[i].is_derived, &te);
 		}
 	}
 }
@@ -183,17 +183,17 @@ static void open_window(struct cutter *cutter, uint64_t time)
 static void close_window(struct cutter *cutter, uint64_t time)
 {
 	struct timeline *timeline = cutter->timeline;
-	struct remark remark;
+	struct track_event te;
 	uint8_t body[32];
 
-	remark_init(&remark, MARK_END, text_of(""));
-	remark_add_flag(&remark, WORD_CUT);
+	track_event_init(&te, TE_SLICE_END, text_of(""));
+	track_event_add_flag(&te, STR_CUT);
 	map_for_each(&timeline->reader.unpacker.tracks, entry) {
 		struct track *track = entry->pointer;
 
 		for (size_t i = MIN(track->depth, MAX_SLICE_DEPTH); i--;)
-			copier_take_remark(cutter->copier, cutter->source, time, track,
-					   track->open[i].is_derived, &remark);
+			copier_take_track_event(cutter->copier, cutter->source, time, track,
+						track->open[i].is_derived, &te);
 	}
 	for (uint32_t number = 0; number < timeline->cpu_limit; number++) {
 		const struct timeline_cpu *cpu = &timeline->cpus[number];
@@ -224,30 +224,30 @@ static bool copy_wait(struct cutter *cutter, const struct item *item)
 {
 	const struct scope *scope = &cutter->timeline->scope;
 	uint64_t start, end = MIN(item->time, scope->to);
-	struct remark remark;
-	struct note *length;
+	struct track_event te;
+	struct annotation *length;
 
-	if (item->kind != ITEM_MARK || item->mark_type != MARK_END)
+	if (item->kind != ITEM_MARK || item->mark_type != TE_SLICE_END)
 		return false;
-	item_remark(item, &remark);
-	length = (struct note *)remark_note(&remark, WORD_WAIT_NS);
-	if (!length->name.word)
+	item_track_event(item, &te);
+	length = (struct annotation *)track_event_find(&te, STR_WAIT_NS);
+	if (!length->name.id)
 		return false;
 	start = MAX(item->time - MIN((uint64_t)length->number, item->time), scope->from);
 	if (start >= end)
 		return true;
-	if (end - start != (uint64_t)length->number && !remark_has(&remark, WORD_CUT))
-		remark_add_flag(&remark, WORD_CUT);
+	if (end - start != (uint64_t)length->number && !track_event_has(&te, STR_CUT))
+		track_event_add_flag(&te, STR_CUT);
 	length->number = (int64_t)(end - start);
-	copier_take_remark(cutter->copier, cutter->source, end, item->track, false, &remark);
+	copier_take_track_event(cutter->copier, cutter->source, end, item->track, false, &te);
 	return true;
 }
 
 void copy_window(struct copier *copier, struct source *source)
 {
 	struct timeline *timeline = &source->timeline;
-	struct cutter cutter = { copier, source, timeline, allocate(MAX_CPUS, sizeof(uint64_t)) };
-	const bool has_waits = timeline_facts(timeline)->info.stack_kinds &
+	struct cutter cutter = { copier, source, timeline, xcalloc(MAX_CPUS, sizeof(uint64_t)) };
+	const bool has_waits = timeline_metadata(timeline)->info.stack_kinds &
 			       (1u << RS_STACK_OFFCPU | 1u << RS_STACK_WAKER);
 	const struct item *item = reader_next(&timeline->reader);
 

@@ -13,7 +13,7 @@ struct event {
 	uint32_t tid; /* the current task; 0 is the idle task */
 	uint32_t cpu;
 	enum rs_type type;
-	bool is_made_up; /* by the collector, so that its tid and cpu say nothing */
+	bool is_synthetic; /* by the collector, so that its tid and cpu say nothing */
 	uint32_t text_size;
 	const char *text; /* with no NUL at its end */
 	union {

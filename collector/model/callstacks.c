@@ -108,8 +108,8 @@ void frame_add_line(struct frame *frame, struct text function, struct text file,
 		return;
 	frame->lines = make_room(frame->lines, frame->line_count, sizeof(*frame->lines));
 	frame->lines[frame->line_count++] = (struct source_line){
-		format_text("%.*s", (int)MIN(function.size, MAX_FRAME_NAME), function.start),
-		format_text("%.*s", (int)MIN(file.size, MAX_FRAME_NAME), file.start),
+		xasprintf("%.*s", (int)MIN(function.size, MAX_FRAME_NAME), function.start),
+		xasprintf("%.*s", (int)MIN(file.size, MAX_FRAME_NAME), file.start),
 		line,
 	};
 }

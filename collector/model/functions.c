@@ -57,7 +57,7 @@ struct function *functions_learn(struct functions *functions, uint64_t address)
 		functions->namer(functions->context, address, name, sizeof(name));
 		if (!name[0])
 			copy_text(name, sizeof(name), "(unknown)", SIZE_MAX);
-		function = allocate(1, sizeof(*function) + strlen(name) + 1);
+		function = xcalloc(1, sizeof(*function) + strlen(name) + 1);
 		memcpy(function->name, name, strlen(name));
 		function->is_locking = is_locking(name);
 		entry->pointer = function;

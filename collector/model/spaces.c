@@ -25,7 +25,7 @@ static struct space *get_space(struct spaces *spaces, uint32_t tgid)
 /* Nothing tells of an unmapping, so what a new mapping covers is taken out then. */
 static void add_mapping(struct space *space, const struct rs_mapping *new)
 {
-	struct rs_mapping *kept = allocate(space->count + 2, sizeof(*kept));
+	struct rs_mapping *kept = xcalloc(space->count + 2, sizeof(*kept));
 	size_t count = 0;
 
 	for (size_t i = 0; i < space->count && space->mappings[i].start < new->start; i++) {
@@ -74,7 +74,7 @@ static void inherit(struct spaces *spaces, const struct rs_task *child)
 		return;
 	space = get_space(spaces, child->tgid);
 	free(space->mappings);
-	*space = (struct space){ child->birth, allocate(parent->count, sizeof(*space->mappings)),
+	*space = (struct space){ child->birth, xcalloc(parent->count, sizeof(*space->mappings)),
 				 parent->count, parent->version };
 	for (size_t i = 0; i < space->count; i++) {
 		space->mappings[i] = parent->mappings[i];

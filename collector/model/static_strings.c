@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "model/static_strings.h"
 
-const char *const words[WORD_COUNT] = { [WORD_NONE] = "",
-#define X(id, text) [WORD_##id] = (text),
-					WORDS(X)
+const char *const static_strings[STR_COUNT] = { [STR_NONE] = "",
+#define X(id, text) [STR_##id] = (text),
+						STATIC_STRINGS(X)
 #undef X
 };
 
-enum word word_of(struct text text)
+enum str_id static_string_find(struct text text)
 {
-	for (enum word word = WORD_NONE + 1; text.size && word < WORD_COUNT; word++)
-		if (words[word][0] == text.start[0] && text_equals(text, text_of(words[word])))
+	for (enum str_id word = STR_NONE + 1; text.size && word < STR_COUNT; word++)
+		if (static_strings[word][0] == text.start[0] &&
+		    text_equals(text, text_of(static_strings[word])))
 			return word;
-	return WORD_NONE;
+	return STR_NONE;
 }

@@ -6,7 +6,7 @@
 
 /* The names of slices and of arguments. They are public: add, but never change. */
 /* clang-format off */
-#define WORDS(X) \
+#define STATIC_STRINGS(X) \
 	X(OP, "op") \
 	X(SECTOR, "sector") \
 	X(BYTES, "bytes") \
@@ -95,12 +95,12 @@
 /* clang-format on */
 
 /* Also each word's interned id: as a name, a category, an argument's name and a value. */
-enum word {
-	WORD_NONE,
-#define X(id, text) WORD_##id,
-	WORDS(X)
+enum str_id {
+	STR_NONE,
+#define X(id, text) STR_##id,
+	STATIC_STRINGS(X)
 #undef X
-		WORD_COUNT
+		STR_COUNT
 };
 
 /* For a consumer that gives ids to other texts, and now and then starts afresh. */
@@ -109,9 +109,9 @@ struct interned_id {
 	uint32_t generation;
 };
 
-extern const char *const words[WORD_COUNT];
+extern const char *const static_strings[STR_COUNT];
 
-/* Returns WORD_NONE if the text is no word. */
-enum word word_of(struct text text);
+/* Returns STR_NONE if the text is no word. */
+enum str_id static_string_find(struct text text);
 
 #endif

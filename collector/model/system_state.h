@@ -8,7 +8,7 @@
 
 #include "model/spaces.h"
 
-struct roster {
+struct system_state {
 	struct map tasks;
 	struct map disks;
 	struct map frequencies;
@@ -16,25 +16,26 @@ struct roster {
 	uint64_t relisted_at; /* when the tasks were last listed after a loss, or 0 */
 };
 
-void roster_init(struct roster *roster);
-void roster_destroy(struct roster *roster);
+void system_state_init(struct system_state *system);
+void system_state_destroy(struct system_state *system);
 
 /* Whether an event is of the kind that a roster keeps. */
-static inline bool roster_wants(const struct event *event)
+static inline bool system_state_wants(const struct event *event)
 {
 	return rs_format(event->type).tier == RS_TIER_IDENTITY && event->type != RS_CPU_STATE;
 }
 
 /* They must come in the order of their times. */
-void roster_take(struct roster *roster, const struct event *event);
+void system_state_take(struct system_state *system, const struct event *event);
 
 /* These may come in any order. */
-void roster_take_frequency(struct roster *roster, const struct event *event);
+void system_state_take_frequency(struct system_state *system, const struct event *event);
 
 /* The source is about to list the tasks again. Whoever it leaves out has died. */
-void roster_expect_census(struct roster *roster, uint64_t time);
+void system_state_expect_task_dump(struct system_state *system, uint64_t time);
 
 /* Yields the tasks, the oldest first, and then the rest, all dated @time. */
-void roster_replay(struct roster *roster, uint64_t time, event_taker *take, void *context);
+void system_state_replay(struct system_state *system, uint64_t time, event_taker *take,
+			 void *context);
 
 #endif

@@ -32,7 +32,7 @@ static void renew_name_serial(struct tasks *tasks, struct task *task)
 
 struct task *tasks_add(struct tasks *tasks, uint32_t tid)
 {
-	struct task *task = allocate(1, sizeof(*task));
+	struct task *task = xcalloc(1, sizeof(*task));
 
 	task->tid = tid;
 	task->census = tasks->census;

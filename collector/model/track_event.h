@@ -5,87 +5,88 @@
 
 #include "model/static_strings.h"
 
-#define MAX_NOTES 128
+#define MAX_ANNOTATIONS 128
 
-enum mark_type { MARK_BEGIN = 1, MARK_END, MARK_INSTANT, MARK_COUNTER };
+enum te_type { TE_SLICE_BEGIN = 1, TE_SLICE_END, TE_INSTANT, TE_COUNTER };
 
 /* A text, and the word that it is if it is known to be one. */
-struct label {
+struct interned_string {
 	struct text text;
-	enum word word;
+	enum str_id id;
 };
 
-static inline struct label label_of_word(enum word word)
+static inline struct interned_string static_string(enum str_id word)
 {
-	return (struct label){ text_of(words[word]), word };
+	return (struct interned_string){ text_of(static_strings[word]), word };
 }
 
-enum note_kind { NOTE_NUMBER, NOTE_UNSIGNED, NOTE_FLAG, NOTE_REAL, NOTE_TEXT };
+enum value_type { VALUE_INT, VALUE_UINT, VALUE_BOOL, VALUE_DOUBLE, VALUE_STRING };
 
 /* An argument. */
-struct note {
-	struct label name;
-	enum note_kind kind;
+struct annotation {
+	struct interned_string name;
+	enum value_type kind;
 	union {
 		int64_t number;
 		double real;
 	};
-	struct label value;
+	struct interned_string value;
 	struct callstack *stack; /* if that is what the text describes */
 };
 
 /* Its texts are only lent. */
-struct remark {
-	enum mark_type type;
-	struct label name;
-	enum word category;
+struct track_event {
+	enum te_type type;
+	struct interned_string name;
+	enum str_id category;
 	bool has_flow;
 	bool ends_flow;
 	uint64_t flow;
-	struct note value; /* of a counter */
-	size_t note_count;
-	struct note notes[MAX_NOTES];
+	struct annotation value; /* of a counter */
+	size_t annotation_count;
+	struct annotation annotations[MAX_ANNOTATIONS];
 };
 
-static inline void remark_init(struct remark *remark, enum mark_type type, struct text name)
+static inline void track_event_init(struct track_event *te, enum te_type type, struct text name)
 {
-	memset(remark, 0, offsetof(struct remark, notes));
-	remark->type = type;
-	remark->name.text = name;
+	memset(te, 0, offsetof(struct track_event, annotations));
+	te->type = type;
+	te->name.text = name;
 }
 
 /* Past the limit it is left out. */
-static inline void remark_add(struct remark *remark, struct note note)
+static inline void track_event_add(struct track_event *te, struct annotation annotation)
 {
-	if (remark->note_count < MAX_NOTES)
-		remark->notes[remark->note_count++] = note;
+	if (te->annotation_count < MAX_ANNOTATIONS)
+		te->annotations[te->annotation_count++] = annotation;
 }
 
-static inline void remark_add_number(struct remark *remark, enum word name, int64_t number)
+static inline void track_event_add_int(struct track_event *te, enum str_id name, int64_t number)
 {
-	remark_add(remark, (struct note){ .name = label_of_word(name), .number = number });
+	track_event_add(te, (struct annotation){ .name = static_string(name), .number = number });
 }
 
-static inline void remark_add_flag(struct remark *remark, enum word name)
+static inline void track_event_add_flag(struct track_event *te, enum str_id name)
 {
-	remark_add(remark,
-		   (struct note){ .name = label_of_word(name), .kind = NOTE_FLAG, .number = 1 });
+	track_event_add(te, (struct annotation){
+				    .name = static_string(name), .kind = VALUE_BOOL, .number = 1 });
 }
 
 /* Returns an empty one, whose name is no word, if there is none. */
-static inline const struct note *remark_note(const struct remark *remark, enum word name)
+static inline const struct annotation *track_event_find(const struct track_event *te,
+							enum str_id name)
 {
-	static const struct note none = { .value.text.start = "" };
+	static const struct annotation none = { .value.text.start = "" };
 
-	for (size_t i = 0; i < remark->note_count; i++)
-		if (remark->notes[i].name.word == name)
-			return &remark->notes[i];
+	for (size_t i = 0; i < te->annotation_count; i++)
+		if (te->annotations[i].name.id == name)
+			return &te->annotations[i];
 	return &none;
 }
 
-static inline bool remark_has(const struct remark *remark, enum word name)
+static inline bool track_event_has(const struct track_event *te, enum str_id name)
 {
-	return remark_note(remark, name)->name.word;
+	return track_event_find(te, name)->name.id;
 }
 
 #endif

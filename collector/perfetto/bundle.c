@@ -34,7 +34,7 @@ static void empty(struct bundle *bundle)
 
 struct bundle *bundle_new(uint32_t cpu)
 {
-	struct bundle *bundle = allocate(1, sizeof(*bundle));
+	struct bundle *bundle = xcalloc(1, sizeof(*bundle));
 
 	bundle->cpu = cpu;
 	empty(bundle);

@@ -62,7 +62,7 @@ static void write_system(struct output *output, const struct trace_info *info)
 	output_packet(output, SEQUENCE_RECORDED, info->start_time, &packet);
 }
 
-void write_opening(struct output *output, const struct trace_info *info)
+void write_header(struct output *output, const struct trace_info *info)
 {
 	write_format(output, info);
 	output_compress(output, info->compress);
@@ -88,7 +88,7 @@ static void write_counts(struct output *output, uint32_t phase, uint64_t time,
 	output_packet(output, SEQUENCE_RECORDED, time, &packet);
 }
 
-void write_closing(struct output *output, uint64_t start_time, const struct closing *closing)
+void write_trailer(struct output *output, uint64_t start_time, const struct trailer *closing)
 {
 	Pb__Ringside ringside = PB__RINGSIDE__INIT;
 	Pb__Packet packet = PB__PACKET__INIT;

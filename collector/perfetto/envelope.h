@@ -9,7 +9,7 @@
 enum { CLOCK_ID_REALTIME = 1, CLOCK_ID_MONOTONIC = 3, CLOCK_ID_BOOTTIME = 6 };
 enum { PHASE_START = 1, PHASE_END };
 
-struct closing {
+struct trailer {
 	uint64_t time;
 	const struct rs_cpu_count *cpus;
 	size_t cpu_count;
@@ -19,7 +19,7 @@ struct closing {
 };
 
 /* The first packet and the last are never compressed. Those between them are, if asked. */
-void write_opening(struct output *output, const struct trace_info *info);
-void write_closing(struct output *output, uint64_t start_time, const struct closing *closing);
+void write_header(struct output *output, const struct trace_info *info);
+void write_trailer(struct output *output, uint64_t start_time, const struct trailer *closing);
 
 #endif

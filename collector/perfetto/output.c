@@ -17,7 +17,7 @@
 
 void output_init(struct output *output, int fd)
 {
-	*output = (struct output){ .fd = fd, .buffer = allocate(OUTPUT_SIZE, 1) };
+	*output = (struct output){ .fd = fd, .buffer = xcalloc(OUTPUT_SIZE, 1) };
 	output->next = output->buffer;
 	output->end = output->buffer + OUTPUT_SIZE;
 }
@@ -42,10 +42,10 @@ static void write_all(struct output *output, const uint8_t *data, size_t size)
 #if WITH_ZLIB
 static void start_deflater(struct output *output)
 {
-	output->deflater = allocate(1, sizeof(*output->deflater));
+	output->deflater = xcalloc(1, sizeof(*output->deflater));
 	if (deflateInit(output->deflater, DEFLATE_LEVEL) != Z_OK)
 		out_of_memory();
-	output->deflated = allocate(FRAME_ROOM + deflateBound(output->deflater, OUTPUT_SIZE), 1);
+	output->deflated = xcalloc(FRAME_ROOM + deflateBound(output->deflater, OUTPUT_SIZE), 1);
 }
 
 static void end_deflater(struct output *output)

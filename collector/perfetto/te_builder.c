@@ -2,7 +2,7 @@
 #include "perfetto/te_builder.h"
 
 /* Ends the annotation at @start with its value. */
-uint8_t *mark_put_long(uint8_t *start, uint8_t *to, uint64_t value)
+uint8_t *te_put_long(uint8_t *start, uint8_t *to, uint64_t value)
 {
 	if (value < 0x4000) {
 		*to++ = (uint8_t)(value | 0x80);
@@ -14,7 +14,7 @@ uint8_t *mark_put_long(uint8_t *start, uint8_t *to, uint64_t value)
 	return to;
 }
 
-uint8_t *mark_put_text(uint8_t *to, uint32_t name, const char *text)
+uint8_t *te_put_string(uint8_t *to, uint32_t name, const char *text)
 {
 	uint8_t *start = wire_open(to, EVENT_ANNOTATION);
 

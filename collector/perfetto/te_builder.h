@@ -12,111 +12,111 @@
 #include "perfetto/wire.h"
 
 #define MAX_INLINE_TEXT (RS_MAX_COMMAND_LINE + 8)
-#define MARK_ROOM (MAX_NOTES * 64 + MAX_INLINE_TEXT)
+#define TE_ROOM (MAX_ANNOTATIONS * 64 + MAX_INLINE_TEXT)
 
-struct mark {
+struct te_builder {
 	struct output *output;
 	uint8_t *packet;
 	uint8_t *event;
 	uint8_t *next;
 };
 
-uint8_t *mark_put_long(uint8_t *start, uint8_t *to, uint64_t value);
-uint8_t *mark_put_text(uint8_t *to, uint32_t name, const char *text);
+uint8_t *te_put_long(uint8_t *start, uint8_t *to, uint64_t value);
+uint8_t *te_put_string(uint8_t *to, uint32_t name, const char *text);
 
-static ALWAYS_INLINE struct mark mark_open(struct output *output, enum sequence sequence,
-					   uint64_t time, uint64_t track, enum mark_type type,
-					   uint32_t name)
+static ALWAYS_INLINE struct te_builder te_open(struct output *output, enum sequence sequence,
+					       uint64_t time, uint64_t track, enum te_type type,
+					       uint32_t name)
 {
-	struct mark mark = { .output = output };
+	struct te_builder builder = { .output = output };
 	uint8_t *to;
 
-	mark.packet = wire_open(output_reserve(output, MARK_ROOM), TRACE_PACKET);
-	to = wire_time(mark.packet, PACKET_TIMESTAMP, time);
-	mark.event = wire_open(wire_small(to, PACKET_SEQUENCE_ID, sequence), PACKET_TRACK_EVENT);
-	to = wire_number(wire_small(mark.event, EVENT_TYPE, type), EVENT_TRACK, track);
-	mark.next = name ? wire_number(to, EVENT_NAME, name) : to;
-	return mark;
+	builder.packet = wire_open(output_reserve(output, TE_ROOM), TRACE_PACKET);
+	to = wire_time(builder.packet, PACKET_TIMESTAMP, time);
+	builder.event = wire_open(wire_small(to, PACKET_SEQUENCE_ID, sequence), PACKET_TRACK_EVENT);
+	to = wire_number(wire_small(builder.event, EVENT_TYPE, type), EVENT_TRACK, track);
+	builder.next = name ? wire_number(to, EVENT_NAME, name) : to;
+	return builder;
 }
 
-static ALWAYS_INLINE void mark_end(struct mark *mark)
+static ALWAYS_INLINE void te_close(struct te_builder *builder)
 {
-	mark->output->next = wire_close_both(mark->packet, mark->event, mark->next);
+	builder->output->next = wire_close_both(builder->packet, builder->event, builder->next);
 }
 
-static inline void mark_category(struct mark *mark, enum word category)
+static inline void te_category(struct te_builder *builder, enum str_id category)
 {
-	mark->next = wire_number(mark->next, EVENT_CATEGORY, category);
+	builder->next = wire_number(builder->next, EVENT_CATEGORY, category);
 }
 
-static inline void mark_flow(struct mark *mark, uint64_t id, bool is_last)
+static inline void te_flow(struct te_builder *builder, uint64_t id, bool is_last)
 {
-	mark->next = wire_fixed(mark->next, is_last ? EVENT_LAST_OF_FLOW : EVENT_FLOW, id);
+	builder->next = wire_fixed(builder->next, is_last ? EVENT_LAST_OF_FLOW : EVENT_FLOW, id);
 }
 
-static inline void mark_count(struct mark *mark, int64_t value)
+static inline void te_counter_value(struct te_builder *builder, int64_t value)
 {
-	mark->next = wire_number(mark->next, EVENT_COUNT, (uint64_t)value);
+	builder->next = wire_number(builder->next, EVENT_COUNT, (uint64_t)value);
 }
 
-static inline void mark_real(struct mark *mark, double value)
+static inline void te_double_counter_value(struct te_builder *builder, double value)
 {
-	mark->next = wire_real(mark->next, EVENT_REAL, value);
+	builder->next = wire_real(builder->next, EVENT_REAL, value);
 }
 
 /* A name is a word, or an interned key. */
-static ALWAYS_INLINE void mark_annotate(struct mark *mark, uint32_t name, uint32_t field,
-					uint64_t value)
+static ALWAYS_INLINE void te_annotate(struct te_builder *builder, uint32_t name, uint32_t field,
+				      uint64_t value)
 {
-	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
+	uint8_t *start = wire_open(builder->next, EVENT_ANNOTATION);
 	uint8_t *to = wire_tag(wire_number(start, ANNOTATION_NAME, name), field, WIRE_VARINT);
 
 	if (value < 0x80) {
 		*to++ = (uint8_t)value;
-		mark->next = wire_close(start, to);
+		builder->next = wire_close(start, to);
 	} else {
-		mark->next = mark_put_long(start, to, value);
+		builder->next = te_put_long(start, to, value);
 	}
 }
 
-static ALWAYS_INLINE void mark_number(struct mark *mark, uint32_t name, int64_t value)
+static ALWAYS_INLINE void te_int(struct te_builder *builder, uint32_t name, int64_t value)
 {
-	mark_annotate(mark, name, ANNOTATION_INT, (uint64_t)value);
+	te_annotate(builder, name, ANNOTATION_INT, (uint64_t)value);
 }
 
-static inline void mark_flag(struct mark *mark, enum word name)
+static inline void te_flag(struct te_builder *builder, enum str_id name)
 {
-	mark_annotate(mark, name, ANNOTATION_BOOL, true);
+	te_annotate(builder, name, ANNOTATION_BOOL, true);
 }
 
-static ALWAYS_INLINE void mark_interned(struct mark *mark, uint32_t name, uint64_t text)
+static ALWAYS_INLINE void te_interned(struct te_builder *builder, uint32_t name, uint64_t text)
 {
-	mark_annotate(mark, name, ANNOTATION_INTERNED, text);
+	te_annotate(builder, name, ANNOTATION_INTERNED, text);
 }
 
-static inline void mark_real_note(struct mark *mark, uint32_t name, double value)
+static inline void te_double(struct te_builder *builder, uint32_t name, double value)
 {
-	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
+	uint8_t *start = wire_open(builder->next, EVENT_ANNOTATION);
 
-	mark->next = wire_close(start, wire_real(wire_number(start, ANNOTATION_NAME, name),
-						 ANNOTATION_REAL, value));
+	builder->next = wire_close(start, wire_real(wire_number(start, ANNOTATION_NAME, name),
+						    ANNOTATION_REAL, value));
 }
 
 /* See wire_short_text(). */
-static ALWAYS_INLINE void mark_short_text(struct mark *mark, enum word name, const char *text,
-					  size_t size, size_t room)
+static ALWAYS_INLINE void te_short_string(struct te_builder *builder, enum str_id name,
+					  const char *text, size_t size, size_t room)
 {
-	uint8_t *start = wire_open(mark->next, EVENT_ANNOTATION);
+	uint8_t *start = wire_open(builder->next, EVENT_ANNOTATION);
 
-	mark->next = wire_short_text(wire_number(start, ANNOTATION_NAME, name), ANNOTATION_STRING,
-				     text, size, room);
-	start[-1] = (uint8_t)(mark->next - start);
+	builder->next = wire_short_text(wire_number(start, ANNOTATION_NAME, name),
+					ANNOTATION_STRING, text, size, room);
+	start[-1] = (uint8_t)(builder->next - start);
 }
 
 /* One long one at most. */
-static inline void mark_text(struct mark *mark, uint32_t name, const char *text)
+static inline void te_string(struct te_builder *builder, uint32_t name, const char *text)
 {
-	mark->next = mark_put_text(mark->next, name, text);
+	builder->next = te_put_string(builder->next, name, text);
 }
 
 #endif

@@ -11,134 +11,137 @@
 
 /* SEQUENCE_DERIVED has only the words. */
 static uint32_t id_of(struct tracks *tracks, enum sequence sequence, uint64_t time,
-		      enum interned_kind kind, struct label label)
+		      enum interned_kind kind, struct interned_string label)
 {
-	if (label.word || sequence != SEQUENCE_RECORDED)
-		return label.word;
+	if (label.id || sequence != SEQUENCE_RECORDED)
+		return label.id;
 	label.text.size = MIN(label.text.size, MAX_TEXT);
 	return tracks_intern(tracks, time, kind, label.text);
 }
 
-static void mark_note(struct mark *mark, const struct note *note, uint32_t name, uint32_t value)
+static void mark_note(struct te_builder *builder, const struct annotation *annotation,
+		      uint32_t name, uint32_t value)
 {
 	static const uint8_t fields[] = {
-		[NOTE_NUMBER] = ANNOTATION_INT,
-		[NOTE_UNSIGNED] = ANNOTATION_UINT,
-		[NOTE_FLAG] = ANNOTATION_BOOL,
+		[VALUE_INT] = ANNOTATION_INT,
+		[VALUE_UINT] = ANNOTATION_UINT,
+		[VALUE_BOOL] = ANNOTATION_BOOL,
 	};
 	char text[MAX_DERIVED_TEXT];
 
-	if (note->kind == NOTE_REAL) {
-		mark_real_note(mark, name, note->real);
-	} else if (note->kind != NOTE_TEXT) {
-		mark_annotate(mark, name, fields[note->kind], (uint64_t)note->number);
+	if (annotation->kind == VALUE_DOUBLE) {
+		te_double(builder, name, annotation->real);
+	} else if (annotation->kind != VALUE_STRING) {
+		te_annotate(builder, name, fields[annotation->kind], (uint64_t)annotation->number);
 	} else if (value) {
-		mark_interned(mark, name, value);
+		te_interned(builder, name, value);
 	} else {
-		copy_text(text, sizeof(text), note->value.text.start, note->value.text.size);
-		mark_text(mark, name, text);
+		copy_text(text, sizeof(text), annotation->value.text.start,
+			  annotation->value.text.size);
+		te_string(builder, name, text);
 	}
 }
 
-void write_remark(struct tracks *tracks, enum sequence sequence, uint64_t time, uint64_t track,
-		  const struct remark *remark)
+void write_track_event(struct tracks *tracks, enum sequence sequence, uint64_t time, uint64_t track,
+		       const struct track_event *te)
 {
-	const uint32_t name = remark->name.text.size ?
-				      id_of(tracks, sequence, time, INTERNED_NAME, remark->name) :
+	const uint32_t name = te->name.text.size ?
+				      id_of(tracks, sequence, time, INTERNED_NAME, te->name) :
 				      0;
-	uint32_t names[MAX_NOTES], values[MAX_NOTES];
-	struct mark mark;
+	uint32_t names[MAX_ANNOTATIONS], values[MAX_ANNOTATIONS];
+	struct te_builder builder;
 
-	for (size_t i = 0; i < remark->note_count; i++) {
-		const struct note *note = &remark->notes[i];
+	for (size_t i = 0; i < te->annotation_count; i++) {
+		const struct annotation *annotation = &te->annotations[i];
 
-		names[i] = id_of(tracks, sequence, time, INTERNED_KEY, note->name);
+		names[i] = id_of(tracks, sequence, time, INTERNED_KEY, annotation->name);
 		values[i] = 0;
-		if (note->stack && sequence == SEQUENCE_RECORDED)
-			values[i] = tracks_intern_stack(tracks, time, note->stack);
-		else if (note->kind == NOTE_TEXT)
-			values[i] = id_of(tracks, sequence, time, INTERNED_VALUE, note->value);
+		if (annotation->stack && sequence == SEQUENCE_RECORDED)
+			values[i] = tracks_intern_stack(tracks, time, annotation->stack);
+		else if (annotation->kind == VALUE_STRING)
+			values[i] = id_of(tracks, sequence, time, INTERNED_VALUE,
+					  annotation->value);
 	}
 
-	if (remark->type == MARK_END && remark_has(remark, WORD_WAIT_NS)) {
-		const uint64_t length = (uint64_t)remark_note(remark, WORD_WAIT_NS)->number;
-		const struct callstack *stack = remark_note(remark, WORD_STACK)->stack;
+	if (te->type == TE_SLICE_END && track_event_has(te, STR_WAIT_NS)) {
+		const uint64_t length = (uint64_t)track_event_find(te, STR_WAIT_NS)->number;
+		const struct callstack *stack = track_event_find(te, STR_STACK)->stack;
 
 		mark_wait_begins(tracks, track, time - MIN(length, time),
 				 stack ? stack->blocker : NULL);
 	}
-	mark = mark_begin(tracks, sequence, time, track, remark->type, name);
-	if (remark->category)
-		mark_category(&mark, remark->category);
-	if (remark->has_flow)
-		mark_flow(&mark, remark->flow, remark->ends_flow);
-	if (remark->type == MARK_COUNTER && remark->value.kind == NOTE_REAL)
-		mark_real(&mark, remark->value.real);
-	else if (remark->type == MARK_COUNTER)
-		mark_count(&mark, remark->value.number);
-	for (size_t i = 0; i < remark->note_count; i++)
+	builder = te_begin(tracks, sequence, time, track, te->type, name);
+	if (te->category)
+		te_category(&builder, te->category);
+	if (te->has_flow)
+		te_flow(&builder, te->flow, te->ends_flow);
+	if (te->type == TE_COUNTER && te->value.kind == VALUE_DOUBLE)
+		te_double_counter_value(&builder, te->value.real);
+	else if (te->type == TE_COUNTER)
+		te_counter_value(&builder, te->value.number);
+	for (size_t i = 0; i < te->annotation_count; i++)
 		if (names[i])
-			mark_note(&mark, &remark->notes[i], names[i], values[i]);
-	mark_end(&mark);
+			mark_note(&builder, &te->annotations[i], names[i], values[i]);
+	te_close(&builder);
 }
 
 void spans_cut(struct spans *spans, struct tracks *tracks, uint64_t time, size_t depth)
 {
 	for (; spans->depth > depth; spans->depth--)
-		mark_cut(tracks, time, spans->track);
+		te_cut(tracks, time, spans->track);
 }
 
-static uint32_t hash_of(const struct note *note)
+static uint32_t hash_of(const struct annotation *annotation)
 {
-	return (uint32_t)text_hash(note->name.text, 0);
+	return (uint32_t)text_hash(annotation->name.text, 0);
 }
 
-static bool span_has(const struct span *span, const struct note *note)
+static bool span_has(const struct span *span, const struct annotation *annotation)
 {
-	for (size_t i = 0; i < MAX_SPAN_NOTES; i++)
-		if (span->note_names[i] == hash_of(note))
+	for (size_t i = 0; i < MAX_SPAN_ANNOTATIONS; i++)
+		if (span->annotation_names[i] == hash_of(annotation))
 			return true;
 	return false;
 }
 
 /* Perfetto keeps one argument of each name for a slice, so an end's gets another name. */
 static void end_span(struct spans *spans, struct tracks *tracks, uint64_t time,
-		     struct remark *remark)
+		     struct track_event *te)
 {
 	const struct span *span = &spans->open[--spans->depth];
-	char names[MAX_NOTES][MAX_NOTE_NAME];
+	char names[MAX_ANNOTATIONS][MAX_NOTE_NAME];
 
-	for (size_t i = 0; i < remark->note_count; i++) {
-		struct label *name = &remark->notes[i].name;
+	for (size_t i = 0; i < te->annotation_count; i++) {
+		struct interned_string *name = &te->annotations[i].name;
 
-		if (!span_has(span, &remark->notes[i]))
+		if (!span_has(span, &te->annotations[i]))
 			continue;
 		snprintf(names[i], sizeof(names[i]), "end_%.*s", (int)name->text.size,
 			 name->text.start);
-		*name = (struct label){ text_of(names[i]), WORD_NONE };
+		*name = (struct interned_string){ text_of(names[i]), STR_NONE };
 	}
-	write_remark(tracks, SEQUENCE_RECORDED, time, spans->track, remark);
+	write_track_event(tracks, SEQUENCE_RECORDED, time, spans->track, te);
 }
 
-void spans_take(struct spans *spans, struct tracks *tracks, uint64_t time, struct remark *remark)
+void spans_take(struct spans *spans, struct tracks *tracks, uint64_t time, struct track_event *te)
 {
-	struct span span = { .name = text_hash(remark->name.text, 0) };
+	struct span span = { .name = text_hash(te->name.text, 0) };
 	size_t depth = spans->depth;
 
-	while (remark->type == MARK_END && depth && spans->open[depth - 1].name != span.name)
+	while (te->type == TE_SLICE_END && depth && spans->open[depth - 1].name != span.name)
 		depth--;
-	if (remark->type == MARK_END && depth) {
+	if (te->type == TE_SLICE_END && depth) {
 		spans_cut(spans, tracks, time, depth);
-		end_span(spans, tracks, time, remark);
+		end_span(spans, tracks, time, te);
 		return;
 	}
-	if (remark->type == MARK_BEGIN && depth < MAX_SPAN_DEPTH) {
-		for (size_t i = 0; i < MIN(remark->note_count, MAX_SPAN_NOTES); i++)
-			span.note_names[i] = hash_of(&remark->notes[i]);
+	if (te->type == TE_SLICE_BEGIN && depth < MAX_SPAN_DEPTH) {
+		for (size_t i = 0; i < MIN(te->annotation_count, MAX_SPAN_ANNOTATIONS); i++)
+			span.annotation_names[i] = hash_of(&te->annotations[i]);
 		spans->open[spans->depth++] = span;
-	} else if (remark->type != MARK_INSTANT) {
-		remark_add_flag(remark, remark->type == MARK_END ? WORD_UNPAIRED_END : WORD_CUT);
-		remark->type = MARK_INSTANT;
+	} else if (te->type != TE_INSTANT) {
+		track_event_add_flag(te, te->type == TE_SLICE_END ? STR_UNPAIRED_END : STR_CUT);
+		te->type = TE_INSTANT;
 	}
-	write_remark(tracks, SEQUENCE_RECORDED, time, spans->track, remark);
+	write_track_event(tracks, SEQUENCE_RECORDED, time, spans->track, te);
 }

@@ -6,13 +6,13 @@
 #include "perfetto/tracks.h"
 
 #define MAX_SPAN_DEPTH 64
-#define MAX_SPAN_NOTES 16
+#define MAX_SPAN_ANNOTATIONS 16
 
 /* Then the thread is not known, but a merge with a trace of the kernel can find it. */
 #define CPU_EVENTS_TRACK "User events Cpu "
 
-void write_remark(struct tracks *tracks, enum sequence sequence, uint64_t time, uint64_t track,
-		  const struct remark *remark);
+void write_track_event(struct tracks *tracks, enum sequence sequence, uint64_t time, uint64_t track,
+		       const struct track_event *te);
 
 /* A track on which ends find their beginnings by name. */
 struct spans {
@@ -20,12 +20,12 @@ struct spans {
 	size_t depth;
 	struct span {
 		uint64_t name;
-		uint32_t note_names[MAX_SPAN_NOTES]; /* as hashes */
+		uint32_t annotation_names[MAX_SPAN_ANNOTATIONS]; /* as hashes */
 	} open[MAX_SPAN_DEPTH];
 };
 
 /* An end with no beginning becomes an instant, and what lies above one is cut. */
-void spans_take(struct spans *spans, struct tracks *tracks, uint64_t time, struct remark *remark);
+void spans_take(struct spans *spans, struct tracks *tracks, uint64_t time, struct track_event *te);
 void spans_cut(struct spans *spans, struct tracks *tracks, uint64_t time, size_t depth);
 
 #endif

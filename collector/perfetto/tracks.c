@@ -11,7 +11,7 @@
 
 static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64_t time)
 {
-	Pb__InternedData__Text texts[WORD_COUNT - 1], *list[WORD_COUNT - 1];
+	Pb__InternedData__Text texts[STR_COUNT - 1], *list[STR_COUNT - 1];
 	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
 	Pb__Defaults__Samples__Timebase timebase = PB__DEFAULTS__SAMPLES__TIMEBASE__INIT;
 	Pb__Defaults__Samples samples = PB__DEFAULTS__SAMPLES__INIT;
@@ -28,7 +28,7 @@ static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		pb__interned_data__text__init(&texts[i]);
 		texts[i].iid = i + 1;
-		texts[i].text = (char *)words[i + 1];
+		texts[i].text = (char *)static_strings[i + 1];
 		list[i] = &texts[i];
 	}
 	interned.categories = interned.event_names = interned.annotation_names =
@@ -42,7 +42,7 @@ static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64
 
 static void start_generation(struct tracks *tracks, uint64_t time)
 {
-	tracks->last_text = WORD_COUNT - 1;
+	tracks->last_text = STR_COUNT - 1;
 	tracks->last_frame = 0;
 	tracks->generation++;
 	map_init(&tracks->texts);
@@ -102,7 +102,7 @@ uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind 
 		return kept->id;
 
 	free(kept);
-	entry->pointer = kept = allocate(1, sizeof(*kept) + text.size + 1);
+	entry->pointer = kept = xcalloc(1, sizeof(*kept) + text.size + 1);
 	kept->id = ++tracks->last_text;
 	kept->kind = kind;
 	kept->size = text.size;
@@ -176,7 +176,8 @@ uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, struct task *pr
 uint64_t lanes_add(struct lanes *lanes, struct tracks *tracks, uint64_t time, uint64_t parent,
 		   struct text name)
 {
-	lanes->free = resize(lanes->free, lanes->count, lanes->count + 1, sizeof(*lanes->free));
+	lanes->free = xreallocarray(lanes->free, lanes->count, lanes->count + 1,
+				    sizeof(*lanes->free));
 	lanes->count++;
 	return tracks_add(tracks, time, parent, "%.*s", (int)name.size, name.start);
 }
@@ -186,41 +187,43 @@ void lanes_destroy(struct lanes *lanes)
 	free(lanes->free);
 }
 
-struct mark mark_begin(struct tracks *tracks, enum sequence sequence, uint64_t time, uint64_t track,
-		       enum mark_type type, uint32_t name)
+struct te_builder te_begin(struct tracks *tracks, enum sequence sequence, uint64_t time,
+			   uint64_t track, enum te_type type, uint32_t name)
 {
-	return mark_open(tracks->output, sequence, time, track, type, name);
+	return te_open(tracks->output, sequence, time, track, type, name);
 }
 
 void mark_wait_begins(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker)
 {
-	struct mark mark;
+	struct te_builder builder;
 
 	if (!tracks->has_waits)
 		start_sequence(tracks, SEQUENCE_BACKDATED, time);
 	tracks->has_waits = true;
-	mark = mark_begin(tracks, SEQUENCE_BACKDATED, time, track, MARK_BEGIN,
-			  blocker ? WORD_NONE : WORD_WAIT);
+	builder = te_begin(tracks, SEQUENCE_BACKDATED, time, track, TE_SLICE_BEGIN,
+			   blocker ? STR_NONE : STR_WAIT);
 	if (blocker)
-		mark.next = wire_bytes(mark.next, EVENT_OWN_NAME, blocker,
-				       strnlen(blocker, MAX_INLINE_TEXT));
-	mark_category(&mark, WORD_WAIT);
-	mark_end(&mark);
+		builder.next = wire_bytes(builder.next, EVENT_OWN_NAME, blocker,
+					  strnlen(blocker, MAX_INLINE_TEXT));
+	te_category(&builder, STR_WAIT);
+	te_close(&builder);
 }
 
 void mark_close(struct tracks *tracks, uint64_t time, uint64_t track)
 {
-	struct mark mark = mark_begin(tracks, SEQUENCE_RECORDED, time, track, MARK_END, WORD_NONE);
+	struct te_builder builder = te_begin(tracks, SEQUENCE_RECORDED, time, track, TE_SLICE_END,
+					     STR_NONE);
 
-	mark_end(&mark);
+	te_close(&builder);
 }
 
-void mark_cut(struct tracks *tracks, uint64_t time, uint64_t track)
+void te_cut(struct tracks *tracks, uint64_t time, uint64_t track)
 {
-	struct mark mark = mark_begin(tracks, SEQUENCE_RECORDED, time, track, MARK_END, WORD_NONE);
+	struct te_builder builder = te_begin(tracks, SEQUENCE_RECORDED, time, track, TE_SLICE_END,
+					     STR_NONE);
 
-	mark_flag(&mark, WORD_CUT);
-	mark_end(&mark);
+	te_flag(&builder, STR_CUT);
+	te_close(&builder);
 }
 
 struct counter counter_add(struct tracks *tracks, enum sequence sequence, uint64_t time,
@@ -242,16 +245,16 @@ struct counter counter_add(struct tracks *tracks, enum sequence sequence, uint64
 
 void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, int64_t value)
 {
-	struct mark mark;
+	struct te_builder builder;
 
 	if (counter->has_value && counter->value == value)
 		return;
 	counter->has_value = true;
 	counter->value = value;
-	mark = mark_open(tracks->output, counter->sequence, time, counter->track, MARK_COUNTER,
-			 WORD_NONE);
-	mark_count(&mark, value);
-	mark_end(&mark);
+	builder = te_open(tracks->output, counter->sequence, time, counter->track, TE_COUNTER,
+			  STR_NONE);
+	te_counter_value(&builder, value);
+	te_close(&builder);
 }
 
 void counter_flush(struct tracks *tracks, struct counter *counter)

@@ -86,16 +86,16 @@ static inline void lanes_give_back(struct lanes *lanes, uint64_t lane)
 
 void lanes_destroy(struct lanes *lanes);
 
-/* As mark_open(), for an event that is not worth its size inline. */
-struct mark mark_begin(struct tracks *tracks, enum sequence sequence, uint64_t time, uint64_t track,
-		       enum mark_type type, uint32_t name);
+/* As te_open(), for an event that is not worth its size inline. */
+struct te_builder te_begin(struct tracks *tracks, enum sequence sequence, uint64_t time,
+			   uint64_t track, enum te_type type, uint32_t name);
 
-/* It is named by the @blocker, if any. Its end must follow, and tell its length as WORD_WAIT_NS. */
+/* It is named by the @blocker, if any. Its end must follow, and tell its length as STR_WAIT_NS. */
 void mark_wait_begins(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker);
 
 /* These end a track's top slice, on SEQUENCE_RECORDED. */
 void mark_close(struct tracks *tracks, uint64_t time, uint64_t track);
-void mark_cut(struct tracks *tracks, uint64_t time, uint64_t track);
+void te_cut(struct tracks *tracks, uint64_t time, uint64_t track);
 
 struct counter {
 	uint64_t track;
@@ -112,12 +112,13 @@ struct counter counter_add(struct tracks *tracks, enum sequence sequence, uint64
 void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, int64_t value);
 
 /* As counter_set(), in a few bytes at the end of a mark on SEQUENCE_DERIVED. */
-static ALWAYS_INLINE void mark_counter(struct mark *mark, struct counter *counter, int64_t value)
+static ALWAYS_INLINE void te_counter(struct te_builder *builder, struct counter *counter,
+				     int64_t value)
 {
 	counter->has_value = true;
 	counter->value = value;
-	mark->next = wire_number(wire_number(mark->next, EVENT_EXTRA_TRACK, counter->track),
-				 EVENT_EXTRA_COUNT, (uint64_t)value);
+	builder->next = wire_number(wire_number(builder->next, EVENT_EXTRA_TRACK, counter->track),
+				    EVENT_EXTRA_COUNT, (uint64_t)value);
 }
 
 void counter_flush(struct tracks *tracks, struct counter *counter);

@@ -57,7 +57,7 @@ struct item {
 			uint32_t target_cpu;
 		};
 		struct {
-			struct dictionary *dictionary;
+			struct sequence_state *seq_state;
 			union {
 				uint32_t number; /* of the kind of ftrace event */
 				struct track *track;
@@ -67,10 +67,10 @@ struct item {
 	};
 };
 
-static inline void item_remark(const struct item *item, struct remark *remark)
+static inline void item_track_event(const struct item *item, struct track_event *te)
 {
-	remark_init(remark, item->mark_type, text_of(""));
-	dictionary_read(item->dictionary, item->body, remark);
+	track_event_init(te, item->mark_type, text_of(""));
+	sequence_state_read(item->seq_state, item->body, te);
 }
 
 #endif

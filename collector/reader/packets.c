@@ -28,9 +28,8 @@ static bool end(struct packets *packets, enum ending ending)
 
 static bool refuse_size(struct packets *packets, const char *how)
 {
-	complain(
-		"%s has a packet that %s more than the limit of %s.\nIt is damaged, or no trace: record it again.",
-		packets->name, how, format_size(MAX_PACKET_SIZE).text);
+	pr_err("%s has a packet that %s more than the limit of %s.\nIt is damaged, or no trace: record it again.",
+	       packets->name, how, format_size(MAX_PACKET_SIZE).text);
 	return end(packets, ENDING_REFUSED);
 }
 
@@ -53,8 +52,8 @@ static bool inflate_packets(struct packets *packets, struct text deflated)
 			const size_t room = MIN(2 * packets->inflated_room + READ_SIZE,
 						MAX_PACKET_SIZE + 1);
 
-			packets->inflated = resize(packets->inflated, packets->inflated_room, room,
-						   1);
+			packets->inflated = xreallocarray(packets->inflated, packets->inflated_room,
+							  room, 1);
 			packets->inflated_room = room;
 		}
 		stream.next_out = (Bytef *)packets->inflated + stream.total_out;
@@ -90,7 +89,7 @@ static bool inflate_packets(struct packets *packets, struct text deflated)
 static int spool(struct packets *packets)
 {
 	const char *folder = getenv("TMPDIR");
-	char *path = format_text("%s/ringside-XXXXXX", folder && *folder ? folder : "/tmp");
+	char *path = xasprintf("%s/ringside-XXXXXX", folder && *folder ? folder : "/tmp");
 	const int fd = mkostemp(path, O_CLOEXEC);
 	ssize_t size = fd < 0 || unlink(path) ? -1 : 1;
 
@@ -107,9 +106,8 @@ static int spool(struct packets *packets)
 			size = 0;
 	}
 	if (size < 0)
-		complain(
-			"cannot keep a copy of %s: %s.\nGive a file, or set TMPDIR to a folder with room.",
-			packets->name, strerror(errno));
+		pr_err("cannot keep a copy of %s: %s.\nGive a file, or set TMPDIR to a folder with room.",
+		       packets->name, strerror(errno));
 	close(packets->fd);
 	packets->fd = fd;
 	return size < 0 || lseek(fd, 0, SEEK_SET) ? -1 : 0;
@@ -124,7 +122,7 @@ int packets_open(struct packets *packets, const char *path)
 	*packets = (struct packets){
 		.name = is_piped ? "standard input" : path,
 		.fd = is_piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY),
-		.buffer = allocate(READ_SIZE, 1),
+		.buffer = xcalloc(READ_SIZE, 1),
 		.room = READ_SIZE,
 	};
 	packets->unread.start = packets->buffer;
@@ -175,7 +173,7 @@ static bool read_at_least(struct packets *packets, size_t size)
 		return true;
 	memmove(packets->buffer, unread->start, unread->size);
 	if (size > packets->room) {
-		packets->buffer = resize(packets->buffer, packets->room, size, 1);
+		packets->buffer = xreallocarray(packets->buffer, packets->room, size, 1);
 		packets->room = size;
 	}
 	unread->start = packets->buffer;
@@ -243,9 +241,9 @@ bool packets_next(struct packets *packets, struct text *packet)
 			if (field.number == PACKET_COMPRESSED)
 				deflated = field.bytes;
 			if (field.number == PACKET_ZSTD && packets->count) {
-				complain("%s is compressed with zstd, which ringside cannot read.\n"
-					 "Record it with deflate, or without compression.",
-					 packets->name);
+				pr_err("%s is compressed with zstd, which ringside cannot read.\n"
+				       "Record it with deflate, or without compression.",
+				       packets->name);
 				return end(packets, ENDING_REFUSED);
 			}
 		}

@@ -15,8 +15,8 @@ struct batch {
 	char *bytes;
 	struct item *items;
 	size_t count;
-	struct dictionary **dictionaries;
-	size_t dictionary_count;
+	struct sequence_state **dictionaries;
+	size_t sequence_state_count;
 	size_t runs_left;
 };
 
@@ -32,16 +32,16 @@ struct run {
 static void survey_item(void *context, const struct item *item)
 {
 	struct reader *reader = context;
-	struct facts *facts = &reader->unpacker.facts;
+	struct trace_metadata *metadata = &reader->unpacker.metadata;
 	uint64_t *earliest = &reader->earliest[reader->batch_count - 1];
 
 	*earliest = MIN(*earliest, item->time);
-	facts->highest_pid = MAX(facts->highest_pid, item->tid);
+	metadata->highest_pid = MAX(metadata->highest_pid, item->tid);
 	if (item->kind != ITEM_PROCESS && item->kind != ITEM_THREAD) {
-		facts->items++;
-		facts->start = MIN(facts->start, item->time);
-		facts->end = MAX(facts->end, item->time);
-	} else if (!facts->is_ours) {
+		metadata->items++;
+		metadata->start = MIN(metadata->start, item->time);
+		metadata->end = MAX(metadata->end, item->time);
+	} else if (!metadata->is_ours) {
 		map_insert(&reader->pids, item->tid)->number =
 			item->kind == ITEM_THREAD ?
 				(uint32_t)fields_of(item->body).value[THREAD_PID] :
@@ -51,13 +51,13 @@ static void survey_item(void *context, const struct item *item)
 
 static void survey(struct reader *reader)
 {
-	struct facts *facts = &reader->unpacker.facts;
+	struct trace_metadata *metadata = &reader->unpacker.metadata;
 	size_t filled = BATCH_SIZE;
 	struct text packet;
 
 	reader->unpacker.take = survey_item;
 	reader->unpacker.context = reader;
-	while (facts->format_version <= TRACE_FORMAT_VERSION &&
+	while (metadata->format_version <= TRACE_FORMAT_VERSION &&
 	       packets_next(&reader->packets, &packet)) {
 		if (filled >= BATCH_SIZE) {
 			reader->earliest = make_room(reader->earliest, reader->batch_count,
@@ -70,44 +70,44 @@ static void survey(struct reader *reader)
 	}
 	for (size_t i = reader->batch_count; i-- > 1;)
 		reader->earliest[i - 1] = MIN(reader->earliest[i - 1], reader->earliest[i]);
-	if (!facts->items)
-		facts->start = facts->end = facts->info.start_time;
+	if (!metadata->items)
+		metadata->start = metadata->end = metadata->info.start_time;
 	reader->ending = reader->packets.ending;
 	reader->packet_count = reader->packets.count;
 }
 
 bool reader_is_whole(const struct reader *reader)
 {
-	const struct facts *facts = reader_facts(reader);
+	const struct trace_metadata *metadata = reader_metadata(reader);
 
-	return reader->ending == ENDING_CLEAN && (!facts->is_ours || facts->closing.is_whole);
+	return reader->ending == ENDING_CLEAN && (!metadata->is_ours || metadata->closing.is_whole);
 }
 
 static int judge(const struct reader *reader)
 {
-	const struct facts *facts = reader_facts(reader);
-	const struct formatted span = format_duration(facts->end - facts->start);
+	const struct trace_metadata *metadata = reader_metadata(reader);
+	const struct formatted span = format_duration(metadata->end - metadata->start);
 	const char *name = reader->packets.name;
 
-	if (facts->format_version > TRACE_FORMAT_VERSION)
+	if (metadata->format_version > TRACE_FORMAT_VERSION)
 		return fail("%s has format %" PRIu64
 			    ", and this ringside knows those up to %d.\nUse a later ringside.",
-			    name, facts->format_version, TRACE_FORMAT_VERSION);
+			    name, metadata->format_version, TRACE_FORMAT_VERSION);
 	if (reader->ending == ENDING_REFUSED)
 		return -1;
 	if (!reader->packets.position && reader->ending == ENDING_CLEAN)
 		return fail("%s is empty.\nIts recording never began: see what that said.", name);
-	if (!facts->is_ours && !facts->items && !facts->info.start_time)
+	if (!metadata->is_ours && !metadata->items && !metadata->info.start_time)
 		return fail(
 			"%s is not a Perfetto trace, or has no kernel events.\n"
 			"Give a file from 'ringside record'. For LTTng's or a log, see: ringside import --help",
 			name);
 	if (reader->ending == ENDING_DAMAGED)
-		warn("%s is damaged near byte %s. Reading the %s before that.", name,
-		     format_count(reader->packets.position).text, span.text);
+		pr_warn("%s is damaged near byte %s. Reading the %s before that.", name,
+			format_count(reader->packets.position).text, span.text);
 	else if (!reader_is_whole(reader))
-		warn("%s is cut short, or is still being written. Reading the %s that it has.",
-		     name, span.text);
+		pr_warn("%s is cut short, or is still being written. Reading the %s that it has.",
+			name, span.text);
 	return 0;
 }
 
@@ -118,14 +118,14 @@ static void add_item(void *context, const struct item *item)
 
 	batch->items = make_room(batch->items, batch->count, sizeof(*item));
 	batch->items[batch->count++] = *item;
-	for (size_t i = batch->dictionary_count;
-	     !is_held && i-- && i + 4 > batch->dictionary_count;)
-		is_held = batch->dictionaries[i] == item->dictionary;
+	for (size_t i = batch->sequence_state_count;
+	     !is_held && i-- && i + 4 > batch->sequence_state_count;)
+		is_held = batch->dictionaries[i] == item->seq_state;
 	if (is_held)
 		return;
-	batch->dictionaries = make_room((void *)batch->dictionaries, batch->dictionary_count,
-					sizeof(struct dictionary *));
-	batch->dictionaries[batch->dictionary_count++] = dictionary_get(item->dictionary);
+	batch->dictionaries = make_room((void *)batch->dictionaries, batch->sequence_state_count,
+					sizeof(struct sequence_state *));
+	batch->dictionaries[batch->sequence_state_count++] = sequence_state_get(item->seq_state);
 }
 
 int reader_open(struct reader *reader, const char *path)
@@ -149,8 +149,8 @@ static void batch_put(struct batch *batch)
 {
 	if (--batch->runs_left)
 		return;
-	for (size_t i = 0; i < batch->dictionary_count; i++)
-		dictionary_put(batch->dictionaries[i]);
+	for (size_t i = 0; i < batch->sequence_state_count; i++)
+		sequence_state_put(batch->dictionaries[i]);
 	free((void *)batch->dictionaries);
 	free(batch->items);
 	free(batch->bytes);
@@ -197,7 +197,7 @@ static struct text gather_packets(struct reader *reader, struct batch *batch)
 	       packets_next(&reader->packets, &packet)) {
 		if (room < size + packet.size + 2 * WIRE_MAX_VARINT) {
 			room = size + packet.size + BATCH_SIZE + BATCH_SIZE / 8;
-			batch->bytes = resize(batch->bytes, room, room, 1);
+			batch->bytes = xreallocarray(batch->bytes, room, room, 1);
 		}
 		size = (size_t)((char *)wire_bytes((uint8_t *)batch->bytes + size, TRACE_PACKET,
 						   packet.start, packet.size) -
@@ -209,7 +209,7 @@ static struct text gather_packets(struct reader *reader, struct batch *batch)
 
 static void read_batch(struct reader *reader)
 {
-	struct batch *batch = reader->filling = allocate(1, sizeof(*batch));
+	struct batch *batch = reader->filling = xcalloc(1, sizeof(*batch));
 
 	batch->runs_left = 1;
 	reader->batches_read++;

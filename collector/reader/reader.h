@@ -31,9 +31,9 @@ struct reader {
 int reader_open(struct reader *reader, const char *path);
 void reader_close(struct reader *reader);
 
-static inline const struct facts *reader_facts(const struct reader *reader)
+static inline const struct trace_metadata *reader_metadata(const struct reader *reader)
 {
-	return &reader->unpacker.facts;
+	return &reader->unpacker.metadata;
 }
 
 bool reader_is_whole(const struct reader *reader);

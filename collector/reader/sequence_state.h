@@ -14,29 +14,31 @@ struct stack_source {
 	void *context;
 };
 
-struct dictionary {
+struct sequence_state {
 	size_t users;
 	struct map texts;
 	struct map objects;
 };
 
-struct dictionary *dictionary_new(void);
-void dictionary_put(struct dictionary *dictionary);
+struct sequence_state *sequence_state_new(void);
+void sequence_state_put(struct sequence_state *seq_state);
 
-static inline struct dictionary *dictionary_get(struct dictionary *dictionary)
+static inline struct sequence_state *sequence_state_get(struct sequence_state *seq_state)
 {
-	dictionary->users++;
-	return dictionary;
+	seq_state->users++;
+	return seq_state;
 }
 
-void dictionary_learn(struct dictionary *dictionary, struct text interned_data,
-		      struct stack_source *stacks);
+void sequence_state_learn(struct sequence_state *seq_state, struct text interned_data,
+			  struct stack_source *stacks);
 
 /* @kind is a field of InternedData. An unknown id is "", or NULL. */
-struct label dictionary_label(const struct dictionary *dictionary, uint32_t kind, uint64_t id);
-struct callstack *dictionary_stack(const struct dictionary *dictionary, uint64_t id);
+struct interned_string sequence_state_string(const struct sequence_state *seq_state, uint32_t kind,
+					     uint64_t id);
+struct callstack *sequence_state_stack(const struct sequence_state *seq_state, uint64_t id);
 
 /* Adds to the remark what a TrackEvent says. An end leaves its name and its type as they are. */
-void dictionary_read(const struct dictionary *dictionary, struct text event, struct remark *remark);
+void sequence_state_read(const struct sequence_state *seq_state, struct text event,
+			 struct track_event *te);
 
 #endif

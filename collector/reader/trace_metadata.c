@@ -26,39 +26,39 @@ enum { DEFAULTS_SAMPLES = 12, SAMPLES_TIMEBASE = 1, TIMEBASE_FREQUENCY = 2 };
 
 #define COPY(array, text) copy_text(array, sizeof(array), (text).start, (text).size)
 
-void facts_init(struct facts *facts)
+void trace_metadata_init(struct trace_metadata *metadata)
 {
-	*facts = (struct facts){ .counts = allocate(MAX_CPUS, sizeof(*facts->counts)),
-				 .start = UINT64_MAX };
+	*metadata = (struct trace_metadata){ .counts = xcalloc(MAX_CPUS, sizeof(*metadata->counts)),
+					     .start = UINT64_MAX };
 }
 
-void facts_destroy(struct facts *facts)
+void trace_metadata_destroy(struct trace_metadata *metadata)
 {
-	free(facts->counts);
+	free(metadata->counts);
 }
 
-static void take_own(struct facts *facts, struct text message)
+static void take_own(struct trace_metadata *metadata, struct text message)
 {
 	const struct fields fields = fields_of(message);
 
-	facts->closing.is_whole = fields.value[OWN_IS_WHOLE];
-	facts->closing.skipped_markers = fields.value[OWN_SKIPPED];
-	facts->closing.missed_returns = fields.value[OWN_MISSED];
+	metadata->closing.is_whole = fields.value[OWN_IS_WHOLE];
+	metadata->closing.skipped_markers = fields.value[OWN_SKIPPED];
+	metadata->closing.missed_returns = fields.value[OWN_MISSED];
 	if (!fields_have(&fields, OWN_VERSION))
 		return;
-	facts->is_ours = true;
-	facts->format_version = fields.value[OWN_VERSION];
-	COPY(facts->info.system.nodename, fields.bytes[OWN_HOST]);
-	COPY(facts->info.boot_id, fields.bytes[OWN_BOOT_ID]);
+	metadata->is_ours = true;
+	metadata->format_version = fields.value[OWN_VERSION];
+	COPY(metadata->info.system.nodename, fields.bytes[OWN_HOST]);
+	COPY(metadata->info.boot_id, fields.bytes[OWN_BOOT_ID]);
 	for_each_field(field, message) {
 		for_each_event_type(type)
 			if (field.number == OWN_EVENT &&
 			    text_is(field.bytes, event_table[type].name))
-				facts->info.events |= RS_BIT(type);
+				metadata->info.events |= RS_BIT(type);
 		for (enum rs_stack_kind kind = 0; kind < RS_STACK_KINDS; kind++)
 			if (field.number == OWN_STACKS &&
 			    text_is(field.bytes, stack_kind_names[kind]))
-				facts->info.stack_kinds |= 1u << kind;
+				metadata->info.stack_kinds |= 1u << kind;
 	}
 }
 
@@ -89,7 +89,7 @@ static void take_system(struct utsname *system, struct text message)
 	COPY(system->machine, names.bytes[NAME_MACHINE]);
 }
 
-static void take_counts(struct facts *facts, struct text message)
+static void take_counts(struct trace_metadata *metadata, struct text message)
 {
 	const uint64_t phase = fields_of(message).value[STATS_PHASE];
 
@@ -99,39 +99,40 @@ static void take_counts(struct facts *facts, struct text message)
 
 		if (field.number != STATS_CPU || fields.value[COUNT_CPU] >= MAX_CPUS)
 			continue;
-		count = &facts->counts[fields.value[COUNT_CPU]];
+		count = &metadata->counts[fields.value[COUNT_CPU]];
 		*count = (struct rs_cpu_count){
 			.cpu = (uint32_t)fields.value[COUNT_CPU],
 			.recorded = fields.value[COUNT_RECORDED] -
 				    (phase == PHASE_END ? count->recorded : 0),
 			.lost = fields.value[COUNT_LOST] - (phase == PHASE_END ? count->lost : 0),
 		};
-		facts->closing.cpus = facts->counts;
+		metadata->closing.cpus = metadata->counts;
 		if (phase == PHASE_END)
-			facts->closing.cpu_count = MAX(facts->closing.cpu_count, count->cpu + 1);
+			metadata->closing.cpu_count = MAX(metadata->closing.cpu_count,
+							  count->cpu + 1);
 	}
 }
 
-void facts_take(struct facts *facts, uint32_t number, struct text message)
+void trace_metadata_take(struct trace_metadata *metadata, uint32_t number, struct text message)
 {
 	switch (number) {
 	case PACKET_RINGSIDE:
-		take_own(facts, message);
+		take_own(metadata, message);
 		break;
 	case PACKET_CLOCKS:
-		if (!facts->info.start_realtime)
-			take_clocks(&facts->info, message);
+		if (!metadata->info.start_realtime)
+			take_clocks(&metadata->info, message);
 		break;
 	case PACKET_SYSTEM:
-		take_system(&facts->info.system, message);
+		take_system(&metadata->info.system, message);
 		break;
 	case PACKET_FTRACE_STATS:
-		take_counts(facts, message);
+		take_counts(metadata, message);
 		break;
 	case PACKET_DEFAULTS:
 		for_each_field(field, message)
 			if (field.number == DEFAULTS_SAMPLES)
-				facts->info.frequency =
+				metadata->info.frequency =
 					(uint32_t)fields_of(
 						fields_of(field.bytes).bytes[SAMPLES_TIMEBASE])
 						.value[TIMEBASE_FREQUENCY];
@@ -141,11 +142,11 @@ void facts_take(struct facts *facts, uint32_t number, struct text message)
 	}
 }
 
-uint64_t facts_lost(const struct facts *facts)
+uint64_t trace_metadata_lost(const struct trace_metadata *metadata)
 {
 	uint64_t lost = 0;
 
-	for (size_t cpu = 0; cpu < facts->closing.cpu_count; cpu++)
-		lost += facts->counts[cpu].lost;
+	for (size_t cpu = 0; cpu < metadata->closing.cpu_count; cpu++)
+		lost += metadata->counts[cpu].lost;
 	return lost;
 }

@@ -6,11 +6,11 @@
 #include "base/text.h"
 #include "perfetto/envelope.h"
 
-struct facts {
+struct trace_metadata {
 	bool is_ours;
 	uint64_t format_version;
 	struct trace_info info; /* with the clocks as they stood at one time */
-	struct closing closing;
+	struct trailer closing;
 	struct rs_cpu_count *counts; /* by CPU */
 	bool has_gaps;
 
@@ -20,12 +20,12 @@ struct facts {
 	uint64_t end;
 };
 
-void facts_init(struct facts *facts);
-void facts_destroy(struct facts *facts);
+void trace_metadata_init(struct trace_metadata *metadata);
+void trace_metadata_destroy(struct trace_metadata *metadata);
 
 /* Takes a field of a packet, if it is of this kind. */
-void facts_take(struct facts *facts, uint32_t number, struct text message);
+void trace_metadata_take(struct trace_metadata *metadata, uint32_t number, struct text message);
 
-uint64_t facts_lost(const struct facts *facts);
+uint64_t trace_metadata_lost(const struct trace_metadata *metadata);
 
 #endif

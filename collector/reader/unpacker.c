@@ -19,7 +19,7 @@ enum { FTRACE_COMMON_FLAGS = 5 };
 void unpacker_init(struct unpacker *unpacker)
 {
 	*unpacker = (struct unpacker){ .is_survey = true };
-	facts_init(&unpacker->facts);
+	trace_metadata_init(&unpacker->metadata);
 	callstacks_init(&unpacker->stacks.store);
 	map_init(&unpacker->dictionaries);
 	map_init(&unpacker->tracks);
@@ -28,11 +28,11 @@ void unpacker_init(struct unpacker *unpacker)
 void unpacker_destroy(struct unpacker *unpacker)
 {
 	map_for_each(&unpacker->dictionaries, entry)
-		dictionary_put(entry->pointer);
+		sequence_state_put(entry->pointer);
 	map_destroy(&unpacker->dictionaries);
 	map_destroy_and_free(&unpacker->tracks);
 	callstacks_destroy(&unpacker->stacks.store);
-	facts_destroy(&unpacker->facts);
+	trace_metadata_destroy(&unpacker->metadata);
 	free(unpacker->names);
 }
 
@@ -132,19 +132,19 @@ static void unpack_columns(struct unpacker *unpacker, uint16_t cpu, struct text 
 	}
 }
 
-static void unpack_bundle(struct unpacker *unpacker, struct dictionary *dictionary,
+static void unpack_bundle(struct unpacker *unpacker, struct sequence_state *seq_state,
 			  struct text bundle)
 {
 	const struct fields fields = fields_of(bundle);
 	const struct item item = { .cpu = (uint16_t)fields.value[BUNDLE_CPU],
 				   .kind = ITEM_KERNEL,
-				   .dictionary = dictionary };
-	struct facts *facts = &unpacker->facts;
+				   .seq_state = seq_state };
+	struct trace_metadata *metadata = &unpacker->metadata;
 
 	if (fields.value[BUNDLE_CPU] >= MAX_CPUS)
 		return;
-	facts->info.cpu_limit = MAX(facts->info.cpu_limit, item.cpu + 1u);
-	facts->has_gaps |= fields.value[BUNDLE_LOST_EVENTS] != 0;
+	metadata->info.cpu_limit = MAX(metadata->info.cpu_limit, item.cpu + 1u);
+	metadata->has_gaps |= fields.value[BUNDLE_LOST_EVENTS] != 0;
 	for_each_field(field, bundle)
 		if (field.number == BUNDLE_EVENT)
 			unpack_event(unpacker, item, field.bytes);
@@ -190,7 +190,7 @@ static void unpack_extra_count(struct unpacker *unpacker, struct item item)
 		if (field.number != EVENT_EXTRA_TRACK)
 			continue;
 		item.track = track_of(unpacker, field.value);
-		item.mark_type = MARK_COUNTER;
+		item.mark_type = TE_COUNTER;
 		item.body = field.rest;
 		if (item.track)
 			yield(unpacker, &item);
@@ -206,7 +206,7 @@ static void unpack_mark(struct unpacker *unpacker, struct item item)
 		return;
 	}
 	for_each_field(field, item.body) {
-		if (field.number == EVENT_TYPE && field.value <= MARK_COUNTER)
+		if (field.number == EVENT_TYPE && field.value <= TE_COUNTER)
 			item.mark_type = field.value & 7;
 		if (field.number == EVENT_TRACK)
 			item.track = track_of(unpacker, field.value);
@@ -229,7 +229,7 @@ static void unpack_sample(struct unpacker *unpacker, struct item item)
 	item.tid = (uint32_t)fields.value[SAMPLE_TID];
 	item.stack = unpacker->is_survey ?
 			     NULL :
-			     dictionary_stack(item.dictionary, fields.value[SAMPLE_STACK]);
+			     sequence_state_stack(item.seq_state, fields.value[SAMPLE_STACK]);
 	if (item.stack || unpacker->is_survey)
 		yield(unpacker, &item);
 }
@@ -249,13 +249,14 @@ static void unpack_entries(struct unpacker *unpacker, struct item item, uint32_t
 	}
 }
 
-static struct dictionary *dictionary_of(struct unpacker *unpacker, uint32_t sequence, bool starts)
+static struct sequence_state *sequence_state_of(struct unpacker *unpacker, uint32_t sequence,
+						bool starts)
 {
 	struct map_entry *entry = map_insert(&unpacker->dictionaries, (uint64_t)sequence + 1);
 
 	if (starts || !entry->pointer) {
-		dictionary_put(entry->pointer);
-		entry->pointer = dictionary_new();
+		sequence_state_put(entry->pointer);
+		entry->pointer = sequence_state_new();
 	}
 	return entry->pointer;
 }
@@ -287,20 +288,20 @@ void unpack(struct unpacker *unpacker, struct text packet)
 			kind = field.number;
 			item.body = field.bytes;
 			if (unpacker->is_survey)
-				facts_take(&unpacker->facts, kind, field.bytes);
+				trace_metadata_take(&unpacker->metadata, kind, field.bytes);
 		}
 	}
 	/* Another recorder's track events may go by other clocks, and by defaults. */
-	is_ours = unpacker->facts.is_ours;
+	is_ours = unpacker->metadata.is_ours;
 	item.is_derived = is_ours && sequence == SEQUENCE_DERIVED;
 	if (!unpacker->is_survey)
-		item.dictionary = dictionary_of(unpacker, is_ours ? sequence : 0,
-						is_ours && starts);
+		item.seq_state = sequence_state_of(unpacker, is_ours ? sequence : 0,
+						   is_ours && starts);
 	if (!unpacker->is_survey && is_ours && interned.size)
-		dictionary_learn(item.dictionary, interned, &unpacker->stacks);
+		sequence_state_learn(item.seq_state, interned, &unpacker->stacks);
 
 	if (kind == PACKET_FTRACE_EVENTS) {
-		unpack_bundle(unpacker, item.dictionary, item.body);
+		unpack_bundle(unpacker, item.seq_state, item.body);
 	} else if (kind == PACKET_PROCESS_TREE) {
 		unpack_entries(unpacker, item, TREE_PROCESS, ITEM_PROCESS);
 		unpack_entries(unpacker, item, TREE_THREAD, ITEM_THREAD);

@@ -9,7 +9,7 @@
 struct unpacker {
 	/* A survey fills in the facts. Its items have no dictionary, track or stack. */
 	bool is_survey;
-	struct facts facts;
+	struct trace_metadata metadata;
 	struct stack_source stacks;
 	struct map dictionaries; /* by sequence */
 	struct map tracks; /* by uuid */

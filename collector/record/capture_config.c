@@ -55,8 +55,8 @@ static int adopt(const struct record_options *options, const struct module_statu
 	order->events = status->events;
 	order->ring_size = status->ring_size;
 	if (options->selection.is_given || options->ring_size)
-		warn("adopting the capture that began when the module was loaded, with its own events "
-		     "and buffer.\nTo choose others, first discard it with: ringside stop");
+		pr_warn("adopting the capture that began when the module was loaded, with its own events "
+			"and buffer.\nTo choose others, first discard it with: ringside stop");
 	for (size_t i = 0; i < options->trigger_count; i++)
 		if (trigger_events(&options->triggers[i]) & ~status->events)
 			return fail(
@@ -72,8 +72,8 @@ static int adopt(const struct record_options *options, const struct module_statu
 	return 0;
 }
 
-int record_options_order(const struct record_options *options, const struct module_status *status,
-			 struct order *order)
+int record_options_capture_config(const struct record_options *options,
+				  const struct module_status *status, struct order *order)
 {
 	*order = (struct order){
 		.is_flight = options->flight_size,
@@ -105,6 +105,6 @@ int record_options_order(const struct record_options *options, const struct modu
 	      (events_in_group("syscall") | events_in_group("fault") | events_in_group("alloc"))) &&
 	    !order->stacks.kinds && !options->stacks.probe_count &&
 	    (options->pid_count || options->watches_command))
-		warn("--pid limits only syscall, fault, alloc, stacks and probes, and none of them is on. Try: -e +syscall");
+		pr_warn("--pid limits only syscall, fault, alloc, stacks and probes, and none of them is on. Try: -e +syscall");
 	return choose_ring_size(options, status->ring_limit, &order->ring_size);
 }

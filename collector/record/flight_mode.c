@@ -16,7 +16,7 @@ struct recorder {
 	struct recording *recording;
 	struct flight flight;
 	struct watcher watcher;
-	struct series series;
+	struct numbered_files series;
 	bool has_begun;
 	bool has_series;
 
@@ -33,7 +33,7 @@ struct recorder {
 
 static int prepare(struct recording *recording)
 {
-	struct recorder *recorder = allocate(1, sizeof(*recorder));
+	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 	const char *output = recording->options.output;
 
 	recording->state = recorder;
@@ -45,7 +45,7 @@ static int prepare(struct recording *recording)
 		return fail("a trigger writes numbered files, and %s is not a file.\n"
 			    "Give --output a file's name.",
 			    recording->file.name);
-	return recorder->has_series ? series_init(&recorder->series, output) : 0;
+	return recorder->has_series ? numbered_files_init(&recorder->series, output) : 0;
 }
 
 static void on_trigger(void *context, const struct event *event)
@@ -93,14 +93,14 @@ static void tell_outcome(struct recorder *recorder, bool failed, const char *out
 static void settle_series(struct recorder *recorder, bool failed)
 {
 	const struct record_options *options = &recorder->recording->options;
-	struct series *series = &recorder->series;
+	struct numbered_files *series = &recorder->series;
 
 	if (failed)
-		series_discard_last(series);
+		numbered_files_discard_last(series);
 	else if (options->keep)
-		series_prune(series, options->keep, 0);
+		numbered_files_prune(series, options->keep, 0);
 	else if (options->trigger_count)
-		series_prune(series, DEFAULT_TRIGGERED_KEEP, series->first);
+		numbered_files_prune(series, DEFAULT_TRIGGERED_KEEP, series->first);
 }
 
 static void reap_job(struct recorder *recorder, bool wait)
@@ -122,7 +122,7 @@ static int start_job(struct recorder *recorder, uint64_t end)
 		return fail("a snapshot needs a numbered file, and the recording goes to %s.\n"
 			    "End it with: ringside stop",
 			    recording->file.name);
-	if (series_create(&recorder->series, &file))
+	if (numbered_files_create(&recorder->series, &file))
 		return -1;
 	if (!snapshot_job_start(&recorder->job, recording, &recorder->flight, end, &file))
 		return 0;
@@ -147,7 +147,7 @@ static void start_snapshot(struct recorder *recorder, uint64_t end)
 	forget_errors();
 	flight_end_round(&recorder->flight);
 	if (start_job(recorder, end)) {
-		char *outcome = format_text("%s\n", first_error());
+		char *outcome = xasprintf("%s\n", first_error());
 
 		tell_outcome(recorder, true, outcome);
 		free(outcome);
@@ -220,9 +220,9 @@ static int finish(struct recording *recording)
 		result = write_window(recording, &recorder->flight, capture->merge.time,
 				      &recording->file, &recording->totals);
 	if (recorder->snapshots)
-		recording->destination = format_text("%s, after %lu snapshot%s",
-						     recording->file.name, recorder->snapshots,
-						     recorder->snapshots > 1 ? "s" : "");
+		recording->destination = xasprintf("%s, after %lu snapshot%s", recording->file.name,
+						   recorder->snapshots,
+						   recorder->snapshots > 1 ? "s" : "");
 	if (recorder->has_failed && !result)
 		return fail("a snapshot could not be written.\nSee the errors from that time.");
 	return result;
@@ -236,7 +236,7 @@ static void destroy(struct recording *recording)
 		flight_destroy(&recorder->flight);
 		watcher_destroy(&recorder->watcher);
 	}
-	series_destroy(&recorder->series);
+	numbered_files_destroy(&recorder->series);
 	free(recorder);
 }
 

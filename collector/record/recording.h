@@ -43,6 +43,6 @@ struct mode {
 extern const struct mode stream_mode, rotate_mode, flight_mode;
 
 /* Gives the writer each process's memory, as a census has found it. */
-void add_census_rss(struct writer *writer, struct census *census);
+void add_census_rss(struct writer *writer, struct task_dump *task_dump);
 
 #endif

@@ -10,43 +10,42 @@
 #define EVENTS_PER_CHECK 256
 
 struct rotation {
-	struct series series;
-	struct roster roster;
+	struct numbered_files series;
+	struct system_state system;
 	struct position position;
 	struct writer *writer;
 	struct writer_totals finished;
 	uint64_t time; /* of the last event written */
-	uint64_t opening_size; /* of what this file repeats from the last */
+	uint64_t header_size; /* of what this file repeats from the last */
 	size_t unchecked; /* events */
 };
 
 static int prepare(struct recording *recording)
 {
-	struct rotation *rotation = allocate(1, sizeof(*rotation));
+	struct rotation *rotation = xcalloc(1, sizeof(*rotation));
 
 	recording->state = rotation;
-	roster_init(&rotation->roster);
+	system_state_init(&rotation->system);
 	position_init(&rotation->position, recording->info.cpu_limit);
-	return series_init(&rotation->series, recording->options.output);
+	return numbered_files_init(&rotation->series, recording->options.output);
 }
 
 static int open_part(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
-	struct series *series = &rotation->series;
+	struct numbered_files *series = &rotation->series;
 
-	if (series_create(series, &recording->file))
+	if (numbered_files_create(series, &recording->file))
 		return -1;
 	if (recording->options.keep)
-		series_prune(series, recording->options.keep, 0);
+		numbered_files_prune(series, recording->options.keep, 0);
 	free(recording->destination);
 	recording->destination = series->last == series->first ?
 					 NULL :
-					 format_text("%lu files, the last of them %s",
-						     series->last - series->first + 1,
-						     series->name);
-	rotation->writer = part_begin(recording->file.fd, &recording->info, rotation->time,
-				      &rotation->roster, &rotation->position);
+					 xasprintf("%lu files, the last of them %s",
+						   series->last - series->first + 1, series->name);
+	rotation->writer = segment_begin(recording->file.fd, &recording->info, rotation->time,
+					 &rotation->system, &rotation->position);
 	return 0;
 }
 
@@ -54,9 +53,9 @@ static int close_part(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
 
-	rotation->finished =
-		writer_totals_add(rotation->finished,
-				  part_end(rotation->writer, rotation->time, &rotation->position));
+	rotation->finished = writer_totals_add(rotation->finished,
+					       segment_end(rotation->writer, rotation->time,
+							   &rotation->position));
 	rotation->writer = NULL;
 	recording->totals = rotation->finished;
 	return output_file_close(&recording->file, rotation->finished.error);
@@ -71,13 +70,13 @@ static int begin(struct recording *recording)
 static int rotate(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
-	struct census census;
+	struct task_dump task_dump;
 
 	if (close_part(recording) || open_part(recording) ||
-	    census_take_memory(&census, recording->capture.device.fd, rotation->time))
+	    task_dump_take_memory(&task_dump, recording->capture.device.fd, rotation->time))
 		return -1;
-	add_census_rss(rotation->writer, &census);
-	rotation->opening_size = writer_size(rotation->writer);
+	add_census_rss(rotation->writer, &task_dump);
+	rotation->header_size = writer_size(rotation->writer);
 	return 0;
 }
 
@@ -87,7 +86,7 @@ static bool is_full(struct rotation *rotation, uint64_t limit)
 	if (rotation->unchecked < EVENTS_PER_CHECK)
 		return false;
 	rotation->unchecked = 0;
-	return writer_size(rotation->writer) >= MAX(limit, rotation->opening_size + limit / 2);
+	return writer_size(rotation->writer) >= MAX(limit, rotation->header_size + limit / 2);
 }
 
 /* Keeps what the next file must open with. */
@@ -95,12 +94,12 @@ static void follow(struct rotation *rotation, const struct capture *capture,
 		   const struct event *event)
 {
 	position_take(&rotation->position, event);
-	if (roster_wants(event))
-		roster_take(&rotation->roster, event);
+	if (system_state_wants(event))
+		system_state_take(&rotation->system, event);
 	else if (event->type == RS_FREQUENCY)
-		roster_take_frequency(&rotation->roster, event);
-	else if (capture_census_follows(capture, event))
-		roster_expect_census(&rotation->roster, event->time);
+		system_state_take_frequency(&rotation->system, event);
+	else if (capture_task_dump_follows(capture, event))
+		system_state_expect_task_dump(&rotation->system, event->time);
 }
 
 static int take_round(struct recording *recording, bool flush, bool wants_snapshot)
@@ -140,8 +139,8 @@ static void destroy(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
 
-	series_destroy(&rotation->series);
-	roster_destroy(&rotation->roster);
+	numbered_files_destroy(&rotation->series);
+	system_state_destroy(&rotation->system);
 	position_destroy(&rotation->position);
 	free(rotation);
 }

@@ -5,7 +5,7 @@
 
 void position_init(struct position *position, uint32_t cpu_limit)
 {
-	*position = (struct position){ cpu_limit, allocate(cpu_limit, sizeof(*position->cpus)) };
+	*position = (struct position){ cpu_limit, xcalloc(cpu_limit, sizeof(*position->cpus)) };
 }
 
 void position_destroy(struct position *position)
@@ -28,8 +28,8 @@ static void add_state(struct writer *writer, uint64_t time, uint32_t number,
 					    .state = state });
 }
 
-struct writer *part_begin(int fd, const struct trace_info *capture, uint64_t time,
-			  struct roster *roster, struct position *position)
+struct writer *segment_begin(int fd, const struct trace_info *capture, uint64_t time,
+			     struct system_state *system, struct position *position)
 {
 	struct trace_info info = *capture;
 	struct writer *writer;
@@ -37,7 +37,7 @@ struct writer *part_begin(int fd, const struct trace_info *capture, uint64_t tim
 	info.is_continuation = time > capture->start_time;
 	trace_info_move_start(&info, time);
 	writer = writer_new(fd, &info);
-	roster_replay(roster, time, add_event, writer);
+	system_state_replay(system, time, add_event, writer);
 
 	for (uint32_t number = 0; number < position->cpu_limit; number++) {
 		struct cpu_position *cpu = &position->cpus[number];
@@ -50,9 +50,10 @@ struct writer *part_begin(int fd, const struct trace_info *capture, uint64_t tim
 	return writer;
 }
 
-struct writer_totals part_end(struct writer *writer, uint64_t time, const struct position *position)
+struct writer_totals segment_end(struct writer *writer, uint64_t time,
+				 const struct position *position)
 {
-	struct rs_cpu_count *counts = allocate(position->cpu_limit, sizeof(*counts));
+	struct rs_cpu_count *counts = xcalloc(position->cpu_limit, sizeof(*counts));
 	struct writer_totals totals;
 	size_t count = 0;
 

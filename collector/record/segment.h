@@ -24,7 +24,7 @@ static inline void position_take(struct position *position, const struct event *
 {
 	struct cpu_position *cpu = &position->cpus[event->cpu];
 
-	if (event->is_made_up)
+	if (event->is_synthetic)
 		return;
 	cpu->tid = event->tid;
 	if (event->type == RS_CPU_STATE) {
@@ -39,11 +39,11 @@ static inline void position_take(struct position *position, const struct event *
 }
 
 /* @capture describes the whole capture. The part has its events from after @time. */
-struct writer *part_begin(int fd, const struct trace_info *capture, uint64_t time,
-			  struct roster *roster, struct position *position);
+struct writer *segment_begin(int fd, const struct trace_info *capture, uint64_t time,
+			     struct system_state *system, struct position *position);
 
 /* Marks the file as whole, and frees the writer. */
-struct writer_totals part_end(struct writer *writer, uint64_t time,
-			      const struct position *position);
+struct writer_totals segment_end(struct writer *writer, uint64_t time,
+				 const struct position *position);
 
 #endif

@@ -17,13 +17,13 @@
 /* What must be taken from the device before a child gives it up. */
 struct material {
 	struct window window;
-	struct census census;
+	struct task_dump task_dump;
 };
 
 static int gather(struct material *material, const struct recording *recording,
 		  struct flight *flight, uint64_t end)
 {
-	if (census_take_memory(&material->census, recording->capture.device.fd, end))
+	if (task_dump_take_memory(&material->task_dump, recording->capture.device.fd, end))
 		return -1;
 	window_open(&material->window, flight, end);
 	return 0;
@@ -43,9 +43,9 @@ static int encode(struct material *material, const struct trace_info *info,
 	while ((event = window_next(window)) && event->time <= start) {
 		position_take(&position, event);
 		if (event->type == RS_FREQUENCY)
-			roster_take_frequency(&window->flight->roster, event);
+			system_state_take_frequency(&window->flight->system, event);
 	}
-	writer = part_begin(file->fd, info, start, &window->flight->roster, &position);
+	writer = segment_begin(file->fd, info, start, &window->flight->system, &position);
 	for (; event; event = window_next(window)) {
 		/* As a live capture does, which keeps the packets in order and memory flat. */
 		if (event->time - flushed > NS_PER_S) {
@@ -55,8 +55,8 @@ static int encode(struct material *material, const struct trace_info *info,
 		position_take(&position, event);
 		writer_add(writer, event);
 	}
-	add_census_rss(writer, &material->census);
-	*totals = part_end(writer, window->end, &position);
+	add_census_rss(writer, &material->task_dump);
+	*totals = segment_end(writer, window->end, &position);
 	position_destroy(&position);
 	window_close(window);
 
@@ -115,7 +115,7 @@ int snapshot_job_start(struct snapshot_job *job, struct recording *recording, st
 		_exit(run_child(&material, recording, file, ends[1]));
 
 	window_close(&material.window);
-	census_destroy(&material.census);
+	task_dump_destroy(&material.task_dump);
 	close(ends[1]);
 	if (pid < 0) {
 		close(ends[0]);

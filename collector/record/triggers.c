@@ -76,7 +76,7 @@ void watcher_init(struct watcher *watcher, const struct trigger *triggers, size_
 		.count = count,
 		.fire = fire,
 		.context = context,
-		.cpus = allocate(cpu_limit, sizeof(*watcher->cpus)),
+		.cpus = xcalloc(cpu_limit, sizeof(*watcher->cpus)),
 		.cpu_limit = cpu_limit,
 	};
 	tasks_init(&watcher->tasks);
@@ -115,7 +115,7 @@ static bool check(struct watcher *watcher, enum symptom symptom, const struct ev
 			      &(struct event){ .time = at->time,
 					       .cpu = at->cpu,
 					       .type = RS_TRIGGER,
-					       .is_made_up = true,
+					       .is_synthetic = true,
 					       .trigger = &fields,
 					       .text = trigger->text,
 					       .text_size = (uint32_t)strlen(trigger->text) });
@@ -184,7 +184,7 @@ static void take_request(struct watcher *watcher, const struct event *event)
 	uint64_t *since = entry->pointer;
 
 	if (!since)
-		entry->pointer = since = allocate(1, sizeof(*since));
+		entry->pointer = since = xcalloc(1, sizeof(*since));
 	/* Passed-through commands can end with no completion event. */
 	if (event->type == RS_BLOCK_ISSUE) {
 		if (!*since && event->request->op != RS_OP_OTHER)

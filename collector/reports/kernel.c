@@ -14,7 +14,7 @@ static void gather(struct report *report, struct sums *sums,
 		   void (*take)(void *sums, const struct slice *slice))
 {
 	*sums = (struct sums){ .has_wait_stacks =
-				       timeline_facts(&report->timeline)->info.stack_kinds &
+				       timeline_metadata(&report->timeline)->info.stack_kinds &
 				       1u << RS_STACK_OFFCPU };
 	report_observe(report, (struct observer){ .slice = take, .context = sums });
 }
@@ -56,7 +56,7 @@ static void take_irq(void *context, const struct slice *slice)
 	struct sums *sums = context;
 
 	if (slice->kind == SLICE_IRQ || slice->kind == SLICE_SOFTIRQ)
-		add(&sums->first, slice->remark.name.text,
+		add(&sums->first, slice->te.name.text,
 		    text_of(slice->kind == SLICE_IRQ ? "hard" : "soft"), slice);
 }
 
@@ -88,13 +88,12 @@ static void take_request(void *context, const struct slice *slice)
 
 	if (slice->kind != SLICE_REQUEST)
 		return;
-	tallies[0] = tallies_get(&sums->first, disk_of(slice), slice->remark.name.text);
+	tallies[0] = tallies_get(&sums->first, disk_of(slice), slice->te.name.text);
 	tally_spread(tallies[0], slice->duration, slice->start);
-	tallies[1] = add(&sums->second, slice_text(slice, WORD_THREAD), slice->remark.name.text,
-			 slice);
+	tallies[1] = add(&sums->second, slice_text(slice, STR_THREAD), slice->te.name.text, slice);
 	for (size_t i = 0; i < ARRAY_SIZE(tallies); i++) {
-		tallies[i]->sums[0] += (uint64_t)slice_number(slice, WORD_BYTES);
-		tallies[i]->sums[1] += (uint64_t)slice_number(slice, WORD_QUEUED_NS);
+		tallies[i]->sums[0] += (uint64_t)slice_number(slice, STR_BYTES);
+		tallies[i]->sums[1] += (uint64_t)slice_number(slice, STR_QUEUED_NS);
 	}
 }
 
@@ -135,23 +134,23 @@ static bool moves_data(struct text call)
 
 static void count_call(struct tally *tally, const struct slice *slice)
 {
-	const int64_t result = slice_number(slice, WORD_RET);
+	const int64_t result = slice_number(slice, STR_RET);
 
-	tally->sums[0] += remark_has(&slice->remark, WORD_ERRNO);
-	if (result > 0 && moves_data(slice->remark.name.text))
+	tally->sums[0] += track_event_has(&slice->te, STR_ERRNO);
+	if (result > 0 && moves_data(slice->te.name.text))
 		tally->sums[1] += (uint64_t)result;
 }
 
 static void take_call(void *context, const struct slice *slice)
 {
-	const struct text path = slice_text(slice, WORD_PATH);
+	const struct text path = slice_text(slice, STR_PATH);
 	struct sums *sums = context;
 
 	if (slice->kind != SLICE_SYSCALL)
 		return;
-	count_call(add(&sums->first, slice->remark.name.text, text_of(""), slice), slice);
+	count_call(add(&sums->first, slice->te.name.text, text_of(""), slice), slice);
 	if (path.size)
-		count_call(add(&sums->second, path, slice->remark.name.text, slice), slice);
+		count_call(add(&sums->second, path, slice->te.name.text, slice), slice);
 }
 
 int report_syscalls(struct report *report)
@@ -197,8 +196,8 @@ static bool is_futex_wait(const struct slice *slice)
 {
 	/* WAIT, LOCK_PI, WAIT_BITSET, WAIT_REQUEUE_PI and LOCK_PI2. */
 	const uint32_t waiting_commands = 1u << 0 | 1u << 6 | 1u << 9 | 1u << 11 | 1u << 13;
-	const int64_t command = slice_number(slice, WORD_ARG1) & FUTEX_COMMAND;
-	const struct text name = slice->remark.name.text;
+	const int64_t command = slice_number(slice, STR_ARG1) & FUTEX_COMMAND;
+	const struct text name = slice->te.name.text;
 
 	if (text_is(name, "sys_futex") || text_is(name, "sys_futex_time64"))
 		return command < 32 && waiting_commands >> command & 1;
@@ -215,11 +214,11 @@ static bool sleeps_on_futex(const struct callstack *stack)
 
 static void take_lock(void *context, const struct slice *slice)
 {
-	const struct callstack *stack = remark_note(&slice->remark, WORD_STACK)->stack;
+	const struct callstack *stack = track_event_find(&slice->te, STR_STACK)->stack;
 	struct sums *sums = context;
 
 	if (slice->kind == SLICE_LOCK)
-		add(&sums->first, slice_text(slice, WORD_CALLER), slice_text(slice, WORD_KIND),
+		add(&sums->first, slice_text(slice, STR_CALLER), slice_text(slice, STR_KIND),
 		    slice);
 	else if (slice->kind == SLICE_WAIT && stack && sleeps_on_futex(stack))
 		add(&sums->second, text_of(own_caller(stack)), text_of(thread_name(slice->thread)),

@@ -20,19 +20,20 @@ struct line {
 	int cpu;
 	const struct thread *thread;
 	const struct thread *subject; /* whom else it concerns */
-	struct remark remark;
+	struct track_event te;
 };
 
 static void add_number(struct line *line, const char *name, int64_t number)
 {
-	remark_add(&line->remark, (struct note){ .name.text = text_of(name), .number = number });
+	track_event_add(&line->te,
+			(struct annotation){ .name.text = text_of(name), .number = number });
 }
 
 static void add_text(struct line *line, const char *name, struct text text)
 {
-	remark_add(&line->remark, (struct note){ .name.text = text_of(name),
-						 .kind = NOTE_TEXT,
-						 .value.text = text });
+	track_event_add(&line->te, (struct annotation){ .name.text = text_of(name),
+							.kind = VALUE_STRING,
+							.value.text = text });
 }
 
 static const char *state_letters(uint32_t state)
@@ -77,7 +78,8 @@ static bool describe_kernel(struct line *line, const struct item *item)
 
 		if (known && item->number == FTRACE_BLOCKED_REASON && field.number == REASON_CALLER)
 			add_text(line, known->name,
-				 dictionary_label(item->dictionary, INTERNED_SYMBOLS, field.value)
+				 sequence_state_string(item->seq_state, INTERNED_SYMBOLS,
+						       field.value)
 					 .text);
 		else if (known && known->type == PROTOBUF_C_TYPE_STRING)
 			add_text(line, known->name, field.bytes);
@@ -106,30 +108,29 @@ static void describe_mark(struct line *line, const struct item *item)
 		[SLICE_GAP] = { "loss", "gap_begin", "gap_end" },
 	};
 	const struct track *track = item->track;
-	struct remark *remark = &line->remark;
+	struct track_event *te = &line->te;
 	enum slice_kind kind;
 
-	if (item->mark_type == MARK_END && track->depth && track->depth <= MAX_SLICE_DEPTH) {
-		open_mark_remark(&track->open[track->depth - 1], remark);
-		remark->note_count = 0;
+	if (item->mark_type == TE_SLICE_END && track->depth && track->depth <= MAX_SLICE_DEPTH) {
+		open_slice_track_event(&track->open[track->depth - 1], te);
+		te->annotation_count = 0;
 	}
-	dictionary_read(item->dictionary, item->body, remark);
-	kind = remark_has(remark, WORD_WAIT_NS) ? SLICE_WAIT : slice_kind_of(remark, track);
+	sequence_state_read(item->seq_state, item->body, te);
+	kind = track_event_has(te, STR_WAIT_NS) ? SLICE_WAIT : slice_kind_of(te, track);
 	kind = kinds[kind].group ? kind : SLICE_OTHER;
 	line->group = kinds[kind].group;
-	line->event = item->mark_type == MARK_END ? kinds[kind].end : kinds[kind].begin;
+	line->event = item->mark_type == TE_SLICE_END ? kinds[kind].end : kinds[kind].begin;
 	if (!line->event) {
-		line->event = words[remark->name.word];
-		remark->name.text.size = 0;
-	} else if (item->mark_type == MARK_INSTANT &&
-		   (kind == SLICE_OTHER || kind == SLICE_MARKER)) {
+		line->event = static_strings[te->name.id];
+		te->name.text.size = 0;
+	} else if (item->mark_type == TE_INSTANT && (kind == SLICE_OTHER || kind == SLICE_MARKER)) {
 		line->event = "instant";
-	} else if (item->mark_type == MARK_COUNTER) {
+	} else if (item->mark_type == TE_COUNTER) {
 		line->event = "counter";
 		line->group = track->unit == UNIT_BYTES ? "kmem" : "marker";
-		remark->name.text = text_of(track->name);
-		remark->value.name.text = text_of("value");
-		remark_add(remark, remark->value);
+		te->name.text = text_of(track->name);
+		te->value.name.text = text_of("value");
+		track_event_add(te, te->value);
 	}
 }
 
@@ -149,7 +150,7 @@ static bool describe(struct timeline *timeline, struct line *line, const struct 
 	line->subject = NULL;
 	line->group = "";
 	line->cpu = item->cpu;
-	remark_init(&line->remark, MARK_INSTANT, text_of(""));
+	track_event_init(&line->te, TE_INSTANT, text_of(""));
 
 	if (item->kind == ITEM_SWITCH || item->kind == ITEM_WAKING) {
 		describe_sched(timeline, line, item);
@@ -177,7 +178,7 @@ static bool is_named_by(const struct line *line, const char *pattern)
 {
 	char name[MAX_FRAME_NAME];
 
-	copy_text(name, sizeof(name), line->remark.name.text.start, line->remark.name.text.size);
+	copy_text(name, sizeof(name), line->te.name.text.start, line->te.name.text.size);
 	return !fnmatch(pattern, line->event, FNM_CASEFOLD) ||
 	       !fnmatch(pattern, name, FNM_CASEFOLD) ||
 	       !fnmatch(pattern, *line->group ? line->group : group_of(line->event),
@@ -208,24 +209,25 @@ static bool is_wanted(const struct listing *listing, const struct line *line,
 	return is_named;
 }
 
-static void print_value(const struct note *note, bool is_json)
+static void print_value(const struct annotation *annotation, bool is_json)
 {
-	const struct text text = note->value.text;
+	const struct text text = annotation->value.text;
 
-	if (note->kind == NOTE_TEXT && is_json) {
+	if (annotation->kind == VALUE_STRING && is_json) {
 		put_json(stdout, text);
-	} else if (note->kind == NOTE_TEXT) {
+	} else if (annotation->kind == VALUE_STRING) {
 		const char *quote = !text.size || memchr(text.start, ' ', text.size) ? "\"" : "";
 
 		fputs(quote, stdout);
 		put_printable(stdout, text);
 		fputs(quote, stdout);
-	} else if (note->kind == NOTE_FLAG) {
-		fputs(note->number ? "true" : "false", stdout);
-	} else if (note->kind == NOTE_REAL) {
-		printf(is_json && !isfinite(note->real) ? "null" : "%.15g", note->real);
+	} else if (annotation->kind == VALUE_BOOL) {
+		fputs(annotation->number ? "true" : "false", stdout);
+	} else if (annotation->kind == VALUE_DOUBLE) {
+		printf(is_json && !isfinite(annotation->real) ? "null" : "%.15g", annotation->real);
 	} else {
-		printf(note->kind == NOTE_UNSIGNED ? "%" PRIu64 : "%" PRId64, note->number);
+		printf(annotation->kind == VALUE_UINT ? "%" PRIu64 : "%" PRId64,
+		       annotation->number);
 	}
 }
 
@@ -239,16 +241,16 @@ static void print_as_json(const struct line *line, uint64_t time)
 		       line->thread->pid);
 		put_json(stdout, text_of(line->thread->name));
 	}
-	if (line->remark.name.text.size) {
+	if (line->te.name.text.size) {
 		fputs(", \"name\": ", stdout);
-		put_json(stdout, line->remark.name.text);
+		put_json(stdout, line->te.name.text);
 	}
 	fputs(", \"args\": {", stdout);
-	for (size_t i = 0; i < line->remark.note_count; i++) {
+	for (size_t i = 0; i < line->te.annotation_count; i++) {
 		fputs(i ? ", " : "", stdout);
-		put_json(stdout, line->remark.notes[i].name.text);
+		put_json(stdout, line->te.annotations[i].name.text);
 		fputs(": ", stdout);
-		print_value(&line->remark.notes[i], true);
+		print_value(&line->te.annotations[i], true);
 	}
 	fputs("}}\n", stdout);
 }
@@ -263,13 +265,13 @@ static void print_for_terminal(const struct line *line, uint64_t since)
 	put_printable(stdout, text_of(name));
 	printf(line->thread ? " %-7u " : "         ", line->thread ? line->thread->tid : 0);
 	fputs(line->event, stdout);
-	fputs(line->remark.name.text.size ? " " : "", stdout);
-	put_printable(stdout, line->remark.name.text);
-	for (size_t i = 0; i < line->remark.note_count; i++) {
+	fputs(line->te.name.text.size ? " " : "", stdout);
+	put_printable(stdout, line->te.name.text);
+	for (size_t i = 0; i < line->te.annotation_count; i++) {
 		putchar(' ');
-		put_printable(stdout, line->remark.notes[i].name.text);
+		put_printable(stdout, line->te.annotations[i].name.text);
 		putchar('=');
-		print_value(&line->remark.notes[i], false);
+		print_value(&line->te.annotations[i], false);
 	}
 	putchar('\n');
 }
@@ -291,7 +293,7 @@ uint64_t listing_print(const struct listing *listing)
 				print_as_json(&line, item->time);
 			else
 				print_for_terminal(&line,
-						   item->time - timeline_facts(timeline)->start);
+						   item->time - timeline_metadata(timeline)->start);
 			count++;
 		}
 		timeline_take(timeline, item);

@@ -11,8 +11,8 @@
 
 static uint64_t span_of(const struct timeline *timeline)
 {
-	return timeline_overlap(timeline, timeline_facts(timeline)->start,
-				timeline_facts(timeline)->end);
+	return timeline_overlap(timeline, timeline_metadata(timeline)->start,
+				timeline_metadata(timeline)->end);
 }
 
 int report_cpus(struct report *report)
@@ -80,13 +80,13 @@ static struct table threads_table(const struct timeline *timeline, size_t most)
 
 int report_threads(struct report *report)
 {
-	const struct facts *facts = timeline_facts(&report->timeline);
+	const struct trace_metadata *metadata = timeline_metadata(&report->timeline);
 	struct table table;
 
 	report_observe(report, (struct observer){ 0 });
 	table = threads_table(&report->timeline, SIZE_MAX);
 	page_table(&report->page, NULL, NULL, &table);
-	if (facts->is_ours && !(facts->info.events & RS_BIT(RS_SYSCALL_ENTRY)))
+	if (metadata->is_ours && !(metadata->info.events & RS_BIT(RS_SYSCALL_ENTRY)))
 		page_line(
 			&report->page,
 			"Time on a futex counts as sleep here. To tell them apart, record with -e +syscall.");
@@ -135,24 +135,24 @@ static void take_state(void *worst, const struct thread *thread, uint64_t durati
 
 static void take_slice(void *context, const struct slice *slice)
 {
-	const struct text name = slice->remark.name.text;
+	const struct text name = slice->te.name.text;
 	struct worst *worst = context;
 	struct incident *incident;
 
 	if (slice->kind == SLICE_GAP) {
 		worst->gaps++;
-		worst->lost += (uint64_t)slice_number(slice, WORD_LOST);
+		worst->lost += (uint64_t)slice_number(slice, STR_LOST);
 	} else if (slice->kind == SLICE_IRQ &&
 		   (incident = rank(worst, LATENCY_IRQ, slice->start, slice->duration))) {
 		snprintf(incident->name, sizeof(incident->name), "%.*s on CPU %u", (int)name.size,
 			 name.start, slice->cpu);
 	} else if (slice->kind == SLICE_REQUEST &&
 		   (incident = rank(worst, LATENCY_DISK, slice->start, slice->duration))) {
-		const struct text thread = slice_text(slice, WORD_THREAD), disk = disk_of(slice);
+		const struct text thread = slice_text(slice, STR_THREAD), disk = disk_of(slice);
 
 		snprintf(incident->name, sizeof(incident->name), "%.*s %.*s of %s by %.*s",
 			 (int)disk.size, disk.start, (int)name.size, name.start,
-			 format_size((uint64_t)slice_number(slice, WORD_BYTES)).text,
+			 format_size((uint64_t)slice_number(slice, STR_BYTES)).text,
 			 (int)thread.size, thread.start);
 	}
 }
@@ -167,17 +167,17 @@ static void print_trust(struct report *report, const struct worst *worst)
 		{ NULL, "machine", AS_TEXT },
 	};
 	const struct timeline *timeline = &report->timeline;
-	const struct facts *facts = timeline_facts(timeline);
-	const uint64_t lost = MAX(facts_lost(facts), worst->lost);
-	char *release = printable(text_of(facts->info.system.release)),
-	     *machine = printable(text_of(facts->info.system.machine));
+	const struct trace_metadata *metadata = timeline_metadata(timeline);
+	const uint64_t lost = MAX(trace_metadata_lost(metadata), worst->lost);
+	char *release = printable(text_of(metadata->info.system.release)),
+	     *machine = printable(text_of(metadata->info.system.machine));
 	struct table table = TABLE(columns);
 	struct page *page = &report->page;
 
-	table_add(&table, N(facts->start), N(span_of(timeline)),
+	table_add(&table, N(metadata->start), N(span_of(timeline)),
 		  N(reader_is_whole(&timeline->reader)), N(lost), N(worst->gaps),
-		  N(facts->closing.skipped_markers), N(facts->closing.missed_returns),
-		  T(facts->info.system.release), T(facts->info.system.machine));
+		  N(metadata->closing.skipped_markers), N(metadata->closing.missed_returns),
+		  T(metadata->info.system.release), T(metadata->info.system.machine));
 	page_values(page, &table);
 
 	page_line(page, "%s of %s%s%s%s. Times are in seconds from the trace's start.",
@@ -186,16 +186,16 @@ static void print_trust(struct report *report, const struct worst *worst)
 	page_line(page, "%s %s",
 		  reader_is_whole(&timeline->reader) ? "The file is whole." :
 						       "The file is NOT whole: its end is missing.",
-		  lost || facts->has_gaps ? "Events were LOST, so the figures are too low:" :
-					    "No event was lost.");
-	if (lost || facts->has_gaps)
+		  lost || metadata->has_gaps ? "Events were LOST, so the figures are too low:" :
+					       "No event was lost.");
+	if (lost || metadata->has_gaps)
 		page_line(page, "  %s in all; %s gaps are marked in this part.",
 			  format_count(lost).text, format_count(worst->gaps).text);
-	if (facts->closing.skipped_markers || facts->closing.missed_returns)
+	if (metadata->closing.skipped_markers || metadata->closing.missed_returns)
 		page_line(page,
 			  "%s markers were skipped, and the returns of %s probed calls missed.",
-			  format_count(facts->closing.skipped_markers).text,
-			  format_count(facts->closing.missed_returns).text);
+			  format_count(metadata->closing.skipped_markers).text,
+			  format_count(metadata->closing.missed_returns).text);
 	free(release);
 	free(machine);
 }

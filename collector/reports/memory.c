@@ -42,7 +42,7 @@ static void release(struct memory *memory, uint64_t key)
 static void acquire(struct memory *memory, uint64_t key, uint64_t bytes, struct text caller,
 		    const struct slice *slice)
 {
-	struct tally *site = tallies_get(&memory->sites, caller, slice->remark.name.text);
+	struct tally *site = tallies_get(&memory->sites, caller, slice->te.name.text);
 
 	release(memory, key);
 	*(struct object *)map_get(&memory->objects, key,
@@ -64,10 +64,10 @@ static struct text site_of(const struct slice *slice)
 	static const char *const allocators[] = { "*alloc_pages*",    "*alloc_frozen_pages*",
 						  "*folio_alloc*",    "*alloc_folio*",
 						  "*get_free_pages*", NULL };
-	const struct callstack *stack = remark_note(&slice->remark, WORD_STACK)->stack;
+	const struct callstack *stack = track_event_find(&slice->te, STR_STACK)->stack;
 
-	if (remark_has(&slice->remark, WORD_CALL_SITE))
-		return slice_text(slice, WORD_CALL_SITE);
+	if (track_event_has(&slice->te, STR_CALL_SITE))
+		return slice_text(slice, STR_CALL_SITE);
 	for (size_t i = stack ? stack->count : 0; i--;)
 		if (!matches_any(stack->frames[i]->name, allocators))
 			return text_of(stack->frames[i]->name);
@@ -77,10 +77,10 @@ static struct text site_of(const struct slice *slice)
 static void take_library_call(struct memory *memory, const struct slice *slice)
 {
 	const uint64_t space = (uint64_t)slice->thread->pid + 2,
-		       first = (uint64_t)slice_number(slice, WORD_ARG0);
-	const uint64_t second = (uint64_t)slice_number(slice, WORD_ARG1);
-	const struct text name = slice->remark.name.text;
-	const int64_t result = slice_number(slice, WORD_RET);
+		       first = (uint64_t)slice_number(slice, STR_ARG0);
+	const uint64_t second = (uint64_t)slice_number(slice, STR_ARG1);
+	const struct text name = slice->te.name.text;
+	const int64_t result = slice_number(slice, STR_RET);
 	const bool is_realloc = text_is(name, "realloc");
 
 	if (text_is(name, "free") || (is_realloc && (result || !second)))
@@ -90,17 +90,17 @@ static void take_library_call(struct memory *memory, const struct slice *slice)
 			is_realloc		? second :
 			text_is(name, "calloc") ? first * second :
 						  first,
-			slice_text(slice, WORD_CALLER), slice);
+			slice_text(slice, STR_CALLER), slice);
 }
 
 static void take_slice(void *context, const struct slice *slice)
 {
-	const enum word name = slice->remark.name.word;
-	const uint64_t key = key_of(name == WORD_PAGE_ALLOC || name == WORD_PAGE_FREE,
-				    slice_number(slice, WORD_OBJECT));
+	const enum str_id name = slice->te.name.id;
+	const uint64_t key = key_of(name == STR_PAGE_ALLOC || name == STR_PAGE_FREE,
+				    slice_number(slice, STR_OBJECT));
 
 	if (slice->kind == SLICE_ALLOC)
-		acquire(context, key, (uint64_t)slice_number(slice, WORD_BYTES), site_of(slice),
+		acquire(context, key, (uint64_t)slice_number(slice, STR_BYTES), site_of(slice),
 			slice);
 	else if (slice->kind == SLICE_FREE)
 		release(context, key);
@@ -115,7 +115,7 @@ static struct footprint *footprint_of(struct memory *memory, uint32_t tid)
 	if (thread->pid)
 		thread = timeline_thread(memory->timeline, thread->pid);
 	if (!thread->data)
-		thread->data = allocate(1, sizeof(struct footprint));
+		thread->data = xcalloc(1, sizeof(struct footprint));
 	return thread->data;
 }
 

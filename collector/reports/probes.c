@@ -3,13 +3,13 @@
 #include "reports/report.h"
 
 struct probes {
-	enum word argument;
+	enum str_id argument;
 	struct map tallies;
 };
 
 static void take_call(void *context, const struct slice *slice)
 {
-	const struct text name = slice->remark.name.text, caller = slice_text(slice, WORD_CALLER);
+	const struct text name = slice->te.name.text, caller = slice_text(slice, STR_CALLER);
 	const int64_t value = slice_number(slice, ((struct probes *)context)->argument);
 	struct probes *probes = context;
 	struct tally *values;
@@ -19,7 +19,7 @@ static void take_call(void *context, const struct slice *slice)
 	if (!probes->argument) {
 		tally_spread(tallies_get(&probes->tallies, name, caller), slice->duration,
 			     slice->start);
-	} else if (remark_has(&slice->remark, probes->argument)) {
+	} else if (track_event_has(&slice->te, probes->argument)) {
 		values = tallies_get(&probes->tallies, name, caller);
 		/* An error is no size. */
 		if (value < 0)
@@ -54,7 +54,8 @@ int report_probes(struct report *report)
 	table_rank(&table, report->argument ? "total" : "count", SIZE_MAX);
 	page_table(&report->page, "calls", NULL, &table);
 	page_histograms(&report->page, "histograms", tallies,
-			report->argument ? words[report->argument] : "Duration", !report->argument);
+			report->argument ? static_strings[report->argument] : "Duration",
+			!report->argument);
 	tallies_destroy(tallies);
 	return 0;
 }

@@ -19,7 +19,7 @@ struct report {
 	const char *path;
 
 	/* probes */
-	enum word argument; /* WORD_NONE for the duration */
+	enum str_id argument; /* STR_NONE for the duration */
 
 	/* stacks */
 	int stack_kind; /* -1 for the first that the trace has */
@@ -57,14 +57,14 @@ static inline void report_observe(struct report *report, struct observer observe
 	timeline_run(&report->timeline);
 }
 
-static inline struct text slice_text(const struct slice *slice, enum word name)
+static inline struct text slice_text(const struct slice *slice, enum str_id name)
 {
-	return remark_note(&slice->remark, name)->value.text;
+	return track_event_find(&slice->te, name)->value.text;
 }
 
-static inline int64_t slice_number(const struct slice *slice, enum word name)
+static inline int64_t slice_number(const struct slice *slice, enum str_id name)
 {
-	return remark_note(&slice->remark, name)->number;
+	return track_event_find(&slice->te, name)->number;
 }
 
 struct text disk_of(const struct slice *request);

@@ -48,11 +48,11 @@ static void add_slice(struct requests *requests, struct request *request, const 
 
 	if (!request->name || slice->start < request->start) {
 		request->name =
-			tallies_get(&requests->names, slice->remark.name.text, text_of(""))->name;
+			tallies_get(&requests->names, slice->te.name.text, text_of(""))->name;
 		request->start = slice->start;
 	}
 	request->end = MAX(request->end, slice->start + slice->duration);
-	request->is_cut |= remark_has(&slice->remark, WORD_CUT);
+	request->is_cut |= track_event_has(&slice->te, STR_CUT);
 	for (enum thread_state state = 0; !slice->is_inside_own_flow && state < THREAD_STATES;
 	     state++)
 		request->spent[state] += slice->spent[state];
@@ -112,21 +112,21 @@ static void sweep(struct requests *requests)
 
 static void take_slice(void *context, const struct slice *slice)
 {
-	const struct remark *remark = &slice->remark;
+	const struct track_event *te = &slice->te;
 	struct requests *requests = context;
 	struct request alone = { 0 }, *request = &alone;
 
 	if (slice->kind != SLICE_MARKER ||
-	    (!remark->has_flow && (slice->is_inside_flow || remark->type != MARK_BEGIN)))
+	    (!te->has_flow && (slice->is_inside_flow || te->type != TE_SLICE_BEGIN)))
 		return;
-	if (remark->has_flow) {
-		request = map_get(&requests->flows, key_of(remark->flow), sizeof(*request));
+	if (te->has_flow) {
+		request = map_get(&requests->flows, key_of(te->flow), sizeof(*request));
 		if (request->last_start && slice->start > request->last_start) {
 			finish(requests, request);
 			*request = alone;
 		}
-		request->flow = remark->flow;
-		if (remark->ends_flow)
+		request->flow = te->flow;
+		if (te->ends_flow)
 			request->last_start = slice->start;
 	}
 	add_slice(requests, request, slice);

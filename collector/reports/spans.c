@@ -14,7 +14,7 @@ static void take_state(void *context, const struct thread *thread, uint64_t dura
 	if (!spans->wants(thread))
 		return;
 	if (!thread->data)
-		((struct thread *)thread)->data = allocate(1, sizeof(struct tally));
+		((struct thread *)thread)->data = xcalloc(1, sizeof(struct tally));
 	tally_add(thread->data, duration, thread->since);
 	tally_spread(&spans->all, duration, thread->since);
 }

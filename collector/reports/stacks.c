@@ -49,18 +49,18 @@ static void take_slice(void *context, const struct slice *slice)
 	struct heap_of_stacks *heap = context;
 	const enum rs_stack_kind kind = (enum rs_stack_kind)heap->report->stack_kind;
 	const uint64_t weight = kind == RS_STACK_PROBE ? 1 :
-				kind == RS_STACK_ALLOC ? (uint64_t)slice_number(slice, WORD_BYTES) :
+				kind == RS_STACK_ALLOC ? (uint64_t)slice_number(slice, STR_BYTES) :
 							 slice->duration;
-	const bool has_waker = remark_has(&slice->remark, WORD_WAKER_TID);
+	const bool has_waker = track_event_has(&slice->te, STR_WAKER_TID);
 
 	if (slice->kind != kinds[kind].slice)
 		return;
 	if (kind == RS_STACK_WAKER)
-		add(heap, has_waker ? slice_text(slice, WORD_WAKER) : text_of(FRAME_INTERRUPT),
-		    remark_note(&slice->remark, WORD_WAKER_STACK)->stack, weight);
+		add(heap, has_waker ? slice_text(slice, STR_WAKER) : text_of(FRAME_INTERRUPT),
+		    track_event_find(&slice->te, STR_WAKER_STACK)->stack, weight);
 	else
 		add(heap, text_of(thread_name(slice->thread)),
-		    remark_note(&slice->remark, WORD_STACK)->stack, weight);
+		    track_event_find(&slice->te, STR_STACK)->stack, weight);
 }
 
 /* It may match a function, or its file by path or by name. */
@@ -150,7 +150,7 @@ static int write_svg(struct call_tree *tree, const char *path)
 
 static int choose_kind(struct report *report)
 {
-	const uint32_t recorded = timeline_facts(&report->timeline)->info.stack_kinds;
+	const uint32_t recorded = timeline_metadata(&report->timeline)->info.stack_kinds;
 
 	if (report->stack_kind < 0)
 		report->stack_kind = recorded ? __builtin_ctz(recorded) : RS_STACK_CPU;

@@ -36,7 +36,7 @@ static uint64_t fine_value(size_t bucket)
 void distribution_add(struct distribution *distribution, uint64_t value)
 {
 	if (distribution->count == MAX_EXACT_VALUES) {
-		distribution->fine = allocate(FINE_BUCKETS, sizeof(uint64_t));
+		distribution->fine = xcalloc(FINE_BUCKETS, sizeof(uint64_t));
 		for (size_t i = 0; i < MAX_EXACT_VALUES; i++)
 			distribution->fine[fine_bucket(distribution->values[i])]++;
 		free(distribution->values);
@@ -92,7 +92,7 @@ uint64_t distribution_permille(struct distribution *distribution, unsigned int p
 void tally_spread(struct tally *tally, uint64_t value, uint64_t time)
 {
 	if (!tally->distribution)
-		tally->distribution = allocate(1, sizeof(*tally->distribution));
+		tally->distribution = xcalloc(1, sizeof(*tally->distribution));
 	distribution_add(tally->distribution, value);
 	tally_add(tally, value, time);
 }
@@ -134,7 +134,7 @@ static int compare_tallies(const void *left, const void *right)
 
 struct tally **tallies_ranked(const struct map *tallies)
 {
-	struct tally **list = allocate(tallies->count + 1, sizeof(struct tally *));
+	struct tally **list = xcalloc(tallies->count + 1, sizeof(struct tally *));
 	size_t count = 0;
 
 	for_each_tally(tallies, tally)
@@ -253,8 +253,8 @@ void page_histograms(struct page *page, const char *key, const struct map *talli
 	page_key(page, key);
 	printf(page->is_json ? "[" : "");
 	for (size_t i = 0; list[i] && i < most; i++) {
-		char *raw = format_text("%s of %s%s%s", what, list[i]->name,
-					list[i]->detail[0] ? ", " : "", list[i]->detail);
+		char *raw = xasprintf("%s of %s%s%s", what, list[i]->name,
+				      list[i]->detail[0] ? ", " : "", list[i]->detail);
 		char *title = printable(text_of(raw));
 
 		printf(page->is_json && i ? ",\n  " : "");

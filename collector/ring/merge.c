@@ -6,8 +6,8 @@
 void merge_init(struct merge *merge, uint32_t cpu_limit, uint64_t start_time)
 {
 	*merge = (struct merge){
-		.heap = allocate(cpu_limit, sizeof(struct decoder *)),
-		.is_in_heap = allocate(cpu_limit, sizeof(bool)),
+		.heap = xcalloc(cpu_limit, sizeof(struct decoder *)),
+		.is_in_heap = xcalloc(cpu_limit, sizeof(bool)),
 		.time = start_time,
 	};
 }

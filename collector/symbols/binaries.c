@@ -97,10 +97,10 @@ static bool is_the_file(const struct binary *wanted, int fd, const struct elf_fi
 static int open_file(struct binary *binary, const struct rs_mapping *mapping)
 {
 	char *paths[] = {
-		format_text("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, mapping->tgid,
-			    (uint64_t)mapping->start, (uint64_t)mapping->end),
-		format_text("/proc/%" PRIu32 "/root%s", mapping->tgid, binary->path),
-		format_text("%s", binary->path),
+		xasprintf("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, mapping->tgid,
+			  (uint64_t)mapping->start, (uint64_t)mapping->end),
+		xasprintf("/proc/%" PRIu32 "/root%s", mapping->tgid, binary->path),
+		xasprintf("%s", binary->path),
 	};
 	const bool is_vdso = !strcmp(binary->path, VDSO_PATH);
 	int found = -1;
@@ -158,9 +158,9 @@ uint32_t binaries_add(struct binaries *binaries, const struct rs_mapping *mappin
 	}
 
 	found.number = binaries->count;
-	found.path = format_text("%s", path);
+	found.path = xasprintf("%s", path);
 	found.used_at = binaries->time;
-	binary = memcpy(allocate(1, sizeof(found)), &found, sizeof(found));
+	binary = memcpy(xcalloc(1, sizeof(found)), &found, sizeof(found));
 	map_insert(&binaries->by_identity, identity_of(binary))->pointer = binary;
 	binaries->all = make_room((void *)binaries->all, binaries->count, sizeof(struct binary *));
 	binaries->all[binaries->count] = binary;

@@ -54,7 +54,7 @@ struct cfi *cfi_new(int fd, uint64_t file_size)
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	if (!elf)
 		return NULL;
-	cfi = allocate(1, sizeof(*cfi));
+	cfi = xcalloc(1, sizeof(*cfi));
 	cfi->elf = elf;
 	cfi->eh_frame = dwarf_getcfi_elf(elf);
 	if (file_size <= MAX_FILE_WITH_DEBUG_FRAME && has_debug_frame(elf))

@@ -42,7 +42,7 @@ void debug_file_free(struct debug_file *file)
 static struct debug_file *open_file(const char *path)
 {
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	struct debug_file *file = fd < 0 ? NULL : allocate(1, sizeof(*file));
+	struct debug_file *file = fd < 0 ? NULL : xcalloc(1, sizeof(*file));
 	const void *id;
 	ssize_t size;
 
@@ -76,13 +76,13 @@ static void consider(struct search *search, char *path)
 	if (file &&
 	    !text_equals(build_id_text(&search->build_id), build_id_text(&file->header.build_id))) {
 		if (!search->wrong)
-			search->wrong = format_text("%s", path);
+			search->wrong = xasprintf("%s", path);
 	} else if (file) {
 		struct debug_file *loser = search->best;
 
 		link = dwelf_elf_gnu_debuglink(file->elf, &crc);
 		if (link && !search->link)
-			search->link = format_text("%s", link);
+			search->link = xasprintf("%s", link);
 		elf_functions_init(&file->functions, &file->header, file->fd);
 		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 		if (file->dwarf && dwarf_get_units(file->dwarf, NULL, &(Dwarf_CU *){ NULL }, NULL,
@@ -107,8 +107,8 @@ static void look_by_build_id(struct search *search)
 	for (size_t i = 0; i < search->build_id.size; i++)
 		snprintf(hex + 2 * i, 3, "%02x", search->build_id.bytes[i]);
 	for (size_t i = 0; search->build_id.size && i < ARRAY_SIZE(folders); i++)
-		consider(search, format_text("%s%s/%.2s/%s.debug", search->sysroot, folders[i], hex,
-					     hex + 2));
+		consider(search, xasprintf("%s%s/%.2s/%s.debug", search->sysroot, folders[i], hex,
+					   hex + 2));
 }
 
 /* @folder is "" or begins with a slash. Yocto's -dbg packages use .debug. */
@@ -123,9 +123,9 @@ static void look_in(struct search *search, const char *prefix, struct text folde
 		       { "/usr/lib/debug", "", ".debug" } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
-		consider(search, format_text("%s%s%s%.*s%s/%s%s", search->sysroot, places[i].before,
-					     prefix, (int)folder.size, folder.start,
-					     places[i].after, name, places[i].suffix));
+		consider(search, xasprintf("%s%s%s%.*s%s/%s%s", search->sysroot, places[i].before,
+					   prefix, (int)folder.size, folder.start, places[i].after,
+					   name, places[i].suffix));
 }
 
 static void look_by_path(struct search *search, const char *path, const char *name)
@@ -151,7 +151,7 @@ static void find_shared(struct debug_file *file, const char *const *sysroots, si
 	for (size_t i = 0; size > 0 && i < count; i++) {
 		search.build_id = build_id_of((struct text){ id, (size_t)size });
 		search.sysroot = sysroots[i];
-		consider(&search, format_text("%s/%s", sysroots[i], path));
+		consider(&search, xasprintf("%s/%s", sysroots[i], path));
 		look_by_build_id(&search);
 	}
 	file->shared = search.best;

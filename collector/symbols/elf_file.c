@@ -34,7 +34,7 @@ void *elf_file_read(const struct elf_file *elf, int fd, uint64_t offset, uint64_
 
 	if (offset > elf->size || size > MIN(elf->size - offset, MAX_TABLE_SIZE))
 		return NULL;
-	data = allocate((size_t)size + 1, 1);
+	data = xcalloc((size_t)size + 1, 1);
 	if (pread(fd, data, (size_t)size, (off_t)offset) == (ssize_t)size)
 		return data;
 	free(data);
@@ -84,7 +84,7 @@ bool elf_file_init(struct elf_file *elf, int fd)
 			      count * SIZE_OF(elf, Phdr));
 	if (!table)
 		return false;
-	elf->segments = allocate(count, sizeof(*elf->segments));
+	elf->segments = xcalloc(count, sizeof(*elf->segments));
 	elf->segment_count = count;
 	for (size_t i = 0; i < count; i++) {
 		elf->segments[i] = (struct elf_segment){
@@ -220,7 +220,7 @@ void elf_functions_init(struct elf_functions *functions, const struct elf_file *
 
 	count = symbols.size / SIZE_OF(elf, Sym);
 	functions->names = names.data;
-	functions->all = allocate(count, sizeof(*functions->all));
+	functions->all = xcalloc(count, sizeof(*functions->all));
 	for (size_t i = 0; i < count; i++)
 		if (FIELD(elf, Sym, symbols.data, i, st_name) < names.size)
 			add_function(functions, elf, symbols.data, i,

@@ -37,14 +37,14 @@ static char *find_in(const char *list, struct text name, const char *suffix)
 
 	while (folders.size && !found) {
 		const struct text folder = text_split(&folders, ':');
-		char *pattern = format_text("%.*s/%.*s%s", (int)folder.size, folder.start,
-					    (int)name.size, name.start, suffix);
+		char *pattern = xasprintf("%.*s/%.*s%s", (int)folder.size, folder.start,
+					  (int)name.size, name.start, suffix);
 		glob_t paths = { 0 };
 
 		glob(pattern, 0, NULL, &paths);
 		for (size_t i = 0; i < paths.gl_pathc && !found; i++)
 			if (is_like_us(paths.gl_pathv[i]))
-				found = format_text("%s", paths.gl_pathv[i]);
+				found = xasprintf("%s", paths.gl_pathv[i]);
 		globfree(&paths);
 		free(pattern);
 	}
@@ -60,7 +60,7 @@ char *loader_find(struct text name)
 	for (size_t i = 0;
 	     i < 2 * ARRAY_SIZE(lists) && !found && !memchr(name.start, '/', name.size); i++)
 		found = find_in(lists[i / 2], name, i % 2 ? ".so*" : "");
-	return found ? found : format_text("%.*s", (int)name.size, name.start);
+	return found ? found : xasprintf("%.*s", (int)name.size, name.start);
 }
 
 #if WITH_DLOPEN

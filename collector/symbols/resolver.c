@@ -154,7 +154,7 @@ static void add_frame(struct builder *builder, struct frame *frame)
 		builder->frames[--builder->first] = frame;
 }
 
-static void add_note(struct builder *builder, const char *name)
+static void add_annotation(struct builder *builder, const char *name)
 {
 	add_frame(builder, callstacks_plain_frame(&builder->resolver->store, NO_IMAGE, name));
 }
@@ -209,7 +209,7 @@ static bool add_listed_frames(struct builder *builder, const struct raw_stack *r
 		/* Code that was made at run time has no file, but may have frame pointers. */
 		if (i)
 			return !frames[i];
-		add_note(builder, FRAME_UNKNOWN);
+		add_annotation(builder, FRAME_UNKNOWN);
 	}
 	return !(raw->fields.flags & RS_USER_STACK_IS_CUT);
 }
@@ -305,7 +305,7 @@ static bool add_unwound_frames(struct builder *builder, const struct raw_stack *
 		if (!mapping && depth)
 			return !machine.pc;
 		if (!mapping)
-			add_note(builder, FRAME_UNKNOWN);
+			add_annotation(builder, FRAME_UNKNOWN);
 		else if (!depth && raw->fields.kind == RS_STACK_PROBE && !raw->fields.kernel_count)
 			result = step_from_entry(&machine);
 		else if (!follows_records)
@@ -340,13 +340,13 @@ static void add_kernel_frames(struct builder *builder, const struct raw_stack *r
 			return;
 	}
 	if (raw->fields.flags & RS_STACK_IS_CUT)
-		add_note(builder, FRAME_CUT);
+		add_annotation(builder, FRAME_CUT);
 }
 
 static struct callstack *finish(struct builder *builder)
 {
 	if (builder->first == MAX_FRAMES)
-		add_note(builder, FRAME_UNKNOWN);
+		add_annotation(builder, FRAME_UNKNOWN);
 	return callstacks_stack(&builder->resolver->store, builder->frames + builder->first,
 				MAX_FRAMES - builder->first);
 }
@@ -367,14 +367,14 @@ static NOINLINE struct callstack *build_stack(struct resolver *resolver,
 	begin(&builder, resolver);
 	add_kernel_frames(&builder, raw);
 	if (raw->fields.irq_context) {
-		add_note(&builder, FRAME_INTERRUPT);
+		add_annotation(&builder, FRAME_INTERRUPT);
 	} else if (raw->fields.user_count) {
 		const bool is_whole = raw->fields.flags & RS_STACK_HAS_REGISTERS ?
 					      add_unwound_frames(&builder, raw, space) :
 					      add_listed_frames(&builder, raw, space);
 
 		if (!is_whole && !builder.has_root)
-			add_note(&builder, FRAME_CUT);
+			add_annotation(&builder, FRAME_CUT);
 	}
 	return finish(&builder);
 }

@@ -36,12 +36,12 @@ static char *demangle(const char *name)
 		*(void **)&demangler = library ? dlsym(library, "__cxa_demangle") : NULL;
 #endif
 		if (!demangler)
-			warn("C++ names stay mangled, since libstdc++.so.6 cannot be loaded.");
+			pr_warn("C++ names stay mangled, since libstdc++.so.6 cannot be loaded.");
 		has_looked = true;
 	}
 	if (!strncmp(name, "_Z", 2) && demangler)
 		plain = demangler(name, NULL, NULL, NULL);
-	return plain ? plain : format_text("%s", name);
+	return plain ? plain : xasprintf("%s", name);
 }
 
 static struct debug_file *file_of(struct symbolizer *symbolizer, const struct image *image)
@@ -59,16 +59,15 @@ static struct debug_file *file_of(struct symbolizer *symbolizer, const struct im
 	if (wrong) {
 		char *shown = printable(text_of(wrong));
 
-		complain(
-			"refusing %s: its build id is not that of the %s that ran.\nGive the --sysroot of that very build.",
-			shown, path);
+		pr_err("refusing %s: its build id is not that of the %s that ran.\nGive the --sysroot of that very build.",
+		       shown, path);
 		symbolizer->refused_files++;
 		free(shown);
 	} else if (!file) {
-		warn("found nothing for %s.", path);
+		pr_warn("found nothing for %s.", path);
 	} else if (!image->build_id.size) {
-		warn("%s has no build id, so its file is taken on trust. Link it with -Wl,--build-id.",
-		     path);
+		pr_warn("%s has no build id, so its file is taken on trust. Link it with -Wl,--build-id.",
+			path);
 	}
 	free(path);
 	free(wrong);

@@ -43,7 +43,7 @@ void background_detach(int parent)
 	const int nothing = open("/dev/null", O_RDWR);
 
 	if (write(parent, "", 1) != 1)
-		warn("nobody is waiting for the capture to start.");
+		pr_warn("nobody is waiting for the capture to start.");
 	close(parent);
 	if (nothing < 0)
 		return;

@@ -72,10 +72,10 @@ const char *kernel_signing_rule(void)
 char *kernel_config(char **path)
 {
 	char *places[] = {
-		format_text("/proc/config.gz"),
-		format_text("/boot/config-%s", kernel_release()),
-		format_text("/lib/modules/%s/config", kernel_release()),
-		format_text("/lib/modules/%s/build/.config", kernel_release()),
+		xasprintf("/proc/config.gz"),
+		xasprintf("/boot/config-%s", kernel_release()),
+		xasprintf("/lib/modules/%s/config", kernel_release()),
+		xasprintf("/lib/modules/%s/build/.config", kernel_release()),
 	};
 	char *config = NULL;
 
@@ -91,7 +91,7 @@ char *kernel_config(char **path)
 
 bool config_has(const char *config, const char *option)
 {
-	char *line = format_text("\nCONFIG_%s=y\n", option);
+	char *line = xasprintf("\nCONFIG_%s=y\n", option);
 	const bool has = strstr(config, line);
 
 	free(line);

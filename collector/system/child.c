@@ -54,9 +54,9 @@ static int run(const struct child *child)
 
 	execvp(child->command[0], child->command);
 	error = errno;
-	complain("cannot run '%s': %s.\n%s", child->command[0], strerror(error),
-		 error == ENOENT ? "Check its spelling, and PATH." :
-				   "Check that it is a program, and that it may be executed.");
+	pr_err("cannot run '%s': %s.\n%s", child->command[0], strerror(error),
+	       error == ENOENT ? "Check its spelling, and PATH." :
+				 "Check that it is a program, and that it may be executed.");
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 

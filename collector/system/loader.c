@@ -41,12 +41,12 @@ static char *explain_signing(const struct module_file *file, const struct refusa
 	if (!file->is_signed)
 		return module_file_check_signature(file, rule);
 	if (mentions(refusal, "unavailable key") || mentions(refusal, "Lockdown:"))
-		return format_text(
+		return xasprintf(
 			"%s is signed with a key that this kernel does not trust.\n" SIGNING_REMEDY
 			"\nUnder Secure Boot, enrol yours: mokutil --import CERT",
 			file->path);
 	if (mentions(refusal, "Key was rejected") || mentions(refusal, "unsupported crypto"))
-		return format_text(
+		return xasprintf(
 			"this kernel rejects the signature of %s: the file has changed, or "
 			"the kernel lacks that hash or key.\n" SIGNING_REMEDY,
 			file->path);
@@ -63,7 +63,7 @@ static char *explain_mismatch(const struct module_file *file, const struct refus
 		const char *line = strstr(refusal->log, signs[i]);
 
 		if (line)
-			reason = format_text(
+			reason = xasprintf(
 				"%s was built for another configuration of Linux %s: %.*s\n" REBUILD_REMEDY,
 				file->path, file->release, (int)strcspn(line, "\n"), line);
 	}
@@ -81,10 +81,10 @@ static char *explain_refusal(const char *path, const struct refusal *refusal)
 	if (!unreadable && !reason)
 		reason = explain_mismatch(&file, refusal);
 	if (!reason)
-		reason = format_text("modprobe did not load %s: %.*s\n%s", path,
-				     (int)strcspn(refusal->output, "\n"), refusal->output,
-				     unreadable ? unreadable :
-						  "The kernel's log (dmesg) may say more.");
+		reason = xasprintf("modprobe did not load %s: %.*s\n%s", path,
+				   (int)strcspn(refusal->output, "\n"), refusal->output,
+				   unreadable ? unreadable :
+						"The kernel's log (dmesg) may say more.");
 	free(unreadable);
 	return reason;
 }
@@ -101,9 +101,9 @@ static char *run_modprobe(const char *path)
 		lseek(log_fd, 0, SEEK_END);
 	output = contents_of_program(argv, &succeeded).text;
 	if (!output) {
-		reason = format_text("cannot run modprobe to load the ringside module: %s.\n"
-				     "Load it with: sudo insmod %s",
-				     strerror(errno), path);
+		reason = xasprintf("cannot run modprobe to load the ringside module: %s.\n"
+				   "Load it with: sudo insmod %s",
+				   strerror(errno), path);
 	} else if (module_is_unloaded()) {
 		log = contents_of_fd(log_fd).text;
 		reason = explain_refusal(path, &(struct refusal){ output, log ? log : "" });
@@ -128,7 +128,7 @@ int load_module_if_needed(void)
 	if (!path)
 		reason = module_file_explain_absence();
 	else if (!has_capability(CAP_SYS_MODULE))
-		reason = format_text(
+		reason = xasprintf(
 			"the ringside module is not loaded, and there is no permission to "
 			"load it.\nRun ringside as root, for example with sudo.");
 	else
@@ -136,7 +136,7 @@ int load_module_if_needed(void)
 	free(path);
 	if (!reason)
 		return 0;
-	complain("%s", reason);
+	pr_err("%s", reason);
 	free(reason);
 	return -1;
 }

@@ -15,7 +15,7 @@
 
 char *module_file_find(void)
 {
-	char *index_path = format_text(MODULES "%s/modules.dep", kernel_release());
+	char *index_path = xasprintf(MODULES "%s/modules.dep", kernel_release());
 	char *index = contents_of_file(index_path).text, *rest = index, *line, *path = NULL;
 
 	while (!path && (line = strsep(&rest, "\n"))) {
@@ -25,8 +25,8 @@ char *module_file_find(void)
 		slash = strrchr(line, '/');
 		if (strncmp(slash ? slash + 1 : line, FILE_NAME, strlen(FILE_NAME)) != 0)
 			continue;
-		path = *line == '/' ? format_text("%s", line) :
-				      format_text(MODULES "%s/%s", kernel_release(), line);
+		path = *line == '/' ? xasprintf("%s", line) :
+				      xasprintf(MODULES "%s/%s", kernel_release(), line);
 	}
 	free(index);
 	free(index_path);
@@ -40,11 +40,11 @@ static char *find_unindexed(const char *release)
 	char *path = NULL;
 
 	for (size_t i = 0; !path && i < ARRAY_SIZE(folders); i++) {
-		char *pattern = format_text(MODULES "%s/%s" FILE_NAME "*", release, folders[i]);
+		char *pattern = xasprintf(MODULES "%s/%s" FILE_NAME "*", release, folders[i]);
 		glob_t found = { 0 };
 
 		if (!glob(pattern, 0, NULL, &found))
-			path = format_text("%s", found.gl_pathv[0]);
+			path = xasprintf("%s", found.gl_pathv[0]);
 		globfree(&found);
 		free(pattern);
 	}
@@ -56,20 +56,18 @@ char *module_file_explain_absence(void)
 	char *here = find_unindexed(kernel_release()), *elsewhere = find_unindexed("*"), *text;
 
 	if (here)
-		text = format_text(
-			"the ringside module is not loaded, and modprobe does not know of "
-			"%s.\nRun: sudo depmod",
-			here);
+		text = xasprintf("the ringside module is not loaded, and modprobe does not know of "
+				 "%s.\nRun: sudo depmod",
+				 here);
 	else if (elsewhere)
-		text = format_text("the ringside module is not loaded, and is installed only for "
-				   "another kernel than this %s: %s.\n" REBUILD_REMEDY,
-				   kernel_release(), elsewhere);
+		text = xasprintf("the ringside module is not loaded, and is installed only for "
+				 "another kernel than this %s: %s.\n" REBUILD_REMEDY,
+				 kernel_release(), elsewhere);
 	else
-		text = format_text(
-			"the ringside module is not loaded, nor installed for Linux %s.\n"
-			"Load it with: sudo insmod ringside.ko (or install it: sudo make "
-			"modules_install)",
-			kernel_release());
+		text = xasprintf("the ringside module is not loaded, nor installed for Linux %s.\n"
+				 "Load it with: sudo insmod ringside.ko (or install it: sudo make "
+				 "modules_install)",
+				 kernel_release());
 	free(here);
 	free(elsewhere);
 	return text;
@@ -95,9 +93,9 @@ char *module_file_read(struct module_file *file, const char *path)
 
 	*file = (struct module_file){ .path = path };
 	if (!contents.text && errno == ENOPKG)
-		return format_text("cannot unpack %s.\nInstall the program that packed it.", path);
+		return xasprintf("cannot unpack %s.\nInstall the program that packed it.", path);
 	if (!contents.text)
-		return format_text(
+		return xasprintf(
 			"cannot read %s: %s.\nCheck the name, or install the module again.", path,
 			strerror(errno));
 
@@ -108,9 +106,8 @@ char *module_file_read(struct module_file *file, const char *path)
 	file->is_signed = contents.size >= mark &&
 			  !memcmp(contents.text + contents.size - mark, SIGNATURE_END, mark);
 	free(contents.text);
-	return is_ours ?
-		       NULL :
-		       format_text("%s is not the ringside module, or is damaged.\n" REBUILD_REMEDY,
+	return is_ours ? NULL :
+			 xasprintf("%s is not the ringside module, or is damaged.\n" REBUILD_REMEDY,
 				   path);
 }
 
@@ -118,15 +115,15 @@ char *module_file_check_release(const struct module_file *file)
 {
 	if (!strcmp(file->release, kernel_release()))
 		return NULL;
-	return format_text("%s was built for Linux %s, and this is %s.\n" REBUILD_REMEDY,
-			   file->path, file->release, kernel_release());
+	return xasprintf("%s was built for Linux %s, and this is %s.\n" REBUILD_REMEDY, file->path,
+			 file->release, kernel_release());
 }
 
 char *module_file_check_signature(const struct module_file *file, const char *signing_rule)
 {
 	if (!signing_rule || file->is_signed)
 		return NULL;
-	return format_text(
+	return xasprintf(
 		"%s is not signed, and this kernel loads only signed modules (%s).\n" SIGNING_REMEDY
 		"\nStripping a module removes its signature: strip it first.",
 		file->path, signing_rule);

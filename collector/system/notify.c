@@ -28,7 +28,7 @@ void notify_ready(void)
 	fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (fd < 0 || sendto(fd, message, sizeof(message) - 1, 0, (struct sockaddr *)&address,
 			     (socklen_t)(offsetof(struct sockaddr_un, sun_path) + size)) < 0)
-		warn("cannot tell systemd that recording has begun: %s.", strerror(errno));
+		pr_warn("cannot tell systemd that recording has begun: %s.", strerror(errno));
 	if (fd >= 0)
 		close(fd);
 	unsetenv("NOTIFY_SOCKET");

@@ -12,37 +12,37 @@
 /* A longer number is more likely a date, in the name of a copy that someone means to keep. */
 #define MAX_FOREIGN_NUMBER 9999999ul
 
-static const char *folder_to_open(const struct series *series)
+static const char *folder_to_open(const struct numbered_files *series)
 {
 	return series->folder[0] ? series->folder : ".";
 }
 
-int series_init(struct series *series, const char *output)
+int numbered_files_init(struct numbered_files *series, const char *output)
 {
 	const char *slash = strrchr(output, '/'), *file = slash ? slash + 1 : output;
 	const char *dot = *file ? strrchr(file + 1, '.') : NULL;
 
-	*series = (struct series){ .extension = dot ? dot : "" };
-	series->folder = format_text("%.*s", (int)(file - output), output);
-	series->stem = format_text("%.*s", (int)(strlen(file) - strlen(series->extension)), file);
+	*series = (struct numbered_files){ .extension = dot ? dot : "" };
+	series->folder = xasprintf("%.*s", (int)(file - output), output);
+	series->stem = xasprintf("%.*s", (int)(strlen(file) - strlen(series->extension)), file);
 	return output_file_check_folder(output);
 }
 
-void series_destroy(struct series *series)
+void numbered_files_destroy(struct numbered_files *series)
 {
 	free(series->folder);
 	free(series->stem);
 	free(series->name);
 }
 
-static char *name_of(const struct series *series, unsigned long number)
+static char *name_of(const struct numbered_files *series, unsigned long number)
 {
-	return format_text("%s%s.%0*lu%s", series->folder, series->stem, MIN_DIGITS, number,
-			   series->extension);
+	return xasprintf("%s%s.%0*lu%s", series->folder, series->stem, MIN_DIGITS, number,
+			 series->extension);
 }
 
 /* Returns 0 for a file that is not of the series. */
-static unsigned long number_of(const struct series *series, const char *file)
+static unsigned long number_of(const struct numbered_files *series, const char *file)
 {
 	const size_t stem_size = strlen(series->stem);
 	unsigned long number;
@@ -65,7 +65,7 @@ struct survey {
 	unsigned long highest;
 };
 
-static struct survey survey(const struct series *series, unsigned long floor)
+static struct survey survey(const struct numbered_files *series, unsigned long floor)
 {
 	DIR *folder = opendir(folder_to_open(series));
 	struct survey found = { 0 };
@@ -85,7 +85,7 @@ static struct survey survey(const struct series *series, unsigned long floor)
 	return found;
 }
 
-int series_create(struct series *series, struct output_file *file)
+int numbered_files_create(struct numbered_files *series, struct output_file *file)
 {
 	series->last = MAX(series->last, survey(series, 0).highest) + 1;
 	if (!series->first)
@@ -95,18 +95,19 @@ int series_create(struct series *series, struct output_file *file)
 	return output_file_create_new(file, series->name);
 }
 
-void series_discard_last(const struct series *series)
+void numbered_files_discard_last(const struct numbered_files *series)
 {
 	unlink(series->name);
 }
 
-void series_prune(const struct series *series, unsigned long keep, unsigned long floor)
+void numbered_files_prune(const struct numbered_files *series, unsigned long keep,
+			  unsigned long floor)
 {
 	for (struct survey found; (found = survey(series, floor)).count > keep;) {
 		char *name = name_of(series, found.lowest);
 
 		if (unlink(name))
-			warn("cannot delete %s: %s.", name, strerror(errno));
+			pr_warn("cannot delete %s: %s.", name, strerror(errno));
 		floor = found.lowest + 1;
 		free(name);
 	}

@@ -5,7 +5,7 @@
 
 #include "system/output_file.h"
 
-struct series {
+struct numbered_files {
 	char *folder; /* "", or it ends in a slash */
 	char *stem;
 	const char *extension;
@@ -15,14 +15,15 @@ struct series {
 };
 
 /* Checks that files can be made, and makes none. */
-int series_init(struct series *series, const char *output);
-void series_destroy(struct series *series);
+int numbered_files_init(struct numbered_files *series, const char *output);
+void numbered_files_destroy(struct numbered_files *series);
 
 /* Makes the next file, which is numbered after all that are there. */
-int series_create(struct series *series, struct output_file *file);
-void series_discard_last(const struct series *series);
+int numbered_files_create(struct numbered_files *series, struct output_file *file);
+void numbered_files_discard_last(const struct numbered_files *series);
 
 /* Deletes the oldest files until @keep are left, but none numbered below @floor. */
-void series_prune(const struct series *series, unsigned long keep, unsigned long floor);
+void numbered_files_prune(const struct numbered_files *series, unsigned long keep,
+			  unsigned long floor);
 
 #endif

@@ -62,7 +62,7 @@ static void give_to_sudo_user(const struct output_file *file)
 
 	if (uid && gid && *uid && *gid &&
 	    fchown(file->fd, (uid_t)strtoul(uid, NULL, 10), (gid_t)strtoul(gid, NULL, 10)))
-		warn("%s stays root's: %s.", file->name, strerror(errno));
+		pr_warn("%s stays root's: %s.", file->name, strerror(errno));
 }
 
 static int open_new(const char *path)
@@ -78,13 +78,13 @@ int output_file_create(struct output_file *file)
 
 	if (!file->path)
 		return 0;
-	old = format_text("%s.old", file->path);
+	old = xasprintf("%s.old", file->path);
 
 	has_moved = !access(file->path, F_OK);
 	if (has_moved && rename(file->path, old)) {
-		complain("cannot keep the earlier %s as %s: %s.\n"
-			 "Move one of them away, or give another --output.",
-			 file->name, old, strerror(errno));
+		pr_err("cannot keep the earlier %s as %s: %s.\n"
+		       "Move one of them away, or give another --output.",
+		       file->name, old, strerror(errno));
 		free(old);
 		return -1;
 	}
@@ -106,7 +106,7 @@ static char *folder_of(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 
-	return format_text("%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
+	return xasprintf("%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
 }
 
 int output_file_check_folder(const char *path)

@@ -48,8 +48,8 @@ static void list_groups(uint64_t events, char *list, size_t room)
 	}
 }
 
-static struct mark begin_gap_mark(struct writer *writer, struct cpu *cpu, uint64_t time,
-				  enum mark_type type)
+static struct te_builder begin_gap_mark(struct writer *writer, struct cpu *cpu, uint64_t time,
+					enum te_type type)
 {
 	/* A group of its own, or the UI would fold it away among the counters. */
 	if (!writer->gap_group)
@@ -57,10 +57,10 @@ static struct mark begin_gap_mark(struct writer *writer, struct cpu *cpu, uint64
 	if (!cpu->gap_track)
 		cpu->gap_track = tracks_add(&writer->tracks, time, writer->gap_group,
 					    "Lost events Cpu %u", cpu->number);
-	if (type != MARK_END)
+	if (type != TE_SLICE_END)
 		bundle_of(writer, cpu)->follows_loss = true;
-	return mark_begin(&writer->tracks, SEQUENCE_RECORDED, time, cpu->gap_track, type,
-			  type == MARK_END ? WORD_NONE : WORD_EVENTS_LOST);
+	return te_begin(&writer->tracks, SEQUENCE_RECORDED, time, cpu->gap_track, type,
+			type == TE_SLICE_END ? STR_NONE : STR_EVENTS_LOST);
 }
 
 static void show_loss(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -68,13 +68,14 @@ static void show_loss(struct writer *writer, struct cpu *cpu, const struct event
 	const bool was_shed = events_shed(writer, &cpu->state) || sheds_stacks(writer, &cpu->state);
 	const uint64_t shed = events_shed(writer, event->state);
 	const uint64_t lost = event->state->lost - cpu->state.lost;
-	struct mark mark;
+	struct te_builder builder;
 
 	/* A record that found its ring busy is lost outside any gap. */
 	if (was_shed || lost) {
-		mark = begin_gap_mark(writer, cpu, event->time, was_shed ? MARK_END : MARK_INSTANT);
-		mark_number(&mark, WORD_LOST, (int64_t)lost);
-		mark_end(&mark);
+		builder = begin_gap_mark(writer, cpu, event->time,
+					 was_shed ? TE_SLICE_END : TE_INSTANT);
+		te_int(&builder, STR_LOST, (int64_t)lost);
+		te_close(&builder);
 	}
 	if (shed || sheds_stacks(writer, event->state)) {
 		char groups[256] = "";
@@ -83,26 +84,26 @@ static void show_loss(struct writer *writer, struct cpu *cpu, const struct event
 			copy_text(groups, sizeof(groups),
 				  writer->info.stack_kinds ? "stacks" : "probes", SIZE_MAX);
 		list_groups(shed, groups, sizeof(groups));
-		mark = begin_gap_mark(writer, cpu, event->time, MARK_BEGIN);
-		mark_text(&mark, WORD_GROUPS, groups);
-		mark_end(&mark);
+		builder = begin_gap_mark(writer, cpu, event->time, TE_SLICE_BEGIN);
+		te_string(&builder, STR_GROUPS, groups);
+		te_close(&builder);
 	}
 }
 
 static void show_offline(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const bool is_offline = event->state->status == RS_CPU_OFFLINE;
-	struct mark mark;
+	struct te_builder builder;
 
 	if (is_offline == (cpu->state.status == RS_CPU_OFFLINE))
 		return;
 	if (!cpu->offline_track)
 		cpu->offline_track = tracks_add(&writer->tracks, event->time, 0, "Hotplug Cpu %u",
 						cpu->number);
-	mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, cpu->offline_track,
-			  is_offline ? MARK_BEGIN : MARK_END,
-			  is_offline ? WORD_OFFLINE : WORD_NONE);
-	mark_end(&mark);
+	builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, cpu->offline_track,
+			   is_offline ? TE_SLICE_BEGIN : TE_SLICE_END,
+			   is_offline ? STR_OFFLINE : STR_NONE);
+	te_close(&builder);
 }
 
 /* Nothing happens on an offline CPU, so only here can other CPUs' pairs go wrong. */
@@ -141,7 +142,7 @@ void write_cpu_state(struct writer *writer, struct cpu *cpu, const struct event 
 		writer->tasks.census++;
 
 	if (state->status == RS_CPU_STOPPED && writer->is_asleep) {
-		mark_cut(&writer->tracks, event->time, writer->sleep_track);
+		te_cut(&writer->tracks, event->time, writer->sleep_track);
 		writer->is_asleep = false;
 	}
 
@@ -156,7 +157,7 @@ void write_cpu_state(struct writer *writer, struct cpu *cpu, const struct event 
 void write_sleep(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const bool is_start = event->phase->is_start;
-	struct mark mark;
+	struct te_builder builder;
 
 	if (is_start == writer->is_asleep)
 		return;
@@ -165,9 +166,10 @@ void write_sleep(struct writer *writer, struct cpu *cpu, const struct event *eve
 		writer->sleep_track = tracks_add(
 			&writer->tracks, event->time,
 			tracks_add(&writer->tracks, event->time, 0, "Suspend"), "System suspended");
-	mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, writer->sleep_track,
-			  is_start ? MARK_BEGIN : MARK_END, is_start ? WORD_SUSPENDED : WORD_NONE);
-	mark_end(&mark);
+	builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, writer->sleep_track,
+			   is_start ? TE_SLICE_BEGIN : TE_SLICE_END,
+			   is_start ? STR_SUSPENDED : STR_NONE);
+	te_close(&builder);
 
 	if (cpu->blind > RS_TIER_SCHED)
 		return;

@@ -112,12 +112,12 @@ struct writer {
 };
 
 /* Writes what is held back. However fast events come, a reader then finds few out of order. */
-void writer_tidy(struct writer *writer, uint64_t time);
+void writer_flush_pending(struct writer *writer, uint64_t time);
 
 static inline void writer_count_events(struct writer *writer, uint64_t time, size_t count)
 {
 	if (unlikely(writer->until_tidy <= count))
-		writer_tidy(writer, time);
+		writer_flush_pending(writer, time);
 	writer->until_tidy -= (uint32_t)count;
 }
 
@@ -184,8 +184,8 @@ event_writer write_lock_begin, write_lock_end;
 
 event_writer write_mapping, write_stack, write_stack_piece;
 /* Hands over the stack that came before this event, for the caller to free; or NULL. */
-struct raw_stack *stack_claim(struct writer *writer, struct cpu *cpu, const struct event *event,
-			      enum rs_stack_kind kind, uint32_t irq_context);
+struct raw_stack *callstack_take(struct writer *writer, struct cpu *cpu, const struct event *event,
+				 enum rs_stack_kind kind, uint32_t irq_context);
 /* Returns the interned value that names the event's stack, or 0. */
 uint32_t stack_claim_text(struct writer *writer, struct cpu *cpu, const struct event *event,
 			  enum rs_stack_kind kind, uint32_t irq_context);

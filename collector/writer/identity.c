@@ -21,7 +21,7 @@ enum { FORK_PARENT_PID = 2, FORK_CHILD_COMM, FORK_CHILD_PID };
 
 struct command_line {
 	char text[RS_MAX_COMMAND_LINE + sizeof(RS_CUT_MARK)];
-	char *words[RS_MAX_COMMAND_LINE / 2 + 1];
+	char *static_strings[RS_MAX_COMMAND_LINE / 2 + 1];
 	size_t count;
 };
 
@@ -40,9 +40,9 @@ static void split_command_line(struct command_line *line, const struct event *ev
 			     event->program->is_cut ? RS_CUT_MARK : "");
 	for (char *word = line->text; word < end; word += strlen(word) + 1)
 		if (*word)
-			line->words[line->count++] = word;
+			line->static_strings[line->count++] = word;
 	if (!line->count)
-		line->words[line->count++] = task->name;
+		line->static_strings[line->count++] = task->name;
 }
 
 static bool is_in_namespace(const struct rs_task *described)
@@ -60,7 +60,7 @@ static void write_process(struct writer *writer, const struct event *event, stru
 	to = wire_number(to, PROCESS_PARENT, task->parent);
 	split_command_line(&line, event, task);
 	for (size_t i = 0; i < line.count; i++)
-		to = wire_string(to, PROCESS_COMMAND_LINE, line.words[i]);
+		to = wire_string(to, PROCESS_COMMAND_LINE, line.static_strings[i]);
 	to = wire_number(to, PROCESS_UID, (uint64_t)(int32_t)event->task->uid);
 	if (is_in_namespace(event->task))
 		to = wire_number(to, PROCESS_NS_PID, event->task->ns_tid);
@@ -167,7 +167,7 @@ static void change_name(struct writer *writer, struct cpu *cpu, const struct eve
 static void write_program(struct writer *writer, const struct event *event, struct task *task)
 {
 	struct command_line line;
-	struct mark mark;
+	struct te_builder builder;
 
 	if (tasks_parent_is_alive(&writer->tasks, task)) {
 		write_process(writer, event, task);
@@ -175,13 +175,13 @@ static void write_program(struct writer *writer, const struct event *event, stru
 	}
 	split_command_line(&line, event, task);
 	for (size_t i = 1; i < line.count; i++)
-		for (char *gap = line.words[i] - 1; !*gap; gap--)
+		for (char *gap = line.static_strings[i] - 1; !*gap; gap--)
 			*gap = ' ';
-	mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time,
-			  tracks_of_thread(&writer->tracks, event->time, task), MARK_INSTANT,
-			  WORD_EXEC);
-	mark_text(&mark, WORD_CMDLINE, line.words[0]);
-	mark_end(&mark);
+	builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, event->time,
+			   tracks_of_thread(&writer->tracks, event->time, task), TE_INSTANT,
+			   STR_EXEC);
+	te_string(&builder, STR_CMDLINE, line.static_strings[0]);
+	te_close(&builder);
 }
 
 void write_task_found(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -312,7 +312,7 @@ void identity_flush(struct writer *writer, uint64_t time)
 	writer->census_at_last_flush = writer->tasks.census;
 	if (!settled)
 		return;
-	dead = allocate(writer->tasks.by_tid.count, sizeof(struct task *));
+	dead = xcalloc(writer->tasks.by_tid.count, sizeof(struct task *));
 	map_for_each(&writer->tasks.by_tid, entry)
 		if (((struct task *)entry->pointer)->census < settled)
 			dead[count++] = entry->pointer;

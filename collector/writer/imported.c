@@ -14,12 +14,12 @@ void writer_name_task(struct writer *writer, uint32_t tid, const char name[RS_CO
 static struct spans *spans_at(struct spans **place)
 {
 	if (!*place)
-		*place = allocate(1, sizeof(**place));
+		*place = xcalloc(1, sizeof(**place));
 	return *place;
 }
 
 static void add_on_cpu(struct writer *writer, const struct event *event, bool is_kernel,
-		       struct remark *remark)
+		       struct track_event *te)
 {
 	struct spans *spans = spans_at(&writer->cpus[event->cpu].imported[is_kernel]);
 
@@ -30,33 +30,33 @@ static void add_on_cpu(struct writer *writer, const struct event *event, bool is
 		spans->track =
 			tracks_add(&writer->tracks, event->time, writer->imported_group, "%s%u",
 				   is_kernel ? "Kernel events Cpu " : CPU_EVENTS_TRACK, event->cpu);
-	spans_take(spans, &writer->tracks, event->time, remark);
+	spans_take(spans, &writer->tracks, event->time, te);
 }
 
 static bool add_call(struct writer *writer, const struct event *event, struct slice_stack *stack,
-		     struct remark *remark)
+		     struct track_event *te)
 {
-	const int place = stack_find(stack, RS_SYSCALL_ENTRY, 0);
+	const int place = slice_stack_find(stack, RS_SYSCALL_ENTRY, 0);
 
-	if (remark->type == MARK_END) {
+	if (te->type == TE_SLICE_END) {
 		if (place < 0)
 			return false;
-		stack_cut(writer, stack, event->time, place + 1);
+		slice_stack_cut(writer, stack, event->time, place + 1);
 		stack->depth--;
-		remark->name.text.size = 0;
-	} else if (remark->type == MARK_BEGIN) {
-		stack_cut(writer, stack, event->time, place);
-		if (!stack_push(writer, stack, RS_SYSCALL_ENTRY, 0)) {
-			remark->type = MARK_INSTANT;
-			remark_add_flag(remark, WORD_CUT);
+		te->name.text.size = 0;
+	} else if (te->type == TE_SLICE_BEGIN) {
+		slice_stack_cut(writer, stack, event->time, place);
+		if (!slice_stack_push(writer, stack, RS_SYSCALL_ENTRY, 0)) {
+			te->type = TE_INSTANT;
+			track_event_add_flag(te, STR_CUT);
 		}
 	}
-	write_remark(&writer->tracks, SEQUENCE_RECORDED, event->time, stack->track, remark);
+	write_track_event(&writer->tracks, SEQUENCE_RECORDED, event->time, stack->track, te);
 	return true;
 }
 
-bool writer_add_remark(struct writer *writer, const struct event *event, enum place place,
-		       struct remark *remark)
+bool writer_add_track_event(struct writer *writer, const struct event *event, enum place place,
+			    struct track_event *te)
 {
 	struct task *task = tasks_get(&writer->tasks, event->tid);
 	struct activity *activity = place == PLACE_KERNEL ? NULL :
@@ -64,16 +64,16 @@ bool writer_add_remark(struct writer *writer, const struct event *event, enum pl
 
 	writer_count_events(writer, event->time, 1);
 	if (place == PLACE_THREAD)
-		return activity && add_call(writer, event, &activity->stack, remark);
+		return activity && add_call(writer, event, &activity->stack, te);
 	if (!activity) {
-		add_on_cpu(writer, event, place == PLACE_KERNEL, remark);
+		add_on_cpu(writer, event, place == PLACE_KERNEL, te);
 		return true;
 	}
 	if (!spans_at(&activity->imported)->track)
 		activity->imported->track = tracks_add(&writer->tracks, event->time,
 						       activity->stack.track, "%s events",
 						       task->name);
-	spans_take(activity->imported, &writer->tracks, event->time, remark);
+	spans_take(activity->imported, &writer->tracks, event->time, te);
 	return true;
 }
 

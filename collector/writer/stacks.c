@@ -18,7 +18,7 @@ void write_mapping(struct writer *writer, struct cpu *cpu, const struct event *e
 void write_stack_piece(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	if (!cpu->pieces)
-		cpu->pieces = allocate(RS_MAX_STACK_COPY, 1);
+		cpu->pieces = xcalloc(RS_MAX_STACK_COPY, 1);
 	if (!event->piece->offset)
 		cpu->pieces_size = 0;
 	if (event->piece->offset != cpu->pieces_size ||
@@ -61,8 +61,8 @@ void write_stack(struct writer *writer, struct cpu *cpu, const struct event *eve
 	}
 }
 
-struct raw_stack *stack_claim(struct writer *writer, struct cpu *cpu, const struct event *event,
-			      enum rs_stack_kind kind, uint32_t irq_context)
+struct raw_stack *callstack_take(struct writer *writer, struct cpu *cpu, const struct event *event,
+				 enum rs_stack_kind kind, uint32_t irq_context)
 {
 	struct raw_stack **place = place_of(writer, cpu, event, kind, irq_context), *raw = *place;
 
@@ -73,7 +73,7 @@ struct raw_stack *stack_claim(struct writer *writer, struct cpu *cpu, const stru
 uint32_t stack_claim_text(struct writer *writer, struct cpu *cpu, const struct event *event,
 			  enum rs_stack_kind kind, uint32_t irq_context)
 {
-	struct raw_stack *raw = stack_claim(writer, cpu, event, kind, irq_context);
+	struct raw_stack *raw = callstack_take(writer, cpu, event, kind, irq_context);
 	const uint32_t id = raw ? tracks_intern_stack(&writer->tracks, event->time,
 						      resolve_stack(&writer->resolver, raw)) :
 				  0;

@@ -4,14 +4,14 @@
 struct activity *activity_of(struct writer *writer, uint64_t time, struct task *task)
 {
 	if (!task->activity && task->tgid) {
-		task->activity = allocate(1, sizeof(*task->activity));
+		task->activity = xcalloc(1, sizeof(*task->activity));
 		task->activity->stack.track = tracks_of_thread(&writer->tracks, time, task);
 	}
 	return task->activity;
 }
 
-struct slice_stack *stack_in_use(struct writer *writer, struct cpu *cpu, const struct event *event,
-				 bool is_in_interrupt)
+struct slice_stack *slice_stack_in_use(struct writer *writer, struct cpu *cpu,
+				       const struct event *event, bool is_in_interrupt)
 {
 	struct task *task = tasks_get(&writer->tasks, event->tid);
 
@@ -29,7 +29,7 @@ void hold_text(struct held_text *held, struct text text)
 	memcpy(held->text, text.start, held->size);
 }
 
-int stack_find(const struct slice_stack *stack, enum rs_type began_by, uint64_t key)
+int slice_stack_find(const struct slice_stack *stack, enum rs_type began_by, uint64_t key)
 {
 	int place = (int)stack->depth - 1;
 
@@ -39,7 +39,8 @@ int stack_find(const struct slice_stack *stack, enum rs_type began_by, uint64_t 
 	return place;
 }
 
-bool stack_push(struct writer *writer, struct slice_stack *stack, enum rs_type type, uint64_t key)
+bool slice_stack_push(struct writer *writer, struct slice_stack *stack, enum rs_type type,
+		      uint64_t key)
 {
 	if (writer->gaps[rs_format(type).tier] || stack->depth == MAX_OPEN_SLICES)
 		return false;
@@ -47,44 +48,46 @@ bool stack_push(struct writer *writer, struct slice_stack *stack, enum rs_type t
 	return true;
 }
 
-struct mark stack_begin(struct writer *writer, struct slice_stack *stack, const struct event *event,
-			uint64_t key, uint32_t name)
+struct te_builder slice_stack_begin(struct writer *writer, struct slice_stack *stack,
+				    const struct event *event, uint64_t key, uint32_t name)
 {
-	const bool can_pair = stack_push(writer, stack, event->type, key);
-	struct mark mark = mark_open(&writer->output, SEQUENCE_RECORDED, event->time, stack->track,
-				     can_pair ? MARK_BEGIN : MARK_INSTANT, name);
+	const bool can_pair = slice_stack_push(writer, stack, event->type, key);
+	struct te_builder builder = te_open(&writer->output, SEQUENCE_RECORDED, event->time,
+					    stack->track, can_pair ? TE_SLICE_BEGIN : TE_INSTANT,
+					    name);
 
 	if (!can_pair)
-		mark_flag(&mark, WORD_CUT);
-	return mark;
+		te_flag(&builder, STR_CUT);
+	return builder;
 }
 
-void stack_cut(struct writer *writer, struct slice_stack *stack, uint64_t time, int place)
+void slice_stack_cut(struct writer *writer, struct slice_stack *stack, uint64_t time, int place)
 {
 	for (; place >= 0 && (int)stack->depth > place; stack->depth--)
-		mark_cut(&writer->tracks, time, stack->track);
+		te_cut(&writer->tracks, time, stack->track);
 }
 
-struct mark stack_end(struct writer *writer, struct slice_stack *stack, uint64_t time, int place)
+struct te_builder slice_stack_end(struct writer *writer, struct slice_stack *stack, uint64_t time,
+				  int place)
 {
-	stack_cut(writer, stack, time, place + 1);
+	slice_stack_cut(writer, stack, time, place + 1);
 	stack->depth--;
-	return mark_open(&writer->output, SEQUENCE_RECORDED, time, stack->track, MARK_END,
-			 WORD_NONE);
+	return te_open(&writer->output, SEQUENCE_RECORDED, time, stack->track, TE_SLICE_END,
+		       STR_NONE);
 }
 
-void stack_cut_tier(struct writer *writer, struct slice_stack *stack, uint64_t time,
-		    enum rs_tier tier)
+void slice_stack_cut_tier(struct writer *writer, struct slice_stack *stack, uint64_t time,
+			  enum rs_tier tier)
 {
 	for (uint32_t place = 0; place < stack->depth; place++)
 		if (rs_format(stack->slices[place].began_by).tier <= tier)
-			stack_cut(writer, stack, time, (int)place);
+			slice_stack_cut(writer, stack, time, (int)place);
 }
 
 static void interrupt(struct writer *writer, uint64_t time, struct task *task, enum rs_tier tier)
 {
 	if (task->activity) {
-		stack_cut_tier(writer, &task->activity->stack, time, tier);
+		slice_stack_cut_tier(writer, &task->activity->stack, time, tier);
 		task->activity->fault_time = 0;
 	}
 	/* A wait outlasts a loss of stacks, but not one of wakings. */
@@ -100,7 +103,7 @@ void threads_interrupt(struct writer *writer, uint64_t time, enum rs_tier tier)
 	map_for_each(&writer->tasks.by_tid, entry)
 		interrupt(writer, time, entry->pointer, tier);
 	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++) {
-		stack_cut_tier(writer, &writer->cpus[cpu].interrupt_stack, time, tier);
+		slice_stack_cut_tier(writer, &writer->cpus[cpu].interrupt_stack, time, tier);
 		stacks_interrupt_cpu(&writer->cpus[cpu]);
 	}
 	if (tier >= rs_format(RS_MARKER).tier)

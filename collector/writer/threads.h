@@ -63,8 +63,8 @@ struct activity {
 struct activity *activity_of(struct writer *writer, uint64_t time, struct task *task);
 
 /* What an interrupt does is not the thread's doing, and goes on a track of the CPU's. */
-struct slice_stack *stack_in_use(struct writer *writer, struct cpu *cpu, const struct event *event,
-				 bool is_in_interrupt);
+struct slice_stack *slice_stack_in_use(struct writer *writer, struct cpu *cpu,
+				       const struct event *event, bool is_in_interrupt);
 
 void hold_text(struct held_text *held, struct text text);
 
@@ -74,21 +74,23 @@ static inline struct text held_text(const struct held_text *held)
 }
 
 /* Returns the slice's place, or -1. */
-int stack_find(const struct slice_stack *stack, enum rs_type began_by, uint64_t key);
+int slice_stack_find(const struct slice_stack *stack, enum rs_type began_by, uint64_t key);
 
 /* Returns false if its end might go unseen, or if there is no room. */
-bool stack_push(struct writer *writer, struct slice_stack *stack, enum rs_type type, uint64_t key);
+bool slice_stack_push(struct writer *writer, struct slice_stack *stack, enum rs_type type,
+		      uint64_t key);
 
 /* While its end might go unseen, it is only an instant, marked as cut. */
-struct mark stack_begin(struct writer *writer, struct slice_stack *stack, const struct event *event,
-			uint64_t key, uint32_t name);
-struct mark stack_end(struct writer *writer, struct slice_stack *stack, uint64_t time, int place);
+struct te_builder slice_stack_begin(struct writer *writer, struct slice_stack *stack,
+				    const struct event *event, uint64_t key, uint32_t name);
+struct te_builder slice_stack_end(struct writer *writer, struct slice_stack *stack, uint64_t time,
+				  int place);
 
 /* Ends, as cut, the slice at this place and those above it. */
-void stack_cut(struct writer *writer, struct slice_stack *stack, uint64_t time, int place);
+void slice_stack_cut(struct writer *writer, struct slice_stack *stack, uint64_t time, int place);
 /* The same, from the lowest slice whose events are of this tier or a lower one. */
-void stack_cut_tier(struct writer *writer, struct slice_stack *stack, uint64_t time,
-		    enum rs_tier tier);
+void slice_stack_cut_tier(struct writer *writer, struct slice_stack *stack, uint64_t time,
+			  enum rs_tier tier);
 
 /* These end what cannot be paired any more: after a loss, and after a thread's death. */
 void threads_interrupt(struct writer *writer, uint64_t time, enum rs_tier tier);

@@ -100,11 +100,11 @@ void writer_add_missed(struct writer *writer, uint64_t count)
 
 struct writer *writer_new(int fd, const struct trace_info *info)
 {
-	struct writer *writer = allocate(1, sizeof(*writer));
+	struct writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->info = *info;
 	writer->until_tidy = EVENTS_PER_TIDY;
-	writer->cpus = allocate(info->cpu_limit, sizeof(*writer->cpus));
+	writer->cpus = xcalloc(info->cpu_limit, sizeof(*writer->cpus));
 	for (uint32_t cpu = 0; cpu < info->cpu_limit; cpu++)
 		writer->cpus[cpu] = (struct cpu){ .number = cpu,
 						  .blind = RS_TIERS,
@@ -119,7 +119,7 @@ struct writer *writer_new(int fd, const struct trace_info *info)
 	writer->follows_waits = info->stack_kinds & (1u << RS_STACK_OFFCPU | 1u << RS_STACK_WAKER);
 
 	output_init(&writer->output, fd);
-	write_opening(&writer->output, info);
+	write_header(&writer->output, info);
 	tracks_init(&writer->tracks, &writer->output, info->start_time, info->frequency);
 	return writer;
 }
@@ -166,7 +166,7 @@ static void write_held_back(struct writer *writer, uint64_t time)
 	write_bundles(writer);
 }
 
-void writer_tidy(struct writer *writer, uint64_t time)
+void writer_flush_pending(struct writer *writer, uint64_t time)
 {
 	writer->until_tidy = EVENTS_PER_TIDY;
 	write_held_back(writer, time);
@@ -177,14 +177,14 @@ void writer_tidy(struct writer *writer, uint64_t time)
 void writer_flush(struct writer *writer, uint64_t time)
 {
 	identity_flush(writer, time);
-	writer_tidy(writer, time);
+	writer_flush_pending(writer, time);
 	output_flush(&writer->output);
 }
 
 void writer_finish(struct writer *writer, uint64_t time, const struct rs_cpu_count *cpus,
 		   size_t cpu_count)
 {
-	const struct closing closing = {
+	const struct trailer closing = {
 		.time = time,
 		.cpus = cpus,
 		.cpu_count = cpu_count,
@@ -196,7 +196,7 @@ void writer_finish(struct writer *writer, uint64_t time, const struct rs_cpu_cou
 	imported_finish(writer, time);
 	identity_flush(writer, time);
 	write_held_back(writer, time);
-	write_closing(&writer->output, writer->info.start_time, &closing);
+	write_trailer(&writer->output, writer->info.start_time, &closing);
 }
 
 struct writer_totals writer_totals(const struct writer *writer)

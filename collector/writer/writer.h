@@ -78,8 +78,8 @@ enum place {
 };
 
 /* For an importer, at the event's time, thread and CPU. Returns false if it has no place there. */
-bool writer_add_remark(struct writer *writer, const struct event *event, enum place place,
-		       struct remark *remark);
+bool writer_add_track_event(struct writer *writer, const struct event *event, enum place place,
+			    struct track_event *te);
 
 /* The source was damaged, so the file must not claim to be whole. */
 void writer_mark_cut(struct writer *writer);

@@ -12,7 +12,7 @@
 
 #include "../compat/access.h"
 #include "../filter.h"
-#include "../notes.h"
+#include "../task_hints.h"
 #include "../paths.h"
 #include "../probes.h"
 
@@ -20,7 +20,7 @@
 
 #define NOTE_LOOK_AGAIN 1
 
-static struct rs_notes notes;
+static struct rs_task_hints notes;
 
 /* Returns the size of the path. It gives up rather than wait for a thread that is mapping. */
 static u32 find_mapping(struct rs_fault *fields, char *path)
@@ -65,7 +65,7 @@ static void record_begin(unsigned long address, enum rs_access access)
 		return;
 	record_fault(RS_FAULT_BEGIN, &fields, true);
 	if (!fields.has_mapping)
-		rs_leave_note(&notes, NOTE_LOOK_AGAIN);
+		rs_set_task_hint(&notes, NOTE_LOOK_AGAIN);
 }
 
 static void on_begin(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
@@ -81,7 +81,7 @@ static void on_end(struct perf_event *event, struct perf_sample_data *data, stru
 	};
 
 	if (is_wanted(fields.address))
-		record_fault(RS_FAULT_END, &fields, rs_take_note(&notes, current->pid));
+		record_fault(RS_FAULT_END, &fields, rs_take_task_hint(&notes, current->pid));
 }
 
 static const struct {

@@ -6,7 +6,7 @@
 
 #include "../compat/abi.h"
 #include "../filter.h"
-#include "../notes.h"
+#include "../task_hints.h"
 #include "../paths.h"
 #include "../probes.h"
 #include "syscall.h"
@@ -34,7 +34,7 @@ struct call {
 static const enum rs_abi modes[] = RS_MODES;
 static struct call calls[SLOTS][ARRAY_SIZE(modes)];
 static bool all_are_chosen __read_mostly;
-static struct rs_notes notes;
+static struct rs_task_hints notes;
 
 static __always_inline unsigned int slot_of(unsigned int number)
 {
@@ -182,7 +182,7 @@ static noinline void record_with_names(const struct call *call, struct pt_regs *
 	rs_put_scratch();
 
 	if (fields.unread || call->jumps)
-		rs_leave_note(&notes, fields.unread | NOTE_MUST_EXIT);
+		rs_set_task_hint(&notes, fields.unread | NOTE_MUST_EXIT);
 }
 
 static void probe_entry(void *data, struct pt_regs *regs, long number)
@@ -235,13 +235,13 @@ static noinline void record_late_names(const struct call *call, struct pt_regs *
 /* After a successful exec the name is gone from user memory, but the kernel has a copy. */
 void rs_syscall_name_program(pid_t old_tid, const char *path)
 {
-	const u32 note = rs_take_note(&notes, old_tid);
+	const u32 note = rs_take_task_hint(&notes, old_tid);
 
 	if (note & ~NOTE_MUST_EXIT)
 		rs_record_text(RS_SYSCALL_NAMES, RS_NO_FIELDS, path,
 			       strnlen(path, RS_MAX_PATH - 1));
 	if (note)
-		rs_leave_note(&notes, NOTE_MUST_EXIT);
+		rs_set_task_hint(&notes, NOTE_MUST_EXIT);
 }
 
 static const struct call *call_in(struct pt_regs *regs)
@@ -251,7 +251,7 @@ static const struct call *call_in(struct pt_regs *regs)
 
 static void probe_exit(void *data, struct pt_regs *regs, long result)
 {
-	const u32 note = rs_take_note(&notes, current->pid);
+	const u32 note = rs_take_task_hint(&notes, current->pid);
 	struct rs_syscall_exit *fields;
 	struct rs_slot slot;
 

@@ -53,7 +53,7 @@ enum rs_attribute {
 	RS_A_CHILDREN, /* flag: watch only the owner's future descendants, and any PIDS */
 	RS_A_SYMBOL, /* string */
 	RS_A_FILE, /* u32: a descriptor of the sender's */
-	RS_A_STACKS, /* struct rs_stack_order */
+	RS_A_STACKS, /* struct rs_stack_config */
 	RS_A_EVENTS, /* u64 mask */
 	RS_A_CALLS, /* struct rs_calls; all by default */
 	RS_A_FLIGHT, /* flag: the owner takes snapshots */

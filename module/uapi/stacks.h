@@ -22,7 +22,7 @@ enum rs_stack_kind {
 	RS_STACK_KINDS
 };
 
-struct rs_stack_order {
+struct rs_stack_config {
 	__u32 kinds; /* a bit for each */
 	__u32 frequency; /* of RS_STACK_CPU, in Hz */
 	__u32 copy_size; /* of each user stack; or 0, to follow frame pointers */

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static inline char *as_string(const uint8_t *data, size_t size)
 {
-	return memcpy(allocate(size + 1, 1), data, size);
+	return memcpy(xcalloc(size + 1, 1), data, size);
 }
 
 #endif

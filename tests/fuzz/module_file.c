@@ -11,7 +11,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const int fd = memfd_create("module", 0);
-	char *path = format_text("/proc/self/fd/%d", fd), *text = as_string(data, size);
+	char *path = xasprintf("/proc/self/fd/%d", fd), *text = as_string(data, size);
 	const ssize_t written = write(fd, data, size);
 	struct module_file file;
 	char *refusal;

@@ -17,15 +17,16 @@ static void copy(const char *path)
 	struct copier copier;
 
 	if (!timeline_open(&source.timeline, path)) {
-		const struct facts *facts = timeline_facts(&source.timeline);
+		const struct trace_metadata *metadata = timeline_metadata(&source.timeline);
 
-		info = facts->info;
+		info = metadata->info;
 		info.cpu_limit = source.timeline.cpu_limit;
-		source.timeline.scope.from = facts->start + (facts->end - facts->start) / 3;
-		source.timeline.scope.to = facts->end - (facts->end - facts->start) / 3;
+		source.timeline.scope.from = metadata->start +
+					     (metadata->end - metadata->start) / 3;
+		source.timeline.scope.to = metadata->end - (metadata->end - metadata->start) / 3;
 		copier_init(&copier, fd, &info);
 		copy_window(&copier, &source);
-		assert(!copier_finish(&copier, &(struct closing){ 0 }, &source, 1));
+		assert(!copier_finish(&copier, &(struct trailer){ 0 }, &source, 1));
 	}
 	timeline_close(&source.timeline);
 	close(fd);

@@ -32,30 +32,31 @@ static void consume(struct decoder *decoder, int fd)
 	struct trigger triggers[2];
 	struct position position;
 	struct watcher watcher;
-	struct roster roster;
+	struct system_state system;
 	struct writer *writer;
 	uint64_t time = 1;
 
 	trigger_parse(&triggers[0], "wakeup:1us");
 	trigger_parse(&triggers[1], "marker:*");
-	roster_init(&roster);
+	system_state_init(&system);
 	position_init(&position, 1);
-	writer = part_begin(fd, &info, time, &roster, &position);
+	writer = segment_begin(fd, &info, time, &system, &position);
 	watcher_init(&watcher, triggers, ARRAY_SIZE(triggers), 1, add_event, writer);
 	while (decoder_next(decoder)) {
 		assert(event->time >= time);
 		time = event->time;
 		position_take(&position, event);
-		if (roster_wants(event))
-			roster_take(&roster, event);
+		if (system_state_wants(event))
+			system_state_take(&system, event);
 		writer_add(writer, event);
 		watcher_take(&watcher, event);
 	}
-	assert(!part_end(writer, time, &position).error);
-	assert(!part_end(part_begin(fd, &info, time, &roster, &position), time, &position).error);
+	assert(!segment_end(writer, time, &position).error);
+	assert(!segment_end(segment_begin(fd, &info, time, &system, &position), time, &position)
+			.error);
 	watcher_destroy(&watcher);
 	position_destroy(&position);
-	roster_destroy(&roster);
+	system_state_destroy(&system);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -69,7 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	/* Of just the size that was written, so that reading any further is caught. */
 	size = MIN(size, RS_BLOCK_SIZE - sizeof(header)) & ~(size_t)3;
-	block = allocate(sizeof(header) + size, 1);
+	block = xcalloc(sizeof(header) + size, 1);
 	memcpy(mempcpy(block, &header, sizeof(header)), data, size);
 	blocks[0] = block;
 	decoder_init_from_blocks(&decoder, 0, blocks, 0, &tail);

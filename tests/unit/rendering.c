@@ -15,7 +15,7 @@ static void render_message(FILE *to, const ProtobufCMessage *message);
 
 static void render_deflated(FILE *to, const ProtobufCBinaryData *deflated)
 {
-	uint8_t *inflated = allocate(OUTPUT_SIZE, 1);
+	uint8_t *inflated = xcalloc(OUTPUT_SIZE, 1);
 	uLongf size = OUTPUT_SIZE;
 
 	assert_int_equal(uncompress(inflated, &size, deflated->data, deflated->len), Z_OK);
@@ -96,7 +96,7 @@ static void render_bytes(FILE *to, const uint8_t *bytes, size_t size)
 char *render_trace(int fd)
 {
 	const size_t size = (size_t)lseek(fd, 0, SEEK_END);
-	uint8_t *bytes = allocate(size, 1);
+	uint8_t *bytes = xcalloc(size, 1);
 	size_t length;
 	char *text;
 	FILE *to = open_memstream(&text, &length);

@@ -21,7 +21,7 @@ struct ring {
 
 static void ring_init(struct ring *ring, uint32_t cpu, uint32_t position)
 {
-	*ring = (struct ring){ .data = allocate(RING_SIZE, 1), .head = position };
+	*ring = (struct ring){ .data = xcalloc(RING_SIZE, 1), .head = position };
 	decoder_init(&ring->decoder, cpu, ring->data, RING_SIZE, &ring->tail);
 	ring->decoder.block = ring->tail.position = position;
 }

@@ -6,9 +6,9 @@
 
 #define FAILS UINT64_MAX
 
-static uint64_t chosen(const char *list, uint64_t absent, uint64_t unfit)
+static uint64_t chosen(const char *list, uint64_t absent, uint64_t mismatched)
 {
-	const struct module_status status = { .absent = absent, .unfit = unfit };
+	const struct module_status status = { .absent = absent, .mismatched = mismatched };
 	struct selection selection = { 0 };
 	uint64_t events;
 

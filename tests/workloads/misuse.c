@@ -96,7 +96,7 @@ static int open_device(__u64 *token)
 	return fd;
 }
 
-static struct message stacks(__u64 token, struct rs_stack_order order)
+static struct message stacks(__u64 token, struct rs_stack_config order)
 {
 	struct message message = new_message(family, RS_CMD_STACKS);
 
@@ -142,11 +142,11 @@ static void requests(char **arguments)
 	try_message("start", start(token, events, RING));
 	try_message("start again", start(token, events, RING));
 	try_message("stacks with a wrong token",
-		    stacks(token + 1, (struct rs_stack_order){ 1, 1, 0 }));
-	try_message("stacks at no frequency", stacks(token, (struct rs_stack_order){ 1, 0, 0 }));
-	try_message("huge stacks", stacks(token, (struct rs_stack_order){ 1, 1, 1u << 20 }));
-	try_message("stacks", stacks(token, (struct rs_stack_order){ 1, 1, 0 }));
-	try_message("stacks again", stacks(token, (struct rs_stack_order){ 1, 1, 0 }));
+		    stacks(token + 1, (struct rs_stack_config){ 1, 1, 0 }));
+	try_message("stacks at no frequency", stacks(token, (struct rs_stack_config){ 1, 0, 0 }));
+	try_message("huge stacks", stacks(token, (struct rs_stack_config){ 1, 1, 1u << 20 }));
+	try_message("stacks", stacks(token, (struct rs_stack_config){ 1, 1, 0 }));
+	try_message("stacks again", stacks(token, (struct rs_stack_config){ 1, 1, 0 }));
 	try_message("probe a closed file", probe(token, 99));
 	try_message("probe a socket", probe(token, netlink));
 	message = new_message(family, RS_CMD_REPORT);

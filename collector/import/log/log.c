@@ -23,7 +23,7 @@ struct entry {
 	int64_t time;
 	int64_t duration; /* -1 if there is none */
 	const char *track;
-	struct remark remark;
+	struct track_event te;
 };
 
 struct lane {
@@ -45,7 +45,7 @@ struct log {
 	bool has_decimal_commas; /* in a row so far */
 	bool has_said_zone, has_said_text, has_said_unit;
 	int64_t start, end;
-	uint64_t counts[MARK_COUNTER + 1];
+	uint64_t counts[TE_COUNTER + 1];
 	struct entry entry;
 
 	bool is_writing;
@@ -147,8 +147,8 @@ static int read_time(struct log *log, const char *text, uint64_t unit)
 			text);
 	default:
 		if (!has_zone && !log->has_said_zone)
-			warn("%s, line %lu: the time has no zone, so it is taken as this machine's. For another, set TZ.",
-			     rows->name, rows->line);
+			pr_warn("%s, line %lu: the time has no zone, so it is taken as this machine's. For another, set TZ.",
+				rows->name, rows->line);
 		log->has_said_zone |= !has_zone;
 		return log->entry.time < 0 ?
 			       rows_fail(rows, "'%.40s' is before 1970.\nCheck its zone.", text) :
@@ -166,7 +166,7 @@ static int read_duration(struct log *log, const char *text, uint64_t unit)
 	if (is_number < 0)
 		return -1;
 	if (is_number && *rest) {
-		char *heading = format_text("duration %.20s", rest);
+		char *heading = xasprintf("duration %.20s", rest);
 
 		unit = heading_of(text_of(heading)).unit;
 		free(heading);
@@ -179,12 +179,12 @@ static int read_duration(struct log *log, const char *text, uint64_t unit)
 		       log->time_unit  ? log->time_unit :
 					 NS_PER_S;
 		if (!log->given_unit && !log->has_said_unit)
-			warn("%s, line %lu: the duration has no unit, so it is taken as %s. For another, give --unit.",
-			     log->rows.name, log->rows.line,
-			     unit == NS_PER_S  ? "s" :
-			     unit == NS_PER_MS ? "ms" :
-			     unit == 1	       ? "ns" :
-						 "us");
+			pr_warn("%s, line %lu: the duration has no unit, so it is taken as %s. For another, give --unit.",
+				log->rows.name, log->rows.line,
+				unit == NS_PER_S  ? "s" :
+				unit == NS_PER_MS ? "ms" :
+				unit == 1	  ? "ns" :
+						    "us");
 		log->has_said_unit = true;
 	}
 	if (!is_number || !unit || !decimal_scaled(decimal, unit, &log->entry.duration) ||
@@ -196,7 +196,7 @@ static int read_duration(struct log *log, const char *text, uint64_t unit)
 }
 
 /* Returns 0 if it is no number. */
-static int read_value(struct log *log, const char *text, struct note *note)
+static int read_value(struct log *log, const char *text, struct annotation *annotation)
 {
 	struct decimal decimal;
 	const char *rest;
@@ -208,30 +208,31 @@ static int read_value(struct log *log, const char *text, struct note *note)
 		decimal.digits /= 10;
 		decimal.exponent++;
 	}
-	note->kind = decimal.exponent >= 0 && decimal_scaled(decimal, 1, &note->number) ?
-			     NOTE_NUMBER :
-			     NOTE_REAL;
-	if (note->kind == NOTE_REAL)
-		note->real = decimal_real(decimal);
+	annotation->kind = decimal.exponent >= 0 &&
+					   decimal_scaled(decimal, 1, &annotation->number) ?
+				   VALUE_INT :
+				   VALUE_DOUBLE;
+	if (annotation->kind == VALUE_DOUBLE)
+		annotation->real = decimal_real(decimal);
 	return 1;
 }
 
 /* A number is the id that markers have. Any other text joins only its like. */
-static void read_flow(struct remark *remark, const char *text)
+static void read_flow(struct track_event *te, const char *text)
 {
 	const bool is_hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
 	char *end;
 
 	errno = 0;
-	remark->has_flow = true;
-	remark->flow = strtoull(text, &end, is_hex ? 16 : 10);
+	te->has_flow = true;
+	te->flow = strtoull(text, &end, is_hex ? 16 : 10);
 	if (errno || (*end && strcmp(end, ".0") != 0 && strcmp(end, ",0") != 0) || end == text) {
-		remark->flow = text_hash(text_of(text), 0) >> 1;
-		remark_add(remark, (struct note){ .name.text = text_of("flow_name"),
-						  .kind = NOTE_TEXT,
-						  .value.text = text_of(text) });
+		te->flow = text_hash(text_of(text), 0) >> 1;
+		track_event_add(te, (struct annotation){ .name.text = text_of("flow_name"),
+							 .kind = VALUE_STRING,
+							 .value.text = text_of(text) });
 	}
-	remark_add_number(remark, WORD_FLOW, (int64_t)remark->flow);
+	track_event_add_int(te, STR_FLOW, (int64_t)te->flow);
 }
 
 /* Gives each role its cell, and makes notes of the rest. */
@@ -262,10 +263,11 @@ static int assign(struct log *log, const char **cells, uint64_t *units)
 			cells[heading->role] = row->cells[i];
 			units[heading->role] = heading->unit;
 		} else if (*row->cells[i] && *heading->name) {
-			remark_add(&log->entry.remark,
-				   (struct note){ .name.text = text_of(heading->name),
-						  .kind = NOTE_TEXT,
-						  .value.text = text_of(row->cells[i]) });
+			track_event_add(
+				&log->entry.te,
+				(struct annotation){ .name.text = text_of(heading->name),
+						     .kind = VALUE_STRING,
+						     .value.text = text_of(row->cells[i]) });
 		}
 	}
 	return 0;
@@ -275,12 +277,12 @@ static int read_entry(struct log *log)
 {
 	const char *cells[ROLES] = { "", "", "", "", "", "", "", "" };
 	struct entry *entry = &log->entry;
-	struct remark *remark = &entry->remark;
+	struct track_event *te = &entry->te;
 	uint64_t units[ROLES] = { 0 };
 	char when[128];
 	int is_number = 0;
 
-	remark_init(remark, MARK_INSTANT, text_of(""));
+	track_event_init(te, TE_INSTANT, text_of(""));
 	if (assign(log, cells, units))
 		return -1;
 	/* A date beside a time of day. */
@@ -298,41 +300,40 @@ static int read_entry(struct log *log)
 	    (!is_blank(cells[ROLE_DURATION]) &&
 	     read_duration(log, cells[ROLE_DURATION], units[ROLE_DURATION])) ||
 	    (!is_blank(cells[ROLE_VALUE]) &&
-	     (is_number = read_value(log, cells[ROLE_VALUE], &remark->value)) < 0))
+	     (is_number = read_value(log, cells[ROLE_VALUE], &te->value)) < 0))
 		return -1;
 
-	remark->name.text = text_of(cells[ROLE_NAME]);
-	remark->category = WORD_MARKER;
+	te->name.text = text_of(cells[ROLE_NAME]);
+	te->category = STR_MARKER;
 	entry->track = is_blank(cells[ROLE_TRACK]) ? "" : cells[ROLE_TRACK];
 	if (!is_blank(cells[ROLE_FLOW]))
-		read_flow(remark, cells[ROLE_FLOW]);
+		read_flow(te, cells[ROLE_FLOW]);
 	if (!is_number && !is_blank(cells[ROLE_VALUE]) && !log->has_said_text) {
-		warn("%s, line %lu: the value is no number, so it is kept as text and makes no counter.",
-		     log->rows.name, log->rows.line);
+		pr_warn("%s, line %lu: the value is no number, so it is kept as text and makes no counter.",
+			log->rows.name, log->rows.line);
 		log->has_said_text = true;
 	}
 	if (!is_number)
-		remark->value = (struct note){ .kind = NOTE_TEXT,
-					       .value.text = text_of(cells[ROLE_VALUE]) };
-	remark->value.name.text = text_of("value");
+		te->value = (struct annotation){ .kind = VALUE_STRING,
+						 .value.text = text_of(cells[ROLE_VALUE]) };
+	te->value.name.text = text_of("value");
 	if (entry->duration >= 0)
-		remark->type = MARK_BEGIN;
-	else if (is_number && !remark->has_flow)
-		remark->type = MARK_COUNTER;
-	if (remark->type != MARK_COUNTER && !is_blank(cells[ROLE_VALUE]))
-		remark_add(remark, remark->value);
+		te->type = TE_SLICE_BEGIN;
+	else if (is_number && !te->has_flow)
+		te->type = TE_COUNTER;
+	if (te->type != TE_COUNTER && !is_blank(cells[ROLE_VALUE]))
+		track_event_add(te, te->value);
 	return 0;
 }
 
 /* Rows may come in any order. A slice goes where it lies wholly after, or before, all that are there. */
 static struct lane *find_lane(struct log *log, const struct entry *entry)
 {
-	const bool is_counter = entry->remark.type == MARK_COUNTER;
+	const bool is_counter = entry->te.type == TE_COUNTER;
 	const int64_t end = entry->time + MAX(entry->duration, 0);
-	const uint64_t key = is_counter ?
-				     text_hash(entry->remark.name.text,
-					       text_hash(text_of(entry->track), 0)) :
-				     text_hash(text_of(entry->track), 1 + (entry->duration < 0));
+	const uint64_t key =
+		is_counter ? text_hash(entry->te.name.text, text_hash(text_of(entry->track), 0)) :
+			     text_hash(text_of(entry->track), 1 + (entry->duration < 0));
 	struct log_track *track = map_get(&log->by_name, key, sizeof(*track));
 	struct lane *lane;
 	size_t at = 0;
@@ -358,19 +359,19 @@ static void write_entry(struct log *log, struct lane *lane, struct entry *entry)
 	const uint64_t time = (uint64_t)entry->time + (log->has_wall_clock ? 0 : NS_PER_S);
 	struct tracks *tracks = &log->tracks;
 
-	if (!lane->uuid && entry->remark.type == MARK_COUNTER)
+	if (!lane->uuid && entry->te.type == TE_COUNTER)
 		lane->uuid = counter_add(tracks, SEQUENCE_RECORDED, time, log->group, UNIT_NONE,
 					 "%s%s%s", entry->track, *entry->track ? " " : "",
-					 entry->remark.name.text.start)
+					 entry->te.name.text.start)
 				     .track;
 	else if (!lane->uuid)
 		lane->uuid = tracks_add(tracks, time, log->group, "%s",
 					*entry->track ? entry->track : "events");
-	if (entry->remark.type == MARK_COUNTER) {
-		entry->remark.name.text.size = entry->remark.note_count = 0;
-		entry->remark.category = WORD_NONE;
+	if (entry->te.type == TE_COUNTER) {
+		entry->te.name.text.size = entry->te.annotation_count = 0;
+		entry->te.category = STR_NONE;
 	}
-	write_remark(tracks, SEQUENCE_RECORDED, time, lane->uuid, &entry->remark);
+	write_track_event(tracks, SEQUENCE_RECORDED, time, lane->uuid, &entry->te);
 	if (entry->duration >= 0)
 		mark_close(tracks, time + (uint64_t)entry->duration, lane->uuid);
 	tracks_limit_texts(tracks, time);
@@ -399,7 +400,7 @@ static int take_entry(struct log *log)
 	log->has_wall_clock = is_dated;
 	log->start = MIN(log->start, entry->time);
 	log->end = MAX(log->end, entry->time + MAX(entry->duration, 0));
-	log->counts[entry->remark.type]++;
+	log->counts[entry->te.type]++;
 	return 0;
 }
 
@@ -434,29 +435,29 @@ static int write_all(struct log *log, struct destination *destination)
 	if (fd < 0)
 		return -1;
 	output_init(&log->output, fd);
-	write_opening(&log->output, &info);
+	write_header(&log->output, &info);
 	tracks_init(&log->tracks, &log->output, info.start_time, 0);
 	log->group = tracks_add(&log->tracks, info.start_time, 0, "Log %s",
 				slash ? slash + 1 : log->rows.name);
 	log->is_writing = true;
 	result = read_all(log);
-	write_closing(&log->output, info.start_time,
-		      &(struct closing){ .time = (uint64_t)log->end + shift, .is_whole = !result });
+	write_trailer(&log->output, info.start_time,
+		      &(struct trailer){ .time = (uint64_t)log->end + shift, .is_whole = !result });
 	destination->bytes = log->output.written;
 	destination->error = log->output.error;
 	tracks_destroy(&log->tracks);
 	output_destroy(&log->output);
 	fprintf(stderr, "Read %s slices, %s instants and %s values of counters, over %s.\n",
-		format_count(log->counts[MARK_BEGIN]).text,
-		format_count(log->counts[MARK_INSTANT]).text,
-		format_count(log->counts[MARK_COUNTER]).text,
+		format_count(log->counts[TE_SLICE_BEGIN]).text,
+		format_count(log->counts[TE_INSTANT]).text,
+		format_count(log->counts[TE_COUNTER]).text,
 		format_duration((uint64_t)(log->end - log->start)).text);
 	return result;
 }
 
 int import_log(const char *path, uint64_t unit, struct destination *destination)
 {
-	struct log *log = allocate(1, sizeof(*log));
+	struct log *log = xcalloc(1, sizeof(*log));
 	int result;
 
 	log->given_unit = unit;

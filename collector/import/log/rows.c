@@ -30,7 +30,7 @@ int rows_fail(const struct rows *rows, const char *format, ...)
 	remedy = strrchr(message, '\n');
 	cause = printable(
 		(struct text){ message, remedy ? (size_t)(remedy - message) : strlen(message) });
-	complain("%s, line %lu: %s%s", rows->name, rows->line, cause, remedy ? remedy : "");
+	pr_err("%s, line %lu: %s%s", rows->name, rows->line, cause, remedy ? remedy : "");
 	free(cause);
 	return -1;
 }
@@ -155,8 +155,8 @@ int rows_open(struct rows *rows, const char *path)
 	*rows = (struct rows){
 		.name = is_piped ? "standard input" : path,
 		.file = is_piped ? stdin : fopen(path, "re"),
-		.raw = allocate(MAX_ROW_SIZE + 1, 1),
-		.text = allocate(TEXT_ROOM, 1),
+		.raw = xcalloc(MAX_ROW_SIZE + 1, 1),
+		.text = xcalloc(TEXT_ROOM, 1),
 	};
 	if (!rows->file)
 		return fail("cannot read %s: %s.\nGive an LTTng recording's folder, or a log.",
@@ -274,7 +274,7 @@ static size_t split(struct rows *rows, struct text record, char separator)
 
 static bool take_header(struct rows *rows, struct text record)
 {
-	char *copy = allocate(record.size + 1, 1);
+	char *copy = xcalloc(record.size + 1, 1);
 	struct row *row = &rows->row;
 
 	for (const char *separator = SEPARATORS; *separator && !rows->separator; separator++) {

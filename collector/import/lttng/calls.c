@@ -21,7 +21,7 @@ static struct map *files_of(struct lttng *lttng, uint32_t pid)
 	struct lttng_task *process = lttng_task(lttng, pid);
 
 	if (!process->files)
-		map_init(process->files = allocate(1, sizeof(*process->files)));
+		map_init(process->files = xcalloc(1, sizeof(*process->files)));
 	return process->files;
 }
 
@@ -53,7 +53,7 @@ void lttng_inherit_files(struct lttng *lttng, uint32_t parent, uint32_t child)
 	map_for_each(files, entry)
 		if (parent != child)
 			set_file(files_of(lttng, child), (int64_t)entry->key - 1,
-				 format_text("%s", (char *)entry->pointer));
+				 xasprintf("%s", (char *)entry->pointer));
 }
 
 void lttng_close_files(struct lttng_task *task)
@@ -73,7 +73,7 @@ static bool convert_dumped_file(struct lttng *lttng, enum rs_type type)
 
 	if (pid)
 		set_file(files_of(lttng, pid), number_in(lttng, "fd"),
-			 format_text("%s", text_in(lttng, "filename")));
+			 xasprintf("%s", text_in(lttng, "filename")));
 	return false;
 }
 
@@ -129,15 +129,15 @@ static char *path_opened(const struct lttng *lttng, const char *call, struct tex
 		return NULL;
 	if (matches_any(call, opening) || (!strncmp(call, "sys_fcntl", strlen("sys_fcntl")) &&
 					   (command == FCNTL_DUP || command == FCNTL_DUP_CLOEXEC)))
-		return format_text("%.*s", (int)path.size, path.start);
-	return matches_any(call, connecting) ? format_text("socket:") : NULL;
+		return xasprintf("%.*s", (int)path.size, path.start);
+	return matches_any(call, connecting) ? xasprintf("socket:") : NULL;
 }
 
 static bool convert_entry(struct lttng *lttng, enum rs_type type)
 {
 	struct lttng_task *task = lttng_task(lttng, lttng->event.tid);
 	char joined[MAX_JOINED_PATH];
-	struct remark *remark;
+	struct track_event *te;
 	struct text path;
 
 	if (!lttng_meet_thread(lttng))
@@ -147,15 +147,15 @@ static bool convert_entry(struct lttng *lttng, enum rs_type type)
 	free(task->opening);
 	task->opening = path_opened(lttng, task->call, path);
 
-	remark = lttng_remark(lttng, MARK_BEGIN, text_of(task->call));
+	te = lttng_track_event(lttng, TE_SLICE_BEGIN, text_of(task->call));
 	if (path.size && !payload_has(lttng->payload, "path"))
-		remark_add(remark, (struct note){ .name = label_of_word(WORD_PATH),
-						  .kind = NOTE_TEXT,
-						  .value.text = path });
+		track_event_add(te, (struct annotation){ .name = static_string(STR_PATH),
+							 .kind = VALUE_STRING,
+							 .value.text = path });
 	/* By this, a report tells a wait from a wake. */
 	if (!strcmp(task->call, "sys_futex"))
-		remark_add_number(remark, WORD_ARG1, number_in(lttng, "op"));
-	writer_add_remark(lttng->writer, &lttng->event, PLACE_THREAD, remark);
+		track_event_add_int(te, STR_ARG1, number_in(lttng, "op"));
+	writer_add_track_event(lttng->writer, &lttng->event, PLACE_THREAD, te);
 	if (!strcmp(task->call, "sys_close"))
 		set_file(files_of(lttng, task->tgid), number_in(lttng, "fd"), NULL);
 	return true;
@@ -166,19 +166,19 @@ static bool convert_exit(struct lttng *lttng, enum rs_type type)
 	struct lttng_task *task = lttng_task(lttng, lttng->event.tid);
 	const int64_t result = number_in(lttng, "ret");
 	const char *error = errno_name(result);
-	struct remark *remark;
+	struct track_event *te;
 
 	if (!lttng_meet_thread(lttng))
 		return false;
 	if (task->opening)
 		set_file(files_of(lttng, task->tgid), result, task->opening);
 	task->opening = NULL;
-	remark = lttng_remark(lttng, MARK_END, text_of(""));
+	te = lttng_track_event(lttng, TE_SLICE_END, text_of(""));
 	if (error)
-		remark_add(remark, (struct note){ .name = label_of_word(WORD_ERRNO),
-						  .kind = NOTE_TEXT,
-						  .value.text = text_of(error) });
-	return writer_add_remark(lttng->writer, &lttng->event, PLACE_THREAD, remark);
+		track_event_add(te, (struct annotation){ .name = static_string(STR_ERRNO),
+							 .kind = VALUE_STRING,
+							 .value.text = text_of(error) });
+	return writer_add_track_event(lttng->writer, &lttng->event, PLACE_THREAD, te);
 }
 
 const struct conversion call_conversions[] = {

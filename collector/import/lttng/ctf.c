@@ -16,7 +16,7 @@
 
 static bool is_trace(const char *folder)
 {
-	char *path = format_text("%s/metadata", folder);
+	char *path = xasprintf("%s/metadata", folder);
 	struct stat status;
 	const bool has_metadata = !stat(path, &status) && S_ISREG(status.st_mode);
 
@@ -27,7 +27,7 @@ static bool is_trace(const char *folder)
 static void add_folder(struct ctf *ctf, const char *folder)
 {
 	ctf->folders = make_room((void *)ctf->folders, ctf->folder_count, sizeof(char *));
-	ctf->folders[ctf->folder_count++] = format_text("%s", folder);
+	ctf->folders[ctf->folder_count++] = xasprintf("%s", folder);
 }
 
 static void find_traces(struct ctf *ctf, const char *folder, unsigned int depth)
@@ -37,15 +37,15 @@ static void find_traces(struct ctf *ctf, const char *folder, unsigned int depth)
 	const int count = scandir(folder, &entries, NULL, alphasort);
 
 	if (count < 0) {
-		complain("cannot read %s: %s.\nLTTng's kernel traces are root's: try sudo.", folder,
-			 strerror(errno));
+		pr_err("cannot read %s: %s.\nLTTng's kernel traces are root's: try sudo.", folder,
+		       strerror(errno));
 		ctf->is_damaged = true;
 		return;
 	}
 	if (has_streams)
 		add_folder(ctf, folder);
 	for (int i = 0; i < count; i++) {
-		char *path = format_text("%s/%s", folder, entries[i]->d_name);
+		char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
 		struct stat status;
 
 		if (entries[i]->d_name[0] != '.' && !stat(path, &status)) {
@@ -67,7 +67,7 @@ static char *take_reason(void)
 	char *reason;
 
 	if (!error || !bt_error_get_cause_count(error))
-		return format_text("libbabeltrace2 gives no reason");
+		return xasprintf("libbabeltrace2 gives no reason");
 	reason = printable(text_first(
 		text_of(bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0))),
 		200));
@@ -110,7 +110,7 @@ static void read_metadata(struct ctf *ctf, const char *folder)
 		bt_component_class_source_as_component_class_const(source_class(ctf)),
 		"metadata-info", parameters);
 	if (query && !bt_query_executor_query(query, &answer)) {
-		ctf->metadata = format_text(
+		ctf->metadata = xasprintf(
 			"%s%s", before,
 			bt_value_string_get(bt_value_map_borrow_entry_value_const(answer, "text")));
 		free(before);
@@ -123,10 +123,10 @@ static void read_metadata(struct ctf *ctf, const char *folder)
 
 int ctf_open(struct ctf *ctf, const char *path)
 {
-	char *parent = format_text("%s/..", path);
+	char *parent = xasprintf("%s/..", path);
 	struct rlimit files;
 
-	*ctf = (struct ctf){ .metadata = format_text("%s", "") };
+	*ctf = (struct ctf){ .metadata = xasprintf("%s", "") };
 	find_traces(ctf, path, 0);
 	/* It may be a trace's own index folder. */
 	if (!ctf->folder_count && is_trace(parent))
@@ -211,9 +211,8 @@ static bool look_ahead(struct ctf *ctf, struct ctf_stream *stream)
 		if (status < 0) {
 			char *reason = take_reason();
 
-			complain(
-				"the stream %s is damaged: %s\nWhat comes before the damage is kept.",
-				stream->name, reason);
+			pr_err("the stream %s is damaged: %s\nWhat comes before the damage is kept.",
+			       stream->name, reason);
 			ctf->is_damaged = true;
 			free(reason);
 		}
@@ -247,7 +246,7 @@ static bt_component_class_sink_consume_method_status consume(bt_self_component_s
 {
 	struct ctf *ctf =
 		bt_self_component_get_data(bt_self_component_sink_as_self_component(sink));
-	struct ctf_stream **heap = allocate(ctf->stream_count, sizeof(struct ctf_stream *));
+	struct ctf_stream **heap = xcalloc(ctf->stream_count, sizeof(struct ctf_stream *));
 	size_t count = 0;
 
 	for (size_t i = 0; i < ctf->stream_count; i++) {
@@ -302,7 +301,7 @@ static const bt_component_source *add_trace(struct ctf *ctf, const char *folder)
 
 	ctf_add_source(ctf, trial, folder, &reason);
 	bt_graph_put_ref(trial);
-	usable = reason ? ctf_salvage(ctf, folder) : format_text("%s", folder);
+	usable = reason ? ctf_salvage(ctf, folder) : xasprintf("%s", folder);
 	ctf->is_damaged |= reason != NULL;
 	free(reason);
 	reason = NULL;
@@ -321,8 +320,8 @@ static char *name_stream(const char *folder, const bt_port_output *port)
 
 	last = last ? last + 2 : name;
 	if (strchr(last, '/'))
-		return format_text("%s/%s", folder, strrchr(last, '/') + 1);
-	return format_text("%s/*_%s", folder, last);
+		return xasprintf("%s/%s", folder, strrchr(last, '/') + 1);
+	return xasprintf("%s/*_%s", folder, last);
 }
 
 int ctf_run(struct ctf *ctf)

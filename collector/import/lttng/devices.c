@@ -173,15 +173,17 @@ static bool convert_fault(struct lttng *lttng, enum rs_type type)
 {
 	enum { IS_WRITE = 0x2, IS_FETCH = 0x10 };
 	const uint32_t code = word_in(lttng, "error_code");
-	struct remark *remark = lttng_remark(lttng, MARK_INSTANT, text_of(words[WORD_PAGE_FAULT]));
+	struct track_event *te = lttng_track_event(lttng, TE_INSTANT,
+						   text_of(static_strings[STR_PAGE_FAULT]));
 
-	remark_add(remark, (struct note){ .name = label_of_word(WORD_ACCESS),
-					  .kind = NOTE_TEXT,
-					  .value = label_of_word(code & IS_FETCH ? WORD_EXECUTE :
-								 code & IS_WRITE ? WORD_WRITE :
-										   WORD_READ) });
+	track_event_add(te,
+			(struct annotation){ .name = static_string(STR_ACCESS),
+					     .kind = VALUE_STRING,
+					     .value = static_string(code & IS_FETCH ? STR_EXECUTE :
+								    code & IS_WRITE ? STR_WRITE :
+										      STR_READ) });
 	return lttng_meet_thread(lttng) &&
-	       writer_add_remark(lttng->writer, &lttng->event, PLACE_THREAD, remark);
+	       writer_add_track_event(lttng->writer, &lttng->event, PLACE_THREAD, te);
 }
 
 static bool convert_work(struct lttng *lttng, enum rs_type type)

@@ -26,7 +26,7 @@ struct recipe {
 	uint32_t traced_pid;
 	char traced_name[RS_COMM_SIZE];
 	const char *full_name;
-	enum mark_type type;
+	enum te_type type;
 	struct text name;
 };
 
@@ -61,19 +61,19 @@ bool lttng_emit(struct lttng *lttng, enum rs_type type, const void *fields)
 	return lttng_emit_text(lttng, type, fields, "");
 }
 
-struct remark *lttng_remark(struct lttng *lttng, enum mark_type type, struct text name)
+struct track_event *lttng_track_event(struct lttng *lttng, enum te_type type, struct text name)
 {
 	static const char *const identity[] = { "tid", "vtid", "pid", "vpid", "procname", NULL };
 	const bool is_qt = lttng->name[0] == 'q' && lttng->name[1] == 't';
 
-	remark_init(&lttng->remark, type, name);
+	track_event_init(&lttng->te, type, name);
 	lttng->texts.used = 0;
-	payload_add_notes(&lttng->remark, &lttng->texts, lttng->payload,
-			  identity + ARRAY_SIZE(identity) - 1, is_qt);
+	payload_add_annotations(&lttng->te, &lttng->texts, lttng->payload,
+				identity + ARRAY_SIZE(identity) - 1, is_qt);
 	for (size_t i = 0; i < ARRAY_SIZE(lttng->contexts); i++)
-		payload_add_notes(&lttng->remark, &lttng->texts, lttng->contexts[i], identity,
-				  false);
-	return &lttng->remark;
+		payload_add_annotations(&lttng->te, &lttng->texts, lttng->contexts[i], identity,
+					false);
+	return &lttng->te;
 }
 
 static const struct conversion *conversion_for(const char *name)
@@ -254,18 +254,18 @@ static const struct recipe *recipe_for(struct importer *importer, const bt_event
 		  text_of_value(in_environment(trace, "procname")), SIZE_MAX);
 	recipe->full_name = name ? name : "event";
 	recipe->name = text_of(recipe->full_name);
-	recipe->type = MARK_INSTANT;
+	recipe->type = TE_INSTANT;
 	for (size_t i = 0;
-	     !recipe->is_kernel && recipe->type == MARK_INSTANT && i < ARRAY_SIZE(suffixes); i++) {
+	     !recipe->is_kernel && recipe->type == TE_INSTANT && i < ARRAY_SIZE(suffixes); i++) {
 		const size_t size = recipe->name.size - MIN(strlen(suffixes[i]), recipe->name.size);
-		char *other = format_text("\"%.*s%s\"", (int)size, recipe->full_name,
-					  suffixes[i ^ 1]);
+		char *other = xasprintf("\"%.*s%s\"", (int)size, recipe->full_name,
+					suffixes[i ^ 1]);
 
 		/* Without its other half in the recording, it is no pair's. */
 		if (size && !strcmp(recipe->full_name + size, suffixes[i]) &&
 		    strstr(importer->ctf.metadata, other)) {
 			recipe->name.size = size;
-			recipe->type = i % 2 ? MARK_END : MARK_BEGIN;
+			recipe->type = i % 2 ? TE_SLICE_END : TE_SLICE_BEGIN;
 		}
 		free(other);
 	}
@@ -275,16 +275,16 @@ static const struct recipe *recipe_for(struct importer *importer, const bt_event
 static void add_unconverted(struct importer *importer, const struct recipe *recipe)
 {
 	struct lttng *lttng = &importer->lttng;
-	struct remark *remark;
+	struct track_event *te;
 
 	if (!recipe->is_kernel)
 		lttng_meet_thread(lttng);
-	remark = lttng_remark(lttng, recipe->type, recipe->name);
-	remark->category = recipe->is_kernel ? WORD_KERNEL : WORD_USER;
+	te = lttng_track_event(lttng, recipe->type, recipe->name);
+	te->category = recipe->is_kernel ? STR_KERNEL : STR_USER;
 	if (recipe->is_kernel && lttng->knows_thread)
-		remark_add_number(remark, WORD_CURRENT_TID, lttng->event.tid);
-	writer_add_remark(lttng->writer, &lttng->event,
-			  recipe->is_kernel ? PLACE_KERNEL : PLACE_USER, remark);
+		track_event_add_int(te, STR_CURRENT_TID, lttng->event.tid);
+	writer_add_track_event(lttng->writer, &lttng->event,
+			       recipe->is_kernel ? PLACE_KERNEL : PLACE_USER, te);
 	importer->instants += recipe->is_kernel;
 	importer->user_events += !recipe->is_kernel;
 }
@@ -420,7 +420,7 @@ static void destroy(struct importer *importer)
 
 int import_lttng(const char *folder, struct destination *destination)
 {
-	struct importer *importer = allocate(1, sizeof(*importer));
+	struct importer *importer = xcalloc(1, sizeof(*importer));
 	int result = ctf_open(&importer->ctf, folder);
 
 	importer->destination = destination;

@@ -54,7 +54,7 @@ struct lttng {
 	const bt_field *payload;
 	const bt_field *contexts[2];
 	struct note_texts texts;
-	struct remark remark;
+	struct track_event te;
 };
 
 /* Returns false if the event has not been shown in full, and so must be an instant too. */
@@ -84,7 +84,7 @@ bool lttng_emit(struct lttng *lttng, enum rs_type type, const void *fields);
 bool lttng_emit_text(struct lttng *lttng, enum rs_type type, const void *fields, const char *text);
 
 /* Starts the remark, with the event's fields and contexts as its notes. */
-struct remark *lttng_remark(struct lttng *lttng, enum mark_type type, struct text name);
+struct track_event *lttng_track_event(struct lttng *lttng, enum te_type type, struct text name);
 
 struct lttng_task *lttng_task(struct lttng *lttng, uint32_t tid);
 void lttng_forget_task(struct lttng *lttng, uint32_t tid);

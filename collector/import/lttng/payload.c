@@ -92,25 +92,26 @@ static uint64_t member_count(const bt_field *structure)
 }
 
 /* Returns false for what has parts. */
-static bool take_plain(struct note *note, const bt_field *field)
+static bool take_plain(struct annotation *annotation, const bt_field *field)
 {
 	if (is_kind(field, BT_FIELD_CLASS_TYPE_INTEGER)) {
-		note->number = number_of(field);
-		note->kind = note->number < 0 &&
-					     !is_kind(field, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER) ?
-				     NOTE_UNSIGNED :
-				     NOTE_NUMBER;
+		annotation->number = number_of(field);
+		annotation->kind = annotation->number < 0 &&
+						   !is_kind(field,
+							    BT_FIELD_CLASS_TYPE_SIGNED_INTEGER) ?
+					   VALUE_UINT :
+					   VALUE_INT;
 	} else if (is_kind(field, BT_FIELD_CLASS_TYPE_STRING)) {
-		note->kind = NOTE_TEXT;
-		note->value.text = text_of(bt_field_string_get_value(field));
+		annotation->kind = VALUE_STRING;
+		annotation->value.text = text_of(bt_field_string_get_value(field));
 	} else if (is_kind(field, BT_FIELD_CLASS_TYPE_REAL)) {
-		note->kind = NOTE_REAL;
-		note->real = is_kind(field, BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL) ?
-				     bt_field_real_single_precision_get_value(field) :
-				     bt_field_real_double_precision_get_value(field);
+		annotation->kind = VALUE_DOUBLE;
+		annotation->real = is_kind(field, BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL) ?
+					   bt_field_real_single_precision_get_value(field) :
+					   bt_field_real_double_precision_get_value(field);
 	} else if (is_kind(field, BT_FIELD_CLASS_TYPE_BOOL)) {
-		note->kind = NOTE_FLAG;
-		note->number = bt_field_bool_get_value(field);
+		annotation->kind = VALUE_BOOL;
+		annotation->number = bt_field_bool_get_value(field);
 	} else {
 		return false;
 	}
@@ -120,16 +121,17 @@ static bool take_plain(struct note *note, const bt_field *field)
 static void render(struct rendering *to, const bt_field *field, unsigned int depth)
 {
 	const bool is_array = is_kind(field = chosen(field), BT_FIELD_CLASS_TYPE_ARRAY);
-	struct note note = { 0 };
+	struct annotation annotation = { 0 };
 	uint64_t count;
 
-	if (take_plain(&note, field)) {
-		if (note.kind == NOTE_TEXT)
-			put(to, "\"%s\"", note.value.text.start);
-		else if (note.kind == NOTE_REAL)
-			put(to, "%.15g", note.real);
+	if (take_plain(&annotation, field)) {
+		if (annotation.kind == VALUE_STRING)
+			put(to, "\"%s\"", annotation.value.text.start);
+		else if (annotation.kind == VALUE_DOUBLE)
+			put(to, "%.15g", annotation.real);
 		else
-			put(to, note.kind == NOTE_UNSIGNED ? "%" PRIu64 : "%" PRId64, note.number);
+			put(to, annotation.kind == VALUE_UINT ? "%" PRIu64 : "%" PRId64,
+			    annotation.number);
 		return;
 	}
 	if ((!is_array && !is_kind(field, BT_FIELD_CLASS_TYPE_STRUCTURE)) || depth == MAX_NESTING) {
@@ -217,21 +219,21 @@ static bool is_left_out(const char *name, const char *const *left_out)
 	       !strcmp(name + size - strlen("_length"), "_length");
 }
 
-void payload_add_notes(struct remark *remark, struct note_texts *texts, const bt_field *structure,
-		       const char *const *left_out, bool is_qt)
+void payload_add_annotations(struct track_event *te, struct note_texts *texts,
+			     const bt_field *structure, const char *const *left_out, bool is_qt)
 {
 	for (uint64_t i = 0, count = member_count(structure); i < count; i++) {
 		const bt_field *field =
 			chosen(bt_field_structure_borrow_member_field_by_index_const(structure, i));
-		struct note note = { .name.text = text_of(member_name(structure, i)) };
+		struct annotation annotation = { .name.text = text_of(member_name(structure, i)) };
 
-		if (is_left_out(note.name.text.start, left_out))
+		if (is_left_out(annotation.name.text.start, left_out))
 			continue;
-		if (!take_plain(&note, field)) {
-			note.kind = NOTE_TEXT;
-			note.value.text = render_parts(texts, field, is_qt);
+		if (!take_plain(&annotation, field)) {
+			annotation.kind = VALUE_STRING;
+			annotation.value.text = render_parts(texts, field, is_qt);
 		}
-		remark_add(remark, note);
+		track_event_add(te, annotation);
 	}
 }
 #endif

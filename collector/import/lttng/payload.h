@@ -21,7 +21,7 @@ struct note_texts {
 };
 
 /* Leaves out the members with these names, which end with NULL. Qt's strings are arrays of UTF-16. */
-void payload_add_notes(struct remark *remark, struct note_texts *texts, const bt_field *structure,
-		       const char *const *left_out, bool is_qt);
+void payload_add_annotations(struct track_event *te, struct note_texts *texts,
+			     const bt_field *structure, const char *const *left_out, bool is_qt);
 
 #endif

@@ -101,20 +101,19 @@ static off_t copy_sound_start(const struct ctf *ctf, const char *folder, const c
 static void save_stream(const struct ctf *ctf, const char *folder, const char *name,
 			const char *trial, const char *saved)
 {
-	char *shown = format_text("%s/%s", folder, name), *from = realpath(shown, NULL);
-	char *alone = format_text("%s/%s", trial, name), *kept = format_text("%s/%s", saved, name);
+	char *shown = xasprintf("%s/%s", folder, name), *from = realpath(shown, NULL);
+	char *alone = xasprintf("%s/%s", trial, name), *kept = xasprintf("%s/%s", saved, name);
 	struct stat status;
 
 	if (from && !stat(from, &status) && S_ISREG(status.st_mode) && !symlink(from, alone)) {
 		if (!opens(ctf, trial)) {
 			unlink(alone);
-			complain(
-				"the stream %s is damaged or cut short.\nIts first %s of %s are kept.",
-				shown,
-				format_size((uint64_t)copy_sound_start(ctf, trial, from, alone,
-								       status.st_size))
-					.text,
-				format_size((uint64_t)status.st_size).text);
+			pr_err("the stream %s is damaged or cut short.\nIts first %s of %s are kept.",
+			       shown,
+			       format_size((uint64_t)copy_sound_start(ctf, trial, from, alone,
+								      status.st_size))
+				       .text,
+			       format_size((uint64_t)status.st_size).text);
 		}
 		rename(alone, kept);
 	}
@@ -126,13 +125,13 @@ static void save_stream(const struct ctf *ctf, const char *folder, const char *n
 
 static char *make_folder(const struct ctf *ctf, const char *trace)
 {
-	char *folder = format_text("%s/XXXXXX", ctf->scratch),
-	     *metadata = format_text("%s/metadata", trace);
+	char *folder = xasprintf("%s/XXXXXX", ctf->scratch),
+	     *metadata = xasprintf("%s/metadata", trace);
 	char *from = realpath(metadata, NULL),
-	     *to = mkdtemp(folder) ? format_text("%s/metadata", folder) : NULL;
+	     *to = mkdtemp(folder) ? xasprintf("%s/metadata", folder) : NULL;
 
 	if (!from || !to || symlink(from, to))
-		warn("cannot work in %s. Set TMPDIR to a folder with room.", ctf->scratch);
+		pr_warn("cannot work in %s. Set TMPDIR to a folder with room.", ctf->scratch);
 	free(metadata);
 	free(from);
 	free(to);
@@ -147,15 +146,14 @@ char *ctf_salvage(struct ctf *ctf, const char *folder)
 	DIR *entries;
 
 	if (!ctf->scratch) {
-		ctf->scratch = format_text("%s/ringside-XXXXXX",
-					   temporary && *temporary ? temporary : "/tmp");
+		ctf->scratch = xasprintf("%s/ringside-XXXXXX",
+					 temporary && *temporary ? temporary : "/tmp");
 		if (!mkdtemp(ctf->scratch))
 			ctf->scratch[0] = '\0';
 	}
 	if (!ctf->scratch[0]) {
-		complain(
-			"%s is damaged, and there is nowhere to mend it.\nSet TMPDIR to a folder with room.",
-			folder);
+		pr_err("%s is damaged, and there is nowhere to mend it.\nSet TMPDIR to a folder with room.",
+		       folder);
 		return NULL;
 	}
 	trial = make_folder(ctf, folder);
@@ -170,10 +168,9 @@ char *ctf_salvage(struct ctf *ctf, const char *folder)
 	if (!reason)
 		reason = try_to_open(ctf, saved);
 	if (reason) {
-		complain(
-			"cannot read %s/metadata, and so none of that trace: %s\n"
-			"It is damaged; or it is CTF 2, from LTTng 2.15 or later, which needs libbabeltrace2 2.1.",
-			folder, reason);
+		pr_err("cannot read %s/metadata, and so none of that trace: %s\n"
+		       "It is damaged; or it is CTF 2, from LTTng 2.15 or later, which needs libbabeltrace2 2.1.",
+		       folder, reason);
 		free(saved);
 		saved = NULL;
 	}

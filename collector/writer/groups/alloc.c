@@ -6,16 +6,16 @@
 #include "writer/groups.h"
 
 static const struct {
-	enum word name;
+	enum str_id name;
 	enum pool pool;
 	enum rs_type release;
 } kinds[RS_TYPES] = {
-	[RS_KMALLOC] = { WORD_KMALLOC, POOL_SLAB, RS_KFREE },
-	[RS_KFREE] = { WORD_KFREE, POOL_SLAB, RS_KFREE },
-	[RS_CACHE_ALLOC] = { WORD_CACHE_ALLOC, POOL_SLAB, RS_CACHE_FREE },
-	[RS_CACHE_FREE] = { WORD_CACHE_FREE, POOL_SLAB, RS_CACHE_FREE },
-	[RS_PAGE_ALLOC] = { WORD_PAGE_ALLOC, POOL_PAGES, RS_PAGE_FREE },
-	[RS_PAGE_FREE] = { WORD_PAGE_FREE, POOL_PAGES, RS_PAGE_FREE },
+	[RS_KMALLOC] = { STR_KMALLOC, POOL_SLAB, RS_KFREE },
+	[RS_KFREE] = { STR_KFREE, POOL_SLAB, RS_KFREE },
+	[RS_CACHE_ALLOC] = { STR_CACHE_ALLOC, POOL_SLAB, RS_CACHE_FREE },
+	[RS_CACHE_FREE] = { STR_CACHE_FREE, POOL_SLAB, RS_CACHE_FREE },
+	[RS_PAGE_ALLOC] = { STR_PAGE_ALLOC, POOL_PAGES, RS_PAGE_FREE },
+	[RS_PAGE_FREE] = { STR_PAGE_FREE, POOL_PAGES, RS_PAGE_FREE },
 };
 
 /* What an interrupt allocates is not the doing of the thread that it interrupted. */
@@ -36,23 +36,23 @@ static uint64_t find_track(struct writer *writer, struct cpu *cpu, const struct 
 static NOINLINE void encode_object(const struct writer *writer, struct object_note *note,
 				   uint64_t object)
 {
-	struct mark mark = { .next = note->bytes };
+	struct te_builder builder = { .next = note->bytes };
 
-	mark_number(&mark, WORD_OBJECT,
-		    (int64_t)allocations_opaque_id(&writer->allocations, object));
+	te_int(&builder, STR_OBJECT, (int64_t)allocations_opaque_id(&writer->allocations, object));
 	note->object = object;
-	note->size = (uint8_t)(mark.next - note->bytes);
+	note->size = (uint8_t)(builder.next - note->bytes);
 }
 
-static ALWAYS_INLINE void mark_object(struct mark *mark, struct writer *writer, uint64_t object)
+static ALWAYS_INLINE void mark_object(struct te_builder *builder, struct writer *writer,
+				      uint64_t object)
 {
 	struct object_note *note =
 		&writer->object_notes[object * HASH_MULTIPLIER >> (64 - OBJECT_NOTE_BITS)];
 
 	if (note->object != object || !note->size)
 		encode_object(writer, note, object);
-	memcpy(mark->next, note->bytes, sizeof(note->bytes));
-	mark->next += note->size;
+	memcpy(builder->next, note->bytes, sizeof(note->bytes));
+	builder->next += note->size;
 }
 
 static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
@@ -65,20 +65,20 @@ static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
 					       functions_caller(&writer->functions, what->site)) :
 			0;
 	uint64_t track = tasks_get(&writer->tasks, event->tid)->track;
-	struct mark mark;
+	struct te_builder builder;
 
 	if (unlikely(!track || what->irq_context))
 		track = find_track(writer, cpu, event, what->irq_context);
-	mark = mark_open(&writer->output, SEQUENCE_RECORDED, event->time, track, MARK_INSTANT,
-			 kinds[event->type].name);
+	builder = te_open(&writer->output, SEQUENCE_RECORDED, event->time, track, TE_INSTANT,
+			  kinds[event->type].name);
 	if (site)
-		mark_interned(&mark, WORD_CALL_SITE, site);
+		te_interned(&builder, STR_CALL_SITE, site);
 	if (stack)
-		mark_interned(&mark, WORD_STACK, stack);
+		te_interned(&builder, STR_STACK, stack);
 	if (what->bytes)
-		mark_number(&mark, WORD_BYTES, what->bytes);
-	mark_object(&mark, writer, what->object);
-	mark_end(&mark);
+		te_int(&builder, STR_BYTES, what->bytes);
+	mark_object(&builder, writer, what->object);
+	te_close(&builder);
 }
 
 static COLD void add_counter(struct writer *writer, enum pool pool, uint64_t time)

@@ -34,16 +34,16 @@ struct flag_texts {
 };
 
 static const struct {
-	enum word name;
+	enum str_id name;
 	char letter;
 } ops[RS_OPS] = {
-	[RS_OP_OTHER] = { WORD_OTHER, 'N' },
-	[RS_OP_READ] = { WORD_READ, 'R' },
-	[RS_OP_WRITE] = { WORD_WRITE, 'W' },
-	[RS_OP_FLUSH] = { WORD_FLUSH, 'F' },
-	[RS_OP_DISCARD] = { WORD_DISCARD, 'D' },
-	[RS_OP_SECURE_ERASE] = { WORD_SECURE_ERASE, 'E' },
-	[RS_OP_WRITE_ZEROES] = { WORD_WRITE_ZEROES, 'Z' },
+	[RS_OP_OTHER] = { STR_OTHER, 'N' },
+	[RS_OP_READ] = { STR_READ, 'R' },
+	[RS_OP_WRITE] = { STR_WRITE, 'W' },
+	[RS_OP_FLUSH] = { STR_FLUSH, 'F' },
+	[RS_OP_DISCARD] = { STR_DISCARD, 'D' },
+	[RS_OP_SECURE_ERASE] = { STR_SECURE_ERASE, 'E' },
+	[RS_OP_WRITE_ZEROES] = { STR_WRITE_ZEROES, 'Z' },
 };
 
 static const struct {
@@ -128,7 +128,7 @@ static inline struct disk *disk_of(struct writer *writer, const struct event *ev
 static COLD struct disk_tracks *add_tracks(struct writer *writer, struct disk *disk, uint64_t time)
 {
 	static const char *const directions[DIRECTIONS] = { "read", "write" };
-	struct disk_tracks *tracks = allocate(1, sizeof(*tracks));
+	struct disk_tracks *tracks = xcalloc(1, sizeof(*tracks));
 
 	disk->tracks = tracks;
 	tracks->group = tracks_add(&writer->tracks, time, 0, "Disk %s", disk->name);
@@ -184,28 +184,28 @@ static void begin_slice(struct writer *writer, const struct event *event, struct
 	const struct submission *submission = &request->submission;
 	const struct rs_request *described = event->request;
 	struct disk_tracks *tracks = tracks_of(writer, request->disk, event->time);
-	const enum word op = ops[op_of(described)].name;
+	const enum str_id op = ops[op_of(described)].name;
 	const struct flag_texts *texts = flags_of(described);
-	struct mark mark;
+	struct te_builder builder;
 
 	request->track = lanes_take(&tracks->lanes, &writer->tracks, event->time, tracks->group,
 				    (struct text){ tracks->lane_name, sizeof(tracks->lane_name) });
-	mark = mark_open(&writer->output, SEQUENCE_DERIVED, event->time, request->track, MARK_BEGIN,
-			 op);
-	mark_interned(&mark, WORD_OP, op);
-	mark_number(&mark, WORD_SECTOR,
-		    described->sector == UINT64_MAX ? 0 : (int64_t)described->sector);
-	mark_number(&mark, WORD_BYTES, described->bytes);
+	builder = te_open(&writer->output, SEQUENCE_DERIVED, event->time, request->track,
+			  TE_SLICE_BEGIN, op);
+	te_interned(&builder, STR_OP, op);
+	te_int(&builder, STR_SECTOR,
+	       described->sector == UINT64_MAX ? 0 : (int64_t)described->sector);
+	te_int(&builder, STR_BYTES, described->bytes);
 	if (texts->list_size)
-		mark_short_text(&mark, WORD_FLAGS, texts->list, texts->list_size,
+		te_short_string(&builder, STR_FLAGS, texts->list, texts->list_size,
 				sizeof(texts->list));
-	mark_short_text(&mark, WORD_THREAD, submission->name, submission->name_size,
+	te_short_string(&builder, STR_THREAD, submission->name, submission->name_size,
 			sizeof(submission->name));
-	mark_number(&mark, WORD_TID, submission->tid);
-	mark_number(&mark, WORD_PID, submission->pid);
-	mark_number(&mark, WORD_QUEUED_NS, (int64_t)(event->time - submission->time));
-	mark_counter(&mark, &tracks->depth, request->disk->depth);
-	mark_end(&mark);
+	te_int(&builder, STR_TID, submission->tid);
+	te_int(&builder, STR_PID, submission->pid);
+	te_int(&builder, STR_QUEUED_NS, (int64_t)(event->time - submission->time));
+	te_counter(&builder, &tracks->depth, request->disk->depth);
+	te_close(&builder);
 }
 
 /* Forgets the request, and ends its slice if it has one. */
@@ -216,17 +216,17 @@ static void end_request(struct writer *writer, struct request *request, uint64_t
 	request_leave_driver(request);
 	if (disk) {
 		struct disk_tracks *tracks = disk->tracks;
-		struct mark mark = mark_open(&writer->output, SEQUENCE_DERIVED, time,
-					     request->track, MARK_END, WORD_NONE);
+		struct te_builder builder = te_open(&writer->output, SEQUENCE_DERIVED, time,
+						    request->track, TE_SLICE_END, STR_NONE);
 
 		if (request->requeues)
-			mark_number(&mark, WORD_REQUEUES, request->requeues);
+			te_int(&builder, STR_REQUEUES, request->requeues);
 		if (request->error)
-			mark_number(&mark, WORD_ERROR, request->error);
+			te_int(&builder, STR_ERROR, request->error);
 		if (is_cut)
-			mark_flag(&mark, WORD_CUT);
-		mark_counter(&mark, &tracks->depth, disk->depth);
-		mark_end(&mark);
+			te_flag(&builder, STR_CUT);
+		te_counter(&builder, &tracks->depth, disk->depth);
+		te_close(&builder);
 		lanes_give_back(&tracks->lanes, request->track);
 	}
 	*request = (struct request){ 0 };

@@ -33,32 +33,32 @@ void write_fault_begin(struct writer *writer, struct cpu *cpu, const struct even
 }
 
 static void write_fault(struct writer *writer, const struct activity *activity, uint64_t time,
-			enum mark_type type, enum word name)
+			enum te_type type, enum str_id name)
 {
-	static const enum word accesses[RS_ACCESSES] = {
-		[RS_ACCESS_READ] = WORD_READ,
-		[RS_ACCESS_WRITE] = WORD_WRITE,
-		[RS_ACCESS_EXECUTE] = WORD_EXECUTE,
+	static const enum str_id accesses[RS_ACCESSES] = {
+		[RS_ACCESS_READ] = STR_READ,
+		[RS_ACCESS_WRITE] = STR_WRITE,
+		[RS_ACCESS_EXECUTE] = STR_EXECUTE,
 	};
 	const struct rs_fault *fault = &activity->fault;
 	const uint32_t path = activity->mapped.size ?
 				      tracks_intern(&writer->tracks, time, INTERNED_VALUE,
 						    held_text(&activity->mapped)) :
 				      0;
-	struct mark mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, time,
-				      activity->stack.track, type, name);
+	struct te_builder builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, time,
+					     activity->stack.track, type, name);
 
 	/* Not as a pointer: in a browser, Perfetto keeps only 32 bits of one. */
-	mark_number(&mark, WORD_ADDRESS, (int64_t)fault->address);
+	te_int(&builder, STR_ADDRESS, (int64_t)fault->address);
 	if (fault->access < RS_ACCESSES && accesses[fault->access])
-		mark_interned(&mark, WORD_ACCESS, accesses[fault->access]);
+		te_interned(&builder, STR_ACCESS, accesses[fault->access]);
 	if (path) {
-		mark_interned(&mark, WORD_PATH, path);
-		mark_number(&mark, WORD_OFFSET, (int64_t)fault->offset);
+		te_interned(&builder, STR_PATH, path);
+		te_int(&builder, STR_OFFSET, (int64_t)fault->offset);
 	}
 	if (!fault->has_mapping)
-		mark_flag(&mark, WORD_MAPPING_UNKNOWN);
-	mark_end(&mark);
+		te_flag(&builder, STR_MAPPING_UNKNOWN);
+	te_close(&builder);
 }
 
 /* As a fault ends, ARM's kernels may give only its page. */
@@ -80,11 +80,12 @@ void write_fault_end(struct writer *writer, struct cpu *cpu, const struct event 
 		hold_mapping(activity, event);
 
 	if (!event->fault->is_major) {
-		write_fault(writer, activity, activity->fault_time, MARK_INSTANT, WORD_MINOR_FAULT);
+		write_fault(writer, activity, activity->fault_time, TE_INSTANT, STR_MINOR_FAULT);
 	} else if (writer->gaps[RS_TIER_BULK]) {
-		write_fault(writer, activity, activity->fault_time, MARK_INSTANT, WORD_MAJOR_FAULT);
+		write_fault(writer, activity, activity->fault_time, TE_INSTANT, STR_MAJOR_FAULT);
 	} else {
-		write_fault(writer, activity, activity->fault_time, MARK_BEGIN, WORD_MAJOR_FAULT);
+		write_fault(writer, activity, activity->fault_time, TE_SLICE_BEGIN,
+			    STR_MAJOR_FAULT);
 		mark_close(&writer->tracks, event->time, activity->stack.track);
 	}
 	activity->fault_time = 0;

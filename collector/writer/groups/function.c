@@ -46,17 +46,17 @@ void write_call(struct writer *writer, struct cpu *cpu, const struct event *even
 {
 	const struct rs_call *call = event->call;
 	const struct probed_function *function = function_of(writer, call->probe);
-	struct slice_stack *stack = stack_in_use(writer, cpu, event, call->irq_context);
+	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, call->irq_context);
 	const int earlier = function ? first_left(writer, stack, call) : -1;
 	const uint32_t frames = stack_of(writer, cpu, event, RS_STACK_PROBE, call->irq_context);
 	struct tracks *tracks = &writer->tracks;
 	uint32_t name, caller;
-	struct mark mark;
+	struct te_builder builder;
 
 	if (!function)
 		return;
 	count_missed(writer, stack, earlier);
-	stack_cut(writer, stack, event->time, earlier);
+	slice_stack_cut(writer, stack, event->time, earlier);
 	writer->totals.missed_returns += stack->depth == MAX_OPEN_SLICES;
 
 	name = tracks_intern_once(tracks, event->time, INTERNED_NAME, function->name,
@@ -67,30 +67,30 @@ void write_call(struct writer *writer, struct cpu *cpu, const struct event *even
 			       function->is_in_kernel ? 0 :
 							tasks_get(&writer->tasks, event->tid)->tgid,
 			       call->caller));
-	mark = call->has_return ?
-		       stack_begin(writer, stack, event, key_of(call->id, call->probe), name) :
-		       mark_begin(tracks, SEQUENCE_RECORDED, event->time, stack->track,
-				  MARK_INSTANT, name);
-	mark_category(&mark, WORD_PROBE);
+	builder = call->has_return ? slice_stack_begin(writer, stack, event,
+						       key_of(call->id, call->probe), name) :
+				     te_begin(tracks, SEQUENCE_RECORDED, event->time, stack->track,
+					      TE_INSTANT, name);
+	te_category(&builder, STR_PROBE);
 	for (size_t i = 0; i < ARRAY_SIZE(call->args); i++)
-		mark_number(&mark, WORD_ARG0 + i, (int64_t)call->args[i]);
-	mark_interned(&mark, WORD_CALLER, caller);
+		te_int(&builder, STR_ARG0 + i, (int64_t)call->args[i]);
+	te_interned(&builder, STR_CALLER, caller);
 	if (frames)
-		mark_interned(&mark, WORD_STACK, frames);
-	mark_end(&mark);
+		te_interned(&builder, STR_STACK, frames);
+	te_close(&builder);
 }
 
 void write_return(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_return *returned = event->returned;
-	struct slice_stack *stack = stack_in_use(writer, cpu, event, returned->irq_context);
-	const int place = stack_find(stack, RS_CALL, key_of(returned->id, returned->probe));
-	struct mark mark;
+	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, returned->irq_context);
+	const int place = slice_stack_find(stack, RS_CALL, key_of(returned->id, returned->probe));
+	struct te_builder builder;
 
 	if (place < 0)
 		return;
 	count_missed(writer, stack, place + 1);
-	mark = stack_end(writer, stack, event->time, place);
-	mark_number(&mark, WORD_RET, returned->result);
-	mark_end(&mark);
+	builder = slice_stack_end(writer, stack, event->time, place);
+	te_int(&builder, STR_RET, returned->result);
+	te_close(&builder);
 }

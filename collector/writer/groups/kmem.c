@@ -90,25 +90,25 @@ void write_rss(struct writer *writer, struct cpu *cpu, const struct event *event
 
 void write_reclaim_begin(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct slice_stack *stack = stack_in_use(writer, cpu, event, false);
-	struct mark mark = stack_begin(writer, stack, event, 0, WORD_RECLAIM);
+	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, false);
+	struct te_builder builder = slice_stack_begin(writer, stack, event, 0, STR_RECLAIM);
 
-	mark_number(&mark, WORD_ORDER, event->reclaim_begin->order);
-	mark_number(&mark, WORD_GFP_FLAGS, event->reclaim_begin->gfp);
-	mark_end(&mark);
+	te_int(&builder, STR_ORDER, event->reclaim_begin->order);
+	te_int(&builder, STR_GFP_FLAGS, event->reclaim_begin->gfp);
+	te_close(&builder);
 }
 
 void write_reclaim_end(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct slice_stack *stack = stack_in_use(writer, cpu, event, false);
-	const int place = stack_find(stack, RS_RECLAIM_BEGIN, 0);
-	struct mark mark;
+	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, false);
+	const int place = slice_stack_find(stack, RS_RECLAIM_BEGIN, 0);
+	struct te_builder builder;
 
 	if (place < 0)
 		return;
-	mark = stack_end(writer, stack, event->time, place);
-	mark_number(&mark, WORD_RECLAIMED, event->reclaim_end->pages);
-	mark_end(&mark);
+	builder = slice_stack_end(writer, stack, event->time, place);
+	te_int(&builder, STR_RECLAIMED, event->reclaim_end->pages);
+	te_close(&builder);
 }
 
 void write_oom_kill(struct writer *writer, struct cpu *cpu, const struct event *event)

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "writer/groups.h"
 
-static enum word kind_of(uint8_t kind)
+static enum str_id kind_of(uint8_t kind)
 {
 	if (kind & RS_LOCK_MUTEX)
-		return WORD_MUTEX;
+		return STR_MUTEX;
 	if (kind & RS_LOCK_PERCPU)
-		return WORD_PERCPU_RWSEM;
+		return STR_PERCPU_RWSEM;
 	if (kind & (RS_LOCK_READ | RS_LOCK_WRITE))
-		return kind & RS_LOCK_SPIN ? WORD_RWLOCK : WORD_RWSEM;
+		return kind & RS_LOCK_SPIN ? STR_RWLOCK : STR_RWSEM;
 	if (kind & RS_LOCK_RT)
-		return WORD_RT_MUTEX;
-	return kind & RS_LOCK_SPIN ? WORD_SPINLOCK : WORD_SEMAPHORE;
+		return STR_RT_MUTEX;
+	return kind & RS_LOCK_SPIN ? STR_SPINLOCK : STR_SEMAPHORE;
 }
 
 /* Returns 0 if there is no frame but the lock's own. */
@@ -32,40 +32,39 @@ static uint32_t intern_caller(struct writer *writer, const struct event *event)
 void write_lock_begin(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_contention *wait = event->contention;
-	struct slice_stack *stack = stack_in_use(writer, cpu, event, wait->irq_context);
+	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, wait->irq_context);
 	const uint32_t frames = stack_of(writer, cpu, event, RS_STACK_LOCK, wait->irq_context);
 	uint32_t caller;
-	struct mark mark;
+	struct te_builder builder;
 
 	/* A mutex begins again each time that it goes from spinning to sleeping. */
-	if (stack_find(stack, RS_LOCK_BEGIN, wait->lock) >= 0)
+	if (slice_stack_find(stack, RS_LOCK_BEGIN, wait->lock) >= 0)
 		return;
 	caller = intern_caller(writer, event);
-	mark = stack_begin(writer, stack, event, wait->lock, WORD_LOCK_WAIT);
-	mark_interned(&mark, WORD_KIND, kind_of(wait->kind));
+	builder = slice_stack_begin(writer, stack, event, wait->lock, STR_LOCK_WAIT);
+	te_interned(&builder, STR_KIND, kind_of(wait->kind));
 	if (wait->kind & (RS_LOCK_READ | RS_LOCK_WRITE))
-		mark_interned(&mark, WORD_ACCESS,
-			      wait->kind & RS_LOCK_READ ? WORD_READ : WORD_WRITE);
+		te_interned(&builder, STR_ACCESS, wait->kind & RS_LOCK_READ ? STR_READ : STR_WRITE);
 	if (caller)
-		mark_interned(&mark, WORD_CALLER, caller);
+		te_interned(&builder, STR_CALLER, caller);
 	if (frames)
-		mark_interned(&mark, WORD_STACK, frames);
-	mark_number(&mark, WORD_LOCK,
-		    (int64_t)allocations_opaque_id(&writer->allocations, wait->lock));
-	mark_end(&mark);
+		te_interned(&builder, STR_STACK, frames);
+	te_int(&builder, STR_LOCK,
+	       (int64_t)allocations_opaque_id(&writer->allocations, wait->lock));
+	te_close(&builder);
 }
 
 void write_lock_end(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_contention *wait = event->contention;
-	struct slice_stack *stack = stack_in_use(writer, cpu, event, wait->irq_context);
-	const int place = stack_find(stack, RS_LOCK_BEGIN, wait->lock);
-	struct mark mark;
+	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, wait->irq_context);
+	const int place = slice_stack_find(stack, RS_LOCK_BEGIN, wait->lock);
+	struct te_builder builder;
 
 	if (place < 0)
 		return;
-	mark = stack_end(writer, stack, event->time, place);
+	builder = slice_stack_end(writer, stack, event->time, place);
 	if (wait->result)
-		mark_number(&mark, WORD_ERROR, wait->result);
-	mark_end(&mark);
+		te_int(&builder, STR_ERROR, wait->result);
+	te_close(&builder);
 }

@@ -29,7 +29,7 @@ struct marker_owner {
 
 static struct marker_owner *new_owner(uint64_t track)
 {
-	struct marker_owner *owner = allocate(1, sizeof(*owner));
+	struct marker_owner *owner = xcalloc(1, sizeof(*owner));
 
 	owner->track = track;
 	map_init(&owner->named);
@@ -77,7 +77,7 @@ static void *get_bounded(struct map *map, uint64_t key, size_t size)
 
 	if (!entry->key && map->count < MAX_MARKER_NAMES) {
 		entry = map_insert(map, key);
-		entry->pointer = allocate(1, size);
+		entry->pointer = xcalloc(1, size);
 	}
 	return entry->pointer;
 }
@@ -88,25 +88,25 @@ static struct named_track *named_track(struct marker_owner *owner, enum marker_k
 	return get_bounded(&owner->named, text_hash(name, kind), sizeof(struct named_track));
 }
 
-static struct mark begin_named(struct writer *writer, const struct event *event, uint64_t track,
-			       enum mark_type type, struct text name)
+static struct te_builder begin_named(struct writer *writer, const struct event *event,
+				     uint64_t track, enum te_type type, struct text name)
 {
 	const bool can_pair = !writer->gaps[rs_format(RS_MARKER).tier];
 	const uint32_t id = tracks_intern(&writer->tracks, event->time, INTERNED_NAME, name);
-	struct mark mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, track,
-				      can_pair ? type : MARK_INSTANT, id);
+	struct te_builder builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, track,
+					     can_pair ? type : TE_INSTANT, id);
 
-	mark_category(&mark, WORD_MARKER);
-	if (type == MARK_BEGIN && !can_pair)
-		mark_flag(&mark, WORD_CUT);
-	return mark;
+	te_category(&builder, STR_MARKER);
+	if (type == TE_SLICE_BEGIN && !can_pair)
+		te_flag(&builder, STR_CUT);
+	return builder;
 }
 
 static bool write_counter(struct writer *writer, const struct event *event,
 			  struct marker_owner *owner, const struct marker *marker)
 {
 	struct named_track *named = named_track(owner, MARKER_COUNTER, marker->name);
-	struct mark mark;
+	struct te_builder builder;
 
 	if (!named)
 		return false;
@@ -114,20 +114,20 @@ static bool write_counter(struct writer *writer, const struct event *event,
 		named->counter = counter_add(&writer->tracks, SEQUENCE_RECORDED, event->time,
 					     owner->track, UNIT_NONE, "%.*s",
 					     (int)marker->name.size, marker->name.start);
-	mark = mark_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, named->counter.track,
-			  MARK_COUNTER, WORD_NONE);
+	builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, named->counter.track,
+			   TE_COUNTER, STR_NONE);
 	if (marker->is_whole_number)
-		mark_count(&mark, marker->count);
+		te_counter_value(&builder, marker->count);
 	else
-		mark_real(&mark, marker->real);
-	mark_end(&mark);
+		te_double_counter_value(&builder, marker->real);
+	te_close(&builder);
 	return true;
 }
 
 static void end_async(struct writer *writer, uint64_t time, struct async_slice *slice, bool is_cut)
 {
 	if (is_cut)
-		mark_cut(&writer->tracks, time, slice->lane);
+		te_cut(&writer->tracks, time, slice->lane);
 	else
 		mark_close(&writer->tracks, time, slice->lane);
 	lanes_give_back(&slice->named->lanes, slice->lane);
@@ -141,7 +141,7 @@ static bool write_async(struct writer *writer, const struct event *event,
 	struct async_slice *slice = map_find(&owner->async_slices, key)->pointer;
 	const bool is_instant = marker->kind == MARKER_INSTANT;
 	struct named_track *named;
-	struct mark mark;
+	struct te_builder builder;
 	uint64_t lane;
 
 	if (slice && !is_instant) {
@@ -155,11 +155,11 @@ static bool write_async(struct writer *writer, const struct event *event,
 		return false;
 
 	lane = lanes_take(&named->lanes, &writer->tracks, event->time, owner->track, marker->name);
-	mark = begin_named(writer, event, lane, is_instant ? MARK_INSTANT : MARK_BEGIN,
-			   marker->name);
+	builder = begin_named(writer, event, lane, is_instant ? TE_INSTANT : TE_SLICE_BEGIN,
+			      marker->name);
 	if (!is_instant)
-		mark_number(&mark, WORD_ID, (int64_t)marker->id);
-	mark_end(&mark);
+		te_int(&builder, STR_ID, (int64_t)marker->id);
+	te_close(&builder);
 
 	if (is_instant || writer->gaps[rs_format(RS_MARKER).tier]) {
 		lanes_give_back(&named->lanes, lane);
@@ -177,7 +177,7 @@ static bool write_on_thread(struct writer *writer, const struct event *event,
 	struct task *task = tasks_get(&writer->tasks, event->tid);
 	struct activity *activity = activity_of(writer, event->time, task);
 	const bool is_instant = marker->kind == MARKER_INSTANT;
-	struct mark mark;
+	struct te_builder builder;
 
 	if (!activity)
 		return false;
@@ -195,13 +195,13 @@ static bool write_on_thread(struct writer *writer, const struct event *event,
 		activity->marker_track = tracks_add(&writer->tracks, event->time,
 						    activity->stack.track, "%s markers",
 						    task->name);
-	mark = begin_named(writer, event, activity->marker_track,
-			   is_instant ? MARK_INSTANT : MARK_BEGIN, marker->name);
+	builder = begin_named(writer, event, activity->marker_track,
+			      is_instant ? TE_INSTANT : TE_SLICE_BEGIN, marker->name);
 	if (marker->kind == MARKER_FLOW || marker->kind == MARKER_FLOW_LAST) {
-		mark_number(&mark, WORD_FLOW, (int64_t)marker->id);
-		mark_flow(&mark, marker->id, marker->kind == MARKER_FLOW_LAST);
+		te_int(&builder, STR_FLOW, (int64_t)marker->id);
+		te_flow(&builder, marker->id, marker->kind == MARKER_FLOW_LAST);
 	}
-	mark_end(&mark);
+	te_close(&builder);
 	return true;
 }
 
@@ -254,7 +254,7 @@ void marker_interrupt_thread(struct writer *writer, uint64_t time, struct task *
 	if (!activity)
 		return;
 	for (uint32_t open = MIN(activity->marker_depth, MAX_MARKER_DEPTH); open; open--)
-		mark_cut(&writer->tracks, time, activity->marker_track);
+		te_cut(&writer->tracks, time, activity->marker_track);
 	activity->marker_depth = 0;
 }
 

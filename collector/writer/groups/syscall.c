@@ -2,7 +2,7 @@
 /* Perfetto's own sys_enter cannot carry a path, and names the calls of one ABI only. */
 #include "writer/groups.h"
 
-static const enum word path_words[RS_OPERANDS] = { WORD_PATH, WORD_PATH2 };
+static const enum str_id path_words[RS_OPERANDS] = { STR_PATH, STR_PATH2 };
 
 static uint32_t intern_path(struct writer *writer, uint64_t time, struct text folder,
 			    struct text name)
@@ -13,11 +13,11 @@ static uint32_t intern_path(struct writer *writer, uint64_t time, struct text fo
 	return path.size ? tracks_intern(&writer->tracks, time, INTERNED_VALUE, path) : 0;
 }
 
-static ALWAYS_INLINE void mark_paths(struct mark *mark, const uint32_t paths[RS_OPERANDS])
+static ALWAYS_INLINE void mark_paths(struct te_builder *builder, const uint32_t paths[RS_OPERANDS])
 {
 	for (size_t i = 0; i < RS_OPERANDS; i++)
 		if (paths[i])
-			mark_interned(mark, path_words[i], paths[i]);
+			te_interned(builder, path_words[i], paths[i]);
 }
 
 static uint32_t intern_name(struct writer *writer, uint64_t time, uint16_t call)
@@ -39,12 +39,12 @@ void write_syscall_entry(struct writer *writer, struct cpu *cpu, const struct ev
 						tasks_get(&writer->tasks, event->tid));
 	uint32_t paths[RS_OPERANDS] = { 0 };
 	struct call_details details;
-	struct mark mark;
+	struct te_builder builder;
 
 	if (!activity)
 		return;
-	stack_cut(writer, &activity->stack, event->time,
-		  stack_find(&activity->stack, RS_SYSCALL_ENTRY, 0));
+	slice_stack_cut(writer, &activity->stack, event->time,
+			slice_stack_find(&activity->stack, RS_SYSCALL_ENTRY, 0));
 
 	syscall_details(&details, event);
 	activity->unread = 0;
@@ -60,12 +60,12 @@ void write_syscall_entry(struct writer *writer, struct cpu *cpu, const struct ev
 		}
 	}
 
-	mark = stack_begin(writer, &activity->stack, event, 0,
-			   intern_name(writer, event->time, event->syscall->call));
+	builder = slice_stack_begin(writer, &activity->stack, event, 0,
+				    intern_name(writer, event->time, event->syscall->call));
 	for (size_t i = 0; i < details.arg_count; i++)
-		mark_number(&mark, WORD_ARG0 + i, details.args[i]);
-	mark_paths(&mark, paths);
-	mark_end(&mark);
+		te_int(&builder, STR_ARG0 + i, details.args[i]);
+	mark_paths(&builder, paths);
+	te_close(&builder);
 }
 
 void write_syscall_names(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -81,10 +81,10 @@ void write_syscall_names(struct writer *writer, struct cpu *cpu, const struct ev
 static void end_call(struct writer *writer, uint64_t time, struct activity *activity,
 		     const int64_t *result)
 {
-	const int place = activity ? stack_find(&activity->stack, RS_SYSCALL_ENTRY, 0) : -1;
+	const int place = activity ? slice_stack_find(&activity->stack, RS_SYSCALL_ENTRY, 0) : -1;
 	const char *error = result ? errno_name(*result) : NULL;
 	uint32_t paths[RS_OPERANDS] = { 0 }, error_id = 0;
-	struct mark mark;
+	struct te_builder builder;
 
 	if (place < 0)
 		return;
@@ -95,13 +95,13 @@ static void end_call(struct writer *writer, uint64_t time, struct activity *acti
 	if (error)
 		error_id = tracks_intern(&writer->tracks, time, INTERNED_VALUE, text_of(error));
 
-	mark = stack_end(writer, &activity->stack, time, place);
-	mark_paths(&mark, paths);
+	builder = slice_stack_end(writer, &activity->stack, time, place);
+	mark_paths(&builder, paths);
 	if (result)
-		mark_number(&mark, WORD_RET, *result);
+		te_int(&builder, STR_RET, *result);
 	if (error)
-		mark_interned(&mark, WORD_ERRNO, error_id);
-	mark_end(&mark);
+		te_interned(&builder, STR_ERRNO, error_id);
+	te_close(&builder);
 }
 
 void write_syscall_exit(struct writer *writer, struct cpu *cpu, const struct event *event)

@@ -8,23 +8,23 @@ void write_trigger(struct writer *writer, struct cpu *cpu, const struct event *e
 	const struct task *task = tasks_find(&writer->tasks, event->trigger->tid);
 	struct tracks *tracks = &writer->tracks;
 	char name[RS_MAX_MARKER];
-	struct mark mark;
+	struct te_builder builder;
 
 	if (!writer->trigger_track)
 		writer->trigger_track = tracks_add(tracks, event->time,
 						   tracks_add(tracks, event->time, 0, "Triggers"),
 						   "Trigger fired");
 	snprintf(name, sizeof(name), "trigger %.*s", (int)event->text_size, event->text);
-	mark = mark_begin(tracks, SEQUENCE_RECORDED, event->time, writer->trigger_track,
-			  MARK_INSTANT,
-			  tracks_intern(tracks, event->time, INTERNED_NAME, text_of(name)));
-	mark_category(&mark, WORD_TRIGGER);
-	mark_number(&mark, WORD_CPU, cpu->number);
+	builder = te_begin(tracks, SEQUENCE_RECORDED, event->time, writer->trigger_track,
+			   TE_INSTANT,
+			   tracks_intern(tracks, event->time, INTERNED_NAME, text_of(name)));
+	te_category(&builder, STR_TRIGGER);
+	te_int(&builder, STR_CPU, cpu->number);
 	if (event->trigger->latency)
-		mark_number(&mark, WORD_LATENCY_NS, (int64_t)event->trigger->latency);
+		te_int(&builder, STR_LATENCY_NS, (int64_t)event->trigger->latency);
 	if (task) {
-		mark_text(&mark, WORD_THREAD, task->name);
-		mark_number(&mark, WORD_TID, task->tid);
+		te_string(&builder, STR_THREAD, task->name);
+		te_int(&builder, STR_TID, task->tid);
 	}
-	mark_end(&mark);
+	te_close(&builder);
 }

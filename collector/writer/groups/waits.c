@@ -30,14 +30,15 @@ static void write_reason(struct writer *writer, const struct task *task, struct 
 	bundle_end_message(bundle, wire_number(to, REASON_IO_WAIT, stack->is_for_io));
 }
 
-static void mark_waker(struct writer *writer, struct mark *mark, const struct event *waking)
+static void mark_waker(struct writer *writer, struct te_builder *builder,
+		       const struct event *waking)
 {
 	if (waking->waking->irq_context) {
-		mark_interned(mark, WORD_WAKER, WORD_INTERRUPT);
+		te_interned(builder, STR_WAKER, STR_INTERRUPT);
 		return;
 	}
-	mark_text(mark, WORD_WAKER, tasks_get(&writer->tasks, waking->tid)->name);
-	mark_number(mark, WORD_WAKER_TID, waking->tid);
+	te_string(builder, STR_WAKER, tasks_get(&writer->tasks, waking->tid)->name);
+	te_int(builder, STR_WAKER_TID, waking->tid);
 }
 
 static void write_wait(struct writer *writer, struct task *task, const struct ending *ending)
@@ -48,7 +49,7 @@ static void write_wait(struct writer *writer, struct task *task, const struct en
 	const char *blocker = stack ? stack->blocker : NULL;
 	struct tracks *tracks = &writer->tracks;
 	uint32_t own = 0, waker = 0;
-	struct mark mark;
+	struct te_builder builder;
 
 	if (stack)
 		own = tracks_intern_stack(tracks, ending->time, stack);
@@ -62,18 +63,18 @@ static void write_wait(struct writer *writer, struct task *task, const struct en
 						  "%s waits", task->name);
 
 	mark_wait_begins(tracks, activity->wait_track, activity->blocked_at, blocker);
-	mark = mark_begin(tracks, SEQUENCE_RECORDED, ending->time, activity->wait_track, MARK_END,
-			  WORD_NONE);
-	mark_number(&mark, WORD_WAIT_NS, (int64_t)(ending->time - activity->blocked_at));
+	builder = te_begin(tracks, SEQUENCE_RECORDED, ending->time, activity->wait_track,
+			   TE_SLICE_END, STR_NONE);
+	te_int(&builder, STR_WAIT_NS, (int64_t)(ending->time - activity->blocked_at));
 	if (own)
-		mark_interned(&mark, WORD_STACK, own);
+		te_interned(&builder, STR_STACK, own);
 	if (ending->waking)
-		mark_waker(writer, &mark, ending->waking);
+		mark_waker(writer, &builder, ending->waking);
 	if (waker)
-		mark_interned(&mark, WORD_WAKER_STACK, waker);
+		te_interned(&builder, STR_WAKER_STACK, waker);
 	if (!ending->cpu)
-		mark_flag(&mark, WORD_CUT);
-	mark_end(&mark);
+		te_flag(&builder, STR_CUT);
+	te_close(&builder);
 }
 
 static void end_wait(struct writer *writer, struct task *task, const struct ending *ending)
@@ -101,13 +102,13 @@ void waits_take_switch(struct writer *writer, struct cpu *cpu, const struct even
 	    activity_of(writer, event->time, prev))
 		prev->activity->blocked_at = event->time;
 	else
-		free(stack_claim(writer, cpu, event, RS_STACK_OFFCPU, 0));
+		free(callstack_take(writer, cpu, event, RS_STACK_OFFCPU, 0));
 }
 
 void waits_take_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct raw_stack *stack = stack_claim(writer, cpu, event, RS_STACK_WAKER,
-					      event->waking->irq_context);
+	struct raw_stack *stack = callstack_take(writer, cpu, event, RS_STACK_WAKER,
+						 event->waking->irq_context);
 
 	end_wait(writer, tasks_get(&writer->tasks, event->waking->tid),
 		 &(struct ending){ event->time, cpu, event, stack });

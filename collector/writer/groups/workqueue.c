@@ -3,24 +3,26 @@
 
 void write_work_start(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct slice_stack *stack = stack_in_use(writer, cpu, event, event->work->irq_context);
+	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event,
+						       event->work->irq_context);
 	const struct function *function = functions_at(&writer->functions, event->work->function);
 	const uint32_t name = tracks_intern(&writer->tracks, event->time, INTERNED_NAME,
 					    text_of(function->name));
-	struct mark mark = stack_begin(writer, stack, event, 0, name);
+	struct te_builder builder = slice_stack_begin(writer, stack, event, 0, name);
 
-	mark_category(&mark, WORD_WORKQUEUE);
-	mark_end(&mark);
+	te_category(&builder, STR_WORKQUEUE);
+	te_close(&builder);
 }
 
 void write_work_end(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct slice_stack *stack = stack_in_use(writer, cpu, event, event->work->irq_context);
-	const int place = stack_find(stack, RS_WORK_START, 0);
+	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event,
+						       event->work->irq_context);
+	const int place = slice_stack_find(stack, RS_WORK_START, 0);
 
 	if (place >= 0) {
-		struct mark mark = stack_end(writer, stack, event->time, place);
+		struct te_builder builder = slice_stack_end(writer, stack, event->time, place);
 
-		mark_end(&mark);
+		te_close(&builder);
 	}
 }
