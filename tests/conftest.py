@@ -11,17 +11,22 @@ from harness.host import Failure
 from harness.kernels import DEFAULT_KERNEL
 from harness.perfetto import Trace
 
+pytest_plugins = ["resume"]
+
 MAX_IDLE_GUESTS = 2
+# The part of the tests that is not run once for each kernel.
+HOST_PART = "host"
 
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="every kernel, and the long runs")
-    parser.addoption("--kernel", action="append", choices=EVERY_KERNEL, help="this kernel alone")
+    parser.addoption("--part", "--kernel", action="append", choices=[HOST_PART, *EVERY_KERNEL],
+                     help=f"only this kernel's tests; or for '{HOST_PART}', those of no kernel")
 
 
 def worker_for(name, config):
     """Each worker boots its own guests, so only a kernel with most of the tests is shared out."""
-    is_shared = name == DEFAULT_KERNEL.name or config.getoption("kernel")
+    is_shared = name == DEFAULT_KERNEL.name or len(config.getoption("part") or []) == 1
     return [] if is_shared else [pytest.mark.xdist_group(name)]
 
 
@@ -31,7 +36,7 @@ def pytest_generate_tests(metafunc):
     only = metafunc.definition.get_closest_marker("only")
     plain = metafunc.definition.get_closest_marker("kernels")
     names = only.args if only else FULL_KERNELS
-    if not (metafunc.config.getoption("all") or metafunc.config.getoption("kernel")):
+    if not (metafunc.config.getoption("all") or metafunc.config.getoption("part")):
         names = plain.args if plain else names[:1] if only else [DEFAULT_KERNEL.name]
     metafunc.parametrize("kernel", [
         pytest.param(EVERY_KERNEL[name], id=name, marks=worker_for(name, metafunc.config))
@@ -39,18 +44,18 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_collection_modifyitems(config, items):
-    def kernel_name(item):
+    def part_of(item):
         kernel = getattr(item, "callspec", None) and item.callspec.params.get("kernel")
-        return kernel.name if kernel else ""
+        return kernel.name if kernel else HOST_PART
 
     def is_wanted(item):
-        chosen = config.getoption("kernel")
+        chosen = config.getoption("part")
         return (config.getoption("all") or not item.get_closest_marker("long")) \
-            and (not chosen or kernel_name(item) in chosen)
+            and (not chosen or part_of(item) in chosen)
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     # A kernel's tests run together, and so share its guests.
-    items[:] = sorted(filter(is_wanted, items), key=kernel_name)
+    items[:] = sorted(filter(is_wanted, items), key=part_of)
 
 
 @pytest.fixture(scope="session")

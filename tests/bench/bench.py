@@ -6,7 +6,7 @@ import json
 import chart
 import events
 import files
-import stacks
+import stack_costs
 import table
 from harness import host
 
@@ -39,7 +39,7 @@ def main():
         parser.error("there are no figures to update. Run it once without --update.")
     parts, verdicts = options.part or PARTS, []
     verdicts += measure_events(options) if "events" in parts else []
-    verdicts += stacks.measure(options.only) if "stacks" in parts else []
+    verdicts += stack_costs.measure(options.only) if "stacks" in parts else []
     verdicts += files.measure() if "files" in parts else []
     print()
     for is_met, target in verdicts:
