@@ -184,7 +184,7 @@ void rs_buffers_resume(void)
 	for_each_possible_cpu(cpu) {
 		struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
 
-		if (!READ_ONCE(ring->announced.shed))
+		if (!READ_ONCE(ring->announced.dropped_below))
 			continue;
 		if (cpu_online(cpu))
 			smp_call_function_single(cpu, say_recording, NULL, true);

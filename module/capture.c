@@ -30,10 +30,10 @@ static u32 snapshots_served;
 static struct rs_capture_status status;
 static struct rs_exit_report reported;
 
-static void set_outcome(struct rs_exit_report *outcome, bool failed, const char *text)
+static void set_exit_report(struct rs_exit_report *exit_report, bool failed, const char *text)
 {
-	outcome->failed = failed;
-	strscpy(outcome->text, text, sizeof(outcome->text));
+	exit_report->failed = failed;
+	strscpy(exit_report->text, text, sizeof(exit_report->text));
 }
 
 static int check_lockdown(struct netlink_ext_ack *extack)
@@ -97,22 +97,23 @@ __poll_t rs_capture_poll(const struct rs_client *client)
 	       (READ_ONCE(status.snapshots_asked) != READ_ONCE(snapshots_served) ? EPOLLPRI : 0);
 }
 
-static int prepare(const struct rs_capture_config *order, struct netlink_ext_ack *extack)
+static int prepare(const struct rs_capture_config *config, struct netlink_ext_ack *extack)
 {
-	const u64 events = order->choice.events;
+	const struct rs_event_set available = rs_events_andnot(rs_events_all(),
+							       rs_probes_unavailable());
 	int err;
 
-	if (events >> RS_TYPES || events & (rs_probes_absent() | rs_probes_mismatched()))
+	if (!rs_events_subset(config->choice.events, available))
 		return rs_refuse(extack, -EOPNOTSUPP, "an event is unknown or unavailable");
-	if (!is_power_of_2(order->ring_size) || order->ring_size < RS_MIN_RING_SIZE)
+	if (!is_power_of_2(config->ring_size) || config->ring_size < RS_MIN_RING_SIZE)
 		return rs_refuse(extack, -EINVAL, "the ring size is too small or no power of two");
-	if (order->ring_size > rs_buffers_size_limit())
+	if (config->ring_size > rs_buffers_size_limit())
 		return rs_refuse(extack, -E2BIG, "the rings would take too much memory");
 
-	err = rs_buffers_create(order->ring_size);
+	err = rs_buffers_create(config->ring_size);
 	if (err)
 		return rs_refuse(extack, err, "cannot allocate the rings");
-	err = rs_probes_attach(&order->choice);
+	err = rs_probes_attach(&config->choice);
 	if (err) {
 		rs_buffers_destroy();
 		return rs_refuse(extack, err, "cannot attach the probes");
@@ -120,11 +121,11 @@ static int prepare(const struct rs_capture_config *order, struct netlink_ext_ack
 	return 0;
 }
 
-static void begin_recording(const struct rs_capture_config *order)
+static void begin_recording(const struct rs_capture_config *config)
 {
 	status.is_running = true;
-	status.choice = order->choice;
-	status.ring_size = order->ring_size;
+	status.choice = config->choice;
+	status.ring_size = config->ring_size;
 	status.is_flight = false;
 	status.start_time = ktime_get_boot_fast_ns();
 	rs_buffers_open();
@@ -132,17 +133,17 @@ static void begin_recording(const struct rs_capture_config *order)
 	WRITE_ONCE(is_recording, true);
 }
 
-static void own(struct rs_client *client, const struct rs_capture_config *order)
+static void own(struct rs_client *client, const struct rs_capture_config *config)
 {
 	status.owner = current->tgid;
-	status.is_flight = order->is_flight;
+	status.is_flight = config->is_flight;
 	WRITE_ONCE(snapshots_served, status.snapshots_asked);
-	set_outcome(&reported, true, "");
+	set_exit_report(&reported, true, "");
 	/* Publishes the buffers. Pairs with rs_capture_is_owner(). */
 	smp_store_release(&owner, client);
 }
 
-static int start(struct rs_client *client, const struct rs_capture_config *order,
+static int start(struct rs_client *client, const struct rs_capture_config *config,
 		 struct netlink_ext_ack *extack)
 {
 	const bool adopts = status.is_running;
@@ -150,14 +151,14 @@ static int start(struct rs_client *client, const struct rs_capture_config *order
 
 	if (!client)
 		return rs_refuse(extack, -EBADF, "the token is not that of an open device");
-	if (owner || (adopts && (order->choice.events != status.choice.events ||
-				 order->ring_size != status.ring_size)))
+	if (owner || (adopts && (!rs_events_equal(config->choice.events, status.choice.events) ||
+				 config->ring_size != status.ring_size)))
 		return rs_refuse(extack, -EBUSY, "a capture is already running");
 
-	err = adopts ? 0 : prepare(order, extack);
+	err = adopts ? 0 : prepare(config, extack);
 	if (err)
 		return err;
-	err = rs_filter_start(&order->watched);
+	err = rs_filter_start(&config->watched);
 	if (err && !adopts) {
 		rs_probes_detach();
 		rs_buffers_destroy();
@@ -166,31 +167,31 @@ static int start(struct rs_client *client, const struct rs_capture_config *order
 		return rs_refuse(extack, err, "cannot allocate the filter");
 
 	if (!adopts)
-		begin_recording(order);
-	own(client, order);
+		begin_recording(config);
+	own(client, config);
 	return 0;
 }
 
-int rs_capture_start(u64 token, const struct rs_capture_config *order, u64 *start_time,
+int rs_capture_start(u64 token, const struct rs_capture_config *config, u64 *start_time,
 		     struct netlink_ext_ack *extack)
 {
 	int err;
 
 	mutex_lock(&capture_lock);
-	err = start(find_client(token), order, extack);
+	err = start(find_client(token), config, extack);
 	*start_time = status.start_time;
 	mutex_unlock(&capture_lock);
 	return err;
 }
 
-int rs_capture_start_unowned(const struct rs_capture_config *order, struct netlink_ext_ack *extack)
+int rs_capture_start_unowned(const struct rs_capture_config *config, struct netlink_ext_ack *extack)
 {
 	int err = check_lockdown(extack);
 
 	mutex_lock(&capture_lock);
-	err = err ?: prepare(order, extack);
+	err = err ?: prepare(config, extack);
 	if (!err)
-		begin_recording(order);
+		begin_recording(config);
 	mutex_unlock(&capture_lock);
 	return err;
 }
@@ -209,13 +210,13 @@ static void stop_recording(void)
 	wake_up_interruptible(&rs_readers);
 }
 
-static void end_capture(const struct rs_exit_report *outcome)
+static void end_capture(const struct rs_exit_report *exit_report)
 {
 	stop_recording();
 	rs_buffers_destroy();
 	status.is_running = false;
 	status.owner = 0;
-	status.last = *outcome;
+	status.last = *exit_report;
 	WRITE_ONCE(owner, NULL);
 	WRITE_ONCE(captures_ended, captures_ended + 1);
 	wake_up_interruptible(&rs_readers);
@@ -229,8 +230,8 @@ int rs_capture_stop(struct netlink_ext_ack *extack)
 	if (owner) {
 		stop_recording();
 	} else if (status.is_running) {
-		set_outcome(&reported, false,
-			    "No collector had adopted it, so it was discarded.\n");
+		set_exit_report(&reported, false,
+				"No collector had adopted it, so it was discarded.\n");
 		end_capture(&reported);
 	} else {
 		err = rs_refuse(extack, -ESRCH, "no capture is running");
@@ -261,7 +262,7 @@ int rs_capture_report(u64 token, bool failed, const char *text, struct netlink_e
 	mutex_lock(&capture_lock);
 	err = check_owner(token, extack);
 	if (!err)
-		set_outcome(&reported, failed, text);
+		set_exit_report(&reported, failed, text);
 	mutex_unlock(&capture_lock);
 	return err;
 }
@@ -273,18 +274,18 @@ static int check_recording(u64 token, struct netlink_ext_ack *extack)
 					    rs_refuse(extack, -ESRCH, "recording has stopped");
 }
 
-int rs_capture_add_stacks(u64 token, const struct rs_stack_config *order,
+int rs_capture_add_stacks(u64 token, const struct rs_stack_config *config,
 			  struct netlink_ext_ack *extack)
 {
 	int err;
 
-	if (order->kinds >> RS_STACK_KINDS || order->copy_size > RS_MAX_STACK_COPY ||
-	    !order->frequency || order->frequency > RS_MAX_FREQUENCY)
+	if (config->kinds >> RS_STACK_KINDS || config->copy_size > RS_MAX_STACK_COPY ||
+	    !config->frequency || config->frequency > RS_MAX_FREQUENCY)
 		return rs_refuse(extack, -EINVAL,
 				 "a stack's kind, size or frequency is out of range");
 
 	mutex_lock(&capture_lock);
-	err = check_recording(token, extack) ?: rs_stacks_start(order);
+	err = check_recording(token, extack) ?: rs_stacks_start(config);
 	mutex_unlock(&capture_lock);
 	return err;
 }
@@ -332,7 +333,7 @@ int rs_capture_served(u64 token, u32 snapshots, bool failed, const char *text,
 	mutex_lock(&capture_lock);
 	err = check_owner(token, extack);
 	if (!err) {
-		set_outcome(&status.last, failed, text);
+		set_exit_report(&status.last, failed, text);
 		WRITE_ONCE(snapshots_served, snapshots);
 		wake_up_interruptible(&rs_readers);
 	}

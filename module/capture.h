@@ -28,7 +28,7 @@ struct rs_capture_config {
 
 struct rs_exit_report {
 	bool failed;
-	char text[RS_OUTCOME_SIZE];
+	char text[RS_EXIT_REPORT_SIZE];
 };
 
 struct rs_capture_status {
@@ -50,14 +50,15 @@ void rs_capture_remove_client(struct rs_client *client);
 bool rs_capture_is_owner(const struct rs_client *client);
 __poll_t rs_capture_poll(const struct rs_client *client);
 
-int rs_capture_start(u64 token, const struct rs_capture_config *order, u64 *start_time,
+int rs_capture_start(u64 token, const struct rs_capture_config *config, u64 *start_time,
 		     struct netlink_ext_ack *extack);
-int rs_capture_start_unowned(const struct rs_capture_config *order, struct netlink_ext_ack *extack);
+int rs_capture_start_unowned(const struct rs_capture_config *config,
+			     struct netlink_ext_ack *extack);
 int rs_capture_stop(struct netlink_ext_ack *extack);
 void rs_capture_resume(void);
 int rs_capture_report(u64 token, bool failed, const char *text, struct netlink_ext_ack *extack);
 
-int rs_capture_add_stacks(u64 token, const struct rs_stack_config *order,
+int rs_capture_add_stacks(u64 token, const struct rs_stack_config *config,
 			  struct netlink_ext_ack *extack);
 int rs_capture_add_probe(u64 token, const struct rs_target *target, struct netlink_ext_ack *extack);
 

@@ -24,7 +24,7 @@ static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_SYMBOL] = { .type = NLA_NUL_STRING, .len = KSYM_NAME_LEN },
 	[RS_A_FILE] = { .type = NLA_U32 },
 	[RS_A_STACKS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_stack_config)),
-	[RS_A_EVENTS] = { .type = NLA_U64 },
+	[RS_A_EVENTS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_event_set)),
 	[RS_A_RING_SIZE] = { .type = NLA_U32 },
 	[RS_A_CALLS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_calls)),
 	[RS_A_PIDS] = { .type = NLA_BINARY, .len = RS_MAX_PIDS * sizeof(u32) },
@@ -32,12 +32,16 @@ static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_FLIGHT] = { .type = NLA_FLAG },
 	[RS_A_SNAPSHOTS] = { .type = NLA_U32 },
 	[RS_A_FAILED] = { .type = NLA_FLAG },
-	[RS_A_OUTCOME] = { .type = NLA_NUL_STRING, .len = RS_OUTCOME_SIZE - 1 },
+	[RS_A_EXIT_REPORT] = { .type = NLA_NUL_STRING, .len = RS_EXIT_REPORT_SIZE - 1 },
 };
 
-static int check_request(struct sk_buff *request, struct genl_info *info, u32 required)
+/* The list of attributes that a command cannot do without. */
+#define REQUIRES(...) ((const enum rs_attribute[]){ __VA_ARGS__, RS_A_UNSPEC })
+
+/* Checks the sender, its layout version and the @required attributes, which may be NULL. */
+static int check_request(struct sk_buff *request, struct genl_info *info,
+			 const enum rs_attribute *required)
 {
-	unsigned int attribute;
 	int err = rs_check_access(info->extack);
 
 	if (err)
@@ -48,8 +52,8 @@ static int check_request(struct sk_buff *request, struct genl_info *info, u32 re
 	if (info->genlhdr->version != RS_LAYOUT_VERSION)
 		return rs_refuse(info->extack, -EPROTO,
 				 "the module has layout " __stringify(RS_LAYOUT_VERSION));
-	for (attribute = 0; attribute < RS_ATTRIBUTES; attribute++)
-		if (required & BIT(attribute) && !info->attrs[attribute])
+	for (; required && *required != RS_A_UNSPEC; required++)
+		if (!info->attrs[*required])
 			return rs_refuse(info->extack, -EINVAL, "a required attribute is missing");
 	return 0;
 }
@@ -72,6 +76,11 @@ static int reply(struct genl_info *info, size_t size,
 	return genlmsg_reply(message, info);
 }
 
+static int put_events(struct sk_buff *message, enum rs_attribute type, struct rs_event_set events)
+{
+	return nla_put(message, type, sizeof(events), &events);
+}
+
 static int fill_status(struct sk_buff *message, const void *data)
 {
 	const struct rs_capture_status *status = data;
@@ -83,7 +92,7 @@ static int fill_status(struct sk_buff *message, const void *data)
 		    nla_put(message, RS_A_CPU, sizeof(count), &count))
 			return -EMSGSIZE;
 
-	return nla_put_u64_64bit(message, RS_A_EVENTS, status->choice.events, RS_A_PAD) ||
+	return put_events(message, RS_A_EVENTS, status->choice.events) ||
 	       nla_put(message, RS_A_CALLS, sizeof(status->choice.calls), &status->choice.calls) ||
 	       (status->is_flight && nla_put_flag(message, RS_A_FLIGHT)) ||
 	       nla_put_u32(message, RS_A_SNAPSHOTS, status->snapshots_asked) ||
@@ -94,20 +103,21 @@ static int fill_status(struct sk_buff *message, const void *data)
 	       nla_put_u64_64bit(message, RS_A_MEMORY, (u64)si_mem_available() << PAGE_SHIFT,
 				 RS_A_PAD) ||
 	       nla_put_u32(message, RS_A_CPU_LIMIT, nr_cpu_ids) ||
-	       nla_put_u64_64bit(message, RS_A_ABSENT, rs_probes_absent(), RS_A_PAD) ||
-	       nla_put_u64_64bit(message, RS_A_UNFIT, rs_probes_mismatched(), RS_A_PAD) ||
+	       put_events(message, RS_A_ABSENT, rs_probes_absent()) ||
+	       put_events(message, RS_A_MISMATCHED, rs_probes_mismatched()) ||
 	       nla_put_u64_64bit(message, RS_A_MISSED, status->missed_calls, RS_A_PAD) ||
 	       nla_put_u32(message, RS_A_OWNER, status->owner) ||
 	       (status->last.failed && nla_put_flag(message, RS_A_FAILED)) ||
-	       nla_put_string(message, RS_A_OUTCOME, status->last.text);
+	       nla_put_string(message, RS_A_EXIT_REPORT, status->last.text);
 }
 
 static int do_status(struct sk_buff *request, struct genl_info *info)
 {
-	const size_t size = RS_ATTRIBUTES * nla_total_size_64bit(sizeof(u64)) + RS_OUTCOME_SIZE +
-			    sizeof(struct rs_calls) +
+	const size_t size = RS_ATTRIBUTES * nla_total_size_64bit(sizeof(u64)) +
+			    RS_EXIT_REPORT_SIZE + sizeof(struct rs_calls) +
+			    3 * sizeof(struct rs_event_set) +
 			    nr_cpu_ids * nla_total_size(sizeof(struct rs_cpu_count));
-	int err = check_request(request, info, 0);
+	int err = check_request(request, info, NULL);
 
 	if (err)
 		return err;
@@ -122,16 +132,16 @@ static int fill_times(struct sk_buff *message, const void *start_time)
 	       nla_put_u64_64bit(message, RS_A_TIME, ktime_get_boot_fast_ns(), RS_A_PAD);
 }
 
-static void read_order(struct rs_capture_config *order, struct nlattr **attributes)
+static void read_config(struct rs_capture_config *config, struct nlattr **attributes)
 {
-	struct rs_watch_list *watched = &order->watched;
+	struct rs_watch_list *watched = &config->watched;
 	unsigned int call;
 
-	order->choice.events = nla_get_u64(attributes[RS_A_EVENTS]);
-	order->ring_size = nla_get_u32(attributes[RS_A_RING_SIZE]);
-	order->is_flight = nla_get_flag(attributes[RS_A_FLIGHT]);
+	nla_memcpy(&config->choice.events, attributes[RS_A_EVENTS], sizeof(config->choice.events));
+	config->ring_size = nla_get_u32(attributes[RS_A_RING_SIZE]);
+	config->is_flight = nla_get_flag(attributes[RS_A_FLIGHT]);
 	for (call = 0; call < RS_MAX_CALLS; call++)
-		order->choice.calls.is_chosen[call] =
+		config->choice.calls.is_chosen[call] =
 			!attributes[RS_A_CALLS] || ((u8 *)nla_data(attributes[RS_A_CALLS]))[call];
 
 	watched->has_children = nla_get_flag(attributes[RS_A_CHILDREN]);
@@ -143,30 +153,29 @@ static void read_order(struct rs_capture_config *order, struct nlattr **attribut
 
 static int do_start(struct sk_buff *request, struct genl_info *info)
 {
-	struct rs_capture_config *order;
+	struct rs_capture_config *config;
 	u64 time;
-	int err = check_request(request, info,
-				BIT(RS_A_TOKEN) | BIT(RS_A_EVENTS) | BIT(RS_A_RING_SIZE));
+	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, RS_A_EVENTS, RS_A_RING_SIZE));
 
 	if (err)
 		return err;
-	order = kzalloc(sizeof(*order), GFP_KERNEL);
-	if (!order)
+	config = kzalloc(sizeof(*config), GFP_KERNEL);
+	if (!config)
 		return -ENOMEM;
-	read_order(order, info->attrs);
-	err = rs_capture_start(nla_get_u64(info->attrs[RS_A_TOKEN]), order, &time, info->extack);
-	kfree(order);
+	read_config(config, info->attrs);
+	err = rs_capture_start(nla_get_u64(info->attrs[RS_A_TOKEN]), config, &time, info->extack);
+	kfree(config);
 	return err ?: reply(info, 2 * nla_total_size_64bit(sizeof(time)), fill_times, &time);
 }
 
 static int do_stop(struct sk_buff *request, struct genl_info *info)
 {
-	return check_request(request, info, 0) ?: rs_capture_stop(info->extack);
+	return check_request(request, info, NULL) ?: rs_capture_stop(info->extack);
 }
 
 static int do_resume(struct sk_buff *request, struct genl_info *info)
 {
-	int err = check_request(request, info, 0);
+	int err = check_request(request, info, NULL);
 
 	if (!err)
 		rs_capture_resume();
@@ -175,37 +184,37 @@ static int do_resume(struct sk_buff *request, struct genl_info *info)
 
 static int do_report(struct sk_buff *request, struct genl_info *info)
 {
-	int err = check_request(request, info, BIT(RS_A_TOKEN) | BIT(RS_A_OUTCOME));
+	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, RS_A_EXIT_REPORT));
 
 	if (err)
 		return err;
 	return rs_capture_report(nla_get_u64(info->attrs[RS_A_TOKEN]),
 				 nla_get_flag(info->attrs[RS_A_FAILED]),
-				 nla_data(info->attrs[RS_A_OUTCOME]), info->extack);
+				 nla_data(info->attrs[RS_A_EXIT_REPORT]), info->extack);
 }
 
 static int do_snapshot(struct sk_buff *request, struct genl_info *info)
 {
-	return check_request(request, info, BIT(RS_A_TOKEN)) ?:
+	return check_request(request, info, REQUIRES(RS_A_TOKEN)) ?:
 		       rs_capture_ask_snapshot(nla_get_u64(info->attrs[RS_A_TOKEN]), info->extack);
 }
 
 static int do_served(struct sk_buff *request, struct genl_info *info)
 {
 	int err = check_request(request, info,
-				BIT(RS_A_TOKEN) | BIT(RS_A_SNAPSHOTS) | BIT(RS_A_OUTCOME));
+				REQUIRES(RS_A_TOKEN, RS_A_SNAPSHOTS, RS_A_EXIT_REPORT));
 
 	if (err)
 		return err;
 	return rs_capture_served(nla_get_u64(info->attrs[RS_A_TOKEN]),
 				 nla_get_u32(info->attrs[RS_A_SNAPSHOTS]),
 				 nla_get_flag(info->attrs[RS_A_FAILED]),
-				 nla_data(info->attrs[RS_A_OUTCOME]), info->extack);
+				 nla_data(info->attrs[RS_A_EXIT_REPORT]), info->extack);
 }
 
 static int do_stacks(struct sk_buff *request, struct genl_info *info)
 {
-	return check_request(request, info, BIT(RS_A_TOKEN) | BIT(RS_A_STACKS)) ?:
+	return check_request(request, info, REQUIRES(RS_A_TOKEN, RS_A_STACKS)) ?:
 		       rs_capture_add_stacks(nla_get_u64(info->attrs[RS_A_TOKEN]),
 					     nla_data(info->attrs[RS_A_STACKS]), info->extack);
 }
@@ -215,8 +224,8 @@ static int do_probe(struct sk_buff *request, struct genl_info *info)
 	struct nlattr **attributes = info->attrs;
 	struct rs_target target = { 0 };
 	int err = check_request(request, info,
-				BIT(RS_A_TOKEN) |
-					BIT(attributes[RS_A_FILE] ? RS_A_ADDRESS : RS_A_SYMBOL));
+				REQUIRES(RS_A_TOKEN,
+					 attributes[RS_A_FILE] ? RS_A_ADDRESS : RS_A_SYMBOL));
 
 	if (err)
 		return err;
@@ -243,7 +252,7 @@ static int fill_symbol(struct sk_buff *message, const void *name)
 static int do_symbol(struct sk_buff *request, struct genl_info *info)
 {
 	char *name;
-	int err = check_request(request, info, BIT(RS_A_ADDRESS));
+	int err = check_request(request, info, REQUIRES(RS_A_ADDRESS));
 
 	if (err)
 		return err;

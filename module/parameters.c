@@ -22,7 +22,7 @@ MODULE_PARM_DESC(events, "Record these from now on, as in sched,irq or +syscall 
 module_param(buffer, charp, 0444);
 MODULE_PARM_DESC(buffer, "The size of each CPU's ring for that capture (4M)");
 
-static u64 __init events_named(const char *word)
+static struct rs_event_set __init events_named(const char *word)
 {
 	static const struct {
 		char name[28], group[12];
@@ -32,32 +32,27 @@ static u64 __init events_named(const char *word)
 #undef X
 	};
 	unsigned int type;
-	u64 found = 0;
+	struct rs_event_set found = {};
 
 	for (type = RS_BLOCK_END + 1; type < RS_TYPES; type++)
 		if (!strcasecmp(table[type].name, word) || !strcasecmp(table[type].group, word))
-			found |= RS_BIT(type);
+			rs_events_add(&found, type);
 	return found;
 }
 
-static u64 __init default_events(void)
+static struct rs_event_set __init default_events(void)
 {
 	char list[] = RS_DEFAULT_GROUPS, *rest = list;
-	u64 found = 0;
+	struct rs_event_set found = {};
 
 	while (rest)
-		found |= events_named(strsep(&rest, ","));
+		found = rs_events_or(found, events_named(strsep(&rest, ",")));
 	return found;
 }
 
-static u64 __init without(u64 chosen, u64 unwanted)
+static struct rs_event_set __init without(struct rs_event_set chosen, struct rs_event_set unwanted)
 {
-	unsigned int type;
-
-	for (type = 0; type < RS_TYPES; type++)
-		if (rs_with_needs(RS_BIT(type)) & unwanted)
-			chosen &= ~RS_BIT(type);
-	return chosen;
+	return rs_events_andnot(chosen, rs_events_with_dependents(unwanted));
 }
 
 static u8 *__init call_named(struct rs_calls *calls, const char *word)
@@ -75,20 +70,27 @@ static u8 *__init call_named(struct rs_calls *calls, const char *word)
 
 static int __init apply(struct rs_choice *choice, const char *word, bool is_wanted)
 {
-	u64 named = strcasecmp(word, "default") ? events_named(word) : default_events();
+	const bool is_default = !strcasecmp(word, "default");
+	struct rs_event_set named = is_default ? default_events() : events_named(word);
 	u8 *call = call_named(&choice->calls, word);
 
 	if (call) {
 		*call = is_wanted;
-		named = is_wanted ? RS_BIT(RS_SYSCALL_ENTRY) : 0;
-	} else if (!named) {
+		if (!is_wanted)
+			return 0;
+		named = rs_events_of(RS_SYSCALL_ENTRY);
+	} else if (rs_events_empty(named)) {
 		pr_err("unknown event '%s'. The events are shown by: ringside list\n", word);
 		return -EINVAL;
-	} else if (rs_with_needs(named) & RS_BIT(RS_SYSCALL_ENTRY)) {
+	} else if (rs_events_has(&named, RS_SYSCALL_ENTRY) ||
+		   rs_events_has(&named, RS_SYSCALL_EXIT)) {
 		memset(&choice->calls, is_wanted, sizeof(choice->calls));
 	}
-	choice->events = is_wanted ? rs_with_needs(choice->events | named) :
-				     without(choice->events, named);
+
+	if (is_wanted)
+		choice->events = rs_events_with_needs(rs_events_or(choice->events, named));
+	else
+		choice->events = without(choice->events, named);
 	return 0;
 }
 
@@ -111,8 +113,8 @@ static int __init parse_events(struct rs_choice *choice)
 	}
 	kfree(copy);
 	/* A board must boot: it does without what its kernel lacks. */
-	choice->events = without(choice->events | events_named("always"),
-				 rs_probes_absent() | rs_probes_mismatched());
+	choice->events = without(rs_events_or(choice->events, events_named("always")),
+				 rs_probes_unavailable());
 	return err;
 }
 
@@ -136,7 +138,7 @@ static int __init parse_buffer(u32 *size)
 
 int __init rs_start_from_parameters(void)
 {
-	static struct rs_capture_config order __initdata;
+	static struct rs_capture_config config __initdata;
 	struct netlink_ext_ack refusal = {};
 	int err;
 
@@ -147,10 +149,10 @@ int __init rs_start_from_parameters(void)
 	if (!events)
 		return 0;
 
-	err = parse_events(&order.choice) ?: parse_buffer(&order.ring_size);
+	err = parse_events(&config.choice) ?: parse_buffer(&config.ring_size);
 	if (err)
 		return err;
-	err = rs_capture_start_unowned(&order, &refusal);
+	err = rs_capture_start_unowned(&config, &refusal);
 	if (err)
 		pr_err("cannot start recording: %s\n", refusal._msg);
 	else

@@ -23,26 +23,27 @@ static const struct rs_group *const groups[] = {
 	for_each_group(group)        \
 		for (probe = (*group)->probes; probe < (*group)->probes + (*group)->count; probe++)
 
-static u64 present, mismatched, enabled;
+static struct rs_event_set present, mismatched;
+struct rs_event_set rs_enabled_events;
 
 static void match(struct tracepoint *site, void *unused)
 {
 	const struct rs_group *const *group;
 	struct rs_probe *probe;
-	u64 users = 0, served = 0;
+	struct rs_event_set users = {}, served = {};
 
 	for_each_probe(group, probe) {
 		if (strcmp(probe->tracepoint, site->name))
 			continue;
-		users |= RS_BIT(probe->event);
+		rs_events_add(&users, probe->event);
 		/* Two prototypes can be one and the same on some architectures. */
-		if (probe->function && !(served & RS_BIT(probe->event))) {
-			served |= RS_BIT(probe->event);
+		if (probe->function && !rs_events_has(&served, probe->event)) {
+			rs_events_add(&served, probe->event);
 			probe->site = site;
 		}
 	}
-	present |= users;
-	mismatched |= users & ~served;
+	present = rs_events_or(present, users);
+	mismatched = rs_events_or(mismatched, rs_events_andnot(users, served));
 }
 
 /* Most tracepoints are not exported, but all can be listed. */
@@ -51,24 +52,34 @@ void rs_probes_find(void)
 	const struct rs_group *const *group;
 
 	for_each_group(group)
-		present |= (*group)->other_events;
+		present = rs_events_or(present, rs_events_from_list((*group)->other_events));
 	for_each_kernel_tracepoint(match, NULL);
 }
 
-u64 rs_probes_absent(void)
+struct rs_event_set rs_probes_absent(void)
 {
-	/* Those before it in the table come from no tracepoint of their own. */
-	return GENMASK_ULL(RS_TYPES - 1, RS_TASK_NEW) & ~present;
+	/* A record without a summary is internal, and has no source of its own to miss. */
+	static const bool has_source[RS_TYPES] = {
+#define X(id, name, group, tier, fields, has_text, needs, summary) [RS_##id] = sizeof(summary) > 1,
+		RS_EVENTS(X)
+#undef X
+	};
+	struct rs_event_set absent = {};
+
+	for (unsigned int type = 0; type < RS_TYPES; type++)
+		if (has_source[type] && !rs_events_has(&present, type))
+			rs_events_add(&absent, type);
+	return absent;
 }
 
-u64 rs_probes_mismatched(void)
+struct rs_event_set rs_probes_mismatched(void)
 {
 	return mismatched;
 }
 
-bool rs_probes_enabled(enum rs_type event)
+struct rs_event_set rs_probes_unavailable(void)
 {
-	return enabled & RS_BIT(event);
+	return rs_events_or(rs_probes_absent(), mismatched);
 }
 
 static int attach(const struct rs_choice *choice)
@@ -77,7 +88,7 @@ static int attach(const struct rs_choice *choice)
 	struct rs_probe *probe;
 	int err;
 
-	enabled = choice->events;
+	rs_enabled_events = choice->events;
 	for_each_group(group) {
 		err = (*group)->prepare ? (*group)->prepare(choice) : 0;
 		if (err)

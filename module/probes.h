@@ -4,6 +4,7 @@
 
 #include "compat/compat.h"
 #include "ring.h"
+#include "uapi/event_set.h"
 
 struct rs_probe {
 	const char *tracepoint;
@@ -27,7 +28,7 @@ struct rs_probe {
 
 /* What to record. */
 struct rs_choice {
-	u64 events;
+	struct rs_event_set events;
 	struct rs_calls calls;
 };
 
@@ -35,7 +36,8 @@ struct rs_group {
 	struct rs_probe *probes;
 	unsigned int count;
 	/* The rest is optional. The functions may sleep. */
-	u64 other_events; /* those that come from no tracepoint */
+	const enum rs_type
+		*other_events; /* an RS_EVENT_LIST() of those that come from no tracepoint */
 	/* Before the probes attach: forget the last capture, and start any other source. */
 	int (*prepare)(const struct rs_choice *choice);
 	/* Undoes that. It is called even if prepare() failed or was never reached. */
@@ -49,12 +51,19 @@ extern const struct rs_group rs_identity_group, rs_sched_group, rs_irq_group, rs
 	rs_signal_group, rs_power_group, rs_lock_group, rs_marker_group;
 
 void rs_probes_find(void);
-u64 rs_probes_absent(void);
-u64 rs_probes_mismatched(void);
+struct rs_event_set rs_probes_absent(void);
+struct rs_event_set rs_probes_mismatched(void);
+struct rs_event_set rs_probes_unavailable(void);
 
 int rs_probes_attach(const struct rs_choice *choice);
 void rs_probes_sample(void);
 void rs_probes_detach(void);
-bool rs_probes_enabled(enum rs_type event);
+
+extern struct rs_event_set rs_enabled_events;
+
+static __always_inline bool rs_probes_enabled(enum rs_type event)
+{
+	return rs_events_has(&rs_enabled_events, event);
+}
 
 #endif

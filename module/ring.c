@@ -73,7 +73,7 @@ static u8 tiers_without_room(const struct rs_ring *ring)
 
 	for (tier = 0; tier < RS_TIERS; tier++) {
 		/* Resuming late turns a stutter of gaps into a few long ones. */
-		u32 margin = tier < ring->announced.shed ? 2 : 0;
+		u32 margin = tier < ring->announced.dropped_below ? 2 : 0;
 
 		if (used <= (sixteenths[tier] - margin) * sixteenth)
 			break;
@@ -129,22 +129,22 @@ static u32 prepare(struct rs_ring *ring, u32 size, u32 tid, u64 now)
 	return now - ring->time;
 }
 
-static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 shed, u64 now)
+static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 dropped_below, u64 now)
 {
 	/* Another CPU speaks for an offline one, where nothing runs. */
 	const bool is_local = ring == raw_cpu_ptr(&rs_rings);
 	const struct rs_cpu_state state = {
 		.lost = rs_ring_lost(ring),
 		.status = status,
-		.shed = shed,
+		.dropped_below = dropped_below,
 		.prio = is_local ? current->prio : 0,
 	};
 	u32 delta;
 
-	if (status == ring->announced.status && shed == ring->announced.shed)
+	if (status == ring->announced.status && dropped_below == ring->announced.dropped_below)
 		return;
 	/* There is room to say that the ring is full, but only once. */
-	if (shed == RS_TIERS && ring->announced.shed == RS_TIERS)
+	if (dropped_below == RS_TIERS && ring->announced.dropped_below == RS_TIERS)
 		return;
 
 	delta = prepare(ring, sizeof(u32) + sizeof(state), is_local ? current->pid : 0, now);
@@ -160,7 +160,7 @@ static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 shed, u
 u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now)
 {
 	u32 delta = 0;
-	u8 full, shed;
+	u8 full, dropped_below;
 
 	if (!READ_ONCE(records_allowed))
 		return 0;
@@ -171,10 +171,10 @@ u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now
 
 	full = tiers_without_room(ring);
 	/* A gap opens only when a record is really dropped. */
-	shed = min(full, ring->announced.shed);
+	dropped_below = min(full, ring->announced.dropped_below);
 	if (tier < full)
-		shed = max_t(u8, shed, tier + 1);
-	announce(ring, RS_CPU_RECORDING, shed, now);
+		dropped_below = max_t(u8, dropped_below, tier + 1);
+	announce(ring, RS_CPU_RECORDING, dropped_below, now);
 
 	if (tier < full)
 		ring->refused++;
@@ -197,7 +197,7 @@ void rs_ring_set_status(struct rs_ring *ring, enum rs_cpu_status status)
 
 	rs_ring_claim(ring);
 	full = tiers_without_room(ring);
-	announce(ring, status, full == RS_TIERS ? full : min(full, ring->announced.shed),
+	announce(ring, status, full == RS_TIERS ? full : min(full, ring->announced.dropped_below),
 		 ktime_get_boot_fast_ns());
 	/* The next record takes the slow path, and announces any change. */
 	admit_tiers_from(ring, RS_TIERS);

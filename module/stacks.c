@@ -317,7 +317,7 @@ void rs_stack_at_entry(struct pt_regs *regs, unsigned long function, unsigned lo
 	end(space, irq_flags);
 }
 
-int rs_stacks_start(const struct rs_stack_config *order)
+int rs_stacks_start(const struct rs_stack_config *config)
 {
 	struct workspace __percpu *all;
 	int err = 0;
@@ -327,14 +327,14 @@ int rs_stacks_start(const struct rs_stack_config *order)
 	all = alloc_percpu(struct workspace);
 	if (!all)
 		return -ENOMEM;
-	copy_size = order->copy_size;
-	WRITE_ONCE(rs_stack_kinds, order->kinds);
+	copy_size = config->copy_size;
+	WRITE_ONCE(rs_stack_kinds, config->kinds);
 	/* Publishes the zeroed memory. Pairs with the address dependency in begin(). */
 	smp_store_release(&workspaces, all);
 	static_branch_enable(&rs_stacks_on);
 
-	if (order->kinds & BIT(RS_STACK_CPU))
-		err = rs_sampler_start(order->frequency);
+	if (config->kinds & BIT(RS_STACK_CPU))
+		err = rs_sampler_start(config->frequency);
 	if (err)
 		rs_stacks_stop();
 	return err;

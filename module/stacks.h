@@ -11,7 +11,7 @@
 DECLARE_STATIC_KEY_FALSE(rs_stacks_on);
 extern u32 rs_stack_kinds;
 
-int rs_stacks_start(const struct rs_stack_config *order);
+int rs_stacks_start(const struct rs_stack_config *config);
 void rs_stacks_stop(void);
 
 static __always_inline bool rs_stack_is_wanted(enum rs_stack_kind kind)

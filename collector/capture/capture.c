@@ -33,18 +33,18 @@ uint64_t capture_now(const struct capture *capture)
 	return read_clock(CLOCK_BOOTTIME) + (uint64_t)capture->clock_offset;
 }
 
-int capture_start(struct capture *capture, const struct order *order,
+int capture_start(struct capture *capture, const struct capture_config *config,
 		  const struct module_status *status)
 {
 	const uint32_t cpu_limit = status->cpu_limit;
 	struct start_times times;
 	uint64_t before, after;
 
-	if (order->follows_mappings &&
-	    mappings_open(&capture->mappings, cpu_limit, order->stacks.copy_size))
+	if (config->follows_mappings &&
+	    mappings_open(&capture->mappings, cpu_limit, config->stacks.copy_size))
 		return -1;
 	before = capture_now(capture);
-	if (control_start(capture->control, capture->device.token, order, &times))
+	if (control_start(capture->control, capture->device.token, config, &times))
 		return -1;
 	/* Only in a time namespace is our clock not the kernel's. Err towards early. */
 	after = capture_now(capture);
@@ -56,7 +56,7 @@ int capture_start(struct capture *capture, const struct order *order,
 	capture->decoders = xcalloc(cpu_limit, sizeof(*capture->decoders));
 	capture->states = xcalloc(cpu_limit, sizeof(*capture->states));
 	merge_init(&capture->merge, cpu_limit, capture->start_time);
-	if (device_map_cursors(&capture->device, cpu_limit, order->ring_size))
+	if (device_map_cursors(&capture->device, cpu_limit, config->ring_size))
 		return -1;
 	mappings_list(&capture->mappings, capture->owned_since);
 	/* A capture that began without us has its census in the rings. */
@@ -118,7 +118,7 @@ uint64_t capture_catch_up(struct capture *capture)
 static void end_stale_gaps(struct capture *capture)
 {
 	for (uint32_t cpu = 0; cpu < capture->device.cpu_limit; cpu++) {
-		if (capture->states[cpu].shed && !capture->decoders[cpu].is_damaged) {
+		if (capture->states[cpu].dropped_below && !capture->decoders[cpu].is_damaged) {
 			capture->has_failed |= control_resume(capture->control) != 0;
 			return;
 		}
@@ -154,7 +154,7 @@ static const struct event *close_next_cpu(struct capture *capture)
 		.time = capture->merge.time,
 		.cpu = count->cpu,
 		.type = RS_CPU_STATE,
-		.state = &capture->closing_state,
+		.fields = &capture->closing_state,
 	};
 	return &capture->closing_event;
 }
@@ -171,10 +171,11 @@ static const struct event *next_mapping(struct capture *capture)
 /* Finds out again what has been missed. */
 static void take_state(struct capture *capture, const struct event *event)
 {
+	const struct rs_cpu_state *fields = event->fields;
 	struct rs_cpu_state *last = &capture->states[event->cpu];
-	const bool lost_identity = last->shed > RS_TIER_IDENTITY &&
-				   event->state->shed <= RS_TIER_IDENTITY;
-	const bool came_online = event->state->status == RS_CPU_RECORDING &&
+	const bool lost_identity = last->dropped_below > RS_TIER_IDENTITY &&
+				   fields->dropped_below <= RS_TIER_IDENTITY;
+	const bool came_online = fields->status == RS_CPU_RECORDING &&
 				 last->status != RS_CPU_RECORDING &&
 				 event->time > capture->owned_since;
 
@@ -185,7 +186,7 @@ static void take_state(struct capture *capture, const struct event *event)
 	     mappings_revive(&capture->mappings, event->cpu, last->status == RS_CPU_OFFLINE)) ||
 	    lost_identity)
 		mappings_list(&capture->mappings, capture_now(capture));
-	*last = *event->state;
+	*last = *fields;
 }
 
 /* What comes when the merge has nothing to release. */

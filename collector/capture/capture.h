@@ -38,7 +38,7 @@ struct capture {
 int capture_open(struct capture *capture, struct control *control);
 void capture_close(struct capture *capture);
 /* It adopts the capture that the status shows, if there is one. */
-int capture_start(struct capture *capture, const struct order *order,
+int capture_start(struct capture *capture, const struct capture_config *config,
 		  const struct module_status *status);
 
 /* The time on the events' clock. */

@@ -207,13 +207,13 @@ static void take_status(const struct nlattr *attribute, void *result)
 		nla_memcpy(&status->calls, attribute, sizeof(status->calls));
 		break;
 	case RS_A_EVENTS:
-		status->events = nla_get_u64(attribute);
+		nla_memcpy(&status->events, attribute, sizeof(status->events));
 		break;
 	case RS_A_ABSENT:
-		status->absent = nla_get_u64(attribute);
+		nla_memcpy(&status->absent, attribute, sizeof(status->absent));
 		break;
-	case RS_A_UNFIT:
-		status->mismatched = nla_get_u64(attribute);
+	case RS_A_MISMATCHED:
+		nla_memcpy(&status->mismatched, attribute, sizeof(status->mismatched));
 		break;
 	case RS_A_RING_SIZE:
 		status->ring_size = nla_get_u32(attribute);
@@ -227,8 +227,8 @@ static void take_status(const struct nlattr *attribute, void *result)
 	case RS_A_FAILED:
 		status->failed = true;
 		break;
-	case RS_A_OUTCOME:
-		nla_strlcpy(status->outcome, attribute, sizeof(status->outcome));
+	case RS_A_EXIT_REPORT:
+		nla_strlcpy(status->exit_report, attribute, sizeof(status->exit_report));
 		break;
 	case RS_A_CPU:
 		status->cpus = xreallocarray(status->cpus, status->cpu_count, status->cpu_count + 1,
@@ -267,6 +267,11 @@ struct rs_cpu_count module_status_total(const struct module_status *status)
 	return total;
 }
 
+struct rs_event_set module_status_unavailable(const struct module_status *status)
+{
+	return rs_events_with_dependents(rs_events_or(status->absent, status->mismatched));
+}
+
 int fail_busy(const struct module_status *status)
 {
 	return fail("process %u is already recording, and there can be only one capture.\n"
@@ -284,7 +289,7 @@ static void take_times(const struct nlattr *attribute, void *result)
 		times->now = nla_get_u64(attribute);
 }
 
-int control_start(struct control *control, uint64_t token, const struct order *order,
+int control_start(struct control *control, uint64_t token, const struct capture_config *config,
 		  struct start_times *times)
 {
 	struct nl_msg *request = new_request(control, RS_CMD_START);
@@ -292,13 +297,14 @@ int control_start(struct control *control, uint64_t token, const struct order *o
 	int error;
 
 	nla_put_u64(request, RS_A_TOKEN, token);
-	nla_put_u64(request, RS_A_EVENTS, order->events);
-	nla_put(request, RS_A_CALLS, sizeof(order->calls), &order->calls);
-	nla_put_u32(request, RS_A_RING_SIZE, order->ring_size);
-	nla_put(request, RS_A_PIDS, (int)(order->pid_count * sizeof(order->pids[0])), order->pids);
-	if (order->watches_children)
+	nla_put(request, RS_A_EVENTS, sizeof(config->events), &config->events);
+	nla_put(request, RS_A_CALLS, sizeof(config->calls), &config->calls);
+	nla_put_u32(request, RS_A_RING_SIZE, config->ring_size);
+	nla_put(request, RS_A_PIDS, (int)(config->pid_count * sizeof(config->pids[0])),
+		config->pids);
+	if (config->watches_children)
 		nla_put_flag(request, RS_A_CHILDREN);
-	if (order->is_flight)
+	if (config->is_flight)
 		nla_put_flag(request, RS_A_FLIGHT);
 	error = exchange(control, request, take_times, times);
 	if (error != EBUSY)
@@ -319,11 +325,11 @@ static struct nl_msg *new_request_with(const struct control *control, enum rs_co
 	return request;
 }
 
-int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *order)
+int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *config)
 {
 	struct nl_msg *request = new_request_with(control, RS_CMD_STACKS, token);
 
-	nla_put(request, RS_A_STACKS, sizeof(*order), order);
+	nla_put(request, RS_A_STACKS, sizeof(*config), config);
 	return explain(control, exchange(control, request, NULL, NULL), "take stacks");
 }
 
@@ -356,31 +362,32 @@ int control_resume(struct control *control)
 		       "resume after a loss");
 }
 
-static int send_outcome(struct control *control, struct nl_msg *request, uint64_t token,
-			bool failed, const char *outcome)
+static int send_exit_report(struct control *control, struct nl_msg *request, uint64_t token,
+			    bool failed, const char *exit_report)
 {
-	char bounded[RS_OUTCOME_SIZE];
+	char bounded[RS_EXIT_REPORT_SIZE];
 
-	copy_text(bounded, sizeof(bounded), outcome, SIZE_MAX);
+	copy_text(bounded, sizeof(bounded), exit_report, SIZE_MAX);
 	nla_put_u64(request, RS_A_TOKEN, token);
-	nla_put_string(request, RS_A_OUTCOME, bounded);
+	nla_put_string(request, RS_A_EXIT_REPORT, bounded);
 	if (failed)
 		nla_put_flag(request, RS_A_FAILED);
 	return explain(control, exchange(control, request, NULL, NULL), "report to the module");
 }
 
-int control_report(struct control *control, uint64_t token, bool failed, const char *outcome)
+int control_report(struct control *control, uint64_t token, bool failed, const char *exit_report)
 {
-	return send_outcome(control, new_request(control, RS_CMD_REPORT), token, failed, outcome);
+	return send_exit_report(control, new_request(control, RS_CMD_REPORT), token, failed,
+				exit_report);
 }
 
 int control_served(struct control *control, uint64_t token, uint32_t snapshots, bool failed,
-		   const char *outcome)
+		   const char *exit_report)
 {
 	struct nl_msg *request = new_request(control, RS_CMD_SERVED);
 
 	nla_put_u32(request, RS_A_SNAPSHOTS, snapshots);
-	return send_outcome(control, request, token, failed, outcome);
+	return send_exit_report(control, request, token, failed, exit_report);
 }
 
 int control_snapshot(struct control *control, uint64_t token)

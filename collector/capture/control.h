@@ -14,11 +14,11 @@ struct module_status {
 	bool is_flight;
 	uint32_t owner; /* 0 if there is none */
 	uint32_t snapshots_asked;
-	uint64_t events;
+	struct rs_event_set events;
 	struct rs_calls calls;
 	uint64_t free_memory;
-	uint64_t absent;
-	uint64_t mismatched;
+	struct rs_event_set absent;
+	struct rs_event_set mismatched;
 	uint32_t ring_size;
 	uint32_t ring_limit;
 	uint32_t cpu_limit;
@@ -26,12 +26,12 @@ struct module_status {
 	size_t cpu_count;
 	uint64_t missed_calls;
 	bool failed;
-	char outcome[RS_OUTCOME_SIZE];
+	char exit_report[RS_EXIT_REPORT_SIZE];
 };
 
 /* The capture to ask for. */
-struct order {
-	uint64_t events;
+struct capture_config {
+	struct rs_event_set events;
 	struct rs_calls calls;
 	uint32_t ring_size;
 	bool is_flight;
@@ -56,20 +56,22 @@ int fail_access(int error);
 int control_status(struct control *control, struct module_status *status);
 void module_status_destroy(struct module_status *status);
 struct rs_cpu_count module_status_total(const struct module_status *status);
+/* Returns the events that are absent or mismatched, and those that need them. */
+struct rs_event_set module_status_unavailable(const struct module_status *status);
 int fail_busy(const struct module_status *status);
 
-int control_start(struct control *control, uint64_t token, const struct order *order,
+int control_start(struct control *control, uint64_t token, const struct capture_config *config,
 		  struct start_times *times);
-int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *order);
+int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *config);
 /* These two say nothing, and return an errno. */
 int control_probe_kernel(struct control *control, uint64_t token, const char *function);
 int control_probe_file(struct control *control, uint64_t token, int fd, uint64_t offset);
 int control_stop(struct control *control);
 int control_resume(struct control *control);
-int control_report(struct control *control, uint64_t token, bool failed, const char *outcome);
+int control_report(struct control *control, uint64_t token, bool failed, const char *exit_report);
 int control_snapshot(struct control *control, uint64_t token);
 int control_served(struct control *control, uint64_t token, uint32_t snapshots, bool failed,
-		   const char *outcome);
+		   const char *exit_report);
 
 /* Leaves "" if no function lies at the address. */
 void control_symbol(struct control *control, uint64_t address, char *name, size_t room);

@@ -66,12 +66,13 @@ static void keep_block(void *context, uint32_t cpu, const uint8_t *block, uint64
 	memcpy(block_at(flight, flight->kept++), block, RS_BLOCK_SIZE);
 }
 
-void flight_init(struct flight *flight, struct capture *capture, size_t size, uint64_t events)
+void flight_init(struct flight *flight, struct capture *capture, size_t size,
+		 struct rs_event_set events)
 {
 	*flight = (struct flight){
 		.capture = capture,
 		.capacity = size / RS_BLOCK_SIZE,
-		.has_frequencies = events & RS_BIT(RS_FREQUENCY),
+		.has_frequencies = rs_events_has(&events, RS_FREQUENCY),
 		.window_start = capture->start_time,
 		.journal_end = &flight->journal,
 	};

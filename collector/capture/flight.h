@@ -29,7 +29,8 @@ struct flight {
 };
 
 /* Call it before the capture's first round. */
-void flight_init(struct flight *flight, struct capture *capture, size_t size, uint64_t events);
+void flight_init(struct flight *flight, struct capture *capture, size_t size,
+		 struct rs_event_set events);
 void flight_destroy(struct flight *flight);
 
 /* Give it each of the capture's events, and any RS_TRIGGER; and then end the round. */

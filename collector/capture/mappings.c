@@ -334,7 +334,7 @@ const struct event *mappings_next(struct mappings *mappings, uint64_t not_before
 		.time = MAX(next->time, not_before),
 		.type = RS_MAPPING,
 		.is_synthetic = true,
-		.mapping = &mappings->current,
+		.fields = &mappings->current,
 	};
 	return &mappings->event;
 }

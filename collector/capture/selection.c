@@ -11,22 +11,22 @@
 #define SPACES " \t\r\n"
 #define SEPARATORS "," SPACES
 
-uint64_t default_events(void)
+struct rs_event_set default_events(void)
 {
 	char list[] = RS_DEFAULT_GROUPS;
-	uint64_t events = 0;
+	struct rs_event_set events = { 0 };
 
 	for (char *rest = list; rest;)
-		events |= events_in_group(strsep(&rest, ","));
+		events = rs_events_or(events, events_in_group(strsep(&rest, ",")));
 	return events;
 }
 
-static uint64_t event_named(const char *name)
+static struct rs_event_set event_named(const char *name)
 {
 	for_each_event_type(type)
 		if (!strcasecmp(event_table[type].name, name))
-			return RS_BIT(type);
-	return 0;
+			return rs_events_of(type);
+	return rs_events_none();
 }
 
 static int fail_unknown_call(const char *name)
@@ -68,38 +68,40 @@ static int fail_unknown(const char *name)
 static int apply(struct selection *selection, char sign, const char *name)
 {
 	const int call = syscall_find(name);
-	const uint64_t single = call >= 0 ? RS_BIT(RS_SYSCALL_ENTRY) : event_named(name);
-	const uint64_t group = strcasecmp(name, "default") ? events_in_group(name) :
-							     default_events();
-	uint64_t removed;
+	const struct rs_event_set single = call >= 0 ? rs_events_of(RS_SYSCALL_ENTRY) :
+						       event_named(name);
+	const struct rs_event_set group = strcasecmp(name, "default") ? events_in_group(name) :
+									default_events();
+	const struct rs_event_set meant = rs_events_or(single, group);
+	struct rs_event_set removed;
 
-	if (!single && !group)
+	if (rs_events_empty(meant))
 		return fail_unknown(name);
 	if (!selection->is_given)
-		selection->events = sign ? default_events() : 0;
+		selection->events = sign ? default_events() : rs_events_none();
 	selection->is_given = true;
 
 	if (call >= 0)
 		selection->calls.is_chosen[call] = sign != '-';
-	else if ((single | group) & events_in_group("syscall"))
+	else if (rs_events_intersect(meant, events_in_group("syscall")))
 		memset(&selection->calls, sign != '-', sizeof(selection->calls));
 	if (call >= 0 && sign == '-')
 		return 0;
 
 	if (sign != '-') {
-		selection->events |= rs_with_needs(single | group);
-		selection->named |= single;
-		selection->named_groups |= group;
+		selection->events = rs_events_or(selection->events, rs_events_with_needs(meant));
+		selection->named = rs_events_or(selection->named, single);
+		selection->named_groups = rs_events_or(selection->named_groups, group);
 		return 0;
 	}
-	removed = events_with_dependents(single | group);
-	if (removed & events_in_group(GROUP_ALWAYS))
+	removed = rs_events_with_dependents(meant);
+	if (rs_events_intersect(removed, events_in_group(GROUP_ALWAYS)))
 		return fail("'%s' cannot be left out: threads would have no names.\n"
 			    "Remove -%s from --events.",
 			    name, name);
-	selection->events &= ~removed;
-	selection->named &= ~removed;
-	selection->named_groups &= ~removed;
+	selection->events = rs_events_andnot(selection->events, removed);
+	selection->named = rs_events_andnot(selection->named, removed);
+	selection->named_groups = rs_events_andnot(selection->named_groups, removed);
 	return 0;
 }
 
@@ -130,44 +132,52 @@ int selection_parse(struct selection *selection, const char *list)
 
 const char *why_unavailable(const struct module_status *status, enum rs_type type)
 {
-	if (status->mismatched & RS_BIT(type))
+	const struct rs_event_set unavailable = module_status_unavailable(status);
+	const struct rs_event_set faults = events_in_group("fault");
+
+	if (rs_events_has(&status->mismatched, type))
 		return "its tracepoint has a prototype that ringside does not know";
-	if (status->absent & RS_BIT(RS_FAULT_END) && events_in_group("fault") & RS_BIT(type))
+	if (rs_events_has(&status->absent, RS_FAULT_END) && rs_events_has(&faults, type))
 		return "this kernel was built without CONFIG_PERF_EVENTS";
-	if (status->absent & RS_BIT(type))
+	if (rs_events_has(&status->absent, type))
 		return "this kernel has no tracepoint for it";
-	if (events_with_dependents(status->absent | status->mismatched) & RS_BIT(type))
+	if (rs_events_has(&unavailable, type))
 		return "it needs another event, which is unavailable";
 	return NULL;
 }
 
 int selection_resolve(const struct selection *selection, const struct module_status *status,
-		      uint64_t *events)
+		      struct rs_event_set *events)
 {
-	const uint64_t unavailable = events_with_dependents(status->absent | status->mismatched);
-	uint64_t wanted = selection->is_given ? selection->events : default_events();
+	const struct rs_event_set unavailable = module_status_unavailable(status);
+	struct rs_event_set wanted = selection->is_given ? selection->events : default_events();
 
-	wanted |= events_in_group(GROUP_ALWAYS);
-	*events = wanted & ~unavailable;
+	wanted = rs_events_or(wanted, events_in_group(GROUP_ALWAYS));
+	*events = rs_events_andnot(wanted, unavailable);
 
 	for_each_event_type(type) {
 		const struct event_info *info = &event_table[type];
-		const bool group_is_lost = !(events_in_group(info->group) & ~unavailable);
+		const struct rs_event_set group = events_in_group(info->group);
+		const bool group_is_lost = rs_events_subset(group, unavailable);
 		const char *name = group_is_lost ? info->group : info->name;
-		const uint64_t asked = selection->named |
-				       (group_is_lost ? selection->named_groups : 0);
+		bool was_asked_for;
 
-		if (!(wanted & unavailable & RS_BIT(type)))
+		if (!rs_events_has(&wanted, type) || !rs_events_has(&unavailable, type))
 			continue;
-		if (asked & (group_is_lost ? events_in_group(info->group) : RS_BIT(type)))
+		if (group_is_lost)
+			was_asked_for = rs_events_intersect(
+				group, rs_events_or(selection->named, selection->named_groups));
+		else
+			was_asked_for = rs_events_has(&selection->named, type);
+		if (was_asked_for)
 			return fail("cannot record '%s': %s.\n"
 				    "Leave it out. What is available is shown by: ringside list",
 				    name, why_unavailable(status, type));
 		/* That one architecture has a tracepoint and another does not is no news. */
-		if (group_is_lost || !(status->absent & RS_BIT(type)))
+		if (group_is_lost || !rs_events_has(&status->absent, type))
 			pr_warn("not recording '%s': %s.", name, why_unavailable(status, type));
 		if (group_is_lost)
-			wanted &= ~events_in_group(info->group);
+			wanted = rs_events_andnot(wanted, group);
 	}
 	return 0;
 }

@@ -35,10 +35,12 @@ static uint32_t index_tasks(struct task_dump *task_dump, size_t size)
 					 task_dump->count + size / sizeof(struct rs_program) + 1,
 					 sizeof(size_t));
 	for (; (next = decode_record(&event, record, end)); record = next) {
+		const struct rs_task *task = event.fields;
+
 		if (event.type != RS_TASK_FOUND)
 			continue;
-		tid = event.task->tid;
-		if (event.task->birth <= task_dump->event.time)
+		tid = task->tid;
+		if (task->birth <= task_dump->event.time)
 			task_dump->order[task_dump->count++] =
 				(size_t)(record - task_dump->records);
 	}

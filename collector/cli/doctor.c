@@ -170,28 +170,28 @@ static void check_installation(struct findings *findings, const char *given)
 /* A finding for each whole group, or else for each event. */
 static void check_events(struct findings *findings, const struct module_status *status)
 {
-	const uint64_t unavailable = events_with_dependents(status->absent | status->mismatched);
-	uint64_t left = unavailable;
+	const struct rs_event_set unavailable = module_status_unavailable(status);
+	struct rs_event_set left = unavailable;
 	unsigned int count = 0, available = 0;
 
 	for_each_event_type(type) {
 		count++;
-		available += !(unavailable & RS_BIT(type));
+		available += !rs_events_has(&unavailable, type);
 	}
 	findings_add(findings, "events", VERDICT_OK, "%u of %u are available.", available, count);
 
 	for_each_event_type(type) {
 		const struct event_info *info = &event_table[type];
-		const uint64_t group = events_in_group(info->group);
-		const bool is_whole = !(group & ~unavailable);
+		const struct rs_event_set group = events_in_group(info->group);
+		const bool is_whole = rs_events_subset(group, unavailable);
 
-		if (!(left & RS_BIT(type)))
+		if (!rs_events_has(&left, type))
 			continue;
-		left &= ~(is_whole ? group : RS_BIT(type));
+		left = rs_events_andnot(left, is_whole ? group : rs_events_of(type));
 		findings_add(findings, "events", VERDICT_NOTE, "%s%s is unavailable: %s.%s",
 			     is_whole ? "the group " : "", is_whole ? info->group : info->name,
 			     why_unavailable(status, type),
-			     status->mismatched & RS_BIT(type) ?
+			     rs_events_has(&status->mismatched, type) ?
 				     "\nUpdate ringside, or add the prototype to module/compat/." :
 				     "");
 	}
@@ -201,7 +201,7 @@ static void check_marker_device(struct findings *findings)
 {
 	struct stat info;
 
-	if (!events_in_group("marker"))
+	if (rs_events_empty(events_in_group("marker")))
 		return;
 	if (stat(MARKER_PATH, &info))
 		findings_add(findings, "markers", VERDICT_NOTE,

@@ -11,10 +11,10 @@ int show_exit_report(struct control *control, uint32_t owner)
 		return -1;
 	module_status_destroy(&status);
 
-	if (status.failed && !status.outcome[0])
+	if (status.failed && !status.exit_report[0])
 		return fail("process %u died before it finished the file.\n"
 			    "What it wrote until then still opens.",
 			    owner);
-	fprintf(stderr, "%s%s", status.failed ? "ringside: " : "", status.outcome);
+	fprintf(stderr, "%s%s", status.failed ? "ringside: " : "", status.exit_report);
 	return status.failed ? -1 : 0;
 }

@@ -8,7 +8,10 @@
 
 static bool is_default(enum rs_type type)
 {
-	return (default_events() | events_in_group(GROUP_ALWAYS)) & RS_BIT(type);
+	const struct rs_event_set events = rs_events_or(default_events(),
+							events_in_group(GROUP_ALWAYS));
+
+	return rs_events_has(&events, type);
 }
 
 /* Every string is one of our own, with nothing in it to escape. */

@@ -64,7 +64,7 @@ static const struct trace_metadata *metadata_of(const struct merger *merger, siz
 
 static bool has_sched(const struct trace_metadata *metadata)
 {
-	return metadata->info.events & RS_BIT(RS_SWITCH);
+	return rs_events_has(&metadata->info.events, RS_SWITCH);
 }
 
 static bool is_same_boot(const struct trace_metadata *a, const struct trace_metadata *b)
@@ -85,7 +85,8 @@ static void place_in_time(struct merger *merger, size_t place)
 		    !own->start_monotonic || !other->start_monotonic)
 			continue;
 		/* An imported trace has no boot clock, and its times are the monotonic clock's. */
-		time = own->events & other->events & RS_BIT(RS_SLEEP) ?
+		time = rs_events_has(&own->events, RS_SLEEP) &&
+				       rs_events_has(&other->events, RS_SLEEP) ?
 			       own->start_time :
 			       other->start_time + (own->start_monotonic - other->start_monotonic);
 		time += (uint64_t)(merger->sources[i].shift - merger->corrections[i]);
@@ -166,7 +167,7 @@ static void add_metadata(struct merger *merger, size_t place)
 	const struct trace_metadata *metadata = metadata_of(merger, place);
 	struct source *source = &merger->sources[place];
 
-	merger->info.events |= metadata->info.events;
+	merger->info.events = rs_events_or(merger->info.events, metadata->info.events);
 	merger->info.stack_kinds |= metadata->info.stack_kinds;
 	merger->info.frequency = MAX(merger->info.frequency, metadata->info.frequency);
 	merger->closing.is_whole &= reader_is_whole(&source->timeline.reader);

@@ -45,20 +45,21 @@ void add_census_rss(struct writer *writer, struct task_dump *task_dump)
 			writer_add(writer, event);
 }
 
-static void describe(struct recording *recording, const struct order *order,
+static void describe(struct recording *recording, const struct capture_config *config,
 		     const struct module_status *status)
 {
 	const struct stack_options *stacks = &recording->options.stacks;
 	struct trace_info *info = &recording->info;
 
 	*info = (struct trace_info){
-		.events = order->events,
+		.events = config->events,
 		.cpu_limit = status->cpu_limit,
 		.compress = recording->options.compress,
 		.name_function = name_function,
 		.context = recording->capture.control,
-		.stack_kinds = order->stacks.kinds,
-		.frequency = order->stacks.kinds & 1u << RS_STACK_CPU ? order->stacks.frequency : 0,
+		.stack_kinds = config->stacks.kinds,
+		.frequency = config->stacks.kinds & 1u << RS_STACK_CPU ? config->stacks.frequency :
+									 0,
 		.min_wait = stacks->min_wait,
 		.binaries = &recording->capture.mappings.binaries,
 	};
@@ -82,8 +83,8 @@ static int attach(struct recording *recording)
 	struct stack_options *stacks = &recording->options.stacks;
 	const struct capture *capture = &recording->capture;
 
-	if (stacks->order.kinds &&
-	    control_stacks(capture->control, capture->device.token, &stacks->order))
+	if (stacks->config.kinds &&
+	    control_stacks(capture->control, capture->device.token, &stacks->config))
 		return -1;
 	for (size_t i = 0; i < stacks->probe_count; i++)
 		if (probe_attach(&stacks->probes[i], capture->control, capture->device.token))
@@ -91,18 +92,18 @@ static int attach(struct recording *recording)
 	return 0;
 }
 
-static int start(struct recording *recording, const struct order *order,
+static int start(struct recording *recording, const struct capture_config *config,
 		 const struct module_status *status)
 {
 	struct capture *capture = &recording->capture;
 	struct trace_info *info = &recording->info;
 
-	describe(recording, order, status);
+	describe(recording, config, status);
 	recording->snapshots_asked = status->snapshots_asked;
 	if (mode_of(recording)->prepare(recording))
 		return -1;
 	recording->signal_fd = signals_catch();
-	if (recording->signal_fd < 0 || capture_start(capture, order, status))
+	if (recording->signal_fd < 0 || capture_start(capture, config, status))
 		return -1;
 	/* What was recorded since the module was loaded is worth keeping all the same. */
 	capture->has_failed = attach(recording);
@@ -214,7 +215,7 @@ static int run(struct recording *recording)
 static int finish(struct recording *recording, int result)
 {
 	struct capture *capture = &recording->capture;
-	char *summary, *outcome;
+	char *summary, *exit_report;
 
 	if (capture_stop(capture))
 		result = -1;
@@ -230,9 +231,9 @@ static int finish(struct recording *recording, int result)
 			    recording->destination ? recording->destination : recording->file.name,
 			    &recording->totals);
 	fputs(summary, stderr);
-	outcome = xasprintf("%s%s%s", result ? first_error() : "", result ? "\n" : "", summary);
-	control_report(capture->control, capture->device.token, result, outcome);
-	free(outcome);
+	exit_report = xasprintf("%s%s%s", result ? first_error() : "", result ? "\n" : "", summary);
+	control_report(capture->control, capture->device.token, result, exit_report);
+	free(exit_report);
 	free(summary);
 	return result;
 }
@@ -240,13 +241,13 @@ static int finish(struct recording *recording, int result)
 static int record_with(struct recording *recording, struct control *control,
 		       const struct module_status *status)
 {
-	struct order order;
+	struct capture_config config;
 	int result;
 
-	if (record_options_capture_config(&recording->options, status, &order) ||
+	if (record_options_capture_config(&recording->options, status, &config) ||
 	    capture_open(&recording->capture, control))
 		return -1;
-	result = start(recording, &order, status);
+	result = start(recording, &config, status);
 	if (!result)
 		result = finish(recording, run(recording));
 	else if (recording->capture.start_time)

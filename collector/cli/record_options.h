@@ -38,6 +38,7 @@ int record_options_parse(struct record_options *options, int argc, char **argv);
 
 /* Works out what to ask of the module, in the state that it is in. */
 int record_options_capture_config(const struct record_options *options,
-				  const struct module_status *status, struct order *order);
+				  const struct module_status *status,
+				  struct capture_config *config);
 
 #endif

@@ -24,24 +24,22 @@ enum {
 };
 
 static const struct report_kind kinds[] = {
-	{ "summary", 0, NULL, report_summary },
-	{ "cpus", RS_BIT(RS_SWITCH), "-e +sched", report_cpus },
-	{ "threads", RS_BIT(RS_SWITCH), "-e +sched", report_threads },
-	{ "oncpu", RS_BIT(RS_SWITCH), "-e +sched", report_oncpu },
-	{ "offcpu", RS_BIT(RS_WAKING), "-e +sched", report_offcpu },
-	{ "wakeup", RS_BIT(RS_WAKING), "-e +sched", report_wakeup },
-	{ "irq",
-	  RS_BIT(RS_IRQ_ENTRY) | RS_BIT(RS_SOFTIRQ_ENTRY) | RS_BIT(RS_TIMER_ENTRY) |
-		  RS_BIT(RS_IPI_ENTRY),
+	{ "summary", NULL, NULL, report_summary },
+	{ "cpus", RS_EVENT_LIST(RS_SWITCH), "-e +sched", report_cpus },
+	{ "threads", RS_EVENT_LIST(RS_SWITCH), "-e +sched", report_threads },
+	{ "oncpu", RS_EVENT_LIST(RS_SWITCH), "-e +sched", report_oncpu },
+	{ "offcpu", RS_EVENT_LIST(RS_WAKING), "-e +sched", report_offcpu },
+	{ "wakeup", RS_EVENT_LIST(RS_WAKING), "-e +sched", report_wakeup },
+	{ "irq", RS_EVENT_LIST(RS_IRQ_ENTRY, RS_SOFTIRQ_ENTRY, RS_TIMER_ENTRY, RS_IPI_ENTRY),
 	  "-e +irq", report_irq },
-	{ "block", RS_BIT(RS_BLOCK_ISSUE), "-e +block", report_block },
-	{ "syscalls", RS_BIT(RS_SYSCALL_ENTRY), "-e +syscall", report_syscalls },
-	{ "memory", 0, NULL, report_memory },
-	{ "locks", RS_BIT(RS_LOCK_BEGIN) | RS_BIT(RS_SYSCALL_ENTRY), "-e +lock --stacks offcpu",
+	{ "block", RS_EVENT_LIST(RS_BLOCK_ISSUE), "-e +block", report_block },
+	{ "syscalls", RS_EVENT_LIST(RS_SYSCALL_ENTRY), "-e +syscall", report_syscalls },
+	{ "memory", NULL, NULL, report_memory },
+	{ "locks", RS_EVENT_LIST(RS_LOCK_BEGIN, RS_SYSCALL_ENTRY), "-e +lock --stacks offcpu",
 	  report_locks },
-	{ "probes", 0, NULL, report_probes },
-	{ "requests", RS_BIT(RS_MARKER), "-e +marker", report_requests },
-	{ "stacks", 0, NULL, report_stacks },
+	{ "probes", NULL, NULL, report_probes },
+	{ "requests", RS_EVENT_LIST(RS_MARKER), "-e +marker", report_requests },
+	{ "stacks", NULL, NULL, report_stacks },
 };
 
 struct request_for_report {
@@ -199,7 +197,8 @@ static int make_report(struct request_for_report *request)
 
 	if (scope_open(&request->scope, &report->timeline, report->path))
 		return -1;
-	if (metadata->is_ours && kind->events && !(metadata->info.events & kind->events) &&
+	if (metadata->is_ours && kind->events &&
+	    !rs_events_intersect(metadata->info.events, rs_events_from_list(kind->events)) &&
 	    !(kind->run == report_locks && metadata->info.stack_kinds & 1u << RS_STACK_OFFCPU))
 		return fail("%s has none of the events for this report.\nRecord with: %s",
 			    report->path, kind->option);

@@ -25,7 +25,7 @@ int stack_options_take_kinds(struct stack_options *options, const char *list)
 
 		if (kind < 0)
 			return -1;
-		options->order.kinds |= 1u << kind;
+		options->config.kinds |= 1u << kind;
 		item = next_in_list(&list);
 	} while (item.size);
 	return 0;
@@ -36,8 +36,8 @@ int stack_options_take_frequency(struct stack_options *options, const char *text
 	const size_t digits = strspn(text, "0123456789");
 	const char *unit = text + digits + strspn(text + digits, " ");
 
-	options->order.frequency = (uint32_t)parse_count(text, digits, RS_MAX_FREQUENCY);
-	if (!options->order.frequency || (*unit && strcasecmp(unit, "Hz") != 0))
+	options->config.frequency = (uint32_t)parse_count(text, digits, RS_MAX_FREQUENCY);
+	if (!options->config.frequency || (*unit && strcasecmp(unit, "Hz") != 0))
 		return fail(
 			"--frequency '%s' is not a number of samples a second.\nGive from 1 to %u.",
 			text, RS_MAX_FREQUENCY);
@@ -60,7 +60,7 @@ int stack_options_take_unwinding(struct stack_options *options, const char *text
 					    RS_MAX_STACK_COPY, &size))
 		return -1;
 	options->has_unwinding = true;
-	options->order.copy_size = copies ? (uint32_t)size : 0;
+	options->config.copy_size = copies ? (uint32_t)size : 0;
 	return 0;
 }
 
@@ -76,35 +76,39 @@ int stack_options_take_probe(struct stack_options *options, const char *text)
 
 int stack_options_complete(struct stack_options *options)
 {
-	struct rs_stack_config *order = &options->order;
+	struct rs_stack_config *config = &options->config;
 
-	if (order->frequency && !(order->kinds & 1u << RS_STACK_CPU))
+	if (config->frequency && !(config->kinds & 1u << RS_STACK_CPU))
 		return fail(
 			"--frequency is that of samples, but there are none.\nAdd: --stacks cpu");
-	if (options->has_min_wait && !(order->kinds & OF_WAITS))
+	if (options->has_min_wait && !(config->kinds & OF_WAITS))
 		return fail(
 			"--min-wait limits the stacks of waits, but there are none.\nAdd: --stacks offcpu");
-	if (options->has_unwinding && !order->kinds)
+	if (options->has_unwinding && !config->kinds)
 		return fail(
 			"--unwind says how to take stacks, but there are none.\nAdd, for example: --stacks cpu");
-	if (order->kinds & 1u << RS_STACK_PROBE && !options->probe_count)
+	if (config->kinds & 1u << RS_STACK_PROBE && !options->probe_count)
 		return fail("--stacks probe takes a stack at each probe, but there is none.\n"
 			    "Add one, as in: --probe kernel:vfs_read");
 
-	if (!order->frequency)
-		order->frequency = DEFAULT_FREQUENCY;
+	if (!config->frequency)
+		config->frequency = DEFAULT_FREQUENCY;
 	if (!options->has_min_wait)
 		options->min_wait = DEFAULT_MIN_WAIT_NS;
-	if (!options->has_unwinding && order->kinds && WITH_LIBDW)
-		order->copy_size = DEFAULT_COPY_SIZE;
+	if (!options->has_unwinding && config->kinds && WITH_LIBDW)
+		config->copy_size = DEFAULT_COPY_SIZE;
 	return 0;
 }
 
-uint64_t stack_options_events(const struct stack_options *options)
+struct rs_event_set stack_options_events(const struct stack_options *options)
 {
-	return rs_with_needs(
-		(options->order.kinds & OF_WAITS ? RS_BIT(RS_WAKING) : 0) |
-		(options->order.kinds & 1u << RS_STACK_LOCK ? RS_BIT(RS_LOCK_BEGIN) : 0));
+	struct rs_event_set events = { 0 };
+
+	if (options->config.kinds & OF_WAITS)
+		rs_events_add(&events, RS_WAKING);
+	if (options->config.kinds & 1u << RS_STACK_LOCK)
+		rs_events_add(&events, RS_LOCK_BEGIN);
+	return rs_events_with_needs(events);
 }
 
 bool stack_options_need_mappings(const struct stack_options *options)
@@ -112,5 +116,5 @@ bool stack_options_need_mappings(const struct stack_options *options)
 	for (size_t i = 0; i < options->probe_count; i++)
 		if (options->probes[i].file.size)
 			return true;
-	return options->order.kinds;
+	return options->config.kinds;
 }

@@ -7,7 +7,7 @@
 
 /* It starts out as zeros. */
 struct stack_options {
-	struct rs_stack_config order;
+	struct rs_stack_config config;
 	bool has_unwinding;
 	bool has_min_wait;
 	uint64_t min_wait;
@@ -24,7 +24,7 @@ int stack_options_take_probe(struct stack_options *options, const char *text);
 int stack_options_complete(struct stack_options *options);
 
 /* Those that the stacks cannot do without. */
-uint64_t stack_options_events(const struct stack_options *options);
+struct rs_event_set stack_options_events(const struct stack_options *options);
 bool stack_options_need_mappings(const struct stack_options *options);
 
 #endif

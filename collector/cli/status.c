@@ -21,7 +21,7 @@ static void print_json(const struct module_status *status)
 	printf("  \"fast_clock\": %s,\n", status->uses_counter ? "true" : "false");
 	printf("  \"buffer_bytes\": %u,\n  \"events\": [", status->ring_size);
 	for_each_event_type(type) {
-		if (status->events & RS_BIT(type)) {
+		if (rs_events_has(&status->events, type)) {
 			printf("%s\"%s\"", separator, event_table[type].name);
 			separator = ", ";
 		}
@@ -48,22 +48,23 @@ static void print_calls(const struct rs_calls *calls)
 /* By group, where that says the same. */
 static void print_events(const struct module_status *status)
 {
-	const uint64_t unavailable = events_with_dependents(status->absent | status->mismatched);
-	uint64_t left = status->events & ~events_in_group(GROUP_ALWAYS);
+	const struct rs_event_set unavailable = module_status_unavailable(status);
+	struct rs_event_set left = rs_events_andnot(status->events, events_in_group(GROUP_ALWAYS));
 
-	printf("Events: %s", left ? "" : "only the names of threads");
+	printf("Events: %s", rs_events_empty(left) ? "only the names of threads" : "");
 	for_each_event_type(type) {
-		const uint64_t group = events_in_group(event_table[type].group) & ~unavailable;
-		const bool is_whole = !(group & ~status->events);
+		const struct rs_event_set group =
+			rs_events_andnot(events_in_group(event_table[type].group), unavailable);
+		const bool is_whole = rs_events_subset(group, status->events);
 
-		if (!(left & RS_BIT(type)))
+		if (!rs_events_has(&left, type))
 			continue;
-		left &= ~(is_whole ? group : RS_BIT(type));
+		left = rs_events_andnot(left, is_whole ? group : rs_events_of(type));
 		printf("%s%s", is_whole ? event_table[type].group : event_table[type].name,
-		       left ? "," : "");
+		       rs_events_empty(left) ? "" : ",");
 	}
 	printf("\n");
-	if (status->events & RS_BIT(RS_SYSCALL_ENTRY) &&
+	if (rs_events_has(&status->events, RS_SYSCALL_ENTRY) &&
 	    memchr(&status->calls, false, sizeof(status->calls)))
 		print_calls(&status->calls);
 }
@@ -93,8 +94,9 @@ static void print_text(const struct module_status *status)
 		       format_count(status->cpus[i].lost).text);
 	if (!status->is_running)
 		printf("\n%s%s", status->failed ? "It failed: " : "",
-		       status->outcome[0] ? status->outcome :
-					    "its collector died before the file was finished.\n");
+		       status->exit_report[0] ?
+			       status->exit_report :
+			       "its collector died before the file was finished.\n");
 }
 
 static int run_status(int argc, char **argv)

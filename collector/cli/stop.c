@@ -53,8 +53,8 @@ static int run_stop(int argc, char **argv)
 		return EXIT_FAILURE;
 	result = stop(control, status.owner);
 	/* In the background, a collector has no other way to tell why it ended. */
-	if (!status.is_running && status.failed && status.outcome[0])
-		fprintf(stderr, "The last capture failed: %s", status.outcome);
+	if (!status.is_running && status.failed && status.exit_report[0])
+		fprintf(stderr, "The last capture failed: %s", status.exit_report);
 	module_status_destroy(&status);
 	control_close(control);
 	return result ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -177,7 +177,7 @@ static void copy_description(struct copier *copier, const struct source *source,
 			     const struct item *item)
 {
 	const struct trace_metadata *metadata = timeline_metadata(&source->timeline);
-	const bool is_news = metadata->info.events & RS_BIT(RS_TASK_EXEC) &&
+	const bool is_news = rs_events_has(&metadata->info.events, RS_TASK_EXEC) &&
 			     item->time > metadata->info.start_time;
 	struct task *task = task_of(copier, source, item->tid);
 	const struct fields fields = fields_of(item->body);

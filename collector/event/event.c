@@ -15,20 +15,12 @@ const char *const stack_kind_names[RS_STACK_KINDS] = {
 	[RS_STACK_ALLOC] = "alloc", [RS_STACK_LOCK] = "lock",	  [RS_STACK_PROBE] = "probe",
 };
 
-uint64_t events_in_group(const char *group)
+struct rs_event_set events_in_group(const char *group)
 {
-	uint64_t events = 0;
+	struct rs_event_set events = { 0 };
 
 	for_each_event_type(type)
 		if (!strcasecmp(event_table[type].group, group))
-			events |= RS_BIT(type);
-	return events;
-}
-
-uint64_t events_with_dependents(uint64_t events)
-{
-	for_each_event_type(type)
-		if (events & rs_with_needs(RS_BIT(type)))
-			events |= RS_BIT(type);
+			rs_events_add(&events, type);
 	return events;
 }

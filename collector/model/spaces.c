@@ -95,15 +95,17 @@ static void forget(struct spaces *spaces, const struct rs_task *process)
 
 void spaces_take(struct spaces *spaces, const struct event *event)
 {
+	const struct rs_mapping *mapping = event->fields;
+	const struct rs_task *task = event->fields;
+
 	if (event->type == RS_MAPPING)
-		take_mapping(spaces, event->mapping);
-	else if (!event_describes_task(event->type) || event->task->tid != event->task->tgid ||
-		 !event->task->tid)
+		take_mapping(spaces, mapping);
+	else if (!event_describes_task(event->type) || task->tid != task->tgid || !task->tid)
 		return;
 	else if (event->type == RS_TASK_NEW)
-		inherit(spaces, event->task);
+		inherit(spaces, task);
 	else if (event->type == RS_TASK_FREE)
-		forget(spaces, event->task);
+		forget(spaces, task);
 }
 
 void spaces_replay(const struct spaces *spaces, uint64_t time, event_taker *take, void *context)
@@ -114,7 +116,7 @@ void spaces_replay(const struct spaces *spaces, uint64_t time, event_taker *take
 		for (size_t i = 0; i < space->count; i++)
 			take(context, &(struct event){ .time = time,
 						       .type = RS_MAPPING,
-						       .mapping = &space->mappings[i] });
+						       .fields = &space->mappings[i] });
 	}
 }
 

@@ -78,8 +78,9 @@ bool syscall_never_returns(uint16_t call)
 
 void syscall_details(struct call_details *details, const struct event *entry)
 {
-	const struct rs_syscall_row *row = row_of(entry->syscall->call);
-	const size_t count = MIN(MIN(entry->syscall->arg_count, RS_MAX_ARGS),
+	const struct rs_syscall *fields = entry->fields;
+	const struct rs_syscall_row *row = row_of(fields->call);
+	const size_t count = MIN(MIN(fields->arg_count, RS_MAX_ARGS),
 				 entry->text_size / sizeof(int64_t));
 	struct text rest = { entry->text + count * sizeof(int64_t),
 			     entry->text_size - count * sizeof(int64_t) };

@@ -51,10 +51,11 @@ static void forget(struct system_state *system, uint32_t tid)
 static void admit(struct system_state *system, const struct event *event, const char *command_line,
 		  uint32_t size, bool is_cut)
 {
+	const struct rs_task *fields = event->fields;
 	struct member *member = xcalloc(1, sizeof(*member) + size);
-	struct map_entry *entry = map_insert(&system->tasks, event->task->tid);
+	struct map_entry *entry = map_insert(&system->tasks, fields->tid);
 
-	member->program = (struct rs_program){ *event->task, event->task->tid, is_cut };
+	member->program = (struct rs_program){ *fields, fields->tid, is_cut };
 	member->seen_at = event->time;
 	member->size = size;
 	memcpy(member->command_line, command_line, size);
@@ -64,7 +65,8 @@ static void admit(struct system_state *system, const struct event *event, const 
 
 static void take_task(struct system_state *system, const struct event *event)
 {
-	const struct rs_task *task = event->task;
+	const struct rs_program *program = event->fields;
+	const struct rs_task *task = event->fields;
 	struct member *known = find(system, task->tid);
 	const struct member *parent = find(system, task->parent);
 
@@ -75,9 +77,9 @@ static void take_task(struct system_state *system, const struct event *event)
 		if (known)
 			forget(system, task->tid);
 	} else if (rs_format(event->type).has_text) {
-		if (event->program->old_tid != task->tid)
-			forget(system, event->program->old_tid);
-		admit(system, event, event->text, event->text_size, event->program->is_cut);
+		if (program->old_tid != task->tid)
+			forget(system, program->old_tid);
+		admit(system, event, event->text, event->text_size, program->is_cut);
 	} else if (known) {
 		memcpy(known->program.task.comm, task->comm, sizeof(task->comm));
 		known->seen_at = event->time;
@@ -111,24 +113,28 @@ void system_state_expect_task_dump(struct system_state *system, uint64_t time)
 
 void system_state_take(struct system_state *system, const struct event *event)
 {
+	const struct rs_disk *disk = event->fields;
+	const struct rs_task *task = event->fields;
+
 	if (system->relisted_at && event->time > system->relisted_at + CENSUS_SETTLES_NS)
 		forget_the_unlisted(system);
 
 	spaces_take(&system->spaces, event);
 	if (event->type == RS_DISK_NAME)
-		memcpy(map_get(&system->disks, (uint64_t)event->disk->id + 1, sizeof(*event->disk)),
-		       event->disk, sizeof(*event->disk));
-	else if (event_describes_task(event->type) && event->task->tid)
+		memcpy(map_get(&system->disks, (uint64_t)disk->id + 1, sizeof(*disk)), disk,
+		       sizeof(*disk));
+	else if (event_describes_task(event->type) && task->tid)
 		take_task(system, event);
 }
 
 void system_state_take_frequency(struct system_state *system, const struct event *event)
 {
-	struct frequency *known = map_get(&system->frequencies, (uint64_t)event->cpu_power->cpu + 1,
+	const struct rs_cpu_power *fields = event->fields;
+	struct frequency *known = map_get(&system->frequencies, (uint64_t)fields->cpu + 1,
 					  sizeof(*known));
 
 	if (event->time >= known->since)
-		*known = (struct frequency){ event->time, *event->cpu_power };
+		*known = (struct frequency){ event->time, *fields };
 }
 
 static int compare_age(const void *left, const void *right)
@@ -160,7 +166,7 @@ void system_state_replay(struct system_state *system, uint64_t time, event_taker
 	for (size_t i = 0; i < count; i++)
 		take(context, &(struct event){ .time = time,
 					       .type = RS_TASK_FOUND,
-					       .program = &members[i]->program,
+					       .fields = &members[i]->program,
 					       .text = members[i]->command_line,
 					       .text_size = members[i]->size });
 	free((void *)members);
@@ -174,5 +180,5 @@ void system_state_replay(struct system_state *system, uint64_t time, event_taker
 		take(context,
 		     &(struct event){ .time = time,
 				      .type = RS_FREQUENCY,
-				      .cpu_power = &((struct frequency *)entry->pointer)->power });
+				      .fields = &((struct frequency *)entry->pointer)->power });
 }

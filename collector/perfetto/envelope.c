@@ -16,7 +16,7 @@ static void write_format(struct output *output, const struct trace_info *info)
 	ringside.events = events;
 	ringside.stacks = stacks;
 	for_each_event_type(type)
-		if (info->events & RS_BIT(type))
+		if (rs_events_has(&info->events, type))
 			events[ringside.n_events++] = (char *)event_table[type].name;
 	for (enum rs_stack_kind kind = 0; kind < RS_STACK_KINDS; kind++)
 		if (info->stack_kinds & 1u << kind)

@@ -54,7 +54,7 @@ static void take_own(struct trace_metadata *metadata, struct text message)
 		for_each_event_type(type)
 			if (field.number == OWN_EVENT &&
 			    text_is(field.bytes, event_table[type].name))
-				metadata->info.events |= RS_BIT(type);
+				rs_events_add(&metadata->info.events, type);
 		for (enum rs_stack_kind kind = 0; kind < RS_STACK_KINDS; kind++)
 			if (field.number == OWN_STACKS &&
 			    text_is(field.bytes, stack_kind_names[kind]))

@@ -25,47 +25,57 @@ static int choose_ring_size(const struct record_options *options, uint32_t limit
 	return 0;
 }
 
+/* Adds @events to @selection as if the user had named each one. */
+static void require(struct selection *selection, struct rs_event_set events)
+{
+	selection->events = rs_events_or(selection->events, events);
+	selection->named = rs_events_or(selection->named, events);
+}
+
+static bool has_any_of(struct rs_event_set events, const char *group)
+{
+	return rs_events_intersect(events, events_in_group(group));
+}
+
 static int choose_events(const struct record_options *options, const struct module_status *status,
-			 struct order *order)
+			 struct capture_config *config)
 {
 	struct selection selection = options->selection;
 
 	if (!selection.is_given)
 		selection.events = default_events();
 	selection.is_given = true;
-	for (size_t i = 0; i < options->trigger_count; i++) {
-		selection.events |= trigger_events(&options->triggers[i]);
-		selection.named |= trigger_events(&options->triggers[i]);
-	}
+	for (size_t i = 0; i < options->trigger_count; i++)
+		require(&selection, trigger_events(&options->triggers[i]));
 	/* Whichever of its events the kernel has will do, and so will the user's own choice. */
-	if (options->stacks.order.kinds & 1u << RS_STACK_ALLOC &&
-	    !(selection.events & events_in_group("alloc"))) {
-		selection.events |= events_in_group("alloc");
-		selection.named_groups |= events_in_group("alloc");
+	if (options->stacks.config.kinds & 1u << RS_STACK_ALLOC &&
+	    !has_any_of(selection.events, "alloc")) {
+		selection.events = rs_events_or(selection.events, events_in_group("alloc"));
+		selection.named_groups = rs_events_or(selection.named_groups,
+						      events_in_group("alloc"));
 	}
-	selection.events |= stack_options_events(&options->stacks);
-	selection.named |= stack_options_events(&options->stacks);
-	order->calls = selection.calls;
-	return selection_resolve(&selection, status, &order->events);
+	require(&selection, stack_options_events(&options->stacks));
+	config->calls = selection.calls;
+	return selection_resolve(&selection, status, &config->events);
 }
 
 static int adopt(const struct record_options *options, const struct module_status *status,
-		 struct order *order)
+		 struct capture_config *config)
 {
-	order->events = status->events;
-	order->ring_size = status->ring_size;
+	config->events = status->events;
+	config->ring_size = status->ring_size;
 	if (options->selection.is_given || options->ring_size)
 		pr_warn("adopting the capture that began when the module was loaded, with its own events "
 			"and buffer.\nTo choose others, first discard it with: ringside stop");
 	for (size_t i = 0; i < options->trigger_count; i++)
-		if (trigger_events(&options->triggers[i]) & ~status->events)
+		if (!rs_events_subset(trigger_events(&options->triggers[i]), status->events))
 			return fail(
 				"the capture that began with the module lacks the events for '%s'.\n"
 				"First discard it with: ringside stop",
 				options->triggers[i].text);
-	if (stack_options_events(&options->stacks) & ~status->events ||
-	    (options->stacks.order.kinds & 1u << RS_STACK_ALLOC &&
-	     !(status->events & events_in_group("alloc"))))
+	if (!rs_events_subset(stack_options_events(&options->stacks), status->events) ||
+	    (options->stacks.config.kinds & 1u << RS_STACK_ALLOC &&
+	     !has_any_of(status->events, "alloc")))
 		return fail(
 			"the capture that began with the module lacks the events for these --stacks.\n"
 			"First discard it with: ringside stop");
@@ -73,16 +83,16 @@ static int adopt(const struct record_options *options, const struct module_statu
 }
 
 int record_options_capture_config(const struct record_options *options,
-				  const struct module_status *status, struct order *order)
+				  const struct module_status *status, struct capture_config *config)
 {
-	*order = (struct order){
+	*config = (struct capture_config){
 		.is_flight = options->flight_size,
 		.watches_children = options->watches_command,
 		.pid_count = options->pid_count,
-		.stacks = options->stacks.order,
+		.stacks = options->stacks.config,
 		.follows_mappings = stack_options_need_mappings(&options->stacks),
 	};
-	memcpy(order->pids, options->pids, sizeof(order->pids));
+	memcpy(config->pids, options->pids, sizeof(config->pids));
 
 	if (status->owner)
 		return fail_busy(status);
@@ -98,13 +108,12 @@ int record_options_capture_config(const struct record_options *options,
 			    format_size(status->free_memory / 3).text);
 
 	if (status->is_running)
-		return adopt(options, status, order);
-	if (choose_events(options, status, order))
+		return adopt(options, status, config);
+	if (choose_events(options, status, config))
 		return -1;
-	if (!(order->events &
-	      (events_in_group("syscall") | events_in_group("fault") | events_in_group("alloc"))) &&
-	    !order->stacks.kinds && !options->stacks.probe_count &&
-	    (options->pid_count || options->watches_command))
+	if (!has_any_of(config->events, "syscall") && !has_any_of(config->events, "fault") &&
+	    !has_any_of(config->events, "alloc") && !config->stacks.kinds &&
+	    !options->stacks.probe_count && (options->pid_count || options->watches_command))
 		pr_warn("--pid limits only syscall, fault, alloc, stacks and probes, and none of them is on. Try: -e +syscall");
-	return choose_ring_size(options, status->ring_limit, &order->ring_size);
+	return choose_ring_size(options, status->ring_limit, &config->ring_size);
 }

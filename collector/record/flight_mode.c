@@ -76,7 +76,7 @@ static int begin(struct recording *recording)
 	return 0;
 }
 
-static void tell_outcome(struct recorder *recorder, bool failed, const char *outcome)
+static void tell_exit_report(struct recorder *recorder, bool failed, const char *exit_report)
 {
 	struct capture *capture = &recorder->recording->capture;
 
@@ -86,7 +86,7 @@ static void tell_outcome(struct recorder *recorder, bool failed, const char *out
 		recorder->armed_at = capture_now(capture) + TRIGGER_REST_NS;
 	recorder->recording->is_busy = false;
 	control_served(capture->control, capture->device.token, recorder->requests_in_job, failed,
-		       outcome);
+		       exit_report);
 }
 
 /* Only a whole snapshot may take the place of an earlier one. */
@@ -109,8 +109,8 @@ static void reap_job(struct recorder *recorder, bool wait)
 		return;
 	settle_series(recorder, recorder->job.failed);
 	if (!recorder->job.failed)
-		fputs(recorder->job.outcome, stderr);
-	tell_outcome(recorder, recorder->job.failed, recorder->job.outcome);
+		fputs(recorder->job.exit_report, stderr);
+	tell_exit_report(recorder, recorder->job.failed, recorder->job.exit_report);
 }
 
 static int start_job(struct recorder *recorder, uint64_t end)
@@ -147,10 +147,10 @@ static void start_snapshot(struct recorder *recorder, uint64_t end)
 	forget_errors();
 	flight_end_round(&recorder->flight);
 	if (start_job(recorder, end)) {
-		char *outcome = xasprintf("%s\n", first_error());
+		char *exit_report = xasprintf("%s\n", first_error());
 
-		tell_outcome(recorder, true, outcome);
-		free(outcome);
+		tell_exit_report(recorder, true, exit_report);
+		free(exit_report);
 	}
 }
 

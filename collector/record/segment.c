@@ -25,7 +25,7 @@ static void add_state(struct writer *writer, uint64_t time, uint32_t number,
 					    .cpu = number,
 					    .tid = cpu->tid,
 					    .type = RS_CPU_STATE,
-					    .state = state });
+					    .fields = state });
 }
 
 struct writer *segment_begin(int fd, const struct trace_info *capture, uint64_t time,

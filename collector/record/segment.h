@@ -22,19 +22,21 @@ void position_destroy(struct position *position);
 
 static inline void position_take(struct position *position, const struct event *event)
 {
+	const struct rs_cpu_state *state = event->fields;
+	const struct rs_switch *switched = event->fields;
 	struct cpu_position *cpu = &position->cpus[event->cpu];
 
 	if (event->is_synthetic)
 		return;
 	cpu->tid = event->tid;
 	if (event->type == RS_CPU_STATE) {
-		cpu->state = *event->state;
+		cpu->state = *state;
 		return;
 	}
 	cpu->recorded++;
 	if (event->type == RS_SWITCH) {
-		cpu->tid = event->switched->next_tid;
-		cpu->state.prio = event->switched->next_prio;
+		cpu->tid = switched->next_tid;
+		cpu->state.prio = switched->next_prio;
 	}
 }
 

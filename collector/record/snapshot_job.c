@@ -77,7 +77,7 @@ int write_window(struct recording *recording, struct flight *flight, uint64_t en
 }
 
 static int run_child(struct material *material, struct recording *recording,
-		     struct output_file *file, int outcome_fd)
+		     struct output_file *file, int exit_report_fd)
 {
 	const uint64_t span = material->window.end -
 			      MIN(material->window.flight->window_start, material->window.end);
@@ -92,10 +92,10 @@ static int run_child(struct material *material, struct recording *recording,
 
 	info.context = control_open();
 	if (!info.context || encode(material, &info, file, &totals)) {
-		dprintf(outcome_fd, "%s\n", first_error());
+		dprintf(exit_report_fd, "%s\n", first_error());
 		return EXIT_FAILURE;
 	}
-	dprintf(outcome_fd, "Wrote the last %s to %s (%s).\n", format_duration(span).text,
+	dprintf(exit_report_fd, "Wrote the last %s to %s (%s).\n", format_duration(span).text,
 		file->name, format_size(totals.bytes).text);
 	return EXIT_SUCCESS;
 }
@@ -123,7 +123,7 @@ int snapshot_job_start(struct snapshot_job *job, struct recording *recording, st
 			"cannot start writing %s: %s.\nFree some memory, or give a smaller --flight.",
 			file->name, strerror(error));
 	}
-	*job = (struct snapshot_job){ .pid = pid, .outcome_fd = ends[0] };
+	*job = (struct snapshot_job){ .pid = pid, .exit_report_fd = ends[0] };
 	return output_file_close(file, 0);
 }
 
@@ -135,11 +135,11 @@ bool snapshot_job_reap(struct snapshot_job *job, bool wait)
 		return false;
 	job->pid = 0;
 	job->failed = status;
-	if (read(job->outcome_fd, job->outcome, sizeof(job->outcome) - 1) <= 0)
-		copy_text(job->outcome, sizeof(job->outcome),
+	if (read(job->exit_report_fd, job->exit_report, sizeof(job->exit_report) - 1) <= 0)
+		copy_text(job->exit_report, sizeof(job->exit_report),
 			  "the process that was writing the snapshot died.\n"
 			  "If memory is short, give a smaller --flight.\n",
 			  SIZE_MAX);
-	close(job->outcome_fd);
+	close(job->exit_report_fd);
 	return true;
 }

@@ -12,9 +12,9 @@ int write_window(struct recording *recording, struct flight *flight, uint64_t en
 
 struct snapshot_job {
 	pid_t pid; /* 0 unless it is running */
-	int outcome_fd;
+	int exit_report_fd;
 	bool failed;
-	char outcome[RS_OUTCOME_SIZE];
+	char exit_report[RS_EXIT_REPORT_SIZE];
 };
 
 /* The child has its own copy of the window, so recording goes on. It closes our file. */

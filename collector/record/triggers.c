@@ -24,7 +24,7 @@ static const struct {
 };
 
 struct watched_cpu {
-	bool is_blind;
+	bool has_gap;
 	uint64_t irq_since; /* of the outermost handler */
 	uint32_t irq_depth;
 };
@@ -63,9 +63,9 @@ int trigger_parse(struct trigger *trigger, const char *text)
 	return 0;
 }
 
-uint64_t trigger_events(const struct trigger *trigger)
+struct rs_event_set trigger_events(const struct trigger *trigger)
 {
-	return rs_with_needs(RS_BIT(symptoms[trigger->symptom].event));
+	return rs_events_with_needs(rs_events_of(symptoms[trigger->symptom].event));
 }
 
 void watcher_init(struct watcher *watcher, const struct trigger *triggers, size_t count,
@@ -116,7 +116,7 @@ static bool check(struct watcher *watcher, enum symptom symptom, const struct ev
 					       .cpu = at->cpu,
 					       .type = RS_TRIGGER,
 					       .is_synthetic = true,
-					       .trigger = &fields,
+					       .fields = &fields,
 					       .text = trigger->text,
 					       .text_size = (uint32_t)strlen(trigger->text) });
 		return true;
@@ -141,34 +141,36 @@ static void forget_waits(struct watcher *watcher)
 
 static void take_state(struct watcher *watcher, const struct event *event)
 {
+	const struct rs_cpu_state *fields = event->fields;
 	struct watched_cpu *cpu = &watcher->cpus[event->cpu];
-	const bool is_blind = event->state->shed > RS_TIER_DEVICE;
+	const bool has_gap = fields->dropped_below > RS_TIER_DEVICE;
 
-	if (is_blind || cpu->is_blind || event->state->status != RS_CPU_RECORDING)
+	if (has_gap || cpu->has_gap || fields->status != RS_CPU_RECORDING)
 		forget_waits(watcher);
-	watcher->blind_cpus += is_blind - cpu->is_blind;
-	cpu->is_blind = is_blind;
-	tasks_get(&watcher->tasks, event->tid)->is_running = event->state->status ==
-							     RS_CPU_RECORDING;
+	watcher->cpus_with_gaps += has_gap - cpu->has_gap;
+	cpu->has_gap = has_gap;
+	tasks_get(&watcher->tasks, event->tid)->is_running = fields->status == RS_CPU_RECORDING;
 }
 
 static void take_identity(struct watcher *watcher, const struct event *event)
 {
-	struct task *task = tasks_get(&watcher->tasks, event->task->tid);
+	const struct rs_task *fields = event->fields;
+	struct task *task = tasks_get(&watcher->tasks, fields->tid);
 
-	if (event->type == RS_TASK_FREE && task->tid && !task_is_other_than(task, event->task)) {
+	if (event->type == RS_TASK_FREE && task->tid && !task_is_other_than(task, fields)) {
 		tasks_remove(&watcher->tasks, task);
 	} else if (event->type != RS_TASK_FREE) {
-		task->tgid = event->task->tgid;
-		task->birth = event->task->birth;
-		tasks_rename(&watcher->tasks, task, event->task->comm);
+		task->tgid = fields->tgid;
+		task->birth = fields->birth;
+		tasks_rename(&watcher->tasks, task, fields->comm);
 	}
 }
 
 static void take_switch(struct watcher *watcher, const struct event *event)
 {
+	const struct rs_switch *fields = event->fields;
 	struct task *prev = tasks_get(&watcher->tasks, event->tid);
-	struct task *next = tasks_get(&watcher->tasks, event->switched->next_tid);
+	struct task *next = tasks_get(&watcher->tasks, fields->next_tid);
 
 	prev->is_running = false;
 	prev->woken_at = 0;
@@ -180,16 +182,18 @@ static void take_switch(struct watcher *watcher, const struct event *event)
 
 static void take_request(struct watcher *watcher, const struct event *event)
 {
-	struct map_entry *entry = map_insert(&watcher->requests, MAX(event->request->id, 1));
+	const struct rs_request *request = event->fields;
+	const struct rs_completion *completion = event->fields; /* starts with the request */
+	struct map_entry *entry = map_insert(&watcher->requests, MAX(request->id, 1));
 	uint64_t *since = entry->pointer;
 
 	if (!since)
 		entry->pointer = since = xcalloc(1, sizeof(*since));
 	/* Passed-through commands can end with no completion event. */
 	if (event->type == RS_BLOCK_ISSUE) {
-		if (!*since && event->request->op != RS_OP_OTHER)
+		if (!*since && request->op != RS_OP_OTHER)
 			*since = event->time;
-	} else if (event->completion->bytes >= event->request->bytes) {
+	} else if (completion->bytes >= request->bytes) {
 		if (*since)
 			check(watcher, SYMPTOM_BLOCK, event, *since, 0, "");
 		*since = 0;
@@ -198,11 +202,12 @@ static void take_request(struct watcher *watcher, const struct event *event)
 
 static void take_marker(struct watcher *watcher, const struct event *event)
 {
+	const struct rs_marker *fields = event->fields;
 	char name[RS_MAX_MARKER + 1];
 	struct marker marker;
 
 	if (!marker_parse(&marker, (struct text){ event->text, event->text_size },
-			  event->marker->is_cut) ||
+			  fields->is_cut) ||
 	    marker.kind == MARKER_END || marker.kind == MARKER_ASYNC_END)
 		return;
 	copy_text(name, sizeof(name), marker.name.start, marker.name.size);
@@ -212,12 +217,13 @@ static void take_marker(struct watcher *watcher, const struct event *event)
 /* The events that begin or end a wait. */
 static void take_wait(struct watcher *watcher, const struct event *event)
 {
+	const struct rs_waking *fields = event->fields;
 	struct watched_cpu *cpu = &watcher->cpus[event->cpu];
 	struct task *task;
 
 	switch (event->type) {
 	case RS_WAKING:
-		task = tasks_get(&watcher->tasks, event->waking->tid);
+		task = tasks_get(&watcher->tasks, fields->tid);
 		if (!task->is_running && !task->woken_at && task->tid)
 			task->woken_at = event->time;
 		break;
@@ -247,6 +253,8 @@ static void take_wait(struct watcher *watcher, const struct event *event)
 
 void watcher_take(struct watcher *watcher, const struct event *event)
 {
+	const struct rs_victim *fields = event->fields;
+
 	if (event_describes_task(event->type))
 		take_identity(watcher, event);
 	else if (event->type == RS_CPU_STATE)
@@ -256,8 +264,8 @@ void watcher_take(struct watcher *watcher, const struct event *event)
 	else if (event->type == RS_MARKER)
 		take_marker(watcher, event);
 	else if (event->type == RS_OOM_KILL)
-		check(watcher, SYMPTOM_OOM, event, event->time, event->victim->tid, "");
-	else if (!watcher->blind_cpus)
+		check(watcher, SYMPTOM_OOM, event, event->time, fields->tid, "");
+	else if (!watcher->cpus_with_gaps)
 		take_wait(watcher, event);
 }
 

@@ -19,7 +19,7 @@ struct trigger {
 
 /* The trigger points into the text. Fails after saying why. */
 int trigger_parse(struct trigger *trigger, const char *text);
-uint64_t trigger_events(const struct trigger *trigger);
+struct rs_event_set trigger_events(const struct trigger *trigger);
 
 struct watcher {
 	const struct trigger *triggers;
@@ -31,7 +31,7 @@ struct watcher {
 	struct map requests;
 	struct watched_cpu *cpus;
 	uint32_t cpu_limit;
-	uint32_t blind_cpus;
+	uint32_t cpus_with_gaps;
 };
 
 void watcher_init(struct watcher *watcher, const struct trigger *triggers, size_t count,

@@ -86,7 +86,7 @@ int report_threads(struct report *report)
 	report_observe(report, (struct observer){ 0 });
 	table = threads_table(&report->timeline, SIZE_MAX);
 	page_table(&report->page, NULL, NULL, &table);
-	if (metadata->is_ours && !(metadata->info.events & RS_BIT(RS_SYSCALL_ENTRY)))
+	if (metadata->is_ours && !rs_events_has(&metadata->info.events, RS_SYSCALL_ENTRY))
 		page_line(
 			&report->page,
 			"Time on a futex counts as sleep here. To tell them apart, record with -e +syscall.");

@@ -31,7 +31,7 @@ struct report {
 struct report_kind {
 	const char *name;
 	/* What the trace must have one of, and how to record that. */
-	uint64_t events;
+	const enum rs_type *events; /* an RS_EVENT_LIST(), or NULL */
 	const char *option;
 	int (*run)(struct report *report);
 };

@@ -7,14 +7,13 @@ enum step { STEP_AGAIN, STEP_EVENT, STEP_DRY };
 
 #define NOT_PLAIN (RS_BLOCK_SIZE + 1)
 
-const uint16_t plain_record_sizes[1 << RS_TYPE_BITS] = {
-	[RS_BLOCK_END] = NOT_PLAIN,
-	[RS_TYPES...(1 << RS_TYPE_BITS) - 1] = NOT_PLAIN,
+const uint16_t plain_record_sizes[RS_MAX_TYPES + 1] = { [RS_BLOCK_END] = NOT_PLAIN,
+							[RS_TYPES... RS_MAX_TYPES] = NOT_PLAIN,
 #define X(id, name, group, tier, fields, has_text, ...)                              \
 	[RS_##id] = (has_text) || RS_##id == RS_CONTEXT || RS_##id == RS_CPU_STATE ? \
 			    NOT_PLAIN :                                              \
 			    sizeof(uint32_t) + sizeof(struct rs_##fields),
-	RS_EVENTS(X)
+							RS_EVENTS(X)
 #undef X
 };
 
@@ -72,7 +71,7 @@ static enum step yield_state(struct decoder *decoder)
 	decoder->event.type = RS_CPU_STATE;
 	decoder->event.time = decoder->time;
 	decoder->event.tid = decoder->tid;
-	decoder->event.state = &decoder->state;
+	decoder->event.fields = &decoder->state;
 	return STEP_EVENT;
 }
 
@@ -86,7 +85,7 @@ static enum step fault(struct decoder *decoder, const char *what)
 	decoder->is_damaged = true;
 	decoder->end = decoder->next;
 	decoder->state.status = RS_CPU_RECORDING;
-	decoder->state.shed = RS_TIERS;
+	decoder->state.dropped_below = RS_TIERS;
 	return was_damaged ? STEP_AGAIN : yield_state(decoder);
 }
 
@@ -97,16 +96,18 @@ static bool is_sound_time(const struct decoder *decoder, uint64_t time)
 
 static bool is_sound_state(const struct decoder *decoder, const struct rs_cpu_state *state)
 {
-	return state->status <= RS_CPU_STOPPED && state->shed <= RS_TIERS &&
+	return state->status <= RS_CPU_STOPPED && state->dropped_below <= RS_TIERS &&
 	       state->lost >= decoder->state.lost;
 }
 
 /* Returns whether it came to @last without meeting a record that concerns identity. */
 static bool pass_over(struct decoder *decoder, const uint8_t *last)
 {
-#define X(id, name, group, tier, ...) | (RS_TIER_##tier == RS_TIER_IDENTITY ? RS_BIT(RS_##id) : 0)
-	static const uint64_t identity = 0 RS_EVENTS(X);
+	static const bool is_identity[RS_TYPES] = {
+#define X(id, name, group, tier, ...) [RS_##id] = RS_TIER_##tier == RS_TIER_IDENTITY,
+		RS_EVENTS(X)
 #undef X
+	};
 	const uint8_t *record = decoder->next;
 	uint64_t time = decoder->time;
 
@@ -117,7 +118,7 @@ static bool pass_over(struct decoder *decoder, const uint8_t *last)
 
 		if ((next > decoder->end &&
 		     !(next = decode_record(&decoder->event, record, decoder->end))) ||
-		    identity >> type & 1)
+		    is_identity[type])
 			break;
 		time += RS_HEADER_DELTA(header);
 		if (type == RS_SWITCH)
@@ -194,6 +195,8 @@ static enum step leave_block(struct decoder *decoder)
 static enum step step(struct decoder *decoder)
 {
 	struct event *event = &decoder->event;
+	const struct rs_cpu_state *state;
+	const struct rs_context *context;
 	const uint8_t *next;
 	uint32_t header;
 
@@ -210,16 +213,18 @@ static enum step step(struct decoder *decoder)
 	if (!next)
 		return fault(decoder, "a record of unknown type or impossible size");
 
-	if (event->type == RS_CONTEXT && is_sound_time(decoder, event->context->time)) {
-		decoder->time = event->context->time;
-		decoder->tid = event->context->tid;
+	context = event->fields;
+	if (event->type == RS_CONTEXT && is_sound_time(decoder, context->time)) {
+		decoder->time = context->time;
+		decoder->tid = context->tid;
 		decoder->next = next;
 		return STEP_AGAIN;
 	}
-	if (event->type == RS_CPU_STATE && is_sound_state(decoder, event->state) &&
+	state = event->fields;
+	if (event->type == RS_CPU_STATE && is_sound_state(decoder, state) &&
 	    is_sound_time(decoder, decoder->time + RS_HEADER_DELTA(header))) {
 		decoder->time += RS_HEADER_DELTA(header);
-		decoder->state = *event->state;
+		decoder->state = *state;
 		decoder->next = next;
 		return yield_state(decoder);
 	}

@@ -87,7 +87,7 @@ static inline const uint8_t *decode_record(struct event *event, const uint8_t *r
 }
 
 /* With their headers. One that has text, is no event or is unknown seems too large for a block. */
-extern const uint16_t plain_record_sizes[1 << RS_TYPE_BITS];
+extern const uint16_t plain_record_sizes[RS_MAX_TYPES + 1]; /* the last is spare */
 
 /*
  * Fills in the ordinary events that follow in this block, up to those at the time @last.
@@ -124,7 +124,7 @@ static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct e
 		event->type = type;
 		event->fields = record + sizeof(header);
 		if (type == RS_SWITCH)
-			tid = event->switched->next_tid;
+			tid = ((const struct rs_switch *)event->fields)->next_tid;
 		record = next;
 	}
 	decoder->next = record;

@@ -20,7 +20,7 @@ struct raw_stack {
 static inline bool raw_stack_view(struct raw_stack *raw, const struct event *event, uint32_t tgid,
 				  const uint8_t *copy, size_t size)
 {
-	const struct rs_stack *fields = event->stack;
+	const struct rs_stack *fields = event->fields;
 
 	if (fields->kind >= RS_STACK_KINDS || fields->kernel_count > RS_MAX_KERNEL_FRAMES ||
 	    fields->user_count > (fields->flags & RS_STACK_HAS_REGISTERS ? 1 + RS_MAX_REGISTERS :

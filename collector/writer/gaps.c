@@ -16,33 +16,34 @@ static const struct {
 };
 
 /* The chosen events that this state drops. */
-static uint64_t events_shed(const struct writer *writer, const struct rs_cpu_state *state)
+static struct rs_event_set dropped_events(const struct writer *writer,
+					  const struct rs_cpu_state *state)
 {
-	uint64_t events = 0;
+	struct rs_event_set events = { 0 };
 
 	for_each_event_type(type)
-		if (rs_format(type).tier < state->shed && state->status != RS_CPU_STOPPED)
-			events |= RS_BIT(type);
-	return events & writer->info.events;
+		if (rs_format(type).tier < state->dropped_below && state->status != RS_CPU_STOPPED)
+			rs_events_add(&events, type);
+	return rs_events_and(events, writer->info.events);
 }
 
 /* Stacks and calls are of the lowest tier, but are no events that can be chosen. */
-static bool sheds_stacks(const struct writer *writer, const struct rs_cpu_state *state)
+static bool drops_stacks(const struct writer *writer, const struct rs_cpu_state *state)
 {
-	return state->shed && state->status != RS_CPU_STOPPED &&
+	return state->dropped_below && state->status != RS_CPU_STOPPED &&
 	       (writer->info.stack_kinds || writer->info.probes[0].name);
 }
 
-static void list_groups(uint64_t events, char *list, size_t room)
+static void list_groups(struct rs_event_set events, char *list, size_t room)
 {
 	size_t size = strlen(list);
 
 	for_each_event_type(type) {
 		const char *group = event_table[type].group;
 
-		if (!(events & RS_BIT(type)))
+		if (!rs_events_has(&events, type))
 			continue;
-		events &= ~events_in_group(group);
+		events = rs_events_andnot(events, events_in_group(group));
 		size += (size_t)snprintf(list + size, room - size, "%s%s", size ? "," : "",
 					 strcmp(group, GROUP_ALWAYS) ? group : "names");
 	}
@@ -65,25 +66,27 @@ static struct te_builder begin_gap_mark(struct writer *writer, struct cpu *cpu, 
 
 static void show_loss(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const bool was_shed = events_shed(writer, &cpu->state) || sheds_stacks(writer, &cpu->state);
-	const uint64_t shed = events_shed(writer, event->state);
-	const uint64_t lost = event->state->lost - cpu->state.lost;
+	const struct rs_cpu_state *fields = event->fields;
+	const bool was_dropping = !rs_events_empty(dropped_events(writer, &cpu->state)) ||
+				  drops_stacks(writer, &cpu->state);
+	const struct rs_event_set dropped = dropped_events(writer, fields);
+	const uint64_t lost = fields->lost - cpu->state.lost;
 	struct te_builder builder;
 
 	/* A record that found its ring busy is lost outside any gap. */
-	if (was_shed || lost) {
+	if (was_dropping || lost) {
 		builder = begin_gap_mark(writer, cpu, event->time,
-					 was_shed ? TE_SLICE_END : TE_INSTANT);
+					 was_dropping ? TE_SLICE_END : TE_INSTANT);
 		te_int(&builder, STR_LOST, (int64_t)lost);
 		te_close(&builder);
 	}
-	if (shed || sheds_stacks(writer, event->state)) {
+	if (!rs_events_empty(dropped) || drops_stacks(writer, fields)) {
 		char groups[256] = "";
 
-		if (sheds_stacks(writer, event->state))
+		if (drops_stacks(writer, fields))
 			copy_text(groups, sizeof(groups),
 				  writer->info.stack_kinds ? "stacks" : "probes", SIZE_MAX);
-		list_groups(shed, groups, sizeof(groups));
+		list_groups(dropped, groups, sizeof(groups));
 		builder = begin_gap_mark(writer, cpu, event->time, TE_SLICE_BEGIN);
 		te_string(&builder, STR_GROUPS, groups);
 		te_close(&builder);
@@ -92,7 +95,8 @@ static void show_loss(struct writer *writer, struct cpu *cpu, const struct event
 
 static void show_offline(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const bool is_offline = event->state->status == RS_CPU_OFFLINE;
+	const struct rs_cpu_state *fields = event->fields;
+	const bool is_offline = fields->status == RS_CPU_OFFLINE;
 	struct te_builder builder;
 
 	if (is_offline == (cpu->state.status == RS_CPU_OFFLINE))
@@ -109,36 +113,39 @@ static void show_offline(struct writer *writer, struct cpu *cpu, const struct ev
 /* Nothing happens on an offline CPU, so only here can other CPUs' pairs go wrong. */
 static bool hides(const struct rs_cpu_state *state, enum rs_tier tier)
 {
-	return state->status == RS_CPU_STOPPED || tier < state->shed;
+	return state->status == RS_CPU_STOPPED || tier < state->dropped_below;
 }
 
 static void count_gaps(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_cpu_state *fields = event->fields;
+
 	for (size_t i = 0; i < ARRAY_SIZE(across_cpus); i++)
-		if (!writer->gaps[across_cpus[i].tier] && hides(event->state, across_cpus[i].tier))
+		if (!writer->gaps[across_cpus[i].tier] && hides(fields, across_cpus[i].tier))
 			across_cpus[i].interrupt(writer, cpu, event);
 	for (enum rs_tier tier = 0; tier < RS_TIERS; tier++) {
-		if (tier <= RS_TIER_SCHED && !writer->gaps[tier] && hides(event->state, tier))
+		if (tier <= RS_TIER_SCHED && !writer->gaps[tier] && hides(fields, tier))
 			threads_interrupt(writer, event->time, tier);
-		writer->gaps[tier] += hides(event->state, tier) - hides(&cpu->state, tier);
+		writer->gaps[tier] += hides(fields, tier) - hides(&cpu->state, tier);
 	}
 }
 
 void write_cpu_state(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_cpu_state *state = event->state;
-	const uint8_t blind = state->status == RS_CPU_RECORDING ? state->shed : RS_TIERS;
+	const struct rs_cpu_state *state = event->fields;
+	const uint8_t unrecorded_below = state->status == RS_CPU_RECORDING ? state->dropped_below :
+									     RS_TIERS;
 
 	if (writer->info.is_continuation && cpu->state.status == RS_CPU_UNSEEN)
 		cpu->state.lost = state->lost;
-	if (cpu->blind <= RS_TIER_DEVICE && blind > RS_TIER_DEVICE)
+	if (cpu->unrecorded_below <= RS_TIER_DEVICE && unrecorded_below > RS_TIER_DEVICE)
 		irq_interrupt(writer, cpu, event);
-	if (cpu->blind <= RS_TIER_SCHED && blind > RS_TIER_SCHED)
+	if (cpu->unrecorded_below <= RS_TIER_SCHED && unrecorded_below > RS_TIER_SCHED)
 		sched_interrupt(writer, cpu, event->time, state->status);
-	if (cpu->blind > RS_TIER_SCHED && blind <= RS_TIER_SCHED)
+	if (cpu->unrecorded_below > RS_TIER_SCHED && unrecorded_below <= RS_TIER_SCHED)
 		sched_resume(writer, cpu, event, state->prio);
 	/* The source now lists the tasks again. Whoever it leaves out has died. */
-	if (cpu->state.shed > RS_TIER_IDENTITY && state->shed <= RS_TIER_IDENTITY)
+	if (cpu->state.dropped_below > RS_TIER_IDENTITY && state->dropped_below <= RS_TIER_IDENTITY)
 		writer->tasks.census++;
 
 	if (state->status == RS_CPU_STOPPED && writer->is_asleep) {
@@ -150,13 +157,14 @@ void write_cpu_state(struct writer *writer, struct cpu *cpu, const struct event 
 	show_loss(writer, cpu, event);
 	show_offline(writer, cpu, event);
 	cpu->state = *state;
-	cpu->blind = blind;
+	cpu->unrecorded_below = unrecorded_below;
 }
 
 /* The other CPUs are offline or idle, so only this one's thread would seem to run on. */
 void write_sleep(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const bool is_start = event->phase->is_start;
+	const struct rs_phase *fields = event->fields;
+	const bool is_start = fields->is_start;
 	struct te_builder builder;
 
 	if (is_start == writer->is_asleep)
@@ -171,7 +179,7 @@ void write_sleep(struct writer *writer, struct cpu *cpu, const struct event *eve
 			   is_start ? STR_SUSPENDED : STR_NONE);
 	te_close(&builder);
 
-	if (cpu->blind > RS_TIER_SCHED)
+	if (cpu->unrecorded_below > RS_TIER_SCHED)
 		return;
 	if (is_start) {
 		irq_interrupt(writer, cpu, event);

@@ -21,7 +21,7 @@ struct cpu {
 
 	/* gaps.c */
 	struct rs_cpu_state state;
-	uint8_t blind; /* the tiers below this one are not being recorded */
+	uint8_t unrecorded_below; /* the tiers below this one are not being recorded */
 	uint64_t gap_track;
 	uint64_t offline_track;
 
@@ -133,7 +133,7 @@ static inline struct bundle *bundle_of(struct writer *writer, struct cpu *cpu)
 
 static inline bool writer_has(const struct writer *writer, enum rs_type type)
 {
-	return writer->info.events & RS_BIT(type);
+	return rs_events_has(&writer->info.events, type);
 }
 
 /* Every event's function has this form. */

@@ -29,6 +29,7 @@ struct command_line {
 static void split_command_line(struct command_line *line, const struct event *event,
 			       struct task *task)
 {
+	const struct rs_program *fields = event->fields;
 	const size_t size = rs_format(event->type).has_text ?
 				    MIN(event->text_size, RS_MAX_COMMAND_LINE) :
 				    0;
@@ -36,8 +37,7 @@ static void split_command_line(struct command_line *line, const struct event *ev
 
 	line->count = 0;
 	if (size)
-		end = stpcpy(mempcpy(end, event->text, size),
-			     event->program->is_cut ? RS_CUT_MARK : "");
+		end = stpcpy(mempcpy(end, event->text, size), fields->is_cut ? RS_CUT_MARK : "");
 	for (char *word = line->text; word < end; word += strlen(word) + 1)
 		if (*word)
 			line->static_strings[line->count++] = word;
@@ -52,6 +52,7 @@ static bool is_in_namespace(const struct rs_task *described)
 
 static void write_process(struct writer *writer, const struct event *event, struct task *task)
 {
+	const struct rs_task *fields = event->fields;
 	struct listed entry = listed_begin(&writer->output, event->time, PACKET_PROCESS_TREE,
 					   TREE_PROCESS, MAX_PROCESS_ENTRY);
 	uint8_t *to = wire_number(entry.fields, PROCESS_PID, task->tid);
@@ -61,21 +62,22 @@ static void write_process(struct writer *writer, const struct event *event, stru
 	split_command_line(&line, event, task);
 	for (size_t i = 0; i < line.count; i++)
 		to = wire_string(to, PROCESS_COMMAND_LINE, line.static_strings[i]);
-	to = wire_number(to, PROCESS_UID, (uint64_t)(int32_t)event->task->uid);
-	if (is_in_namespace(event->task))
-		to = wire_number(to, PROCESS_NS_PID, event->task->ns_tid);
+	to = wire_number(to, PROCESS_UID, (uint64_t)(int32_t)fields->uid);
+	if (is_in_namespace(fields))
+		to = wire_number(to, PROCESS_NS_PID, fields->ns_tid);
 	listed_end(&writer->output, &entry, to);
 }
 
 static void write_thread(struct writer *writer, const struct event *event, struct task *task)
 {
+	const struct rs_task *fields = event->fields;
 	struct listed entry = listed_begin(&writer->output, event->time, PACKET_PROCESS_TREE,
 					   TREE_THREAD, MAX_SMALL_ENTRY);
 	uint8_t *to = wire_number(entry.fields, THREAD_TID, task->tid);
 
 	to = wire_number(wire_task_name(to, THREAD_NAME, task), THREAD_PID, task->tgid);
-	if (is_in_namespace(event->task) && task->tid != task->tgid)
-		to = wire_number(to, THREAD_NS_TID, event->task->ns_tid);
+	if (is_in_namespace(fields) && task->tid != task->tgid)
+		to = wire_number(to, THREAD_NS_TID, fields->ns_tid);
 	listed_end(&writer->output, &entry, to);
 	task->name_is_pinned = true;
 }
@@ -103,11 +105,12 @@ static void end_task(struct writer *writer, struct cpu *cpu, uint64_t time, stru
 static struct task *current_holder(struct writer *writer, struct cpu *cpu,
 				   const struct event *event)
 {
-	struct task *task = tasks_find(&writer->tasks, event->task->tid);
+	const struct rs_task *fields = event->fields;
+	struct task *task = tasks_find(&writer->tasks, fields->tid);
 
-	if (task && task_is_other_than(task, event->task))
+	if (task && task_is_other_than(task, fields))
 		end_task(writer, cpu, event->time - 1, task);
-	task = tasks_get(&writer->tasks, event->task->tid);
+	task = tasks_get(&writer->tasks, fields->tid);
 	task->census = writer->tasks.census;
 	return task;
 }
@@ -126,7 +129,9 @@ static void learn(struct writer *writer, struct task *task, const struct rs_task
 
 static void introduce(struct writer *writer, const struct event *event, struct task *task)
 {
-	learn(writer, task, event->task);
+	const struct rs_task *fields = event->fields;
+
+	learn(writer, task, fields);
 	if (task->tid == task->tgid)
 		write_process(writer, event, task);
 	write_thread(writer, event, task);
@@ -153,11 +158,12 @@ static void take_mm(struct writer *writer, const struct rs_task *described)
 static void change_name(struct writer *writer, struct cpu *cpu, const struct event *event,
 			struct task *task)
 {
+	const struct rs_task *fields = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_RENAME);
 
 	to = wire_task_name(wire_number(to, RENAME_PID, task->tid), RENAME_OLD, task);
-	tasks_rename(&writer->tasks, task, event->task->comm);
+	tasks_rename(&writer->tasks, task, fields->comm);
 	bundle_end_message(bundle, wire_task_name(to, RENAME_NEW, task));
 	if (task->name_is_pinned)
 		write_thread(writer, event, task);
@@ -186,26 +192,28 @@ static void write_program(struct writer *writer, const struct event *event, stru
 
 void write_task_found(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_task *fields = event->fields;
 	struct task *task = meet(writer, cpu, event);
 
 	/* Renamed in a gap, perhaps by an exec. */
-	if (strncmp(task->name, event->task->comm, sizeof(task->name) - 1) != 0) {
-		tasks_rename(&writer->tasks, task, event->task->comm);
+	if (strncmp(task->name, fields->comm, sizeof(task->name) - 1) != 0) {
+		tasks_rename(&writer->tasks, task, fields->comm);
 		write_thread(writer, event, task);
 		if (task->tid == task->tgid)
 			write_program(writer, event, task);
 	}
-	take_mm(writer, event->task);
+	take_mm(writer, fields);
 }
 
 static void write_newtask(struct writer *writer, struct cpu *cpu, const struct event *event,
 			  struct task *task)
 {
+	const struct rs_task *fields = event->fields;
 	const struct task *creator = tasks_get(&writer->tasks, event->tid);
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_NEWTASK);
 
-	learn(writer, task, event->task);
+	learn(writer, task, fields);
 	/* Perfetto takes the creator for the parent, whatever CLONE_PARENT says. */
 	if (creator->tgid)
 		task->parent = creator->tgid;
@@ -230,6 +238,7 @@ static void write_fork(struct writer *writer, struct cpu *cpu, const struct even
 
 void write_task_new(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_task *fields = event->fields;
 	struct task *task = current_holder(writer, cpu, event);
 
 	spaces_take(&writer->resolver.spaces, event);
@@ -237,7 +246,7 @@ void write_task_new(struct writer *writer, struct cpu *cpu, const struct event *
 	if (!task->tgid)
 		(writer_has(writer, RS_SWITCH) ? write_newtask : write_fork)(writer, cpu, event,
 									     task);
-	take_mm(writer, event->task);
+	take_mm(writer, fields);
 }
 
 void write_task_rename(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -247,7 +256,8 @@ void write_task_rename(struct writer *writer, struct cpu *cpu, const struct even
 
 void write_task_exec(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const uint32_t old_tid = event->program->old_tid;
+	const struct rs_program *program = event->fields;
+	const uint32_t old_tid = program->old_tid;
 	struct task *task = meet(writer, cpu, event), *former;
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_EXEC);
@@ -255,7 +265,7 @@ void write_task_exec(struct writer *writer, struct cpu *cpu, const struct event 
 	bundle_end_message(bundle, wire_number(wire_number(to, EXEC_PID, task->tid), EXEC_OLD_PID,
 					       old_tid));
 	write_program(writer, event, task);
-	take_mm(writer, event->task);
+	take_mm(writer, &program->task);
 	marker_interrupt_task(writer, event->time, task);
 
 	former = old_tid == task->tid ? NULL : tasks_find(&writer->tasks, old_tid);
@@ -277,10 +287,11 @@ void write_task_exit(struct writer *writer, struct cpu *cpu, const struct event 
 
 void write_task_free(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct task *task = tasks_find(&writer->tasks, event->task->tid), *process;
+	const struct rs_task *fields = event->fields;
+	struct task *task = tasks_find(&writer->tasks, fields->tid), *process;
 
 	spaces_take(&writer->resolver.spaces, event);
-	if (!task || task_is_other_than(task, event->task))
+	if (!task || task_is_other_than(task, fields))
 		return;
 	/* It was reaped before the census, and yet was seen. Name it first. */
 	if (!task->tgid) {

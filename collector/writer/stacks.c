@@ -17,11 +17,13 @@ void write_mapping(struct writer *writer, struct cpu *cpu, const struct event *e
 /* A piece that does not follow on from the last is of no use. */
 void write_stack_piece(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_stack_piece *fields = event->fields;
+
 	if (!cpu->pieces)
 		cpu->pieces = xcalloc(RS_MAX_STACK_COPY, 1);
-	if (!event->piece->offset)
+	if (!fields->offset)
 		cpu->pieces_size = 0;
-	if (event->piece->offset != cpu->pieces_size ||
+	if (fields->offset != cpu->pieces_size ||
 	    event->text_size > RS_MAX_STACK_COPY - cpu->pieces_size)
 		return;
 	memcpy(cpu->pieces + cpu->pieces_size, event->text, event->text_size);

@@ -107,7 +107,7 @@ struct writer *writer_new(int fd, const struct trace_info *info)
 	writer->cpus = xcalloc(info->cpu_limit, sizeof(*writer->cpus));
 	for (uint32_t cpu = 0; cpu < info->cpu_limit; cpu++)
 		writer->cpus[cpu] = (struct cpu){ .number = cpu,
-						  .blind = RS_TIERS,
+						  .unrecorded_below = RS_TIERS,
 						  .running = &writer->tasks.idle };
 	tasks_init(&writer->tasks);
 	writer->tasks.idle.is_running = true;

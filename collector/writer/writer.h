@@ -24,7 +24,7 @@ struct probed_function {
 };
 
 struct trace_info {
-	uint64_t events; /* those that the source was asked for */
+	struct rs_event_set events; /* those that the source was asked for */
 	uint32_t cpu_limit;
 	uint64_t start_time;
 	uint64_t start_realtime;

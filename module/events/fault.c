@@ -18,9 +18,9 @@
 
 #ifdef CONFIG_PERF_EVENTS
 
-#define NOTE_LOOK_AGAIN 1
+#define HINT_LOOK_AGAIN 1
 
-static struct rs_task_hints notes;
+static struct rs_task_hints hints;
 
 /* Returns the size of the path. It gives up rather than wait for a thread that is mapping. */
 static u32 find_mapping(struct rs_fault *fields, char *path)
@@ -65,7 +65,7 @@ static void record_begin(unsigned long address, enum rs_access access)
 		return;
 	record_fault(RS_FAULT_BEGIN, &fields, true);
 	if (!fields.has_mapping)
-		rs_set_task_hint(&notes, NOTE_LOOK_AGAIN);
+		rs_set_task_hint(&hints, HINT_LOOK_AGAIN);
 }
 
 static void on_begin(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
@@ -81,7 +81,7 @@ static void on_end(struct perf_event *event, struct perf_sample_data *data, stru
 	};
 
 	if (is_wanted(fields.address))
-		record_fault(RS_FAULT_END, &fields, rs_take_task_hint(&notes, current->pid));
+		record_fault(RS_FAULT_END, &fields, rs_take_task_hint(&hints, current->pid));
 }
 
 static const struct {
@@ -168,7 +168,7 @@ static int prepare(const struct rs_choice *choice)
 
 	if (!rs_probes_enabled(RS_FAULT_END))
 		return 0;
-	memset(&notes, 0, sizeof(notes));
+	memset(&hints, 0, sizeof(hints));
 	counter_error = 0;
 	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "ringside:faults", cpu_is_online, NULL);
 	if (state < 0)
@@ -214,8 +214,11 @@ static struct rs_probe probes[] = {};
 const struct rs_group rs_fault_group = {
 	.probes = probes,
 	.count = ARRAY_SIZE(probes),
-	.other_events = RS_BIT(RS_FAULT_END) |
-			(IS_ENABLED(CONFIG_X86) ? 0 : RS_BIT(RS_FAULT_BEGIN)),
+#ifdef CONFIG_X86
+	.other_events = RS_EVENT_LIST(RS_FAULT_END),
+#else
+	.other_events = RS_EVENT_LIST(RS_FAULT_BEGIN, RS_FAULT_END),
+#endif
 	.prepare = prepare,
 	.release = release,
 };

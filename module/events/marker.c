@@ -129,7 +129,7 @@ void rs_marker_unregister(void)
 }
 
 const struct rs_group rs_marker_group = {
-	.other_events = RS_BIT(RS_MARKER),
+	.other_events = RS_EVENT_LIST(RS_MARKER),
 	.prepare = prepare,
 	.release = release,
 };

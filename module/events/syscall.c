@@ -17,7 +17,7 @@
 #define SLOTS (NUMBERS + PRIVATE_NUMBERS + 1)
 
 #define NONE (-1)
-#define NOTE_MUST_EXIT BIT(RS_OPERANDS) /* below it are rs_syscall's unread bits */
+#define HINT_MUST_EXIT BIT(RS_OPERANDS) /* below it are rs_syscall's unread bits */
 
 struct operand {
 	s8 descriptor; /* which argument it is, or NONE */
@@ -34,7 +34,7 @@ struct call {
 static const enum rs_abi modes[] = RS_MODES;
 static struct call calls[SLOTS][ARRAY_SIZE(modes)];
 static bool all_are_chosen __read_mostly;
-static struct rs_task_hints notes;
+static struct rs_task_hints hints;
 
 static __always_inline unsigned int slot_of(unsigned int number)
 {
@@ -106,7 +106,7 @@ static int prepare(const struct rs_choice *choice)
 {
 	unsigned int mode;
 
-	memset(&notes, 0, sizeof(notes));
+	memset(&hints, 0, sizeof(hints));
 	all_are_chosen = !memchr(&choice->calls, false, sizeof(choice->calls));
 	for (mode = 0; mode < ARRAY_SIZE(modes) && rs_probes_enabled(RS_SYSCALL_ENTRY); mode++)
 		fill_table(mode, &choice->calls);
@@ -182,7 +182,7 @@ static noinline void record_with_names(const struct call *call, struct pt_regs *
 	rs_put_scratch();
 
 	if (fields.unread || call->jumps)
-		rs_set_task_hint(&notes, fields.unread | NOTE_MUST_EXIT);
+		rs_set_task_hint(&hints, fields.unread | HINT_MUST_EXIT);
 }
 
 static void probe_entry(void *data, struct pt_regs *regs, long number)
@@ -235,13 +235,13 @@ static noinline void record_late_names(const struct call *call, struct pt_regs *
 /* After a successful exec the name is gone from user memory, but the kernel has a copy. */
 void rs_syscall_name_program(pid_t old_tid, const char *path)
 {
-	const u32 note = rs_take_task_hint(&notes, old_tid);
+	const u32 hint = rs_take_task_hint(&hints, old_tid);
 
-	if (note & ~NOTE_MUST_EXIT)
+	if (hint & ~HINT_MUST_EXIT)
 		rs_record_text(RS_SYSCALL_NAMES, RS_NO_FIELDS, path,
 			       strnlen(path, RS_MAX_PATH - 1));
-	if (note)
-		rs_set_task_hint(&notes, NOTE_MUST_EXIT);
+	if (hint)
+		rs_set_task_hint(&hints, HINT_MUST_EXIT);
 }
 
 static const struct call *call_in(struct pt_regs *regs)
@@ -251,13 +251,13 @@ static const struct call *call_in(struct pt_regs *regs)
 
 static void probe_exit(void *data, struct pt_regs *regs, long result)
 {
-	const u32 note = rs_take_task_hint(&notes, current->pid);
+	const u32 hint = rs_take_task_hint(&hints, current->pid);
 	struct rs_syscall_exit *fields;
 	struct rs_slot slot;
 
-	if (unlikely(note)) {
-		if (note & ~NOTE_MUST_EXIT)
-			record_late_names(call_in(regs), regs, note);
+	if (unlikely(hint)) {
+		if (hint & ~HINT_MUST_EXIT)
+			record_late_names(call_in(regs), regs, hint);
 	} else if (!rs_filter_has(current) || (!all_are_chosen && !call_in(regs)->is_chosen)) {
 		return;
 	}

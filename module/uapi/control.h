@@ -9,15 +9,15 @@
 #ifndef RS_UAPI_CONTROL_H
 #define RS_UAPI_CONTROL_H
 
-#include "events.h"
+#include "event_set.h"
 #include "stacks.h"
 
 #define RS_FAMILY_NAME "ringside"
-#define RS_LAYOUT_VERSION 5
+#define RS_LAYOUT_VERSION 6
 
 enum rs_command {
 	RS_CMD_UNSPEC,
-	/* Replies with every attribute from EVENTS to OUTCOME that applies. */
+	/* Replies with every attribute from EVENTS to EXIT_REPORT that applies. */
 	RS_CMD_STATUS,
 	/*
 	 * Takes TOKEN, EVENTS, RING_SIZE and maybe CALLS, PIDS, CHILDREN and FLIGHT.
@@ -29,13 +29,13 @@ enum rs_command {
 	RS_CMD_STOP,
 	/* Ends the gaps in rings that have room again but whose CPUs are silent. */
 	RS_CMD_RESUME,
-	/* Takes TOKEN, OUTCOME and maybe FAILED: the owner's last words. */
+	/* Takes TOKEN, EXIT_REPORT and maybe FAILED: the owner's last words. */
 	RS_CMD_REPORT,
 	/* Takes ADDRESS. Replies with SYMBOL, if a function lies there. */
 	RS_CMD_SYMBOL,
 	/* Takes TOKEN. Asks the owner for a snapshot; poll that device for its end. */
 	RS_CMD_SNAPSHOT,
-	/* Takes TOKEN, SNAPSHOTS, OUTCOME and maybe FAILED: the owner has served so many. */
+	/* Takes TOKEN, SNAPSHOTS, EXIT_REPORT and maybe FAILED: the owner has served so many. */
 	RS_CMD_SERVED,
 	/* Takes the owner's TOKEN and STACKS. They are taken until recording ends. */
 	RS_CMD_STACKS,
@@ -54,7 +54,7 @@ enum rs_attribute {
 	RS_A_SYMBOL, /* string */
 	RS_A_FILE, /* u32: a descriptor of the sender's */
 	RS_A_STACKS, /* struct rs_stack_config */
-	RS_A_EVENTS, /* u64 mask */
+	RS_A_EVENTS, /* struct rs_event_set */
 	RS_A_CALLS, /* struct rs_calls; all by default */
 	RS_A_FLIGHT, /* flag: the owner takes snapshots */
 	RS_A_START_TIME, /* u64, as TIME */
@@ -65,17 +65,17 @@ enum rs_attribute {
 	RS_A_RING_LIMIT, /* u32: the largest that START would now accept */
 	RS_A_MEMORY, /* u64: the bytes that can be had without swapping */
 	RS_A_CPU_LIMIT, /* u32: CPU numbers are below this */
-	RS_A_ABSENT, /* u64 mask: events without a tracepoint */
-	RS_A_UNFIT, /* u64 mask: events whose tracepoint has an unknown prototype */
+	RS_A_ABSENT, /* struct rs_event_set: events without a tracepoint */
+	RS_A_MISMATCHED, /* struct rs_event_set: events whose tracepoint has an unknown prototype */
 	RS_A_OWNER, /* u32 pid, or 0 */
 	RS_A_CPU, /* struct rs_cpu_count, repeated; kept after the capture */
 	RS_A_MISSED, /* u64: calls that a probe could not follow; known once stopped */
 	RS_A_FAILED, /* flag: the last snapshot or capture to end did not finish its file */
-	RS_A_OUTCOME, /* string: what its owner said, unless it died */
+	RS_A_EXIT_REPORT, /* string: what its owner said, unless it died */
 	RS_ATTRIBUTES
 };
 
-#define RS_OUTCOME_SIZE 2048
+#define RS_EXIT_REPORT_SIZE 2048
 #define RS_MAX_PIDS 64
 
 struct rs_cpu_count {

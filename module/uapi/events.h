@@ -46,7 +46,7 @@ enum rs_cpu_status {
 struct rs_cpu_state {
 	rs_u64 lost; /* running total */
 	__u8 status; /* enum rs_cpu_status */
-	__u8 shed; /* the tiers below this one are being dropped */
+	__u8 dropped_below; /* the tiers below this one are being dropped */
 	__s16 prio; /* of the current task */
 };
 
@@ -412,9 +412,9 @@ enum rs_type {
 	RS_TYPES
 };
 
-/* A set of events is a 64-bit mask. */
-#define RS_BIT(type) ((__u64)1 << (type))
-_Static_assert(RS_TYPES <= 64, "event masks are 64 bits wide");
+/* A record's header has 8 bits for its type, and a struct rs_event_set a bit for each. */
+#define RS_MAX_TYPES 256
+_Static_assert(RS_TYPES <= RS_MAX_TYPES, "too many events");
 
 struct rs_format {
 	__u8 size;
@@ -432,24 +432,6 @@ static inline struct rs_format rs_format(enum rs_type type)
 	};
 
 	return formats[type];
-}
-
-/* Adds the events that these need. */
-static inline __u64 rs_with_needs(__u64 events)
-{
-	static const __u8 needs[RS_TYPES] = {
-#define X(id, name, group, tier, fields, has_text, needed, ...) [RS_##id] = RS_##needed,
-		RS_EVENTS(X)
-#undef X
-	};
-	unsigned int type, next;
-
-	for (type = 0; type < RS_TYPES; type++)
-		for (next = type; events & RS_BIT(next) && !(events & RS_BIT(needs[next]));) {
-			next = needs[next];
-			events |= RS_BIT(next);
-		}
-	return events;
 }
 /* clang-format on */
 

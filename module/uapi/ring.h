@@ -73,6 +73,8 @@ struct rs_block {
 };
 
 #define RS_TYPE_BITS 8
+_Static_assert(RS_MAX_TYPES == 1 << RS_TYPE_BITS, "a header must hold any type");
+
 #define RS_MAX_DELTA ((1u << (32 - RS_TYPE_BITS)) - 1)
 #define RS_HEADER(type, delta) ((__u32)(delta) << RS_TYPE_BITS | (type))
 #define RS_HEADER_TYPE(header) ((header) & ((1u << RS_TYPE_BITS) - 1))

@@ -26,7 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!record_options_parse(&options, argc, argv)) {
 		assert(options.ring_size <= RS_MAX_RING_SIZE);
 		assert(!(options.ring_size & (options.ring_size - 1)));
-		assert(options.selection.events == rs_with_needs(options.selection.events));
+		assert(rs_events_equal(options.selection.events,
+				       rs_events_with_needs(options.selection.events)));
 		assert(!options.trigger_count || (options.flight_size && !options.rotate_size));
 	}
 	free(text);

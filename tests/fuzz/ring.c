@@ -21,7 +21,7 @@ static void add_event(void *writer, const struct event *event)
 static void consume(struct decoder *decoder, int fd)
 {
 	const struct trace_info info = {
-		.events = UINT64_MAX,
+		.events = rs_events_all(),
 		.cpu_limit = 1,
 		.start_time = 1,
 		.name_function = name_nothing,

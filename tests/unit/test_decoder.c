@@ -19,6 +19,20 @@ struct ring {
 	struct decoder decoder;
 };
 
+static uint32_t irq_number(const struct event *event)
+{
+	const struct rs_irq *irq = event->fields;
+
+	return irq->number;
+}
+
+static uint8_t dropped_below(const struct event *event)
+{
+	const struct rs_cpu_state *state = event->fields;
+
+	return state->dropped_below;
+}
+
 static void ring_init(struct ring *ring, uint32_t cpu, uint32_t position)
 {
 	*ring = (struct ring){ .data = xcalloc(RING_SIZE, 1), .head = position };
@@ -71,7 +85,7 @@ static void records_survive_the_wrap_of_ring_and_index(void **state)
 			add_record(&ring, 10, random_below(&seed, 257));
 		decoder_refill(&ring.decoder, ring.head, ring.time);
 		while (decoder_next(&ring.decoder)) {
-			assert_int_equal(ring.decoder.event.irq->number, read++);
+			assert_int_equal(irq_number(&ring.decoder.event), read++);
 			assert_int_equal(ring.decoder.event.time, 10 * (uint64_t)read);
 			assert_int_equal(ring.decoder.event.tid, 7);
 		}
@@ -101,13 +115,13 @@ static void a_corrupt_block_costs_only_its_own_rest(void **state)
 	event = &ring.decoder.event;
 
 	for (uint32_t serial = 0; serial < per_block + 5; serial++)
-		assert_true(decoder_next(&ring.decoder) && event->irq->number == serial);
+		assert_true(decoder_next(&ring.decoder) && irq_number(event) == serial);
 	assert_true(decoder_next(&ring.decoder) && event->type == RS_CPU_STATE);
-	assert_int_equal(event->state->shed, RS_TIERS);
+	assert_int_equal(dropped_below(event), RS_TIERS);
 	assert_true(decoder_next(&ring.decoder) && event->type == RS_CPU_STATE);
-	assert_int_equal(event->state->shed, 0);
+	assert_int_equal(dropped_below(event), 0);
 	for (uint32_t serial = 2 * per_block; serial < ring.written; serial++)
-		assert_true(decoder_next(&ring.decoder) && event->irq->number == serial);
+		assert_true(decoder_next(&ring.decoder) && irq_number(event) == serial);
 	assert_false(decoder_next(&ring.decoder));
 	assert_int_equal(ring.decoder.faults, 1);
 	free(ring.data);
@@ -155,7 +169,7 @@ static size_t take_round(struct merge *merge, struct ring *rings, size_t count, 
 	     taken += got) {
 		for (const struct event *event = events; event < events + got; event++) {
 			assert_in_range(event->time, last_time + 1, horizon - 1);
-			assert_int_equal(event->irq->number, next_serial[event->cpu]++);
+			assert_int_equal(irq_number(event), next_serial[event->cpu]++);
 			last_time = event->time;
 		}
 	}

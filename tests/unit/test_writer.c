@@ -137,7 +137,7 @@ struct trace {
 	struct writer *writer;
 };
 
-static struct trace begin_trace(uint64_t events, bool compress)
+static struct trace begin_trace(struct rs_event_set events, bool compress)
 {
 	const struct trace_info info = { .events = events,
 					 .cpu_limit = CPUS,
@@ -165,7 +165,7 @@ static char *end_trace(struct trace trace, uint64_t time)
 	return text;
 }
 
-static char *tell_story(uint64_t events, bool compress)
+static char *tell_story(struct rs_event_set events, bool compress)
 {
 	const struct trace trace = begin_trace(events, compress);
 
@@ -198,14 +198,15 @@ static void assert_contains(const char *text, const char *part)
 static void every_event_decodes(void **state)
 {
 	for (int compress = 0; compress < 2; compress++) {
-		char *text = tell_story(UINT64_MAX, compress);
-		uint64_t told = RS_BIT(RS_BLOCK_END);
+		char *text = tell_story(rs_events_all(), compress);
+		struct rs_event_set untold = rs_events_all();
 
 		for (size_t i = 0; i < ARRAY_SIZE(story); i++) {
 			assert_contains(text, story[i].expected);
-			told |= RS_BIT(story[i].type);
+			rs_events_remove(&untold, story[i].type);
 		}
-		assert_int_equal(told, RS_BIT(RS_TYPES) - 1);
+		rs_events_remove(&untold, RS_BLOCK_END);
+		assert_true(rs_events_empty(untold));
 		assert_contains(text, "cmdline='ls...'");
 		assert_contains(text, "phase=2 cpus{cpu=1 overrun=2 read_events=40}");
 		assert_int_equal(strstr(text, "compressed_packets") != NULL, compress);
@@ -215,7 +216,7 @@ static void every_event_decodes(void **state)
 
 static void without_switches_a_new_task_is_a_fork(void **state)
 {
-	char *text = tell_story(~RS_BIT(RS_SWITCH), false);
+	char *text = tell_story(rs_events_andnot(rs_events_all(), rs_events_of(RS_SWITCH)), false);
 
 	assert_contains(text, "sched_process_fork{parent_pid=5 child_comm='sh' child_pid=6}");
 	assert_contains(text, "threads{tid=6 name='worker' tgid=5}");
@@ -236,13 +237,13 @@ static void a_process_outlasts_its_threads(void **state)
 		{ RS_TASK_FREE, { TASK(5, 5, "first") } },
 		{ RS_TASK_FREE, { TASK(7, 5, "third") } },
 	};
-	const struct trace trace = begin_trace(UINT64_MAX, false);
+	const struct trace trace = begin_trace(rs_events_all(), false);
 	char *text;
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
 		writer_add(trace.writer, &(struct event){ .time = 1000 + i,
 							  .type = steps[i].type,
-							  .task = &steps[i].task });
+							  .fields = &steps[i].task });
 	text = end_trace(trace, 2000);
 	assert_contains(text, "sched_process_free{comm='third' pid=7}");
 	assert_contains(strstr(text, "free{comm='third'"),
@@ -262,7 +263,7 @@ static void thread_counts_end_with_the_first_cpu(void **state)
 		{ 1500000, 0, { .status = RS_CPU_STOPPED } },
 		{ 2500000, 1, { .status = RS_CPU_STOPPED } },
 	};
-	const struct trace trace = begin_trace(RS_BIT(RS_SWITCH), false);
+	const struct trace trace = begin_trace(rs_events_of(RS_SWITCH), false);
 	char *text;
 
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
@@ -270,7 +271,7 @@ static void thread_counts_end_with_the_first_cpu(void **state)
 							  .tid = 5 + steps[i].cpu,
 							  .cpu = steps[i].cpu,
 							  .type = RS_CPU_STATE,
-							  .state = &steps[i].state });
+							  .fields = &steps[i].state });
 	text = end_trace(trace, 4000000);
 	assert_contains(text, "counter_value=2");
 	assert_null(strstr(strstr(text, "counter_value=") + 1, "counter_value="));
@@ -280,12 +281,12 @@ static void thread_counts_end_with_the_first_cpu(void **state)
 static void a_late_cpu_is_not_counted_early(void **state)
 {
 	const struct rs_cpu_state recording = { .status = RS_CPU_RECORDING };
-	const struct trace trace = begin_trace(RS_BIT(RS_SWITCH), false);
+	const struct trace trace = begin_trace(rs_events_of(RS_SWITCH), false);
 	char *text;
 
 	writer_add(trace.writer,
 		   &(struct event){
-			   .time = 1500000, .tid = 5, .type = RS_CPU_STATE, .state = &recording });
+			   .time = 1500000, .tid = 5, .type = RS_CPU_STATE, .fields = &recording });
 	text = end_trace(trace, 4000000);
 	assert_contains(text, "counter_value=0");
 	assert_contains(strstr(text, "counter_value=0"), "counter_value=1");
@@ -299,13 +300,23 @@ static uint32_t random_word(uint64_t *seed)
 				       (uint32_t)random_next(seed);
 }
 
+static struct rs_event_set random_events(uint64_t *seed)
+{
+	struct rs_event_set events = { 0 };
+
+	for_each_event_type(type)
+		if (random_below(seed, 2))
+			rs_events_add(&events, type);
+	return events;
+}
+
 static void any_events_give_a_valid_file(void **state)
 {
 	uint64_t seed = 5, time = 1000;
 
 	for (int round = 0; round < 6; round++) {
-		const struct trace trace = begin_trace(round < 2 ? UINT64_MAX : random_next(&seed),
-						       round % 2);
+		const struct trace trace =
+			begin_trace(round < 2 ? rs_events_all() : random_events(&seed), round % 2);
 		char *text;
 
 		for (int step = 0; step < 15000; step++) {
@@ -329,7 +340,7 @@ static void any_events_give_a_valid_file(void **state)
 					(uint32_t)sprintf((char *)letters, "%c||n%u|%u",
 							  "BEICSFPLsfic"[random_below(&seed, 12)],
 							  random_word(&seed), random_word(&seed));
-			/* The decoder vouches for these two bytes: status and shed. */
+			/* The decoder vouches for these two bytes: status and dropped_below. */
 			if (event.type == RS_CPU_STATE)
 				fields[2] = random_below(&seed, 4) |
 					    random_word(&seed) % (RS_TIERS + 1) << 8;

@@ -78,7 +78,7 @@ static void try_call(const char *what, bool has_failed)
 	printf("%s: %d\n", what, has_failed ? errno : 0);
 }
 
-static struct message start(__u64 token, __u64 events, __u32 ring_size)
+static struct message start(__u64 token, struct rs_event_set events, __u32 ring_size)
 {
 	struct message message = new_message(family, RS_CMD_START);
 
@@ -96,12 +96,12 @@ static int open_device(__u64 *token)
 	return fd;
 }
 
-static struct message stacks(__u64 token, struct rs_stack_config order)
+static struct message stacks(__u64 token, struct rs_stack_config config)
 {
 	struct message message = new_message(family, RS_CMD_STACKS);
 
 	put(&message, RS_A_TOKEN, &token, sizeof(token));
-	put(&message, RS_A_STACKS, &order, sizeof(order));
+	put(&message, RS_A_STACKS, &config, sizeof(config));
 	return message;
 }
 
@@ -117,7 +117,7 @@ static struct message probe(__u64 token, int fd)
 
 static void requests(char **arguments)
 {
-	const __u64 events = RS_BIT(RS_SWITCH);
+	const struct rs_event_set events = rs_events_of(RS_SWITCH);
 	struct message message;
 	__u64 token;
 
@@ -135,7 +135,7 @@ static void requests(char **arguments)
 	try_message("unknown attribute", message);
 
 	try_message("wrong token", start(token + 1, events, RING));
-	try_message("unknown event", start(token, RS_BIT(RS_TYPES), RING));
+	try_message("unknown event", start(token, rs_events_of(RS_TYPES), RING));
 	try_message("odd ring size", start(token, events, RING + RS_BLOCK_SIZE));
 	try_message("huge ring", start(token, events, 1u << 31));
 	try_message("stop while idle", new_message(family, RS_CMD_STOP));
@@ -151,7 +151,7 @@ static void requests(char **arguments)
 	try_message("probe a socket", probe(token, netlink));
 	message = new_message(family, RS_CMD_REPORT);
 	put(&message, RS_A_TOKEN, &(__u64){ token + 1 }, sizeof(token));
-	put(&message, RS_A_OUTCOME, "", 1);
+	put(&message, RS_A_EXIT_REPORT, "", 1);
 	try_message("report with a wrong token", message);
 }
 
@@ -173,7 +173,7 @@ static void mappings(char **arguments)
 
 	find_family();
 	try_map("map before start", fd, RS_AREA_HEADS, page, 0, MAP_SHARED);
-	try_message("start", start(token, RS_BIT(RS_SWITCH) | RS_BIT(RS_KMALLOC), RING));
+	try_message("start", start(token, rs_events_of(RS_SWITCH, RS_KMALLOC), RING));
 	try_map("map by another file", other, RS_AREA_HEADS, page, 0, MAP_SHARED);
 	try_map("write the heads", fd, RS_AREA_HEADS, page, PROT_WRITE, MAP_SHARED);
 	try_map("write a ring", fd, RS_AREA_RING(0), RING, PROT_WRITE, MAP_SHARED);
@@ -224,7 +224,7 @@ static void *start_stop_and_close(void *unused)
 	for (int round = 0; round < 30; round++) {
 		__u64 token;
 		const int fd = open_device(&token);
-		struct message message = start(token, RS_BIT(RS_SWITCH) | RS_BIT(RS_MARKER), RING);
+		struct message message = start(token, rs_events_of(RS_SWITCH, RS_MARKER), RING);
 		const int error = exchange(&message);
 		void *ring = mmap(NULL, RING, PROT_READ, MAP_SHARED, fd,
 				  (off_t)RS_AREA_RING(0) << RS_AREA_SHIFT);
@@ -266,7 +266,7 @@ static void pins(char **arguments)
 	void *memory;
 
 	find_family();
-	try_message("start", start(token, RS_BIT(RS_SWITCH), RING));
+	try_message("start", start(token, rs_events_of(RS_SWITCH), RING));
 	memory = mmap(NULL, page, PROT_READ, MAP_SHARED, fd, RS_AREA_HEADS);
 	close(fd);
 	try_unload("unload with the rings mapped");
@@ -295,10 +295,9 @@ static void short_of_memory(char **arguments)
 	for (int victim = 1; !number(left); victim++) {
 		__u64 token;
 		const int fd = open_device(&token);
-		struct message message = start(token,
-					       RS_BIT(RS_SWITCH) |
-						       rs_with_needs(RS_BIT(RS_FAULT_END)),
-					       RING),
+		struct message message = start(
+				       token, rs_events_of(RS_SWITCH, RS_FAULT_BEGIN, RS_FAULT_END),
+				       RING),
 			       reply;
 		int error = ENOMEM;
 

@@ -423,7 +423,7 @@ static int write_all(struct log *log, struct destination *destination)
 {
 	const uint64_t shift = log->has_wall_clock ? 0 : NS_PER_S;
 	const struct trace_info info = {
-		.events = RS_BIT(RS_MARKER),
+		.events = rs_events_of(RS_MARKER),
 		.start_time = (uint64_t)log->start + shift,
 		.start_realtime = log->has_wall_clock ? (uint64_t)log->start : 0,
 		.compress = destination->compress,

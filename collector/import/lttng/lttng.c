@@ -100,9 +100,10 @@ static void learn_events(struct importer *importer)
 
 		copy_text(name, sizeof(name), quoted.start, quoted.size);
 		conversion = strchr(name, ':') ? NULL : conversion_for(name);
-		importer->info.events |= conversion	   ? RS_BIT(conversion->type) :
-					 strchr(name, ':') ? RS_BIT(RS_MARKER) :
-							     0;
+		if (conversion)
+			rs_events_add(&importer->info.events, conversion->type);
+		else if (strchr(name, ':'))
+			rs_events_add(&importer->info.events, RS_MARKER);
 		importer->lttng.has_waking |= !strcmp(name, "sched_waking");
 		importer->lttng.awaits_dump |= !strcmp(name, "lttng_statedump_process_state");
 	}
@@ -183,19 +184,20 @@ static bool begin(struct importer *importer, const bt_stream *stream, int64_t ti
 	return fd >= 0;
 }
 
-static void set_state(struct lttng *lttng, enum rs_cpu_status status, uint8_t shed)
+static void set_state(struct lttng *lttng, enum rs_cpu_status status, uint8_t dropped_below)
 {
 	struct lttng_cpu *cpu = &lttng->cpus[lttng->event.cpu];
 	const uint64_t time = lttng->event.time;
 
-	if (shed) {
+	if (dropped_below) {
 		cpu->current = cpu->irq_depth = 0;
 		cpu->knows_current = cpu->in_softirq = false;
 	}
-	cpu->state = (struct rs_cpu_state){ shed ? cpu->state.lost : cpu->lost, status, shed, 120 };
+	cpu->state = (struct rs_cpu_state){ dropped_below ? cpu->state.lost : cpu->lost, status,
+					    dropped_below, 120 };
 	lttng->event.tid = cpu->current;
 	lttng_emit(lttng, RS_CPU_STATE, &cpu->state);
-	lttng->event.time = time + (lttng->has_switches && !shed);
+	lttng->event.time = time + (lttng->has_switches && !dropped_below);
 }
 
 /* Returns false if there is nowhere to write. */
@@ -226,7 +228,7 @@ static bool take_loss(struct importer *importer, const struct ctf_stream *source
 	importer->lttng.cpus[source->cpu].lost += count;
 	set_state(&importer->lttng, RS_CPU_RECORDING,
 		  is_of_kernel(stream) ? RS_TIER_IDENTITY :
-					 importer->lttng.cpus[source->cpu].state.shed);
+					 importer->lttng.cpus[source->cpu].state.dropped_below);
 	return true;
 }
 
@@ -309,7 +311,7 @@ static bool take_event(struct importer *importer, const struct ctf_stream *sourc
 
 	if (!move_to(importer, source, bt_event_borrow_stream_const(event)))
 		return false;
-	if (recipe->is_kernel && lttng->cpus[source->cpu].state.shed)
+	if (recipe->is_kernel && lttng->cpus[source->cpu].state.dropped_below)
 		set_state(lttng, RS_CPU_RECORDING, 0);
 	lttng->cpus[source->cpu].recorded++;
 	lttng->name = recipe->full_name;
@@ -431,7 +433,7 @@ int import_lttng(const char *folder, struct destination *destination)
 	map_init(&importer->lttng.file_tables);
 	if (!result) {
 		learn_events(importer);
-		importer->lttng.has_switches = importer->info.events & RS_BIT(RS_SWITCH);
+		importer->lttng.has_switches = rs_events_has(&importer->info.events, RS_SWITCH);
 		importer->ctf.take = take_message;
 		importer->ctf.context = importer;
 		result = ctf_run(&importer->ctf);

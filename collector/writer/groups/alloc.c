@@ -100,28 +100,30 @@ static ALWAYS_INLINE void show_outstanding(struct writer *writer, enum pool pool
 
 void write_alloc(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_alloc *fields = event->fields;
 	const enum pool pool = kinds[event->type].pool;
 
-	write_instant(writer, cpu, event, event->alloc,
-		      stack_of(writer, cpu, event, RS_STACK_ALLOC, event->alloc->irq_context));
+	write_instant(writer, cpu, event, fields,
+		      stack_of(writer, cpu, event, RS_STACK_ALLOC, fields->irq_context));
 	/* It would look like a leak if its release could go unseen. */
 	if (writer->gaps[RS_TIER_BULK] || !writer_has(writer, kinds[event->type].release))
 		return;
-	allocations_add(&writer->allocations, pool, event->alloc->object, event->alloc->bytes);
+	allocations_add(&writer->allocations, pool, fields->object, fields->bytes);
 	show_outstanding(writer, pool, event->time);
 }
 
 void write_free(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_free *fields = event->fields;
 	const enum pool pool = kinds[event->type].pool;
 	const struct rs_alloc freed = {
-		.object = event->free->object,
-		.site = event->free->site,
-		.bytes = allocations_remove(&writer->allocations, pool, event->free->object),
-		.irq_context = event->free->irq_context & ~RS_BY_BYSTANDER,
+		.object = fields->object,
+		.site = fields->site,
+		.bytes = allocations_remove(&writer->allocations, pool, fields->object),
+		.irq_context = fields->irq_context & ~RS_BY_BYSTANDER,
 	};
 
-	if (freed.bytes || !(event->free->irq_context & RS_BY_BYSTANDER))
+	if (freed.bytes || !(fields->irq_context & RS_BY_BYSTANDER))
 		write_instant(writer, cpu, event, &freed, 0);
 	if (freed.bytes)
 		show_outstanding(writer, pool, event->time);
@@ -129,8 +131,10 @@ void write_free(struct writer *writer, struct cpu *cpu, const struct event *even
 
 void alloc_interrupt(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_cpu_state *fields = event->fields;
+
 	/* At the stop, what is outstanding is the answer: leave it standing. */
-	if (event->state->status == RS_CPU_STOPPED)
+	if (fields->status == RS_CPU_STOPPED)
 		return;
 	allocations_forget(&writer->allocations);
 	for (enum pool pool = 0; pool < POOLS; pool++)

@@ -91,7 +91,7 @@ static ALWAYS_INLINE uint8_t *begin_raw(struct writer *writer, struct cpu *cpu,
 					const struct event *event, const struct disk *disk,
 					uint32_t kind, uint32_t bytes)
 {
-	const struct rs_request *request = event->request;
+	const struct rs_request *request = event->fields;
 	const struct flag_texts *texts = flags_of(request);
 	uint8_t *to, *letters;
 
@@ -114,15 +114,18 @@ static ALWAYS_INLINE void write_raw_request(struct writer *writer, struct cpu *c
 					    const struct event *event, const struct disk *disk,
 					    uint32_t kind)
 {
-	uint8_t *to = begin_raw(writer, cpu, event, disk, kind, event->request->bytes);
+	const struct rs_request *fields = event->fields;
+	uint8_t *to = begin_raw(writer, cpu, event, disk, kind, fields->bytes);
 
-	to = wire_wide(to, REQUEST_BYTES, event->request->bytes);
+	to = wire_wide(to, REQUEST_BYTES, fields->bytes);
 	bundle_end_message(cpu->bundle, to);
 }
 
 static inline struct disk *disk_of(struct writer *writer, const struct event *event)
 {
-	return requests_disk(&writer->requests, event->request->disk);
+	const struct rs_request *fields = event->fields;
+
+	return requests_disk(&writer->requests, fields->disk);
 }
 
 static COLD struct disk_tracks *add_tracks(struct writer *writer, struct disk *disk, uint64_t time)
@@ -182,7 +185,7 @@ static void advance_window(struct writer *writer, struct disk_tracks *tracks, ui
 static void begin_slice(struct writer *writer, const struct event *event, struct request *request)
 {
 	const struct submission *submission = &request->submission;
-	const struct rs_request *described = event->request;
+	const struct rs_request *described = event->fields;
 	struct disk_tracks *tracks = tracks_of(writer, request->disk, event->time);
 	const enum str_id op = ops[op_of(described)].name;
 	const struct flag_texts *texts = flags_of(described);
@@ -235,20 +238,23 @@ static void end_request(struct writer *writer, struct request *request, uint64_t
 /* Returns NULL while any CPU may be hiding the other half of a pair. */
 static inline struct request *request_of(struct writer *writer, const struct event *event)
 {
-	return writer->gaps[RS_TIER_DEVICE] ? NULL :
-					      requests_get(&writer->requests, event->request);
+	const struct rs_request *fields = event->fields;
+
+	return writer->gaps[RS_TIER_DEVICE] ? NULL : requests_get(&writer->requests, fields);
 }
 
 void write_disk_name(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct disk *disk = requests_disk(&writer->requests, event->disk->id);
+	const struct rs_disk *fields = event->fields;
+	struct disk *disk = requests_disk(&writer->requests, fields->id);
 
-	copy_text(disk->name, sizeof(disk->name), event->disk->name, sizeof(event->disk->name));
-	disk->dev = event->disk->dev;
+	copy_text(disk->name, sizeof(disk->name), fields->name, sizeof(fields->name));
+	disk->dev = fields->dev;
 }
 
 void write_block_start(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_request *fields = event->fields;
 	struct request *request = request_of(writer, event);
 	struct disk *disk;
 
@@ -256,7 +262,7 @@ void write_block_start(struct writer *writer, struct cpu *cpu, const struct even
 		return;
 	end_request(writer, request, event->time, true);
 	request_submit(request, event->time, tasks_get(&writer->tasks, event->tid));
-	if (!(event->request->flags & RS_REQ_PREFLUSH))
+	if (!(fields->flags & RS_REQ_PREFLUSH))
 		return;
 	disk = disk_of(writer, event);
 	if (!disk->flush_wanted.time)
@@ -282,6 +288,7 @@ void write_block_merge(struct writer *writer, struct cpu *cpu, const struct even
 
 void write_block_issue(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_request *fields = event->fields;
 	struct disk *disk = disk_of(writer, event);
 	struct request *request = request_of(writer, event);
 
@@ -293,7 +300,7 @@ void write_block_issue(struct writer *writer, struct cpu *cpu, const struct even
 		end_request(writer, request, event->time, true);
 
 	request_submit(request, event->time, tasks_get(&writer->tasks, event->tid));
-	request_issue(request, disk, event->request);
+	request_issue(request, disk, fields);
 	/* After a requeue the first slice goes on. */
 	if (!request->track)
 		begin_slice(writer, event, request);
@@ -303,9 +310,10 @@ void write_block_issue(struct writer *writer, struct cpu *cpu, const struct even
 
 void write_block_requeue(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_request *fields = event->fields;
 	struct request *request = request_of(writer, event);
 	uint8_t *to = begin_raw(writer, cpu, event, disk_of(writer, event), FTRACE_REQUEUE,
-				event->request->bytes);
+				fields->bytes);
 
 	bundle_end_message(cpu->bundle, to);
 	/* A driver can turn a request away before it is ever issued. */
@@ -317,20 +325,22 @@ void write_block_requeue(struct writer *writer, struct cpu *cpu, const struct ev
 
 static void count_bytes(struct writer *writer, const struct event *event, struct disk *disk)
 {
-	const enum rs_block_op op = op_of(event->request);
+	const struct rs_request *request = event->fields;
+	const struct rs_completion *completion = event->fields;
+	const enum rs_block_op op = op_of(request);
 	struct disk_tracks *tracks;
 
-	if (event->completion->error || (op != RS_OP_READ && op != RS_OP_WRITE))
+	if (completion->error || (op != RS_OP_READ && op != RS_OP_WRITE))
 		return;
 	tracks = tracks_of(writer, disk, event->time);
 	if (unlikely(event->time >= tracks->window_start + THROUGHPUT_WINDOW_NS))
 		advance_window(writer, tracks, event->time);
-	tracks->window_bytes[op == RS_OP_READ ? READING : WRITING] += event->completion->bytes;
+	tracks->window_bytes[op == RS_OP_READ ? READING : WRITING] += completion->bytes;
 }
 
 void write_block_complete(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_completion *completion = event->completion;
+	const struct rs_completion *completion = event->fields;
 	struct request *request = request_of(writer, event);
 	struct disk *disk = disk_of(writer, event);
 	uint8_t *to = begin_raw(writer, cpu, event, disk, FTRACE_COMPLETE, completion->bytes);

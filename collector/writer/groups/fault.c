@@ -10,16 +10,19 @@
 
 static void hold_mapping(struct activity *activity, const struct event *event)
 {
-	activity->fault.offset = event->fault->offset + activity->fault.address -
-				 event->fault->address;
-	activity->fault.has_mapping = event->fault->has_mapping;
+	const struct rs_fault *fields = event->fields;
+
+	activity->fault.offset = fields->offset + activity->fault.address - fields->address;
+	activity->fault.has_mapping = fields->has_mapping;
 	hold_text(&activity->mapped, (struct text){ event->text, event->text_size });
 }
 
 static void hold_fault(struct activity *activity, const struct event *event)
 {
+	const struct rs_fault *fields = event->fields;
+
 	activity->fault_time = event->time;
-	activity->fault = *event->fault;
+	activity->fault = *fields;
 	hold_mapping(activity, event);
 }
 
@@ -69,17 +72,18 @@ static bool is_same_fault(uint64_t begun, uint64_t ended)
 
 void write_fault_end(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_fault *fields = event->fields;
 	struct activity *activity = activity_of(writer, event->time,
 						tasks_get(&writer->tasks, event->tid));
 
 	if (!activity)
 		return;
-	if (!activity->fault_time || !is_same_fault(activity->fault.address, event->fault->address))
+	if (!activity->fault_time || !is_same_fault(activity->fault.address, fields->address))
 		hold_fault(activity, event);
-	else if (event->fault->has_mapping)
+	else if (fields->has_mapping)
 		hold_mapping(activity, event);
 
-	if (!event->fault->is_major) {
+	if (!fields->is_major) {
 		write_fault(writer, activity, activity->fault_time, TE_INSTANT, STR_MINOR_FAULT);
 	} else if (writer->gaps[RS_TIER_BULK]) {
 		write_fault(writer, activity, activity->fault_time, TE_INSTANT, STR_MAJOR_FAULT);

@@ -44,7 +44,7 @@ static int first_left(const struct writer *writer, const struct slice_stack *sta
 
 void write_call(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_call *call = event->call;
+	const struct rs_call *call = event->fields;
 	const struct probed_function *function = function_of(writer, call->probe);
 	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, call->irq_context);
 	const int earlier = function ? first_left(writer, stack, call) : -1;
@@ -82,7 +82,7 @@ void write_call(struct writer *writer, struct cpu *cpu, const struct event *even
 
 void write_return(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_return *returned = event->returned;
+	const struct rs_return *returned = event->fields;
 	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, returned->irq_context);
 	const int place = slice_stack_find(stack, RS_CALL, key_of(returned->id, returned->probe));
 	struct te_builder builder;

@@ -45,12 +45,16 @@ static void leave(struct writer *writer, struct cpu *cpu, const struct event *ev
 
 void write_irq_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	enter(writer, cpu, event, event->irq->number, event->text, event->text_size);
+	const struct rs_irq *fields = event->fields;
+
+	enter(writer, cpu, event, fields->number, event->text, event->text_size);
 }
 
 void write_irq_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	leave(writer, cpu, event, event->irq_exit->number, event->irq_exit->result);
+	const struct rs_irq_exit *fields = event->fields;
+
+	leave(writer, cpu, event, fields->number, fields->result);
 }
 
 void write_vector_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -87,9 +91,11 @@ void write_softirq_exit(struct writer *writer, struct cpu *cpu, const struct eve
 
 void write_softirq_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_irq *fields = event->fields;
+
 	write_softirq_exit(writer, cpu, event);
 	tasks_get(&writer->tasks, event->tid);
-	cpu->softirq = event->irq->number;
+	cpu->softirq = fields->number;
 	write_softirq(writer, cpu, event, true);
 }
 

@@ -19,6 +19,7 @@ static void sample(struct writer *writer, struct counter *counter, const char *n
 
 void write_memory(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_memory *fields = event->fields;
 	static const char *const level_names[RS_LEVELS] = {
 		[RS_LEVEL_FREE] = "Memory free",
 		[RS_LEVEL_FILE] = "Memory in page cache",
@@ -33,13 +34,13 @@ void write_memory(struct writer *writer, struct cpu *cpu, const struct event *ev
 
 	for (enum rs_level level = 0; level < RS_LEVELS; level++)
 		sample(writer, &writer->level_counters[level], level_names[level], event->time,
-		       event->memory->level[level] << 10);
+		       fields->level[level] << 10);
 	if (writer->info.is_continuation && !cpu->has_sums)
-		memcpy(cpu->sums, event->memory->sum, sizeof(cpu->sums));
+		memcpy(cpu->sums, fields->sum, sizeof(cpu->sums));
 	cpu->has_sums = true;
 	for (enum rs_sum sum = 0; sum < RS_SUMS; sum++) {
-		writer->sums[sum] += event->memory->sum[sum] - cpu->sums[sum];
-		cpu->sums[sum] = event->memory->sum[sum];
+		writer->sums[sum] += fields->sum[sum] - cpu->sums[sum];
+		cpu->sums[sum] = fields->sum[sum];
 		sample(writer, &writer->sum_counters[sum], sum_names[sum], event->time,
 		       writer->sums[sum]);
 	}
@@ -75,31 +76,34 @@ static void write_process_stats(struct writer *writer, uint64_t time, const stru
 
 void write_rss(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct task *process = tasks_owner_of(&writer->tasks, event->rss->mm);
+	const struct rs_rss *fields = event->fields;
+	struct task *process = tasks_owner_of(&writer->tasks, fields->mm);
 
 	/* The census reports memory whether or not it was asked for. */
 	if (!process || !writer_has(writer, RS_RSS))
 		return;
-	if (memcmp(process->rss_kib, event->rss->kib, sizeof(process->rss_kib)) != 0) {
-		write_process_stats(writer, event->time, process, event->rss->kib);
-		memcpy(process->rss_kib, event->rss->kib, sizeof(process->rss_kib));
+	if (memcmp(process->rss_kib, fields->kib, sizeof(process->rss_kib)) != 0) {
+		write_process_stats(writer, event->time, process, fields->kib);
+		memcpy(process->rss_kib, fields->kib, sizeof(process->rss_kib));
 	}
-	if (event->rss->is_gone)
+	if (fields->is_gone)
 		tasks_set_mm(&writer->tasks, process, 0);
 }
 
 void write_reclaim_begin(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_reclaim_begin *fields = event->fields;
 	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, false);
 	struct te_builder builder = slice_stack_begin(writer, stack, event, 0, STR_RECLAIM);
 
-	te_int(&builder, STR_ORDER, event->reclaim_begin->order);
-	te_int(&builder, STR_GFP_FLAGS, event->reclaim_begin->gfp);
+	te_int(&builder, STR_ORDER, fields->order);
+	te_int(&builder, STR_GFP_FLAGS, fields->gfp);
 	te_close(&builder);
 }
 
 void write_reclaim_end(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_reclaim_end *fields = event->fields;
 	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, false);
 	const int place = slice_stack_find(stack, RS_RECLAIM_BEGIN, 0);
 	struct te_builder builder;
@@ -107,14 +111,15 @@ void write_reclaim_end(struct writer *writer, struct cpu *cpu, const struct even
 	if (place < 0)
 		return;
 	builder = slice_stack_end(writer, stack, event->time, place);
-	te_int(&builder, STR_RECLAIMED, event->reclaim_end->pages);
+	te_int(&builder, STR_RECLAIMED, fields->pages);
 	te_close(&builder);
 }
 
 void write_oom_kill(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_victim *fields = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_VICTIM);
 
-	bundle_end_message(bundle, wire_number(to, VICTIM_PID, event->victim->tid));
+	bundle_end_message(bundle, wire_number(to, VICTIM_PID, fields->tid));
 }

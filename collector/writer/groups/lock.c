@@ -31,7 +31,7 @@ static uint32_t intern_caller(struct writer *writer, const struct event *event)
 
 void write_lock_begin(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_contention *wait = event->contention;
+	const struct rs_contention *wait = event->fields;
 	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, wait->irq_context);
 	const uint32_t frames = stack_of(writer, cpu, event, RS_STACK_LOCK, wait->irq_context);
 	uint32_t caller;
@@ -56,7 +56,7 @@ void write_lock_begin(struct writer *writer, struct cpu *cpu, const struct event
 
 void write_lock_end(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_contention *wait = event->contention;
+	const struct rs_contention *wait = event->fields;
 	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, wait->irq_context);
 	const int place = slice_stack_find(stack, RS_LOCK_BEGIN, wait->lock);
 	struct te_builder builder;

@@ -51,8 +51,9 @@ static void free_owner(struct marker_owner *owner)
 static struct marker_owner *owner_of(struct writer *writer, const struct event *event,
 				     bool is_shared)
 {
-	struct task *process = tasks_find(&writer->tasks, event->marker->tgid);
-	const uint32_t uid = event->marker->uid;
+	const struct rs_marker *fields = event->fields;
+	struct task *process = tasks_find(&writer->tasks, fields->tgid);
+	const uint32_t uid = fields->uid;
 	struct map_entry *user;
 
 	if (!is_shared) {
@@ -221,15 +222,16 @@ static bool write_parsed(struct writer *writer, const struct event *event,
 
 void write_marker(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_marker *fields = event->fields;
 	const struct text text = { event->text, MIN(event->text_size, RS_MAX_MARKER) };
 	char cut_name[RS_MAX_MARKER + sizeof(RS_CUT_MARK)];
 	struct marker marker;
 
-	if (!marker_parse(&marker, text, event->marker->is_cut)) {
+	if (!marker_parse(&marker, text, fields->is_cut)) {
 		writer->totals.malformed_markers++;
 		return;
 	}
-	if (event->marker->is_cut) {
+	if (fields->is_cut) {
 		snprintf(cut_name, sizeof(cut_name), "%.*s" RS_CUT_MARK, (int)marker.name.size,
 			 marker.name.start);
 		marker.name = text_of(cut_name);

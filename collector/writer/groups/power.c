@@ -11,7 +11,7 @@ enum { STEP_ACTION = 1, STEP_VALUE, STEP_START };
 static struct cpu *write_state(struct writer *writer, struct cpu *cpu, const struct event *event,
 			       uint32_t kind)
 {
-	const struct rs_cpu_power *power = event->cpu_power;
+	const struct rs_cpu_power *power = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to;
 
@@ -34,8 +34,9 @@ void write_frequency(struct writer *writer, struct cpu *cpu, const struct event 
 /* Perfetto draws idle states only as a part of the frequency's track. */
 void write_idle(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_cpu_power *fields = event->fields;
 	struct cpu *subject = write_state(writer, cpu, event, FTRACE_IDLE);
-	const uint32_t state = event->cpu_power->state;
+	const uint32_t state = fields->state;
 	const bool may_learn_frequency = writer_has(writer, RS_FREQUENCY) &&
 					 event->time < writer->info.start_time + FIRST_FREQUENCY_NS;
 
@@ -51,10 +52,11 @@ void write_idle(struct writer *writer, struct cpu *cpu, const struct event *even
 
 void write_suspend(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_phase *fields = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_SUSPEND);
 
 	to = wire_bytes(to, STEP_ACTION, event->text, MIN(event->text_size, MAX_STEP_NAME));
-	to = wire_number(to, STEP_VALUE, (uint64_t)event->phase->value);
-	bundle_end_message(bundle, wire_number(to, STEP_START, event->phase->is_start));
+	to = wire_number(to, STEP_VALUE, (uint64_t)fields->value);
+	bundle_end_message(bundle, wire_number(to, STEP_START, fields->is_start));
 }

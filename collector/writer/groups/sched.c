@@ -94,7 +94,7 @@ static ALWAYS_INLINE bool is_routine(const struct writer *writer, const struct c
 static ALWAYS_INLINE void add_switch(struct writer *writer, struct cpu *cpu,
 				     const struct event *event, struct task *next)
 {
-	const struct rs_switch *fields = event->switched;
+	const struct rs_switch *fields = event->fields;
 	struct task *prev;
 
 	bundle_add_switch(cpu->bundle, event->time, next, fields);
@@ -107,12 +107,16 @@ static ALWAYS_INLINE void add_switch(struct writer *writer, struct cpu *cpu,
 static ALWAYS_INLINE void add_waking(struct writer *writer, struct cpu *cpu,
 				     const struct event *event, struct task *task)
 {
-	bundle_add_waking(cpu->bundle, event->time, task, event->waking);
-	begin_wait(writer, task, event->waking->cpu);
+	const struct rs_waking *fields = event->fields;
+
+	bundle_add_waking(cpu->bundle, event->time, task, fields);
+	begin_wait(writer, task, fields->cpu);
 }
 
 static NOINLINE void write_slowly(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_switch *switched = event->fields;
+	const struct rs_waking *waking = event->fields;
 	const bool is_switch = event->type == RS_SWITCH;
 
 	if (writer->follows_waits)
@@ -121,15 +125,15 @@ static NOINLINE void write_slowly(struct writer *writer, struct cpu *cpu, const 
 	cpu->routine_until = writer->follows_waits ? 0 : writer->next_load_time;
 	bundle_of(writer, cpu);
 	if (is_switch)
-		add_switch(writer, cpu, event,
-			   tasks_get(&writer->tasks, event->switched->next_tid));
+		add_switch(writer, cpu, event, tasks_get(&writer->tasks, switched->next_tid));
 	else
-		add_waking(writer, cpu, event, tasks_get(&writer->tasks, event->waking->tid));
+		add_waking(writer, cpu, event, tasks_get(&writer->tasks, waking->tid));
 }
 
 void write_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const uint32_t tid = event->switched->next_tid;
+	const struct rs_switch *fields = event->fields;
+	const uint32_t tid = fields->next_tid;
 
 	if (likely(is_routine(writer, cpu, event, tid)))
 		add_switch(writer, cpu, event, tasks_guess(&writer->tasks, tid));
@@ -139,7 +143,8 @@ void write_switch(struct writer *writer, struct cpu *cpu, const struct event *ev
 
 void write_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const uint32_t tid = event->waking->tid;
+	const struct rs_waking *fields = event->fields;
+	const uint32_t tid = fields->tid;
 
 	if (likely(is_routine(writer, cpu, event, tid)))
 		add_waking(writer, cpu, event, tasks_guess(&writer->tasks, tid));
@@ -165,7 +170,7 @@ void sched_forget_task(struct writer *writer, uint64_t time, struct task *task)
 
 void write_migration(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_migration *fields = event->migration;
+	const struct rs_migration *fields = event->fields;
 	struct task *task = tasks_get(&writer->tasks, fields->tid);
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_MIGRATE);
@@ -227,7 +232,7 @@ void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *ev
 		cpu->has_switched = true;
 		return;
 	}
-	if (cpu->state.shed > RS_TIER_SCHED)
+	if (cpu->state.dropped_below > RS_TIER_SCHED)
 		end_waits(writer, cpu, event->time);
 	if (cpu->running != current)
 		switch_to(writer, cpu, event->time, STATE_SLEEPING, current, prio);
@@ -236,7 +241,9 @@ void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *ev
 /* A thread that runs exec takes over its process's tid, without leaving the CPU. */
 void sched_change_tid(struct writer *writer, struct cpu *cpu, const struct event *exec)
 {
-	if (cpu->running->tid && cpu->running->tid == exec->program->old_tid)
+	const struct rs_program *program = exec->fields;
+
+	if (cpu->running->tid && cpu->running->tid == program->old_tid)
 		switch_to(writer, cpu, exec->time, STATE_DEAD,
-			  tasks_get(&writer->tasks, exec->task->tid), DEFAULT_PRIO);
+			  tasks_get(&writer->tasks, program->task.tid), DEFAULT_PRIO);
 }

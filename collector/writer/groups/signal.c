@@ -14,7 +14,7 @@ enum { DELIVER_CODE = 1, DELIVER_SIG = 3 };
 
 void write_signal_send(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_signal *sent = event->signal;
+	const struct rs_signal *sent = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_GENERATE);
 
@@ -29,9 +29,10 @@ void write_signal_send(struct writer *writer, struct cpu *cpu, const struct even
 
 void write_signal_take(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_signal *fields = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_DELIVER);
 
-	to = wire_number(to, DELIVER_CODE, (uint64_t)event->signal->code);
-	bundle_end_message(bundle, wire_number(to, DELIVER_SIG, event->signal->number));
+	to = wire_number(to, DELIVER_CODE, (uint64_t)fields->code);
+	bundle_end_message(bundle, wire_number(to, DELIVER_SIG, fields->number));
 }

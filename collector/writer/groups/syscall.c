@@ -35,6 +35,7 @@ static uint32_t intern_name(struct writer *writer, uint64_t time, uint16_t call)
 
 void write_syscall_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_syscall *fields = event->fields;
 	struct activity *activity = activity_of(writer, event->time,
 						tasks_get(&writer->tasks, event->tid));
 	uint32_t paths[RS_OPERANDS] = { 0 };
@@ -48,9 +49,9 @@ void write_syscall_entry(struct writer *writer, struct cpu *cpu, const struct ev
 
 	syscall_details(&details, event);
 	activity->unread = 0;
-	activity->call = event->syscall->call;
+	activity->call = fields->call;
 	for (size_t i = 0; i < details.operand_count; i++) {
-		if (event->syscall->unread & 1u << i) {
+		if (fields->unread & 1u << i) {
 			activity->unread |= 1u << i;
 			activity->late_names[i].size = 0;
 			hold_text(&activity->folders[i], details.folders[i]);
@@ -61,7 +62,7 @@ void write_syscall_entry(struct writer *writer, struct cpu *cpu, const struct ev
 	}
 
 	builder = slice_stack_begin(writer, &activity->stack, event, 0,
-				    intern_name(writer, event->time, event->syscall->call));
+				    intern_name(writer, event->time, fields->call));
 	for (size_t i = 0; i < details.arg_count; i++)
 		te_int(&builder, STR_ARG0 + i, details.args[i]);
 	mark_paths(&builder, paths);
@@ -106,7 +107,8 @@ static void end_call(struct writer *writer, uint64_t time, struct activity *acti
 
 void write_syscall_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const int64_t result = event->syscall_exit->result;
+	const struct rs_syscall_exit *fields = event->fields;
+	const int64_t result = fields->result;
 
 	end_call(writer, event->time, tasks_get(&writer->tasks, event->tid)->activity, &result);
 }

@@ -5,7 +5,8 @@
 
 void write_trigger(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct task *task = tasks_find(&writer->tasks, event->trigger->tid);
+	const struct rs_trigger *fields = event->fields;
+	const struct task *task = tasks_find(&writer->tasks, fields->tid);
 	struct tracks *tracks = &writer->tracks;
 	char name[RS_MAX_MARKER];
 	struct te_builder builder;
@@ -20,8 +21,8 @@ void write_trigger(struct writer *writer, struct cpu *cpu, const struct event *e
 			   tracks_intern(tracks, event->time, INTERNED_NAME, text_of(name)));
 	te_category(&builder, STR_TRIGGER);
 	te_int(&builder, STR_CPU, cpu->number);
-	if (event->trigger->latency)
-		te_int(&builder, STR_LATENCY_NS, (int64_t)event->trigger->latency);
+	if (fields->latency)
+		te_int(&builder, STR_LATENCY_NS, (int64_t)fields->latency);
 	if (task) {
 		te_string(&builder, STR_THREAD, task->name);
 		te_int(&builder, STR_TID, task->tid);

@@ -33,7 +33,9 @@ static void write_reason(struct writer *writer, const struct task *task, struct 
 static void mark_waker(struct writer *writer, struct te_builder *builder,
 		       const struct event *waking)
 {
-	if (waking->waking->irq_context) {
+	const struct rs_waking *fields = waking->fields;
+
+	if (fields->irq_context) {
 		te_interned(builder, STR_WAKER, STR_INTERRUPT);
 		return;
 	}
@@ -93,12 +95,13 @@ static void end_wait(struct writer *writer, struct task *task, const struct endi
 
 void waits_take_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_switch *fields = event->fields;
 	struct task *prev = tasks_get(&writer->tasks, event->tid);
 
 	/* It was woken while it was still leaving its CPU. */
-	end_wait(writer, tasks_get(&writer->tasks, event->switched->next_tid),
+	end_wait(writer, tasks_get(&writer->tasks, fields->next_tid),
 		 &(struct ending){ .time = event->time, .cpu = cpu });
-	if (event->switched->prev_state & STATES_OF_WAITING && !writer->gaps[RS_TIER_SCHED] &&
+	if (fields->prev_state & STATES_OF_WAITING && !writer->gaps[RS_TIER_SCHED] &&
 	    activity_of(writer, event->time, prev))
 		prev->activity->blocked_at = event->time;
 	else
@@ -107,10 +110,11 @@ void waits_take_switch(struct writer *writer, struct cpu *cpu, const struct even
 
 void waits_take_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_waking *fields = event->fields;
 	struct raw_stack *stack = callstack_take(writer, cpu, event, RS_STACK_WAKER,
-						 event->waking->irq_context);
+						 fields->irq_context);
 
-	end_wait(writer, tasks_get(&writer->tasks, event->waking->tid),
+	end_wait(writer, tasks_get(&writer->tasks, fields->tid),
 		 &(struct ending){ event->time, cpu, event, stack });
 	free(stack);
 }

@@ -3,9 +3,9 @@
 
 void write_work_start(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event,
-						       event->work->irq_context);
-	const struct function *function = functions_at(&writer->functions, event->work->function);
+	const struct rs_work *fields = event->fields;
+	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, fields->irq_context);
+	const struct function *function = functions_at(&writer->functions, fields->function);
 	const uint32_t name = tracks_intern(&writer->tracks, event->time, INTERNED_NAME,
 					    text_of(function->name));
 	struct te_builder builder = slice_stack_begin(writer, stack, event, 0, name);
@@ -16,8 +16,8 @@ void write_work_start(struct writer *writer, struct cpu *cpu, const struct event
 
 void write_work_end(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event,
-						       event->work->irq_context);
+	const struct rs_work *fields = event->fields;
+	struct slice_stack *stack = slice_stack_in_use(writer, cpu, event, fields->irq_context);
 	const int place = slice_stack_find(stack, RS_WORK_START, 0);
 
 	if (place >= 0) {
