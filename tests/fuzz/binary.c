@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct machine first = { .abi = rs_convention(RS_ABI_ARM),
 				       .pc = size % 2,
 				       .pc_is_exact = size % 4 < 2,
-				       .fields = data,
+				       .stack = data,
 				       .stack_size = size };
 	const int fd = memfd_create("binary", 0);
 	struct elf_functions functions;
