@@ -4,8 +4,8 @@
 #define MODEL_CALLSTACKS_H
 
 #include "base/map.h"
+#include "model/build_id.h"
 #include "model/static_strings.h"
-#include "symbols/elf_file.h"
 
 #define MAX_FRAMES 256
 #define MAX_FRAME_NAME 1000

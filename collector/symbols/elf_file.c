@@ -17,17 +17,6 @@
 	((elf)->is_narrow ? ((const Elf32_##type *)(table))[index].field : \
 			    ((const Elf64_##type *)(table))[index].field)
 
-struct build_id build_id_of(struct text bytes)
-{
-	struct build_id id = { 0 };
-
-	if (bytes.size && bytes.size <= MAX_BUILD_ID) {
-		id.size = (uint8_t)bytes.size;
-		memcpy(id.bytes, bytes.start, bytes.size);
-	}
-	return id;
-}
-
 void *elf_file_read(const struct elf_file *elf, int fd, uint64_t offset, uint64_t size)
 {
 	void *data;

@@ -3,22 +3,7 @@
 #ifndef SYMBOLS_ELF_FILE_H
 #define SYMBOLS_ELF_FILE_H
 
-#include "base/text.h"
-
-#define MAX_BUILD_ID 32
-
-struct build_id {
-	uint8_t size; /* 0 if there is none */
-	uint8_t bytes[MAX_BUILD_ID];
-};
-
-static inline struct text build_id_text(const struct build_id *id)
-{
-	return (struct text){ (const char *)id->bytes, id->size };
-}
-
-/* A longer one is left empty. */
-struct build_id build_id_of(struct text bytes);
+#include "model/build_id.h"
 
 struct elf_segment {
 	uint32_t type;
