@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "symbols/elf_file.h"
+
 struct debug_file {
 	int fd;
 	struct elf_file header;
