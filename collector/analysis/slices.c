@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "model/syscalls.h"
-#include "perfetto/numbers.h"
+#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 
 /* Field numbers in proto/trace.proto. */
@@ -237,15 +237,15 @@ static void count_ipi(struct timeline *timeline, const struct item *item)
 static void take_irq_entry(struct timeline *timeline, const struct item *item)
 {
 	const struct fields fields = fields_of(item->body);
-	const bool has_number = fields_have(&fields, IRQ_NUMBER);
+	const bool has_number = fields_have(&fields, IRQ_HANDLER_ENTRY_IRQ);
 	struct timeline_cpu *cpu = &timeline->cpus[item->cpu];
 
-	if (!has_number && !text_is(fields.bytes[IRQ_NAME], "local_timer"))
+	if (!has_number && !text_is(fields.bytes[IRQ_HANDLER_ENTRY_NAME], "local_timer"))
 		count_ipi(timeline, item);
 	if (cpu->irq_depth < MAX_OPEN_IRQS)
 		begin_irq(&cpu->irqs[cpu->irq_depth++], item->time,
-			  has_number ? (int32_t)fields.value[IRQ_NUMBER] : -1,
-			  fields.bytes[IRQ_NAME]);
+			  has_number ? (int32_t)fields.value[IRQ_HANDLER_ENTRY_IRQ] : -1,
+			  fields.bytes[IRQ_HANDLER_ENTRY_NAME]);
 }
 
 static void take_call(struct timeline *timeline, const struct item *item)
@@ -258,7 +258,7 @@ static void take_call(struct timeline *timeline, const struct item *item)
 	struct thread *thread = timeline_thread(timeline, item->tid);
 	struct slice *slice;
 
-	if (item->number == FTRACE_SYS_ENTER) {
+	if (item->number == FTRACE_EVENT_SYS_ENTER) {
 		count_beginning(timeline, thread, SLICE_SYSCALL, text_of(name.text), item->time);
 		thread->call_start = item->time;
 		thread->call_number = number;
@@ -281,27 +281,27 @@ void slices_take_kernel(struct timeline *timeline, const struct item *item)
 	struct timeline_cpu *cpu = &timeline->cpus[item->cpu];
 
 	switch (item->number) {
-	case FTRACE_IRQ_ENTRY:
+	case FTRACE_EVENT_IRQ_HANDLER_ENTRY:
 		take_irq_entry(timeline, item);
 		break;
-	case FTRACE_IRQ_EXIT:
+	case FTRACE_EVENT_IRQ_HANDLER_EXIT:
 		if (cpu->irq_depth)
 			end_irq(timeline, item, &cpu->irqs[--cpu->irq_depth], SLICE_IRQ);
 		break;
-	case FTRACE_SOFTIRQ_ENTRY:
-		cpu->softirq_vector = fields_of(item->body).value[SOFTIRQ_VECTOR];
+	case FTRACE_EVENT_SOFTIRQ_ENTRY:
+		cpu->softirq_vector = fields_of(item->body).value[SOFTIRQ_ENTRY_VEC];
 		begin_irq(&cpu->softirq, item->time, -1,
 			  text_of(softirq_name(cpu->softirq_vector)));
 		break;
-	case FTRACE_SOFTIRQ_EXIT:
+	case FTRACE_EVENT_SOFTIRQ_EXIT:
 		if (cpu->softirq.start)
 			end_irq(timeline, item, &cpu->softirq, SLICE_SOFTIRQ);
 		break;
-	case FTRACE_IPI_ENTRY:
+	case FTRACE_EVENT_IPI_ENTRY:
 		count_ipi(timeline, item);
 		break;
-	case FTRACE_SYS_ENTER:
-	case FTRACE_SYS_EXIT:
+	case FTRACE_EVENT_SYS_ENTER:
+	case FTRACE_EVENT_SYS_EXIT:
 		take_call(timeline, item);
 		break;
 	default:

@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-#include "perfetto/numbers.h"
+#include "perfetto/constants.h"
+#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 #include "analysis/slices.h"
 
@@ -172,41 +173,44 @@ static void wake(struct timeline *timeline, struct thread *thread, uint64_t time
 static void take_birth(struct timeline *timeline, const struct item *item,
 		       const struct fields *fields)
 {
-	const uint32_t tid = (uint32_t)fields->value[NEWTASK_PID];
+	const uint32_t tid = (uint32_t)fields->value[TASK_NEWTASK_PID];
 	const uint32_t pid = timeline_thread(timeline, item->tid)->pid;
 	struct thread *thread;
 
 	if (!tid)
 		return;
 	thread = start_thread(timeline, tid);
-	if (!(fields->value[NEWTASK_FLAGS] & CLONE_THREAD_FLAG))
+	if (!(fields->value[TASK_NEWTASK_CLONE_FLAGS] & CLONE_THREAD_FLAG))
 		thread->pid = tid;
 	else if (pid)
 		thread->pid = pid;
-	wake(timeline, named(timeline, tid, fields->bytes[NEWTASK_COMM]), item->time);
+	wake(timeline, named(timeline, tid, fields->bytes[TASK_NEWTASK_COMM]), item->time);
 }
 
 static void take_kernel(struct timeline *timeline, const struct item *item)
 {
 	struct fields fields;
 
-	if (item->number != FTRACE_NEWTASK && item->number != FTRACE_RENAME &&
-	    item->number != FTRACE_FREE && item->number != FTRACE_MIGRATE) {
+	if (item->number != FTRACE_EVENT_TASK_NEWTASK && item->number != FTRACE_EVENT_TASK_RENAME &&
+	    item->number != FTRACE_EVENT_SCHED_PROCESS_FREE &&
+	    item->number != FTRACE_EVENT_SCHED_MIGRATE_TASK) {
 		slices_take_kernel(timeline, item);
 		return;
 	}
 	fields = fields_of(item->body);
-	if (item->number == FTRACE_NEWTASK)
+	if (item->number == FTRACE_EVENT_TASK_NEWTASK)
 		take_birth(timeline, item, &fields);
-	else if (item->number == FTRACE_RENAME)
-		named(timeline, (uint32_t)fields.value[RENAME_PID], fields.bytes[RENAME_NEW]);
-	else if (item->number == FTRACE_FREE)
-		map_remove(&timeline->alive, (uint32_t)fields.value[TASK_PID]);
-	else if (fields.value[MIGRATE_TO] < timeline->cpu_limit &&
+	else if (item->number == FTRACE_EVENT_TASK_RENAME)
+		named(timeline, (uint32_t)fields.value[TASK_RENAME_PID],
+		      fields.bytes[TASK_RENAME_NEWCOMM]);
+	else if (item->number == FTRACE_EVENT_SCHED_PROCESS_FREE)
+		map_remove(&timeline->alive, (uint32_t)fields.value[SCHED_PROCESS_FREE_PID]);
+	else if (fields.value[SCHED_MIGRATE_TASK_DEST_CPU] < timeline->cpu_limit &&
 		 timeline_counts(timeline,
-				 timeline_thread(timeline, (uint32_t)fields.value[MIGRATE_PID]),
+				 timeline_thread(timeline,
+						 (uint32_t)fields.value[SCHED_MIGRATE_TASK_PID]),
 				 item->time))
-		timeline->cpus[fields.value[MIGRATE_TO]].counts[CPU_MIGRATIONS]++;
+		timeline->cpus[fields.value[SCHED_MIGRATE_TASK_DEST_CPU]].counts[CPU_MIGRATIONS]++;
 }
 
 static void take_thread(struct timeline *timeline, const struct item *item)
@@ -214,11 +218,11 @@ static void take_thread(struct timeline *timeline, const struct item *item)
 	const struct fields fields = fields_of(item->body);
 	struct thread *thread = timeline_thread(timeline, item->tid);
 
-	thread->pid = (uint32_t)fields.value[THREAD_PID];
-	if (!fields.bytes[THREAD_NAME].size)
+	thread->pid = (uint32_t)fields.value[PROCESS_TREE_THREAD_TGID];
+	if (!fields.bytes[PROCESS_TREE_THREAD_NAME].size)
 		return;
 	thread->name_is_pinned = false;
-	named(timeline, item->tid, fields.bytes[THREAD_NAME])->name_is_pinned = true;
+	named(timeline, item->tid, fields.bytes[PROCESS_TREE_THREAD_NAME])->name_is_pinned = true;
 }
 
 struct thread *timeline_owner(struct timeline *timeline, const struct item *item)

@@ -4,8 +4,20 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "perfetto/constants.h"
 #include "perfetto/frames.h"
 #include "reader/fields.h"
+
+/* What the copier keeps for each task. */
+struct copied_task {
+	uint32_t source; /* of several traces, the serial of the one that has described it */
+	bool name_is_pinned; /* a ProcessTree has named it, which outranks later renames */
+};
+
+static struct copied_task *state_of(struct task *task)
+{
+	return task_private(task);
+}
 
 #define ITEMS_PER_TIDY 16384
 #define MAX_KERNEL_EVENT 320
@@ -19,7 +31,7 @@ void copier_init(struct copier *copier, int fd, const struct trace_info *info)
 		.start_time = info->start_time,
 		.time = info->start_time,
 	};
-	tasks_init(&copier->tasks);
+	tasks_init(&copier->tasks, sizeof(struct copied_task));
 	map_init(&copier->shared_tracks);
 	map_init(&copier->moved);
 	output_init(&copier->output, fd);
@@ -38,7 +50,7 @@ int copier_finish(struct copier *copier, struct trailer *closing, struct source 
 		  size_t count)
 {
 	map_for_each(&copier->moved, entry)
-		spans_cut(entry->pointer, &copier->tracks, copier->time, 0);
+		named_slices_cut(entry->pointer, &copier->tracks, copier->time, 0);
 	write_bundles(copier);
 	for (size_t i = 0; i < count; i++)
 		write_source_lines(&copier->tracks, copier->time,
@@ -111,7 +123,7 @@ static void copy_sched(struct copier *copier, const struct source *source, const
 				  &(struct rs_switch){ .next_prio = (int16_t)item->prio,
 						       .prev_state = (uint16_t)item->state });
 	else
-		bundle_add_first_switch(cpu->bundle, copier->time, &copier->tasks.idle, subject,
+		bundle_add_first_switch(cpu->bundle, copier->time, copier->tasks.idle, subject,
 					item->prio);
 	cpu->has_switched = true;
 	cpu->running = subject->tid;
@@ -148,26 +160,26 @@ static void write_entry(struct copier *copier, const struct source *source, uint
 			uint32_t list_field, const ProtobufCMessageDescriptor *message,
 			struct text entry)
 {
-	struct listed copy;
+	struct list_packet copy;
 	uint8_t *to;
 
 	if (entry.size > MAX_DESCRIPTION)
 		return;
-	copy = listed_begin(&copier->output, copier->time, packet_field, list_field,
-			    4 * MAX_DESCRIPTION);
+	copy = list_packet_begin(&copier->output, copier->time, packet_field, list_field,
+				 4 * MAX_DESCRIPTION);
 	to = copy.fields;
 	for_each_field(field, entry)
 		to = copy_field(source, message, &field, to);
-	listed_end(&copier->output, &copy, to);
+	list_packet_end(&copier->output, &copy, to);
 }
 
 static void describe_thread(struct copier *copier, const struct task *task)
 {
-	uint8_t entry[64], *to = wire_string(wire_number(entry, THREAD_TID, task->tid), THREAD_NAME,
-					     task->name);
+	uint8_t entry[64], *to = wire_string(wire_number(entry, PROCESS_TREE_THREAD_TID, task->tid),
+					     PROCESS_TREE_THREAD_NAME, task->name);
 
-	to = wire_number(to, THREAD_PID, task->tgid);
-	write_entry(copier, &(struct source){ 0 }, PACKET_PROCESS_TREE, TREE_THREAD,
+	to = wire_number(to, PROCESS_TREE_THREAD_TGID, task->tgid);
+	write_entry(copier, &(struct source){ 0 }, TRACE_PACKET_PROCESS_TREE, PROCESS_TREE_THREADS,
 		    &pb__process_tree__thread__descriptor,
 		    (struct text){ (const char *)entry, (size_t)(to - entry) });
 }
@@ -182,27 +194,28 @@ static void copy_description(struct copier *copier, const struct source *source,
 	struct task *task = task_of(copier, source, item->tid);
 	const struct fields fields = fields_of(item->body);
 
-	if (task->tgid && task->source != source->serial && !is_news)
+	if (task->tgid && state_of(task)->source != source->serial && !is_news)
 		return;
-	task->source = source->serial;
+	state_of(task)->source = source->serial;
 	if (item->kind == ITEM_PROCESS) {
 		task->tgid = task->tid;
-		write_entry(copier, source, PACKET_PROCESS_TREE, TREE_PROCESS,
+		write_entry(copier, source, TRACE_PACKET_PROCESS_TREE, PROCESS_TREE_PROCESSES,
 			    &pb__process_tree__process__descriptor, item->body);
 		return;
 	}
-	task->tgid = pid_in_copy(source, fields.value[THREAD_PID]);
-	rename_task(copier, task, fields.bytes[THREAD_NAME])->name_is_pinned = true;
-	write_entry(copier, source, PACKET_PROCESS_TREE, TREE_THREAD,
+	task->tgid = pid_in_copy(source, fields.value[PROCESS_TREE_THREAD_TGID]);
+	state_of(rename_task(copier, task, fields.bytes[PROCESS_TREE_THREAD_NAME]))
+		->name_is_pinned = true;
+	write_entry(copier, source, TRACE_PACKET_PROCESS_TREE, PROCESS_TREE_THREADS,
 		    &pb__process_tree__thread__descriptor, item->body);
 }
 
 static void forget_task(struct copier *copier, struct task *task)
 {
-	struct spans *moved = map_find(&copier->moved, task->tid)->pointer;
+	struct named_slices *moved = map_find(&copier->moved, task->tid)->pointer;
 
 	if (moved)
-		spans_cut(moved, &copier->tracks, copier->time - 1, 0);
+		named_slices_cut(moved, &copier->tracks, copier->time - 1, 0);
 	free(moved);
 	map_remove(&copier->moved, task->tid);
 	if (task->tid)
@@ -214,20 +227,21 @@ static void follow_tasks(struct copier *copier, const struct source *source,
 {
 	struct task *task;
 
-	if (item->number == FTRACE_FREE) {
-		forget_task(copier, task_of(copier, source, fields->value[TASK_PID]));
-	} else if (item->number == FTRACE_NEWTASK && (uint32_t)fields->value[NEWTASK_PID]) {
-		forget_task(copier, task_of(copier, source, fields->value[NEWTASK_PID]));
-		task = rename_task(copier, task_of(copier, source, fields->value[NEWTASK_PID]),
-				   fields->bytes[NEWTASK_COMM]);
-		task->tgid = fields->value[NEWTASK_FLAGS] & CLONE_THREAD_FLAG ?
+	if (item->number == FTRACE_EVENT_SCHED_PROCESS_FREE) {
+		forget_task(copier, task_of(copier, source, fields->value[SCHED_PROCESS_FREE_PID]));
+	} else if (item->number == FTRACE_EVENT_TASK_NEWTASK &&
+		   (uint32_t)fields->value[TASK_NEWTASK_PID]) {
+		forget_task(copier, task_of(copier, source, fields->value[TASK_NEWTASK_PID]));
+		task = rename_task(copier, task_of(copier, source, fields->value[TASK_NEWTASK_PID]),
+				   fields->bytes[TASK_NEWTASK_COMM]);
+		task->tgid = fields->value[TASK_NEWTASK_CLONE_FLAGS] & CLONE_THREAD_FLAG ?
 				     task_of(copier, source, item->tid)->tgid :
 				     task->tid;
-		task->source = source->serial;
-	} else if (item->number == FTRACE_RENAME) {
-		task = rename_task(copier, task_of(copier, source, fields->value[RENAME_PID]),
-				   fields->bytes[RENAME_NEW]);
-		if (task->name_is_pinned)
+		state_of(task)->source = source->serial;
+	} else if (item->number == FTRACE_EVENT_TASK_RENAME) {
+		task = rename_task(copier, task_of(copier, source, fields->value[TASK_RENAME_PID]),
+				   fields->bytes[TASK_RENAME_NEWCOMM]);
+		if (state_of(task)->name_is_pinned)
 			describe_thread(copier, task);
 	}
 }
@@ -242,11 +256,12 @@ static void copy_kernel(struct copier *copier, const struct source *source, cons
 
 	if (!event || !event->descriptor || item->body.size > MAX_KERNEL_EVENT)
 		return;
-	if (item->number == FTRACE_BLOCKED_REASON)
-		fields.value[REASON_CALLER] = tracks_intern(
+	if (item->number == FTRACE_EVENT_SCHED_BLOCKED_REASON)
+		fields.value[SCHED_BLOCKED_REASON_CALLER] = tracks_intern(
 			&copier->tracks, copier->time, INTERNED_SYMBOL,
-			text_first(sequence_state_string(item->seq_state, INTERNED_SYMBOLS,
-							 fields.value[REASON_CALLER])
+			text_first(sequence_state_string(item->seq_state,
+							 INTERNED_DATA_KERNEL_SYMBOLS,
+							 fields.value[SCHED_BLOCKED_REASON_CALLER])
 					   .text,
 				   MAX_FRAME_NAME));
 	bundle = cpu_of(copier, source, item->cpu)->bundle;
@@ -327,7 +342,7 @@ static bool move_to_thread(struct copier *copier, const struct source *source,
 	struct task *task = cpu < copier->cpu_limit && source->joins_kernel ?
 				    tasks_get(&copier->tasks, copier->cpus[cpu].running) :
 				    NULL;
-	struct spans *spans;
+	struct named_slices *spans;
 
 	if (cpu >= copier->cpu_limit || !source->joins_kernel)
 		return false;
@@ -346,7 +361,7 @@ static bool move_to_thread(struct copier *copier, const struct source *source,
 					  "%s events", task->name);
 	else if (!spans->track)
 		spans->track = uuid_of(copier, source, (struct track *)track, false);
-	spans_take(spans, &copier->tracks, copier->time, te);
+	named_slices_add(spans, &copier->tracks, copier->time, te);
 	return true;
 }
 
@@ -375,9 +390,9 @@ static void copy_sample(struct copier *copier, const struct source *source, cons
 
 	write_sample(&copier->tracks, copier->time,
 		     &(struct sample){ item->cpu + source->cpu_base,
-				       pid_in_copy(source, fields.value[SAMPLE_PID]),
-				       pid_in_copy(source, item->tid), fields.value[SAMPLE_COUNT],
-				       item->stack });
+				       pid_in_copy(source, fields.value[PERF_SAMPLE_PID]),
+				       pid_in_copy(source, item->tid),
+				       fields.value[PERF_SAMPLE_TIMEBASE_COUNT], item->stack });
 }
 
 void copier_take(struct copier *copier, struct source *source, const struct item *item)
@@ -407,7 +422,7 @@ void copier_take(struct copier *copier, struct source *source, const struct item
 		copy_sample(copier, source, item);
 		break;
 	case ITEM_MEMORY:
-		write_entry(copier, source, PACKET_PROCESS_STATS, STATS_PROCESS,
+		write_entry(copier, source, TRACE_PACKET_PROCESS_STATS, PROCESS_STATS_PROCESSES,
 			    &pb__process_stats__process__descriptor, item->body);
 		break;
 	default:

@@ -42,7 +42,7 @@ static void remember(struct cutter *cutter, const struct item *item)
 
 	if (item->kind == ITEM_PROCESS && item->body.size <= MAX_KEPT_DESCRIPTION) {
 		process = process_of(cutter->timeline, item->tid);
-		process->parent = (uint32_t)fields.value[PROCESS_PARENT];
+		process->parent = (uint32_t)fields.value[PROCESS_TREE_PROCESS_PPID];
 		process->size = item->body.size;
 		memcpy(process->description, item->body.start, process->size);
 	} else if (item->kind == ITEM_MEMORY) {
@@ -54,11 +54,12 @@ static void remember(struct cutter *cutter, const struct item *item)
 		item_track_event(item, &te);
 		*copied_track(item->track) = (struct copied_track){ 0, true, item->is_derived,
 								    te.value };
-	} else if (item->kind == ITEM_KERNEL && item->number == FTRACE_FREQUENCY &&
-		   fields.value[POWER_CPU] < MAX_CPUS) {
-		cutter->frequencies[fields.value[POWER_CPU]] = fields.value[POWER_STATE];
-	} else if (item->kind == ITEM_KERNEL && item->number == FTRACE_NEWTASK) {
-		process_of(cutter->timeline, (uint32_t)fields.value[NEWTASK_PID])->parent =
+	} else if (item->kind == ITEM_KERNEL && item->number == FTRACE_EVENT_CPU_FREQUENCY &&
+		   fields.value[CPU_FREQUENCY_CPU_ID] < MAX_CPUS) {
+		cutter->frequencies[fields.value[CPU_FREQUENCY_CPU_ID]] =
+			fields.value[CPU_FREQUENCY_STATE];
+	} else if (item->kind == ITEM_KERNEL && item->number == FTRACE_EVENT_TASK_NEWTASK) {
+		process_of(cutter->timeline, (uint32_t)fields.value[TASK_NEWTASK_PID])->parent =
 			timeline_thread(cutter->timeline, item->tid)->pid;
 	}
 }
@@ -81,16 +82,16 @@ static void introduce_process(struct cutter *cutter, const struct thread *thread
 	const struct item item = { .time = time, .tid = thread->tid, .kind = ITEM_PROCESS };
 	struct field field = { .rest = { process->description, process->size } };
 
-	to = wire_number(to, PROCESS_PID, thread->tid);
+	to = wire_number(to, PROCESS_TREE_PROCESS_PID, thread->tid);
 	/* Or Perfetto would make up a process, with no name, for a parent that has gone. */
 	to = wire_number(
-		to, PROCESS_PARENT,
+		to, PROCESS_TREE_PROCESS_PPID,
 		map_find(&cutter->timeline->alive, process->parent)->key ? process->parent : 0);
 	if (!process->size)
-		to = wire_number(wire_string(to, PROCESS_COMMAND_LINE, thread->name), PROCESS_UID,
-				 0);
+		to = wire_number(wire_string(to, PROCESS_TREE_PROCESS_CMDLINE, thread->name),
+				 PROCESS_TREE_PROCESS_UID, 0);
 	for (const char *start = field.rest.start; field_next(&field); start = field.rest.start)
-		if (field.number > PROCESS_PARENT)
+		if (field.number > PROCESS_TREE_PROCESS_PPID)
 			to = mempcpy(to, start, (size_t)(field.rest.start - start));
 	say(cutter, item, body, to);
 
@@ -98,7 +99,7 @@ static void introduce_process(struct cutter *cutter, const struct thread *thread
 	for (uint32_t number = 1; number < SMALL_FIELDS; number++)
 		if (process->memory[number])
 			to = wire_number(to, number, process->memory[number]);
-	if (process->memory[MEMORY_RSS])
+	if (process->memory[PROCESS_STATS_PROCESS_VM_RSS_KB])
 		say(cutter, (struct item){ .time = time, .tid = thread->tid, .kind = ITEM_MEMORY },
 		    body, to);
 }
@@ -117,9 +118,9 @@ static void introduce_threads(struct cutter *cutter, uint64_t time)
 			introduce_process(cutter, thread, time);
 		say(cutter, (struct item){ .time = time, .tid = thread->tid, .kind = ITEM_THREAD },
 		    body,
-		    wire_number(wire_string(wire_number(body, THREAD_TID, thread->tid), THREAD_NAME,
-					    thread->name),
-				THREAD_PID, thread->pid));
+		    wire_number(wire_string(wire_number(body, PROCESS_TREE_THREAD_TID, thread->tid),
+					    PROCESS_TREE_THREAD_NAME, thread->name),
+				PROCESS_TREE_THREAD_TGID, thread->pid));
 	}
 }
 
@@ -156,10 +157,10 @@ static void open_window(struct cutter *cutter, uint64_t time)
 		if (timeline->cpus[cpu].running)
 			switch_to(cutter, time, cpu, timeline->cpus[cpu].running);
 		if (cutter->frequencies[cpu])
-			say_kernel(cutter, time, cpu, FTRACE_FREQUENCY, body,
-				   wire_number(wire_number(body, POWER_STATE,
+			say_kernel(cutter, time, cpu, FTRACE_EVENT_CPU_FREQUENCY, body,
+				   wire_number(wire_number(body, CPU_FREQUENCY_STATE,
 							   cutter->frequencies[cpu]),
-					       POWER_CPU, cpu));
+					       CPU_FREQUENCY_CPU_ID, cpu));
 	}
 	map_for_each(&timeline->reader.unpacker.tracks, entry) {
 		struct track *track = entry->pointer;
@@ -199,11 +200,11 @@ static void close_window(struct cutter *cutter, uint64_t time)
 		const struct timeline_cpu *cpu = &timeline->cpus[number];
 
 		for (size_t i = cpu->irq_depth; i-- && cpu->irqs[i].start >= timeline->scope.from;)
-			say_kernel(cutter, time, number, FTRACE_IRQ_EXIT, body,
-				   wire_number(body, IRQ_RESULT, 1));
+			say_kernel(cutter, time, number, FTRACE_EVENT_IRQ_HANDLER_EXIT, body,
+				   wire_number(body, IRQ_HANDLER_EXIT_RET, 1));
 		if (cpu->softirq.start && cpu->softirq.start >= timeline->scope.from)
-			say_kernel(cutter, time, number, FTRACE_SOFTIRQ_EXIT, body,
-				   wire_number(body, SOFTIRQ_VECTOR, cpu->softirq_vector));
+			say_kernel(cutter, time, number, FTRACE_EVENT_SOFTIRQ_EXIT, body,
+				   wire_number(body, SOFTIRQ_EXIT_VEC, cpu->softirq_vector));
 		if (cpu->running && cpu->running->tid)
 			switch_to(cutter, time, number, &timeline->idle);
 	}
@@ -213,9 +214,9 @@ static bool ends_earlier_irq(const struct timeline *timeline, const struct item 
 {
 	const struct timeline_cpu *cpu = &timeline->cpus[MIN(item->cpu, timeline->cpu_limit - 1)];
 
-	if (item->kind == ITEM_KERNEL && item->number == FTRACE_IRQ_EXIT)
+	if (item->kind == ITEM_KERNEL && item->number == FTRACE_EVENT_IRQ_HANDLER_EXIT)
 		return cpu->irq_depth && cpu->irqs[cpu->irq_depth - 1].start < timeline->scope.from;
-	return item->kind == ITEM_KERNEL && item->number == FTRACE_SOFTIRQ_EXIT &&
+	return item->kind == ITEM_KERNEL && item->number == FTRACE_EVENT_SOFTIRQ_EXIT &&
 	       cpu->softirq.start < timeline->scope.from;
 }
 

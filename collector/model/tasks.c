@@ -4,21 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-void tasks_init(struct tasks *tasks)
+void tasks_init(struct tasks *tasks, size_t private_size)
 {
-	*tasks = (struct tasks){ 0 };
+	*tasks = (struct tasks){ .private_size = private_size };
+	tasks->idle = xcalloc(1, sizeof(struct task) + private_size);
 	for (size_t i = 0; i < ARRAY_SIZE(tasks->recent); i++)
-		tasks->recent[i] = &tasks->idle;
+		tasks->recent[i] = tasks->idle;
 	map_init(&tasks->by_tid);
 	map_init(&tasks->by_mm);
-	tasks_rename(tasks, &tasks->idle, (char[RS_COMM_SIZE]){ "swapper" });
+	tasks_rename(tasks, tasks->idle, (char[RS_COMM_SIZE]){ "swapper" });
 }
 
 void tasks_destroy(struct tasks *tasks)
 {
 	map_for_each(&tasks->by_tid, entry)
 		free(((struct task *)entry->pointer)->activity);
-	free(tasks->idle.activity);
+	free(tasks->idle);
 	map_destroy_and_free(&tasks->by_tid);
 	map_destroy(&tasks->by_mm);
 }
@@ -32,7 +33,7 @@ static void renew_name_serial(struct tasks *tasks, struct task *task)
 
 struct task *tasks_add(struct tasks *tasks, uint32_t tid)
 {
-	struct task *task = xcalloc(1, sizeof(*task));
+	struct task *task = xcalloc(1, sizeof(*task) + tasks->private_size);
 
 	task->tid = tid;
 	task->census = tasks->census;
@@ -43,7 +44,7 @@ struct task *tasks_add(struct tasks *tasks, uint32_t tid)
 
 struct task *tasks_get_slowly(struct tasks *tasks, uint32_t tid)
 {
-	struct task *task = tid ? tasks_find(tasks, tid) : &tasks->idle;
+	struct task *task = tid ? tasks_find(tasks, tid) : tasks->idle;
 
 	if (tid && !task)
 		task = tasks_add(tasks, tid);
@@ -53,7 +54,7 @@ struct task *tasks_get_slowly(struct tasks *tasks, uint32_t tid)
 
 void tasks_remove(struct tasks *tasks, struct task *task)
 {
-	tasks->recent[task->tid % ARRAY_SIZE(tasks->recent)] = &tasks->idle;
+	tasks->recent[task->tid % ARRAY_SIZE(tasks->recent)] = tasks->idle;
 	tasks_set_mm(tasks, task, 0);
 	map_remove(&tasks->by_tid, task->tid);
 	free(task->activity);

@@ -15,7 +15,6 @@ struct task {
 	uint32_t parent; /* the first one known; orphans keep it */
 	uint32_t census; /* the last in which it was known to be alive */
 	uint64_t birth;
-	uint64_t woken_at; /* 0 unless it is waiting to run */
 	char name[RS_COMM_SIZE];
 	uint8_t name_size;
 
@@ -28,22 +27,30 @@ struct task {
 	/* For the consumer. */
 	uint64_t track;
 	uint64_t process_track;
-	uint32_t source; /* of several traces, the one that has described it */
 	bool name_is_pinned;
 	struct activity *activity; /* freed with the task */
 	struct marker_owner *markers;
+
+	uint64_t private[]; /* see task_private() */
 };
 
 struct tasks {
 	struct task *recent[256]; /* by tid: one that has been looked up, or else the idle task */
 	struct map by_tid;
 	struct map by_mm;
-	struct task idle;
+	struct task *idle;
+	size_t private_size;
 	uint32_t name_serial;
 	uint32_t census;
 };
 
-void tasks_init(struct tasks *tasks);
+/* Returns the zeroed bytes that the owner of the task's table asked tasks_init() for. */
+static inline void *task_private(struct task *task)
+{
+	return task->private;
+}
+
+void tasks_init(struct tasks *tasks, size_t private_size);
 void tasks_destroy(struct tasks *tasks);
 
 static inline struct task *tasks_find(const struct tasks *tasks, uint32_t tid)

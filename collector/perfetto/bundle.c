@@ -59,15 +59,15 @@ uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid
 void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct task *idle,
 			     const struct task *next, int prio)
 {
-	uint8_t *to = bundle_begin_message(bundle, time, 0, FTRACE_SWITCH);
+	uint8_t *to = bundle_begin_message(bundle, time, 0, FTRACE_EVENT_SCHED_SWITCH);
 
-	to = wire_task_name(to, PREV_COMM, idle);
-	to = wire_number(to, PREV_PID, 0);
-	to = wire_number(to, PREV_PRIO, DEFAULT_PRIO);
-	to = wire_number(to, PREV_STATE, 0);
-	to = wire_task_name(to, NEXT_COMM, next);
-	to = wire_number(to, NEXT_PID, next->tid);
-	bundle_end_message(bundle, wire_number(to, NEXT_PRIO, (uint64_t)prio));
+	to = wire_task_name(to, SCHED_SWITCH_PREV_COMM, idle);
+	to = wire_number(to, SCHED_SWITCH_PREV_PID, 0);
+	to = wire_number(to, SCHED_SWITCH_PREV_PRIO, DEFAULT_PRIO);
+	to = wire_number(to, SCHED_SWITCH_PREV_STATE, 0);
+	to = wire_task_name(to, SCHED_SWITCH_NEXT_COMM, next);
+	to = wire_number(to, SCHED_SWITCH_NEXT_PID, next->tid);
+	bundle_end_message(bundle, wire_number(to, SCHED_SWITCH_NEXT_PRIO, (uint64_t)prio));
 }
 
 /* Too large to move afterwards, as wire_close() would: its size gets three bytes. */
@@ -87,7 +87,7 @@ static void close_large(uint8_t *start, const uint8_t *end)
 
 static uint8_t *write_columns(struct bundle *bundle, uint8_t *to)
 {
-	uint8_t *const start = open_large(to, BUNDLE_COMPACT_SCHED);
+	uint8_t *const start = open_large(to, FTRACE_EVENT_BUNDLE_COMPACT_SCHED);
 	uint8_t *const flags = column_start(bundle, COLUMN_WAKING_FLAGS);
 	const size_t flag_count = column_size(bundle, COLUMN_WAKING_FLAGS);
 
@@ -121,11 +121,12 @@ void bundle_write(struct bundle *bundle, struct output *output)
 		return;
 
 	packet = open_large(output_reserve(output, bundle_size(bundle)), TRACE_PACKET);
-	events = open_large(wire_number(packet, PACKET_SEQUENCE_ID, SEQUENCE_RECORDED),
-			    PACKET_FTRACE_EVENTS);
-	to = wire_number(events, BUNDLE_CPU, bundle->cpu);
+	events = open_large(wire_number(packet, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID,
+					SEQUENCE_RECORDED),
+			    TRACE_PACKET_FTRACE_EVENTS);
+	to = wire_number(events, FTRACE_EVENT_BUNDLE_CPU, bundle->cpu);
 	if (bundle->follows_loss)
-		to = wire_number(to, BUNDLE_LOST_EVENTS, true);
+		to = wire_number(to, FTRACE_EVENT_BUNDLE_LOST_EVENTS, true);
 	to = mempcpy(to, bundle->messages, message_size);
 	if (bundle->name_count)
 		to = write_columns(bundle, to);

@@ -78,11 +78,12 @@ static inline bool bundle_is_full(const struct bundle *bundle)
 static ALWAYS_INLINE uint8_t *bundle_open_message(struct bundle *bundle, uint64_t time,
 						  uint32_t tid, uint32_t kind)
 {
-	uint8_t *const start = wire_open(bundle->next_message, BUNDLE_EVENT);
+	uint8_t *const start = wire_open(bundle->next_message, FTRACE_EVENT_BUNDLE_EVENT);
 
 	bundle->event_start = start;
-	bundle->fields_start = wire_open(
-		wire_wide(wire_time(start, FTRACE_TIMESTAMP, time), FTRACE_PID, tid), kind);
+	bundle->fields_start = wire_open(wire_wide(wire_time(start, FTRACE_EVENT_TIMESTAMP, time),
+						   FTRACE_EVENT_PID, tid),
+					 kind);
 	return bundle->fields_start;
 }
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/frames.h"
 
+#include "perfetto/constants.h"
 #include "perfetto/wire.h"
-
-enum { MODE_KERNEL = 1, MODE_USER };
 
 #define SAMPLE_ROOM 96
 #define MAX_STACK_TEXT 2000
@@ -26,18 +25,18 @@ static ProtobufCBinaryData binary_of(struct build_id *id)
 /* A mapping, its path and its build id share one id. So do a frame and its name. */
 static uint64_t intern_image(struct tracks *tracks, uint64_t time, struct image *image)
 {
-	Pb__InternedData__Mapping mapping = PB__INTERNED_DATA__MAPPING__INIT, *mappings = &mapping;
-	Pb__InternedData__Bytes build_id = PB__INTERNED_DATA__BYTES__INIT, *build_ids = &build_id;
-	Pb__InternedData__Text path = PB__INTERNED_DATA__TEXT__INIT, *paths = &path;
+	Pb__Mapping mapping = PB__MAPPING__INIT, *mappings = &mapping;
+	Pb__InternedBytes build_id = PB__INTERNED_BYTES__INIT, *build_ids = &build_id;
+	Pb__InternedString path = PB__INTERNED_STRING__INIT, *paths = &path;
 	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
+	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 
 	if (!give_id(tracks, &image->interned, &tracks->last_frame))
 		return image->interned.id;
 	mapping.iid = path.iid = build_id.iid = image->interned.id;
 	/* Perfetto puts a slash before each part of a path. */
-	path.text = (char *)image->path + (image->path[0] == '/');
-	build_id.bytes = binary_of(&image->build_id);
+	path.str = (char *)image->path + (image->path[0] == '/');
+	build_id.str = binary_of(&image->build_id);
 	SET_FIELD(&mapping, build_id, build_id.iid);
 	SET_FIELD(&mapping, exact_offset, image->offset);
 	mapping.has_load_bias = image->has_bias;
@@ -55,16 +54,16 @@ static uint64_t intern_image(struct tracks *tracks, uint64_t time, struct image 
 }
 
 struct line_list {
-	Pb__SourceLine lines[MAX_INLINED];
-	Pb__SourceLine *pointers[MAX_INLINED];
+	Pb__Line lines[MAX_INLINED];
+	Pb__Line *pointers[MAX_INLINED];
 };
 
-static Pb__SourceLine **list_lines(struct line_list *list, const struct frame *frame)
+static Pb__Line **list_lines(struct line_list *list, const struct frame *frame)
 {
 	for (size_t i = 0; i < frame->line_count; i++) {
-		Pb__SourceLine *line = list->pointers[i] = &list->lines[i];
+		Pb__Line *line = list->pointers[i] = &list->lines[i];
 
-		pb__source_line__init(line);
+		pb__line__init(line);
 		line->function_name = frame->lines[i].function;
 		line->source_file_name = frame->lines[i].file;
 		line->line_number = frame->lines[i].line;
@@ -76,38 +75,42 @@ static void intern_frame(struct tracks *tracks, uint64_t time, struct frame *fra
 {
 	const uint64_t image = intern_image(tracks, time, frame->image);
 	struct line_list lines;
-	struct listed entry;
+	struct list_packet entry;
 	uint8_t *to;
 
-	write_text(tracks->output, time, INTERNED_FUNCTIONS, frame->interned.id, frame->name);
-	entry = listed_begin(tracks->output, time, PACKET_INTERNED, INTERNED_FRAMES,
-			     MAX_SMALL_ENTRY + frame->line_count * MAX_SOURCE_LINE);
-	to = wire_number(entry.fields, ENTRY_ID, frame->interned.id);
-	to = wire_number(wire_number(to, FRAME_NAME, frame->interned.id), FRAME_MAPPING, image);
-	to = wire_number(to, FRAME_ADDRESS, frame->address);
+	write_interned_string(tracks->output, time, INTERNED_DATA_FUNCTION_NAMES,
+			      frame->interned.id, frame->name);
+	entry = list_packet_begin(tracks->output, time, TRACE_PACKET_INTERNED_DATA,
+				  INTERNED_DATA_FRAMES,
+				  MAX_SMALL_ENTRY + frame->line_count * MAX_SOURCE_LINE);
+	to = wire_number(entry.fields, FRAME_IID, frame->interned.id);
+	to = wire_number(wire_number(to, FRAME_FUNCTION_NAME_ID, frame->interned.id),
+			 FRAME_MAPPING_ID, image);
+	to = wire_number(to, FRAME_REL_PC, frame->address);
 	list_lines(&lines, frame);
 	for (size_t i = 0; i < frame->line_count; i++) {
 		uint8_t *start = wire_open(to, FRAME_LINES);
 
-		to = wire_close(start, start + pb__source_line__pack(&lines.lines[i], start));
+		to = wire_close(start, start + pb__line__pack(&lines.lines[i], start));
 	}
-	listed_end(tracks->output, &entry, to);
+	list_packet_end(tracks->output, &entry, to);
 }
 
 static COLD void intern_callstack(struct tracks *tracks, uint64_t time, struct callstack *stack)
 {
-	struct listed entry;
+	struct list_packet entry;
 	uint8_t *to;
 
 	for (size_t i = 0; i < stack->count; i++)
 		if (give_id(tracks, &stack->frames[i]->interned, &tracks->last_frame))
 			intern_frame(tracks, time, stack->frames[i]);
-	entry = listed_begin(tracks->output, time, PACKET_INTERNED, INTERNED_CALLSTACKS,
-			     (stack->count + 1) * (1 + WIRE_MAX_VARINT));
-	to = wire_number(entry.fields, ENTRY_ID, stack->interned.id);
+	entry = list_packet_begin(tracks->output, time, TRACE_PACKET_INTERNED_DATA,
+				  INTERNED_DATA_CALLSTACKS,
+				  (stack->count + 1) * (1 + WIRE_MAX_VARINT));
+	to = wire_number(entry.fields, CALLSTACK_IID, stack->interned.id);
 	for (size_t i = 0; i < stack->count; i++)
-		to = wire_number(to, CALLSTACK_FRAME, stack->frames[i]->interned.id);
-	listed_end(tracks->output, &entry, to);
+		to = wire_number(to, CALLSTACK_FRAME_IDS, stack->frames[i]->interned.id);
+	list_packet_end(tracks->output, &entry, to);
 	stack->is_described = stack->is_sampled = false;
 }
 
@@ -116,7 +119,8 @@ static void intern_description(struct tracks *tracks, uint64_t time, struct call
 	char text[MAX_STACK_TEXT];
 
 	callstack_describe(stack, text, sizeof(text));
-	write_text(tracks->output, time, INTERNED_VALUES, stack->interned.id, text);
+	write_interned_string(tracks->output, time, INTERNED_DATA_DEBUG_ANNOTATION_STRING_VALUES,
+			      stack->interned.id, text);
 	stack->is_described = true;
 }
 
@@ -143,24 +147,26 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 	}
 
 	packet = wire_open(output_reserve(tracks->output, SAMPLE_ROOM), TRACE_PACKET);
-	to = wire_time(packet, PACKET_TIMESTAMP, time);
-	fields = wire_open(wire_small(to, PACKET_SEQUENCE_ID, SEQUENCE_RECORDED), PACKET_SAMPLE);
-	to = wire_number(fields, SAMPLE_CPU, sample->cpu);
-	to = wire_wide(to, SAMPLE_PID, sample->pid);
-	to = wire_wide(to, SAMPLE_TID, sample->tid);
-	to = wire_number(to, SAMPLE_STACK, stack->interned.id);
-	to = wire_small(to, SAMPLE_MODE, stack->is_in_kernel ? MODE_KERNEL : MODE_USER);
-	to = wire_wide(to, SAMPLE_COUNT, sample->serial);
+	to = wire_time(packet, TRACE_PACKET_TIMESTAMP, time);
+	fields = wire_open(wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID,
+				      SEQUENCE_RECORDED),
+			   TRACE_PACKET_PERF_SAMPLE);
+	to = wire_number(fields, PERF_SAMPLE_CPU, sample->cpu);
+	to = wire_wide(to, PERF_SAMPLE_PID, sample->pid);
+	to = wire_wide(to, PERF_SAMPLE_TID, sample->tid);
+	to = wire_number(to, PERF_SAMPLE_CALLSTACK_IID, stack->interned.id);
+	to = wire_small(to, PERF_SAMPLE_CPU_MODE,
+			stack->is_in_kernel ? CPU_MODE_KERNEL : CPU_MODE_USER);
+	to = wire_wide(to, PERF_SAMPLE_TIMEBASE_COUNT, sample->serial);
 	tracks->output->next = wire_close_both(packet, fields, to);
 }
 
 void write_source_lines(struct tracks *tracks, uint64_t time, const struct callstacks *store)
 {
 	map_for_each(&store->frames, entry) {
-		Pb__ModuleSymbols__Address address = PB__MODULE_SYMBOLS__ADDRESS__INIT,
-					   *addresses = &address;
+		Pb__AddressSymbols address = PB__ADDRESS_SYMBOLS__INIT, *addresses = &address;
 		Pb__ModuleSymbols symbols = PB__MODULE_SYMBOLS__INIT;
-		Pb__Packet packet = PB__PACKET__INIT;
+		Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 		struct frame *frame = entry->pointer;
 		struct line_list lines;
 
@@ -172,8 +178,8 @@ void write_source_lines(struct tracks *tracks, uint64_t time, const struct calls
 		address.n_lines = frame->line_count;
 		symbols.path = (char *)frame->image->path;
 		symbols.build_id = binary_of(&frame->image->build_id);
-		symbols.addresses = &addresses;
-		symbols.n_addresses = 1;
+		symbols.address_symbols = &addresses;
+		symbols.n_address_symbols = 1;
 		packet.module_symbols = &symbols;
 		output_packet(tracks->output, SEQUENCE_RECORDED, time, &packet);
 	}

@@ -71,9 +71,10 @@ static void write_deflated(struct output *output, size_t size)
 	stream->avail_out = (uInt)deflateBound(stream, OUTPUT_SIZE);
 	deflate(stream, Z_FINISH);
 
-	field_size = (size_t)(wire_varint(wire_tag(field, PACKET_COMPRESSED, WIRE_BYTES),
-					  stream->total_out) -
-			      field);
+	field_size =
+		(size_t)(wire_varint(wire_tag(field, TRACE_PACKET_COMPRESSED_PACKETS, WIRE_BYTES),
+				     stream->total_out) -
+			 field);
 	frame_size = (size_t)(wire_varint(wire_tag(frame, TRACE_PACKET, WIRE_BYTES),
 					  field_size + stream->total_out) -
 			      frame);
@@ -116,36 +117,38 @@ void output_flush(struct output *output)
 	output->next = output->buffer;
 }
 
-struct listed listed_begin(struct output *output, uint64_t time, uint32_t field, uint32_t list,
-			   size_t size)
+struct list_packet list_packet_begin(struct output *output, uint64_t time, uint32_t field,
+				     uint32_t list, size_t size)
 {
-	struct listed entry;
+	struct list_packet entry;
 	uint8_t *to;
 
 	assert(2 * FRAME_ROOM + size <= OUTPUT_SIZE);
 	entry.packet = wire_open(output_reserve(output, 2 * FRAME_ROOM + size), TRACE_PACKET);
-	to = wire_time(entry.packet, PACKET_TIMESTAMP, time);
-	entry.list = wire_open(wire_small(to, PACKET_SEQUENCE_ID, SEQUENCE_RECORDED), field);
+	to = wire_time(entry.packet, TRACE_PACKET_TIMESTAMP, time);
+	entry.list = wire_open(
+		wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED), field);
 	entry.fields = wire_open(entry.list, list);
 	return entry;
 }
 
-void listed_end(struct output *output, const struct listed *entry, uint8_t *to)
+void list_packet_end(struct output *output, const struct list_packet *entry, uint8_t *to)
 {
 	output->next = wire_close_both(entry->packet, entry->list, wire_close(entry->fields, to));
 }
 
-void output_packet(struct output *output, enum sequence sequence, uint64_t time, Pb__Packet *packet)
+void output_packet(struct output *output, enum sequence sequence, uint64_t time,
+		   Pb__TracePacket *packet)
 {
 	size_t size;
 	uint8_t *to;
 
-	SET_FIELD(packet, sequence_id, sequence);
+	SET_FIELD(packet, trusted_packet_sequence_id, sequence);
 	SET_FIELD(packet, timestamp, time);
-	size = pb__packet__get_packed_size(packet);
+	size = pb__trace_packet__get_packed_size(packet);
 	assert(FRAME_ROOM + size <= OUTPUT_SIZE);
 
 	to = output_reserve(output, FRAME_ROOM + size);
 	to = wire_varint(wire_tag(to, TRACE_PACKET, WIRE_BYTES), size);
-	output->next = to + pb__packet__pack(packet, to);
+	output->next = to + pb__trace_packet__pack(packet, to);
 }

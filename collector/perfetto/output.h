@@ -4,7 +4,7 @@
 #define PERFETTO_OUTPUT_H
 
 #include "base/base.h"
-#include "perfetto/numbers.h"
+#include "perfetto/field_numbers.h"
 #include "trace.pb-c.h"
 
 #define OUTPUT_SIZE ((size_t)128 << 10)
@@ -47,19 +47,19 @@ static inline uint8_t *output_reserve(struct output *output, size_t size)
 #define MAX_SMALL_ENTRY ((size_t)96)
 
 /* A packet on SEQUENCE_RECORDED whose @field holds a @list of one entry, of up to @size bytes. */
-struct listed {
+struct list_packet {
 	uint8_t *packet;
 	uint8_t *list;
 	uint8_t *fields; /* where the entry's go */
 };
 
-struct listed listed_begin(struct output *output, uint64_t time, uint32_t field, uint32_t list,
-			   size_t size);
-void listed_end(struct output *output, const struct listed *entry, uint8_t *to);
+struct list_packet list_packet_begin(struct output *output, uint64_t time, uint32_t field,
+				     uint32_t list, size_t size);
+void list_packet_end(struct output *output, const struct list_packet *entry, uint8_t *to);
 
 /* For all but the hottest messages. */
 void output_packet(struct output *output, enum sequence sequence, uint64_t time,
-		   Pb__Packet *packet);
+		   Pb__TracePacket *packet);
 
 /* Sets an optional number in a protobuf-c message. */
 #define SET_FIELD(message, field, value) ((message)->has_##field = true, (message)->field = (value))

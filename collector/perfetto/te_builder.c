@@ -16,9 +16,9 @@ uint8_t *te_put_long(uint8_t *start, uint8_t *to, uint64_t value)
 
 uint8_t *te_put_string(uint8_t *to, uint32_t name, const char *text)
 {
-	uint8_t *start = wire_open(to, EVENT_ANNOTATION);
+	uint8_t *start = wire_open(to, TRACK_EVENT_DEBUG_ANNOTATIONS);
 
-	return wire_close(start,
-			  wire_bytes(wire_number(start, ANNOTATION_NAME, name), ANNOTATION_STRING,
-				     text, strnlen(text, MAX_INLINE_TEXT)));
+	return wire_close(start, wire_bytes(wire_number(start, DEBUG_ANNOTATION_NAME_IID, name),
+					    DEBUG_ANNOTATION_STRING_VALUE, text,
+					    strnlen(text, MAX_INLINE_TEXT)));
 }

@@ -23,9 +23,9 @@ static void mark_note(struct te_builder *builder, const struct annotation *annot
 		      uint32_t name, uint32_t value)
 {
 	static const uint8_t fields[] = {
-		[VALUE_INT] = ANNOTATION_INT,
-		[VALUE_UINT] = ANNOTATION_UINT,
-		[VALUE_BOOL] = ANNOTATION_BOOL,
+		[VALUE_INT] = DEBUG_ANNOTATION_INT_VALUE,
+		[VALUE_UINT] = DEBUG_ANNOTATION_UINT_VALUE,
+		[VALUE_BOOL] = DEBUG_ANNOTATION_BOOL_VALUE,
 	};
 	char text[MAX_DERIVED_TEXT];
 
@@ -67,8 +67,8 @@ void write_track_event(struct tracks *tracks, enum sequence sequence, uint64_t t
 		const uint64_t length = (uint64_t)track_event_find(te, STR_WAIT_NS)->number;
 		const struct callstack *stack = track_event_find(te, STR_STACK)->stack;
 
-		mark_wait_begins(tracks, track, time - MIN(length, time),
-				 stack ? stack->blocker : NULL);
+		te_begin_wait(tracks, track, time - MIN(length, time),
+			      stack ? stack->blocker : NULL);
 	}
 	builder = te_begin(tracks, sequence, time, track, te->type, name);
 	if (te->category)
@@ -85,7 +85,8 @@ void write_track_event(struct tracks *tracks, enum sequence sequence, uint64_t t
 	te_close(&builder);
 }
 
-void spans_cut(struct spans *spans, struct tracks *tracks, uint64_t time, size_t depth)
+void named_slices_cut(struct named_slices *spans, struct tracks *tracks, uint64_t time,
+		      size_t depth)
 {
 	for (; spans->depth > depth; spans->depth--)
 		te_cut(tracks, time, spans->track);
@@ -105,7 +106,7 @@ static bool span_has(const struct span *span, const struct annotation *annotatio
 }
 
 /* Perfetto keeps one argument of each name for a slice, so an end's gets another name. */
-static void end_span(struct spans *spans, struct tracks *tracks, uint64_t time,
+static void end_span(struct named_slices *spans, struct tracks *tracks, uint64_t time,
 		     struct track_event *te)
 {
 	const struct span *span = &spans->open[--spans->depth];
@@ -123,7 +124,8 @@ static void end_span(struct spans *spans, struct tracks *tracks, uint64_t time,
 	write_track_event(tracks, SEQUENCE_RECORDED, time, spans->track, te);
 }
 
-void spans_take(struct spans *spans, struct tracks *tracks, uint64_t time, struct track_event *te)
+void named_slices_add(struct named_slices *spans, struct tracks *tracks, uint64_t time,
+		      struct track_event *te)
 {
 	struct span span = { .name = text_hash(te->name.text, 0) };
 	size_t depth = spans->depth;
@@ -131,7 +133,7 @@ void spans_take(struct spans *spans, struct tracks *tracks, uint64_t time, struc
 	while (te->type == TE_SLICE_END && depth && spans->open[depth - 1].name != span.name)
 		depth--;
 	if (te->type == TE_SLICE_END && depth) {
-		spans_cut(spans, tracks, time, depth);
+		named_slices_cut(spans, tracks, time, depth);
 		end_span(spans, tracks, time, te);
 		return;
 	}

@@ -15,7 +15,7 @@ void write_track_event(struct tracks *tracks, enum sequence sequence, uint64_t t
 		       const struct track_event *te);
 
 /* A track on which ends find their beginnings by name. */
-struct spans {
+struct named_slices {
 	uint64_t track;
 	size_t depth;
 	struct span {
@@ -25,7 +25,9 @@ struct spans {
 };
 
 /* An end with no beginning becomes an instant, and what lies above one is cut. */
-void spans_take(struct spans *spans, struct tracks *tracks, uint64_t time, struct track_event *te);
-void spans_cut(struct spans *spans, struct tracks *tracks, uint64_t time, size_t depth);
+void named_slices_add(struct named_slices *spans, struct tracks *tracks, uint64_t time,
+		      struct track_event *te);
+void named_slices_cut(struct named_slices *spans, struct tracks *tracks, uint64_t time,
+		      size_t depth);
 
 #endif

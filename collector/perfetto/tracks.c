@@ -5,38 +5,39 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "perfetto/constants.h"
 #include "perfetto/wire.h"
 
 #define MAX_KEPT_TEXTS 4096
 
 static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64_t time)
 {
-	Pb__InternedData__Text texts[STR_COUNT - 1], *list[STR_COUNT - 1];
+	Pb__InternedString texts[STR_COUNT - 1], *list[STR_COUNT - 1];
 	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
-	Pb__Defaults__Samples__Timebase timebase = PB__DEFAULTS__SAMPLES__TIMEBASE__INIT;
-	Pb__Defaults__Samples samples = PB__DEFAULTS__SAMPLES__INIT;
-	Pb__Defaults defaults = PB__DEFAULTS__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
+	Pb__PerfEvents__Timebase timebase = PB__PERF_EVENTS__TIMEBASE__INIT;
+	Pb__PerfSampleDefaults samples = PB__PERF_SAMPLE_DEFAULTS__INIT;
+	Pb__TracePacketDefaults defaults = PB__TRACE_PACKET_DEFAULTS__INIT;
+	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 
 	if (tracks->frequency && sequence == SEQUENCE_RECORDED) {
 		timebase.frequency = tracks->frequency;
 		timebase.name = (char *)"samples";
 		samples.timebase = &timebase;
-		defaults.samples = &samples;
-		packet.defaults = &defaults;
+		defaults.perf_sample_defaults = &samples;
+		packet.trace_packet_defaults = &defaults;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		pb__interned_data__text__init(&texts[i]);
+		pb__interned_string__init(&texts[i]);
 		texts[i].iid = i + 1;
-		texts[i].text = (char *)static_strings[i + 1];
+		texts[i].str = (char *)static_strings[i + 1];
 		list[i] = &texts[i];
 	}
-	interned.categories = interned.event_names = interned.annotation_names =
-		interned.annotation_values = list;
-	interned.n_categories = interned.n_event_names = interned.n_annotation_names =
-		interned.n_annotation_values = ARRAY_SIZE(list);
+	interned.event_categories = interned.event_names = interned.debug_annotation_names =
+		interned.debug_annotation_string_values = list;
+	interned.n_event_categories = interned.n_event_names = interned.n_debug_annotation_names =
+		interned.n_debug_annotation_string_values = ARRAY_SIZE(list);
 	packet.interned_data = &interned;
-	SET_FIELD(&packet, sequence_flags, SEQUENCE_STARTS);
+	SET_FIELD(&packet, sequence_flags, SEQ_INCREMENTAL_STATE_CLEARED);
 	output_packet(tracks->output, sequence, time, &packet);
 }
 
@@ -77,23 +78,26 @@ struct interned_text {
 	char text[];
 };
 
-void write_text(struct output *output, uint64_t time, uint32_t list, uint32_t id, const char *text)
+void write_interned_string(struct output *output, uint64_t time, uint32_t list, uint32_t id,
+			   const char *text)
 {
 	const size_t size = strlen(text);
-	const struct listed entry = listed_begin(output, time, PACKET_INTERNED, list,
-						 MAX_SMALL_ENTRY + size);
+	const struct list_packet entry = list_packet_begin(output, time, TRACE_PACKET_INTERNED_DATA,
+							   list, MAX_SMALL_ENTRY + size);
 
-	listed_end(output, &entry,
-		   wire_bytes(wire_number(entry.fields, ENTRY_ID, id), ENTRY_TEXT, text, size));
+	list_packet_end(output, &entry,
+			wire_bytes(wire_number(entry.fields, INTERNED_STRING_IID, id),
+				   INTERNED_STRING_STR, text, size));
 }
 
 uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind kind,
 		       struct text text)
 {
-	static const uint8_t lists[] = { [INTERNED_NAME] = INTERNED_NAMES,
-					 [INTERNED_KEY] = INTERNED_KEYS,
-					 [INTERNED_VALUE] = INTERNED_VALUES,
-					 [INTERNED_SYMBOL] = INTERNED_SYMBOLS };
+	static const uint8_t lists[] = { [INTERNED_NAME] = INTERNED_DATA_EVENT_NAMES,
+					 [INTERNED_KEY] = INTERNED_DATA_DEBUG_ANNOTATION_NAMES,
+					 [INTERNED_VALUE] =
+						 INTERNED_DATA_DEBUG_ANNOTATION_STRING_VALUES,
+					 [INTERNED_SYMBOL] = INTERNED_DATA_KERNEL_SYMBOLS };
 	struct map_entry *entry = map_insert(&tracks->texts, text_hash(text, kind));
 	struct interned_text *kept = entry->pointer;
 
@@ -107,13 +111,13 @@ uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind 
 	kept->kind = kind;
 	kept->size = text.size;
 	memcpy(kept->text, text.start, text.size);
-	write_text(tracks->output, time, lists[kind], kept->id, kept->text);
+	write_interned_string(tracks->output, time, lists[kind], kept->id, kept->text);
 	return kept->id;
 }
 
 static uint64_t describe(struct tracks *tracks, uint64_t time, Pb__TrackDescriptor *track)
 {
-	Pb__Packet packet = PB__PACKET__INIT;
+	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 
 	track->uuid = ++tracks->last_uuid;
 	packet.track_descriptor = track;
@@ -123,7 +127,7 @@ static uint64_t describe(struct tracks *tracks, uint64_t time, Pb__TrackDescript
 
 static uint64_t PRINTF_LIKE(5, 0)
 	describe_named(struct tracks *tracks, uint64_t time, uint64_t parent,
-		       Pb__TrackDescriptor__Counter *counter, const char *format, va_list arguments)
+		       Pb__CounterDescriptor *counter, const char *format, va_list arguments)
 {
 	Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
 	char name[RS_MAX_MARKER + sizeof(RS_CUT_MARK)];
@@ -150,7 +154,7 @@ uint64_t tracks_add(struct tracks *tracks, uint64_t time, uint64_t parent, const
 uint64_t tracks_of_thread(struct tracks *tracks, uint64_t time, struct task *task)
 {
 	if (!task->track) {
-		Pb__TrackDescriptor__Thread thread = PB__TRACK_DESCRIPTOR__THREAD__INIT;
+		Pb__ThreadDescriptor thread = PB__THREAD_DESCRIPTOR__INIT;
 		Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
 
 		thread.pid = (int32_t)task->tgid;
@@ -163,7 +167,7 @@ uint64_t tracks_of_thread(struct tracks *tracks, uint64_t time, struct task *tas
 
 uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, struct task *process)
 {
-	Pb__TrackDescriptor__Process described = PB__TRACK_DESCRIPTOR__PROCESS__INIT;
+	Pb__ProcessDescriptor described = PB__PROCESS_DESCRIPTOR__INIT;
 	Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
 
 	described.pid = (int32_t)process->tid;
@@ -193,7 +197,7 @@ struct te_builder te_begin(struct tracks *tracks, enum sequence sequence, uint64
 	return te_open(tracks->output, sequence, time, track, type, name);
 }
 
-void mark_wait_begins(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker)
+void te_begin_wait(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker)
 {
 	struct te_builder builder;
 
@@ -203,13 +207,13 @@ void mark_wait_begins(struct tracks *tracks, uint64_t track, uint64_t time, cons
 	builder = te_begin(tracks, SEQUENCE_BACKDATED, time, track, TE_SLICE_BEGIN,
 			   blocker ? STR_NONE : STR_WAIT);
 	if (blocker)
-		builder.next = wire_bytes(builder.next, EVENT_OWN_NAME, blocker,
+		builder.next = wire_bytes(builder.next, TRACK_EVENT_NAME, blocker,
 					  strnlen(blocker, MAX_INLINE_TEXT));
 	te_category(&builder, STR_WAIT);
 	te_close(&builder);
 }
 
-void mark_close(struct tracks *tracks, uint64_t time, uint64_t track)
+void te_end(struct tracks *tracks, uint64_t time, uint64_t track)
 {
 	struct te_builder builder = te_begin(tracks, SEQUENCE_RECORDED, time, track, TE_SLICE_END,
 					     STR_NONE);
@@ -229,7 +233,7 @@ void te_cut(struct tracks *tracks, uint64_t time, uint64_t track)
 struct counter counter_add(struct tracks *tracks, enum sequence sequence, uint64_t time,
 			   uint64_t parent, enum counter_unit unit, const char *format, ...)
 {
-	Pb__TrackDescriptor__Counter descriptor = PB__TRACK_DESCRIPTOR__COUNTER__INIT;
+	Pb__CounterDescriptor descriptor = PB__COUNTER_DESCRIPTOR__INIT;
 	struct counter counter = { .sequence = sequence };
 	va_list arguments;
 

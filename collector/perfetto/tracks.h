@@ -35,7 +35,8 @@ uint64_t tracks_of_thread(struct tracks *tracks, uint64_t time, struct task *tas
 uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, struct task *process);
 
 /* Gives a text its id in one of the lists of interned data. */
-void write_text(struct output *output, uint64_t time, uint32_t list, uint32_t id, const char *text);
+void write_interned_string(struct output *output, uint64_t time, uint32_t list, uint32_t id,
+			   const char *text);
 
 /* Each returns an id for SEQUENCE_RECORDED. A function's is a value. */
 uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind kind,
@@ -91,10 +92,10 @@ struct te_builder te_begin(struct tracks *tracks, enum sequence sequence, uint64
 			   uint64_t track, enum te_type type, uint32_t name);
 
 /* It is named by the @blocker, if any. Its end must follow, and tell its length as STR_WAIT_NS. */
-void mark_wait_begins(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker);
+void te_begin_wait(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker);
 
 /* These end a track's top slice, on SEQUENCE_RECORDED. */
-void mark_close(struct tracks *tracks, uint64_t time, uint64_t track);
+void te_end(struct tracks *tracks, uint64_t time, uint64_t track);
 void te_cut(struct tracks *tracks, uint64_t time, uint64_t track);
 
 struct counter {
@@ -117,8 +118,9 @@ static ALWAYS_INLINE void te_counter(struct te_builder *builder, struct counter 
 {
 	counter->has_value = true;
 	counter->value = value;
-	builder->next = wire_number(wire_number(builder->next, EVENT_EXTRA_TRACK, counter->track),
-				    EVENT_EXTRA_COUNT, (uint64_t)value);
+	builder->next = wire_number(
+		wire_number(builder->next, TRACK_EVENT_EXTRA_COUNTER_TRACK_UUIDS, counter->track),
+		TRACK_EVENT_EXTRA_COUNTER_VALUES, (uint64_t)value);
 }
 
 void counter_flush(struct tracks *tracks, struct counter *counter);

@@ -12,7 +12,7 @@
 #endif
 
 #include "base/units.h"
-#include "perfetto/numbers.h"
+#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 
 #define READ_SIZE ((size_t)128 << 10)
@@ -238,9 +238,10 @@ bool packets_next(struct packets *packets, struct text *packet)
 		if (!(is_inner ? next_inflated : next_in_file)(packets, packet))
 			break;
 		for (field.rest = *packet; field_next(&field);) {
-			if (field.number == PACKET_COMPRESSED)
+			if (field.number == TRACE_PACKET_COMPRESSED_PACKETS)
 				deflated = field.bytes;
-			if (field.number == PACKET_ZSTD && packets->count) {
+			if (field.number == TRACE_PACKET_ZSTD_COMPRESSED_PACKETS &&
+			    packets->count) {
 				pr_err("%s is compressed with zstd, which ringside cannot read.\n"
 				       "Record it with deflate, or without compression.",
 				       packets->name);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "perfetto/numbers.h"
+#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 
 #define BATCH_SIZE ((size_t)64 << 10)
@@ -44,7 +44,7 @@ static void survey_item(void *context, const struct item *item)
 	} else if (!metadata->is_ours) {
 		map_insert(&reader->pids, item->tid)->number =
 			item->kind == ITEM_THREAD ?
-				(uint32_t)fields_of(item->body).value[THREAD_PID] :
+				(uint32_t)fields_of(item->body).value[PROCESS_TREE_THREAD_TGID] :
 				item->tid;
 	}
 }

@@ -3,12 +3,10 @@
 
 #include <stdlib.h>
 
-#include "perfetto/numbers.h"
+#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 
 /* Field numbers in proto/trace.proto. */
-enum { MAPPING_BUILD_ID = 2, MAPPING_BIAS = 6, MAPPING_PATH, MAPPING_OFFSET };
-enum { LINE_FUNCTION = 1, LINE_FILE, LINE_NUMBER };
 
 struct kept_text {
 	struct interned_string label;
@@ -53,15 +51,16 @@ static void *object_of(const struct sequence_state *seq_state, uint32_t kind, ui
 
 struct callstack *sequence_state_stack(const struct sequence_state *seq_state, uint64_t id)
 {
-	return object_of(seq_state, INTERNED_CALLSTACKS, id);
+	return object_of(seq_state, INTERNED_DATA_CALLSTACKS, id);
 }
 
 /* The first one stands: what has been read may point to it. */
 static void learn_text(struct sequence_state *seq_state, uint32_t kind, struct text entry)
 {
 	const struct fields fields = fields_of(entry);
-	const struct text text = fields.bytes[ENTRY_TEXT];
-	struct kept_text *kept = map_get(&seq_state->texts, key_of(kind, fields.value[ENTRY_ID]),
+	const struct text text = fields.bytes[INTERNED_STRING_STR];
+	struct kept_text *kept = map_get(&seq_state->texts,
+					 key_of(kind, fields.value[INTERNED_STRING_IID]),
 					 sizeof(*kept) + text.size + 1);
 
 	if (!kept->label.text.start)
@@ -74,19 +73,19 @@ static void *read_image(const struct sequence_state *seq_state, struct text entr
 			struct stack_source *stacks)
 {
 	const struct fields fields = fields_of(entry);
-	const char *name = sequence_state_string(seq_state, INTERNED_PATHS,
-						 fields.value[MAPPING_PATH])
+	const char *name = sequence_state_string(seq_state, INTERNED_DATA_MAPPING_PATHS,
+						 fields.value[MAPPING_PATH_STRING_IDS])
 				   .text.start;
 	const bool is_file = name[0] != '[' && strcmp(name, KERNEL_IMAGE) != 0 &&
 			     strcmp(name, NO_IMAGE) != 0;
 	char *path = xasprintf("%s%.4095s", is_file ? "/" : "", name);
 	const struct image like = {
-		.build_id = build_id_of(sequence_state_string(seq_state, INTERNED_BUILD_IDS,
+		.build_id = build_id_of(sequence_state_string(seq_state, INTERNED_DATA_BUILD_IDS,
 							      fields.value[MAPPING_BUILD_ID])
 						.text),
-		.has_bias = fields_have(&fields, MAPPING_BIAS),
-		.bias = fields.value[MAPPING_BIAS],
-		.offset = fields.value[MAPPING_OFFSET],
+		.has_bias = fields_have(&fields, MAPPING_LOAD_BIAS),
+		.bias = fields.value[MAPPING_LOAD_BIAS],
+		.offset = fields.value[MAPPING_EXACT_OFFSET],
 	};
 	struct image *image = callstacks_image(&stacks->store, &like, text_of(path));
 
@@ -98,22 +97,24 @@ static void *read_frame(const struct sequence_state *seq_state, struct text entr
 			struct stack_source *stacks)
 {
 	const struct fields fields = fields_of(entry);
-	const struct text name =
-		sequence_state_string(seq_state, INTERNED_FUNCTIONS, fields.value[FRAME_NAME]).text;
-	struct image *image = object_of(seq_state, INTERNED_MAPPINGS, fields.value[FRAME_MAPPING]);
+	const struct text name = sequence_state_string(seq_state, INTERNED_DATA_FUNCTION_NAMES,
+						       fields.value[FRAME_FUNCTION_NAME_ID])
+					 .text;
+	struct image *image = object_of(seq_state, INTERNED_DATA_MAPPINGS,
+					fields.value[FRAME_MAPPING_ID]);
 	struct frame *frame;
 
 	if (!image || !name.size)
 		return NULL;
-	frame = callstacks_frame(&stacks->store, image, fields.value[FRAME_ADDRESS], name);
+	frame = callstacks_frame(&stacks->store, image, fields.value[FRAME_REL_PC], name);
 	if (!frame->line_count) {
 		for_each_field(field, entry) {
 			const struct fields line = fields_of(field.bytes);
 
 			if (field.number == FRAME_LINES)
-				frame_add_line(frame, line.bytes[LINE_FUNCTION],
-					       line.bytes[LINE_FILE],
-					       (uint32_t)line.value[LINE_NUMBER]);
+				frame_add_line(frame, line.bytes[LINE_FUNCTION_NAME],
+					       line.bytes[LINE_SOURCE_FILE_NAME],
+					       (uint32_t)line.value[LINE_LINE_NUMBER]);
 		}
 	}
 	return stacks->improve ? stacks->improve(stacks->context, &stacks->store, frame) : frame;
@@ -126,9 +127,9 @@ static void *read_callstack(const struct sequence_state *seq_state, struct text 
 	size_t count = 0;
 
 	for_each_field(field, entry) {
-		struct frame *frame = object_of(seq_state, INTERNED_FRAMES, field.value);
+		struct frame *frame = object_of(seq_state, INTERNED_DATA_FRAMES, field.value);
 
-		if (field.number == CALLSTACK_FRAME && count < MAX_FRAMES)
+		if (field.number == CALLSTACK_FRAME_IDS && count < MAX_FRAMES)
 			frames[count++] = frame ? frame :
 						  callstacks_plain_frame(&stacks->store, NO_IMAGE,
 									 FRAME_UNKNOWN);
@@ -145,14 +146,16 @@ void sequence_state_learn(struct sequence_state *seq_state, struct text interned
 		void *(*read)(const struct sequence_state *seq_state, struct text entry,
 			      struct stack_source *stacks);
 	} objects[] = {
-		{ INTERNED_MAPPINGS, read_image },
-		{ INTERNED_FRAMES, read_frame },
-		{ INTERNED_CALLSTACKS, read_callstack },
+		{ INTERNED_DATA_MAPPINGS, read_image },
+		{ INTERNED_DATA_FRAMES, read_frame },
+		{ INTERNED_DATA_CALLSTACKS, read_callstack },
 	};
 
 	for_each_field(field, interned_data)
-		if (field.number <= INTERNED_VALUES && field.number != INTERNED_MAPPINGS &&
-		    field.number != INTERNED_FRAMES && field.number != INTERNED_CALLSTACKS)
+		if (field.number <= INTERNED_DATA_DEBUG_ANNOTATION_STRING_VALUES &&
+		    field.number != INTERNED_DATA_MAPPINGS &&
+		    field.number != INTERNED_DATA_FRAMES &&
+		    field.number != INTERNED_DATA_CALLSTACKS)
 			learn_text(seq_state, field.number, field.bytes);
 	for (size_t i = 0; i < ARRAY_SIZE(objects); i++) {
 		for_each_field(field, interned_data) {
@@ -161,9 +164,10 @@ void sequence_state_learn(struct sequence_state *seq_state, struct text interned
 					       NULL;
 
 			if (object)
-				map_insert(&seq_state->objects,
-					   key_of(field.number,
-						  fields_of(field.bytes).value[ENTRY_ID]))
+				map_insert(
+					&seq_state->objects,
+					key_of(field.number,
+					       fields_of(field.bytes).value[INTERNED_STRING_IID]))
 					->pointer = object;
 		}
 	}
@@ -176,25 +180,27 @@ static struct annotation read_annotation(const struct sequence_state *seq_state,
 
 	for_each_field(field, message) {
 		switch (field.number) {
-		case ANNOTATION_NAME:
-			annotation.name = sequence_state_string(seq_state, INTERNED_KEYS,
-								field.value);
+		case DEBUG_ANNOTATION_NAME_IID:
+			annotation.name = sequence_state_string(
+				seq_state, INTERNED_DATA_DEBUG_ANNOTATION_NAMES, field.value);
 			break;
-		case ANNOTATION_STRING:
+		case DEBUG_ANNOTATION_STRING_VALUE:
 			annotation.kind = VALUE_STRING;
 			annotation.value.text = field.bytes;
 			break;
-		case ANNOTATION_INTERNED:
+		case DEBUG_ANNOTATION_STRING_VALUE_IID:
 			annotation.kind = VALUE_STRING;
-			annotation.value = sequence_state_string(seq_state, INTERNED_VALUES,
-								 field.value);
+			annotation.value = sequence_state_string(
+				seq_state, INTERNED_DATA_DEBUG_ANNOTATION_STRING_VALUES,
+				field.value);
 			annotation.stack = sequence_state_stack(seq_state, field.value);
 			break;
 		default:
-			annotation.kind = field.number == ANNOTATION_BOOL ? VALUE_BOOL :
-					  field.number == ANNOTATION_UINT ? VALUE_UINT :
-					  field.number == ANNOTATION_REAL ? VALUE_DOUBLE :
-									    VALUE_INT;
+			annotation.kind =
+				field.number == DEBUG_ANNOTATION_BOOL_VALUE   ? VALUE_BOOL :
+				field.number == DEBUG_ANNOTATION_UINT_VALUE   ? VALUE_UINT :
+				field.number == DEBUG_ANNOTATION_DOUBLE_VALUE ? VALUE_DOUBLE :
+										VALUE_INT;
 			annotation.number = (int64_t)field.value;
 		}
 	}
@@ -206,33 +212,36 @@ void sequence_state_read(const struct sequence_state *seq_state, struct text eve
 {
 	for_each_field(field, event) {
 		switch (field.number) {
-		case EVENT_NAME:
+		case TRACK_EVENT_NAME_IID:
 			if (!te->name.text.size)
-				te->name = sequence_state_string(seq_state, INTERNED_NAMES,
-								 field.value);
+				te->name = sequence_state_string(
+					seq_state, INTERNED_DATA_EVENT_NAMES, field.value);
 			break;
-		case EVENT_OWN_NAME:
+		case TRACK_EVENT_NAME:
 			if (!te->name.text.size)
 				te->name = (struct interned_string){ field.bytes, STR_NONE };
 			break;
-		case EVENT_CATEGORY:
-			te->category = sequence_state_string(seq_state, INTERNED_CATEGORIES,
+		case TRACK_EVENT_CATEGORY_IIDS:
+			te->category = sequence_state_string(seq_state,
+							     INTERNED_DATA_EVENT_CATEGORIES,
 							     field.value)
 					       .id;
 			break;
-		case EVENT_ANNOTATION:
+		case TRACK_EVENT_DEBUG_ANNOTATIONS:
 			track_event_add(te, read_annotation(seq_state, field.bytes));
 			break;
-		case EVENT_COUNT:
-		case EVENT_EXTRA_COUNT:
-		case EVENT_REAL:
-			te->value.kind = field.number == EVENT_REAL ? VALUE_DOUBLE : VALUE_INT;
+		case TRACK_EVENT_COUNTER_VALUE:
+		case TRACK_EVENT_EXTRA_COUNTER_VALUES:
+		case TRACK_EVENT_DOUBLE_COUNTER_VALUE:
+			te->value.kind = field.number == TRACK_EVENT_DOUBLE_COUNTER_VALUE ?
+						 VALUE_DOUBLE :
+						 VALUE_INT;
 			te->value.number = (int64_t)field.value;
 			break;
-		case EVENT_FLOW:
-		case EVENT_LAST_OF_FLOW:
+		case TRACK_EVENT_FLOW_IDS:
+		case TRACK_EVENT_TERMINATING_FLOW_IDS:
 			te->has_flow = true;
-			te->ends_flow = field.number == EVENT_LAST_OF_FLOW;
+			te->ends_flow = field.number == TRACK_EVENT_TERMINATING_FLOW_IDS;
 			te->flow = field.value;
 			break;
 		default:

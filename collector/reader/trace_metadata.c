@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-#include "perfetto/numbers.h"
+#include "perfetto/constants.h"
+#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 #include "reader/item.h"
 
@@ -68,11 +69,11 @@ static void take_clocks(struct trace_info *info, struct text message)
 		const struct fields clock = fields_of(field.bytes);
 		const uint64_t time = clock.value[CLOCK_TIME] & INT64_MAX;
 
-		if (clock.value[CLOCK_NUMBER] == CLOCK_ID_BOOTTIME)
+		if (clock.value[CLOCK_NUMBER] == BUILTIN_CLOCK_BOOTTIME)
 			info->start_time = time;
-		if (clock.value[CLOCK_NUMBER] == CLOCK_ID_REALTIME)
+		if (clock.value[CLOCK_NUMBER] == BUILTIN_CLOCK_REALTIME)
 			info->start_realtime = time;
-		if (clock.value[CLOCK_NUMBER] == CLOCK_ID_MONOTONIC)
+		if (clock.value[CLOCK_NUMBER] == BUILTIN_CLOCK_MONOTONIC)
 			info->start_monotonic = time;
 	}
 }
@@ -103,11 +104,12 @@ static void take_counts(struct trace_metadata *metadata, struct text message)
 		*count = (struct rs_cpu_count){
 			.cpu = (uint32_t)fields.value[COUNT_CPU],
 			.recorded = fields.value[COUNT_RECORDED] -
-				    (phase == PHASE_END ? count->recorded : 0),
-			.lost = fields.value[COUNT_LOST] - (phase == PHASE_END ? count->lost : 0),
+				    (phase == PHASE_END_OF_TRACE ? count->recorded : 0),
+			.lost = fields.value[COUNT_LOST] -
+				(phase == PHASE_END_OF_TRACE ? count->lost : 0),
 		};
 		metadata->closing.cpus = metadata->counts;
-		if (phase == PHASE_END)
+		if (phase == PHASE_END_OF_TRACE)
 			metadata->closing.cpu_count = MAX(metadata->closing.cpu_count,
 							  count->cpu + 1);
 	}
@@ -116,20 +118,20 @@ static void take_counts(struct trace_metadata *metadata, struct text message)
 void trace_metadata_take(struct trace_metadata *metadata, uint32_t number, struct text message)
 {
 	switch (number) {
-	case PACKET_RINGSIDE:
+	case TRACE_PACKET_RINGSIDE:
 		take_own(metadata, message);
 		break;
-	case PACKET_CLOCKS:
+	case TRACE_PACKET_CLOCK_SNAPSHOT:
 		if (!metadata->info.start_realtime)
 			take_clocks(&metadata->info, message);
 		break;
-	case PACKET_SYSTEM:
+	case TRACE_PACKET_SYSTEM_INFO:
 		take_system(&metadata->info.system, message);
 		break;
-	case PACKET_FTRACE_STATS:
+	case TRACE_PACKET_FTRACE_STATS:
 		take_counts(metadata, message);
 		break;
-	case PACKET_DEFAULTS:
+	case TRACE_PACKET_TRACE_PACKET_DEFAULTS:
 		for_each_field(field, message)
 			if (field.number == DEFAULTS_SAMPLES)
 				metadata->info.frequency =

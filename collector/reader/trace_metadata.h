@@ -4,7 +4,7 @@
 #define READER_TRACE_METADATA_H
 
 #include "base/text.h"
-#include "perfetto/envelope.h"
+#include "perfetto/trace_info.h"
 
 struct trace_metadata {
 	bool is_ours;

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #include "perfetto/bundle.h"
-#include "perfetto/numbers.h"
+#include "perfetto/constants.h"
+#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 
 /* Field numbers in proto/trace.proto. */
@@ -48,26 +49,26 @@ static void unpack_event(struct unpacker *unpacker, struct item item, struct tex
 	struct fields fields;
 
 	for_each_field(field, event) {
-		if (field.number == FTRACE_TIMESTAMP) {
+		if (field.number == FTRACE_EVENT_TIMESTAMP) {
 			item.time = field.value;
-		} else if (field.number == FTRACE_PID) {
+		} else if (field.number == FTRACE_EVENT_PID) {
 			item.tid = (uint32_t)field.value;
 		} else if (field.number != FTRACE_COMMON_FLAGS) {
 			item.number = field.number;
 			item.body = field.bytes;
 		}
 	}
-	if (item.number == FTRACE_SWITCH) {
+	if (item.number == FTRACE_EVENT_SCHED_SWITCH) {
 		fields = fields_of(item.body);
 		item = (struct item){ item.time,
-				      (uint32_t)fields.value[PREV_PID],
+				      (uint32_t)fields.value[SCHED_SWITCH_PREV_PID],
 				      item.cpu,
 				      ITEM_SWITCH,
-				      .body = fields.bytes[NEXT_COMM],
-				      .subject = (uint32_t)fields.value[NEXT_PID],
-				      .prio = (int32_t)fields.value[NEXT_PRIO],
-				      .state = (uint32_t)fields.value[PREV_STATE] };
-	} else if (item.number == FTRACE_WAKING) {
+				      .body = fields.bytes[SCHED_SWITCH_NEXT_COMM],
+				      .subject = (uint32_t)fields.value[SCHED_SWITCH_NEXT_PID],
+				      .prio = (int32_t)fields.value[SCHED_SWITCH_NEXT_PRIO],
+				      .state = (uint32_t)fields.value[SCHED_SWITCH_PREV_STATE] };
+	} else if (item.number == FTRACE_EVENT_SCHED_WAKING) {
 		fields = fields_of(item.body);
 		item = (struct item){ item.time,
 				      item.tid,
@@ -136,19 +137,19 @@ static void unpack_bundle(struct unpacker *unpacker, struct sequence_state *seq_
 			  struct text bundle)
 {
 	const struct fields fields = fields_of(bundle);
-	const struct item item = { .cpu = (uint16_t)fields.value[BUNDLE_CPU],
+	const struct item item = { .cpu = (uint16_t)fields.value[FTRACE_EVENT_BUNDLE_CPU],
 				   .kind = ITEM_KERNEL,
 				   .seq_state = seq_state };
 	struct trace_metadata *metadata = &unpacker->metadata;
 
-	if (fields.value[BUNDLE_CPU] >= MAX_CPUS)
+	if (fields.value[FTRACE_EVENT_BUNDLE_CPU] >= MAX_CPUS)
 		return;
 	metadata->info.cpu_limit = MAX(metadata->info.cpu_limit, item.cpu + 1u);
-	metadata->has_gaps |= fields.value[BUNDLE_LOST_EVENTS] != 0;
+	metadata->has_gaps |= fields.value[FTRACE_EVENT_BUNDLE_LOST_EVENTS] != 0;
 	for_each_field(field, bundle)
-		if (field.number == BUNDLE_EVENT)
+		if (field.number == FTRACE_EVENT_BUNDLE_EVENT)
 			unpack_event(unpacker, item, field.bytes);
-	unpack_columns(unpacker, item.cpu, fields.bytes[BUNDLE_COMPACT_SCHED]);
+	unpack_columns(unpacker, item.cpu, fields.bytes[FTRACE_EVENT_BUNDLE_COMPACT_SCHED]);
 }
 
 static struct track *track_of(const struct unpacker *unpacker, uint64_t uuid)
@@ -187,7 +188,7 @@ static void learn_track(struct unpacker *unpacker, struct text descriptor)
 static void unpack_extra_count(struct unpacker *unpacker, struct item item)
 {
 	for_each_field(field, item.body) {
-		if (field.number != EVENT_EXTRA_TRACK)
+		if (field.number != TRACK_EVENT_EXTRA_COUNTER_TRACK_UUIDS)
 			continue;
 		item.track = track_of(unpacker, field.value);
 		item.mark_type = TE_COUNTER;
@@ -206,9 +207,9 @@ static void unpack_mark(struct unpacker *unpacker, struct item item)
 		return;
 	}
 	for_each_field(field, item.body) {
-		if (field.number == EVENT_TYPE && field.value <= TE_COUNTER)
+		if (field.number == TRACK_EVENT_TYPE && field.value <= TE_COUNTER)
 			item.mark_type = field.value & 7;
-		if (field.number == EVENT_TRACK)
+		if (field.number == TRACK_EVENT_TRACK_UUID)
 			item.track = track_of(unpacker, field.value);
 		if (item.track && item.mark_type) {
 			item.tid = item.track->tid;
@@ -225,11 +226,12 @@ static void unpack_sample(struct unpacker *unpacker, struct item item)
 	const struct fields fields = fields_of(item.body);
 
 	item.kind = ITEM_SAMPLE;
-	item.cpu = (uint16_t)(fields.value[SAMPLE_CPU] % MAX_CPUS);
-	item.tid = (uint32_t)fields.value[SAMPLE_TID];
+	item.cpu = (uint16_t)(fields.value[PERF_SAMPLE_CPU] % MAX_CPUS);
+	item.tid = (uint32_t)fields.value[PERF_SAMPLE_TID];
 	item.stack = unpacker->is_survey ?
 			     NULL :
-			     sequence_state_stack(item.seq_state, fields.value[SAMPLE_STACK]);
+			     sequence_state_stack(item.seq_state,
+						  fields.value[PERF_SAMPLE_CALLSTACK_IID]);
 	if (item.stack || unpacker->is_survey)
 		yield(unpacker, &item);
 }
@@ -243,7 +245,7 @@ static void unpack_entries(struct unpacker *unpacker, struct item item, uint32_t
 		if (field.number != number)
 			continue;
 		item.body = field.bytes;
-		item.tid = (uint32_t)fields_of(field.bytes).value[PROCESS_PID];
+		item.tid = (uint32_t)fields_of(field.bytes).value[PROCESS_TREE_PROCESS_PID];
 		if (item.tid)
 			yield(unpacker, &item);
 	}
@@ -270,16 +272,16 @@ void unpack(struct unpacker *unpacker, struct text packet)
 
 	for_each_field(field, packet) {
 		switch (field.number) {
-		case PACKET_TIMESTAMP:
+		case TRACE_PACKET_TIMESTAMP:
 			item.time = field.value;
 			break;
-		case PACKET_SEQUENCE_ID:
+		case TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID:
 			sequence = (uint32_t)field.value;
 			break;
-		case PACKET_FLAGS:
-			starts = field.value & SEQUENCE_STARTS;
+		case TRACE_PACKET_SEQUENCE_FLAGS:
+			starts = field.value & SEQ_INCREMENTAL_STATE_CLEARED;
 			break;
-		case PACKET_INTERNED:
+		case TRACE_PACKET_INTERNED_DATA:
 			interned = field.bytes;
 			break;
 		default:
@@ -300,20 +302,20 @@ void unpack(struct unpacker *unpacker, struct text packet)
 	if (!unpacker->is_survey && is_ours && interned.size)
 		sequence_state_learn(item.seq_state, interned, &unpacker->stacks);
 
-	if (kind == PACKET_FTRACE_EVENTS) {
+	if (kind == TRACE_PACKET_FTRACE_EVENTS) {
 		unpack_bundle(unpacker, item.seq_state, item.body);
-	} else if (kind == PACKET_PROCESS_TREE) {
-		unpack_entries(unpacker, item, TREE_PROCESS, ITEM_PROCESS);
-		unpack_entries(unpacker, item, TREE_THREAD, ITEM_THREAD);
+	} else if (kind == TRACE_PACKET_PROCESS_TREE) {
+		unpack_entries(unpacker, item, PROCESS_TREE_PROCESSES, ITEM_PROCESS);
+		unpack_entries(unpacker, item, PROCESS_TREE_THREADS, ITEM_THREAD);
 	} else if (!is_ours) {
 		return;
-	} else if (kind == PACKET_PROCESS_STATS) {
-		unpack_entries(unpacker, item, STATS_PROCESS, ITEM_MEMORY);
-	} else if (kind == PACKET_TRACK_EVENT && sequence != SEQUENCE_BACKDATED) {
+	} else if (kind == TRACE_PACKET_PROCESS_STATS) {
+		unpack_entries(unpacker, item, PROCESS_STATS_PROCESSES, ITEM_MEMORY);
+	} else if (kind == TRACE_PACKET_TRACK_EVENT && sequence != SEQUENCE_BACKDATED) {
 		unpack_mark(unpacker, item);
-	} else if (kind == PACKET_SAMPLE) {
+	} else if (kind == TRACE_PACKET_PERF_SAMPLE) {
 		unpack_sample(unpacker, item);
-	} else if (kind == PACKET_TRACK && !unpacker->is_survey) {
+	} else if (kind == TRACE_PACKET_TRACK_DESCRIPTOR && !unpacker->is_survey) {
 		learn_track(unpacker, item.body);
 	}
 }

@@ -8,6 +8,17 @@
 #include "base/units.h"
 #include "model/markers.h"
 
+/* What the watcher keeps for each task. */
+struct watched_task {
+	uint64_t woken_at; /* 0 unless it is waiting to run */
+	bool is_running;
+};
+
+static struct watched_task *watched(struct task *task)
+{
+	return task_private(task);
+}
+
 #define EXAMPLES "wakeup:5ms, wakeup:5ms:THREAD, irq:1ms, block:100ms, oom or marker:NAME"
 
 static const struct {
@@ -79,7 +90,7 @@ void watcher_init(struct watcher *watcher, const struct trigger *triggers, size_
 		.cpus = xcalloc(cpu_limit, sizeof(*watcher->cpus)),
 		.cpu_limit = cpu_limit,
 	};
-	tasks_init(&watcher->tasks);
+	tasks_init(&watcher->tasks, sizeof(struct watched_task));
 	map_init(&watcher->requests);
 }
 
@@ -130,8 +141,8 @@ static void forget_waits(struct watcher *watcher)
 	map_for_each(&watcher->tasks.by_tid, entry) {
 		struct task *task = entry->pointer;
 
-		task->woken_at = 0;
-		task->is_running = false;
+		watched(task)->woken_at = 0;
+		watched(task)->is_running = false;
 	}
 	map_for_each(&watcher->requests, entry)
 		*(uint64_t *)entry->pointer = 0;
@@ -149,7 +160,8 @@ static void take_state(struct watcher *watcher, const struct event *event)
 		forget_waits(watcher);
 	watcher->cpus_with_gaps += has_gap - cpu->has_gap;
 	cpu->has_gap = has_gap;
-	tasks_get(&watcher->tasks, event->tid)->is_running = fields->status == RS_CPU_RECORDING;
+	watched(tasks_get(&watcher->tasks, event->tid))->is_running = fields->status ==
+								      RS_CPU_RECORDING;
 }
 
 static void take_identity(struct watcher *watcher, const struct event *event)
@@ -172,12 +184,13 @@ static void take_switch(struct watcher *watcher, const struct event *event)
 	struct task *prev = tasks_get(&watcher->tasks, event->tid);
 	struct task *next = tasks_get(&watcher->tasks, fields->next_tid);
 
-	prev->is_running = false;
-	prev->woken_at = 0;
-	if (next->woken_at)
-		check(watcher, SYMPTOM_WAKEUP, event, next->woken_at, next->tid, next->name);
-	next->woken_at = 0;
-	next->is_running = true;
+	watched(prev)->is_running = false;
+	watched(prev)->woken_at = 0;
+	if (watched(next)->woken_at)
+		check(watcher, SYMPTOM_WAKEUP, event, watched(next)->woken_at, next->tid,
+		      next->name);
+	watched(next)->woken_at = 0;
+	watched(next)->is_running = true;
 }
 
 static void take_request(struct watcher *watcher, const struct event *event)
@@ -224,8 +237,8 @@ static void take_wait(struct watcher *watcher, const struct event *event)
 	switch (event->type) {
 	case RS_WAKING:
 		task = tasks_get(&watcher->tasks, fields->tid);
-		if (!task->is_running && !task->woken_at && task->tid)
-			task->woken_at = event->time;
+		if (!watched(task)->is_running && !watched(task)->woken_at && task->tid)
+			watched(task)->woken_at = event->time;
 		break;
 	case RS_SWITCH:
 		take_switch(watcher, event);
@@ -277,9 +290,10 @@ void watcher_catch_up(struct watcher *watcher, uint64_t time)
 	map_for_each(&watcher->tasks.by_tid, entry) {
 		struct task *task = entry->pointer;
 
-		if (task->woken_at && time > task->woken_at + NS_PER_S &&
-		    check(watcher, SYMPTOM_WAKEUP, &now, task->woken_at, task->tid, task->name))
-			task->woken_at = 0;
+		if (watched(task)->woken_at && time > watched(task)->woken_at + NS_PER_S &&
+		    check(watcher, SYMPTOM_WAKEUP, &now, watched(task)->woken_at, task->tid,
+			  task->name))
+			watched(task)->woken_at = 0;
 	}
 	map_for_each(&watcher->requests, entry) {
 		uint64_t *since = entry->pointer;

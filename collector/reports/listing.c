@@ -7,7 +7,7 @@
 
 #include "base/escape.h"
 #include "model/syscalls.h"
-#include "perfetto/numbers.h"
+#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 #include "analysis/slices.h"
 
@@ -68,18 +68,21 @@ static bool describe_kernel(struct line *line, const struct item *item)
 
 	if (!event || !event->descriptor)
 		return false;
-	line->event = item->number == FTRACE_VICTIM ? event_table[RS_OOM_KILL].name : event->name;
-	line->group = item->number == FTRACE_SYS_ENTER || item->number == FTRACE_SYS_EXIT ?
+	line->event = item->number == FTRACE_EVENT_MARK_VICTIM ? event_table[RS_OOM_KILL].name :
+								 event->name;
+	line->group = item->number == FTRACE_EVENT_SYS_ENTER ||
+				      item->number == FTRACE_EVENT_SYS_EXIT ?
 			      "syscall" :
 			      "";
 	for_each_field(field, item->body) {
 		const ProtobufCFieldDescriptor *known =
 			protobuf_c_message_descriptor_get_field(event->descriptor, field.number);
 
-		if (known && item->number == FTRACE_BLOCKED_REASON && field.number == REASON_CALLER)
+		if (known && item->number == FTRACE_EVENT_SCHED_BLOCKED_REASON &&
+		    field.number == SCHED_BLOCKED_REASON_CALLER)
 			add_text(line, known->name,
-				 sequence_state_string(item->seq_state, INTERNED_SYMBOLS,
-						       field.value)
+				 sequence_state_string(item->seq_state,
+						       INTERNED_DATA_KERNEL_SYMBOLS, field.value)
 					 .text);
 		else if (known && known->type == PROTOBUF_C_TYPE_STRING)
 			add_text(line, known->name, field.bytes);
@@ -164,7 +167,8 @@ static bool describe(struct timeline *timeline, struct line *line, const struct 
 	} else if (item->kind == ITEM_MEMORY) {
 		line->event = event_table[RS_RSS].name;
 		line->cpu = NO_CPU;
-		add_number(line, "rss_kb", (int64_t)fields_of(item->body).value[MEMORY_RSS]);
+		add_number(line, "rss_kb",
+			   (int64_t)fields_of(item->body).value[PROCESS_STATS_PROCESS_VM_RSS_KB]);
 	} else if (item->kind == ITEM_MARK && !item->is_derived) {
 		line->cpu = line->thread && line->thread->state ? line->thread->cpu : NO_CPU;
 		describe_mark(line, item);

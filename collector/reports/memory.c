@@ -2,7 +2,7 @@
 /* What is allocated and not yet freed, by call site; and the processes' memory. */
 #include <stdlib.h>
 
-#include "perfetto/numbers.h"
+#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 #include "reports/report.h"
 
@@ -123,13 +123,13 @@ static void take_item(void *memory, const struct item *item, const struct thread
 {
 	struct footprint *footprint;
 
-	if (item->kind == ITEM_KERNEL && item->number == FTRACE_VICTIM)
-		footprint_of(memory, (uint32_t)fields_of(item->body).value[VICTIM_PID])->killed_at =
-			item->time;
+	if (item->kind == ITEM_KERNEL && item->number == FTRACE_EVENT_MARK_VICTIM)
+		footprint_of(memory, (uint32_t)fields_of(item->body).value[MARK_VICTIM_PID])
+			->killed_at = item->time;
 	if (item->kind != ITEM_MEMORY)
 		return;
 	footprint = footprint_of(memory, item->tid);
-	footprint->last = fields_of(item->body).value[MEMORY_RSS];
+	footprint->last = fields_of(item->body).value[PROCESS_STATS_PROCESS_VM_RSS_KB];
 	if (!footprint->seen.count)
 		footprint->first = footprint->last;
 	tally_add(&footprint->seen, footprint->last, item->time);

@@ -51,7 +51,7 @@ struct cpu {
 	struct slice_stack interrupt_stack;
 
 	/* imported.c */
-	struct spans *imported[2]; /* [1] is the kernel's */
+	struct named_slices *imported[2]; /* [1] is the kernel's */
 
 	/* stacks.c */
 	uint8_t *pieces;

@@ -10,6 +10,7 @@
  */
 #include <stdlib.h>
 
+#include "perfetto/constants.h"
 #include "writer/groups.h"
 
 /* Field numbers in proto/trace.proto. */
@@ -53,32 +54,35 @@ static bool is_in_namespace(const struct rs_task *described)
 static void write_process(struct writer *writer, const struct event *event, struct task *task)
 {
 	const struct rs_task *fields = event->fields;
-	struct listed entry = listed_begin(&writer->output, event->time, PACKET_PROCESS_TREE,
-					   TREE_PROCESS, MAX_PROCESS_ENTRY);
-	uint8_t *to = wire_number(entry.fields, PROCESS_PID, task->tid);
+	struct list_packet entry = list_packet_begin(&writer->output, event->time,
+						     TRACE_PACKET_PROCESS_TREE,
+						     PROCESS_TREE_PROCESSES, MAX_PROCESS_ENTRY);
+	uint8_t *to = wire_number(entry.fields, PROCESS_TREE_PROCESS_PID, task->tid);
 	struct command_line line;
 
-	to = wire_number(to, PROCESS_PARENT, task->parent);
+	to = wire_number(to, PROCESS_TREE_PROCESS_PPID, task->parent);
 	split_command_line(&line, event, task);
 	for (size_t i = 0; i < line.count; i++)
-		to = wire_string(to, PROCESS_COMMAND_LINE, line.static_strings[i]);
-	to = wire_number(to, PROCESS_UID, (uint64_t)(int32_t)fields->uid);
+		to = wire_string(to, PROCESS_TREE_PROCESS_CMDLINE, line.static_strings[i]);
+	to = wire_number(to, PROCESS_TREE_PROCESS_UID, (uint64_t)(int32_t)fields->uid);
 	if (is_in_namespace(fields))
-		to = wire_number(to, PROCESS_NS_PID, fields->ns_tid);
-	listed_end(&writer->output, &entry, to);
+		to = wire_number(to, PROCESS_TREE_PROCESS_NSPID, fields->ns_tid);
+	list_packet_end(&writer->output, &entry, to);
 }
 
 static void write_thread(struct writer *writer, const struct event *event, struct task *task)
 {
 	const struct rs_task *fields = event->fields;
-	struct listed entry = listed_begin(&writer->output, event->time, PACKET_PROCESS_TREE,
-					   TREE_THREAD, MAX_SMALL_ENTRY);
-	uint8_t *to = wire_number(entry.fields, THREAD_TID, task->tid);
+	struct list_packet entry = list_packet_begin(&writer->output, event->time,
+						     TRACE_PACKET_PROCESS_TREE,
+						     PROCESS_TREE_THREADS, MAX_SMALL_ENTRY);
+	uint8_t *to = wire_number(entry.fields, PROCESS_TREE_THREAD_TID, task->tid);
 
-	to = wire_number(wire_task_name(to, THREAD_NAME, task), THREAD_PID, task->tgid);
+	to = wire_number(wire_task_name(to, PROCESS_TREE_THREAD_NAME, task),
+			 PROCESS_TREE_THREAD_TGID, task->tgid);
 	if (is_in_namespace(fields) && task->tid != task->tgid)
-		to = wire_number(to, THREAD_NS_TID, fields->ns_tid);
-	listed_end(&writer->output, &entry, to);
+		to = wire_number(to, PROCESS_TREE_THREAD_NSTID, fields->ns_tid);
+	list_packet_end(&writer->output, &entry, to);
 	task->name_is_pinned = true;
 }
 
@@ -88,8 +92,8 @@ static void write_task_message(struct writer *writer, struct cpu *cpu, uint64_t 
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, time, by, kind);
 
-	bundle_end_message(bundle,
-			   wire_number(wire_task_name(to, TASK_COMM, task), TASK_PID, task->tid));
+	bundle_end_message(bundle, wire_number(wire_task_name(to, SCHED_PROCESS_FREE_COMM, task),
+					       SCHED_PROCESS_FREE_PID, task->tid));
 }
 
 /* Credited to no one, since whoever frees a task is a bystander. */
@@ -97,7 +101,7 @@ static void end_task(struct writer *writer, struct cpu *cpu, uint64_t time, stru
 {
 	thread_end(writer, time, task);
 	sched_forget_task(writer, time, task);
-	write_task_message(writer, cpu, time, 0, FTRACE_FREE, task);
+	write_task_message(writer, cpu, time, 0, FTRACE_EVENT_SCHED_PROCESS_FREE, task);
 	tasks_remove(&writer->tasks, task);
 }
 
@@ -160,11 +164,12 @@ static void change_name(struct writer *writer, struct cpu *cpu, const struct eve
 {
 	const struct rs_task *fields = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_RENAME);
+	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
+					   FTRACE_EVENT_TASK_RENAME);
 
-	to = wire_task_name(wire_number(to, RENAME_PID, task->tid), RENAME_OLD, task);
+	to = wire_task_name(wire_number(to, TASK_RENAME_PID, task->tid), TASK_RENAME_OLDCOMM, task);
 	tasks_rename(&writer->tasks, task, fields->comm);
-	bundle_end_message(bundle, wire_task_name(to, RENAME_NEW, task));
+	bundle_end_message(bundle, wire_task_name(to, TASK_RENAME_NEWCOMM, task));
 	if (task->name_is_pinned)
 		write_thread(writer, event, task);
 }
@@ -211,15 +216,16 @@ static void write_newtask(struct writer *writer, struct cpu *cpu, const struct e
 	const struct rs_task *fields = event->fields;
 	const struct task *creator = tasks_get(&writer->tasks, event->tid);
 	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_NEWTASK);
+	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
+					   FTRACE_EVENT_TASK_NEWTASK);
 
 	learn(writer, task, fields);
 	/* Perfetto takes the creator for the parent, whatever CLONE_PARENT says. */
 	if (creator->tgid)
 		task->parent = creator->tgid;
 	sched_task_is_born(writer, cpu, event, task);
-	to = wire_task_name(wire_number(to, NEWTASK_PID, task->tid), NEWTASK_COMM, task);
-	bundle_end_message(bundle, wire_number(to, NEWTASK_FLAGS,
+	to = wire_task_name(wire_number(to, TASK_NEWTASK_PID, task->tid), TASK_NEWTASK_COMM, task);
+	bundle_end_message(bundle, wire_number(to, TASK_NEWTASK_CLONE_FLAGS,
 					       task->tid == task->tgid ? 0 : CLONE_THREAD_FLAG));
 }
 
@@ -231,7 +237,7 @@ static void write_fork(struct writer *writer, struct cpu *cpu, const struct even
 
 	introduce(writer, event, task);
 	bundle = bundle_of(writer, cpu);
-	to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_FORK);
+	to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_EVENT_SCHED_PROCESS_FORK);
 	to = wire_task_name(wire_number(to, FORK_PARENT_PID, event->tid), FORK_CHILD_COMM, task);
 	bundle_end_message(bundle, wire_number(to, FORK_CHILD_PID, task->tid));
 }
@@ -260,7 +266,8 @@ void write_task_exec(struct writer *writer, struct cpu *cpu, const struct event 
 	const uint32_t old_tid = program->old_tid;
 	struct task *task = meet(writer, cpu, event), *former;
 	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_EXEC);
+	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
+					   FTRACE_EVENT_SCHED_PROCESS_EXEC);
 
 	bundle_end_message(bundle, wire_number(wire_number(to, EXEC_PID, task->tid), EXEC_OLD_PID,
 					       old_tid));
@@ -282,7 +289,8 @@ void write_task_exit(struct writer *writer, struct cpu *cpu, const struct event 
 
 	syscall_task_exits(writer, event->time, task);
 	marker_interrupt_thread(writer, event->time, task);
-	write_task_message(writer, cpu, event->time, event->tid, FTRACE_EXIT, task);
+	write_task_message(writer, cpu, event->time, event->tid, FTRACE_EVENT_SCHED_PROCESS_EXIT,
+			   task);
 }
 
 void write_task_free(struct writer *writer, struct cpu *cpu, const struct event *event)

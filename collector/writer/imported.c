@@ -11,7 +11,7 @@ void writer_name_task(struct writer *writer, uint32_t tid, const char name[RS_CO
 		tasks_rename(&writer->tasks, tasks_get(&writer->tasks, tid), name);
 }
 
-static struct spans *spans_at(struct spans **place)
+static struct named_slices *spans_at(struct named_slices **place)
 {
 	if (!*place)
 		*place = xcalloc(1, sizeof(**place));
@@ -21,7 +21,7 @@ static struct spans *spans_at(struct spans **place)
 static void add_on_cpu(struct writer *writer, const struct event *event, bool is_kernel,
 		       struct track_event *te)
 {
-	struct spans *spans = spans_at(&writer->cpus[event->cpu].imported[is_kernel]);
+	struct named_slices *spans = spans_at(&writer->cpus[event->cpu].imported[is_kernel]);
 
 	if (!writer->imported_group)
 		writer->imported_group = tracks_add(&writer->tracks, event->time, 0,
@@ -30,7 +30,7 @@ static void add_on_cpu(struct writer *writer, const struct event *event, bool is
 		spans->track =
 			tracks_add(&writer->tracks, event->time, writer->imported_group, "%s%u",
 				   is_kernel ? "Kernel events Cpu " : CPU_EVENTS_TRACK, event->cpu);
-	spans_take(spans, &writer->tracks, event->time, te);
+	named_slices_add(spans, &writer->tracks, event->time, te);
 }
 
 static bool add_call(struct writer *writer, const struct event *event, struct slice_stack *stack,
@@ -73,14 +73,14 @@ bool writer_add_track_event(struct writer *writer, const struct event *event, en
 		activity->imported->track = tracks_add(&writer->tracks, event->time,
 						       activity->stack.track, "%s events",
 						       task->name);
-	spans_take(activity->imported, &writer->tracks, event->time, te);
+	named_slices_add(activity->imported, &writer->tracks, event->time, te);
 	return true;
 }
 
-static void end_spans(struct writer *writer, uint64_t time, struct spans **place)
+static void end_spans(struct writer *writer, uint64_t time, struct named_slices **place)
 {
 	if (*place)
-		spans_cut(*place, &writer->tracks, time, 0);
+		named_slices_cut(*place, &writer->tracks, time, 0);
 	free(*place);
 	*place = NULL;
 }

@@ -52,7 +52,7 @@ struct activity {
 	struct raw_stack *stacks[RS_STACK_KINDS];
 
 	/* imported.c */
-	struct spans *imported;
+	struct named_slices *imported;
 
 	/* waits.c */
 	uint64_t wait_track;

@@ -2,7 +2,7 @@
 /* The way from an event to its group. */
 #include <stdlib.h>
 
-#include "perfetto/envelope.h"
+#include "perfetto/trace_info.h"
 #include "writer/groups.h"
 
 #define EVENTS_PER_TIDY 65536
@@ -88,7 +88,7 @@ void writer_add(struct writer *writer, const struct event *event)
 	writer_add_all(writer, event, 1);
 }
 
-void writer_mark_cut(struct writer *writer)
+void writer_set_truncated(struct writer *writer)
 {
 	writer->is_cut = true;
 }
@@ -103,14 +103,14 @@ struct writer *writer_new(int fd, const struct trace_info *info)
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->info = *info;
+	tasks_init(&writer->tasks, 0);
 	writer->until_tidy = EVENTS_PER_TIDY;
 	writer->cpus = xcalloc(info->cpu_limit, sizeof(*writer->cpus));
 	for (uint32_t cpu = 0; cpu < info->cpu_limit; cpu++)
 		writer->cpus[cpu] = (struct cpu){ .number = cpu,
 						  .unrecorded_below = RS_TIERS,
-						  .running = &writer->tasks.idle };
-	tasks_init(&writer->tasks);
-	writer->tasks.idle.is_running = true;
+						  .running = writer->tasks.idle };
+	writer->tasks.idle->is_running = true;
 	requests_init(&writer->requests);
 	allocations_init(&writer->allocations);
 	functions_init(&writer->functions, info->name_function, info->context);

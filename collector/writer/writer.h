@@ -3,55 +3,16 @@
 #ifndef WRITER_WRITER_H
 #define WRITER_WRITER_H
 
-#include <sys/utsname.h>
-
 #include "event/event.h"
 #include "model/functions.h"
 #include "model/track_event.h"
-#include "uapi/control.h"
-
-#define TRACE_FORMAT_VERSION 1
+#include "perfetto/trace_info.h"
 
 #define MAX_MARKER_DEPTH 128
 /* Of one process or user: counters and async names together, and open async slices. */
 #define MAX_MARKER_NAMES 1024
 
 struct writer;
-
-struct probed_function {
-	const char *name;
-	bool is_in_kernel;
-};
-
-struct trace_info {
-	struct rs_event_set events; /* those that the source was asked for */
-	uint32_t cpu_limit;
-	uint64_t start_time;
-	uint64_t start_realtime;
-	uint64_t start_monotonic; /* 0 if it is not known */
-	struct utsname system;
-	char boot_id[40];
-	bool compress;
-	bool is_continuation; /* the source's running totals do not start at 0 */
-
-	uint32_t stack_kinds; /* a bit for each */
-	uint32_t frequency;
-	uint64_t min_wait;
-	struct binaries *binaries; /* those that RS_MAPPING names */
-	struct probed_function probes[RS_MAX_PROBES];
-
-	function_namer *name_function;
-	void *context;
-};
-
-static inline void trace_info_move_start(struct trace_info *info, uint64_t time)
-{
-	if (info->start_realtime)
-		info->start_realtime += time - info->start_time;
-	if (info->start_monotonic)
-		info->start_monotonic += time - info->start_time;
-	info->start_time = time;
-}
 
 struct writer_totals {
 	uint64_t bytes;
@@ -82,7 +43,7 @@ bool writer_add_track_event(struct writer *writer, const struct event *event, en
 			    struct track_event *te);
 
 /* The source was damaged, so the file must not claim to be whole. */
-void writer_mark_cut(struct writer *writer);
+void writer_set_truncated(struct writer *writer);
 
 /* For calls of probed functions that the source could not follow. */
 void writer_add_missed(struct writer *writer, uint64_t count);

@@ -59,11 +59,11 @@ static const struct step {
 	  "block_rq_insert{dev=77 sector=800 nr_sector=8 bytes=4096 rwbs='WS'}" },
 	/* op=write, sector, bytes, flags, thread, tid, pid, and queued since the insert. */
 	{ RS_BLOCK_ISSUE, FIELDS(request, REQUEST(1)), NULL,
-	  "timestamp=1019 sequence_id=2 track_event{annotations{name_iid=1 string_iid=14} "
-	  "annotations{name_iid=2 int_value=800} annotations{name_iid=3 int_value=4096} "
-	  "annotations{name_iid=4 string_value='sync'} annotations{name_iid=5 string_value='sh'} "
-	  "annotations{name_iid=6 int_value=5} annotations{name_iid=7 int_value=5} "
-	  "annotations{name_iid=8 int_value=1} type=1 name_iid=14" },
+	  "timestamp=1019 trusted_packet_sequence_id=2 track_event{debug_annotations{name_iid=1 string_value_iid=14} "
+	  "debug_annotations{name_iid=2 int_value=800} debug_annotations{name_iid=3 int_value=4096} "
+	  "debug_annotations{name_iid=4 string_value='sync'} debug_annotations{name_iid=5 string_value='sh'} "
+	  "debug_annotations{name_iid=6 int_value=5} debug_annotations{name_iid=7 int_value=5} "
+	  "debug_annotations{name_iid=8 int_value=1} type=1 name_iid=14" },
 	{ RS_BLOCK_REQUEUE, FIELDS(request, REQUEST(1)), NULL,
 	  "block_rq_requeue{dev=77 sector=800 nr_sector=8 rwbs='WS'}" },
 	{ RS_BLOCK_COMPLETE, FIELDS(completion, { REQUEST(1) }, 4096, -5), NULL,
@@ -71,30 +71,30 @@ static const struct step {
 	{ RS_MEMORY, FIELDS(memory, .level = { UINT64_C(1) << 30 }), NULL,
 	  "counter_value=1099511627776" },
 	{ RS_RSS, FIELDS(rss, 64, { 1, 20, 300, 4000 }, 0), NULL,
-	  "processes{pid=5 rss_kb=321 anon_kb=20 file_kb=1 shmem_kb=300 swap_kb=4000}" },
+	  "processes{pid=5 vm_rss_kb=321 rss_anon_kb=20 rss_file_kb=1 rss_shmem_kb=300 vm_swap_kb=4000}" },
 	{ RS_RECLAIM_BEGIN, FIELDS(reclaim_begin, 2, 0xcc0), NULL, "int_value=3264} type=1" },
 	{ RS_RECLAIM_END, FIELDS(reclaim_end, 32), NULL, "int_value=32} type=2" },
 	{ RS_OOM_KILL, FIELDS(victim, 6), NULL, "mark_victim{pid=6}" },
-	{ RS_KMALLOC, FIELDS(alloc, 0x100, 11, 96, 0), NULL, "text='function_10'" },
+	{ RS_KMALLOC, FIELDS(alloc, 0x100, 11, 96, 0), NULL, "str='function_10'" },
 	{ RS_KFREE, FIELDS(free, 0x100, 11, 0), NULL, "type=3 name_iid=20" },
 	{ RS_CACHE_ALLOC, FIELDS(alloc, 0x200, 11, 192, RS_IN_SOFTIRQ), NULL,
 	  "name='Interrupt allocations Cpu 1'" },
 	{ RS_CACHE_FREE, FIELDS(free, 0x200, 11, 0), NULL, "type=3 name_iid=22" },
 	{ RS_PAGE_ALLOC, FIELDS(alloc, 0x300, 0, 8192, 0), NULL, "counter_value=8192" },
 	{ RS_PAGE_FREE, FIELDS(free, 0x300, 0, 0), NULL,
-	  "timestamp=1032 sequence_id=1 track_event{annotations{name_iid=3 int_value=8192}" },
-	{ RS_SYSCALL_ENTRY, FIELDS(syscall, RS_CALL_UNKNOWN | 77, 0, 1), "/srv", "text='sys_77'" },
+	  "timestamp=1032 trusted_packet_sequence_id=1 track_event{debug_annotations{name_iid=3 int_value=8192}" },
+	{ RS_SYSCALL_ENTRY, FIELDS(syscall, RS_CALL_UNKNOWN | 77, 0, 1), "/srv", "str='sys_77'" },
 	{ RS_FAULT_BEGIN, FIELDS(fault, 4100, 12, RS_ACCESS_WRITE, 0, 1), "/lib/a.so",
-	  "text='/lib/a.so'" },
+	  "str='/lib/a.so'" },
 	{ RS_LOCK_BEGIN, FIELDS(contention, 8, 0, RS_LOCK_MUTEX, 0), "AAAAAAAA",
-	  "text='function_1094795584'" },
+	  "str='function_1094795584'" },
 	{ RS_LOCK_END, FIELDS(contention, 8, -4, 0, 0), NULL, "int_value=-4} type=2" },
 	{ RS_FAULT_END, FIELDS(fault, 4100, 0, 0, 1, 0), "", "int_value=4100}" },
-	{ RS_SYSCALL_NAMES, "", "../etc/./x", "text='/etc/x'" },
-	{ RS_SYSCALL_EXIT, FIELDS(syscall_exit, -2), NULL, "text='ENOENT'" },
+	{ RS_SYSCALL_NAMES, "", "../etc/./x", "str='/etc/x'" },
+	{ RS_SYSCALL_EXIT, FIELDS(syscall_exit, -2), NULL, "str='ENOENT'" },
 	{ RS_WORK_START, FIELDS(work, 55, 0), NULL, "event_names{iid=" },
 	{ RS_WORK_END, FIELDS(work, 0, 0), NULL,
-	  "timestamp=1041 sequence_id=1 track_event{type=2" },
+	  "timestamp=1041 trusted_packet_sequence_id=1 track_event{type=2" },
 	{ RS_SIGNAL_SEND, FIELDS(signal, 6, -6, 15, 1, 2), NULL,
 	  "signal_generate{code=-6 comm='worker' group=1 pid=6 result=2 sig=15}" },
 	{ RS_SIGNAL_TAKE, FIELDS(signal, 5, 128, 11, 0, 0), NULL,
@@ -108,13 +108,13 @@ static const struct step {
 	{ RS_SLEEP, FIELDS(phase, 0, 1), NULL, "name='System suspended'" },
 	{ RS_MARKER, FIELDS(marker, 5, 0, 0), "P|9|step|258", "flow_ids=258}" },
 	{ RS_MARKER, FIELDS(marker, 5, 0, 0), "C|9|load|0.5", "double_counter_value=0.5}" },
-	{ RS_TRIGGER, FIELDS(trigger, 700, 6), "wakeup:1us", "text='trigger wakeup:1us'" },
+	{ RS_TRIGGER, FIELDS(trigger, 700, 6), "wakeup:1us", "str='trigger wakeup:1us'" },
 	{ RS_MAPPING, FIELDS(mapping, 4096, 8192, 0, 5, 0), NULL, "stacks='probe'" },
 	{ RS_STACK_PIECE, FIELDS(stack_piece, 0), "copy", "timebase{frequency=99 name='samples'}" },
 	{ RS_STACK, FIELDS(stack, RS_STACK_CPU, .kernel_count = 1), "BBBBBBBB",
 	  "perf_sample{cpu=1 pid=5 tid=5 callstack_iid=" },
 	{ RS_STACK, FIELDS(stack, RS_STACK_PROBE, .kernel_count = 2), "BBBBBBBBCCCCCCCC",
-	  "text='function_1111638593 < function_1128481602'" },
+	  "str='function_1111638593 < function_1128481602'" },
 	{ RS_CALL, FIELDS(call, 64, 12, { 1, 2, 3, 4, 5, 6006 }, .has_return = 1), NULL,
 	  "int_value=6006}" },
 	{ RS_RETURN, FIELDS(return, 64, -77, 0, 0), NULL, "int_value=-77} type=2" },
@@ -208,7 +208,7 @@ static void every_event_decodes(void **state)
 		rs_events_remove(&untold, RS_BLOCK_END);
 		assert_true(rs_events_empty(untold));
 		assert_contains(text, "cmdline='ls...'");
-		assert_contains(text, "phase=2 cpus{cpu=1 overrun=2 read_events=40}");
+		assert_contains(text, "phase=2 cpu_stats{cpu=1 overrun=2 read_events=40}");
 		assert_int_equal(strstr(text, "compressed_packets") != NULL, compress);
 		free(text);
 	}

@@ -9,7 +9,7 @@
 #include "import/log/cells.h"
 #include "import/import.h"
 #include "import/log/rows.h"
-#include "perfetto/envelope.h"
+#include "perfetto/trace_info.h"
 #include "perfetto/track_events.h"
 
 /* From 1973 on. A smaller number is no date, whatever its unit. */
@@ -373,7 +373,7 @@ static void write_entry(struct log *log, struct lane *lane, struct entry *entry)
 	}
 	write_track_event(tracks, SEQUENCE_RECORDED, time, lane->uuid, &entry->te);
 	if (entry->duration >= 0)
-		mark_close(tracks, time + (uint64_t)entry->duration, lane->uuid);
+		te_end(tracks, time + (uint64_t)entry->duration, lane->uuid);
 	tracks_limit_texts(tracks, time);
 }
 

@@ -382,7 +382,7 @@ static void finish(struct importer *importer)
 							 lttng->cpus[cpu].lost, cpu };
 	}
 	if (importer->ctf.is_damaged)
-		writer_mark_cut(lttng->writer);
+		writer_set_truncated(lttng->writer);
 	writer_finish(lttng->writer, end, counts, count);
 	importer->destination->bytes = writer_totals(lttng->writer).bytes;
 	importer->destination->error = writer_totals(lttng->writer).error;

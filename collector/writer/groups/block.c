@@ -273,7 +273,7 @@ void write_block_insert(struct writer *writer, struct cpu *cpu, const struct eve
 {
 	struct request *request = request_of(writer, event);
 
-	write_raw_request(writer, cpu, event, disk_of(writer, event), FTRACE_INSERT);
+	write_raw_request(writer, cpu, event, disk_of(writer, event), FTRACE_EVENT_BLOCK_RQ_INSERT);
 	if (request)
 		request_submit(request, event->time, tasks_get(&writer->tasks, event->tid));
 }
@@ -292,7 +292,7 @@ void write_block_issue(struct writer *writer, struct cpu *cpu, const struct even
 	struct disk *disk = disk_of(writer, event);
 	struct request *request = request_of(writer, event);
 
-	write_raw_request(writer, cpu, event, disk, FTRACE_ISSUE);
+	write_raw_request(writer, cpu, event, disk, FTRACE_EVENT_BLOCK_RQ_ISSUE);
 	if (!request)
 		return;
 	/* Some commands end with no completion event. The structure's reuse shows it. */
@@ -312,8 +312,8 @@ void write_block_requeue(struct writer *writer, struct cpu *cpu, const struct ev
 {
 	const struct rs_request *fields = event->fields;
 	struct request *request = request_of(writer, event);
-	uint8_t *to = begin_raw(writer, cpu, event, disk_of(writer, event), FTRACE_REQUEUE,
-				fields->bytes);
+	uint8_t *to = begin_raw(writer, cpu, event, disk_of(writer, event),
+				FTRACE_EVENT_BLOCK_RQ_REQUEUE, fields->bytes);
 
 	bundle_end_message(cpu->bundle, to);
 	/* A driver can turn a request away before it is ever issued. */
@@ -343,7 +343,8 @@ void write_block_complete(struct writer *writer, struct cpu *cpu, const struct e
 	const struct rs_completion *completion = event->fields;
 	struct request *request = request_of(writer, event);
 	struct disk *disk = disk_of(writer, event);
-	uint8_t *to = begin_raw(writer, cpu, event, disk, FTRACE_COMPLETE, completion->bytes);
+	uint8_t *to = begin_raw(writer, cpu, event, disk, FTRACE_EVENT_BLOCK_RQ_COMPLETE,
+				completion->bytes);
 
 	bundle_end_message(cpu->bundle,
 			   wire_number(to, COMPLETION_ERROR, (uint64_t)completion->error));

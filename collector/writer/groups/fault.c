@@ -90,7 +90,7 @@ void write_fault_end(struct writer *writer, struct cpu *cpu, const struct event 
 	} else {
 		write_fault(writer, activity, activity->fault_time, TE_SLICE_BEGIN,
 			    STR_MAJOR_FAULT);
-		mark_close(&writer->tracks, event->time, activity->stack.track);
+		te_end(&writer->tracks, event->time, activity->stack.track);
 	}
 	activity->fault_time = 0;
 }

@@ -13,7 +13,7 @@ static uint8_t *begin_irq(struct bundle *bundle, const struct event *event, uint
 {
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, kind);
 
-	return number == NO_IRQ_NUMBER ? to : wire_number(to, IRQ_NUMBER, number);
+	return number == NO_IRQ_NUMBER ? to : wire_number(to, IRQ_HANDLER_ENTRY_IRQ, number);
 }
 
 static void enter(struct writer *writer, struct cpu *cpu, const struct event *event,
@@ -26,8 +26,9 @@ static void enter(struct writer *writer, struct cpu *cpu, const struct event *ev
 	cpu->open_irqs[cpu->irq_depth++] = number;
 	/* Perfetto will list the interrupted task, so it has to be named in the end. */
 	tasks_get(&writer->tasks, event->tid);
-	bundle_end_message(bundle, wire_bytes(begin_irq(bundle, event, FTRACE_IRQ_ENTRY, number),
-					      IRQ_NAME, name, MIN(size, MAX_IRQ_NAME)));
+	bundle_end_message(
+		bundle, wire_bytes(begin_irq(bundle, event, FTRACE_EVENT_IRQ_HANDLER_ENTRY, number),
+				   IRQ_HANDLER_ENTRY_NAME, name, MIN(size, MAX_IRQ_NAME)));
 }
 
 /* An exit whose entry came before the start, or in a gap, is left out. */
@@ -39,8 +40,9 @@ static void leave(struct writer *writer, struct cpu *cpu, const struct event *ev
 	if (!cpu->irq_depth || cpu->open_irqs[cpu->irq_depth - 1] != number)
 		return;
 	cpu->irq_depth--;
-	bundle_end_message(bundle, wire_number(begin_irq(bundle, event, FTRACE_IRQ_EXIT, number),
-					       IRQ_RESULT, result));
+	bundle_end_message(
+		bundle, wire_number(begin_irq(bundle, event, FTRACE_EVENT_IRQ_HANDLER_EXIT, number),
+				    IRQ_HANDLER_EXIT_RET, result));
 }
 
 void write_irq_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -77,9 +79,10 @@ static void write_softirq(struct writer *writer, struct cpu *cpu, const struct e
 {
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
-					   is_entry ? FTRACE_SOFTIRQ_ENTRY : FTRACE_SOFTIRQ_EXIT);
+					   is_entry ? FTRACE_EVENT_SOFTIRQ_ENTRY :
+						      FTRACE_EVENT_SOFTIRQ_EXIT);
 
-	bundle_end_message(bundle, wire_number(to, SOFTIRQ_VECTOR, cpu->softirq));
+	bundle_end_message(bundle, wire_number(to, SOFTIRQ_ENTRY_VEC, cpu->softirq));
 	cpu->in_softirq = is_entry;
 }
 

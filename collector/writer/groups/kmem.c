@@ -58,20 +58,23 @@ void kmem_flush(struct writer *writer)
 static void write_process_stats(struct writer *writer, uint64_t time, const struct task *process,
 				const uint32_t *kib)
 {
-	static const uint8_t fields[RS_RSS_KINDS] = { [RS_RSS_FILE] = MEMORY_FILE,
-						      [RS_RSS_ANON] = MEMORY_ANON,
-						      [RS_RSS_SHMEM] = MEMORY_SHMEM,
-						      [RS_RSS_SWAP] = MEMORY_SWAP };
-	const struct listed entry = listed_begin(&writer->output, time, PACKET_PROCESS_STATS,
-						 STATS_PROCESS, MAX_SMALL_ENTRY);
-	uint8_t *to = wire_number(entry.fields, MEMORY_PID, process->tid);
+	static const uint8_t fields[RS_RSS_KINDS] = {
+		[RS_RSS_FILE] = PROCESS_STATS_PROCESS_RSS_FILE_KB,
+		[RS_RSS_ANON] = PROCESS_STATS_PROCESS_RSS_ANON_KB,
+		[RS_RSS_SHMEM] = PROCESS_STATS_PROCESS_RSS_SHMEM_KB,
+		[RS_RSS_SWAP] = PROCESS_STATS_PROCESS_VM_SWAP_KB
+	};
+	const struct list_packet entry =
+		list_packet_begin(&writer->output, time, TRACE_PACKET_PROCESS_STATS,
+				  PROCESS_STATS_PROCESSES, MAX_SMALL_ENTRY);
+	uint8_t *to = wire_number(entry.fields, PROCESS_STATS_PROCESS_PID, process->tid);
 
-	to = wire_number(to, MEMORY_RSS,
+	to = wire_number(to, PROCESS_STATS_PROCESS_VM_RSS_KB,
 			 (uint64_t)kib[RS_RSS_FILE] + kib[RS_RSS_ANON] + kib[RS_RSS_SHMEM]);
 	for (enum rs_rss_kind kind = 0; kind < RS_RSS_KINDS; kind++)
 		if (kib[kind] != process->rss_kib[kind])
 			to = wire_number(to, fields[kind], kib[kind]);
-	listed_end(&writer->output, &entry, to);
+	list_packet_end(&writer->output, &entry, to);
 }
 
 void write_rss(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -119,7 +122,8 @@ void write_oom_kill(struct writer *writer, struct cpu *cpu, const struct event *
 {
 	const struct rs_victim *fields = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_VICTIM);
+	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
+					   FTRACE_EVENT_MARK_VICTIM);
 
-	bundle_end_message(bundle, wire_number(to, VICTIM_PID, fields->tid));
+	bundle_end_message(bundle, wire_number(to, MARK_VICTIM_PID, fields->tid));
 }

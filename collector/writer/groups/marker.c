@@ -130,7 +130,7 @@ static void end_async(struct writer *writer, uint64_t time, struct async_slice *
 	if (is_cut)
 		te_cut(&writer->tracks, time, slice->lane);
 	else
-		mark_close(&writer->tracks, time, slice->lane);
+		te_end(&writer->tracks, time, slice->lane);
 	lanes_give_back(&slice->named->lanes, slice->lane);
 	free(slice);
 }
@@ -185,7 +185,7 @@ static bool write_on_thread(struct writer *writer, const struct event *event,
 	/* An end with nothing open belongs to a slice from before the capture. */
 	if (marker->kind == MARKER_END) {
 		if (activity->marker_depth && activity->marker_depth-- <= MAX_MARKER_DEPTH)
-			mark_close(&writer->tracks, event->time, activity->marker_track);
+			te_end(&writer->tracks, event->time, activity->marker_track);
 		return true;
 	}
 	if (!is_instant && !writer->gaps[rs_format(RS_MARKER).tier] &&

@@ -18,14 +18,14 @@ static struct cpu *write_state(struct writer *writer, struct cpu *cpu, const str
 	if (power->cpu >= writer->info.cpu_limit)
 		return NULL;
 	to = bundle_begin_message(bundle, event->time, event->tid, kind);
-	to = wire_number(to, POWER_STATE, power->state);
-	bundle_end_message(bundle, wire_number(to, POWER_CPU, power->cpu));
+	to = wire_number(to, CPU_FREQUENCY_STATE, power->state);
+	bundle_end_message(bundle, wire_number(to, CPU_FREQUENCY_CPU_ID, power->cpu));
 	return &writer->cpus[power->cpu];
 }
 
 void write_frequency(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct cpu *subject = write_state(writer, cpu, event, FTRACE_FREQUENCY);
+	struct cpu *subject = write_state(writer, cpu, event, FTRACE_EVENT_CPU_FREQUENCY);
 
 	if (subject)
 		subject->has_frequency = true;
@@ -35,7 +35,7 @@ void write_frequency(struct writer *writer, struct cpu *cpu, const struct event 
 void write_idle(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_cpu_power *fields = event->fields;
-	struct cpu *subject = write_state(writer, cpu, event, FTRACE_IDLE);
+	struct cpu *subject = write_state(writer, cpu, event, FTRACE_EVENT_CPU_IDLE);
 	const uint32_t state = fields->state;
 	const bool may_learn_frequency = writer_has(writer, RS_FREQUENCY) &&
 					 event->time < writer->info.start_time + FIRST_FREQUENCY_NS;
@@ -54,7 +54,8 @@ void write_suspend(struct writer *writer, struct cpu *cpu, const struct event *e
 {
 	const struct rs_phase *fields = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_SUSPEND);
+	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
+					   FTRACE_EVENT_SUSPEND_RESUME);
 
 	to = wire_bytes(to, STEP_ACTION, event->text, MIN(event->text_size, MAX_STEP_NAME));
 	to = wire_number(to, STEP_VALUE, (uint64_t)fields->value);

@@ -165,7 +165,7 @@ void sched_forget_task(struct writer *writer, uint64_t time, struct task *task)
 	end_wait(writer, task);
 	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
 		if (writer->cpus[cpu].running == task)
-			set_running(writer, &writer->cpus[cpu], &writer->tasks.idle);
+			set_running(writer, &writer->cpus[cpu], writer->tasks.idle);
 }
 
 void write_migration(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -173,15 +173,16 @@ void write_migration(struct writer *writer, struct cpu *cpu, const struct event 
 	const struct rs_migration *fields = event->fields;
 	struct task *task = tasks_get(&writer->tasks, fields->tid);
 	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_MIGRATE);
+	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
+					   FTRACE_EVENT_SCHED_MIGRATE_TASK);
 
 	if (task->waits_on)
 		task->waits_on = fields->to_cpu + 1u;
-	to = wire_task_name(to, MIGRATE_COMM, task);
-	to = wire_number(to, MIGRATE_PID, task->tid);
-	to = wire_number(to, MIGRATE_PRIO, (uint64_t)fields->prio);
-	to = wire_number(to, MIGRATE_FROM, fields->from_cpu);
-	bundle_end_message(bundle, wire_number(to, MIGRATE_TO, fields->to_cpu));
+	to = wire_task_name(to, SCHED_MIGRATE_TASK_COMM, task);
+	to = wire_number(to, SCHED_MIGRATE_TASK_PID, task->tid);
+	to = wire_number(to, SCHED_MIGRATE_TASK_PRIO, (uint64_t)fields->prio);
+	to = wire_number(to, SCHED_MIGRATE_TASK_ORIG_CPU, fields->from_cpu);
+	bundle_end_message(bundle, wire_number(to, SCHED_MIGRATE_TASK_DEST_CPU, fields->to_cpu));
 }
 
 /*
@@ -215,7 +216,7 @@ void sched_interrupt(struct writer *writer, struct cpu *cpu, uint64_t time,
 	}
 	if (cpu->running->tid)
 		switch_to(writer, cpu, time, is_stop ? STATE_RUNNABLE : STATE_SLEEPING,
-			  &writer->tasks.idle, DEFAULT_PRIO);
+			  writer->tasks.idle, DEFAULT_PRIO);
 }
 
 void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *event, int prio)
@@ -226,7 +227,7 @@ void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *ev
 		return;
 	advance_load(writer, event->time);
 	if (!cpu->has_switched) {
-		bundle_add_first_switch(bundle_of(writer, cpu), event->time, &writer->tasks.idle,
+		bundle_add_first_switch(bundle_of(writer, cpu), event->time, writer->tasks.idle,
 					current, prio);
 		set_running(writer, cpu, current);
 		cpu->has_switched = true;

@@ -16,7 +16,8 @@ void write_signal_send(struct writer *writer, struct cpu *cpu, const struct even
 {
 	const struct rs_signal *sent = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_GENERATE);
+	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
+					   FTRACE_EVENT_SIGNAL_GENERATE);
 
 	tasks_get(&writer->tasks, event->tid);
 	to = wire_number(to, GENERATE_CODE, (uint64_t)sent->code);
@@ -31,7 +32,8 @@ void write_signal_take(struct writer *writer, struct cpu *cpu, const struct even
 {
 	const struct rs_signal *fields = event->fields;
 	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_DELIVER);
+	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
+					   FTRACE_EVENT_SIGNAL_DELIVER);
 
 	to = wire_number(to, DELIVER_CODE, (uint64_t)fields->code);
 	bundle_end_message(bundle, wire_number(to, DELIVER_SIG, fields->number));

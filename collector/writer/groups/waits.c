@@ -24,10 +24,11 @@ static void write_reason(struct writer *writer, const struct task *task, struct 
 						   stack->blocker, &stack->interned_blocker);
 	struct bundle *bundle = bundle_of(writer, cpu);
 	uint8_t *to = bundle_begin_message(bundle, ending->time - 1, cpu->running->tid,
-					   FTRACE_BLOCKED_REASON);
+					   FTRACE_EVENT_SCHED_BLOCKED_REASON);
 
-	to = wire_number(wire_number(to, REASON_PID, task->tid), REASON_CALLER, symbol);
-	bundle_end_message(bundle, wire_number(to, REASON_IO_WAIT, stack->is_for_io));
+	to = wire_number(wire_number(to, SCHED_BLOCKED_REASON_PID, task->tid),
+			 SCHED_BLOCKED_REASON_CALLER, symbol);
+	bundle_end_message(bundle, wire_number(to, SCHED_BLOCKED_REASON_IO_WAIT, stack->is_for_io));
 }
 
 static void mark_waker(struct writer *writer, struct te_builder *builder,
@@ -64,7 +65,7 @@ static void write_wait(struct writer *writer, struct task *task, const struct en
 		activity->wait_track = tracks_add(tracks, ending->time, activity->stack.track,
 						  "%s waits", task->name);
 
-	mark_wait_begins(tracks, activity->wait_track, activity->blocked_at, blocker);
+	te_begin_wait(tracks, activity->wait_track, activity->blocked_at, blocker);
 	builder = te_begin(tracks, SEQUENCE_RECORDED, ending->time, activity->wait_track,
 			   TE_SLICE_END, STR_NONE);
 	te_int(&builder, STR_WAIT_NS, (int64_t)(ending->time - activity->blocked_at));

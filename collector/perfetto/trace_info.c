@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include "perfetto/envelope.h"
+#include "perfetto/trace_info.h"
 
+#include "perfetto/constants.h"
 #include "uapi/version.h"
 
 static void write_format(struct output *output, const struct trace_info *info)
 {
 	Pb__Ringside ringside = PB__RINGSIDE__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
+	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 	char *events[RS_TYPES], *stacks[RS_STACK_KINDS];
 
 	SET_FIELD(&ringside, format_version, TRACE_FORMAT_VERSION);
@@ -31,17 +32,17 @@ static void write_clocks(struct output *output, const struct trace_info *info)
 				 monotonic = boot;
 	Pb__ClockSnapshot__Clock *clocks[] = { &boot, &real, &monotonic };
 	Pb__ClockSnapshot snapshot = PB__CLOCK_SNAPSHOT__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
+	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 
-	boot.id = CLOCK_ID_BOOTTIME;
+	boot.clock_id = BUILTIN_CLOCK_BOOTTIME;
 	boot.timestamp = info->start_time;
-	real.id = CLOCK_ID_REALTIME;
+	real.clock_id = BUILTIN_CLOCK_REALTIME;
 	real.timestamp = info->start_realtime;
-	monotonic.id = CLOCK_ID_MONOTONIC;
+	monotonic.clock_id = BUILTIN_CLOCK_MONOTONIC;
 	monotonic.timestamp = info->start_monotonic;
 	snapshot.clocks = clocks;
 	snapshot.n_clocks = ARRAY_SIZE(clocks) - !info->start_monotonic;
-	SET_FIELD(&snapshot, primary_clock, CLOCK_ID_BOOTTIME);
+	SET_FIELD(&snapshot, primary_trace_clock, BUILTIN_CLOCK_BOOTTIME);
 	packet.clock_snapshot = &snapshot;
 	output_packet(output, SEQUENCE_RECORDED, info->start_time, &packet);
 }
@@ -49,9 +50,9 @@ static void write_clocks(struct output *output, const struct trace_info *info)
 /* Without the release, Perfetto misreads the states of threads. */
 static void write_system(struct output *output, const struct trace_info *info)
 {
-	Pb__SystemInfo__Utsname names = PB__SYSTEM_INFO__UTSNAME__INIT;
+	Pb__Utsname names = PB__UTSNAME__INIT;
 	Pb__SystemInfo system = PB__SYSTEM_INFO__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
+	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 
 	names.sysname = (char *)info->system.sysname;
 	names.version = (char *)info->system.version;
@@ -74,36 +75,36 @@ void write_header(struct output *output, const struct trace_info *info)
 static void write_counts(struct output *output, uint32_t phase, uint64_t time,
 			 const struct rs_cpu_count *count)
 {
-	Pb__FtraceStats__Cpu cpu = PB__FTRACE_STATS__CPU__INIT, *list = &cpu;
+	Pb__FtraceCpuStats cpu = PB__FTRACE_CPU_STATS__INIT, *list = &cpu;
 	Pb__FtraceStats stats = PB__FTRACE_STATS__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
+	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 
 	cpu.cpu = count->cpu;
 	cpu.overrun = count->lost;
 	cpu.read_events = count->recorded;
 	stats.phase = phase;
-	stats.cpus = &list;
-	stats.n_cpus = 1;
+	stats.cpu_stats = &list;
+	stats.n_cpu_stats = 1;
 	packet.ftrace_stats = &stats;
 	output_packet(output, SEQUENCE_RECORDED, time, &packet);
 }
 
-void write_trailer(struct output *output, uint64_t start_time, const struct trailer *closing)
+void write_trailer(struct output *output, uint64_t start_time, const struct trailer *trailer)
 {
 	Pb__Ringside ringside = PB__RINGSIDE__INIT;
-	Pb__Packet packet = PB__PACKET__INIT;
+	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 
-	for (size_t i = 0; i < closing->cpu_count; i++) {
-		write_counts(output, PHASE_START, start_time,
-			     &(struct rs_cpu_count){ .cpu = closing->cpus[i].cpu });
-		write_counts(output, PHASE_END, closing->time, &closing->cpus[i]);
+	for (size_t i = 0; i < trailer->cpu_count; i++) {
+		write_counts(output, PHASE_START_OF_TRACE, start_time,
+			     &(struct rs_cpu_count){ .cpu = trailer->cpus[i].cpu });
+		write_counts(output, PHASE_END_OF_TRACE, trailer->time, &trailer->cpus[i]);
 	}
 
 	output_compress(output, false);
-	SET_FIELD(&ringside, is_whole, closing->is_whole);
-	SET_FIELD(&ringside, skipped_markers, closing->skipped_markers);
-	SET_FIELD(&ringside, missed_returns, closing->missed_returns);
+	SET_FIELD(&ringside, is_whole, trailer->is_whole);
+	SET_FIELD(&ringside, skipped_markers, trailer->skipped_markers);
+	SET_FIELD(&ringside, missed_returns, trailer->missed_returns);
 	packet.ringside = &ringside;
-	output_packet(output, SEQUENCE_RECORDED, closing->time, &packet);
+	output_packet(output, SEQUENCE_RECORDED, trailer->time, &packet);
 	output_flush(output);
 }
