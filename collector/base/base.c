@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Error messages, and allocators that cannot fail. */
 #include "base/base.h"
 
 #include <fnmatch.h>
@@ -7,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char remembered[1024];
+/* The text that first_error() returns. */
+static char first_message[1024];
 
 static void PRINTF_LIKE(2, 0) print(const char *prefix, const char *format, va_list arguments)
 {
@@ -20,9 +22,9 @@ void pr_err(const char *format, ...)
 {
 	va_list arguments;
 
-	if (!remembered[0]) {
+	if (!first_message[0]) {
 		va_start(arguments, format);
-		vsnprintf(remembered, sizeof(remembered), format, arguments);
+		vsnprintf(first_message, sizeof(first_message), format, arguments);
 		va_end(arguments);
 	}
 	va_start(arguments, format);
@@ -41,12 +43,12 @@ void pr_warn(const char *format, ...)
 
 const char *first_error(void)
 {
-	return remembered;
+	return first_message;
 }
 
 void forget_errors(void)
 {
-	remembered[0] = '\0';
+	first_message[0] = '\0';
 }
 
 void out_of_memory(void)
@@ -76,7 +78,10 @@ void *xreallocarray(void *array, size_t old_count, size_t count, size_t size)
 
 void *make_room(void *array, size_t count, size_t size)
 {
-	return count & (count - 1) ? array : xreallocarray(array, count, MAX(2 * count, 1), size);
+	/* The array is full only when the count is 0 or a power of two. */
+	if (count & (count - 1))
+		return array;
+	return xreallocarray(array, count, MAX(2 * count, 1), size);
 }
 
 char *xasprintf(const char *format, ...)
@@ -102,7 +107,8 @@ void copy_text(char *to, size_t room, const char *from, size_t size)
 
 bool matches_any(const char *name, const char *const *patterns)
 {
-	while (*patterns && fnmatch(*patterns, name, 0))
-		patterns++;
-	return *patterns;
+	for (; *patterns; patterns++)
+		if (!fnmatch(*patterns, name, 0))
+			return true;
+	return false;
 }

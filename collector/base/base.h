@@ -21,28 +21,50 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 
-/* Both print to standard error. An error gives the cause, then the remedy. */
+/* These print a line to standard error. An error gives the cause, then the remedy. */
 void pr_err(const char *format, ...) PRINTF_LIKE(1, 2);
 void pr_warn(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Prints an error and yields -1, as in: return fail("..."); */
 #define fail(...) (pr_err(__VA_ARGS__), -1)
 
-/* The first error so far, or "". */
+/* Returns the first message that pr_err() has printed since forget_errors(), or "". */
 const char *first_error(void);
 void forget_errors(void);
 
-/* These end the program if memory runs out. New memory is zeroed. */
-void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
-void *xreallocarray(void *array, size_t old_count, size_t count, size_t size)
-	__attribute__((returns_nonnull));
-/* Returns the array, with room for one more than @count. It must only ever grow this way. */
-void *make_room(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
-char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+/* Prints an error and ends the program. The four allocators below call it, and so never fail. */
 void out_of_memory(void) __attribute__((noreturn));
 
-/* Copies text that need not end in a NUL, and ends it with one. */
+/* Returns @count zeroed elements of @size bytes. The caller frees them. */
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Grows @array from @old_count elements to @count, zeroes the new ones, and returns it. */
+void *xreallocarray(void *array, size_t old_count, size_t count, size_t size)
+	__attribute__((returns_nonnull));
+
+/*
+ * Returns @array, which holds @count elements, with room for one more. The capacity is not stored:
+ * it doubles whenever @count is a power of two. So the array must grow by this function alone.
+ */
+void *make_room(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Returns the formatted string. The caller frees it. */
+char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+
+/* Copies up to @size bytes of @from, which needs no NUL, into a string of at most @room bytes. */
 void copy_text(char *to, size_t room, const char *from, size_t size);
 
-/* The patterns are the shell's, and end with NULL. */
+/* Returns whether @name matches any of the shell @patterns, a list that ends with NULL. */
 bool matches_any(const char *name, const char *const *patterns);
+
+/* Returns -1, 0 or 1 as @a is less than, equal to or greater than @b. It is for qsort(). */
+static inline int compare_u64(uint64_t a, uint64_t b)
+{
+	if (a < b)
+		return -1;
+	if (a > b)
+		return 1;
+	return 0;
+}
 
 #endif

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* Reads the system's clocks. */
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
 
@@ -6,6 +7,7 @@
 
 #include "base/base.h"
 
+/* Returns the time on @clock, in nanoseconds. */
 static inline uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;

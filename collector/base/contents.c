@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Reads files, compressed files and the output of programs into memory. */
 #include "base/contents.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 /* /dev/kmsg refuses a read that cannot take a whole line. */
-#define LEAST_READ ((size_t)8192)
+#define MIN_READ ((size_t)8192)
 #define MAX_SIZE ((size_t)64 << 20)
 
 struct contents contents_of_fd(int fd)
@@ -23,10 +24,10 @@ struct contents contents_of_fd(int fd)
 	while (contents.size < MAX_SIZE) {
 		ssize_t done;
 
-		if (room - contents.size <= LEAST_READ) {
-			contents.text = xreallocarray(contents.text, room, 2 * (room + LEAST_READ),
+		if (room - contents.size <= MIN_READ) {
+			contents.text = xreallocarray(contents.text, room, 2 * (room + MIN_READ),
 						      1);
-			room = 2 * (room + LEAST_READ);
+			room = 2 * (room + MIN_READ);
 		}
 		done = read(fd, contents.text + contents.size, room - contents.size - 1);
 		if (done > 0)
@@ -53,7 +54,7 @@ struct contents contents_of_program(const char *const *argv, bool *succeeded)
 	*succeeded = false;
 	if (pipe2(ends, O_CLOEXEC))
 		return contents;
-	/* If it were ignored, there would be no status to wait for. */
+	/* While SIGCHLD is ignored, a child leaves no exit status to wait for. */
 	inherited = signal(SIGCHLD, SIG_DFL);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -76,7 +77,8 @@ struct contents contents_of_program(const char *const *argv, bool *succeeded)
 	return contents;
 }
 
-static struct contents unpack(const char *program, const char *path)
+/* Fails with EBADMSG if @program rejects the file, and with ENOPKG if it cannot be run. */
+static struct contents decompress(const char *program, const char *path)
 {
 	bool succeeded;
 	struct contents contents = contents_of_program(
@@ -89,21 +91,33 @@ static struct contents unpack(const char *program, const char *path)
 	return (struct contents){ 0 };
 }
 
-struct contents contents_of_file(const char *path)
+/* Returns the program that decompresses @path, or NULL if its name does not call for one. */
+static const char *decompressor_for(const char *path)
 {
 	static const struct {
 		const char *suffix, *program;
-	} packers[] = { { ".gz", "gzip" }, { ".xz", "xz" }, { ".zst", "zstd" } };
-	const char *suffix = strrchr(path, '.'), *program = NULL;
+	} formats[] = { { ".gz", "gzip" }, { ".xz", "xz" }, { ".zst", "zstd" } };
+	const char *suffix = strrchr(path, '.');
+
+	for (size_t i = 0; suffix && i < ARRAY_SIZE(formats); i++)
+		if (!strcmp(suffix, formats[i].suffix))
+			return formats[i].program;
+	return NULL;
+}
+
+struct contents contents_of_file(const char *path)
+{
+	const char *program = decompressor_for(path);
+	/* A compressed file is opened too, so that errno tells why it cannot be read. */
 	const int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct contents contents = { 0 };
 
 	if (fd < 0)
 		return contents;
-	for (size_t i = 0; suffix && i < ARRAY_SIZE(packers); i++)
-		if (!strcmp(suffix, packers[i].suffix))
-			program = packers[i].program;
-	contents = program ? unpack(program, path) : contents_of_fd(fd);
+	if (program)
+		contents = decompress(program, path);
+	else
+		contents = contents_of_fd(fd);
 	close(fd);
 	return contents;
 }

@@ -1,23 +1,26 @@
 /* SPDX-License-Identifier: MIT */
-/* All that a small file holds, or that a program prints. */
+/* Reads the whole of a small file, or of a program's output, into memory. */
 #ifndef BASE_CONTENTS_H
 #define BASE_CONTENTS_H
 
 #include "base/base.h"
 
-/* The caller frees the text, which has a NUL after it. It is NULL, with errno set, on failure. */
+/* The caller frees ->text, which ends with a NUL. On failure it is NULL, and errno is set. */
 struct contents {
 	char *text;
 	size_t size;
 };
 
-/* Up to the end, or to where a non-blocking descriptor would wait. */
+/* Reads @fd to its end; or, if it is non-blocking, until it would block. */
 struct contents contents_of_fd(int fd);
 
-/* A name that ends in .gz, .xz or .zst is unpacked by the system's own program for it. */
+/* Reads a file. If @path ends in .gz, .xz or .zst, then gzip, xz or zstd decompresses it. */
 struct contents contents_of_file(const char *path);
 
-/* Its output and its errors together. */
+/*
+ * Runs @argv, and returns its standard output and standard error together.
+ * Sets *@succeeded if it exits with 0.
+ */
 struct contents contents_of_program(const char *const *argv, bool *succeeded);
 
 #endif

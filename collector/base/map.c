@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
+/* The parts of the hash map that change it. Look-ups are inline, in map.h. */
 #include "base/map.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-static void init_with(struct map *map, size_t capacity)
+#define INITIAL_CAPACITY 64
+
+static void init_with_capacity(struct map *map, size_t capacity)
 {
 	*map = (struct map){
 		.entries = xcalloc(capacity, sizeof(*map->entries)),
@@ -14,7 +17,7 @@ static void init_with(struct map *map, size_t capacity)
 
 void map_init(struct map *map)
 {
-	init_with(map, 64);
+	init_with_capacity(map, INITIAL_CAPACITY);
 }
 
 void map_destroy(struct map *map)
@@ -29,12 +32,12 @@ void map_destroy_and_free(struct map *map)
 	map_destroy(map);
 }
 
-/* Returns the key's place in the larger map. */
+/* Doubles the map, and returns the free entry for @key in it. */
 static NOINLINE struct map_entry *grow(struct map *map, uint64_t key)
 {
 	struct map old = *map;
 
-	init_with(map, 2 * (old.mask + 1));
+	init_with_capacity(map, 2 * (old.mask + 1));
 	map->count = old.count;
 	map_for_each(&old, entry)
 		*map_find(map, entry->key) = *entry;
@@ -56,7 +59,9 @@ struct map_entry *map_insert(struct map *map, uint64_t key)
 {
 	struct map_entry *entry = map_find(map, key);
 
-	return entry->key ? entry : map_claim(map, entry, key);
+	if (entry->key)
+		return entry;
+	return map_claim(map, entry, key);
 }
 
 void *map_add_object(struct map *map, uint64_t key, size_t size)
@@ -80,7 +85,7 @@ void map_remove_entry(struct map *map, struct map_entry *entry)
 		return;
 	map->count--;
 
-	/* Pull back each entry that the hole would cut off from its home. */
+	/* A search stops at a hole, so move into it each entry that would be hidden behind it. */
 	for (size_t at = (hole + 1) & map->mask; map->entries[at].key; at = (at + 1) & map->mask) {
 		size_t from_home = (at - map_home(map, map->entries[at].key)) & map->mask;
 

@@ -18,20 +18,27 @@ struct map_entry {
 /* Open addressing with linear probing, never more than half full. */
 struct map {
 	struct map_entry *entries;
-	size_t mask;
-	size_t count;
+	size_t mask; /* the number of entries, which is a power of two, less one */
+	size_t count; /* of the entries in use */
 };
 
+/* Makes an empty map, which one of the next two functions must destroy. */
 void map_init(struct map *map);
 void map_destroy(struct map *map);
+/* As map_destroy(), and calls free() on the ->pointer of each entry. */
 void map_destroy_and_free(struct map *map);
 
+/* These do nothing if the key is absent. They may move other entries, and free no value. */
 void map_remove(struct map *map, uint64_t key);
 void map_remove_entry(struct map *map, struct map_entry *entry);
 
-/* Takes the free @entry that map_find() gave for the key. Returns it, or where it has moved. */
+/*
+ * Inserts @key at the free @entry that map_find() returned for it, which saves a second search.
+ * Returns the entry, which has moved if the map had to grow.
+ */
 struct map_entry *map_claim(struct map *map, struct map_entry *entry, uint64_t key);
 
+/* Returns the index at which the search for @key starts. */
 static inline size_t map_home(const struct map *map, uint64_t key)
 {
 	return (size_t)(key * HASH_MULTIPLIER >> 32) & map->mask;
@@ -47,20 +54,23 @@ static inline struct map_entry *map_find(const struct map *map, uint64_t key)
 	return &map->entries[at];
 }
 
-/* Returns the key's entry, with a value of 0 if it is new. */
+/* Returns the key's entry, with a value of 0 if it is new. Other entries may move. */
 struct map_entry *map_insert(struct map *map, uint64_t key);
 
+/* The slow path of map_get(). */
 void *map_add_object(struct map *map, uint64_t key, size_t size) COLD;
 
-/* Returns the key's object, which is @size bytes of zeros if it is new. */
+/* Returns the key's object, first allocating @size zeroed bytes for it if it has none. */
 static inline void *map_get(struct map *map, uint64_t key, size_t size)
 {
 	void *object = map_find(map, key)->pointer;
 
-	return likely(object) ? object : map_add_object(map, key, size);
+	if (likely(object))
+		return object;
+	return map_add_object(map, key, size);
 }
 
-/* The body must not insert or remove. */
+/* Visits each entry in use. The body must not insert or remove. */
 #define map_for_each(map, entry)                                                              \
 	for (struct map_entry *entry = (map)->entries; entry <= (map)->entries + (map)->mask; \
 	     entry++)                                                                         \

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Tells which optional libraries this build has. The Makefile defines each WITH_ switch. */
 #include "base/optional.h"
 
 const struct optional_library optional_libraries[LIBRARIES] = {

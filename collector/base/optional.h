@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The libraries that a build can leave out, and what goes with them. */
+/* The libraries that a build can leave out, and the features that need them. */
 #ifndef BASE_OPTIONAL_H
 #define BASE_OPTIONAL_H
 
@@ -9,14 +9,14 @@ enum library { LIBRARY_ZLIB, LIBRARY_LIBDW, LIBRARY_BABELTRACE, LIBRARY_JANSSON,
 
 struct optional_library {
 	const char *name;
-	const char *make_variable;
-	const char *features;
+	const char *make_variable; /* the switch in the Makefile */
+	const char *features; /* what needs the library, for messages */
 	bool is_built_in;
 };
 
 extern const struct optional_library optional_libraries[LIBRARIES];
 
-/* Fails, after saying why, if the library was left out. */
+/* Returns 0 if @library is built in. Otherwise it says that @feature needs it, and returns -1. */
 int check_is_built(enum library library, const char *feature);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Parses and formats sizes, durations and counts. */
 #include "base/units.h"
 
 #include <ctype.h>
@@ -7,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+/* A table of units ends with a row without spellings, whose scale is that of a bare number. */
 struct unit {
 	const char *spellings; /* separated by spaces */
 	uint64_t scale;
@@ -29,7 +31,7 @@ static const struct unit time_units[] = {
 	{ "m min mins minute minutes", 60 * NS_PER_S },
 	{ "h hr hour hours", 3600 * NS_PER_S },
 	{ "d day days", 86400 * NS_PER_S },
-	{ NULL, 0 },
+	{ NULL, 0 }, /* A duration must have a unit. */
 };
 
 static const char *skip_spaces(const char *text)
@@ -39,33 +41,43 @@ static const char *skip_spaces(const char *text)
 	return text;
 }
 
-/* Returns 0 for an unknown unit. The table's last row is for none at all. */
-static uint64_t scale_of(const struct unit *unit, const char *word, size_t size)
+/* Returns the scale of the unit whose name is the @size bytes at @name, or 0 if it is unknown. */
+static uint64_t scale_of(const struct unit *unit, const char *name, size_t size)
 {
 	for (; unit->spellings; unit++) {
 		for (const char *at = unit->spellings; *at; at = skip_spaces(at)) {
 			size_t length = strcspn(at, " ");
 
-			if (length == size && !strncasecmp(at, word, size))
+			if (length == size && !strncasecmp(at, name, size))
 				return unit->scale;
 			at += length;
 		}
 	}
-	return size ? 0 : unit->scale;
+	if (size)
+		return 0;
+	return unit->scale;
 }
 
-/* Reads one number and its unit, and moves *text past them. */
+/* Returns @a * @b + @c, or UINT64_MAX if that does not fit. */
+static uint64_t saturating_multiply_add(uint64_t a, uint64_t b, uint64_t c)
+{
+	uint64_t result;
+
+	if (__builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result))
+		return UINT64_MAX;
+	return result;
+}
+
+/* Parses one number and its unit, and moves *@text past them. Returns false if there is none. */
 static bool parse_term(const char **text, const struct unit *units, uint64_t *value)
 {
 	const char *at = *text;
 	double fraction = 0, place = 1;
 	uint64_t whole = 0, scale;
-	bool overflow = false;
 	size_t digits = 0, size;
 
 	for (; isdigit((unsigned char)*at); at++, digits++)
-		overflow |= __builtin_mul_overflow(whole, 10, &whole) ||
-			    __builtin_add_overflow(whole, *at - '0', &whole);
+		whole = saturating_multiply_add(whole, 10, (uint64_t)(*at - '0'));
 	if (*at == '.') {
 		for (at++; isdigit((unsigned char)*at); at++, digits++) {
 			place /= 10;
@@ -78,11 +90,7 @@ static bool parse_term(const char **text, const struct unit *units, uint64_t *va
 	if (!digits || !scale)
 		return false;
 
-	overflow |= __builtin_mul_overflow(whole, scale, &whole) ||
-		    __builtin_add_overflow(whole, (uint64_t)(fraction * (double)scale + 0.5),
-					   value);
-	if (overflow)
-		*value = UINT64_MAX;
+	*value = saturating_multiply_add(whole, scale, (uint64_t)(fraction * (double)scale + 0.5));
 	*text = skip_spaces(at + size);
 	return true;
 }
@@ -93,7 +101,6 @@ bool parse_size(const char *text, uint64_t *bytes)
 	return parse_term(&text, size_units, bytes) && !*text;
 }
 
-/* Terms add up, as in 1m30s. */
 bool parse_duration(const char *text, uint64_t *ns)
 {
 	uint64_t term;
@@ -103,8 +110,7 @@ bool parse_duration(const char *text, uint64_t *ns)
 	do {
 		if (!parse_term(&text, time_units, &term))
 			return false;
-		if (__builtin_add_overflow(*ns, term, ns))
-			*ns = UINT64_MAX;
+		*ns = saturating_multiply_add(*ns, 1, term);
 	} while (*text);
 	return true;
 }
@@ -126,11 +132,12 @@ struct formatted format_size(uint64_t bytes)
 
 struct formatted format_duration(uint64_t ns)
 {
-	const bool is_short = ns < NS_PER_S;
 	struct formatted result;
 
-	snprintf(result.text, sizeof(result.text), "%.1f %s",
-		 (double)ns / (double)(is_short ? NS_PER_MS : NS_PER_S), is_short ? "ms" : "s");
+	if (ns < NS_PER_S)
+		snprintf(result.text, sizeof(result.text), "%.1f ms", (double)ns / NS_PER_MS);
+	else
+		snprintf(result.text, sizeof(result.text), "%.1f s", (double)ns / NS_PER_S);
 	return result;
 }
 
@@ -142,7 +149,8 @@ struct formatted format_count(uint64_t count)
 
 	for (const char *digit = digits; *digit; digit++) {
 		*to++ = *digit;
-		if (--left && left % 3 == 0)
+		left--;
+		if (left && left % 3 == 0)
 			*to++ = ',';
 	}
 	return result;

@@ -5,7 +5,10 @@
 
 #include "base/base.h"
 
-/* Both return false if the text is no such thing. Too large a value is UINT64_MAX. */
+/*
+ * These parse a size such as "1.5M", and a duration such as "1m30s". They return false if @text
+ * is not one. A value that is too large becomes UINT64_MAX.
+ */
 bool parse_size(const char *text, uint64_t *bytes);
 bool parse_duration(const char *text, uint64_t *ns);
 
@@ -14,6 +17,7 @@ struct formatted {
 	char text[32];
 };
 
+/* These return text such as "1.5 KiB", "90.0 s" and "1,000". */
 struct formatted format_size(uint64_t bytes);
 struct formatted format_duration(uint64_t ns);
 struct formatted format_count(uint64_t count);
