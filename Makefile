@@ -65,9 +65,13 @@ language = -std=gnu11 -fno-strict-aliasing -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 
 trimming := -ffunction-sections -fdata-sections \
 	$(if $(call is_on,WITH_LIBDW),,-fno-asynchronous-unwind-tables -fno-unwind-tables)
 compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
-# No recorded event passes through these.
+# No event passes through these on its way to or from a trace, so they are built for size.
 small_folders := cli system edit import import/% reports
-for_size = $(if $(filter $(small_folders:%=collector/%),$(<D)),$(if $(filter -O2,$(CFLAGS)),-Os))
+small_files := main.c $(addprefix base/,contents.c optional.c suggest.c table.c) \
+	$(addprefix capture/,control.c device.c netlink.c probe.c selection.c) \
+	$(addprefix record/,capture_config.c record.c summary.c triggers.c)
+is_small = $(filter $(small_folders:%=collector/%),$(<D))$(filter $(small_files:%=collector/%),$<)
+for_size = $(if $(is_small),$(if $(filter -O2,$(CFLAGS)),-Os))
 
 sources := $(sort $(wildcard collector/*.c collector/*/*.c collector/*/*/*.c))
 objects := $(sources:%.c=$(BUILD)/%.o) $(BUILD)/proto/trace.pb-c.o

@@ -47,7 +47,7 @@ void rs_ring_init(struct rs_ring *ring, void (*wake_reader)(struct irq_work *))
  */
 static u32 read_tail(const struct rs_ring *ring)
 {
-	/* Barrier D in uapi/ring.h; pairs with the collector's device_release(). */
+	/* Barrier D in uapi/ring.h; pairs with the collector's ring_store_tail(). */
 	return round_down(smp_load_acquire(&ring->shared_tail->position), RS_BLOCK_SIZE);
 }
 

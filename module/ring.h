@@ -92,7 +92,7 @@ static __always_inline void rs_ring_advance(struct rs_ring *ring, u32 size)
 
 	ring->next += size;
 	ring->head = head;
-	/* Barrier A in uapi/ring.h; pairs with the collector's device_head(). */
+	/* Barrier A in uapi/ring.h; pairs with the collector's ring_load_head(). */
 	smp_store_release(&ring->shared_head->position, head);
 }
 

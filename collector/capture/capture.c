@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: MIT
+/* Runs a capture's rounds, and decides whose event comes next. */
 #include "capture/capture.h"
 
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "ring/cursor.h"
 
-/* Covers the skew between the probes' clock and ours. */
+/*
+ * A round ends this long before the present, to cover the skew between the probes' clock and
+ * ours.
+ */
 #define MERGE_SLACK_NS (NS_PER_MS / 10)
 
 #define CORRUPTION_REMEDY "Check dmesg and the board's memory, and report this if it happens again."
@@ -25,7 +30,7 @@ void capture_close(struct capture *capture)
 	module_status_destroy(&capture->final);
 	free(capture->decoders);
 	free(capture->states);
-	mappings_close(&capture->mappings);
+	sources_close(&capture->sources);
 }
 
 uint64_t capture_now(const struct capture *capture)
@@ -33,59 +38,89 @@ uint64_t capture_now(const struct capture *capture)
 	return read_clock(CLOCK_BOOTTIME) + (uint64_t)capture->clock_offset;
 }
 
+/* Starts the module, and learns the start time and the offset of the kernel's clock. */
+static int start_module(struct capture *capture, const struct capture_config *config, bool adopts)
+{
+	const uint64_t before = capture_now(capture);
+	struct start_times times;
+	uint64_t after;
+
+	if (control_start(capture->control, capture->device.token, config, &times))
+		return -1;
+	after = capture_now(capture);
+	/*
+	 * Our clock differs from the kernel's only in a time namespace. An offset measured from
+	 * @after makes capture_now() a little early, so a round never ends in the future.
+	 */
+	if (times.now < before || times.now > after)
+		capture->clock_offset = (int64_t)(times.now - after);
+	capture->start_time = times.start;
+	capture->owned_since = adopts ? times.now : times.start;
+	return 0;
+}
+
 int capture_start(struct capture *capture, const struct capture_config *config,
 		  const struct module_status *status)
 {
 	const uint32_t cpu_limit = status->cpu_limit;
-	struct start_times times;
-	uint64_t before, after;
+	const struct source_setup setup = { config, cpu_limit, &capture->binaries };
 
-	if (config->follows_mappings &&
-	    mappings_open(&capture->mappings, cpu_limit, config->stacks.copy_size))
+	if (sources_open(&capture->sources, all_sources, &setup))
 		return -1;
-	before = capture_now(capture);
-	if (control_start(capture->control, capture->device.token, config, &times))
+	if (start_module(capture, config, status->is_running))
 		return -1;
-	/* Only in a time namespace is our clock not the kernel's. Err towards early. */
-	after = capture_now(capture);
-	if (times.now < before || times.now > after)
-		capture->clock_offset = (int64_t)(times.now - after);
-	capture->start_time = times.start;
-	capture->owned_since = status->is_running ? times.now : times.start;
 
 	capture->decoders = xcalloc(cpu_limit, sizeof(*capture->decoders));
 	capture->states = xcalloc(cpu_limit, sizeof(*capture->states));
 	merge_init(&capture->merge, cpu_limit, capture->start_time);
 	if (device_map_cursors(&capture->device, cpu_limit, config->ring_size))
 		return -1;
-	mappings_list(&capture->mappings, capture->owned_since);
-	/* A capture that began without us has its census in the rings. */
+	sources_rescan(&capture->sources, capture->owned_since);
+	/* A capture that began without a collector has its task dump in the rings. */
 	if (status->is_running)
 		return 0;
 	return task_dump_take(&capture->task_dump, capture->device.fd, 0, capture->start_time);
 }
 
-static int begin_round(struct capture *capture, uint64_t horizon)
+/* Lets the merge run to the round's horizon, or to the sources' next event if that is sooner. */
+static void limit_merge(struct capture *capture)
 {
+	const uint64_t next_from_sources = sources_next_time(&capture->sources);
+
+	merge_begin(&capture->merge, MIN(capture->horizon, next_from_sources));
+}
+
+static int open_ring(struct capture *capture, uint32_t cpu)
+{
+	struct decoder *decoder = &capture->decoders[cpu];
 	struct device *device = &capture->device;
 
+	if (device_map_ring(device, cpu))
+		return -1;
+	decoder_init(decoder, cpu, device->rings[cpu], device->ring_size, &device->tails[cpu]);
+	decoder->keeper = &capture->keeper;
+	return 0;
+}
+
+static int begin_round(struct capture *capture, uint64_t horizon)
+{
+	const struct device *device = &capture->device;
+
 	capture->horizon = horizon;
-	mappings_collect(&capture->mappings, capture_now(capture));
-	merge_begin(&capture->merge, MIN(horizon, mappings_next_time(&capture->mappings)));
+	sources_collect(&capture->sources, capture_now(capture));
+	limit_merge(capture);
 	for (uint32_t cpu = 0; cpu < device->cpu_limit; cpu++) {
 		struct decoder *decoder = &capture->decoders[cpu];
 		uint32_t head;
 
 		if (!device->rings[cpu]) {
-			if (!device_has_ring(device, cpu))
+			if (!ring_exists(&device->heads[cpu]))
 				continue;
-			if (device_map_ring(device, cpu))
+			if (open_ring(capture, cpu))
 				return -1;
-			decoder_init(decoder, cpu, device->rings[cpu], device->ring_size,
-				     &device->tails[cpu]);
-			decoder->keeper = &capture->keeper;
 		}
-		head = device_head(&device->heads[cpu]);
+		/* The head is read before the clock, so no sound record is from the future. */
+		head = ring_load_head(&device->heads[cpu]);
 		decoder_refill(decoder, head, capture_now(capture) + NS_PER_S);
 		merge_offer(&capture->merge, decoder);
 	}
@@ -114,107 +149,124 @@ uint64_t capture_catch_up(struct capture *capture)
 	return merge->time;
 }
 
-/* A gap ends with the CPU's next record, for which an idle CPU needs a nudge. */
+/* A gap ends with its CPU's next record. An idle CPU writes none, so ask the module to. */
 static void end_stale_gaps(struct capture *capture)
 {
 	for (uint32_t cpu = 0; cpu < capture->device.cpu_limit; cpu++) {
 		if (capture->states[cpu].dropped_below && !capture->decoders[cpu].is_damaged) {
-			capture->has_failed |= control_resume(capture->control) != 0;
+			if (control_resume(capture->control))
+				capture->has_failed = true;
 			return;
 		}
 	}
 }
 
-/* Whatever the ring said last, each CPU ends with its exact counts. */
-static const struct event *close_next_cpu(struct capture *capture)
+/* Says that a CPU's ring was corrupt, and moves the events that were skipped to @count's lost. */
+static void report_corruption(struct capture *capture, struct rs_cpu_count *count)
 {
-	struct rs_cpu_count *count = &capture->final.cpus[capture->cpus_closed++];
 	const struct decoder *decoder = &capture->decoders[count->cpu];
+	uint64_t skipped;
 
-	if (decoder->faults && capture->keeper.skims) {
-		capture->has_failed = true;
+	capture->has_failed = true;
+	/* A decoder that skims does not count the events. */
+	if (capture->keeper.skims) {
 		pr_err("CPU %u's ring was corrupt: %s.\n" CORRUPTION_REMEDY, count->cpu,
 		       decoder->first_fault);
-	} else if (decoder->faults) {
-		const uint64_t skipped = count->recorded - MIN(decoder->decoded, count->recorded);
-
-		count->recorded -= skipped;
-		count->lost += skipped;
-		capture->has_failed = true;
-		pr_err("CPU %u's ring was corrupt: %s. The %s events that could not be read are "
-		       "marked as lost, and the rest are kept.\n" CORRUPTION_REMEDY,
-		       count->cpu, decoder->first_fault, format_count(skipped).text);
+		return;
 	}
+	skipped = count->recorded - MIN(decoder->decoded, count->recorded);
+	count->recorded -= skipped;
+	count->lost += skipped;
+	pr_err("CPU %u's ring was corrupt: %s. The %s events that could not be read are "
+	       "marked as lost, and the rest are kept.\n" CORRUPTION_REMEDY,
+	       count->cpu, decoder->first_fault, format_count(skipped).text);
+}
+
+/* Makes the next CPU's last event, which has its exact loss whatever its ring said last. */
+static void close_next_cpu(struct capture *capture, struct event *event)
+{
+	struct rs_cpu_count *count = &capture->final.cpus[capture->cpus_closed++];
+
+	if (capture->decoders[count->cpu].faults)
+		report_corruption(capture, count);
 	capture->merge.time = MAX(capture->merge.time, capture->stop_time);
 	capture->closing_state = (struct rs_cpu_state){
 		.lost = count->lost,
 		.status = RS_CPU_STOPPED,
 	};
-	capture->closing_event = (struct event){
+	*event = (struct event){
 		.time = capture->merge.time,
 		.cpu = count->cpu,
 		.type = RS_CPU_STATE,
 		.fields = &capture->closing_state,
 	};
-	return &capture->closing_event;
 }
 
-static const struct event *next_mapping(struct capture *capture)
+/* Follows an RS_CPU_STATE. After a loss or a hotplug, finds out again what has been missed. */
+static void follow_cpu_state(struct capture *capture, const struct event *event)
 {
-	const struct event *event = mappings_next(&capture->mappings, capture->merge.time);
-
-	capture->merge.time = event->time;
-	merge_begin(&capture->merge, MIN(capture->horizon, mappings_next_time(&capture->mappings)));
-	return event;
-}
-
-/* Finds out again what has been missed. */
-static void take_state(struct capture *capture, const struct event *event)
-{
-	const struct rs_cpu_state *fields = event->fields;
+	const struct rs_cpu_state *state = event->fields;
 	struct rs_cpu_state *last = &capture->states[event->cpu];
 	const bool lost_identity = last->dropped_below > RS_TIER_IDENTITY &&
-				   fields->dropped_below <= RS_TIER_IDENTITY;
-	const bool came_online = fields->status == RS_CPU_RECORDING &&
+				   state->dropped_below <= RS_TIER_IDENTITY;
+	const bool came_online = state->status == RS_CPU_RECORDING &&
 				 last->status != RS_CPU_RECORDING &&
 				 event->time > capture->owned_since;
+	bool needs_rescan = false;
 
 	if (lost_identity &&
 	    task_dump_take(&capture->task_dump, capture->device.fd, event->cpu, event->time))
 		capture->has_failed = true;
-	if ((came_online &&
-	     mappings_revive(&capture->mappings, event->cpu, last->status == RS_CPU_OFFLINE)) ||
-	    lost_identity)
-		mappings_list(&capture->mappings, capture_now(capture));
-	*last = *fields;
+	if (came_online)
+		needs_rescan = sources_cpu_online(&capture->sources, event->cpu,
+						  last->status == RS_CPU_OFFLINE);
+	if (needs_rescan || lost_identity)
+		sources_rescan(&capture->sources, capture_now(capture));
+	*last = *state;
 }
 
-/* What comes when the merge has nothing to release. */
-static const struct event *next_from_elsewhere(struct capture *capture)
+/* Takes an event for when the merge has none to give. Returns false at the round's end. */
+static NOINLINE bool take_outside_rings(struct capture *capture, struct event *event)
 {
-	if (mappings_next_time(&capture->mappings) < capture->horizon)
-		return next_mapping(capture);
+	if (sources_next_time(&capture->sources) < capture->horizon) {
+		sources_take(&capture->sources, capture->merge.time, event);
+		capture->origin = ORIGIN_SOURCE;
+		capture->merge.time = event->time;
+		limit_merge(capture);
+		return true;
+	}
 	if (!capture->stop_time)
 		end_stale_gaps(capture);
-	return capture->cpus_closed < capture->final.cpu_count ? close_next_cpu(capture) : NULL;
+	if (capture->cpus_closed == capture->final.cpu_count)
+		return false;
+	close_next_cpu(capture, event);
+	capture->origin = ORIGIN_MODULE;
+	return true;
 }
 
 size_t capture_take(struct capture *capture)
 {
 	struct event *const events = capture->batch;
-	const struct event *single = NULL;
-	size_t count = 0;
+	size_t count;
 
-	if (!task_dump_is_empty(&capture->task_dump))
-		single = task_dump_next(&capture->task_dump);
-	if (!single)
-		count = merge_take(&capture->merge, events, ARRAY_SIZE(capture->batch));
-	if (!single && !count)
-		single = next_from_elsewhere(capture);
-	capture->is_from_a_ring = !single;
-	if (single)
-		events[count++] = *single;
-	if (count && events[0].type == RS_CPU_STATE)
-		take_state(capture, events);
+	if (unlikely(!task_dump_is_empty(&capture->task_dump))) {
+		const struct event *task = task_dump_next(&capture->task_dump);
+
+		if (task) {
+			events[0] = *task;
+			capture->origin = ORIGIN_MODULE;
+			return 1;
+		}
+	}
+
+	capture->origin = ORIGIN_RING;
+	count = merge_take(&capture->merge, events, ARRAY_SIZE(capture->batch));
+	if (!count) {
+		if (!take_outside_rings(capture, events))
+			return 0;
+		count = 1;
+	}
+	if (events[0].type == RS_CPU_STATE)
+		follow_cpu_state(capture, events);
 	return count;
 }

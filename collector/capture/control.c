@@ -249,6 +249,17 @@ int control_status(struct control *control, struct module_status *status)
 	return explain(control, error, "read the module's status");
 }
 
+struct control *open_module(struct module_status *status)
+{
+	struct control *control = control_open();
+
+	if (control && control_status(control, status)) {
+		control_close(control);
+		return NULL;
+	}
+	return control;
+}
+
 void module_status_destroy(struct module_status *status)
 {
 	free(status->cpus);

@@ -53,6 +53,7 @@ void control_close(struct control *control);
 /* Explains an errno with which the module turned the caller away. */
 int fail_access(int error);
 
+struct control *open_module(struct module_status *status);
 int control_status(struct control *control, struct module_status *status);
 void module_status_destroy(struct module_status *status);
 struct rs_cpu_count module_status_total(const struct module_status *status);

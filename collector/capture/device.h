@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The collector's side of /dev/ringside. Functions that fail have said why. */
+/* Opens /dev/ringside and maps its rings. A function returns 0, or -1 after saying why. */
 #ifndef CAPTURE_DEVICE_H
 #define CAPTURE_DEVICE_H
 
@@ -8,36 +8,24 @@
 
 struct device {
 	int fd;
-	uint64_t token;
-	uint32_t cpu_limit;
+	uint64_t token; /* names this open file in netlink requests */
+	uint32_t cpu_limit; /* CPU numbers are below this; 0 until the cursors are mapped */
 	uint32_t ring_size;
-	const struct rs_cursor *heads;
-	struct rs_cursor *tails;
-	const uint8_t **rings; /* by CPU; NULL until mapped */
+	const struct rs_cursor *heads; /* by CPU */
+	struct rs_cursor *tails; /* by CPU */
+	const uint8_t **rings; /* by CPU; each is NULL until it is mapped */
 };
 
+/* Opens the device and reads its token. */
 int device_open(struct device *device);
+
+/* Unmaps everything and closes the device, which ends a capture that it owns. */
 void device_close(struct device *device);
 
-/* For the capture's owner. */
+/* Maps all CPUs' heads and tails. Only the capture's owner may. */
 int device_map_cursors(struct device *device, uint32_t cpu_limit, uint32_t ring_size);
+
+/* Maps @cpu's ring, once ring_exists() says that there is one. */
 int device_map_ring(struct device *device, uint32_t cpu);
-
-static inline bool device_has_ring(const struct device *device, uint32_t cpu)
-{
-	return __atomic_load_n(&device->heads[cpu].has_ring, __ATOMIC_ACQUIRE);
-}
-
-/* Barrier B in uapi/ring.h; pairs with the module's rs_ring_advance(). */
-static inline uint32_t device_head(const struct rs_cursor *head)
-{
-	return __atomic_load_n(&head->position, __ATOMIC_ACQUIRE);
-}
-
-/* Barrier C in uapi/ring.h; pairs with the module's read_tail(). */
-static inline void device_release(struct rs_cursor *tail, uint32_t position)
-{
-	__atomic_store_n(&tail->position, position, __ATOMIC_RELEASE);
-}
 
 #endif

@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The flight recorder's memory: the newest ring blocks, as they are.
+ * The flight recorder's memory. It has three parts:
  *
- * Its window is what follows the last block to be evicted. The roster stands at
- * the window's start, and the journal has the events that move it on from there.
+ *  - The newest ring blocks of all CPUs, undecoded. A new one evicts the oldest. The window is
+ *    the time since the end of the last block to be evicted.
+ *  - The system's state, such as its tasks, as it was at the window's start.
+ *  - The journal: copies of single events in the window. It has those that move the state on,
+ *    and those of the sources, which are in no block.
+ *
+ * The journal may take half as much memory as the blocks. Beyond that, the window is shortened.
  */
 #ifndef CAPTURE_FLIGHT_H
 #define CAPTURE_FLIGHT_H
@@ -13,46 +18,53 @@
 
 #define MIN_FLIGHT_SIZE ((uint64_t)256 << 10)
 
-struct flight {
-	struct capture *capture;
-	uint8_t *blocks;
-	struct flight_slot *slots;
-	size_t capacity;
-	uint64_t kept; /* blocks, ever */
-	uint64_t window_start;
-	bool has_frequencies;
-
-	struct system_state system;
-	struct journal_entry *journal;
-	struct journal_entry **journal_end;
-	size_t journal_size;
+struct journal_entry {
+	struct journal_entry *next;
+	struct event event; /* points into data[] */
+	bool is_in_a_block; /* a ring block has the event too */
+	size_t size; /* with data[] */
+	uint32_t data[]; /* the fields, and then the text */
 };
 
-/* Call it before the capture's first round. */
+struct flight {
+	struct capture *capture;
+	uint8_t *blocks; /* a circular array */
+	struct flight_slot *slots; /* one for each of those blocks */
+	size_t capacity; /* in blocks */
+	uint64_t kept; /* how many blocks have ever been kept */
+	uint64_t window_start; /* every event after this time is held */
+	bool has_frequencies; /* RS_FREQUENCY is being recorded */
+
+	struct system_state system;
+	struct journal_entry *journal; /* the oldest entry, or NULL */
+	struct journal_entry **journal_end; /* where the next entry is linked in */
+	size_t journal_size; /* in bytes */
+};
+
+/* Keeps @size bytes of the blocks of @capture, which records @events and has had no round yet. */
 void flight_init(struct flight *flight, struct capture *capture, size_t size,
 		 struct rs_event_set events);
 void flight_destroy(struct flight *flight);
 
-/* Give it each of the capture's events, and any RS_TRIGGER; and then end the round. */
-void flight_take(struct flight *flight, const struct event *event, bool is_in_a_block);
-void flight_end_round(struct flight *flight);
+/* Copies @event to the journal. flight_take() decides which events need that. */
+void flight_add_to_journal(struct flight *flight, const struct event *event, bool is_in_a_block);
 
-/* The window as a source of events. It needs no ring, and so works in a child. */
-struct window {
-	struct flight *flight;
-	uint64_t end;
-	struct merge merge;
-	struct window_cpu *cpus;
-	const struct journal_entry *entry;
-	struct event event; /* the last from the rings */
-	bool is_held; /* that one is still to be given */
-};
+/*
+ * Takes each of the capture's events, and any RS_TRIGGER. Only the memory sizes in a task dump
+ * are left out: a snapshot asks for those afresh.
+ */
+static inline void flight_take(struct flight *flight, const struct event *event,
+			       enum event_origin origin)
+{
+	if (origin == ORIGIN_SOURCE || system_state_wants(event) ||
+	    capture_task_dump_follows(flight->capture, event))
+		flight_add_to_journal(flight, event, origin == ORIGIN_RING);
+}
 
-/* The flight must not take events while its window is open. */
-void window_open(struct window *window, struct flight *flight, uint64_t end);
-void window_close(struct window *window);
+/* Moves the state up to the window's start. Call it after each round, and before window_open(). */
+void flight_trim(struct flight *flight);
 
-/* It begins with events from before flight->window_start, which tell only each CPU's state. */
-const struct event *window_next(struct window *window);
+/* Points @blocks, which has flight->capacity places, at @cpu's blocks in order. Returns how many. */
+size_t flight_list_blocks(const struct flight *flight, uint32_t cpu, const uint8_t **blocks);
 
 #endif

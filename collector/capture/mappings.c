@@ -1,154 +1,103 @@
 // SPDX-License-Identifier: MIT
-#include "capture/mappings.h"
-
+/*
+ * The source of RS_MAPPING events, which say where processes map their code. No tracepoint tells
+ * of that, so new mappings come from perf's side-band records, and older ones from /proc.
+ *
+ * An event with an empty range clears its process's mappings. With a tgid of 0 it clears all.
+ */
 #include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
-#include <linux/perf_event.h>
+#include "capture/perf_ring.h"
+#include "capture/source.h"
+#include "symbols/binaries.h"
 
-#define RING_SIZE ((size_t)128 << 10)
+/* The kernel adds this to the path of a file that has been unlinked. */
 #define DELETED " (deleted)"
-
-/* From Linux 5.12, and so not in every libc's headers. */
-#define ATTRIBUTE_BUILD_ID_BIT 34
-#define RECORD_HAS_BUILD_ID (1 << 14)
-
-struct side_ring {
-	int fd;
-	struct perf_event_mmap_page *page; /* NULL if the CPU has none */
-};
 
 struct dated_mapping {
 	uint64_t time;
 	struct rs_mapping mapping;
 };
 
-/* Each ends with its time. */
-union side_record {
-	struct perf_event_header header;
-	struct {
-		struct perf_event_header header;
-		uint32_t tgid, tid;
-		uint64_t start, size, offset;
-		union {
-			struct {
-				uint32_t major, minor;
-				uint64_t inode, generation;
-			} file;
-			struct {
-				uint8_t size, reserved[3];
-				char bytes[20];
-			} build_id;
-		};
-		uint32_t protection, flags;
-		char path[PATH_MAX + 2 * sizeof(uint64_t)];
-	} mapping;
+struct mappings {
+	struct binaries *binaries;
+	/* Wakes the collector at any record, so that a short-lived file is opened in time. */
+	int epoll_fd;
+	uint32_t cpu_limit;
+	struct perf_ring *rings; /* by CPU */
+
+	struct dated_mapping *queue; /* in time order */
+	size_t count;
+	size_t next; /* the entries before this one have been taken */
+	struct rs_mapping current; /* the fields of the last event taken */
 };
 
-static size_t page_size(void)
+/* Opens @cpu's ring and adds it to the epoll set. Returns 0 or an errno. */
+static int watch_cpu(struct mappings *mappings, uint32_t cpu)
 {
-	return (size_t)sysconf(_SC_PAGESIZE);
+	struct perf_ring *ring = &mappings->rings[cpu];
+	struct epoll_event readable = { .events = EPOLLIN };
+	const int error = perf_ring_open(ring, cpu);
+
+	if (ring->page)
+		epoll_ctl(mappings->epoll_fd, EPOLL_CTL_ADD, ring->fd, &readable);
+	return error;
 }
 
-static int open_counter(uint32_t cpu, bool asks_build_id)
+static int fail_to_watch(int error)
 {
-	struct perf_event_attr attributes = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attributes),
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TIME,
-		.mmap = 1,
-		.mmap2 = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.sample_id_all = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_BOOTTIME,
-		.watermark = 1,
-		.wakeup_watermark = 1,
-	};
-	uint64_t *flags = (uint64_t *)&attributes.read_format + 1;
+	const char *remedy = "Check that perf_event_open() is allowed, and that memory is free.";
 
-	if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && asks_build_id)
-		*flags |= UINT64_C(1) << ATTRIBUTE_BUILD_ID_BIT;
-	return (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	if (error == ENOSYS)
+		remedy = "Build the kernel with CONFIG_PERF_EVENTS=y.";
+	return fail("cannot follow what processes map, for their stacks: %s.\n%s", strerror(error),
+		    remedy);
 }
 
-static void close_ring(struct side_ring *ring)
+static bool mappings_are_wanted(const struct capture_config *config)
 {
-	if (!ring->page)
-		return;
-	munmap(ring->page, page_size() + RING_SIZE);
-	close(ring->fd);
-	ring->page = NULL;
+	return config->follows_mappings;
 }
 
-/* Returns an errno. A CPU that is offline gets no ring, and that is no error. */
-static int open_ring(struct mappings *mappings, uint32_t cpu, struct side_ring *ring)
+static int mappings_open(void *state, const struct source_setup *setup)
 {
-	void *memory;
+	struct mappings *mappings = state;
 
-	*ring = (struct side_ring){ .fd = open_counter(cpu, true) };
-	if (ring->fd < 0 && errno == EINVAL)
-		ring->fd = open_counter(cpu, false);
-	if (ring->fd < 0)
-		return errno == ENODEV ? 0 : errno;
-	memory = mmap(NULL, page_size() + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd,
-		      0);
-	if (memory == MAP_FAILED) {
-		close(ring->fd);
-		return ENOMEM;
-	}
-	ring->page = memory;
-	epoll_ctl(mappings->epoll_fd, EPOLL_CTL_ADD, ring->fd,
-		  &(struct epoll_event){ .events = EPOLLIN });
-	return 0;
-}
+	mappings->binaries = setup->binaries;
+	mappings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	mappings->cpu_limit = setup->cpu_limit;
+	mappings->rings = xcalloc(setup->cpu_limit, sizeof(*mappings->rings));
+	binaries_init(mappings->binaries, setup->config->stacks.copy_size != 0);
 
-int mappings_open(struct mappings *mappings, uint32_t cpu_limit, bool unwinds)
-{
-	*mappings = (struct mappings){
-		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
-		.cpu_limit = cpu_limit,
-		.rings = xcalloc(cpu_limit, sizeof(*mappings->rings)),
-	};
-	binaries_init(&mappings->binaries, unwinds);
-	for (uint32_t cpu = 0; cpu < cpu_limit; cpu++) {
-		const int error = open_ring(mappings, cpu, &mappings->rings[cpu]);
+	for (uint32_t cpu = 0; cpu < setup->cpu_limit; cpu++) {
+		const int error = watch_cpu(mappings, cpu);
 
 		if (error)
-			return fail(
-				"cannot follow what processes map, for their stacks: %s.\n%s",
-				strerror(error),
-				error == ENOSYS ?
-					"Build the kernel with CONFIG_PERF_EVENTS=y." :
-					"Check that perf_event_open() is allowed, and that memory is free.");
+			return fail_to_watch(error);
 	}
 	if (access("/proc/self/maps", R_OK))
 		pr_warn("without /proc, processes that are already running get no names in their stacks.");
 	return 0;
 }
 
-void mappings_close(struct mappings *mappings)
+static void mappings_close(void *state)
 {
-	if (!mappings->rings)
-		return;
+	struct mappings *mappings = state;
+
 	for (uint32_t cpu = 0; cpu < mappings->cpu_limit; cpu++)
-		close_ring(&mappings->rings[cpu]);
+		perf_ring_close(&mappings->rings[cpu]);
 	close(mappings->epoll_fd);
-	binaries_destroy(&mappings->binaries);
+	binaries_destroy(mappings->binaries);
 	free(mappings->rings);
 	free(mappings->queue);
 }
 
+/* Inserts @mapping after all that are not newer. It nearly always belongs at the end. */
 static void enqueue(struct mappings *mappings, uint64_t time, const struct rs_mapping *mapping)
 {
 	size_t at = mappings->count++;
@@ -159,182 +108,208 @@ static void enqueue(struct mappings *mappings, uint64_t time, const struct rs_ma
 	mappings->queue[at] = (struct dated_mapping){ time, *mapping };
 }
 
-/* Returns false for code that has no file. */
-static bool tidy_path(char *path)
+static void strip_deleted(char *path)
 {
 	const size_t size = strlen(path);
 
 	if (size > strlen(DELETED) && !strcmp(path + size - strlen(DELETED), DELETED))
 		path[size - strlen(DELETED)] = '\0';
+}
+
+/* Returns false for code that has no ELF image, such as perf's "//anon". */
+static bool names_binary(const char *path)
+{
 	return (path[0] == '/' && path[1] != '/') || !strcmp(path, VDSO_PATH);
 }
 
-/* The line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
-static void take_line(struct mappings *mappings, uint32_t tgid, char *line, uint64_t time,
-		      struct map *seen)
+/* The columns of /proc/PID/maps that come before the path. */
+enum { MAPS_RANGE, MAPS_PERMISSIONS, MAPS_OFFSET, MAPS_DEVICE, MAPS_INODE, MAPS_COLUMNS };
+
+/*
+ * Queues a line of /proc/@tgid/maps, if it is code. Most processes map the same few files, so
+ * @seen remembers each file's number as a binary, plus 1.
+ */
+static void take_maps_line(struct mappings *mappings, uint32_t tgid, char *line, uint64_t time,
+			   struct map *seen)
 {
 	struct rs_mapping mapping = { .tgid = tgid };
-	char *fields[5], *path = line;
+	char *columns[MAPS_COLUMNS], *path = line, *dash;
 	struct map_entry *entry;
+	uint64_t key;
 
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		fields[i] = strsep(&path, " ");
-	if (!path || !strchr(fields[1], 'x'))
+	for (size_t i = 0; i < MAPS_COLUMNS; i++)
+		columns[i] = strsep(&path, " ");
+	if (!path || !strchr(columns[MAPS_PERMISSIONS], 'x'))
 		return;
 	path += strspn(path, " ");
 	path[strcspn(path, "\n")] = '\0';
-	if (!tidy_path(path))
+	strip_deleted(path);
+	if (!names_binary(path))
 		return;
-	mapping.start = strtoull(fields[0], &fields[0], 16);
-	mapping.end = strtoull(fields[0] + 1, NULL, 16);
-	mapping.offset = strtoull(fields[2], NULL, 16);
+	mapping.start = strtoull(columns[MAPS_RANGE], &dash, 16);
+	mapping.end = strtoull(dash + 1, NULL, 16);
+	mapping.offset = strtoull(columns[MAPS_OFFSET], NULL, 16);
 
-	entry = map_insert(seen,
-			   text_hash(text_of(path), text_hash(text_of(fields[4]),
-							      text_hash(text_of(fields[3]), 0))));
-	if (!entry->number)
-		entry->number = 1 + binaries_add(&mappings->binaries, &mapping, path,
-						 (struct build_id){ 0 },
-						 strtoull(fields[4], NULL, 10));
+	key = text_hash(text_of(columns[MAPS_DEVICE]), 0);
+	key = text_hash(text_of(columns[MAPS_INODE]), key);
+	key = text_hash(text_of(path), key);
+	entry = map_insert(seen, key);
+	if (!entry->number) {
+		const uint64_t inode = strtoull(columns[MAPS_INODE], NULL, 10);
+		const struct build_id unknown = { 0 };
+
+		entry->number = 1 +
+				binaries_add(mappings->binaries, &mapping, path, unknown, inode);
+	}
 	mapping.binary = (uint32_t)entry->number - 1;
 	enqueue(mappings, time, &mapping);
 }
 
-void mappings_list(struct mappings *mappings, uint64_t time)
+static void scan_process(struct mappings *mappings, uint32_t tgid, uint64_t time, struct map *seen)
 {
-	DIR *processes = mappings->rings ? opendir("/proc") : NULL;
-	const struct dirent *process;
 	char *line = NULL, path[64];
-	struct map seen;
 	size_t room = 0;
+	FILE *maps;
+
+	snprintf(path, sizeof(path), "/proc/%u/maps", tgid);
+	maps = fopen(path, "re");
+	if (!maps)
+		return;
+	while (getline(&line, &room, maps) > 0)
+		take_maps_line(mappings, tgid, line, time, seen);
+	free(line);
+	fclose(maps);
+}
+
+/* Replaces all known mappings with those that /proc shows. */
+static void mappings_rescan(void *state, uint64_t time)
+{
+	const struct rs_mapping clear_all = { 0 };
+	DIR *processes = opendir("/proc");
+	struct mappings *mappings = state;
+	const struct dirent *process;
+	struct map seen;
 
 	if (!processes)
 		return;
 	map_init(&seen);
-	enqueue(mappings, time, &(struct rs_mapping){ 0 });
+	enqueue(mappings, time, &clear_all);
 	while ((process = readdir(processes))) {
 		const uint32_t tgid = (uint32_t)strtoul(process->d_name, NULL, 10);
-		FILE *maps;
 
-		snprintf(path, sizeof(path), "/proc/%u/maps", tgid);
-		maps = tgid ? fopen(path, "re") : NULL;
-		if (!maps)
-			continue;
-		while (getline(&line, &room, maps) > 0)
-			take_line(mappings, tgid, line, time, &seen);
-		fclose(maps);
+		if (tgid)
+			scan_process(mappings, tgid, time, &seen);
 	}
-	free(line);
 	map_destroy(&seen);
 	closedir(processes);
 }
 
-static void take_record(struct mappings *mappings, union side_record *record)
+static void take_mmap2(struct mappings *mappings, union perf_record *record, uint64_t time)
 {
-	const bool has_build_id = record->header.misc & RECORD_HAS_BUILD_ID;
-	struct rs_mapping mapping = { .tgid = record->mapping.tgid };
+	struct rs_mapping mapping = {
+		.start = record->mmap2.start,
+		.end = record->mmap2.start + record->mmap2.size,
+		.offset = record->mmap2.offset,
+		.tgid = record->mmap2.tgid,
+	};
+	char *path = record->mmap2.path;
 	struct build_id build_id = { 0 };
-	uint64_t time;
+	uint64_t inode = 0;
 
-	memcpy(&time, (char *)record + record->header.size - sizeof(time), sizeof(time));
-	if (record->header.type == PERF_RECORD_COMM &&
-	    record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-		enqueue(mappings, time, &mapping);
-	if (record->header.type != PERF_RECORD_MMAP2 || !tidy_path(record->mapping.path))
+	strip_deleted(path);
+	if (!names_binary(path))
 		return;
+	if (record->header.misc & PERF_RECORD_HAS_BUILD_ID) {
+		const struct text bytes = { record->mmap2.build_id.bytes,
+					    sizeof(record->mmap2.build_id.bytes) };
 
-	if (has_build_id)
-		build_id =
-			build_id_of((struct text){ record->mapping.build_id.bytes,
-						   MIN(record->mapping.build_id.size,
-						       sizeof(record->mapping.build_id.bytes)) });
-	mapping.start = record->mapping.start;
-	mapping.end = mapping.start + record->mapping.size;
-	mapping.offset = record->mapping.offset;
-	mapping.binary = binaries_add(&mappings->binaries, &mapping, record->mapping.path, build_id,
-				      has_build_id ? 0 : record->mapping.file.inode);
+		build_id = build_id_of(text_first(bytes, record->mmap2.build_id.size));
+	} else {
+		inode = record->mmap2.file.inode;
+	}
+	mapping.binary = binaries_add(mappings->binaries, &mapping, path, build_id, inode);
 	enqueue(mappings, time, &mapping);
 }
 
-static void copy_out(void *to, const struct side_ring *ring, uint64_t position, size_t size)
+static void take_perf_record(void *mappings, union perf_record *record, uint64_t time)
 {
-	const char *data = (const char *)ring->page + page_size();
-	const size_t at = (size_t)(position % RING_SIZE), first = MIN(size, RING_SIZE - at);
+	const struct perf_event_header *header = &record->header;
 
-	memcpy(mempcpy(to, data + at, first), data, size - first);
-}
+	if (header->type == PERF_RECORD_MMAP2) {
+		take_mmap2(mappings, record, time);
+	} else if (header->type == PERF_RECORD_COMM &&
+		   (header->misc & PERF_RECORD_MISC_COMM_EXEC)) {
+		const struct rs_mapping clear_process = { .tgid = record->mmap2.tgid };
 
-/* Returns false if records have been lost. */
-static bool drain(struct mappings *mappings, struct side_ring *ring)
-{
-	bool is_whole = true;
-	uint64_t head, tail;
-
-	if (!ring->page)
-		return true;
-	/* Plain accesses and fences: some 32-bit targets have no 64-bit atomics. */
-	head = *(volatile uint64_t *)&ring->page->data_head;
-	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	for (tail = ring->page->data_tail; tail < head;) {
-		union side_record record;
-
-		copy_out(&record, ring, tail, sizeof(record.header));
-		if (record.header.size < sizeof(record.header) + sizeof(uint64_t))
-			break;
-		if (record.header.size <= sizeof(record)) {
-			copy_out(&record, ring, tail, record.header.size);
-			take_record(mappings, &record);
-		}
-		is_whole &= record.header.type != PERF_RECORD_LOST;
-		tail += record.header.size;
+		enqueue(mappings, time, &clear_process);
 	}
-	__atomic_thread_fence(__ATOMIC_RELEASE);
-	*(volatile uint64_t *)&ring->page->data_tail = head;
-	return is_whole;
 }
 
-bool mappings_revive(struct mappings *mappings, uint32_t cpu, bool was_offline)
+static void mappings_collect(void *state, uint64_t now)
 {
-	if (!mappings->rings || (mappings->rings[cpu].page && !was_offline))
-		return false;
-	close_ring(&mappings->rings[cpu]);
-	return !open_ring(mappings, cpu, &mappings->rings[cpu]);
-}
+	struct mappings *mappings = state;
+	bool has_lost = false;
 
-void mappings_collect(struct mappings *mappings, uint64_t time)
-{
-	bool is_whole = true;
-
-	if (!mappings->rings)
-		return;
+	/* Drop the entries that have been taken. */
 	if (mappings->next) {
 		mappings->count -= mappings->next;
 		memmove(mappings->queue, mappings->queue + mappings->next,
 			mappings->count * sizeof(*mappings->queue));
 		mappings->next = 0;
 	}
-	binaries_rest(&mappings->binaries, time);
+	binaries_rest(mappings->binaries, now);
 	for (uint32_t cpu = 0; cpu < mappings->cpu_limit; cpu++)
-		is_whole &= drain(mappings, &mappings->rings[cpu]);
-	if (!is_whole)
-		mappings_list(mappings, time);
+		if (!perf_ring_drain(&mappings->rings[cpu], take_perf_record, mappings))
+			has_lost = true;
+	if (has_lost)
+		mappings_rescan(mappings, now);
 }
 
-uint64_t mappings_next_time(const struct mappings *mappings)
+/* A perf event dies with its CPU. Until a new one is open, that CPU's mappings are missed. */
+static bool mappings_cpu_online(void *state, uint32_t cpu, bool was_offline)
 {
-	return mappings->next < mappings->count ? mappings->queue[mappings->next].time : UINT64_MAX;
+	struct mappings *mappings = state;
+
+	if (mappings->rings[cpu].page && !was_offline)
+		return false;
+	perf_ring_close(&mappings->rings[cpu]);
+	return watch_cpu(mappings, cpu) == 0;
 }
 
-const struct event *mappings_next(struct mappings *mappings, uint64_t not_before)
+static int mappings_fd(const void *state)
 {
-	const struct dated_mapping *next = &mappings->queue[mappings->next++];
+	const struct mappings *mappings = state;
 
-	mappings->current = next->mapping;
-	mappings->event = (struct event){
-		.time = MAX(next->time, not_before),
-		.type = RS_MAPPING,
-		.is_synthetic = true,
-		.fields = &mappings->current,
-	};
-	return &mappings->event;
+	return mappings->epoll_fd;
 }
+
+static uint64_t mappings_next_time(const void *state)
+{
+	const struct mappings *mappings = state;
+
+	if (mappings->next == mappings->count)
+		return UINT64_MAX;
+	return mappings->queue[mappings->next].time;
+}
+
+static void mappings_take(void *state, struct event *event)
+{
+	struct mappings *mappings = state;
+
+	mappings->current = mappings->queue[mappings->next++].mapping;
+	event->type = RS_MAPPING;
+	event->fields = &mappings->current;
+}
+
+const struct source_ops mappings_source = {
+	.state_size = sizeof(struct mappings),
+	.is_wanted = mappings_are_wanted,
+	.open = mappings_open,
+	.close = mappings_close,
+	.collect = mappings_collect,
+	.next_time = mappings_next_time,
+	.take = mappings_take,
+	.fd = mappings_fd,
+	.rescan = mappings_rescan,
+	.cpu_online = mappings_cpu_online,
+};

@@ -111,14 +111,3 @@ int parse_plain_options(const struct subcommand *command, int argc, char **argv,
 			    argv[optind], command->name);
 	return 0;
 }
-
-struct control *open_module(struct module_status *status)
-{
-	struct control *control = control_open();
-
-	if (control && control_status(control, status)) {
-		control_close(control);
-		return NULL;
-	}
-	return control;
-}

@@ -4,11 +4,17 @@
 #define CLI_CLI_H
 
 #include <getopt.h>
+#include <stdlib.h>
 
 #include "base/base.h"
-#include "capture/control.h"
 
 #define EXIT_USAGE 2
+
+/* Returns the exit status for @result, which is 0 or -1. */
+static inline int exit_status_of(int result)
+{
+	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+}
 
 struct subcommand {
 	const char *name;
@@ -49,8 +55,5 @@ bool is_same_file(const char *a, const char *b);
 
 /* For a subcommand without operands whose only option, if @json is given, is --json. */
 int parse_plain_options(const struct subcommand *command, int argc, char **argv, bool *json);
-
-/* Connects, and reads the status. Returns NULL after saying why not. */
-struct control *open_module(struct module_status *status);
 
 #endif

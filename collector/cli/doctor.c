@@ -9,10 +9,10 @@
 
 #include "base/contents.h"
 #include "capture/device.h"
-#include "system/board.h"
+#include "system/kernel_info.h"
 #include "cli/cli.h"
 #include "cli/findings.h"
-#include "system/loader.h"
+#include "system/modprobe.h"
 #include "system/module_file.h"
 #include "base/optional.h"
 #include "capture/selection.h"

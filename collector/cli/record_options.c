@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/text.h"
+#include "base/optional.h"
 #include "capture/flight.h"
 #include "cli/cli.h"
-#include "base/optional.h"
+#include "cli/stack_options.h"
 #include "cli/values.h"
 
 #define DEFAULT_FLIGHT_SIZE (UINT64_C(8) << 20)

@@ -13,8 +13,6 @@
 #define MIN_COPY_SIZE 256
 #define DEFAULT_MIN_WAIT_NS NS_PER_MS
 
-#define OF_WAITS (1u << RS_STACK_OFFCPU | 1u << RS_STACK_WAKER)
-
 int stack_options_take_kinds(struct stack_options *options, const char *list)
 {
 	struct text item = next_in_list(&list);
@@ -81,7 +79,7 @@ int stack_options_complete(struct stack_options *options)
 	if (config->frequency && !(config->kinds & 1u << RS_STACK_CPU))
 		return fail(
 			"--frequency is that of samples, but there are none.\nAdd: --stacks cpu");
-	if (options->has_min_wait && !(config->kinds & OF_WAITS))
+	if (options->has_min_wait && !(config->kinds & WAIT_STACK_KINDS))
 		return fail(
 			"--min-wait limits the stacks of waits, but there are none.\nAdd: --stacks offcpu");
 	if (options->has_unwinding && !config->kinds)
@@ -98,23 +96,4 @@ int stack_options_complete(struct stack_options *options)
 	if (!options->has_unwinding && config->kinds && WITH_LIBDW)
 		config->copy_size = DEFAULT_COPY_SIZE;
 	return 0;
-}
-
-struct rs_event_set stack_options_events(const struct stack_options *options)
-{
-	struct rs_event_set events = { 0 };
-
-	if (options->config.kinds & OF_WAITS)
-		rs_events_add(&events, RS_WAKING);
-	if (options->config.kinds & 1u << RS_STACK_LOCK)
-		rs_events_add(&events, RS_LOCK_BEGIN);
-	return rs_events_with_needs(events);
-}
-
-bool stack_options_need_mappings(const struct stack_options *options)
-{
-	for (size_t i = 0; i < options->probe_count; i++)
-		if (options->probes[i].file.size)
-			return true;
-	return options->config.kinds;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "capture/control.h"
 #include "cli/cli.h"
 #include "model/syscalls.h"
 

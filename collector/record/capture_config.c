@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: MIT
-/* From what the user asked for to what this module, on this board, can be asked for. */
+/* Chooses the events and the size of the rings, and checks the options against the machine. */
+#include "record/capture_config.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 
 #include "base/units.h"
-#include "cli/record_options.h"
 #include "uapi/ring.h"
 
 #define DEFAULT_RING_SIZE (UINT32_C(4) << 20)
 
+/* Sets @size, which may not be over the module's @limit. */
 static int choose_ring_size(const struct record_options *options, uint32_t limit, uint32_t *size)
 {
+	*size = options->ring_size;
 	/* Unless told otherwise, leave most of a small board's memory alone. */
-	*size = options->ring_size ? options->ring_size :
-				     MAX(MIN(DEFAULT_RING_SIZE, limit / 2), RS_MIN_RING_SIZE);
+	if (!*size)
+		*size = MAX(MIN(DEFAULT_RING_SIZE, limit / 2), RS_MIN_RING_SIZE);
 	if (limit < RS_MIN_RING_SIZE)
 		return fail(
 			"there is too little memory for even the smallest rings.\nFree some, and try again.");
@@ -37,6 +40,34 @@ static bool has_any_of(struct rs_event_set events, const char *group)
 	return rs_events_intersect(events, events_in_group(group));
 }
 
+/* Returns the events without which the chosen stacks cannot be taken. */
+static struct rs_event_set events_for_stacks(const struct stack_options *stacks)
+{
+	struct rs_event_set events = { 0 };
+
+	if (stacks->config.kinds & WAIT_STACK_KINDS)
+		rs_events_add(&events, RS_WAKING);
+	if (stack_options_have(stacks, RS_STACK_LOCK))
+		rs_events_add(&events, RS_LOCK_BEGIN);
+	return rs_events_with_needs(events);
+}
+
+/* Returns whether --stacks alloc was given, and @events has none of the group alloc. */
+static bool lacks_allocations(const struct stack_options *stacks, struct rs_event_set events)
+{
+	return stack_options_have(stacks, RS_STACK_ALLOC) && !has_any_of(events, "alloc");
+}
+
+/* Returns whether there will be user addresses to name. */
+static bool needs_mappings(const struct stack_options *stacks)
+{
+	for (size_t i = 0; i < stacks->probe_count; i++)
+		if (probe_is_user(&stacks->probes[i]))
+			return true;
+	return stacks->config.kinds != 0;
+}
+
+/* Takes --events, and adds what the triggers and the stacks need. */
 static int choose_events(const struct record_options *options, const struct module_status *status,
 			 struct capture_config *config)
 {
@@ -47,18 +78,18 @@ static int choose_events(const struct record_options *options, const struct modu
 	selection.is_given = true;
 	for (size_t i = 0; i < options->trigger_count; i++)
 		require(&selection, trigger_events(&options->triggers[i]));
-	/* Whichever of its events the kernel has will do, and so will the user's own choice. */
-	if (options->stacks.config.kinds & 1u << RS_STACK_ALLOC &&
-	    !has_any_of(selection.events, "alloc")) {
+	/* The group is named as a whole, so whichever of its events the kernel has will do. */
+	if (lacks_allocations(&options->stacks, selection.events)) {
 		selection.events = rs_events_or(selection.events, events_in_group("alloc"));
 		selection.named_groups = rs_events_or(selection.named_groups,
 						      events_in_group("alloc"));
 	}
-	require(&selection, stack_options_events(&options->stacks));
+	require(&selection, events_for_stacks(&options->stacks));
 	config->calls = selection.calls;
 	return selection_resolve(&selection, status, &config->events);
 }
 
+/* Takes the events and the rings of a capture that the module began by itself. */
 static int adopt(const struct record_options *options, const struct module_status *status,
 		 struct capture_config *config)
 {
@@ -73,24 +104,31 @@ static int adopt(const struct record_options *options, const struct module_statu
 				"the capture that began with the module lacks the events for '%s'.\n"
 				"First discard it with: ringside stop",
 				options->triggers[i].text);
-	if (!rs_events_subset(stack_options_events(&options->stacks), status->events) ||
-	    (options->stacks.config.kinds & 1u << RS_STACK_ALLOC &&
-	     !has_any_of(status->events, "alloc")))
+	if (!rs_events_subset(events_for_stacks(&options->stacks), status->events) ||
+	    lacks_allocations(&options->stacks, status->events))
 		return fail(
 			"the capture that began with the module lacks the events for these --stacks.\n"
 			"First discard it with: ringside stop");
 	return 0;
 }
 
-int record_options_capture_config(const struct record_options *options,
-				  const struct module_status *status, struct capture_config *config)
+/* Returns whether anything is recorded to which the pid filter applies. */
+static bool pid_filter_matters(const struct record_options *options, struct rs_event_set events)
+{
+	return has_any_of(events, "syscall") || has_any_of(events, "fault") ||
+	       has_any_of(events, "alloc") || options->stacks.config.kinds ||
+	       options->stacks.probe_count;
+}
+
+int capture_config_choose(struct capture_config *config, const struct record_options *options,
+			  const struct module_status *status)
 {
 	*config = (struct capture_config){
-		.is_flight = options->flight_size,
+		.is_flight = options->flight_size != 0,
 		.watches_children = options->watches_command,
 		.pid_count = options->pid_count,
 		.stacks = options->stacks.config,
-		.follows_mappings = stack_options_need_mappings(&options->stacks),
+		.follows_mappings = needs_mappings(&options->stacks),
 	};
 	memcpy(config->pids, options->pids, sizeof(config->pids));
 
@@ -100,7 +138,7 @@ int record_options_capture_config(const struct record_options *options,
 		if (kill((pid_t)options->pids[i], 0) && errno == ESRCH)
 			return fail("there is no process %u.\nCheck --pid against ps.",
 				    options->pids[i]);
-	/* While a snapshot is being written, its copy and the live one can come apart. */
+	/* A child that writes a snapshot can come to hold a second copy of the whole memory. */
 	if (options->flight_size > status->free_memory / 3)
 		return fail("a --flight of %s would take over a third of the available memory.\n"
 			    "The limit here is now %s.",
@@ -111,9 +149,8 @@ int record_options_capture_config(const struct record_options *options,
 		return adopt(options, status, config);
 	if (choose_events(options, status, config))
 		return -1;
-	if (!has_any_of(config->events, "syscall") && !has_any_of(config->events, "fault") &&
-	    !has_any_of(config->events, "alloc") && !config->stacks.kinds &&
-	    !options->stacks.probe_count && (options->pid_count || options->watches_command))
+	if ((options->pid_count || options->watches_command) &&
+	    !pid_filter_matters(options, config->events))
 		pr_warn("--pid limits only syscall, fault, alloc, stacks and probes, and none of them is on. Try: -e +syscall");
 	return choose_ring_size(options, status->ring_limit, &config->ring_size);
 }

@@ -15,10 +15,10 @@
 struct recorder {
 	struct recording *recording;
 	struct flight flight;
-	struct watcher watcher;
-	struct numbered_files series;
+	struct trigger_monitor monitor;
+	struct numbered_files files;
 	bool has_begun;
-	bool has_series;
+	bool writes_files;
 
 	struct snapshot_job job;
 	uint32_t requests_in_job; /* the module's count, when the job began */
@@ -40,12 +40,12 @@ static int prepare(struct recording *recording)
 	recorder->recording = recording;
 	if (output_file_prepare(&recording->file, output))
 		return -1;
-	recorder->has_series = recording->file.path;
-	if (!recorder->has_series && recording->options.trigger_count)
+	recorder->writes_files = recording->file.path;
+	if (!recorder->writes_files && recording->options.trigger_count)
 		return fail("a trigger writes numbered files, and %s is not a file.\n"
 			    "Give --output a file's name.",
 			    recording->file.name);
-	return recorder->has_series ? numbered_files_init(&recorder->series, output) : 0;
+	return recorder->writes_files ? numbered_files_init(&recorder->files, output) : 0;
 }
 
 static void on_trigger(void *context, const struct event *event)
@@ -55,7 +55,7 @@ static void on_trigger(void *context, const struct event *event)
 
 	if (event->time < recorder->armed_at || recorder->marks == MAX_MARKS_PER_SNAPSHOT)
 		return;
-	flight_take(&recorder->flight, event, false);
+	flight_take(&recorder->flight, event, ORIGIN_SOURCE);
 	if (recorder->marks++)
 		return;
 	recording->due = event->time + recording->options.after;
@@ -70,8 +70,8 @@ static int begin(struct recording *recording)
 	flight_init(&recorder->flight, &recording->capture, (size_t)options->flight_size,
 		    recording->info.events);
 	recording->capture.keeper.skims = !options->trigger_count;
-	watcher_init(&recorder->watcher, options->triggers, options->trigger_count,
-		     recording->info.cpu_limit, on_trigger, recorder);
+	trigger_monitor_init(&recorder->monitor, options->triggers, options->trigger_count,
+			     recording->info.cpu_limit, on_trigger, recorder);
 	recorder->has_begun = true;
 	return 0;
 }
@@ -90,24 +90,24 @@ static void tell_exit_report(struct recorder *recorder, bool failed, const char 
 }
 
 /* Only a whole snapshot may take the place of an earlier one. */
-static void settle_series(struct recorder *recorder, bool failed)
+static void prune_snapshots(struct recorder *recorder, bool failed)
 {
 	const struct record_options *options = &recorder->recording->options;
-	struct numbered_files *series = &recorder->series;
+	struct numbered_files *files = &recorder->files;
 
 	if (failed)
-		numbered_files_discard_last(series);
+		numbered_files_discard_last(files);
 	else if (options->keep)
-		numbered_files_prune(series, options->keep, 0);
+		numbered_files_prune(files, options->keep, 0);
 	else if (options->trigger_count)
-		numbered_files_prune(series, DEFAULT_TRIGGERED_KEEP, series->first);
+		numbered_files_prune(files, DEFAULT_TRIGGERED_KEEP, files->first);
 }
 
 static void reap_job(struct recorder *recorder, bool wait)
 {
 	if (!snapshot_job_reap(&recorder->job, wait))
 		return;
-	settle_series(recorder, recorder->job.failed);
+	prune_snapshots(recorder, recorder->job.failed);
 	if (!recorder->job.failed)
 		fputs(recorder->job.exit_report, stderr);
 	tell_exit_report(recorder, recorder->job.failed, recorder->job.exit_report);
@@ -118,16 +118,16 @@ static int start_job(struct recorder *recorder, uint64_t end)
 	struct recording *recording = recorder->recording;
 	struct output_file file;
 
-	if (!recorder->has_series)
+	if (!recorder->writes_files)
 		return fail("a snapshot needs a numbered file, and the recording goes to %s.\n"
 			    "End it with: ringside stop",
 			    recording->file.name);
-	if (numbered_files_create(&recorder->series, &file))
+	if (numbered_files_create(&recorder->files, &file))
 		return -1;
 	if (!snapshot_job_start(&recorder->job, recording, &recorder->flight, end, &file))
 		return 0;
 	output_file_close(&file, 0);
-	settle_series(recorder, true);
+	prune_snapshots(recorder, true);
 	return -1;
 }
 
@@ -145,7 +145,7 @@ static void start_snapshot(struct recorder *recorder, uint64_t end)
 	recording->is_busy = true;
 
 	forget_errors();
-	flight_end_round(&recorder->flight);
+	flight_trim(&recorder->flight);
 	if (start_job(recorder, end)) {
 		char *exit_report = xasprintf("%s\n", first_error());
 
@@ -166,10 +166,10 @@ static bool trigger_is_due(const struct recorder *recorder, uint64_t time)
 
 static void take_event(struct recorder *recorder, const struct event *event)
 {
-	flight_take(&recorder->flight, event, recorder->recording->capture.is_from_a_ring);
-	if (!recorder->watcher.count)
+	flight_take(&recorder->flight, event, recorder->recording->capture.origin);
+	if (!recorder->monitor.count)
 		return;
-	watcher_take(&recorder->watcher, event);
+	trigger_monitor_take(&recorder->monitor, event);
 	if (unlikely(trigger_is_due(recorder, event->time)))
 		start_snapshot(recorder, event->time);
 }
@@ -181,7 +181,7 @@ static void take_events(struct recorder *recorder)
 	for (size_t count; (count = capture_take(capture));)
 		for (size_t i = 0; i < count; i++)
 			take_event(recorder, &capture->batch[i]);
-	flight_end_round(&recorder->flight);
+	flight_trim(&recorder->flight);
 }
 
 static int take_round(struct recording *recording, bool flush, bool wants_snapshot)
@@ -192,8 +192,8 @@ static int take_round(struct recording *recording, bool flush, bool wants_snapsh
 	reap_job(recorder, false);
 	take_events(recorder);
 	time = capture_catch_up(&recording->capture);
-	if (flush && recorder->watcher.count && time >= recorder->armed_at)
-		watcher_catch_up(&recorder->watcher, time);
+	if (flush && recorder->monitor.count && time >= recorder->armed_at)
+		trigger_monitor_catch_up(&recorder->monitor, time);
 
 	recorder->is_wanted |= wants_snapshot;
 	if (!recording->is_busy && (recorder->is_wanted || trigger_is_due(recorder, time)))
@@ -234,9 +234,9 @@ static void destroy(struct recording *recording)
 
 	if (recorder->has_begun) {
 		flight_destroy(&recorder->flight);
-		watcher_destroy(&recorder->watcher);
+		trigger_monitor_destroy(&recorder->monitor);
 	}
-	numbered_files_destroy(&recorder->series);
+	numbered_files_destroy(&recorder->files);
 	free(recorder);
 }
 

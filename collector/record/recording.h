@@ -1,48 +1,48 @@
 /* SPDX-License-Identifier: MIT */
-/* What `record` shares with its modes. Functions that fail have said why. */
+/* The state of one recording, and the interface of the modes that decide where its events go. */
 #ifndef RECORD_RECORDING_H
 #define RECORD_RECORDING_H
 
 #include "capture/capture.h"
+#include "record/options.h"
 #include "system/child.h"
 #include "system/output_file.h"
-#include "cli/record_options.h"
 #include "writer/writer.h"
 
 struct recording {
 	struct record_options options;
-	struct child child;
+	const struct mode *mode;
+	struct child *child; /* runs options.command */
 	struct capture capture;
 	struct trace_info info;
 	struct output_file file;
-	int signal_fd;
-	int parent_fd;
+	int signal_fd; /* from signals_catch() */
+	int parent_fd; /* from background_fork() */
 	bool shows_progress;
-	uint32_t snapshots_asked; /* the module's count, before the last round began */
+	uint32_t snapshots_asked; /* the module's count of requests, before the last round began */
 
-	/* The mode keeps these. */
-	void *state;
-	uint64_t due; /* when it wants a round at the latest, or 0 */
-	bool is_busy; /* it cannot begin a snapshot now */
-	struct writer_totals totals;
-	char *destination; /* for the summary, if it is not just the file */
+	/* The mode sets the rest. */
+	void *state; /* private to the mode */
+	uint64_t due; /* the time by which the mode wants a round, or 0 */
+	bool is_busy; /* the mode is writing a snapshot, and cannot begin another */
+	struct writer_totals totals; /* of all that has been written */
+	char *destination; /* what the summary names, if not just the file; record() frees it */
 };
 
-/* What becomes of the events. */
+/* A mode takes the capture's events and writes them. Its hooks return 0, or -1 on failure. */
 struct mode {
-	/* Before the capture: checks what it can, and changes nothing. */
+	/* Runs before the capture starts. It checks what it can, and changes no file. */
 	int (*prepare)(struct recording *recording);
+	/* Runs once the capture has started, before its first round. */
 	int (*begin)(struct recording *recording);
-	/* Each takes the events of a round. With @flush, the file must then hold them. */
+	/* Takes all events of a round. With @flush, a file that is being written must hold them. */
 	int (*take_round)(struct recording *recording, bool flush, bool wants_snapshot);
+	/* Takes the round that capture_stop() began, completes the file, and reports write errors. */
 	int (*finish)(struct recording *recording);
-	/* Whatever has happened, once prepare() has been called. */
+	/* Frees the state. It runs whenever prepare() has, whatever has failed. */
 	void (*destroy)(struct recording *recording);
 };
 
 extern const struct mode stream_mode, rotate_mode, flight_mode;
-
-/* Gives the writer each process's memory, as a census has found it. */
-void add_census_rss(struct writer *writer, struct task_dump *task_dump);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* --rotate: a series of files, each of which begins with the event after the last one's end. */
+/* --rotate: a files of files, each of which begins with the event after the last one's end. */
 #include <stdlib.h>
 
 #include "record/segment.h"
@@ -10,9 +10,9 @@
 #define EVENTS_PER_CHECK 256
 
 struct rotation {
-	struct numbered_files series;
+	struct numbered_files files;
 	struct system_state system;
-	struct position position;
+	struct segment_cpus cpus;
 	struct writer *writer;
 	struct writer_totals finished;
 	uint64_t time; /* of the last event written */
@@ -26,36 +26,35 @@ static int prepare(struct recording *recording)
 
 	recording->state = rotation;
 	system_state_init(&rotation->system);
-	position_init(&rotation->position, recording->info.cpu_limit);
-	return numbered_files_init(&rotation->series, recording->options.output);
+	segment_cpus_init(&rotation->cpus, recording->info.cpu_limit);
+	return numbered_files_init(&rotation->files, recording->options.output);
 }
 
-static int open_part(struct recording *recording)
+static int open_segment(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
-	struct numbered_files *series = &rotation->series;
+	struct numbered_files *files = &rotation->files;
 
-	if (numbered_files_create(series, &recording->file))
+	if (numbered_files_create(files, &recording->file))
 		return -1;
 	if (recording->options.keep)
-		numbered_files_prune(series, recording->options.keep, 0);
+		numbered_files_prune(files, recording->options.keep, 0);
 	free(recording->destination);
-	recording->destination = series->last == series->first ?
+	recording->destination = files->last == files->first ?
 					 NULL :
 					 xasprintf("%lu files, the last of them %s",
-						   series->last - series->first + 1, series->name);
+						   files->last - files->first + 1, files->name);
 	rotation->writer = segment_begin(recording->file.fd, &recording->info, rotation->time,
-					 &rotation->system, &rotation->position);
+					 &rotation->system, &rotation->cpus);
 	return 0;
 }
 
-static int close_part(struct recording *recording)
+static int close_segment(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
 
-	rotation->finished = writer_totals_add(rotation->finished,
-					       segment_end(rotation->writer, rotation->time,
-							   &rotation->position));
+	rotation->finished = writer_totals_add(
+		rotation->finished, segment_end(rotation->writer, rotation->time, &rotation->cpus));
 	rotation->writer = NULL;
 	recording->totals = rotation->finished;
 	return output_file_close(&recording->file, rotation->finished.error);
@@ -64,7 +63,7 @@ static int close_part(struct recording *recording)
 static int begin(struct recording *recording)
 {
 	((struct rotation *)recording->state)->time = recording->capture.start_time;
-	return open_part(recording);
+	return open_segment(recording);
 }
 
 static int rotate(struct recording *recording)
@@ -72,10 +71,10 @@ static int rotate(struct recording *recording)
 	struct rotation *rotation = recording->state;
 	struct task_dump task_dump;
 
-	if (close_part(recording) || open_part(recording) ||
+	if (close_segment(recording) || open_segment(recording) ||
 	    task_dump_take_memory(&task_dump, recording->capture.device.fd, rotation->time))
 		return -1;
-	add_census_rss(rotation->writer, &task_dump);
+	segment_add_rss(rotation->writer, &task_dump);
 	rotation->header_size = writer_size(rotation->writer);
 	return 0;
 }
@@ -93,7 +92,7 @@ static bool is_full(struct rotation *rotation, uint64_t limit)
 static void follow(struct rotation *rotation, const struct capture *capture,
 		   const struct event *event)
 {
-	position_take(&rotation->position, event);
+	segment_cpus_take(&rotation->cpus, event);
 	if (system_state_wants(event))
 		system_state_take(&rotation->system, event);
 	else if (event->type == RS_FREQUENCY)
@@ -132,16 +131,16 @@ static int finish(struct recording *recording)
 
 	if (rotation->writer)
 		take_round(recording, false, false);
-	return rotation->writer ? close_part(recording) : -1;
+	return rotation->writer ? close_segment(recording) : -1;
 }
 
 static void destroy(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
 
-	numbered_files_destroy(&rotation->series);
+	numbered_files_destroy(&rotation->files);
 	system_state_destroy(&rotation->system);
-	position_destroy(&rotation->position);
+	segment_cpus_destroy(&rotation->cpus);
 	free(rotation);
 }
 

@@ -1,30 +1,37 @@
 /* SPDX-License-Identifier: MIT */
-/* A file that holds a stretch of a capture, and is complete in itself. */
+/*
+ * A segment is a file that holds a stretch of a capture and is complete in itself: a snapshot,
+ * or one of the files of --rotate. It begins by restating the tasks and each CPU's state.
+ */
 #ifndef RECORD_SEGMENT_H
 #define RECORD_SEGMENT_H
 
+#include "capture/task_dump.h"
 #include "model/system_state.h"
 #include "writer/writer.h"
 
-/* Where each CPU stands, so that a part can begin or end at any event. */
-struct position {
-	uint32_t cpu_limit;
-	struct cpu_position {
-		struct rs_cpu_state state;
-		uint32_t tid;
-		uint64_t recorded; /* in this part */
-		uint64_t lost_before;
-	} * cpus;
+struct segment_cpu {
+	struct rs_cpu_state state;
+	uint32_t tid; /* the current task */
+	uint64_t recorded; /* events in this segment */
+	uint64_t lost_before; /* events lost before this segment began */
 };
 
-void position_init(struct position *position, uint32_t cpu_limit);
-void position_destroy(struct position *position);
+/* Follows each CPU, so that a segment can begin or end at any event. */
+struct segment_cpus {
+	uint32_t cpu_limit;
+	struct segment_cpu *by_number;
+};
 
-static inline void position_take(struct position *position, const struct event *event)
+void segment_cpus_init(struct segment_cpus *cpus, uint32_t cpu_limit);
+void segment_cpus_destroy(struct segment_cpus *cpus);
+
+/* Takes every event of the capture, whether or not it goes into a segment. */
+static inline void segment_cpus_take(struct segment_cpus *cpus, const struct event *event)
 {
 	const struct rs_cpu_state *state = event->fields;
 	const struct rs_switch *switched = event->fields;
-	struct cpu_position *cpu = &position->cpus[event->cpu];
+	struct segment_cpu *cpu = &cpus->by_number[event->cpu];
 
 	if (event->is_synthetic)
 		return;
@@ -40,12 +47,18 @@ static inline void position_take(struct position *position, const struct event *
 	}
 }
 
-/* @capture describes the whole capture. The part has its events from after @time. */
+/*
+ * Begins a segment on @fd, for the events after @time. @capture describes the whole capture, and
+ * @system and @cpus are as of @time. Returns the writer, which segment_end() frees.
+ */
 struct writer *segment_begin(int fd, const struct trace_info *capture, uint64_t time,
-			     struct system_state *system, struct position *position);
+			     struct system_state *system, struct segment_cpus *cpus);
 
-/* Marks the file as whole, and frees the writer. */
+/* Writes each process's memory sizes from @task_dump, and so empties it. */
+void segment_add_rss(struct writer *writer, struct task_dump *task_dump);
+
+/* Ends the segment at @time, marks its file as whole, and frees @writer. Returns its totals. */
 struct writer_totals segment_end(struct writer *writer, uint64_t time,
-				 const struct position *position);
+				 const struct segment_cpus *cpus);
 
 #endif

@@ -15,49 +15,49 @@
 #include "system/signals.h"
 
 /* What must be taken from the device before a child gives it up. */
-struct material {
+struct snapshot_input {
 	struct window window;
 	struct task_dump task_dump;
 };
 
-static int gather(struct material *material, const struct recording *recording,
+static int gather(struct snapshot_input *input, const struct recording *recording,
 		  struct flight *flight, uint64_t end)
 {
-	if (task_dump_take_memory(&material->task_dump, recording->capture.device.fd, end))
+	if (task_dump_take_memory(&input->task_dump, recording->capture.device.fd, end))
 		return -1;
-	window_open(&material->window, flight, end);
+	window_open(&input->window, flight, end);
 	return 0;
 }
 
-static int encode(struct material *material, const struct trace_info *info,
+static int encode(struct snapshot_input *input, const struct trace_info *info,
 		  struct output_file *file, struct writer_totals *totals)
 {
-	struct window *window = &material->window;
+	struct window *window = &input->window;
 	const uint64_t start = MIN(window->flight->window_start, window->end);
 	uint64_t flushed = start;
-	struct position position;
+	struct segment_cpus cpus;
 	const struct event *event;
 	struct writer *writer;
 
-	position_init(&position, info->cpu_limit);
+	segment_cpus_init(&cpus, info->cpu_limit);
 	while ((event = window_next(window)) && event->time <= start) {
-		position_take(&position, event);
+		segment_cpus_take(&cpus, event);
 		if (event->type == RS_FREQUENCY)
 			system_state_take_frequency(&window->flight->system, event);
 	}
-	writer = segment_begin(file->fd, info, start, &window->flight->system, &position);
+	writer = segment_begin(file->fd, info, start, &window->flight->system, &cpus);
 	for (; event; event = window_next(window)) {
 		/* As a live capture does, which keeps the packets in order and memory flat. */
 		if (event->time - flushed > NS_PER_S) {
 			flushed = event->time;
 			writer_flush(writer, flushed);
 		}
-		position_take(&position, event);
+		segment_cpus_take(&cpus, event);
 		writer_add(writer, event);
 	}
-	add_census_rss(writer, &material->task_dump);
-	*totals = segment_end(writer, window->end, &position);
-	position_destroy(&position);
+	segment_add_rss(writer, &input->task_dump);
+	*totals = segment_end(writer, window->end, &cpus);
+	segment_cpus_destroy(&cpus);
 	window_close(window);
 
 	/* The symptom may be followed by a reset. */
@@ -69,18 +69,18 @@ static int encode(struct material *material, const struct trace_info *info,
 int write_window(struct recording *recording, struct flight *flight, uint64_t end,
 		 struct output_file *file, struct writer_totals *totals)
 {
-	struct material material;
+	struct snapshot_input input;
 
-	if (gather(&material, recording, flight, end))
+	if (gather(&input, recording, flight, end))
 		return -1;
-	return encode(&material, &recording->info, file, totals);
+	return encode(&input, &recording->info, file, totals);
 }
 
-static int run_child(struct material *material, struct recording *recording,
+static int run_child(struct snapshot_input *input, struct recording *recording,
 		     struct output_file *file, int exit_report_fd)
 {
-	const uint64_t span = material->window.end -
-			      MIN(material->window.flight->window_start, material->window.end);
+	const uint64_t span = input->window.end -
+			      MIN(input->window.flight->window_start, input->window.end);
 	struct trace_info info = recording->info;
 	struct writer_totals totals;
 
@@ -91,7 +91,7 @@ static int run_child(struct material *material, struct recording *recording,
 	forget_errors();
 
 	info.context = control_open();
-	if (!info.context || encode(material, &info, file, &totals)) {
+	if (!info.context || encode(input, &info, file, &totals)) {
 		dprintf(exit_report_fd, "%s\n", first_error());
 		return EXIT_FAILURE;
 	}
@@ -103,19 +103,19 @@ static int run_child(struct material *material, struct recording *recording,
 int snapshot_job_start(struct snapshot_job *job, struct recording *recording, struct flight *flight,
 		       uint64_t end, struct output_file *file)
 {
-	struct material material;
+	struct snapshot_input input;
 	int ends[2] = { -1, -1 }, error;
 	pid_t pid;
 
-	if (gather(&material, recording, flight, end))
+	if (gather(&input, recording, flight, end))
 		return -1;
 	pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
 	error = errno;
 	if (!pid)
-		_exit(run_child(&material, recording, file, ends[1]));
+		_exit(run_child(&input, recording, file, ends[1]));
 
-	window_close(&material.window);
-	task_dump_destroy(&material.task_dump);
+	window_close(&input.window);
+	task_dump_destroy(&input.task_dump);
 	close(ends[1]);
 	if (pid < 0) {
 		close(ends[0]);

@@ -3,7 +3,7 @@
 #ifndef RECORD_SNAPSHOT_JOB_H
 #define RECORD_SNAPSHOT_JOB_H
 
-#include "capture/flight.h"
+#include "capture/window.h"
 #include "record/recording.h"
 
 /* Closes the file. */

@@ -8,10 +8,10 @@
 
 #define MAX_TRIGGERS 16
 
-enum symptom { SYMPTOM_WAKEUP, SYMPTOM_IRQ, SYMPTOM_BLOCK, SYMPTOM_OOM, SYMPTOM_MARKER };
+enum trigger_kind { TRIGGER_WAKEUP, TRIGGER_IRQ, TRIGGER_BLOCK, TRIGGER_OOM, TRIGGER_MARKER };
 
 struct trigger {
-	enum symptom symptom;
+	enum trigger_kind kind;
 	const char *text; /* as it was typed */
 	uint64_t threshold;
 	const char *name; /* of a thread or a marker, or NULL for any */
@@ -21,7 +21,7 @@ struct trigger {
 int trigger_parse(struct trigger *trigger, const char *text);
 struct rs_event_set trigger_events(const struct trigger *trigger);
 
-struct watcher {
+struct trigger_monitor {
 	const struct trigger *triggers;
 	size_t count;
 	event_taker *fire; /* is given an RS_TRIGGER */
@@ -29,17 +29,17 @@ struct watcher {
 
 	struct tasks tasks;
 	struct map requests;
-	struct watched_cpu *cpus;
+	struct monitored_cpu *cpus;
 	uint32_t cpu_limit;
 	uint32_t cpus_with_gaps;
 };
 
-void watcher_init(struct watcher *watcher, const struct trigger *triggers, size_t count,
-		  uint32_t cpu_limit, event_taker *fire, void *context);
-void watcher_destroy(struct watcher *watcher);
-void watcher_take(struct watcher *watcher, const struct event *event);
+void trigger_monitor_init(struct trigger_monitor *monitor, const struct trigger *triggers,
+			  size_t count, uint32_t cpu_limit, event_taker *fire, void *context);
+void trigger_monitor_destroy(struct trigger_monitor *monitor);
+void trigger_monitor_take(struct trigger_monitor *monitor, const struct event *event);
 
 /* Fires for the waits that have not ended by @time, and may never. */
-void watcher_catch_up(struct watcher *watcher, uint64_t time);
+void trigger_monitor_catch_up(struct trigger_monitor *monitor, uint64_t time);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "ring/decoder.h"
 
-#include "capture/device.h"
+#include "ring/cursor.h"
 
 enum step { STEP_AGAIN, STEP_EVENT, STEP_DRY };
 
@@ -187,7 +187,7 @@ static enum step leave_block(struct decoder *decoder)
 	decoder->block += RS_BLOCK_SIZE;
 	decoder->is_inside = false;
 	decoder->end = decoder->next;
-	device_release(decoder->tail, decoder->block);
+	ring_store_tail(decoder->tail, decoder->block);
 	return STEP_AGAIN;
 }
 

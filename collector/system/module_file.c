@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/contents.h"
-#include "system/board.h"
+#include "system/kernel_info.h"
 
 #define MODULES "/lib/modules/"
 #define FILE_NAME MODULE_NAME ".ko"

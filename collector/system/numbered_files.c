@@ -12,51 +12,51 @@
 /* A longer number is more likely a date, in the name of a copy that someone means to keep. */
 #define MAX_FOREIGN_NUMBER 9999999ul
 
-static const char *folder_to_open(const struct numbered_files *series)
+static const char *folder_to_open(const struct numbered_files *files)
 {
-	return series->folder[0] ? series->folder : ".";
+	return files->folder[0] ? files->folder : ".";
 }
 
-int numbered_files_init(struct numbered_files *series, const char *output)
+int numbered_files_init(struct numbered_files *files, const char *output)
 {
 	const char *slash = strrchr(output, '/'), *file = slash ? slash + 1 : output;
 	const char *dot = *file ? strrchr(file + 1, '.') : NULL;
 
-	*series = (struct numbered_files){ .extension = dot ? dot : "" };
-	series->folder = xasprintf("%.*s", (int)(file - output), output);
-	series->stem = xasprintf("%.*s", (int)(strlen(file) - strlen(series->extension)), file);
+	*files = (struct numbered_files){ .extension = dot ? dot : "" };
+	files->folder = xasprintf("%.*s", (int)(file - output), output);
+	files->stem = xasprintf("%.*s", (int)(strlen(file) - strlen(files->extension)), file);
 	return output_file_check_folder(output);
 }
 
-void numbered_files_destroy(struct numbered_files *series)
+void numbered_files_destroy(struct numbered_files *files)
 {
-	free(series->folder);
-	free(series->stem);
-	free(series->name);
+	free(files->folder);
+	free(files->stem);
+	free(files->name);
 }
 
-static char *name_of(const struct numbered_files *series, unsigned long number)
+static char *name_of(const struct numbered_files *files, unsigned long number)
 {
-	return xasprintf("%s%s.%0*lu%s", series->folder, series->stem, MIN_DIGITS, number,
-			 series->extension);
+	return xasprintf("%s%s.%0*lu%s", files->folder, files->stem, MIN_DIGITS, number,
+			 files->extension);
 }
 
-/* Returns 0 for a file that is not of the series. */
-static unsigned long number_of(const struct numbered_files *series, const char *file)
+/* Returns 0 for a file that is not of the files. */
+static unsigned long number_of(const struct numbered_files *files, const char *file)
 {
-	const size_t stem_size = strlen(series->stem);
+	const size_t stem_size = strlen(files->stem);
 	unsigned long number;
 	size_t digits;
 
-	if (strncmp(file, series->stem, stem_size) != 0 || file[stem_size] != '.')
+	if (strncmp(file, files->stem, stem_size) != 0 || file[stem_size] != '.')
 		return 0;
 	file += stem_size + 1;
 	digits = strspn(file, "0123456789");
 	if (digits < MIN_DIGITS || (digits > MIN_DIGITS && file[0] == '0') ||
-	    strcmp(file + digits, series->extension) != 0)
+	    strcmp(file + digits, files->extension) != 0)
 		return 0;
 	number = strtoul(file, NULL, 10);
-	return number <= MAX(MAX_FOREIGN_NUMBER, series->last) ? number : 0;
+	return number <= MAX(MAX_FOREIGN_NUMBER, files->last) ? number : 0;
 }
 
 struct survey {
@@ -65,16 +65,16 @@ struct survey {
 	unsigned long highest;
 };
 
-static struct survey survey(const struct numbered_files *series, unsigned long floor)
+static struct survey survey(const struct numbered_files *files, unsigned long floor)
 {
-	DIR *folder = opendir(folder_to_open(series));
+	DIR *folder = opendir(folder_to_open(files));
 	struct survey found = { 0 };
 	const struct dirent *entry;
 
 	if (!folder)
 		return found;
 	while ((entry = readdir(folder))) {
-		const unsigned long number = number_of(series, entry->d_name);
+		const unsigned long number = number_of(files, entry->d_name);
 
 		if (number < MAX(floor, 1))
 			continue;
@@ -85,26 +85,26 @@ static struct survey survey(const struct numbered_files *series, unsigned long f
 	return found;
 }
 
-int numbered_files_create(struct numbered_files *series, struct output_file *file)
+int numbered_files_create(struct numbered_files *files, struct output_file *file)
 {
-	series->last = MAX(series->last, survey(series, 0).highest) + 1;
-	if (!series->first)
-		series->first = series->last;
-	free(series->name);
-	series->name = name_of(series, series->last);
-	return output_file_create_new(file, series->name);
+	files->last = MAX(files->last, survey(files, 0).highest) + 1;
+	if (!files->first)
+		files->first = files->last;
+	free(files->name);
+	files->name = name_of(files, files->last);
+	return output_file_create_new(file, files->name);
 }
 
-void numbered_files_discard_last(const struct numbered_files *series)
+void numbered_files_discard_last(const struct numbered_files *files)
 {
-	unlink(series->name);
+	unlink(files->name);
 }
 
-void numbered_files_prune(const struct numbered_files *series, unsigned long keep,
+void numbered_files_prune(const struct numbered_files *files, unsigned long keep,
 			  unsigned long floor)
 {
-	for (struct survey found; (found = survey(series, floor)).count > keep;) {
-		char *name = name_of(series, found.lowest);
+	for (struct survey found; (found = survey(files, floor)).count > keep;) {
+		char *name = name_of(files, found.lowest);
 
 		if (unlink(name))
 			pr_warn("cannot delete %s: %s.", name, strerror(errno));

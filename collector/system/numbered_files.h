@@ -15,15 +15,15 @@ struct numbered_files {
 };
 
 /* Checks that files can be made, and makes none. */
-int numbered_files_init(struct numbered_files *series, const char *output);
-void numbered_files_destroy(struct numbered_files *series);
+int numbered_files_init(struct numbered_files *files, const char *output);
+void numbered_files_destroy(struct numbered_files *files);
 
 /* Makes the next file, which is numbered after all that are there. */
-int numbered_files_create(struct numbered_files *series, struct output_file *file);
-void numbered_files_discard_last(const struct numbered_files *series);
+int numbered_files_create(struct numbered_files *files, struct output_file *file);
+void numbered_files_discard_last(const struct numbered_files *files);
 
 /* Deletes the oldest files until @keep are left, but none numbered below @floor. */
-void numbered_files_prune(const struct numbered_files *series, unsigned long keep,
+void numbered_files_prune(const struct numbered_files *files, unsigned long keep,
 			  unsigned long floor);
 
 #endif

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "system/board.h"
+#include "system/kernel_info.h"
 #include "system/module_file.h"
 #include "fuzz.h"
 

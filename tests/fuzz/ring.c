@@ -30,8 +30,8 @@ static void consume(struct decoder *decoder, int fd)
 	};
 	const struct event *event = &decoder->event;
 	struct trigger triggers[2];
-	struct position position;
-	struct watcher watcher;
+	struct segment_cpus position;
+	struct trigger_monitor watcher;
 	struct system_state system;
 	struct writer *writer;
 	uint64_t time = 1;
@@ -39,23 +39,23 @@ static void consume(struct decoder *decoder, int fd)
 	trigger_parse(&triggers[0], "wakeup:1us");
 	trigger_parse(&triggers[1], "marker:*");
 	system_state_init(&system);
-	position_init(&position, 1);
+	segment_cpus_init(&position, 1);
 	writer = segment_begin(fd, &info, time, &system, &position);
-	watcher_init(&watcher, triggers, ARRAY_SIZE(triggers), 1, add_event, writer);
+	trigger_monitor_init(&watcher, triggers, ARRAY_SIZE(triggers), 1, add_event, writer);
 	while (decoder_next(decoder)) {
 		assert(event->time >= time);
 		time = event->time;
-		position_take(&position, event);
+		segment_cpus_take(&position, event);
 		if (system_state_wants(event))
 			system_state_take(&system, event);
 		writer_add(writer, event);
-		watcher_take(&watcher, event);
+		trigger_monitor_take(&watcher, event);
 	}
 	assert(!segment_end(writer, time, &position).error);
 	assert(!segment_end(segment_begin(fd, &info, time, &system, &position), time, &position)
 			.error);
-	watcher_destroy(&watcher);
-	position_destroy(&position);
+	trigger_monitor_destroy(&watcher);
+	segment_cpus_destroy(&position);
 	system_state_destroy(&system);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "system/loader.h"
+#include "system/modprobe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/contents.h"
-#include "system/board.h"
+#include "system/kernel_info.h"
 #include "system/module_file.h"
 
 /* It is not on every PATH. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Gets the module into the kernel. */
-#ifndef SYSTEM_LOADER_H
-#define SYSTEM_LOADER_H
+#ifndef SYSTEM_MODPROBE_H
+#define SYSTEM_MODPROBE_H
 
 #include "base/base.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the running kernel tells about itself, without our module's help. */
-#ifndef SYSTEM_BOARD_H
-#define SYSTEM_BOARD_H
+#ifndef SYSTEM_KERNEL_INFO_H
+#define SYSTEM_KERNEL_INFO_H
 
 #include "base/base.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "system/board.h"
+#include "system/kernel_info.h"
 
 #include <linux/capability.h>
 #include <stdlib.h>

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+/* Decides when the collector wakes, and when the recording ends. */
+#include "record/loop.h"
+
+#include <poll.h>
+
+#include "record/summary.h"
+#include "system/signals.h"
+
+/* With the time that a flush itself takes, the file is then never a second behind. */
+#define FLUSH_PERIOD_NS (500 * NS_PER_MS)
+
+/* The places of the descriptors that the loop polls. */
+enum { POLL_DEVICE, POLL_SIGNALS, POLL_SOURCES };
+
+static void update_progress(const struct recording *recording)
+{
+	const struct capture *capture = &recording->capture;
+	struct module_status status;
+
+	if (control_status(capture->control, &status))
+		return;
+	show_progress(capture_now(capture) - capture->start_time, &status, recording->totals.bytes);
+	module_status_destroy(&status);
+}
+
+/* Must precede the round, so that a snapshot has all events from before each request it serves. */
+static int count_snapshot_requests(struct recording *recording)
+{
+	struct module_status status;
+
+	if (control_status(recording->capture.control, &status))
+		return -1;
+	recording->snapshots_asked = status.snapshots_asked;
+	module_status_destroy(&status);
+	return 0;
+}
+
+static int run_round(struct recording *recording, bool flush, bool wants_snapshot)
+{
+	if (wants_snapshot && count_snapshot_requests(recording))
+		return -1;
+	if (capture_collect(&recording->capture))
+		return -1;
+	if (recording->mode->take_round(recording, flush, wants_snapshot))
+		return -1;
+	if (flush && recording->shows_progress)
+		update_progress(recording);
+	return 0;
+}
+
+int loop_flush(struct recording *recording)
+{
+	return run_round(recording, true, false);
+}
+
+/* Sleeps until there is work or @until comes. Returns false if it is time to end. */
+static bool await_work(struct recording *recording, uint64_t until, bool *wants_snapshot)
+{
+	const uint64_t now = capture_now(&recording->capture);
+	const uint64_t wait = until - MIN(now, until);
+	const struct timespec timeout = { (time_t)(wait / NS_PER_S), (long)(wait % NS_PER_S) };
+	struct pollfd fds[POLL_SOURCES + MAX_SOURCES] = {
+		[POLL_DEVICE] = { .fd = recording->capture.device.fd, .events = POLLIN },
+		[POLL_SIGNALS] = { .fd = recording->signal_fd, .events = POLLIN },
+	};
+	const size_t source_fds = sources_poll_fds(&recording->capture.sources, &fds[POLL_SOURCES]);
+
+	/* POLLPRI stays set until a request is served, so it would wake a busy mode at once. */
+	if (!recording->is_busy)
+		fds[POLL_DEVICE].events |= POLLPRI;
+	ppoll(fds, POLL_SOURCES + source_fds, &timeout, NULL);
+
+	*wants_snapshot = signals_take_snapshot_request() || (fds[POLL_DEVICE].revents & POLLPRI);
+	if (fds[POLL_SIGNALS].revents) {
+		signals_acknowledge();
+		if (recording->options.command && child_reap(recording->child, false))
+			return false;
+	}
+	return !(fds[POLL_DEVICE].revents & POLLHUP) && !signals_end_requested();
+}
+
+/* Returns the time at which the mode needs a round, or UINT64_MAX. */
+static uint64_t mode_deadline(const struct recording *recording)
+{
+	if (!recording->due || recording->is_busy)
+		return UINT64_MAX;
+	/* A round leaves out the last moments, so it must come a little after what is due. */
+	return recording->due + NS_PER_MS;
+}
+
+int loop_run(struct recording *recording)
+{
+	const struct capture *capture = &recording->capture;
+	uint64_t next_flush = capture_now(capture) + FLUSH_PERIOD_NS;
+	uint64_t end = UINT64_MAX;
+
+	if (recording->options.duration)
+		end = capture->owned_since + recording->options.duration;
+
+	for (;;) {
+		const uint64_t deadline = mode_deadline(recording);
+		bool wants_snapshot, flush;
+		uint64_t now;
+
+		if (!await_work(recording, MIN(MIN(next_flush, end), deadline), &wants_snapshot))
+			return 0;
+		now = capture_now(capture);
+		if (now >= end)
+			return 0;
+		flush = now >= next_flush;
+		if (run_round(recording, flush, wants_snapshot))
+			return -1;
+		if (flush)
+			next_flush = now + FLUSH_PERIOD_NS;
+	}
+}

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: MIT
+/* Joins a capture to a mode: starts both, runs the loop, and winds them down. */
+#include "record/record.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "record/capture_config.h"
+#include "record/loop.h"
+#include "record/summary.h"
+#include "system/background.h"
+#include "system/kernel_info.h"
+#include "system/modprobe.h"
+#include "system/notify.h"
+#include "system/signals.h"
+
+/* This is enough to keep up among hundreds of busy threads, and no match for a real-time one. */
+#define NICENESS (-10)
+
+static const struct mode *choose_mode(const struct record_options *options)
+{
+	if (options->flight_size)
+		return &flight_mode;
+	if (options->rotate_size)
+		return &rotate_mode;
+	return &stream_mode;
+}
+
+/* Lets the writer look up a kernel address through the module. */
+static void name_function(void *control, uint64_t address, char *name, size_t room)
+{
+	control_symbol(control, address, name, room);
+}
+
+/* Fills in what the trace's header says, except for the start times. */
+static void describe_trace(struct recording *recording, const struct capture_config *config,
+			   const struct module_status *status)
+{
+	const struct stack_options *stacks = &recording->options.stacks;
+	struct trace_info *info = &recording->info;
+
+	*info = (struct trace_info){
+		.events = config->events,
+		.cpu_limit = status->cpu_limit,
+		.compress = recording->options.compress,
+		.name_function = name_function,
+		.context = recording->capture.control,
+		.stack_kinds = config->stacks.kinds,
+		.min_wait = stacks->min_wait,
+		.binaries = &recording->capture.binaries,
+	};
+	if (stack_options_have(stacks, RS_STACK_CPU))
+		info->frequency = config->stacks.frequency;
+	for (size_t i = 0; i < stacks->probe_count; i++) {
+		info->probes[i].name = stacks->probes[i].function;
+		info->probes[i].is_in_kernel = !probe_is_user(&stacks->probes[i]);
+	}
+	uname(&info->system);
+	kernel_boot_id(info->boot_id, sizeof(info->boot_id));
+}
+
+/*
+ * Returns how long the system has been suspended since boot. CLOCK_MONOTONIC is read second, so
+ * that the result is exactly 0 on a system that has never slept.
+ */
+static uint64_t time_suspended(void)
+{
+	const uint64_t boot = read_clock(CLOCK_BOOTTIME);
+	const uint64_t monotonic = read_clock(CLOCK_MONOTONIC);
+
+	return boot - MIN(monotonic, boot);
+}
+
+/* Puts the capture's start into @info, on each of the three clocks. */
+static void set_start_times(struct trace_info *info, const struct capture *capture)
+{
+	const uint64_t realtime = read_clock(CLOCK_REALTIME);
+	const uint64_t elapsed = capture_now(capture) - capture->start_time;
+
+	info->start_time = capture->start_time;
+	info->start_realtime = realtime - elapsed;
+	info->start_monotonic = capture->start_time - time_suspended();
+}
+
+/* Adds the stacks and the function probes to a capture that is running. */
+static int attach_stacks_and_probes(struct recording *recording)
+{
+	struct stack_options *stacks = &recording->options.stacks;
+	const struct capture *capture = &recording->capture;
+
+	if (stacks->config.kinds &&
+	    control_stacks(capture->control, capture->device.token, &stacks->config))
+		return -1;
+	for (size_t i = 0; i < stacks->probe_count; i++)
+		if (probe_attach(&stacks->probes[i], capture->control, capture->device.token))
+			return -1;
+	return 0;
+}
+
+static int start(struct recording *recording, const struct capture_config *config,
+		 const struct module_status *status)
+{
+	struct capture *capture = &recording->capture;
+
+	describe_trace(recording, config, status);
+	recording->snapshots_asked = status->snapshots_asked;
+	if (recording->mode->prepare(recording))
+		return -1;
+	recording->signal_fd = signals_catch();
+	if (recording->signal_fd < 0 || capture_start(capture, config, status))
+		return -1;
+	if (attach_stacks_and_probes(recording)) {
+		capture->has_failed = true;
+		/* An adopted capture goes on: what it has recorded so far is worth keeping. */
+		if (!status->is_running)
+			return -1;
+	}
+	set_start_times(&recording->info, capture);
+	return recording->mode->begin(recording);
+}
+
+static void raise_priority(void)
+{
+	/* -1 is a valid niceness, so only errno tells of a failure. */
+	errno = 0;
+	if (getpriority(PRIO_PROCESS, 0) > NICENESS && !errno)
+		setpriority(PRIO_PROCESS, 0, NICENESS);
+}
+
+static int run(struct recording *recording)
+{
+	/* Find out at once that the disk is full, and not after the command has begun. */
+	if (loop_flush(recording))
+		return -1;
+
+	notify_ready();
+	if (recording->options.command && child_start(recording->child))
+		return -1;
+	if (recording->options.background)
+		background_detach(recording->parent_fd);
+	/* The command has been forked, so it does not inherit this. */
+	raise_priority();
+	return loop_run(recording);
+}
+
+/* Prints the summary, and leaves it with the module for `stop` and `status` to show. */
+static void report_end(struct recording *recording, bool failed)
+{
+	const struct capture *capture = &recording->capture;
+	const char *destination = recording->destination;
+	char *summary, *exit_report;
+
+	if (!destination)
+		destination = recording->file.name;
+	summary = summarize(&capture->final, capture->stop_time - capture->start_time, destination,
+			    &recording->totals);
+	fputs(summary, stderr);
+
+	if (failed)
+		exit_report = xasprintf("%s\n%s", first_error(), summary);
+	else
+		exit_report = xasprintf("%s", summary);
+	control_report(capture->control, capture->device.token, failed, exit_report);
+	free(exit_report);
+	free(summary);
+}
+
+/* Stops the capture and completes the file, even if @result says that the loop has failed. */
+static int finish(struct recording *recording, int result)
+{
+	struct capture *capture = &recording->capture;
+
+	if (capture_stop(capture))
+		result = -1;
+	if (recording->shows_progress)
+		erase_progress();
+	if (recording->mode->finish(recording) || capture->has_failed)
+		result = -1;
+
+	/* The kernel counts these only at the end, so no segment's totals include them. */
+	if (recording->mode != &stream_mode)
+		recording->totals.missed_returns += capture->final.missed_calls;
+	report_end(recording, result != 0);
+	return result;
+}
+
+static int record_with_module(struct recording *recording, struct control *control,
+			      const struct module_status *status)
+{
+	struct capture *capture = &recording->capture;
+	struct capture_config config;
+	int result;
+
+	if (capture_config_choose(&config, &recording->options, status))
+		return -1;
+	if (capture_open(capture, control))
+		return -1;
+
+	result = start(recording, &config, status);
+	if (!result)
+		result = finish(recording, run(recording));
+	else if (capture->start_time)
+		control_report(control, capture->device.token, true, first_error());
+
+	recording->mode->destroy(recording);
+	free(recording->destination);
+	output_file_close(&recording->file, 0);
+	capture_close(capture);
+	return result;
+}
+
+/* Does what needs no module: finds the user and the probed functions, and forks if asked to. */
+static int prepare_process(struct recording *recording)
+{
+	struct record_options *options = &recording->options;
+	const bool writes_to_stdout = !strcmp(options->output, "-");
+
+	if (child_prepare(recording->child, options->command, options->user, writes_to_stdout))
+		return -1;
+	for (size_t i = 0; i < options->stacks.probe_count; i++)
+		if (probe_locate(&options->stacks.probes[i]))
+			return -1;
+	if (options->background) {
+		recording->parent_fd = background_fork();
+		if (recording->parent_fd < 0)
+			return -1;
+	}
+	recording->shows_progress = isatty(STDERR_FILENO) && !options->command &&
+				    !options->background;
+	return 0;
+}
+
+int record(const struct record_options *options, struct child *child)
+{
+	struct recording recording = {
+		.options = *options,
+		.mode = choose_mode(options),
+		.child = child,
+		.file.fd = -1,
+	};
+	struct module_status status;
+	struct control *control;
+	int result;
+
+	if (prepare_process(&recording) || load_module_if_needed())
+		return -1;
+	control = open_module(&status);
+	if (!control)
+		return -1;
+	result = record_with_module(&recording, control, &status);
+	module_status_destroy(&status);
+	control_close(control);
+	return result;
+}
