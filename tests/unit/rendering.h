@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: MIT */
+/* Shows a trace as text, so that a test can say what it expects to find in it. */
 #ifndef RENDERING_H
 #define RENDERING_H
 
+#include <stddef.h>
+
 /*
- * Decodes a whole trace with protobuf-c, inflating where it must, and returns it as text, as in
- * "packet{timestamp=1 ringside{is_whole=1}}". A field that the schema lacks fails the test.
+ * Decodes the trace in @fd with protobuf-c, inflating where it must. Returns the packets from byte
+ * @start on, one on each line, for the caller to free. A field that the schema lacks fails the test.
+ *
+ * A message reads "ringside{is_whole=1}". Interned strings and named tracks are shown by their text
+ * and not their id. A debug annotation reads @name=1, @name=true, @name='interned' or @name="inline".
  */
-char *render_trace(int fd);
+char *render_trace(int fd, size_t start);
 
 #endif

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The packets that each event causes. Every event needs a case here; writer_cases.h says how one
+ * runs. A TrackEvent's type is 1 for a begin, 2 for an end, 3 for an instant and 4 for a counter.
+ */
+#include "unit.h"
+
+#include "writer_cases.h"
+
+#define APP_MAPPING STEP(MAPPING, mapping, .start = 0x1000, .end = 0x2000, .tgid = 5)
+#define UNREAD_PATH_CALL TEXT_STEP(SYSCALL_ENTRY, "/srv", syscall, RS_CALL_UNKNOWN | 77, 0, 1)
+#define PROBED_CALL STEP(CALL, call, 64, 49, { 1, 2, 3, 4, 5, 6006 }, .has_return = 1)
+#define LOCK_WAIT ARRAY_STEP(LOCK_BEGIN, two_return_addresses, contention, 8, 0, RS_LOCK_MUTEX, 0)
+
+static const uint64_t app_frame[] = { 0x1100 };
+static const uint64_t app_registers[1 + 16] = { 0x1100 }; /* the pc, then x86-64's sixteen */
+static const uint64_t app_stack_top[] = { 0x1201 }; /* a return address */
+static const uint64_t sleeping_frames[] = { 49, 17 };
+
+/* clang-format off */
+static const struct writer_case cases[] = {
+	{ "a task that was found is described",
+	  .event = TEXT_STEP(TASK_FOUND, "cat\0-n", program, { TASK(7, 7, "cat"), .uid = 3 }, 7, 0),
+	  .expected = "processes{pid=7 ppid=0 cmdline='cat' cmdline='-n' uid=3} ... "
+		      "threads{tid=7 name='cat' tgid=7}" },
+	{ "a new thread",
+	  .event = STEP(TASK_NEW, task, TASK(7, 5, "sh")),
+	  .expected = "timestamp=2000 pid=5 task_newtask{pid=7 comm='sh' clone_flags=65536}" },
+	{ "a rename",
+	  .event = STEP(TASK_RENAME, task, TASK(6, 5, "idler")),
+	  .expected = "threads{tid=6 name='idler' tgid=5} ... "
+		      "task_rename{pid=6 oldcomm='worker' newcomm='idler'}" },
+	{ "an exec whose command line is cut",
+	  .event = TEXT_STEP(TASK_EXEC, "ls", program, { TASK(5, 5, "ls") }, 5, 1),
+	  .expected = "cmdline='ls...' ... sched_process_exec{pid=5 old_pid=5}" },
+	{ "an exit",
+	  .event = STEP(TASK_EXIT, task, TASK(6, 5, "worker")),
+	  .expected = "timestamp=2000 pid=5 sched_process_exit{comm='worker' pid=6}" },
+	{ "a task is freed",
+	  .event = STEP(TASK_FREE, task, TASK(6, 5, "worker")),
+	  .expected = "timestamp=2000 pid=0 sched_process_free{comm='worker' pid=6}" },
+	{ "a CPU goes offline",
+	  .event = STEP(CPU_STATE, cpu_state, .status = RS_CPU_OFFLINE),
+	  .expected = "type=1 name_iid='offline' track_uuid='Hotplug Cpu 1'" },
+	{ "the system sleeps",
+	  .event = STEP(SLEEP, phase, .is_start = 1),
+	  .expected = "type=1 name_iid='suspended' track_uuid='System suspended'" },
+
+	{ "a switch",
+	  .event = STEP(SWITCH, switch, 6, 98, RS_STATE_PREEMPTED),
+	  .expected = "switch_timestamp=2000 switch_prev_state=256 switch_next_pid=6 "
+		      "switch_next_prio=98 intern_table='worker' switch_next_comm_index=0" },
+	{ "a waking",
+	  .event = STEP(WAKING, waking, 6, 1, -2, RS_IN_HARDIRQ),
+	  .expected = "intern_table='worker' waking_timestamp=2000 waking_pid=6 waking_target_cpu=1 "
+		      "waking_prio=98 waking_comm_index=0 waking_common_flags=8" },
+	{ "a woken thread counts as runnable",
+	  .event = STEP(WAKING, waking, 6, 1, 20, 0),
+	  .expected = "track_uuid='Threads runnable' counter_value=1" },
+	{ "a waking ends a wait, which gets both stacks",
+	  .before = { ARRAY_STEP(STACK, sleeping_frames, stack, RS_STACK_OFFCPU, .kernel_count = 2),
+		      STEP(SWITCH, switch, 6, 120, 1), KERNEL_STACK(RS_STACK_WAKER) },
+	  .event = STEP(WAKING, waking, 5, 1, 20, 0),
+	  .expected = "timestamp=1200 ... type=1 track_uuid='sh waits' name='function_16' ... "
+		      "@wait_ns=800 @stack='schedule < function_16' @waker=\"sh\" @waker_tid=5 "
+		      "@waker_stack='function_16 < function_32' type=2 track_uuid='sh waits' ... "
+		      "sched_blocked_reason{pid=5 caller=" },
+	{ "a migration",
+	  .event = STEP(MIGRATION, migration, 6, 1, 0, 120),
+	  .expected = "sched_migrate_task{comm='worker' pid=6 prio=120 orig_cpu=1 dest_cpu=0}" },
+
+	{ "an interrupt handler starts",
+	  .event = TEXT_STEP(IRQ_ENTRY, "eth0", irq, 33),
+	  .expected = "timestamp=2000 pid=5 irq_handler_entry{irq=33 name='eth0'}" },
+	{ "an interrupt handler returns",
+	  .before = { TEXT_STEP(IRQ_ENTRY, "eth0", irq, 33) },
+	  .event = STEP(IRQ_EXIT, irq_exit, 33, 2),
+	  .expected = "timestamp=2000 pid=5 irq_handler_exit{irq=33 ret=2}" },
+	{ "a softirq starts",
+	  .event = STEP(SOFTIRQ_ENTRY, irq, 3),
+	  .expected = "timestamp=2000 pid=5 softirq_entry{vec=3}" },
+	{ "a softirq returns",
+	  .before = { STEP(SOFTIRQ_ENTRY, irq, 3) },
+	  .event = STEP(SOFTIRQ_EXIT, irq, 3),
+	  .expected = "timestamp=2000 pid=5 softirq_exit{vec=3}" },
+	{ "the timer interrupt starts",
+	  .event = STEP(TIMER_ENTRY, nothing, ),
+	  .expected = "timestamp=2000 pid=5 irq_handler_entry{name='local_timer'}" },
+	{ "the timer interrupt returns",
+	  .before = { STEP(TIMER_ENTRY, nothing, ) },
+	  .event = STEP(TIMER_EXIT, nothing, ),
+	  .expected = "timestamp=2000 pid=5 irq_handler_exit{ret=1}" },
+	{ "an IPI starts",
+	  .event = TEXT_STEP(IPI_ENTRY, "reschedule", nothing, ),
+	  .expected = "timestamp=2000 pid=5 irq_handler_entry{name='reschedule'}" },
+	{ "an IPI returns",
+	  .before = { TEXT_STEP(IPI_ENTRY, "reschedule", nothing, ) },
+	  .event = STEP(IPI_EXIT, nothing, ),
+	  .expected = "timestamp=2000 pid=5 irq_handler_exit{ret=1}" },
+
+	{ "a disk's name is on its tracks",
+	  .event = STEP(DISK_NAME, disk, 9, 88, "sda"),
+	  .after = { STEP(BLOCK_ISSUE, request, REQUEST) },
+	  .expected = "name='sda requests' parent_uuid='Disk sda' ... block_rq_issue{dev=88" },
+	{ "a request is queued from its start",
+	  .event = STEP(BLOCK_START, request, REQUEST),
+	  .after = { STEP(BLOCK_INSERT, request, REQUEST), STEP(BLOCK_ISSUE, request, REQUEST) },
+	  .expected = "@queued_ns=200 " },
+	{ "an insert",
+	  .event = STEP(BLOCK_INSERT, request, REQUEST),
+	  .after = { STEP(BLOCK_ISSUE, request, REQUEST) },
+	  .expected = "@queued_ns=100 ... "
+		      "block_rq_insert{dev=77 sector=800 nr_sector=8 bytes=4096 rwbs='WS'}" },
+	{ "a merged request is forgotten",
+	  .before = { STEP(BLOCK_START, request, REQUEST) },
+	  .event = STEP(BLOCK_MERGE, request, REQUEST),
+	  .after = { STEP(BLOCK_ISSUE, request, REQUEST) },
+	  .expected = "@queued_ns=0 " },
+	{ "an issue",
+	  .event = STEP(BLOCK_ISSUE, request, REQUEST),
+	  .expected = "@op='write' @sector=800 @bytes=4096 @flags=\"sync\" @thread=\"sh\" @tid=5 "
+		      "@pid=5 @queued_ns=0 type=1 name_iid='write' track_uuid='mmcblk0 requests' "
+		      "extra_counter_values=1 extra_counter_track_uuids='mmcblk0 depth' ... "
+		      "block_rq_issue{dev=77 sector=800 nr_sector=8 bytes=4096 rwbs='WS'}" },
+	{ "a requeue",
+	  .before = { STEP(BLOCK_ISSUE, request, REQUEST) },
+	  .event = STEP(BLOCK_REQUEUE, request, REQUEST),
+	  .after = { STEP(BLOCK_COMPLETE, completion, { REQUEST }, 4096, 0) },
+	  .expected = "track_uuid='mmcblk0 depth' counter_value=0 ... @requeues=1 type=2 ... "
+		      "block_rq_requeue{dev=77 sector=800 nr_sector=8 rwbs='WS'}" },
+	{ "a completion with an error",
+	  .before = { STEP(BLOCK_ISSUE, request, REQUEST) },
+	  .event = STEP(BLOCK_COMPLETE, completion, { REQUEST }, 4096, -5),
+	  .expected = "@error=-5 type=2 track_uuid='mmcblk0 requests' extra_counter_values=0 ... "
+		      "block_rq_complete{dev=77 sector=800 nr_sector=8 rwbs='WS' error=-5}" },
+	{ "a completion counts as throughput",
+	  .event = STEP(BLOCK_COMPLETE, completion, { REQUEST }, 4096, 0),
+	  .expected = "track_uuid='mmcblk0 write throughput' counter_value=409600" },
+
+	{ "the system's memory",
+	  .before = { STEP(MEMORY, memory, .sum = { 100 }, .level = { 1 }) },
+	  .event = STEP(MEMORY, memory, .sum = { 300 }, .level = { UINT64_C(1) << 30 }),
+	  .expected = "track_uuid='Memory free' counter_value=1099511627776 ... "
+		      "track_uuid='Total pages allocated' counter_value=300" },
+	{ "a process's memory",
+	  .event = STEP(RSS, rss, 64, { 1, 20, 300, 4000 }, 0),
+	  .expected = "processes{pid=5 vm_rss_kb=321 rss_anon_kb=20 rss_file_kb=1 rss_shmem_kb=300 "
+		      "vm_swap_kb=4000}" },
+	{ "reclaim begins",
+	  .event = STEP(RECLAIM_BEGIN, reclaim_begin, 2, 0xcc0),
+	  .expected = "@order=2 @gfp_flags=3264 type=1 name_iid='direct reclaim' "
+		      "track_uuid='thread 5'" },
+	{ "reclaim ends",
+	  .before = { STEP(RECLAIM_BEGIN, reclaim_begin, 2, 0xcc0) },
+	  .event = STEP(RECLAIM_END, reclaim_end, 32),
+	  .expected = "@pages_reclaimed=32 type=2 track_uuid='thread 5'" },
+	{ "an OOM kill",
+	  .event = STEP(OOM_KILL, victim, 6),
+	  .expected = "timestamp=2000 pid=5 mark_victim{pid=6}" },
+
+	{ "a kmalloc with its stack",
+	  .before = { KERNEL_STACK(RS_STACK_ALLOC) },
+	  .event = STEP(KMALLOC, alloc, 0x100, 17, 96, 0),
+	  .expected = "@call_site='function_16' @stack='function_16 < function_32' @bytes=96 "
+		      "@object= ... type=3 name_iid='kmalloc' track_uuid='thread 5' ... "
+		      "track_uuid='Outstanding slab' counter_value=96" },
+	{ "a kfree",
+	  .before = { STEP(KMALLOC, alloc, 0x100, 17, 96, 0) },
+	  .event = STEP(KFREE, free, 0x100, 33, 0),
+	  .expected = "@call_site='function_32' @bytes=96 ... name_iid='kfree' ... "
+		      "track_uuid='Outstanding slab' counter_value=0" },
+	{ "a cache allocation in a softirq",
+	  .event = STEP(CACHE_ALLOC, alloc, 0x200, 17, 192, RS_IN_SOFTIRQ),
+	  .expected = "@bytes=192 ... "
+		      "name_iid='kmem_cache_alloc' track_uuid='Interrupt allocations Cpu 1'" },
+	{ "a cache object is freed",
+	  .before = { STEP(CACHE_ALLOC, alloc, 0x200, 17, 192, 0) },
+	  .event = STEP(CACHE_FREE, free, 0x200, 17, 0),
+	  .expected = "@bytes=192 ... name_iid='kmem_cache_free' track_uuid='thread 5'" },
+	{ "pages are allocated",
+	  .event = STEP(PAGE_ALLOC, alloc, 0x300, 0, 8192, 0),
+	  .expected = "track_event{@bytes=8192 ... name_iid='mm_page_alloc' ... "
+		      "track_uuid='Outstanding pages' counter_value=8192" },
+	{ "pages are freed",
+	  .before = { STEP(PAGE_ALLOC, alloc, 0x300, 0, 8192, 0) },
+	  .event = STEP(PAGE_FREE, free, 0x300, 0, 0),
+	  .expected = "track_event{@bytes=8192 ... name_iid='mm_page_free' ... "
+		      "track_uuid='Outstanding pages' counter_value=0" },
+
+	{ "a system call with an argument and a path",
+	  .event = TEXT_STEP(SYSCALL_ENTRY, "\3\0\0\0\0\0\0\0/srv\0a", syscall,
+			     RS_CALL_UNKNOWN | 77, 1, 0),
+	  .expected = "@arg0=3 @path='/srv/a' type=1 name_iid='sys_77' track_uuid='thread 5'" },
+	{ "a name that was read late is on the call's end",
+	  .before = { UNREAD_PATH_CALL },
+	  .event = TEXT_STEP(SYSCALL_NAMES, "../etc/./x", nothing, ),
+	  .after = { STEP(SYSCALL_EXIT, syscall_exit, 0) },
+	  .expected = "@path='/etc/x' @ret=0 type=2" },
+	{ "a system call fails",
+	  .before = { UNREAD_PATH_CALL },
+	  .event = STEP(SYSCALL_EXIT, syscall_exit, -2),
+	  .expected = "track_event{@ret=-2 @errno='ENOENT' type=2 track_uuid='thread 5'" },
+
+	{ "a fault has the time and the file of its beginning",
+	  .event = TEXT_STEP(FAULT_BEGIN, "/lib/a.so", fault, 4100, 12, RS_ACCESS_WRITE, 0, 1),
+	  .after = { STEP(FAULT_END, fault, 4100, .is_major = 1) },
+	  .expected = "timestamp=2000 trusted_packet_sequence_id=1 track_event{@address=4100 "
+		      "@access='write' @path='/lib/a.so' @offset=12 type=1 name_iid='major fault' ... "
+		      "timestamp=2100 trusted_packet_sequence_id=1 track_event{type=2" },
+	{ "a minor fault ends",
+	  .event = STEP(FAULT_END, fault, 4100, .is_major = 0),
+	  .expected = "@address=4100 @mapping_unknown=true type=3 name_iid='minor fault'" },
+
+	{ "a work item starts",
+	  .event = STEP(WORK_START, work, 64, 0),
+	  .expected = "category_iids='workqueue' type=1 name_iid='function_64' track_uuid='thread 5'" },
+	{ "a work item ends",
+	  .before = { STEP(WORK_START, work, 64, RS_IN_SOFTIRQ) },
+	  .event = STEP(WORK_END, work, 0, RS_IN_SOFTIRQ),
+	  .expected = "track_event{type=2 track_uuid='In interrupts Cpu 1'}" },
+
+	{ "a signal is sent",
+	  .event = STEP(SIGNAL_SEND, signal, 6, -6, 15, 1, 2),
+	  .expected = "signal_generate{code=-6 comm='worker' group=1 pid=6 result=2 sig=15}" },
+	{ "a signal is taken",
+	  .event = STEP(SIGNAL_TAKE, signal, 5, 128, 11, 0, 0),
+	  .expected = "signal_deliver{code=128 sig=11}" },
+
+	{ "a frequency",
+	  .event = STEP(FREQUENCY, cpu_power, 0, 800000),
+	  .expected = "cpu_frequency{state=800000 cpu_id=0}" },
+	{ "a CPU leaves an idle state",
+	  .event = STEP(IDLE, cpu_power, 1, RS_IDLE_EXIT),
+	  .expected = "cpu_idle{state=4294967295 cpu_id=1}" },
+	{ "a step of suspend",
+	  .event = TEXT_STEP(SUSPEND, "dpm_suspend", phase, 3, 1),
+	  .expected = "suspend_resume{action='dpm_suspend' val=3 start=1}" },
+
+	{ "a lock wait begins",
+	  .before = { KERNEL_STACK(RS_STACK_LOCK) },
+	  .event = LOCK_WAIT,
+	  .expected = "@kind='mutex' @caller='function_16' @stack='function_16 < function_32' "
+		      "@lock= ... type=1 name_iid='lock wait' track_uuid='thread 5'" },
+	{ "a lock wait is interrupted",
+	  .before = { LOCK_WAIT },
+	  .event = STEP(LOCK_END, contention, 8, -4, 0, 0),
+	  .expected = "@error=-4 type=2 track_uuid='thread 5'" },
+
+	{ "a marker with a flow",
+	  .event = TEXT_STEP(MARKER, "P|9|step|258", marker, 5, 0, 0),
+	  .expected = "category_iids='marker' @flow=258 type=1 name_iid='step' "
+		      "track_uuid='sh markers' flow_ids=258}" },
+	{ "a marker with a counter",
+	  .event = TEXT_STEP(MARKER, "C|9|load|0.5", marker, 5, 0, 0),
+	  .expected = "name='load' parent_uuid='process 5' ... "
+		      "type=4 track_uuid='load' double_counter_value=0.5}" },
+	{ "a trigger",
+	  .event = TEXT_STEP(TRIGGER, "wakeup:1us", trigger, 700, 6),
+	  .expected = "category_iids='trigger' @cpu=1 @latency_ns=700 @thread=\"worker\" @tid=6 "
+		      "type=3 name_iid='trigger wakeup:1us' track_uuid='Trigger fired'" },
+
+	{ "a CPU sample",
+	  .event = KERNEL_STACK(RS_STACK_CPU),
+	  .expected = "str='function_32' ... str='function_16' ... "
+		      "perf_sample{cpu=1 pid=5 tid=5 callstack_iid= ... cpu_mode=1 timebase_count=1}" },
+	{ "a mapping names the user's frames",
+	  .event = APP_MAPPING,
+	  .after = { ARRAY_STEP(STACK, app_frame, stack, RS_STACK_CPU, .user_count = 1) },
+	  .expected = "str='no/such/app' ... str='app+0x100' ... perf_sample{" },
+	{ "a piece of the user's stack is unwound",
+	  .before = { APP_MAPPING },
+	  .event = ARRAY_STEP(STACK_PIECE, app_stack_top, stack_piece, 0),
+	  .after = { ARRAY_STEP(STACK, app_registers, stack, RS_STACK_PROBE, .abi = RS_ABI_X86_64,
+				.flags = RS_STACK_HAS_REGISTERS, .user_count = 17, .copied = 8),
+		     PROBED_CALL },
+	  .expected = "@stack='app+0x100 < app+0x200" },
+	{ "a probed function is called",
+	  .event = PROBED_CALL,
+	  .expected = "category_iids='probe' @arg0=1 @arg1=2 @arg2=3 @arg3=4 @arg4=5 @arg5=6006 "
+		      "@caller='schedule' type=1 name_iid='vfs_read' track_uuid='thread 5'" },
+	{ "a probed function returns",
+	  .before = { PROBED_CALL },
+	  .event = STEP(RETURN, return, 64, -77, 0, 0),
+	  .expected = "@ret=-77 type=2 track_uuid='thread 5'" },
+};
+/* clang-format on */
+
+static void every_event_has_a_case(void **state)
+{
+	struct rs_event_set untested = rs_events_all();
+
+	/* These two only frame the others in a ring, and cause no packet. */
+	rs_events_remove(&untested, RS_BLOCK_END);
+	rs_events_remove(&untested, RS_CONTEXT);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		rs_events_remove(&untested, cases[i].event.type);
+	for (enum rs_type type = 0; type < RS_TYPES; type++)
+		if (rs_events_has(&untested, type))
+			print_error("Add a case for %s to %s.\n", event_table[type].name, __FILE__);
+	assert_true(rs_events_empty(untested));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { cmocka_unit_test(every_event_has_a_case) };
+
+	return cmocka_run_group_tests(tests, NULL, NULL) +
+	       run_writer_cases(cases, ARRAY_SIZE(cases));
+}
