@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
+/* The store of images, frames and callstacks. */
 #include "model/callstacks.h"
 
 #include <stdlib.h>
 
 #include "uapi/events.h"
-
-/* They are told apart by their 64-bit hashes alone. */
 
 void callstacks_init(struct callstacks *store)
 {
@@ -46,6 +45,7 @@ struct image *callstacks_image(struct callstacks *store, const struct image *lik
 	if (!image->path) {
 		*image = *like;
 		image->interned = (struct interned_id){ 0 };
+		/* The path lies behind the struct, in the same allocation. */
 		image->path = memcpy(image + 1, path.start, path.size);
 	}
 	return image;
@@ -75,13 +75,15 @@ struct frame *callstacks_plain_frame(struct callstacks *store, const char *image
 				text_of(name));
 }
 
-static void study(struct callstack *stack)
+/* Works out where a stack is blocked, from its kernel frames, which are the innermost. */
+static void classify_kernel_frames(struct callstack *stack)
 {
 	for (size_t i = stack->count; i-- && frame_is_kernel(stack->frames[i]);) {
 		const char *name = stack->frames[i]->name;
 
 		stack->is_in_kernel = true;
-		stack->is_for_io |= text_starts_with(text_of(name), "io_schedule");
+		if (text_starts_with(text_of(name), "io_schedule"))
+			stack->is_for_io = true;
 		if (!stack->blocker && !strstr(name, "schedule"))
 			stack->blocker = name;
 	}
@@ -97,7 +99,7 @@ struct callstack *callstacks_stack(struct callstacks *store, struct frame *const
 	if (!stack->count) {
 		stack->count = count;
 		memcpy((void *)stack->frames, (const void *)frames, size);
-		study(stack);
+		classify_kernel_frames(stack);
 	}
 	return stack;
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Stacks of named frames. Equal ones are one object, which lives as long as its store. */
+/*
+ * Callstacks of named frames. A store keeps one object for each distinct image, frame and
+ * callstack, so that they can be compared by their addresses, and frees them when it is destroyed.
+ */
 #ifndef MODEL_CALLSTACKS_H
 #define MODEL_CALLSTACKS_H
 
@@ -11,23 +14,25 @@
 #define MAX_FRAME_NAME 1000
 #define MAX_INLINED 32
 
+/* The paths of the images that are no file, and the names of placeholder frames. */
 #define KERNEL_IMAGE "kernel"
 #define NO_IMAGE "unknown"
 #define FRAME_CUT "[cut]"
 #define FRAME_INTERRUPT "[interrupt]"
 #define FRAME_UNKNOWN "[unknown]"
 
-/* The code of a file. */
+/* The mapped code of one file, which Perfetto calls a mapping. */
 struct image {
 	const char *path;
 	struct build_id build_id;
-	/* Without it a frame's address is an offset in the file, which could not be read. */
+	/* If false, the file could not be read, and its frames' addresses are file offsets. */
 	bool has_bias;
-	uint64_t bias; /* an address less its offset */
-	uint64_t offset; /* of the mapping's start */
+	uint64_t bias; /* added to a file offset, it gives the address as the file was linked */
+	uint64_t offset; /* in the file, of the mapping's start */
 	struct interned_id interned;
 };
 
+/* A place in the source of a function, which may be an inlined one. */
 struct source_line {
 	char *function;
 	char *file;
@@ -41,23 +46,24 @@ struct frame {
 	struct source_line *lines;
 	size_t line_count;
 	struct interned_id interned;
-	bool is_sampled;
+	bool is_sampled; /* it is part of a sampled callstack */
 	char name[];
 };
 
 struct callstack {
 	struct interned_id interned;
-	bool is_sampled;
-	bool is_described; /* its text has been interned too */
+	bool is_sampled; /* a CPU sample has been written with it */
+	bool is_described; /* its text from callstack_describe() has been interned too */
 	struct interned_id interned_blocker;
 
-	const char *blocker; /* the kernel function that would have gone to sleep, or NULL */
-	bool is_for_io;
-	bool is_in_kernel;
+	const char *blocker; /* the innermost kernel function outside the scheduler, or NULL */
+	bool is_for_io; /* it passes through io_schedule() */
+	bool is_in_kernel; /* its innermost frame is the kernel's */
 	size_t count;
 	struct frame *frames[]; /* the outermost first */
 };
 
+/* The store. Each map's key is a 64-bit hash of the contents, which are not compared. */
 struct callstacks {
 	struct map images;
 	struct map frames;
@@ -67,16 +73,22 @@ struct callstacks {
 void callstacks_init(struct callstacks *store);
 void callstacks_destroy(struct callstacks *store);
 
-/* The path is copied. */
+/* Returns the store's image with @path and the other members of @like. It copies both. */
 struct image *callstacks_image(struct callstacks *store, const struct image *like,
 			       struct text path);
+
+/* Returns the store's frame for @address in @image. It copies @name, up to MAX_FRAME_NAME. */
 struct frame *callstacks_frame(struct callstacks *store, struct image *image, uint64_t address,
 			       struct text name);
-/* One with no file and no address: the kernel's, or one that stands for what is missing. */
+
+/* Returns the store's frame with no file and no address: a kernel frame, or a placeholder. */
 struct frame *callstacks_plain_frame(struct callstacks *store, const char *image, const char *name);
+
+/* Returns the store's callstack of the @count @frames, of which the first is the outermost. */
 struct callstack *callstacks_stack(struct callstacks *store, struct frame *const *frames,
 				   size_t count);
 
+/* Appends a copy of a source line to @frame, unless it has MAX_INLINED already. */
 void frame_add_line(struct frame *frame, struct text function, struct text file, uint32_t line);
 
 static inline bool frame_is_kernel(const struct frame *frame)
@@ -84,18 +96,21 @@ static inline bool frame_is_kernel(const struct frame *frame)
 	return !strcmp(frame->image->path, KERNEL_IMAGE);
 }
 
-/* How many functions a frame stands for, and their names from the outermost in. */
+/* Returns the number of functions at @frame: its own, and those that are inlined there. */
 static inline size_t frame_depth(const struct frame *frame)
 {
 	return MAX(frame->line_count, 1);
 }
 
+/* Returns the name of one of them. @level 0 is the frame's own, and higher levels lie further in. */
 static inline const char *frame_function(const struct frame *frame, size_t level)
 {
-	return level ? frame->lines[frame->line_count - 1 - level].function : frame->name;
+	if (!level)
+		return frame->name;
+	return frame->lines[frame->line_count - 1 - level].function;
 }
 
-/* The innermost functions first, for people to read. It is cut to fit. */
+/* Writes "innermost < caller < ..." to @to. If @room is too small, it ends in RS_CUT_MARK. */
 void callstack_describe(const struct callstack *stack, char *to, size_t room);
 
 #endif

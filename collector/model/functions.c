@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Fills the cache of kernel functions, and knows which of them implement locks. */
 #include "model/functions.h"
 
 #include <string.h>
@@ -43,6 +44,7 @@ static bool is_locking(const char *name)
 		NULL,
 	};
 
+	/* The patterns leave out leading underscores. */
 	return matches_any(name + strspn(name, "_"), patterns);
 }
 

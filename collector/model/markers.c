@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* A marker is "LETTER|PID|NAME", and for some letters "|NUMBER" after that, as in atrace. */
 #include "model/markers.h"
 
 #include <ctype.h>
@@ -8,7 +9,8 @@
 
 #define MAX_NUMBER_SIZE 40
 
-static const struct {
+/* A lower-case letter is the shared form of its capital. */
+static const struct marker_form {
 	char letter;
 	bool has_number;
 	enum marker_kind kind;
@@ -34,7 +36,7 @@ static bool parse_value(struct marker *marker, const char *number)
 	return !*end && isfinite(marker->real);
 }
 
-/* atrace's cookies are signed, so a minus is taken too. */
+/* Parses a decimal or hexadecimal id. It may be negative, since atrace's cookies are signed. */
 static bool parse_id(struct marker *marker, const char *number)
 {
 	const bool is_hex = number[0] == '0' && tolower((unsigned char)number[1]) == 'x';
@@ -45,31 +47,37 @@ static bool parse_id(struct marker *marker, const char *number)
 	return !*end && !errno;
 }
 
-/* It follows the last bar, so that a name may have bars of its own. */
+/* Moves the number from the end of the name to its own member. A name may have bars of its own. */
 static bool take_number(struct marker *marker)
 {
 	struct text *name = &marker->name;
 	const char *bar = memrchr(name->start, '|', name->size);
-	const size_t size = bar ? (size_t)(name->start + name->size - bar - 1) : 0;
 	char number[MAX_NUMBER_SIZE + 1];
+	size_t size;
 
+	if (!bar)
+		return false;
+	size = (size_t)(name->start + name->size - bar - 1);
 	if (!size || size > MAX_NUMBER_SIZE)
 		return false;
 	copy_text(number, sizeof(number), bar + 1, size);
 	name->size -= size + 1;
-	return (marker->kind == MARKER_COUNTER ? parse_value : parse_id)(marker, number);
+	if (marker->kind == MARKER_COUNTER)
+		return parse_value(marker, number);
+	return parse_id(marker, number);
 }
 
 bool marker_parse(struct marker *marker, struct text text, bool is_cut)
 {
 	struct text letter, pid;
 
-	/* As echo, a Windows editor and sizeof() end it. */
+	/* Drop line ends, and the NUL of a write with sizeof(), which strchr() matches too. */
 	while (text.size && strchr("\r\n", text.start[text.size - 1]))
 		text.size--;
 	if (memchr(text.start, '\0', text.size))
 		return false;
 	letter = text_split(&text, '|');
+	/* The pid is there for atrace's sake. The module tells us who really wrote it. */
 	pid = text_split(&text, '|');
 	for (size_t i = 0; i < pid.size; i++)
 		if (!isdigit((unsigned char)pid.start[i]))

@@ -13,20 +13,25 @@ enum marker_kind {
 	MARKER_ASYNC_BEGIN,
 	MARKER_ASYNC_END,
 	MARKER_FLOW,
-	MARKER_FLOW_LAST,
+	MARKER_FLOW_LAST, /* the step that ends a flow */
 };
 
 struct marker {
 	enum marker_kind kind;
-	bool is_shared; /* by all of the user's processes */
-	struct text name;
+	bool is_shared; /* its track is common to all of the user's processes */
+	struct text name; /* points into the text that was parsed */
 	uint64_t id; /* of an async slice or a flow */
+
+	/* A counter's value is @count if it is a whole number, and otherwise @real. */
 	bool is_whole_number;
 	int64_t count;
 	double real;
 };
 
-/* Returns false if it is malformed. Of text that @is_cut, only a name may be missing. */
+/*
+ * Parses @text into @marker. Returns false if it is malformed. If the module has cut the text short
+ * (@is_cut), a marker that ends in its name is accepted, and one that ends in a number is not.
+ */
 bool marker_parse(struct marker *marker, struct text text, bool is_cut);
 
 #endif

@@ -1,294 +1,396 @@
 // SPDX-License-Identifier: MIT
+/*
+ * A depth-first search of a function's control flow for its epilogue. It emulates only branches
+ * and the instructions that move the stack pointer or a frame pointer, and steps over all others.
+ * The encodings are those of the ARMv7-A Architecture Reference Manual.
+ */
 #include "symbols/arm_code.h"
 
-#define MAX_STEPS 2000
-#define MAX_FORKS 32
-#define SEEN_BITS 8192
+#define MAX_INSTRUCTIONS 2000
+#define MAX_PENDING_PATHS 32
+#define VISITED_BITS 8192
+
+/* The ARM condition field's two values that are not tests. */
+#define COND_ALWAYS 0xe
+#define COND_EXTENSION 0xf
+
+/* A Thumb instruction has 32 bits if its first halfword is at least this. */
+#define FIRST_THUMB32 0xe800
 
 enum { THUMB_FP = 7, ARM_FP = 11, SP = 13, LR, PC };
 
-/* One way through the function. */
+/* The emulated CPU on one path through the function. */
 struct path {
-	uint32_t r[16]; /* the pc is odd in Thumb code */
-	uint32_t floor; /* below this lies only what the path itself has pushed */
-	bool has_lost_lr;
-	uint8_t conditional; /* instructions left of a Thumb IT block */
+	uint32_t regs[16]; /* the pc is odd in Thumb code */
+	/* Words below this address were pushed by the emulation, so the stack copy lacks them. */
+	uint32_t real_stack;
+	bool lr_is_clobbered; /* by a call, and not yet restored */
+	uint8_t it_remaining; /* the instructions that are left of a Thumb IT block */
 };
 
-enum outcome { GOES_ON, RETURNS, ENDS };
+enum path_status { PATH_CONTINUES, PATH_RETURNS, PATH_DEAD_END };
 
 struct search {
-	const struct machine *machine;
+	const struct unwind_state *state;
 	code_reader *read;
 	void *context;
 	struct path path;
-	struct path forks[MAX_FORKS];
-	size_t fork_count;
-	uint8_t seen[SEEN_BITS / 8];
+	/* The taken sides of conditional branches, to try if the current path is a dead end. */
+	struct path pending[MAX_PENDING_PATHS];
+	size_t pending_count;
+	uint8_t visited[VISITED_BITS / 8]; /* a bit for each halfword, modulo VISITED_BITS */
 };
 
+/* Returns the @count bits of @word that start at bit @low. */
 static uint32_t bits(uint32_t word, unsigned int low, unsigned int count)
 {
-	return word >> low & ((1u << count) - 1);
+	return (word >> low) & ((1u << count) - 1);
 }
 
-static uint32_t extend_sign(uint32_t value, unsigned int width)
+static bool matches(uint32_t op, uint32_t mask, uint32_t pattern)
 {
-	return (value ^ 1u << (width - 1)) - (1u << (width - 1));
+	return (op & mask) == pattern;
 }
 
-static uint32_t rotate_right(uint32_t value, unsigned int by)
+static uint32_t sign_extend(uint32_t value, unsigned int width)
 {
-	return value >> by | value << (-by & 31);
+	const uint32_t sign = 1u << (width - 1);
+
+	return (value ^ sign) - sign;
 }
 
-static enum outcome push(struct search *search, uint32_t words)
+static uint32_t rotate_right(uint32_t value, unsigned int count)
 {
-	search->path.r[SP] -= 4 * words;
-	return GOES_ON;
+	return (value >> count) | (value << (-count & 31));
 }
 
-/* To save lr after a call has overwritten it is the next function's doing: that call never returns. */
-static enum outcome push_registers(struct search *search, uint32_t mask)
+static uint32_t negate_if(bool is_negative, uint32_t value)
 {
-	if (mask >> LR & 1 && search->path.has_lost_lr)
-		return ENDS;
-	return push(search, (uint32_t)__builtin_popcount(mask));
+	return is_negative ? -value : value;
 }
 
-static enum outcome pop(struct search *search, uint32_t mask)
+/* Moves the stack pointer down by @words, which may be negative. */
+static enum path_status grow_stack(struct search *search, uint32_t words)
+{
+	search->path.regs[SP] -= 4 * words;
+	return PATH_CONTINUES;
+}
+
+static enum path_status push(struct search *search, uint32_t mask)
+{
+	/* Only a prologue saves lr. So the last call never returns, and this is the next function. */
+	if (bits(mask, LR, 1) && search->path.lr_is_clobbered)
+		return PATH_DEAD_END;
+	return grow_stack(search, (uint32_t)__builtin_popcount(mask));
+}
+
+static enum path_status pop(struct search *search, uint32_t mask)
 {
 	struct path *path = &search->path;
 
-	for (unsigned int number = 0; number <= PC; number++) {
-		uint64_t value = number >= LR ? search->machine->r[LR] : path->r[number];
+	for (unsigned int reg = 0; reg <= PC; reg++) {
+		uint64_t value;
 
-		if (!(mask >> number & 1))
+		if (!bits(mask, reg, 1))
 			continue;
-		if (number == SP || (path->r[SP] >= path->floor &&
-				     !machine_read(search->machine, path->r[SP], &value)))
-			return ENDS;
-		path->r[number] = (uint32_t)value;
-		path->r[SP] += 4;
-		path->has_lost_lr &= number != LR;
+		if (reg == SP)
+			return PATH_DEAD_END;
+		if (path->regs[SP] >= path->real_stack) {
+			if (!unwind_read_stack(search->state, path->regs[SP], &value))
+				return PATH_DEAD_END;
+		} else if (reg >= LR) {
+			/* An emulated prologue pushed this word, from the thread's own lr. */
+			value = search->state->regs[LR];
+		} else {
+			value = path->regs[reg];
+		}
+		path->regs[reg] = (uint32_t)value;
+		path->regs[SP] += 4;
+		if (reg == LR)
+			path->lr_is_clobbered = false;
 	}
-	path->floor = MAX(path->floor, path->r[SP]);
-	return mask >> PC & 1 ? RETURNS : GOES_ON;
+	path->real_stack = MAX(path->real_stack, path->regs[SP]);
+	return bits(mask, PC, 1) ? PATH_RETURNS : PATH_CONTINUES;
 }
 
-/* Only the stack pointer and the frame pointers matter. */
-static enum outcome add(struct search *search, uint32_t to, uint32_t from, uint32_t amount)
+/* Emulates @to = @from + @amount, if that sets the stack pointer or a frame pointer. */
+static enum path_status add(struct search *search, uint32_t to, uint32_t from, uint32_t amount)
 {
-	if (to == SP || ((to == THUMB_FP || to == ARM_FP) && (from == SP || from == to)))
-		search->path.r[to] = search->path.r[from] + amount;
-	return to == PC ? ENDS : GOES_ON;
+	const bool is_frame_pointer = to == THUMB_FP || to == ARM_FP;
+
+	if (to == PC)
+		return PATH_DEAD_END;
+	if (to == SP || (is_frame_pointer && (from == SP || from == to)))
+		search->path.regs[to] = search->path.regs[from] + amount;
+	return PATH_CONTINUES;
 }
 
-/* A jump through a register is a return, or a tail call, which comes to the same. */
-static enum outcome leave(struct search *search)
+/* A jump through a register is a return or a tail call. Either way, lr leads to the caller. */
+static enum path_status return_by_lr(struct search *search)
 {
-	search->path.r[PC] = search->path.r[LR];
-	return search->path.has_lost_lr ? ENDS : RETURNS;
+	if (search->path.lr_is_clobbered)
+		return PATH_DEAD_END;
+	search->path.regs[PC] = search->path.regs[LR];
+	return PATH_RETURNS;
 }
 
-static enum outcome call(struct search *search)
+static enum path_status call(struct search *search)
 {
-	search->path.has_lost_lr = true;
-	return GOES_ON;
+	search->path.lr_is_clobbered = true;
+	return PATH_CONTINUES;
 }
 
-static enum outcome jump(struct search *search, uint32_t target, bool is_conditional)
+/* A conditional branch falls through, and its target is kept for later. */
+static enum path_status branch(struct search *search, uint32_t target, bool is_conditional)
 {
-	if (is_conditional && search->fork_count < MAX_FORKS) {
-		search->forks[search->fork_count] = search->path;
-		search->forks[search->fork_count++].r[PC] = target;
+	if (!is_conditional) {
+		search->path.regs[PC] = target;
+	} else if (search->pending_count < MAX_PENDING_PATHS) {
+		struct path *taken = &search->pending[search->pending_count++];
+
+		*taken = search->path;
+		taken->regs[PC] = target;
 	}
-	if (!is_conditional)
-		search->path.r[PC] = target;
-	return GOES_ON;
+	return PATH_CONTINUES;
 }
 
-/* In these three, @base is what the instruction sees in the pc. */
+/* In each run_*() function, @pc is the value that the instruction would read from the pc. */
 
-static enum outcome run_thumb(struct search *search, uint32_t op, uint32_t base,
-			      bool is_conditional)
+static enum path_status run_thumb16(struct search *search, uint32_t op, uint32_t pc,
+				    bool is_in_it_block)
 {
-	if ((op & 0xfe00) == 0xbc00)
+	if (matches(op, 0xfe00, 0xbc00)) /* POP {registers, pc} */
 		return pop(search, bits(op, 0, 8) | bits(op, 8, 1) << PC);
-	if ((op & 0xfe00) == 0xb400)
-		return push_registers(search, bits(op, 0, 8) | bits(op, 8, 1) << LR);
-	if ((op & 0xff00) == 0xb000)
-		return add(search, SP, SP, op & 0x80 ? -4 * bits(op, 0, 7) : 4 * bits(op, 0, 7));
-	if ((op & 0xf800) == 0xa800)
+	if (matches(op, 0xfe00, 0xb400)) /* PUSH {registers, lr} */
+		return push(search, bits(op, 0, 8) | bits(op, 8, 1) << LR);
+	if (matches(op, 0xff00, 0xb000)) /* ADD or SUB sp, #imm */
+		return add(search, SP, SP, negate_if(bits(op, 7, 1), 4 * bits(op, 0, 7)));
+	if (matches(op, 0xf800, 0xa800)) /* ADD Rd, sp, #imm */
 		return add(search, bits(op, 8, 3), SP, 4 * bits(op, 0, 8));
-	if ((op & 0xf800) == 0x3000)
+	if (matches(op, 0xf800, 0x3000)) /* ADDS Rd, #imm */
 		return add(search, bits(op, 8, 3), bits(op, 8, 3), bits(op, 0, 8));
-	if ((op & 0xff00) == 0x4600)
+	if (matches(op, 0xff00, 0x4600)) /* MOV Rd, Rm */
 		return add(search, bits(op, 7, 1) << 3 | bits(op, 0, 3), bits(op, 3, 4), 0);
-	if ((op & 0xff00) == 0x4700)
-		return op & 0x80 ? call(search) : leave(search);
-	if ((op & 0xf800) == 0xe000)
-		return jump(search, base + extend_sign(2 * bits(op, 0, 11), 12), is_conditional);
-	if ((op & 0xf000) == 0xd000 && bits(op, 8, 4) < 0xe)
-		return jump(search, base + extend_sign(2 * bits(op, 0, 8), 9), true);
-	if ((op & 0xf500) == 0xb100)
-		return jump(search, base + (bits(op, 9, 1) << 6 | bits(op, 3, 5) << 1), true);
-	if ((op & 0xff00) == 0xbf00 && bits(op, 0, 4))
-		search->path.conditional = (uint8_t)(4 - __builtin_ctz(op));
-	/* A trap, or a register added to the stack pointer. */
-	return (op & 0xff00) == 0xde00 || (op & 0xff87) == 0x4485 ? ENDS : GOES_ON;
-}
-
-static enum outcome run_wide_branch(struct search *search, uint32_t op, uint32_t base,
-				    bool is_conditional)
-{
-	const uint32_t sign = bits(op, 26, 1), j1 = bits(op, 13, 1), j2 = bits(op, 11, 1),
-		       low = 2 * bits(op, 0, 11);
-
-	if (op & 0x4000)
+	if (matches(op, 0xff80, 0x4780)) /* BLX Rm */
 		return call(search);
-	if (op & 0x1000)
-		return jump(search,
-			    base + extend_sign(sign << 24 | (j1 == sign) << 23 |
-						       (j2 == sign) << 22 | bits(op, 16, 10) << 12 |
-						       low,
-					       25),
-			    is_conditional);
-	if (bits(op, 23, 3) == 7)
-		return GOES_ON;
-	return jump(search,
-		    base + extend_sign(sign << 20 | j2 << 19 | j1 << 18 | bits(op, 16, 6) << 12 |
-					       low,
-				       21),
-		    true);
+	if (matches(op, 0xff80, 0x4700)) /* BX Rm */
+		return return_by_lr(search);
+	if (matches(op, 0xf800, 0xe000)) /* B */
+		return branch(search, pc + sign_extend(2 * bits(op, 0, 11), 12), is_in_it_block);
+	if (matches(op, 0xf000, 0xd000) && bits(op, 8, 4) < COND_ALWAYS) /* B<cond> */
+		return branch(search, pc + sign_extend(2 * bits(op, 0, 8), 9), true);
+	if (matches(op, 0xf500, 0xb100)) /* CBZ or CBNZ */
+		return branch(search, pc + (bits(op, 9, 1) << 6 | bits(op, 3, 5) << 1), true);
+	if (matches(op, 0xff00, 0xde00) || matches(op, 0xff87, 0x4485)) /* UDF, or ADD sp, Rm */
+		return PATH_DEAD_END;
+	if (matches(op, 0xff00, 0xbf00) &&
+	    bits(op, 0, 4)) /* IT; the mask's last 1 ends the block */
+		search->path.it_remaining = (uint8_t)(4 - __builtin_ctz(op));
+	return PATH_CONTINUES;
 }
 
-static enum outcome run_wide_thumb(struct search *search, uint32_t op, uint32_t base,
-				   bool is_conditional)
+/* Runs an instruction of the class "branches and miscellaneous control". */
+static enum path_status run_thumb32_branch(struct search *search, uint32_t op, uint32_t pc,
+					   bool is_in_it_block)
 {
-	const uint32_t plain = bits(op, 26, 1) << 11 | bits(op, 12, 3) << 8 | bits(op, 0, 8);
-	const uint32_t shifted = plain < 0x400 ? bits(op, 0, 8) :
-						 rotate_right(0x80 | bits(op, 0, 7), plain >> 7);
+	const uint32_t sign = bits(op, 26, 1), j1 = bits(op, 13, 1), j2 = bits(op, 11, 1);
+	uint32_t offset = 2 * bits(op, 0, 11);
+
+	if (bits(op, 14, 1)) /* BL or BLX */
+		return call(search);
+	if (bits(op, 12, 1)) { /* B.W */
+		const uint32_t i1 = j1 ^ sign ^ 1, i2 = j2 ^ sign ^ 1;
+
+		offset |= sign << 24 | i1 << 23 | i2 << 22 | bits(op, 16, 10) << 12;
+		return branch(search, pc + sign_extend(offset, 25), is_in_it_block);
+	}
+	if (bits(op, 22, 4) >= COND_ALWAYS) /* a hint, a barrier, MRS or MSR */
+		return PATH_CONTINUES;
+	/* B<cond>.W */
+	offset |= sign << 20 | j2 << 19 | j1 << 18 | bits(op, 16, 6) << 12;
+	return branch(search, pc + sign_extend(offset, 21), true);
+}
+
+/* The manual's ThumbExpandImm(), without its repeated bytes, which are no frame's size. */
+static uint32_t thumb_expand_immediate(uint32_t imm12)
+{
+	if (imm12 < 0x400)
+		return bits(imm12, 0, 8);
+	return rotate_right(0x80 | bits(imm12, 0, 7), imm12 >> 7);
+}
+
+static enum path_status run_thumb32(struct search *search, uint32_t op, uint32_t pc,
+				    bool is_in_it_block)
+{
+	const uint32_t imm12 = bits(op, 26, 1) << 11 | bits(op, 12, 3) << 8 | bits(op, 0, 8);
 	const uint32_t to = bits(op, 8, 4), from = bits(op, 16, 4);
+	const bool is_sub = bits(op, 23, 1);
 
-	if ((op & 0xf8008000) == 0xf0008000)
-		return run_wide_branch(search, op, base, is_conditional);
-	if (op >> 16 == 0xe8bd)
+	if (matches(op, 0xf8008000, 0xf0008000))
+		return run_thumb32_branch(search, op, pc, is_in_it_block);
+	if (matches(op, 0xffff0000, 0xe8bd0000)) /* POP.W {registers} */
 		return pop(search, bits(op, 0, 16));
-	if (op >> 16 == 0xe92d)
-		return push_registers(search, bits(op, 0, 16));
-	if ((op & 0xffff0fff) == 0xf85d0b04)
+	if (matches(op, 0xffff0000, 0xe92d0000)) /* PUSH.W {registers} */
+		return push(search, bits(op, 0, 16));
+	if (matches(op, 0xffff0fff, 0xf85d0b04)) /* LDR Rt, [sp], #4 */
 		return pop(search, 1u << bits(op, 12, 4));
-	if ((op & 0xffff0f00) == 0xf84d0d00)
-		return push(search, bits(op, 2, 6));
-	if (op >> 16 == 0xe96d || (op & 0xffbf0e00) == 0xed2d0a00)
-		return push(search, bits(op, 0, 8));
-	if (op >> 16 == 0xe8fd || (op & 0xffbf0e00) == 0xecbd0a00)
-		return push(search, -bits(op, 0, 8));
-	if (to != PC && ((op & 0xfbe08000) == 0xf1000000 || (op & 0xfbe08000) == 0xf1a00000))
-		return add(search, to, from, op & 0x800000 ? -shifted : shifted);
-	if ((op & 0xfbf08000) == 0xf2000000 || (op & 0xfbf08000) == 0xf2a00000)
-		return add(search, to, from, op & 0x800000 ? -plain : plain);
-	/* A jump through a table. */
-	return (op & 0xfff0ffe0) == 0xe8d0f000 || (op & 0xff70f000) == 0xf850f000 ? ENDS : GOES_ON;
+	if (matches(op, 0xffff0f00, 0xf84d0d00)) /* STR Rt, [sp, #-imm]! */
+		return grow_stack(search, bits(op, 2, 6));
+	/* STRD Rt, Rt2, [sp, #-imm]!, or VPUSH */
+	if (matches(op, 0xffff0000, 0xe96d0000) || matches(op, 0xffbf0e00, 0xed2d0a00))
+		return grow_stack(search, bits(op, 0, 8));
+	/* LDRD Rt, Rt2, [sp], #imm, or VPOP */
+	if (matches(op, 0xffff0000, 0xe8fd0000) || matches(op, 0xffbf0e00, 0xecbd0a00))
+		return grow_stack(search, -bits(op, 0, 8));
+	/* ADD.W or SUB.W Rd, Rn, #imm. With the pc as Rd they are CMN and CMP. */
+	if (to != PC &&
+	    (matches(op, 0xfbe08000, 0xf1000000) || matches(op, 0xfbe08000, 0xf1a00000)))
+		return add(search, to, from, negate_if(is_sub, thumb_expand_immediate(imm12)));
+	/* ADDW or SUBW Rd, Rn, #imm */
+	if (matches(op, 0xfbf08000, 0xf2000000) || matches(op, 0xfbf08000, 0xf2a00000))
+		return add(search, to, from, negate_if(is_sub, imm12));
+	/* TBB, TBH and LDR pc jump through a table. */
+	if (matches(op, 0xfff0ffe0, 0xe8d0f000) || matches(op, 0xff70f000, 0xf850f000))
+		return PATH_DEAD_END;
+	return PATH_CONTINUES;
 }
 
-static enum outcome run_arm(struct search *search, uint32_t word, uint32_t base)
+/* The masks leave out the top four bits, which are the condition. */
+static enum path_status run_arm(struct search *search, uint32_t op, uint32_t pc)
 {
-	const uint32_t op = bits(word, 0, 28), to = bits(op, 12, 4), from = bits(op, 16, 4);
-	const uint32_t amount = rotate_right(bits(op, 0, 8), 2 * bits(op, 8, 4));
+	const uint32_t cond = bits(op, 28, 4), to = bits(op, 12, 4), from = bits(op, 16, 4);
+	const uint32_t immediate = rotate_right(bits(op, 0, 8), 2 * bits(op, 8, 4));
 
-	if (word >> 28 == 0xf)
-		return op >> 25 == 5 ? call(search) : GOES_ON;
-	if (op >> 24 == 0xb || op >> 4 == 0x12fff3)
+	if (cond == COND_EXTENSION) {
+		if (matches(op, 0xe000000, 0xa000000)) /* BLX label */
+			return call(search);
+		return PATH_CONTINUES;
+	}
+	if (matches(op, 0xf000000, 0xb000000) || matches(op, 0xffffff0, 0x12fff30)) /* BL, BLX Rm */
 		return call(search);
-	if (op >> 24 == 0xa)
-		return jump(search, base + extend_sign(4 * bits(op, 0, 24), 26), word >> 28 != 0xe);
-	if (op >> 4 == 0x12fff1 || op == 0x1a0f00e || op >> 12 == 0x5bcf)
-		return leave(search);
-	if (op >> 16 == 0x8bd)
+	if (matches(op, 0xf000000, 0xa000000)) /* B */
+		return branch(search, pc + sign_extend(4 * bits(op, 0, 24), 26),
+			      cond != COND_ALWAYS);
+	if (matches(op, 0xffffff0, 0x12fff10) || /* BX Rm */
+	    matches(op, 0xfffffff, 0x1a0f00e) || /* MOV pc, lr */
+	    matches(op, 0xffff000, 0x5bcf000)) /* LDR pc, [ip, #imm]!, which ends a PLT entry */
+		return return_by_lr(search);
+	if (matches(op, 0xfff0000, 0x8bd0000)) /* POP {registers} */
 		return pop(search, bits(op, 0, 16));
-	if (op >> 16 == 0x92d)
-		return push_registers(search, bits(op, 0, 16));
-	if ((op & 0xfff0fff) == 0x49d0004)
+	if (matches(op, 0xfff0000, 0x92d0000)) /* PUSH {registers} */
+		return push(search, bits(op, 0, 16));
+	if (matches(op, 0xfff0fff, 0x49d0004)) /* LDR Rt, [sp], #4 */
 		return pop(search, 1u << to);
-	if (op >> 16 == 0x52d)
-		return push(search, bits(op, 2, 10));
-	if ((op & 0xfbf0e00) == 0xd2d0a00 || (op & 0xfbf0e00) == 0xcbd0a00)
-		return push(search, op & 0x1000000 ? bits(op, 0, 8) : -bits(op, 0, 8));
-	if (op >> 21 == 0x14 || op >> 21 == 0x12)
-		return add(search, to, from, op & 0x800000 ? amount : -amount);
-	if ((op & 0xfff0ff0) == 0x1a00000)
+	if (matches(op, 0xfff0000, 0x52d0000)) /* STR Rt, [sp, #-imm]! */
+		return grow_stack(search, bits(op, 2, 10));
+	if (matches(op, 0xfbf0e00, 0xd2d0a00)) /* VPUSH */
+		return grow_stack(search, bits(op, 0, 8));
+	if (matches(op, 0xfbf0e00, 0xcbd0a00)) /* VPOP */
+		return grow_stack(search, -bits(op, 0, 8));
+	if (matches(op, 0xfe00000, 0x2800000)) /* ADD Rd, Rn, #imm */
+		return add(search, to, from, immediate);
+	if (matches(op, 0xfe00000, 0x2400000)) /* SUB Rd, Rn, #imm */
+		return add(search, to, from, -immediate);
+	if (matches(op, 0xfff0ff0, 0x1a00000)) /* MOV Rd, Rm */
 		return add(search, to, bits(op, 0, 4), 0);
-	/* Any other load or sum into the pc is a jump through a table. */
-	return to == PC && ((op & 0xc100000) == 0x4100000 || op >> 21 == 0x4) ? ENDS : GOES_ON;
+	/* Any other LDR or ADD into the pc jumps through a table. */
+	if (to == PC && (matches(op, 0xc100000, 0x4100000) || matches(op, 0xfe00000, 0x0800000)))
+		return PATH_DEAD_END;
+	return PATH_CONTINUES;
 }
 
-static bool read_pair(const struct search *search, uint32_t address, uint16_t *pair)
+static bool read_halfwords(const struct search *search, uint32_t address, uint16_t halves[2])
 {
-	return search->read(search->context, address, &pair[0]) &&
-	       search->read(search->context, address + 2, &pair[1]);
+	return search->read(search->context, address, &halves[0]) &&
+	       search->read(search->context, address + 2, &halves[1]);
 }
 
-/* Whatever is conditional and is no branch counts as done: an epilogue is right wherever it stands. */
-static enum outcome run_instruction(struct search *search)
+/*
+ * Emulates the instruction at the current path's pc. Only branches heed their condition: a
+ * conditional epilogue unwinds the frame correctly whether or not the thread would run it.
+ */
+static enum path_status run_instruction(struct search *search)
 {
 	struct path *path = &search->path;
-	const uint32_t pc = path->r[PC], place = pc / 2 % SEEN_BITS;
-	const bool is_conditional = path->conditional;
-	uint16_t pair[2];
+	const uint32_t pc = path->regs[PC];
+	const uint32_t index = pc / 2 % VISITED_BITS;
+	const uint8_t visited_bit = (uint8_t)(1u << (index % 8));
+	const bool is_thumb = pc & 1, is_in_it_block = path->it_remaining;
+	uint16_t halves[2];
 
-	if (search->seen[place / 8] & 1u << place % 8 || !read_pair(search, pc & ~1u, pair))
-		return ENDS;
-	search->seen[place / 8] |= 1u << place % 8;
-	path->conditional -= is_conditional;
-	path->r[PC] += pc & 1 && pair[0] < 0xe800 ? 2 : 4;
-	if (!(pc & 1))
-		return run_arm(search, (uint32_t)pair[1] << 16 | pair[0], pc + 8);
-	if (pair[0] < 0xe800)
-		return run_thumb(search, pair[0], pc + 4, is_conditional);
-	return run_wide_thumb(search, (uint32_t)pair[0] << 16 | pair[1], pc + 4, is_conditional);
+	if ((search->visited[index / 8] & visited_bit) || !read_halfwords(search, pc & ~1u, halves))
+		return PATH_DEAD_END;
+	search->visited[index / 8] |= visited_bit;
+	if (is_in_it_block)
+		path->it_remaining--;
+
+	if (is_thumb && halves[0] < FIRST_THUMB32) {
+		path->regs[PC] += 2;
+		return run_thumb16(search, halves[0], pc + 4, is_in_it_block);
+	}
+	path->regs[PC] += 4;
+	if (is_thumb)
+		return run_thumb32(search, (uint32_t)halves[0] << 16 | halves[1], pc + 4,
+				   is_in_it_block);
+	return run_arm(search, (uint32_t)halves[1] << 16 | halves[0], pc + 8);
 }
 
+/* Returns whether the instruction before @address is a call. */
 static bool follows_call(const struct search *search, uint32_t address)
 {
-	uint16_t pair[2];
+	uint16_t halves[2];
+	uint32_t op;
 
-	if (!read_pair(search, (address & ~1u) - 4, pair))
+	if (!read_halfwords(search, (address & ~1u) - 4, halves))
 		return false;
-	if (address & 1)
-		return (pair[1] & 0xff87) == 0x4780 ||
-		       (pair[0] >> 11 == 0x1e && pair[1] >> 14 == 3);
-	return bits(pair[1], 8, 4) == 0xb || pair[1] >> 9 == 0x7d ||
-	       (bits(pair[1], 0, 12) == 0x12f && pair[0] >> 4 == 0xff3);
+	if (address & 1) {
+		op = (uint32_t)halves[0] << 16 | halves[1];
+		return matches(op, 0x0000ff87, 0x00004780) || /* BLX Rm */
+		       matches(op, 0xf800c000, 0xf000c000); /* BL or BLX label */
+	}
+	op = (uint32_t)halves[1] << 16 | halves[0];
+	return matches(op, 0x0f000000, 0x0b000000) || /* BL */
+	       matches(op, 0xfe000000, 0xfa000000) || /* BLX label */
+	       matches(op, 0x0ffffff0, 0x012fff30); /* BLX Rm */
 }
 
-enum unwound arm_code_step(struct machine *machine, code_reader *read, void *context)
+/* Returns whether the current path, which has just returned, can have reached the real caller. */
+static bool is_plausible_return(const struct search *search)
 {
-	struct search search = { .machine = machine, .read = read, .context = context };
+	uint64_t lowest_sp = search->state->regs[SP];
+
+	/* A function that has made a call must have had a frame to release. */
+	if (!search->state->pc_is_exact)
+		lowest_sp++;
+	return search->path.regs[SP] >= lowest_sp && follows_call(search, search->path.regs[PC]);
+}
+
+enum unwind_result arm_code_step(struct unwind_state *state, code_reader *read, void *context)
+{
+	struct search search = { .state = state, .read = read, .context = context };
 	struct path *path = &search.path;
 
-	for (unsigned int number = 0; number < PC; number++)
-		path->r[number] = (uint32_t)machine->r[number];
-	path->r[PC] = (uint32_t)machine->pc;
-	path->floor = path->r[SP];
-	path->has_lost_lr = !machine->pc_is_exact;
+	for (unsigned int reg = 0; reg < PC; reg++)
+		path->regs[reg] = (uint32_t)state->regs[reg];
+	path->regs[PC] = (uint32_t)state->pc;
+	path->real_stack = path->regs[SP];
+	path->lr_is_clobbered = !state->pc_is_exact;
 
-	for (unsigned int step = 0; step < MAX_STEPS; step++) {
-		const enum outcome outcome = run_instruction(&search);
+	for (unsigned int count = 0; count < MAX_INSTRUCTIONS; count++) {
+		const enum path_status status = run_instruction(&search);
 
-		if (outcome == RETURNS && path->r[SP] >= machine->r[SP] + !machine->pc_is_exact &&
-		    follows_call(&search, path->r[PC])) {
-			for (unsigned int number = 0; number < PC; number++)
-				machine->r[number] = path->r[number];
-			machine->pc = path->r[PC];
-			machine->pc_is_exact = false;
-			return UNWOUND;
+		if (status == PATH_CONTINUES)
+			continue;
+		if (status == PATH_RETURNS && is_plausible_return(&search)) {
+			for (unsigned int reg = 0; reg < PC; reg++)
+				state->regs[reg] = path->regs[reg];
+			state->pc = path->regs[PC];
+			state->pc_is_exact = false;
+			return UNWIND_STEPPED;
 		}
-		if (outcome != GOES_ON && !search.fork_count)
+		if (!search.pending_count)
 			break;
-		if (outcome != GOES_ON)
-			*path = search.forks[--search.fork_count];
+		*path = search.pending[--search.pending_count];
 	}
 	return UNWIND_NO_RULE;
 }

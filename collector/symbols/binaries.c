@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Opens mapped files through /proc, checks that they are the ones that ran, and caches them. */
 #include "symbols/binaries.h"
 
 #include <elf.h>
@@ -10,11 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Long enough for a brief process's stacks to reach us, after it and its files have gone. */
+/* A short-lived process's stacks reach us within this time, when its files may be gone. */
 #define KEEP_OPEN_NS (2 * NS_PER_S)
 #define KEEP_LOADED_NS (60 * NS_PER_S)
 #define MAX_OPEN_FILES 256
-#define CODE_PIECE_SIZE 1024
+#define CODE_CHUNK_SIZE 1024
 
 void binaries_init(struct binaries *binaries, bool unwinds)
 {
@@ -57,7 +58,7 @@ void binaries_destroy(struct binaries *binaries)
 	map_destroy(&binaries->by_identity);
 }
 
-/* Every process of our own ABI has the same one as we do. */
+/* Returns a descriptor of a copy of our vDSO, which all processes of our ABI share; or -1. */
 static int copy_vdso(void)
 {
 #if UINTPTR_MAX > UINT32_MAX
@@ -65,16 +66,22 @@ static int copy_vdso(void)
 #else
 	const Elf32_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
 #endif
-	const int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	int fd;
 
-	if (fd < 0 ||
-	    write(fd, header, header->e_shoff + header->e_shnum * header->e_shentsize) > 0)
-		return fd;
-	close(fd);
-	return -1;
+	if (!header)
+		return -1;
+	fd = memfd_create("vdso", MFD_CLOEXEC);
+	if (fd < 0)
+		return -1;
+	/* The section headers come last. */
+	if (write(fd, header, header->e_shoff + header->e_shnum * header->e_shentsize) <= 0) {
+		close(fd);
+		return -1;
+	}
+	return fd;
 }
 
-/* The path is a traced process's choice: opening a device or a FIFO could do harm. */
+/* A traced process chooses the path, and opening a device or a FIFO could do harm. */
 static int open_regular(const char *path)
 {
 	struct stat status;
@@ -84,7 +91,8 @@ static int open_regular(const char *path)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 }
 
-static bool is_the_file(const struct binary *wanted, int fd, const struct elf_file *elf)
+/* Returns whether @fd, whose headers are @elf, is the file that was mapped. */
+static bool is_same_file(const struct binary *wanted, int fd, const struct elf_file *elf)
 {
 	struct stat status;
 
@@ -93,7 +101,10 @@ static bool is_the_file(const struct binary *wanted, int fd, const struct elf_fi
 	return !wanted->inode || (!fstat(fd, &status) && status.st_ino == wanted->inode);
 }
 
-/* Returns a descriptor or -1. The process may have exited, or the path be another file's by now. */
+/*
+ * Opens the file and reads its headers. Returns a descriptor, or -1. It tries several paths, since
+ * the process may have exited, and the file may have been replaced.
+ */
 static int open_file(struct binary *binary, const struct rs_mapping *mapping)
 {
 	char *paths[] = {
@@ -111,7 +122,7 @@ static int open_file(struct binary *binary, const struct rs_mapping *mapping)
 
 		if (fd < 0)
 			continue;
-		if (elf_file_init(&elf, fd) && is_the_file(binary, fd, &elf)) {
+		if (elf_file_init(&elf, fd) && is_same_file(binary, fd, &elf)) {
 			elf_file_destroy(&binary->elf);
 			binary->elf = elf;
 			found = fd;
@@ -125,12 +136,13 @@ static int open_file(struct binary *binary, const struct rs_mapping *mapping)
 	return found;
 }
 
+/* Returns the binary's key in by_identity. */
 static uint64_t identity_of(const struct binary *binary)
 {
-	const uint64_t contents = binary->build_id.size ?
-					  text_hash(build_id_text(&binary->build_id), 0) :
-					  binary->inode << 32 ^ binary->elf.size;
+	uint64_t contents = (binary->inode << 32) ^ binary->elf.size;
 
+	if (binary->build_id.size)
+		contents = text_hash(build_id_text(&binary->build_id), 0);
 	return text_hash(text_of(binary->path), contents);
 }
 
@@ -144,10 +156,13 @@ uint32_t binaries_add(struct binaries *binaries, const struct rs_mapping *mappin
 
 	if (binary && build_id.size)
 		return binary->number;
+
+	/* Without a build id from the kernel, only the file itself can say whether it is new. */
 	found.fd = open_file(&found, mapping);
-	if (found.fd >= 0)
+	if (found.fd >= 0) {
 		found.build_id = found.elf.build_id;
-	binaries->open_count += found.fd >= 0;
+		binaries->open_count++;
+	}
 
 	binary = map_find(&binaries->by_identity, identity_of(&found))->pointer;
 	if (binary || binaries->open_count > MAX_OPEN_FILES)
@@ -167,16 +182,21 @@ uint32_t binaries_add(struct binaries *binaries, const struct rs_mapping *mappin
 	return binaries->count++;
 }
 
+/* Returns whether the file is open. After a failure, it tries again only for another process. */
 static bool ensure_open(struct binaries *binaries, struct binary *binary,
 			const struct rs_mapping *mapping)
 {
-	if (binary->fd >= 0 || binary->failed_for == mapping->tgid)
-		return binary->fd >= 0;
+	if (binary->fd >= 0)
+		return true;
+	if (binary->failed_tgid == mapping->tgid)
+		return false;
 	binary->fd = open_file(binary, mapping);
-	if (binary->fd < 0)
-		binary->failed_for = mapping->tgid;
-	binaries->open_count += binary->fd >= 0;
-	return binary->fd >= 0;
+	if (binary->fd < 0) {
+		binary->failed_tgid = mapping->tgid;
+		return false;
+	}
+	binaries->open_count++;
+	return true;
 }
 
 struct binary *binaries_load(struct binaries *binaries, const struct rs_mapping *mapping)
@@ -201,19 +221,23 @@ bool binaries_read_code(struct binaries *binaries, const struct rs_mapping *mapp
 			uint64_t address, uint16_t *halfword)
 {
 	struct binary *binary = binaries_load(binaries, mapping);
-	const uint64_t offset = address - mapping->start + mapping->offset,
-		       number = offset / CODE_PIECE_SIZE;
-	uint16_t *piece = binary->is_loaded ? map_find(&binary->code, number + 1)->pointer : NULL;
+	const uint64_t offset = address - mapping->start + mapping->offset;
+	const uint64_t number = offset / CODE_CHUNK_SIZE;
+	uint16_t *chunk;
 
-	if (!piece) {
-		if (!binary->is_loaded || !ensure_open(binaries, binary, mapping))
+	if (!binary->is_loaded)
+		return false;
+	chunk = map_find(&binary->code, number + 1)->pointer;
+	if (!chunk) {
+		const off_t start = (off_t)(number * CODE_CHUNK_SIZE);
+
+		if (!ensure_open(binaries, binary, mapping))
 			return false;
-		piece = map_get(&binary->code, number + 1, CODE_PIECE_SIZE);
-		if (pread(binary->fd, piece, CODE_PIECE_SIZE, (off_t)(number * CODE_PIECE_SIZE)) <
-		    0)
+		chunk = map_get(&binary->code, number + 1, CODE_CHUNK_SIZE);
+		if (pread(binary->fd, chunk, CODE_CHUNK_SIZE, start) < 0)
 			return false;
 	}
-	*halfword = piece[offset % CODE_PIECE_SIZE / sizeof(*piece)];
+	*halfword = chunk[offset % CODE_CHUNK_SIZE / sizeof(*chunk)];
 	return true;
 }
 

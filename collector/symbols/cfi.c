@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: MIT
+/*
+ * libdw parses the CFI, and gives each rule as a DWARF expression. This file caches the rules by
+ * address, and evaluates them against a copied stack.
+ */
 #include "symbols/cfi.h"
 
 #if WITH_LIBDW
@@ -10,20 +14,31 @@
 
 /* libdw reads .debug_frame only together with all the other debugging sections. */
 #define MAX_FILE_WITH_DEBUG_FRAME (UINT64_C(32) << 20)
-#define MAX_KEPT_RULES 4096
-#define MAX_OPERANDS 16
+#define MAX_CACHED_RULES 4096
+#define MAX_EXPRESSION_DEPTH 16
+#define X86_64_RIP 16 /* its DWARF register number */
 
 struct cfi {
 	Elf *elf;
-	Dwarf_CFI *eh_frame;
+	Dwarf_CFI *eh_frame; /* this and the next two may be NULL */
 	Dwarf *dwarf;
-	Dwarf_CFI *debug_frame;
-	struct map rules; /* by address */
+	Dwarf_CFI *debug_frame; /* belongs to @dwarf */
+	struct map rules; /* struct rules, by address */
 };
 
+/* How to recover the caller's registers at one address. */
 struct rules {
-	Dwarf_Frame *frame; /* NULL if there are none */
-	uint32_t restored; /* a bit for each register that has one */
+	Dwarf_Frame *frame; /* NULL if the CFI does not cover the address */
+	uint32_t saved_regs; /* a bit for each register that has a rule */
+};
+
+/* The stack machine that evaluates one DWARF expression. */
+struct expression {
+	const struct unwind_state *state;
+	uint64_t cfa; /* the canonical frame address: the caller's stack pointer */
+	uint64_t stack[MAX_EXPRESSION_DEPTH];
+	size_t depth;
+	bool is_value; /* the result is the value itself, and not its address */
 };
 
 static bool has_debug_frame(Elf *elf)
@@ -33,11 +48,12 @@ static bool has_debug_frame(Elf *elf)
 
 	if (elf_getshdrstrndx(elf, &names))
 		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header) ?
-					   elf_strptr(elf, names, header.sh_name) :
-					   NULL;
+	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn; scn = elf_nextscn(elf, scn)) {
+		const char *name;
 
+		if (!gelf_getshdr(scn, &header))
+			continue;
+		name = elf_strptr(elf, names, header.sh_name);
 		if (name && !strcmp(name, ".debug_frame"))
 			return true;
 	}
@@ -49,8 +65,8 @@ struct cfi *cfi_new(int fd, uint64_t file_size)
 	struct cfi *cfi;
 	Elf *elf;
 
-	/* Not mapped: a file that is truncated under a mapping would kill us. */
 	elf_version(EV_CURRENT);
+	/* The file is read and not mapped, since truncating a mapped one would send us SIGBUS. */
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	if (!elf)
 		return NULL;
@@ -65,72 +81,76 @@ struct cfi *cfi_new(int fd, uint64_t file_size)
 	return cfi;
 }
 
-static void forget_rules(struct cfi *cfi)
+static void free_rules(struct cfi *cfi)
 {
 	map_for_each(&cfi->rules, entry)
 		free(((struct rules *)entry->pointer)->frame);
 	map_destroy_and_free(&cfi->rules);
 }
 
-static const struct rules *rules_at(struct cfi *cfi, uint64_t address)
-{
-	struct rules *rules = map_find(&cfi->rules, address | UINT64_C(1) << 63)->pointer;
-	Dwarf_Op room[3], *ops;
-	size_t count;
-
-	if (rules)
-		return rules;
-	if (cfi->rules.count == MAX_KEPT_RULES) {
-		forget_rules(cfi);
-		map_init(&cfi->rules);
-	}
-	rules = map_get(&cfi->rules, address | UINT64_C(1) << 63, sizeof(*rules));
-	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &rules->frame) &&
-	    dwarf_cfi_addrframe(cfi->debug_frame, address, &rules->frame))
-		rules->frame = NULL;
-	for (int number = 0; rules->frame && number < RS_MAX_REGISTERS; number++)
-		if (!dwarf_frame_register(rules->frame, number, room, &ops, &count) && count)
-			rules->restored |= 1u << number;
-	return rules;
-}
-
 void cfi_free(struct cfi *cfi)
 {
 	if (!cfi)
 		return;
-	forget_rules(cfi);
+	free_rules(cfi);
 	dwarf_cfi_end(cfi->eh_frame);
 	dwarf_end(cfi->dwarf);
 	elf_end(cfi->elf);
 	free(cfi);
 }
 
-struct evaluation {
-	const struct machine *machine;
-	uint64_t cfa;
-	uint64_t operands[MAX_OPERANDS];
-	size_t depth;
-	bool is_value; /* and not the address of one */
-};
-
-static bool push(struct evaluation *state, uint64_t value)
+/* Returns the rules at @address, from the cache if possible. They last until the next call. */
+static const struct rules *rules_at(struct cfi *cfi, uint64_t address)
 {
-	if (state->depth == MAX_OPERANDS)
+	const uint64_t key = address | UINT64_C(1) << 63; /* a map's key must not be 0 */
+	struct rules *rules = map_find(&cfi->rules, key)->pointer;
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	if (rules)
+		return rules;
+	if (cfi->rules.count == MAX_CACHED_RULES) {
+		free_rules(cfi);
+		map_init(&cfi->rules);
+	}
+	rules = map_get(&cfi->rules, key, sizeof(*rules));
+	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &rules->frame) &&
+	    dwarf_cfi_addrframe(cfi->debug_frame, address, &rules->frame)) {
+		rules->frame = NULL;
+		return rules;
+	}
+	for (int reg = 0; reg < RS_MAX_REGISTERS; reg++)
+		if (!dwarf_frame_register(rules->frame, reg, room, &ops, &count) && count)
+			rules->saved_regs |= 1u << reg;
+	return rules;
+}
+
+static bool push(struct expression *expr, uint64_t value)
+{
+	if (expr->depth == MAX_EXPRESSION_DEPTH)
 		return false;
-	state->operands[state->depth++] = value;
+	expr->stack[expr->depth++] = value;
 	return true;
 }
 
-static bool push_register(struct evaluation *state, uint64_t number, uint64_t offset)
+static bool push_register(struct expression *expr, uint64_t reg, uint64_t offset)
 {
-	/* The stubs of x86-64's PLT go by the pc, which is its register 16. */
-	if (state->machine->abi == rs_convention(RS_ABI_X86_64) && number == 16)
-		return push(state, state->machine->pc + offset);
-	return number < RS_MAX_REGISTERS && push(state, state->machine->r[number] + offset);
+	/* The CFI of x86-64's PLT computes the frame address from the pc. */
+	if (expr->state->abi == rs_convention(RS_ABI_X86_64) && reg == X86_64_RIP)
+		return push(expr, expr->state->pc + offset);
+	return reg < RS_MAX_REGISTERS && push(expr, expr->state->regs[reg] + offset);
 }
 
-static bool combine(uint8_t operation, uint64_t *left, uint64_t right)
+/* Replaces the top two values by the result of @operation. */
+static bool apply_binary(struct expression *expr, uint8_t operation)
 {
+	uint64_t *left, right;
+
+	if (expr->depth < 2)
+		return false;
+	right = expr->stack[--expr->depth];
+	left = &expr->stack[expr->depth - 1];
+
 	switch (operation) {
 	case DW_OP_plus:
 		*left += right;
@@ -152,99 +172,128 @@ static bool combine(uint8_t operation, uint64_t *left, uint64_t right)
 	}
 }
 
-/* The operations that compilers and C libraries use in call frames. */
-static bool apply(struct evaluation *state, const Dwarf_Op *op)
+/* Runs one operation. It knows those that compilers and C libraries use in CFI, and no others. */
+static bool apply(struct expression *expr, const Dwarf_Op *op)
 {
-	uint64_t *top = state->depth ? &state->operands[state->depth - 1] : NULL;
+	uint64_t *top;
 
 	switch (op->atom) {
 	case DW_OP_call_frame_cfa:
-		return push(state, state->cfa);
+		return push(expr, expr->cfa);
 	case DW_OP_lit0 ... DW_OP_lit31:
-		return push(state, op->atom - DW_OP_lit0);
+		return push(expr, op->atom - DW_OP_lit0);
 	case DW_OP_const1u ... DW_OP_consts:
-		return push(state, op->number);
+		return push(expr, op->number);
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return push_register(state, op->atom - DW_OP_breg0, op->number);
+		return push_register(expr, op->atom - DW_OP_breg0, op->number);
 	case DW_OP_bregx:
-		return push_register(state, op->number, op->number2);
+		return push_register(expr, op->number, op->number2);
 	case DW_OP_regx:
-		state->is_value = true;
-		return push_register(state, op->number, 0);
+		expr->is_value = true;
+		return push_register(expr, op->number, 0);
 	case DW_OP_stack_value:
-		state->is_value = true;
+		expr->is_value = true;
 		return true;
 	case DW_OP_plus_uconst:
-		return top && combine(DW_OP_plus, top, op->number);
+		if (!expr->depth)
+			return false;
+		expr->stack[expr->depth - 1] += op->number;
+		return true;
 	case DW_OP_deref:
-		return top && machine_read(state->machine, *top, top);
+		if (!expr->depth)
+			return false;
+		top = &expr->stack[expr->depth - 1];
+		return unwind_read_stack(expr->state, *top, top);
 	default:
-		return state->depth > 1 && state->depth-- && combine(op->atom, top - 1, *top);
+		return apply_binary(expr, op->atom);
 	}
 }
 
-static bool evaluate(const struct machine *machine, uint64_t cfa, bool is_value,
+/* Evaluates @ops. Unless @is_value, or they say so themselves, they give the value's address. */
+static bool evaluate(const struct unwind_state *state, uint64_t cfa, bool is_value,
 		     const Dwarf_Op *ops, size_t count, uint64_t *value)
 {
-	struct evaluation state;
+	struct expression expr;
 	uint64_t result;
 
-	state.machine = machine;
-	state.cfa = cfa;
-	state.depth = 0;
-	state.is_value = is_value;
+	/* An initializer would also clear the stack, for each register of each frame. */
+	expr.state = state;
+	expr.cfa = cfa;
+	expr.depth = 0;
+	expr.is_value = is_value;
 	for (size_t i = 0; i < count; i++)
-		if (!apply(&state, &ops[i]))
+		if (!apply(&expr, &ops[i]))
 			return false;
-	if (!state.depth)
+	if (!expr.depth)
 		return false;
-	result = state.operands[state.depth - 1];
-	if (state.machine->abi->word == sizeof(uint32_t))
+	result = expr.stack[expr.depth - 1];
+	if (state->abi->word == sizeof(uint32_t))
 		result = (uint32_t)result;
-	if (!state.is_value)
-		return machine_read(state.machine, result, value);
+	if (!expr.is_value)
+		return unwind_read_stack(state, result, value);
 	*value = result;
 	return true;
 }
 
-/* Leaves *@value alone if the frame has. UNWOUND_ALL means that the caller has no such value. */
-static enum unwound recover(Dwarf_Frame *frame, int number, const struct machine *machine,
-			    uint64_t cfa, uint64_t *value)
+/*
+ * Sets *@value to the caller's value of @reg, unless the rule is "same value". For the rule
+ * "undefined" it returns UNWIND_OUTERMOST, since that is what it means for the return address.
+ */
+static enum unwind_result restore_register(Dwarf_Frame *frame, int reg,
+					   const struct unwind_state *callee, uint64_t cfa,
+					   uint64_t *value)
 {
 	Dwarf_Op room[3], *ops;
 	size_t count;
 
-	if (dwarf_frame_register(frame, number, room, &ops, &count))
+	if (dwarf_frame_register(frame, reg, room, &ops, &count))
 		return UNWIND_FAILED;
-	if (!count)
-		return ops ? UNWOUND_ALL : UNWOUND;
-	return evaluate(machine, cfa, false, ops, count, value) ? UNWOUND : UNWIND_FAILED;
+	/* libdw gives both rules as no operations, and tells them apart by the pointer. */
+	if (!count && ops)
+		return UNWIND_OUTERMOST;
+	if (count && !evaluate(callee, cfa, false, ops, count, value))
+		return UNWIND_FAILED;
+	return UNWIND_STEPPED;
 }
 
-enum unwound cfi_step(struct cfi *cfi, uint64_t address, struct machine *machine)
+enum unwind_result cfi_step(struct cfi *cfi, uint64_t address, struct unwind_state *state)
 {
-	const struct rules *rules = cfi ? rules_at(cfi, address) : NULL;
-	Dwarf_Frame *frame = rules ? rules->frame : NULL;
-	const struct machine callee = *machine;
-	enum unwound result;
-	int return_column;
+	const struct rules *rules;
+	struct unwind_state callee;
+	enum unwind_result result;
+	int return_reg;
 	Dwarf_Op *ops;
 	uint64_t cfa;
 	size_t count;
 
-	if (!frame)
+	if (!cfi)
 		return UNWIND_NO_RULE;
-	return_column = dwarf_frame_info(frame, NULL, NULL, &machine->pc_is_exact);
-	if (return_column < 0 || return_column >= RS_MAX_REGISTERS ||
-	    dwarf_frame_cfa(frame, &ops, &count) || !evaluate(&callee, 0, true, ops, count, &cfa))
+	rules = rules_at(cfi, address);
+	if (!rules->frame)
+		return UNWIND_NO_RULE;
+
+	callee = *state;
+	/* The caller of a signal frame was interrupted, so its pc is exact. */
+	return_reg = dwarf_frame_info(rules->frame, NULL, NULL, &state->pc_is_exact);
+	if (return_reg < 0 || return_reg >= RS_MAX_REGISTERS)
+		return UNWIND_FAILED;
+	if (dwarf_frame_cfa(rules->frame, &ops, &count) ||
+	    !evaluate(&callee, 0, true, ops, count, &cfa))
 		return UNWIND_FAILED;
 
-	machine->pc = callee.r[return_column];
-	result = recover(frame, return_column, &callee, cfa, &machine->pc);
-	machine->r[machine->abi->sp] = cfa;
-	for (uint32_t left = rules->restored; left && result == UNWOUND; left &= left - 1)
-		recover(frame, __builtin_ctz(left), &callee, cfa, &machine->r[__builtin_ctz(left)]);
-	return result;
+	state->pc = callee.regs[return_reg];
+	state->regs[state->abi->sp] = cfa;
+	result = restore_register(rules->frame, return_reg, &callee, cfa, &state->pc);
+	if (result != UNWIND_STEPPED)
+		return result;
+
+	/* A register that cannot be restored keeps its value: the next step may not need it. */
+	for (uint32_t left = rules->saved_regs; left; left &= left - 1) {
+		const int reg = __builtin_ctz(left);
+
+		restore_register(rules->frame, reg, &callee, cfa, &state->regs[reg]);
+	}
+	return UNWIND_STEPPED;
 }
 
 #else
@@ -257,7 +306,7 @@ void cfi_free(struct cfi *cfi)
 {
 }
 
-enum unwound cfi_step(struct cfi *cfi, uint64_t address, struct machine *machine)
+enum unwind_result cfi_step(struct cfi *cfi, uint64_t address, struct unwind_state *state)
 {
 	return UNWIND_NO_RULE;
 }

@@ -1,17 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-/* Unwinding by a file's DWARF call frame information, which libdw reads. */
+/* Unwinds by a file's DWARF call frame information (CFI), in .eh_frame or .debug_frame. */
 #ifndef SYMBOLS_CFI_H
 #define SYMBOLS_CFI_H
 
-#include "symbols/machine.h"
+#include "symbols/unwind_state.h"
 
 struct cfi;
 
-/* Returns NULL if the file has none, or without libdw. The file is not read again. */
+/*
+ * Reads the CFI of the file @fd, which may be closed afterwards. Free the result with cfi_free().
+ * Returns NULL if libelf refuses the file, or the collector was built without libdw.
+ */
 struct cfi *cfi_new(int fd, uint64_t file_size);
 void cfi_free(struct cfi *cfi);
 
-/* @address is that of the frame's instruction, as the file was linked. */
-enum unwound cfi_step(struct cfi *cfi, uint64_t address, struct machine *machine);
+/*
+ * Steps to the calling frame. @address is the frame's instruction, as the file was linked.
+ * @cfi may be NULL, which gives UNWIND_NO_RULE.
+ */
+enum unwind_result cfi_step(struct cfi *cfi, uint64_t address, struct unwind_state *state);
 
 #endif

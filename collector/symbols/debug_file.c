@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The search covers the layouts of Debian and Yocto. docs/stacks.md lists its order. */
 #include "symbols/debug_file.h"
 
 #if WITH_LIBDW
@@ -17,15 +18,16 @@ struct debug_file {
 	struct elf_functions functions;
 	Elf *elf;
 	Dwarf *dwarf; /* may be NULL */
-	struct debug_file *shared; /* what dwz has taken out of it */
+	struct debug_file *alt; /* the DWARF that dwz has moved to a shared file, or NULL */
 };
 
+/* The search for one image's debug file. */
 struct search {
-	struct build_id build_id;
-	const char *sysroot;
-	struct debug_file *best;
-	char *link; /* the debuglink of a file that was found */
-	char *wrong;
+	struct build_id build_id; /* that the file must have */
+	const char *sysroot; /* the one being searched */
+	struct debug_file *best; /* so far, or NULL */
+	char *link; /* the name in the first .gnu_debuglink that was found, or NULL */
+	char *mismatch; /* the path of the first file with another build id, or NULL */
 };
 
 void debug_file_free(struct debug_file *file)
@@ -33,7 +35,7 @@ void debug_file_free(struct debug_file *file)
 	if (!file)
 		return;
 	dwarf_end(file->dwarf);
-	debug_file_free(file->shared);
+	debug_file_free(file->alt);
 	elf_end(file->elf);
 	elf_functions_destroy(&file->functions);
 	elf_file_destroy(&file->header);
@@ -41,15 +43,17 @@ void debug_file_free(struct debug_file *file)
 	free(file);
 }
 
+/* Returns the ELF file at @path with its headers and build id read, or NULL. */
 static struct debug_file *open_file(const char *path)
 {
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	struct debug_file *file = fd < 0 ? NULL : xcalloc(1, sizeof(*file));
+	struct debug_file *file;
+	ssize_t size = 0;
 	const void *id;
-	ssize_t size;
 
-	if (!file)
+	if (fd < 0)
 		return NULL;
+	file = xcalloc(1, sizeof(*file));
 	file->fd = fd;
 	if (!elf_file_init(&file->header, fd)) {
 		debug_file_free(file);
@@ -57,51 +61,70 @@ static struct debug_file *open_file(const char *path)
 	}
 	elf_version(EV_CURRENT);
 	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	/* A debug file's segments may no longer point at its notes. */
-	size = file->elf ? dwelf_elf_gnu_build_id(file->elf, &id) : 0;
-	file->header.build_id = build_id_of(size > 0 ? (struct text){ id, (size_t)size } :
-						       text_of(""));
+
+	/* A debug file's program headers may point beside its notes, so libdw reads the section. */
+	file->header.build_id = (struct build_id){ 0 };
+	if (file->elf)
+		size = dwelf_elf_gnu_build_id(file->elf, &id);
+	if (size > 0)
+		file->header.build_id = build_id_of((struct text){ id, (size_t)size });
 	return file;
 }
 
-static size_t worth(const struct debug_file *file)
+static bool has_dwarf(const struct debug_file *file)
 {
-	return !file ? 0 : file->dwarf ? SIZE_MAX : file->functions.count + 1;
+	return file && file->dwarf;
 }
 
-static void consider(struct search *search, char *path)
+/* Reads the symbols, and the DWARF if that has at least one compilation unit. */
+static void read_contents(struct debug_file *file)
 {
-	struct debug_file *file = worth(search->best) == SIZE_MAX ? NULL : open_file(path);
-	const char *link;
-	GElf_Word crc;
+	Dwarf_CU *unit = NULL;
 
-	if (file &&
-	    !text_equals(build_id_text(&search->build_id), build_id_text(&file->header.build_id))) {
-		if (!search->wrong)
-			search->wrong = xasprintf("%s", path);
-	} else if (file) {
-		struct debug_file *loser = search->best;
-
-		link = dwelf_elf_gnu_debuglink(file->elf, &crc);
-		if (link && !search->link)
-			search->link = xasprintf("%s", link);
-		elf_functions_init(&file->functions, &file->header, file->fd);
-		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-		if (file->dwarf && dwarf_get_units(file->dwarf, NULL, &(Dwarf_CU *){ NULL }, NULL,
-						   NULL, NULL, NULL)) {
-			dwarf_end(file->dwarf);
-			file->dwarf = NULL;
-		}
-		if (worth(file) > worth(loser)) {
-			search->best = file;
-			file = loser;
-		}
+	elf_functions_init(&file->functions, &file->header, file->fd);
+	file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (file->dwarf && dwarf_get_units(file->dwarf, NULL, &unit, NULL, NULL, NULL, NULL)) {
+		dwarf_end(file->dwarf);
+		file->dwarf = NULL;
 	}
-	debug_file_free(file);
+}
+
+/* Takes over a @file of the right build. It is kept if it has DWARF, or the most symbols so far. */
+static void keep_if_best(struct search *search, struct debug_file *file)
+{
+	GElf_Word crc;
+	const char *link = dwelf_elf_gnu_debuglink(file->elf, &crc);
+
+	if (link && !search->link)
+		search->link = xasprintf("%s", link);
+	read_contents(file);
+	if (!search->best || file->dwarf || file->functions.count > search->best->functions.count) {
+		debug_file_free(search->best);
+		search->best = file;
+	} else {
+		debug_file_free(file);
+	}
+}
+
+/* Tries the file at @path, unless the search has found DWARF already. It frees @path. */
+static void try_file(struct search *search, char *path)
+{
+	struct debug_file *file = NULL;
+
+	if (!has_dwarf(search->best))
+		file = open_file(path);
+	if (file &&
+	    text_equals(build_id_text(&search->build_id), build_id_text(&file->header.build_id))) {
+		keep_if_best(search, file);
+	} else if (file) {
+		if (!search->mismatch)
+			search->mismatch = xasprintf("%s", path);
+		debug_file_free(file);
+	}
 	free(path);
 }
 
-static void look_by_build_id(struct search *search)
+static void try_by_build_id(struct search *search)
 {
 	static const char *const folders[] = { "/usr/lib/debug/.build-id", "/.build-id", "" };
 	char hex[2 * MAX_BUILD_ID + 1] = "";
@@ -109,12 +132,16 @@ static void look_by_build_id(struct search *search)
 	for (size_t i = 0; i < search->build_id.size; i++)
 		snprintf(hex + 2 * i, 3, "%02x", search->build_id.bytes[i]);
 	for (size_t i = 0; search->build_id.size && i < ARRAY_SIZE(folders); i++)
-		consider(search, xasprintf("%s%s/%.2s/%s.debug", search->sysroot, folders[i], hex,
+		try_file(search, xasprintf("%s%s/%.2s/%s.debug", search->sysroot, folders[i], hex,
 					   hex + 2));
 }
 
-/* @folder is "" or begins with a slash. Yocto's -dbg packages use .debug. */
-static void look_in(struct search *search, const char *prefix, struct text folder, const char *name)
+/*
+ * Tries the file @name in the board's folder @prefix@folder, and where debug packages put that
+ * folder's files: Yocto's in .debug, and Debian's under /usr/lib/debug.
+ */
+static void try_in_folder(struct search *search, const char *prefix, struct text folder,
+			  const char *name)
 {
 	static const struct {
 		const char *before, *after, *suffix;
@@ -125,70 +152,76 @@ static void look_in(struct search *search, const char *prefix, struct text folde
 		       { "/usr/lib/debug", "", ".debug" } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
-		consider(search, xasprintf("%s%s%s%.*s%s/%s%s", search->sysroot, places[i].before,
+		try_file(search, xasprintf("%s%s%s%.*s%s/%s%s", search->sysroot, places[i].before,
 					   prefix, (int)folder.size, folder.start, places[i].after,
 					   name, places[i].suffix));
 }
 
-static void look_by_path(struct search *search, const char *path, const char *name)
+/* Tries the file @name in the folder of @path, and at the top of the sysroot. */
+static void try_by_path(struct search *search, const char *path, const char *name)
 {
 	struct text folder = { path, (size_t)(strrchr(path, '/') - path) };
 
 	/* /lib may be a link to /usr/lib on the board, and not in its copy. */
 	if (text_starts_with(folder, "/usr/"))
 		text_skip(&folder, strlen("/usr"));
-	look_in(search, "", folder, name);
-	look_in(search, "/usr", folder, name);
-	look_in(search, "", text_of(""), name);
+	try_in_folder(search, "", folder, name);
+	try_in_folder(search, "/usr", folder, name);
+	try_in_folder(search, "", text_of(""), name);
 }
 
-static void find_shared(struct debug_file *file, const char *const *sysroots, size_t count)
+/* Finds the file that @file's .gnu_debugaltlink names, if it has one, and gives it to libdw. */
+static void find_alt_file(struct debug_file *file, const char *const *sysroots, size_t count)
 {
 	struct search search = { 0 };
 	const char *path;
 	const void *id;
-	const ssize_t size = file->dwarf ? dwelf_dwarf_gnu_debugaltlink(file->dwarf, &path, &id) :
-					   0;
+	const ssize_t size = dwelf_dwarf_gnu_debugaltlink(file->dwarf, &path, &id);
 
-	for (size_t i = 0; size > 0 && i < count; i++) {
-		search.build_id = build_id_of((struct text){ id, (size_t)size });
+	if (size <= 0)
+		return;
+	search.build_id = build_id_of((struct text){ id, (size_t)size });
+	for (size_t i = 0; i < count; i++) {
 		search.sysroot = sysroots[i];
-		consider(&search, xasprintf("%s/%s", sysroots[i], path));
-		look_by_build_id(&search);
+		try_file(&search, xasprintf("%s/%s", sysroots[i], path));
+		try_by_build_id(&search);
 	}
-	file->shared = search.best;
-	if (file->shared && file->shared->dwarf)
-		dwarf_setalt(file->dwarf, file->shared->dwarf);
+	file->alt = search.best;
+	if (has_dwarf(file->alt))
+		dwarf_setalt(file->dwarf, file->alt->dwarf);
 	free(search.link);
-	free(search.wrong);
+	free(search.mismatch);
 }
 
 struct debug_file *debug_file_find(const struct image *image, const char *const *sysroots,
-				   size_t count, char **wrong)
+				   size_t count, char **mismatch)
 {
 	struct search search = { .build_id = image->build_id };
 
 	for (size_t i = 0; i < count; i++) {
 		search.sysroot = sysroots[i];
-		look_by_build_id(&search);
-		look_by_path(&search, image->path, strrchr(image->path, '/') + 1);
+		try_by_build_id(&search);
+		try_by_path(&search, image->path, strrchr(image->path, '/') + 1);
 	}
 	for (size_t i = 0; i < count && search.link; i++) {
 		search.sysroot = sysroots[i];
-		look_by_path(&search, image->path, search.link);
+		try_by_path(&search, image->path, search.link);
 	}
 	free(search.link);
-	/* The stripped program is no excuse for a wrong debug file. */
-	if (worth(search.best) == SIZE_MAX) {
-		free(search.wrong);
-		search.wrong = NULL;
-		find_shared(search.best, sysroots, count);
+	/* A file of another build is worth reporting unless the right DWARF was found too. */
+	if (has_dwarf(search.best)) {
+		free(search.mismatch);
+		search.mismatch = NULL;
+		find_alt_file(search.best, sysroots, count);
 	}
-	*wrong = search.wrong;
+	*mismatch = search.mismatch;
 	return search.best;
 }
 
-/* Offsets in a debug file are not the program's. But a bias is a whole number of alignments. */
+/*
+ * The file offsets in a debug file are not the program's. But a segment's address and offset differ
+ * by a multiple of its alignment, so rounding down gives the bias.
+ */
 uint64_t debug_file_bias(const struct debug_file *file, const struct image *image)
 {
 	GElf_Phdr segment;
@@ -205,7 +238,7 @@ const char *debug_file_function(const struct debug_file *file, uint64_t address)
 	return elf_function_at(&file->functions, address);
 }
 
-/* Some compilers write no index of addresses. */
+/* Finds the compilation unit of @address. Some compilers write no .debug_aranges to look in. */
 static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *die)
 {
 	Dwarf_CU *unit = NULL;
@@ -218,16 +251,21 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *die)
 	return false;
 }
 
-static const char *name_of(Dwarf_Die *function)
+/* Returns the mangled name of a C++ function, and the plain name of any other. */
+static const char *function_name(Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
 	const char *name =
 		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
 
-	return name && !strncmp(name, "_Z", 2) ? name : dwarf_diename(function);
+	if (name && !strncmp(name, "_Z", 2))
+		return name;
+	name = dwarf_diename(function);
+	return name ? name : FRAME_UNKNOWN;
 }
 
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
+/* Returns the value of the attribute @name, or 0 if @die has none. */
+static Dwarf_Word attribute_number(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word number = 0;
@@ -250,16 +288,19 @@ void debug_file_lines(struct debug_file *file, uint64_t address, line_taker *tak
 	source = dwarf_linesrc(row, NULL, NULL);
 	dwarf_lineno(row, &line);
 	dwarf_getsrcfiles(&unit, &files, NULL);
-	/* The first call gives the scopes in which an inlined function was written, and not those of its caller. */
+	/*
+	 * dwarf_getscopes() leads from an inlined function to where it was defined. So only its
+	 * innermost scope is used, from which dwarf_getscopes_die() leads to where it was called.
+	 */
 	if (dwarf_getscopes(&unit, address, &innermost) > 0)
 		count = dwarf_getscopes_die(innermost, &scopes);
 	for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
 		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
 			continue;
-		take(context, name_of(&scopes[i]) ? name_of(&scopes[i]) : FRAME_UNKNOWN, source,
-		     line);
-		source = dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
-		line = (int)number_of(&scopes[i], DW_AT_call_line);
+		take(context, function_name(&scopes[i]), source, line);
+		source = dwarf_filesrc(files, attribute_number(&scopes[i], DW_AT_call_file), NULL,
+				       NULL);
+		line = (int)attribute_number(&scopes[i], DW_AT_call_line);
 	}
 	if (row)
 		take(context, NULL, source, line);

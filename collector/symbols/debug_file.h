@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The file that best describes an image, and what it says of an address. It needs libdw. */
+/* Finds an image's debug file on the host, and looks up addresses in it. It needs libdw. */
 #ifndef SYMBOLS_DEBUG_FILE_H
 #define SYMBOLS_DEBUG_FILE_H
 
@@ -7,17 +7,25 @@
 
 struct debug_file;
 
-/* Returns NULL if there is none. *@wrong, for the caller to free, may name one of another build. */
+/*
+ * Searches the @count @sysroots for the file that says most about @image, whose path must have a
+ * slash. Returns it, for debug_file_free(), or NULL. If it has no DWARF, and a file of another
+ * build was in the way, *@mismatch is that one's path, for the caller to free. Otherwise it is NULL.
+ */
 struct debug_file *debug_file_find(const struct image *image, const char *const *sysroots,
-				   size_t count, char **wrong);
+				   size_t count, char **mismatch);
 void debug_file_free(struct debug_file *file);
 
-/* For an image whose addresses are offsets, since its file could not be read on the board. */
+/* Returns the bias of an @image that has none, because its file could not be read on the board. */
 uint64_t debug_file_bias(const struct debug_file *file, const struct image *image);
 
+/* Returns the symbol of the function that holds @address, or NULL. It belongs to @file. */
 const char *debug_file_function(const struct debug_file *file, uint64_t address);
 
-/* Yields the innermost inlined function first. Names may be mangled. The last, its own, is NULL. */
+/*
+ * Calls @take for each function that is inlined at @address, innermost first, and last with a
+ * @function of NULL for the one that holds them. Names may be mangled, and @source may be NULL.
+ */
 typedef void line_taker(void *context, const char *function, const char *source, int line);
 void debug_file_lines(struct debug_file *file, uint64_t address, line_taker *take, void *context);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* A traced process chooses its files, so every offset and size in them is checked before use. */
 #include "symbols/elf_file.h"
 
 #include <elf.h>
@@ -8,13 +9,19 @@
 
 #define MAX_TABLE_SIZE (UINT64_C(256) << 20)
 #define MAX_NOTES_SIZE 4096
-#define OUR_BYTE_ORDER (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB)
-#define VERSION_IS_HIDDEN 0x8000
+/* In .gnu.version, this marks a symbol that is not the default version of its name. */
+#define VERSYM_HIDDEN 0x8000
 
-/* The two classes have the same fields, in other places. */
-#define SIZE_OF(elf, type) ((elf)->is_narrow ? sizeof(Elf32_##type) : sizeof(Elf64_##type))
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define OUR_BYTE_ORDER ELFDATA2LSB
+#else
+#define OUR_BYTE_ORDER ELFDATA2MSB
+#endif
+
+/* These read the Elf32_ or the Elf64_ form of a structure, as the file's class requires. */
+#define SIZE_OF(elf, type) ((elf)->is_32_bit ? sizeof(Elf32_##type) : sizeof(Elf64_##type))
 #define FIELD(elf, type, table, index, field)                              \
-	((elf)->is_narrow ? ((const Elf32_##type *)(table))[index].field : \
+	((elf)->is_32_bit ? ((const Elf32_##type *)(table))[index].field : \
 			    ((const Elf64_##type *)(table))[index].field)
 
 void *elf_file_read(const struct elf_file *elf, int fd, uint64_t offset, uint64_t size)
@@ -30,21 +37,28 @@ void *elf_file_read(const struct elf_file *elf, int fd, uint64_t offset, uint64_
 	return NULL;
 }
 
+/* A note's name and its descriptor are each padded to a multiple of four bytes. */
+static uint64_t note_padded(uint64_t size)
+{
+	return (size + 3) & ~UINT64_C(3);
+}
+
+/* Looks for the build id in a PT_NOTE segment. */
 static void read_build_id(struct elf_file *elf, int fd, const struct elf_segment *segment)
 {
 	const size_t size = (size_t)MIN(segment->size, MAX_NOTES_SIZE);
 	char *notes = elf_file_read(elf, fd, segment->offset, size);
+	uint64_t at = 0;
 
-	for (uint64_t at = 0; notes && at + sizeof(Elf32_Nhdr) <= size;) {
+	while (notes && at + sizeof(Elf32_Nhdr) <= size) {
 		const Elf32_Nhdr *note = (const Elf32_Nhdr *)(notes + at);
-		const uint64_t value = at + sizeof(*note) +
-				       ((note->n_namesz + UINT64_C(3)) & ~UINT64_C(3));
+		const uint64_t desc = at + sizeof(*note) + note_padded(note->n_namesz);
 
-		at = value + ((note->n_descsz + UINT64_C(3)) & ~UINT64_C(3));
+		at = desc + note_padded(note->n_descsz);
 		if (at <= size && note->n_type == NT_GNU_BUILD_ID &&
 		    note->n_namesz == sizeof(ELF_NOTE_GNU) &&
 		    !memcmp(note + 1, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
-			elf->build_id = build_id_of((struct text){ notes + value, note->n_descsz });
+			elf->build_id = build_id_of((struct text){ notes + desc, note->n_descsz });
 	}
 	free(notes);
 }
@@ -62,10 +76,10 @@ bool elf_file_init(struct elf_file *elf, int fd)
 	    header.e_ident[EI_DATA] != OUR_BYTE_ORDER)
 		return false;
 	elf->size = (uint64_t)status.st_size;
-	elf->is_narrow = header.e_ident[EI_CLASS] == ELFCLASS32;
+	elf->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
 	elf->machine = header.e_machine;
 	elf->entry = FIELD(elf, Ehdr, &header, 0, e_entry);
-	elf->sections_at = FIELD(elf, Ehdr, &header, 0, e_shoff);
+	elf->sections_offset = FIELD(elf, Ehdr, &header, 0, e_shoff);
 	elf->section_count = FIELD(elf, Ehdr, &header, 0, e_shnum);
 
 	count = FIELD(elf, Ehdr, &header, 0, e_phnum);
@@ -122,12 +136,13 @@ const struct elf_segment *elf_segment_at(const struct elf_file *elf, uint64_t ad
 	return NULL;
 }
 
+/* A copy of a section's contents. It is empty if the section is missing or unreadable. */
 struct section {
 	void *data;
 	size_t size;
 };
 
-/* Returns the section's number, or 0. */
+/* Returns the number of the first section of @type, or 0. @sections is the header table. */
 static size_t find_section(const struct elf_file *elf, const void *sections, uint32_t type)
 {
 	for (size_t i = 1; i < elf->section_count; i++)
@@ -146,52 +161,82 @@ static struct section read_section(const struct elf_file *elf, int fd, const voi
 		return section;
 	size = FIELD(elf, Shdr, sections, number, sh_size);
 	section.data = elf_file_read(elf, fd, FIELD(elf, Shdr, sections, number, sh_offset), size);
-	section.size = section.data ? (size_t)size : 0;
+	if (section.data)
+		section.size = (size_t)size;
 	return section;
 }
 
+/*
+ * Ranks a symbol among its aliases, so that "malloc" comes before "__libc_malloc". The default
+ * version wins, then a global symbol, then fewer leading underscores, and then the shorter name.
+ */
+static uint16_t rank_symbol(const char *name, bool is_hidden, bool is_local)
+{
+	size_t rank = MIN(strspn(name, "_"), 7) << 8 | strnlen(name, 255);
+
+	if (is_local)
+		rank |= 1 << 11;
+	if (is_hidden)
+		rank |= 1 << 12;
+	return (uint16_t)rank;
+}
+
+/* Adds the symbol at @index, if it defines a function. */
 static void add_function(struct elf_functions *functions, const struct elf_file *elf,
 			 const void *symbols, size_t index, bool is_hidden)
 {
 	const uint8_t info = FIELD(elf, Sym, symbols, index, st_info);
-	const uint64_t value = FIELD(elf, Sym, symbols, index, st_value);
-	const bool is_thumb = elf_is_arm(elf) && value & 1;
+	uint64_t address = FIELD(elf, Sym, symbols, index, st_value);
+	const bool is_thumb = elf_is_arm(elf) && (address & 1);
 	char *name = functions->names + FIELD(elf, Sym, symbols, index, st_name);
-	char *version = strchr(name, '@');
+	char *version;
 
-	if ((ELF32_ST_TYPE(info) != STT_FUNC && ELF32_ST_TYPE(info) != STT_GNU_IFUNC) ||
-	    FIELD(elf, Sym, symbols, index, st_shndx) == SHN_UNDEF || !*name)
+	if (ELF32_ST_TYPE(info) != STT_FUNC && ELF32_ST_TYPE(info) != STT_GNU_IFUNC)
 		return;
+	if (FIELD(elf, Sym, symbols, index, st_shndx) == SHN_UNDEF || !*name)
+		return;
+
+	/* .symtab has NAME@@VERSION for the default version, and NAME@VERSION for the others. */
+	version = strchr(name, '@');
 	if (version) {
 		is_hidden = version[1] != '@';
 		*version = '\0';
 	}
+	if (is_thumb)
+		address--;
 	functions->all[functions->count++] = (struct elf_function){
-		.address = value - is_thumb,
+		.address = address,
 		.size = (uint32_t)FIELD(elf, Sym, symbols, index, st_size),
 		.name = (uint32_t)(name - functions->names),
-		.obscurity = (uint16_t)(is_hidden << 12 | (ELF32_ST_BIND(info) == STB_LOCAL) << 11 |
-					MIN(strspn(name, "_"), 7) << 8 | strnlen(name, 255)),
+		.rank = rank_symbol(name, is_hidden, ELF32_ST_BIND(info) == STB_LOCAL),
 		.is_thumb = is_thumb,
 		.is_indirect = ELF32_ST_TYPE(info) == STT_GNU_IFUNC,
 	};
 }
 
-/* The best name of an address comes last, where a search ends. */
+/* Returns whether .gnu.version marks the dynamic symbol at @index as hidden. */
+static bool is_hidden_version(const struct section *versions, size_t index)
+{
+	const uint16_t *entries = versions->data;
+
+	return index < versions->size / sizeof(*entries) && (entries[index] & VERSYM_HIDDEN);
+}
+
+/* Of the aliases at one address the best sorts last, which is where elf_function_at() looks. */
 static int compare_functions(const void *left, const void *right)
 {
 	const struct elf_function *a = left, *b = right;
 
 	if (a->address != b->address)
 		return a->address < b->address ? -1 : 1;
-	return b->obscurity - a->obscurity;
+	return b->rank - a->rank;
 }
 
 void elf_functions_init(struct elf_functions *functions, const struct elf_file *elf, int fd)
 {
-	void *sections = elf_file_read(elf, fd, elf->sections_at,
+	void *sections = elf_file_read(elf, fd, elf->sections_offset,
 				       elf->section_count * SIZE_OF(elf, Shdr));
-	struct section symbols, names, versions = { 0 };
+	struct section symbols, names = { 0 }, versions = { 0 };
 	size_t table, count;
 
 	*functions = (struct elf_functions){ 0 };
@@ -204,8 +249,8 @@ void elf_functions_init(struct elf_functions *functions, const struct elf_file *
 					find_section(elf, sections, SHT_GNU_versym));
 	}
 	symbols = read_section(elf, fd, sections, table);
-	names = read_section(elf, fd, sections,
-			     table ? FIELD(elf, Shdr, sections, table, sh_link) : 0);
+	if (table)
+		names = read_section(elf, fd, sections, FIELD(elf, Shdr, sections, table, sh_link));
 
 	count = symbols.size / SIZE_OF(elf, Sym);
 	functions->names = names.data;
@@ -213,8 +258,7 @@ void elf_functions_init(struct elf_functions *functions, const struct elf_file *
 	for (size_t i = 0; i < count; i++)
 		if (FIELD(elf, Sym, symbols.data, i, st_name) < names.size)
 			add_function(functions, elf, symbols.data, i,
-				     i < versions.size / sizeof(uint16_t) &&
-					     ((uint16_t *)versions.data)[i] & VERSION_IS_HIDDEN);
+				     is_hidden_version(&versions, i));
 	qsort(functions->all, functions->count, sizeof(*functions->all), compare_functions);
 	free(versions.data);
 	free(symbols.data);
@@ -243,10 +287,11 @@ const char *elf_function_at(const struct elf_functions *functions, uint64_t addr
 	}
 	if (!low)
 		return NULL;
-	/* In a stripped file, what follows a function's end is another that has no symbol. */
 	found = &functions->all[low - 1];
-	return address - found->address < MAX(found->size, 1) ? functions->names + found->name :
-								NULL;
+	/* In a stripped file, an address past the function's end is in one that has no symbol. */
+	if (address - found->address >= MAX(found->size, 1))
+		return NULL;
+	return functions->names + found->name;
 }
 
 const struct elf_function *elf_function_named(const struct elf_functions *functions,
@@ -258,7 +303,7 @@ const struct elf_function *elf_function_named(const struct elf_functions *functi
 		const struct elf_function *each = &functions->all[i];
 
 		if (!strcmp(functions->names + each->name, name) &&
-		    (!best || each->obscurity < best->obscurity))
+		    (!best || each->rank < best->rank))
 			best = each;
 	}
 	return best;

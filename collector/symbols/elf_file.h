@@ -1,63 +1,72 @@
 /* SPDX-License-Identifier: MIT */
-/* As much of ELF as a board needs without libelf: segments, the build id and functions. */
+/* Reads as much of an ELF file as a board needs, without libelf: segments, build id, functions. */
 #ifndef SYMBOLS_ELF_FILE_H
 #define SYMBOLS_ELF_FILE_H
 
 #include "model/build_id.h"
 
+/* A program header. */
 struct elf_segment {
-	uint32_t type;
+	uint32_t type; /* PT_* */
 	bool is_code;
 	uint64_t offset;
 	uint64_t address;
 	uint64_t size; /* in the file */
 };
 
+/* A file's headers. It holds no descriptor, so the functions that read more take one. */
 struct elf_file {
 	uint64_t size;
-	bool is_narrow;
-	uint16_t machine;
+	bool is_32_bit;
+	uint16_t machine; /* EM_* */
 	uint64_t entry;
-	uint64_t sections_at;
+	uint64_t sections_offset;
 	uint16_t section_count;
 	struct elf_segment *segments;
 	size_t segment_count;
 	struct build_id build_id;
 };
 
-/* Returns false unless it is ELF in our own byte order. Destroy it either way. */
+/* Returns false unless @fd is an ELF file in our own byte order. Destroy @elf either way. */
 bool elf_file_init(struct elf_file *elf, int fd);
 void elf_file_destroy(struct elf_file *elf);
 
+/* Returns whether the file is for 32-bit ARM. */
 bool elf_is_arm(const struct elf_file *elf);
 
-/* Returns new memory with a NUL after it, or NULL. */
+/* Returns @size bytes of the file and then a NUL, for the caller to free; or NULL. */
 void *elf_file_read(const struct elf_file *elf, int fd, uint64_t offset, uint64_t size);
 
-/* Each returns a loaded segment, or NULL. */
+/* Returns the executable PT_LOAD segment that holds the file offset @offset, or NULL. */
 const struct elf_segment *elf_code_at_offset(const struct elf_file *elf, uint64_t offset);
+
+/* Returns the PT_LOAD segment that holds @address, or NULL. */
 const struct elf_segment *elf_segment_at(const struct elf_file *elf, uint64_t address);
 
+/* A function's symbol. */
 struct elf_function {
-	uint64_t address;
+	uint64_t address; /* without the Thumb bit */
 	uint32_t size;
-	uint32_t name; /* its place in the names */
-	uint16_t obscurity; /* of several names for one address, the lowest is the best known */
+	uint32_t name; /* an offset in elf_functions.names */
+	uint16_t rank; /* among aliases, the lowest has the name that people know best */
 	bool is_thumb;
-	bool is_indirect; /* the address is that of a function that chooses the real one */
+	bool is_indirect; /* STT_GNU_IFUNC: the address is that of its resolver */
 };
 
 struct elf_functions {
-	struct elf_function *all; /* by address */
+	struct elf_function *all; /* sorted by address */
 	size_t count;
-	char *names;
+	char *names; /* the string table */
 };
 
+/* Reads .symtab, or else .dynsym. If the file has neither, @functions is left empty. */
 void elf_functions_init(struct elf_functions *functions, const struct elf_file *elf, int fd);
 void elf_functions_destroy(struct elf_functions *functions);
 
-/* Each returns NULL if there is none. */
+/* Returns the name of the function that holds @address, or NULL. It belongs to @functions. */
 const char *elf_function_at(const struct elf_functions *functions, uint64_t address);
+
+/* Returns the function called @name, in its default version, or NULL. */
 const struct elf_function *elf_function_named(const struct elf_functions *functions,
 					      const char *name);
 

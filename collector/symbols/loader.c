@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Searches the usual folders for a file, and asks the dynamic loader about indirect functions. */
 #include "symbols/loader.h"
 
 #include <dlfcn.h>
@@ -15,24 +16,28 @@
 	"/usr/local/lib:/lib/*-linux-*:/usr/lib/*-linux-*:/lib64:/usr/lib64:/lib:/usr/lib"
 #define LOADING_LIMIT_S 10
 
-/* Beside a library may lie a linker's script, or its twin for another ABI. */
-static bool is_like_us(const char *path)
+/* A library's name may also match a linker script, or a build of the other word size. */
+static bool is_native_elf(const char *path)
 {
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	struct elf_file elf;
-	bool is_like;
+	bool is_native;
 
 	if (fd < 0)
 		return false;
-	is_like = elf_file_init(&elf, fd) && elf.is_narrow == (sizeof(void *) == 4);
+	is_native = elf_file_init(&elf, fd) && elf.is_32_bit == (sizeof(void *) == 4);
 	elf_file_destroy(&elf);
 	close(fd);
-	return is_like;
+	return is_native;
 }
 
+/*
+ * Returns the first file called @name@suffix in the colon-separated @list of folders, or NULL.
+ * The folders and @suffix may have wildcards. The caller frees the result.
+ */
 static char *find_in(const char *list, struct text name, const char *suffix)
 {
-	struct text folders = text_of(list ? list : "");
+	struct text folders = text_of(list);
 	char *found = NULL;
 
 	while (folders.size && !found) {
@@ -43,7 +48,7 @@ static char *find_in(const char *list, struct text name, const char *suffix)
 
 		glob(pattern, 0, NULL, &paths);
 		for (size_t i = 0; i < paths.gl_pathc && !found; i++)
-			if (is_like_us(paths.gl_pathv[i]))
+			if (is_native_elf(paths.gl_pathv[i]))
 				found = xasprintf("%s", paths.gl_pathv[i]);
 		globfree(&paths);
 		free(pattern);
@@ -55,22 +60,34 @@ char *loader_find(struct text name)
 {
 	const char *const lists[] = { ".", getenv("PATH"), getenv("LD_LIBRARY_PATH"),
 				      LIBRARY_FOLDERS };
-	char *found = NULL;
+	const bool is_path = memchr(name.start, '/', name.size);
 
-	for (size_t i = 0;
-	     i < 2 * ARRAY_SIZE(lists) && !found && !memchr(name.start, '/', name.size); i++)
-		found = find_in(lists[i / 2], name, i % 2 ? ".so*" : "");
-	return found ? found : xasprintf("%.*s", (int)name.size, name.start);
+	for (size_t i = 0; i < ARRAY_SIZE(lists) && !is_path; i++) {
+		char *found;
+
+		if (!lists[i])
+			continue;
+		found = find_in(lists[i], name, "");
+		if (!found)
+			found = find_in(lists[i], name, ".so*");
+		if (found)
+			return found;
+	}
+	return xasprintf("%.*s", (int)name.size, name.start);
 }
 
 #if WITH_DLOPEN
+/* Loads the library, and writes the address of @function to @fd. Returns whether it did. */
 static bool ask_loader(const char *path, const char *function, int fd)
 {
 	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-	const void *chosen = library ? dlsym(library, function) : NULL;
 	struct link_map *map;
+	const void *chosen;
 	uint64_t address;
 
+	if (!library)
+		return false;
+	chosen = dlsym(library, function);
 	if (!chosen || dlinfo(library, RTLD_DI_LINKMAP, (void *)&map))
 		return false;
 	address = (uintptr_t)chosen - map->l_addr;
@@ -80,7 +97,7 @@ static bool ask_loader(const char *path, const char *function, int fd)
 #define ask_loader(path, function, fd) false
 #endif
 
-/* In a child, since a library runs code of its own as it loads. */
+/* A child loads the library, since its constructors could crash or hang the collector. */
 bool loader_choice(const char *path, const char *function, uint64_t *address)
 {
 	bool is_answered;

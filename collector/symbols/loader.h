@@ -1,14 +1,20 @@
 /* SPDX-License-Identifier: MIT */
-/* What the shell and the dynamic loader would make of a name. */
+/* Finds the file and the function of a user probe, as the shell and the dynamic loader would. */
 #ifndef SYMBOLS_LOADER_H
 #define SYMBOLS_LOADER_H
 
 #include "base/text.h"
 
-/* Returns the path of a program or a library, as "ls", "libc" or "libc.so.6"; or else the name. */
+/*
+ * Returns the path of the program or library @name, such as "ls", "libc" or "libc.so.6". A name
+ * that has a slash, or is not found, is returned as it is. The caller frees the result.
+ */
 char *loader_find(struct text name);
 
-/* Finds which implementation of an indirect function runs on this machine, by loading the library. */
+/*
+ * Sets *@address to the implementation that the indirect @function (STT_GNU_IFUNC) chooses on this
+ * machine, as the file was linked. Returns false if the library @path cannot be loaded.
+ */
 bool loader_choice(const char *path, const char *function, uint64_t *address);
 
 #endif

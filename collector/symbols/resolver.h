@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From a stack as the module took it to one of named frames. */
+/* Turns a raw stack into a callstack of named frames, and unwinds its user part if need be. */
 #ifndef SYMBOLS_RESOLVER_H
 #define SYMBOLS_RESOLVER_H
 
@@ -7,54 +7,31 @@
 #include "model/functions.h"
 #include "model/spaces.h"
 #include "symbols/binaries.h"
-
-/* An RS_STACK, with the pieces that came before it. */
-struct raw_stack {
-	struct rs_stack fields;
-	uint32_t tgid;
-	const rs_u64 *words;
-	const uint8_t *copy; /* from the stack pointer up */
-};
-
-/* It borrows the event's text, and the @size bytes of @copy. Returns false if it is malformed. */
-static inline bool raw_stack_view(struct raw_stack *raw, const struct event *event, uint32_t tgid,
-				  const uint8_t *copy, size_t size)
-{
-	const struct rs_stack *fields = event->fields;
-
-	if (fields->kind >= RS_STACK_KINDS || fields->kernel_count > RS_MAX_KERNEL_FRAMES ||
-	    fields->user_count > (fields->flags & RS_STACK_HAS_REGISTERS ? 1 + RS_MAX_REGISTERS :
-									   RS_MAX_USER_FRAMES) ||
-	    (fields->user_count && !rs_convention(fields->abi)->word) ||
-	    event->text_size != (fields->kernel_count + fields->user_count) * sizeof(uint64_t))
-		return false;
-	*raw = (struct raw_stack){ *fields, tgid, (const rs_u64 *)event->text, copy };
-	raw->fields.copied = (uint16_t)MIN(size, fields->copied);
-	return true;
-}
-
-/* Returns a stack that borrows nothing, for free(). */
-struct raw_stack *raw_stack_keep(const struct raw_stack *view);
+#include "symbols/raw_stack.h"
 
 struct resolver {
-	struct callstacks store;
-	struct spaces spaces;
+	struct callstacks store; /* owns every callstack that the resolver returns */
+	struct spaces spaces; /* the resolver's owner keeps these up to date */
 	struct binaries *binaries;
 	struct functions *kernel;
-	struct map kernel_frames;
-	struct map user_frames;
-	struct map known_stacks; /* by their addresses */
+
+	/* Caches, which point into the store. */
+	struct map kernel_frames; /* by address */
+	struct map user_frames; /* by binary and file offset */
+	struct map stacks; /* by a hash of their addresses */
 };
 
+/* The resolver borrows @binaries and @kernel until it is destroyed. */
 void resolver_init(struct resolver *resolver, struct binaries *binaries, struct functions *kernel);
 void resolver_destroy(struct resolver *resolver);
 
-/* Empties the store. */
+/* Frees every callstack that the resolver has returned. It keeps the address spaces. */
 void resolver_forget(struct resolver *resolver);
 
+/* Returns the callstack of @raw. It has at least one frame, and belongs to the store. */
 struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stack *raw);
 
-/* A stack of one frame, for a return address. @tgid is 0 in the kernel. */
+/* Returns a callstack of one frame: the call that returns to @address. @tgid is 0 in the kernel. */
 struct callstack *resolve_caller(struct resolver *resolver, uint32_t tgid, uint64_t address);
 
 #endif

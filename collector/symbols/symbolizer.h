@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Names frames from the files, and the debug files, in a copy of the board's root. */
+/* Names frames on the host, from the files and debug files in a copy of the board's root. */
 #ifndef SYMBOLS_SYMBOLIZER_H
 #define SYMBOLS_SYMBOLIZER_H
 
@@ -10,18 +10,24 @@
 struct symbolizer {
 	const char *sysroots[MAX_SYSROOTS];
 	size_t sysroot_count;
-	struct map files;
-	struct map frames;
+	struct map files; /* a struct debug_file, or NULL, by a hash of the path and the build id */
+	struct map frames; /* each symbolized frame, by the address of the original */
+
+	/* Totals for the summary. A frame counts once, however many stacks have it. */
 	uint64_t user_frames;
 	uint64_t named_frames;
 	uint64_t frames_with_lines;
-	size_t refused_files;
+	size_t refused_files; /* those with the wrong build id */
 };
 
+/* @symbolizer must be zeroed, but for its sysroots. */
 void symbolizer_init(struct symbolizer *symbolizer);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
-/* For a stack_source. It says what it cannot find, or will not believe. */
+/*
+ * Returns a frame of @store like @frame, with the best name and the source lines that can be found.
+ * It prints a message, once, for each file that is missing or of another build.
+ */
 struct frame *symbolizer_improve(void *symbolizer, struct callstacks *store, struct frame *frame);
 
 #endif

@@ -10,7 +10,7 @@
 
 static bool read_code(void *context, uint32_t address, uint16_t *halfword)
 {
-	const struct machine *machine = context;
+	const struct unwind_state *machine = context;
 
 	if (address / 2 >= machine->stack_size / 2)
 		return false;
@@ -22,19 +22,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char start[] = { ELFMAG0,	   'E', 'L', 'F', size % 2 ? ELFCLASS32 : ELFCLASS64,
 			       ELFDATA2LSB };
-	const struct machine first = { .abi = rs_convention(RS_ABI_ARM),
+	const struct unwind_state first = { .abi = rs_convention(RS_ABI_ARM),
 				       .pc = size % 2,
 				       .pc_is_exact = size % 4 < 2,
 				       .stack = data,
 				       .stack_size = size };
 	const int fd = memfd_create("binary", 0);
 	struct elf_functions functions;
-	struct machine machine = first;
+	struct unwind_state machine = first;
 	struct exidx exidx;
 	struct elf_file elf;
 
-	if (arm_code_step(&machine, read_code, (void *)&first) != UNWOUND)
-		assert(machine.pc == first.pc && !memcmp(machine.r, first.r, sizeof(first.r)));
+	if (arm_code_step(&machine, read_code, (void *)&first) != UNWIND_STEPPED)
+		assert(machine.pc == first.pc && !memcmp(machine.regs, first.regs, sizeof(first.regs)));
 	assert(write(fd, start, sizeof(start)) > 0 && write(fd, data, size) == (ssize_t)size);
 	if (elf_file_init(&elf, fd)) {
 		elf.machine = EM_ARM;
