@@ -3,17 +3,20 @@
  * A small server with markers: a listener, a queue, two workers and a file.
  *
  *	cc -D_GNU_SOURCE -pthread -o server server.c
- *	ringside record -e +syscall,+fault -p command -- ./server FILE
+ *	sudo ringside record -e +syscall,+fault -p command --user "$USER" -- ./server FILE
  *
  * At start-up it maps FILE and reads its index. Then a client, which it forks,
  * asks for eight records over a socket. Each request is one flow.
  */
 #include <err.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <ringside/trace.h>
 
@@ -21,6 +24,7 @@
 #define REQUESTS 8
 #define RECORD_SIZE 16384
 
+/* Passes requests from the listener to the workers. A request is a number from 1 up. */
 static struct {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -28,9 +32,11 @@ static struct {
 	int added, taken;
 } queue = { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
 
-static int store, connection;
+static int store; /* FILE */
 static off_t store_size;
+static int connection; /* this process's end of the socket */
 
+/* Touches three pages of the file. Each that is not in the page cache is a major fault. */
 static void load_index(void)
 {
 	RINGSIDE_SCOPE("load index");
@@ -38,6 +44,7 @@ static void load_index(void)
 
 	if (map == MAP_FAILED)
 		err(1, "mmap");
+	/* Without this, the first fault could read the other pages ahead. */
 	madvise((void *)map, store_size, MADV_RANDOM);
 	for (int part = 1; part < 4; part++)
 		(void)map[store_size / 4 * part];
@@ -68,7 +75,7 @@ static void enqueue(uint64_t request)
 	pthread_mutex_unlock(&queue.lock);
 }
 
-/* Returns 0 when there will be no more. */
+/* Waits for the next request and returns it. Returns 0 once all have been taken. */
 static uint64_t dequeue(void)
 {
 	uint64_t request = 0;
@@ -85,22 +92,25 @@ static uint64_t dequeue(void)
 	return request;
 }
 
+/* A worker reads each request's record, and answers with the request's number. */
 static void *work(void *unused)
 {
 	char record[RECORD_SIZE];
 
 	pthread_setname_np(pthread_self(), "worker");
-	for (uint64_t request; (request = dequeue());) {
+	for (uint64_t request = dequeue(); request; request = dequeue()) {
 		RINGSIDE_SCOPE_FLOW("look up", request);
 		const off_t offset = store_size / (REQUESTS + 1) * (off_t)request;
 
-		if (pread(store, record, sizeof(record), offset) < 0 ||
-		    write(connection, &request, sizeof(request)) < 0)
+		if (pread(store, record, sizeof(record), offset) < 0)
+			err(1, "request");
+		if (write(connection, &request, sizeof(request)) < 0)
 			err(1, "request");
 	}
 	return NULL;
 }
 
+/* Sends every request, then reads every answer. */
 static void run_client(void)
 {
 	uint64_t answer;
@@ -112,11 +122,14 @@ static void run_client(void)
 		if (write(connection, &request, sizeof(request)) < 0)
 			err(1, "write");
 	}
-	for (int left = REQUESTS; left && read(connection, &answer, sizeof(answer)) > 0; left--) {
+	for (int i = 0; i < REQUESTS; i++) {
+		if (read(connection, &answer, sizeof(answer)) <= 0)
+			break;
 		RINGSIDE_SCOPE_FLOW_LAST("use answer", answer);
 	}
 }
 
+/* The listener starts the workers, and queues each request that arrives. */
 static void serve(void)
 {
 	pthread_t workers[WORKERS];
@@ -124,7 +137,7 @@ static void serve(void)
 
 	for (int i = 0; i < WORKERS; i++)
 		pthread_create(&workers[i], NULL, work, NULL);
-	for (int left = REQUESTS; left; left--) {
+	for (int i = 0; i < REQUESTS; i++) {
 		if (read(connection, &request, sizeof(request)) != sizeof(request))
 			errx(1, "the client has gone");
 		enqueue(request);
@@ -143,16 +156,21 @@ int main(int argc, char **argv)
 	start_up(argv[1]);
 	ringside_instant("ready");
 
-	client = socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) ? -1 : fork();
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends))
+		err(1, "cannot start the client");
+	client = fork();
 	if (client < 0)
 		err(1, "cannot start the client");
-	connection = ends[!client];
-	close(ends[!!client]);
-	if (client) {
-		serve();
-		wait(NULL);
-	} else {
+	if (client == 0) {
+		connection = ends[1];
+		close(ends[0]);
 		run_client();
+		return 0;
 	}
+
+	connection = ends[0];
+	close(ends[1]);
+	serve();
+	wait(NULL);
 	return 0;
 }

@@ -1,24 +1,30 @@
 // SPDX-License-Identifier: MIT
-/* Handles pictures until it is killed. */
+/*
+ * Handles requests and pictures until the OOM killer ends it.
+ * The fault: decode_picture() never frees its buffer.
+ */
 #include <stdlib.h>
 #include <string.h>
 
-#define KEPT __attribute__((noinline))
+/* An inlined function would have no frame of its own in the trace. */
+#define NOINLINE __attribute__((noinline))
+
 #define PICTURE_SIZE (8 << 20)
 
-static char *volatile last;
+/* It is volatile so that the compiler keeps the allocations, which nothing reads. */
+static char *volatile buffer;
 
-static KEPT void read_request(void)
+static NOINLINE void read_request(void)
 {
-	last = malloc(200);
-	free(last);
+	buffer = malloc(200);
+	free(buffer);
 }
 
-static KEPT void decode_picture(void)
+static NOINLINE void decode_picture(void)
 {
-	last = malloc(PICTURE_SIZE);
-	if (last)
-		memset(last, 1, PICTURE_SIZE);
+	buffer = malloc(PICTURE_SIZE);
+	if (buffer)
+		memset(buffer, 1, PICTURE_SIZE);
 }
 
 int main(void)

@@ -1,28 +1,38 @@
 // SPDX-License-Identifier: MIT
-/* Sixteen workers share 50 jobs. With an argument, each job wakes only one. */
+/*
+ * Sixteen workers share fifty jobs.
+ * The fault: each job wakes every worker. Given any argument, each job wakes only one.
+ */
 #include <pthread.h>
+#include <stdbool.h>
 #include <unistd.h>
+
+/* An inlined function would have no frame of its own in the trace. */
+#define NOINLINE __attribute__((noinline))
+
+#define WORKERS 16
+#define JOBS 50
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
-static int jobs;
+static int waiting_jobs;
 
 static void *work(void *unused)
 {
 	pthread_setname_np(pthread_self(), "worker");
 	pthread_mutex_lock(&lock);
 	for (;;) {
-		while (!jobs)
+		while (waiting_jobs == 0)
 			pthread_cond_wait(&has_work, &lock);
-		jobs--;
+		waiting_jobs--;
 	}
 	return NULL;
 }
 
-static __attribute__((noinline)) void submit_job(int wakes_one)
+static NOINLINE void submit_job(bool wakes_one)
 {
 	pthread_mutex_lock(&lock);
-	jobs++;
+	waiting_jobs++;
 	pthread_mutex_unlock(&lock);
 	if (wakes_one)
 		pthread_cond_signal(&has_work);
@@ -32,11 +42,14 @@ static __attribute__((noinline)) void submit_job(int wakes_one)
 
 int main(int argc, char **argv)
 {
-	for (int i = 0; i < 16; i++)
-		pthread_create(&(pthread_t){ 0 }, NULL, work, NULL);
-	for (int job = 0; job < 50; job++) {
+	const bool wakes_one = argc > 1;
+	pthread_t workers[WORKERS];
+
+	for (int i = 0; i < WORKERS; i++)
+		pthread_create(&workers[i], NULL, work, NULL);
+	for (int job = 0; job < JOBS; job++) {
 		usleep(30000);
-		submit_job(argc > 1);
+		submit_job(wakes_one);
 	}
 	return 0;
 }
