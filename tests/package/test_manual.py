@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The man page and the completion, against the program's own help. Nothing here records."""
+"""The manual and the completion, against the program's own help. Nothing here records."""
 import re
 
 import pytest
@@ -40,11 +40,57 @@ def complete(program, tmp_path):
                                 f"ringside {line}", cwd=tmp_path).split())
 
 
-def test_the_man_page_has_just_the_subcommands_and_their_options(options):
-    page = re.sub(".\b", "", run("mandoc", "-T", "ascii", PROJECT / "docs/ringside.1"))
-    sections = re.findall(r"^   ([a-z]+)\n((?: {5}.*\n|\n)*)", page, re.M)
+@pytest.fixture(scope="module")
+def man_sections():
+    """The man page's text for each subcommand."""
+    page = re.sub(".\b", "", run("mandoc", "-T", "ascii", "-O", "width=1000",
+                                 PROJECT / "docs/ringside.1"))
+    return dict(re.findall(r"^   ([a-z]+)\n((?: {5}.*\n|\n)*)", page, re.M))
+
+
+def descriptions(text):
+    """Returns the text that follows each option, by the option's names: "-p, --pid"."""
+    return dict(re.findall(r"^ +((?:-\w, )?--[a-z-]+)(.*(?:\n {12,}.*)*)", text, re.M))
+
+
+def test_the_man_page_has_just_the_subcommands_and_their_options(man_sections, options):
     assert {name: {"--help", *re.findall(r"^ {5}(?:-\w, )?(--[a-z-]+)", text, re.M)}
-            for name, text in sections} == options
+            for name, text in man_sections.items()} == options
+
+
+def test_the_man_page_has_the_letters_and_defaults_of_the_help(program, man_sections):
+    checked = set()
+    for subcommand, section in man_sections.items():
+        in_page = descriptions(section)
+        for names, text in descriptions(run(program, subcommand, "--help")).items():
+            if names == "-h, --help":
+                continue
+            assert names in in_page
+            for default in re.findall(r"\((\S+)\)", text):
+                assert default in in_page[names], names
+                checked.add(default)
+    assert "trace.pftrace" in checked
+
+
+@pytest.mark.parametrize("names", ["-p, --pid", "--stacks", "--unwind", "--trigger"])
+def test_the_man_page_has_the_keywords_of_the_help(program, man_sections, names):
+    """Both name the same groups, kinds of stack, unwinders and triggers for the option."""
+    keywords = re.compile(r"\b(?:syscall|fault|alloc|probes|command|offcpu|waker|lock|fp|dwarf"
+                          r"|libdw|wakeup:|irq:|block:|oom|marker:)")
+    in_help = set(keywords.findall(descriptions(run(program, "record", "--help"))[names]))
+    in_page = set(keywords.findall(descriptions(man_sections["record"])[names]))
+    assert in_help and in_help == in_page
+
+
+def test_the_man_page_has_every_kind_of_report(program, man_sections):
+    kinds = re.findall(r"^  ([a-z]+)  ", run(program, "report", "--help"), re.M)
+    assert "cpus" in kinds
+    assert re.findall(r"^ {5}([a-z]+)  ", man_sections["report"], re.M) == kinds
+
+
+def test_the_manual_mentions_every_option(options):
+    pages = "".join(page.read_text() for page in PROJECT.glob("docs/*.md"))
+    assert set().union(*options.values()) - {"--help"} <= set(re.findall(r"--[a-z-]+", pages))
 
 
 def test_subcommands_and_options_are_completed(complete, options):
