@@ -1,23 +1,31 @@
 /* SPDX-License-Identifier: MIT */
-/* Other tools' recordings, into a trace. Functions that fail have said why. */
+/* Converts other tools' recordings to a trace. */
 #ifndef IMPORT_IMPORT_H
 #define IMPORT_IMPORT_H
 
 #include "base/base.h"
 
-/* Where the trace goes. It is made only once there is something to write. */
+/* Where the trace goes. An importer creates it only once there is something to write. */
 struct destination {
 	bool compress;
-	int (*create)(void *context); /* returns a descriptor, or -1 */
+	int (*create)(void *context); /* returns a descriptor, which stays the caller's; or -1 */
 	void *context;
+
+	/* The importer sets these. */
 	uint64_t bytes;
-	int error; /* the errno of a failed write */
+	int error; /* the errno of a failed write, or 0 */
 };
 
-/* They fail too if the input was damaged, once they have written what they could read. */
+/*
+ * Imports the CTF traces in and below @folder. Returns 0, or -1 after printing why. A damaged
+ * recording also gives -1, but all that could be read of it has been written.
+ */
 int import_lttng(const char *folder, struct destination *destination);
 
-/* @unit is the nanoseconds in a number that has no unit of its own, or 0. */
+/*
+ * Imports a log in CSV or JSON Lines; "-" is standard input. @unit is the nanoseconds in a number
+ * that has no unit of its own, or 0 to infer that. Returns 0, or -1 after printing why.
+ */
 int import_log(const char *path, uint64_t unit, struct destination *destination);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* strtod() and strptime() know one locale and one format, and a log may be in any. */
 #include "import/log/cells.h"
 
 #include <ctype.h>
@@ -8,175 +9,294 @@
 #include <strings.h>
 #include <time.h>
 
-#define MAX_EXPONENT 400
+#define DIGITS "0123456789"
+#define MINUS_SIGN "\u2212"
+#define MAX_EXPONENT 400 /* beyond the range of a double */
 
-/* Returns the length of what groups thousands here, if three digits and no more follow it. */
-static size_t group_mark(const char *at, char mark)
+static bool is_digit(char c)
 {
-	static const char *const spaces[] = { " ", "'", "_", "\u00a0", "\u202f", "\u2019" };
-	size_t size = *at == mark;
-
-	for (size_t i = 0; i < ARRAY_SIZE(spaces) && !size; i++)
-		size = strncmp(at, spaces[i], strlen(spaces[i])) ? 0 : strlen(spaces[i]);
-	return size && strspn(at + size, "0123456789") == 3 ? size : 0;
+	return isdigit((unsigned char)c);
 }
 
-/* The last of a point and a comma is the decimal mark, unless it comes again and again. */
+/*
+ * Returns the size of the thousands separator at @at, or 0 if there is none. It is @mark or a kind
+ * of space or apostrophe, and exactly three digits follow it.
+ */
+static size_t thousands_separator(const char *at, char mark)
+{
+	static const char *const others[] = { " ", "'", "_", "\u00a0", "\u202f", "\u2019" };
+	size_t size = 0;
+
+	if (*at == mark)
+		size = 1;
+	for (size_t i = 0; i < ARRAY_SIZE(others) && !size; i++)
+		if (!strncmp(at, others[i], strlen(others[i])))
+			size = strlen(others[i]);
+	if (!size || strspn(at + size, DIGITS) != 3)
+		return 0;
+	return size;
+}
+
+/* Of a point and a comma, returns the one that @mark is not. */
+static char other_mark(char mark)
+{
+	return mark == '.' ? ',' : '.';
+}
+
+/* Returns whether the @mark in the number @text could separate thousands, as in "12,345". */
+static bool may_separate_thousands(const char *text, const char *mark)
+{
+	return mark > text && mark - text <= 3 && text[0] != '0' &&
+	       thousands_separator(mark, *mark);
+}
+
+/* Returns the decimal mark of the number @text: a point or a comma. */
 static char decimal_mark(const char *text, bool has_decimal_commas, bool *is_ambiguous)
 {
 	const char *point = strrchr(text, '.'), *comma = strrchr(text, ',');
-	const char *last = !point || (comma && comma > point) ? comma : point;
+	const char *mark = point;
 
 	*is_ambiguous = false;
-	if (!last)
+	if (!point && !comma)
 		return '.';
 	if (point && comma)
-		return *last;
-	if (strchr(text, *last) != last)
-		return *last == '.' ? ',' : '.';
-	*is_ambiguous = (*last == ',') != has_decimal_commas && group_mark(last, *last) &&
-			last - text <= 3 && text[0] != '0' && last != text;
-	return *last;
+		return *MAX(point, comma);
+	if (comma)
+		mark = comma;
+	/* A mark that comes more than once separates thousands. */
+	if (strchr(text, *mark) != mark)
+		return other_mark(*mark);
+	if ((*mark == ',') != has_decimal_commas)
+		*is_ambiguous = may_separate_thousands(text, mark);
+	return *mark;
 }
 
-enum reading read_decimal(const char *text, bool has_decimal_commas, struct decimal *decimal,
-			  const char **rest)
+/* Takes a sign, if there is one. Returns whether it is a minus. */
+static bool take_sign(const char **text)
 {
-	bool is_ambiguous, is_fraction = false, has_digits = false;
+	const char first = **text;
+
+	if (!strncmp(*text, MINUS_SIGN, strlen(MINUS_SIGN))) {
+		*text += strlen(MINUS_SIGN);
+		return true;
+	}
+	if (first == '-' || first == '+')
+		(*text)++;
+	return first == '-';
+}
+
+/* Appends a digit. One that does not fit is dropped, but the number keeps its magnitude. */
+static void add_digit(struct decimal *decimal, char digit, bool is_in_fraction)
+{
+	if (decimal->digits <= (UINT64_MAX - 9) / 10)
+		decimal->digits = decimal->digits * 10 + (uint64_t)(digit - '0');
+	else
+		decimal->exponent++;
+	if (is_in_fraction)
+		decimal->exponent--;
+}
+
+/* Takes an exponent such as "E+09". Returns it, or 0 if there is none. */
+static int take_exponent(const char **text)
+{
+	const char *digits = *text + 1;
+	long exponent;
+
+	if (tolower((unsigned char)**text) != 'e')
+		return 0;
+	if (*digits == '-' || *digits == '+')
+		digits++;
+	if (!is_digit(*digits))
+		return 0;
+	exponent = strtol(*text + 1, (char **)text, 10);
+	return (int)MAX(MIN(exponent, MAX_EXPONENT), -MAX_EXPONENT);
+}
+
+enum parse_result parse_decimal(const char *text, bool has_decimal_commas, struct decimal *decimal,
+				const char **rest)
+{
+	bool is_ambiguous, is_in_fraction = false, has_digits = false;
 	char mark;
 
-	*decimal = (struct decimal){ .is_negative = *text == '-' || !strncmp(text, "\u2212", 3) };
-	text += *text == '-' || *text == '+' ? 1 : decimal->is_negative ? 3 : 0;
+	*decimal = (struct decimal){ 0 };
+	decimal->is_negative = take_sign(&text);
 	mark = decimal_mark(text, has_decimal_commas, &is_ambiguous);
 	for (;; text++) {
-		if (has_digits && !is_fraction)
-			text += group_mark(text, mark == '.' ? ',' : '.');
-		if (*text == mark && !is_fraction) {
-			is_fraction = true;
-		} else if (!isdigit((unsigned char)*text)) {
-			break;
-		} else {
-			const bool fits = decimal->digits <= (UINT64_MAX - 9) / 10;
-
-			decimal->digits = fits ? decimal->digits * 10 + (uint64_t)(*text - '0') :
-						 decimal->digits;
-			decimal->exponent += !fits - is_fraction;
+		if (has_digits && !is_in_fraction)
+			text += thousands_separator(text, other_mark(mark));
+		if (*text == mark && !is_in_fraction) {
+			is_in_fraction = true;
+		} else if (is_digit(*text)) {
+			add_digit(decimal, *text, is_in_fraction);
 			has_digits = true;
+		} else {
+			break;
 		}
 	}
-	if (tolower((unsigned char)*text) == 'e' &&
-	    isdigit((unsigned char)text[1 + (text[1] == '-' || text[1] == '+')])) {
-		const long exponent = strtol(text + 1, (char **)&text, 10);
-
-		decimal->exponent += (int)MAX(MIN(exponent, MAX_EXPONENT), -MAX_EXPONENT);
-	}
+	decimal->exponent += take_exponent(&text);
 	*rest = text + strspn(text, " ");
-	return !has_digits ? READING_BAD : is_ambiguous ? READING_AMBIGUOUS : READING_GOOD;
+
+	if (!has_digits)
+		return PARSE_INVALID;
+	if (is_ambiguous)
+		return PARSE_AMBIGUOUS;
+	return PARSE_OK;
 }
 
-double decimal_real(struct decimal decimal)
+double decimal_to_double(struct decimal decimal)
 {
 	char text[48];
+	double magnitude;
 
-	snprintf(text, sizeof(text), "%s%llue%d", decimal.is_negative ? "-" : "",
-		 (unsigned long long)decimal.digits, decimal.exponent);
-	return strtod(text, NULL);
+	/* strtod() rounds correctly, which multiplying by a power of ten would not. */
+	snprintf(text, sizeof(text), "%llue%d", (unsigned long long)decimal.digits,
+		 decimal.exponent);
+	magnitude = strtod(text, NULL);
+	return decimal.is_negative ? -magnitude : magnitude;
 }
 
-bool decimal_scaled(struct decimal decimal, uint64_t scale, int64_t *result)
+bool decimal_to_int(struct decimal decimal, uint64_t scale, int64_t *result)
 {
 	for (; scale > 1; scale /= 10)
 		decimal.exponent++;
-	for (; decimal.exponent < 0 && decimal.digits; decimal.exponent++)
+	for (; decimal.digits && decimal.exponent < 0; decimal.exponent++)
 		decimal.digits /= 10;
-	for (; decimal.exponent > 0 && decimal.digits && decimal.digits <= INT64_MAX / 10;
-	     decimal.exponent--)
+	for (; decimal.digits && decimal.exponent > 0; decimal.exponent--) {
+		if (decimal.digits > INT64_MAX / 10)
+			return false;
 		decimal.digits *= 10;
-	if (decimal.digits > INT64_MAX || (decimal.digits && decimal.exponent > 0))
+	}
+	if (decimal.digits > INT64_MAX)
 		return false;
-	*result = decimal.is_negative ? -(int64_t)decimal.digits : (int64_t)decimal.digits;
+	*result = (int64_t)decimal.digits;
+	if (decimal.is_negative)
+		*result = -*result;
 	return true;
 }
 
-/* Takes up to so many digits, and then any one of the marks. Returns -1 if there is no digit. */
-static int take_part(const char **text, int most, const char *marks)
+/* Takes up to @max_digits, and then one of the @separators. Returns the number, or -1 if none. */
+static int take_field(const char **text, int max_digits, const char *separators)
 {
-	int number = isdigit((unsigned char)**text) ? 0 : -1;
+	const char *at = *text;
+	int number = 0;
 
-	for (; most && isdigit((unsigned char)**text); most--)
-		number = number * 10 + *(*text)++ - '0';
-	*text += number >= 0 && **text && strchr(marks, **text);
+	if (!is_digit(*at))
+		return -1;
+	for (; max_digits && is_digit(*at); max_digits--, at++)
+		number = number * 10 + (*at - '0');
+	if (*at && strchr(separators, *at))
+		at++;
+	*text = at;
 	return number;
 }
 
+/* Takes a fraction of a second, if there is one, and returns it in nanoseconds. */
 static int64_t take_fraction(const char **text)
 {
 	int64_t ns = 0, scale = NS_PER_S;
+	const char *at = *text;
 
-	if (**text != '.' && **text != ',')
+	if (*at != '.' && *at != ',')
 		return 0;
-	while (isdigit((unsigned char)*++*text))
-		ns += (**text - '0') * (scale /= 10);
+	for (at++; is_digit(*at); at++) {
+		scale /= 10;
+		ns += (*at - '0') * scale;
+	}
+	*text = at;
 	return ns;
 }
 
-/* Returns false if anything else follows. */
-static bool take_zone(const char *text, bool *has_zone, int *offset)
+/* Takes "AM" or "PM", if it is there, and converts *@hour to the 24-hour clock. */
+static void take_am_pm(const char **text, int *hour)
 {
-	int sign, hours, minutes;
+	const bool is_am = !strncasecmp(*text, "AM", 2), is_pm = !strncasecmp(*text, "PM", 2);
 
-	*has_zone = *text;
+	if ((!is_am && !is_pm) || *hour > 12)
+		return;
+	*hour %= 12;
+	if (is_pm)
+		*hour += 12;
+	*text += 2;
+	*text += strspn(*text, " ");
+}
+
+/* Parses all of @text as a zone such as "Z", "UTC" or "+01:00". *@offset is in seconds east. */
+static bool parse_zone(const char *text, int *offset)
+{
+	int hours, minutes = 0;
+	char sign;
+
 	*offset = 0;
 	if (!strncasecmp(text, "UTC", 3) || !strncasecmp(text, "GMT", 3))
 		text += 3;
 	if (!*text || !strcasecmp(text, "Z"))
 		return true;
-	sign = *text == '-' ? -1 : *text == '+';
-	text++;
-	hours = take_part(&text, 2, ":");
-	minutes = *text ? take_part(&text, 2, "") : 0;
-	*offset = sign * (hours * 60 + minutes) * 60;
-	return sign && hours >= 0 && hours < 24 && minutes >= 0 && minutes < 60 && !*text;
+
+	sign = *text++;
+	if (sign != '-' && sign != '+')
+		return false;
+	hours = take_field(&text, 2, ":");
+	if (*text)
+		minutes = take_field(&text, 2, "");
+	if (hours < 0 || hours >= 24 || minutes < 0 || minutes >= 60 || *text)
+		return false;
+	*offset = (hours * 60 + minutes) * 60;
+	if (sign == '-')
+		*offset = -*offset;
+	return true;
 }
 
-enum reading read_date(const char *text, int64_t *ns, bool *has_zone)
+/* Returns whether @text looks like a date that starts with its day or its month. */
+static bool has_year_last(const char *text)
 {
-	struct tm parts = { .tm_isdst = -1 }, checked;
+	const size_t digits = strspn(text, DIGITS);
+
+	return digits && text[digits] != ':' && strpbrk(text, "/.-") &&
+	       strlen(text) >= strlen("1/2/2024");
+}
+
+/*
+ * Converts @tm, taken as UTC, to seconds from the epoch. Returns false for a date such as the 30th
+ * of February, which timegm() would move into March.
+ */
+static bool to_utc_seconds(const struct tm *tm, int64_t *seconds)
+{
+	struct tm normalized = *tm;
+
+	if (tm->tm_year < 70 || tm->tm_year > 200 || tm->tm_sec > 60)
+		return false;
+	normalized.tm_sec = 0; /* so that a leap second does not change the minute */
+	*seconds = (int64_t)timegm(&normalized) + tm->tm_sec;
+	return normalized.tm_mon == tm->tm_mon && normalized.tm_mday == tm->tm_mday &&
+	       normalized.tm_hour == tm->tm_hour && normalized.tm_min == tm->tm_min;
+}
+
+enum parse_result parse_date(const char *text, int64_t *ns, bool *has_zone)
+{
+	struct tm tm = { .tm_isdst = -1 };
 	int64_t fraction, seconds;
 	int offset;
 
-	/* 01/02/2024 */
-	if (strspn(text, "0123456789") < 4)
-		return strpbrk(text, "/.-") && isdigit((unsigned char)*text) && strlen(text) >= 8 &&
-				       text[strspn(text, "0123456789")] != ':' ?
-			       READING_AMBIGUOUS :
-			       READING_BAD;
-	parts.tm_year = take_part(&text, 4, "-/.") - 1900;
-	parts.tm_mon = take_part(&text, 2, "-/.") - 1;
-	parts.tm_mday = take_part(&text, 2, "Tt _");
+	if (strspn(text, DIGITS) < 4)
+		return has_year_last(text) ? PARSE_AMBIGUOUS : PARSE_INVALID;
+	tm.tm_year = take_field(&text, 4, "-/.") - 1900;
+	tm.tm_mon = take_field(&text, 2, "-/.") - 1;
+	tm.tm_mday = take_field(&text, 2, "Tt _");
 	if (*text) {
-		parts.tm_hour = take_part(&text, 2, ":");
-		parts.tm_min = take_part(&text, 2, ":");
-		parts.tm_sec = isdigit((unsigned char)*text) ? take_part(&text, 2, "") : 0;
+		tm.tm_hour = take_field(&text, 2, ":");
+		tm.tm_min = take_field(&text, 2, ":");
+		if (is_digit(*text))
+			tm.tm_sec = take_field(&text, 2, "");
 	}
 	fraction = take_fraction(&text);
 	text += strspn(text, " ");
-	if ((!strncasecmp(text, "AM", 2) || !strncasecmp(text, "PM", 2)) && parts.tm_hour <= 12) {
-		parts.tm_hour = parts.tm_hour % 12 +
-				(tolower((unsigned char)*text) == 'p' ? 12 : 0);
-		text += 2 + strspn(text + 2, " ");
-	}
-	checked = parts;
-	if (!take_zone(text, has_zone, &offset) || parts.tm_year < 70 || parts.tm_year > 200 ||
-	    parts.tm_sec > 60)
-		return READING_BAD;
-	/* The library would make the 1st of March of the 30th of February. */
-	checked.tm_sec = 0;
-	seconds = (int64_t)timegm(&checked) + parts.tm_sec;
-	if (checked.tm_mon != parts.tm_mon || checked.tm_mday != parts.tm_mday ||
-	    checked.tm_hour != parts.tm_hour || checked.tm_min != parts.tm_min)
-		return READING_BAD;
-	*ns = ((*has_zone ? seconds : (int64_t)mktime(&parts)) - offset) * (int64_t)NS_PER_S +
-	      fraction;
-	return READING_GOOD;
+	take_am_pm(&text, &tm.tm_hour);
+
+	*has_zone = *text != '\0';
+	if (!parse_zone(text, &offset) || !to_utc_seconds(&tm, &seconds))
+		return PARSE_INVALID;
+	if (!*has_zone)
+		seconds = (int64_t)mktime(&tm);
+	*ns = (seconds - offset) * (int64_t)NS_PER_S + fraction;
+	return PARSE_OK;
 }

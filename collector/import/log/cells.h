@@ -1,31 +1,37 @@
 /* SPDX-License-Identifier: MIT */
-/* Numbers and times as people and spreadsheets write them. */
+/* Parses numbers and dates as people and spreadsheets write them. */
 #ifndef IMPORT_LOG_CELLS_H
 #define IMPORT_LOG_CELLS_H
 
 #include "base/base.h"
 
-/* Exactly: digits times ten to the exponent. */
+/* The number digits * 10^exponent. A double would lose the nanoseconds of a time from the epoch. */
 struct decimal {
 	bool is_negative;
 	uint64_t digits;
 	int exponent;
 };
 
-enum reading { READING_GOOD, READING_BAD, READING_AMBIGUOUS };
+enum parse_result { PARSE_OK, PARSE_INVALID, PARSE_AMBIGUOUS };
 
 /*
- * Leaves in *@rest what follows the number. In "1,234" the comma is a decimal mark if
- * @has_decimal_commas, and then "1.234" is the one that could mean two things.
+ * Parses the number at the start of @text, and sets *@rest to what follows it and any spaces.
+ * "1,234" is ambiguous, unless the log @has_decimal_commas; then "1.234" is. An ambiguous number
+ * is still parsed, with the mark as its decimal mark.
  */
-enum reading read_decimal(const char *text, bool has_decimal_commas, struct decimal *decimal,
-			  const char **rest);
-double decimal_real(struct decimal decimal);
+enum parse_result parse_decimal(const char *text, bool has_decimal_commas, struct decimal *decimal,
+				const char **rest);
 
-/* Times @scale, which is a power of ten. Returns false if it does not fit. */
-bool decimal_scaled(struct decimal decimal, uint64_t scale, int64_t *result);
+/* Returns the nearest double. */
+double decimal_to_double(struct decimal decimal);
 
-/* ISO 8601, to nanoseconds from the epoch. Without a zone it is local time. */
-enum reading read_date(const char *text, int64_t *ns, bool *has_zone);
+/* Multiplies by @scale, a power of ten, and drops the fraction. Returns false on overflow. */
+bool decimal_to_int(struct decimal decimal, uint64_t scale, int64_t *result);
+
+/*
+ * Parses a date like ISO 8601's to nanoseconds from the epoch. Without a zone it is local time.
+ * A date that does not start with its year, such as 01/02/2024, is ambiguous, and is not parsed.
+ */
+enum parse_result parse_date(const char *text, int64_t *ns, bool *has_zone);
 
 #endif

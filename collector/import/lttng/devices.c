@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Interrupts, disks, memory, work items, signals and power. Older versions have no prefixes. */
+/* Converts the events of interrupts, disks, memory, work items, signals and power. */
 #if WITH_BABELTRACE
 #include <stdio.h>
 
@@ -9,7 +9,10 @@
 #define PAGE_SIZE_ASSUMED 4096u
 #define MINOR_BITS 20
 #define MAX_OPEN_REQUESTS 65536
+#define NR_SOFTIRQS 10
+#define ORDER_LIMIT 20 /* keeps the size of an allocation of pages within 32 bits */
 
+/* The bits of the rwbs field, which in LTTng is a number and not a string. */
 enum {
 	RWBS_WRITE = 1 << 0,
 	RWBS_DISCARD = 1 << 1,
@@ -23,59 +26,50 @@ enum {
 	RWBS_PREFLUSH = 1 << 10,
 };
 
-static struct lttng_cpu *cpu_of(struct lttng *lttng)
-{
-	return &lttng->cpus[lttng->event.cpu];
-}
-
-static uint32_t word_in(const struct lttng *lttng, const char *name)
-{
-	return (uint32_t)number_in(lttng, name);
-}
-
 static bool convert_irq_entry(struct lttng *lttng, enum rs_type type)
 {
 	const char *vector = strstr(lttng->name, "vectors_");
 	char name[64];
 
-	cpu_of(lttng)->irq_depth++;
+	lttng_this_cpu(lttng)->irq_depth++;
 	if (type == RS_IRQ_ENTRY)
-		return lttng_emit_text(lttng, type, &(struct rs_irq){ word_in(lttng, "irq") },
-				       text_in(lttng, "name"));
-	if (vector)
-		snprintf(name, sizeof(name), "%.*s",
-			 (int)(strlen(vector) - strlen("vectors_entry") - 1),
-			 vector + strlen("vectors_"));
-	return lttng_emit_text(lttng, type, "", vector ? name : text_in(lttng, "reason"));
+		return lttng_emit_text(lttng, type, &(struct rs_irq){ field_u32(lttng, "irq") },
+				       field_text(lttng, "name"));
+	if (!vector)
+		return lttng_emit_text(lttng, type, "", field_text(lttng, "reason"));
+
+	/* x86 has an event for each vector, called x86_irq_vectors_NAME_entry. */
+	vector += strlen("vectors_");
+	copy_text(name, sizeof(name), vector, strlen(vector) - strlen("_entry"));
+	return lttng_emit_text(lttng, type, "", name);
 }
 
 static bool convert_irq_exit(struct lttng *lttng, enum rs_type type)
 {
-	if (!cpu_of(lttng)->irq_depth)
+	if (!lttng_this_cpu(lttng)->irq_depth)
 		return false;
-	cpu_of(lttng)->irq_depth--;
+	lttng_this_cpu(lttng)->irq_depth--;
 	return lttng_emit(lttng, type,
-			  &(struct rs_irq_exit){ word_in(lttng, "irq"), word_in(lttng, "ret") });
+			  &(struct rs_irq_exit){ field_u32(lttng, "irq"),
+						 field_u32(lttng, "ret") });
 }
 
 static bool convert_softirq(struct lttng *lttng, enum rs_type type)
 {
-	const uint32_t vectors = 10;
-
-	if ((type == RS_SOFTIRQ_EXIT && !cpu_of(lttng)->in_softirq) ||
-	    word_in(lttng, "vec") >= vectors)
+	if ((type == RS_SOFTIRQ_EXIT && !lttng_this_cpu(lttng)->in_softirq) ||
+	    field_u32(lttng, "vec") >= NR_SOFTIRQS)
 		return false;
-	cpu_of(lttng)->in_softirq = type == RS_SOFTIRQ_ENTRY;
-	return lttng_emit(lttng, type, &(struct rs_irq){ word_in(lttng, "vec") });
+	lttng_this_cpu(lttng)->in_softirq = type == RS_SOFTIRQ_ENTRY;
+	return lttng_emit(lttng, type, &(struct rs_irq){ field_u32(lttng, "vec") });
 }
 
-/* A disk that the state dump has not named goes by its numbers. */
+/* Names the event's disk: as the state dump does, or else as MAJOR:MINOR. */
 static bool convert_disk(struct lttng *lttng, enum rs_type type)
 {
-	struct rs_disk disk = { word_in(lttng, "dev"), word_in(lttng, "dev"), "" };
+	struct rs_disk disk = { field_u32(lttng, "dev"), field_u32(lttng, "dev"), "" };
 
 	if (payload_has(lttng->payload, "diskname"))
-		copy_text(disk.name, sizeof(disk.name), text_in(lttng, "diskname"), SIZE_MAX);
+		copy_text(disk.name, sizeof(disk.name), field_text(lttng, "diskname"), SIZE_MAX);
 	else
 		snprintf(disk.name, sizeof(disk.name), "%u:%u", disk.dev >> MINOR_BITS,
 			 disk.dev & ((1u << MINOR_BITS) - 1));
@@ -84,57 +78,96 @@ static bool convert_disk(struct lttng *lttng, enum rs_type type)
 	return false;
 }
 
-/* LTTng does not tell requests apart but by their place. Ids are used again, as the kernel's are. */
+static uint64_t request_key(const struct rs_request *request)
+{
+	uint64_t sector = request->sector, seed = (uint64_t)request->disk << 8;
+
+	/* A request without data, such as a flush, has no meaningful sector. */
+	if (!request->bytes) {
+		sector = 0;
+		seed |= 1;
+	}
+	return text_hash((struct text){ (const char *)&sector, sizeof(sector) }, seed);
+}
+
+/*
+ * Returns an id for @request. LTTng does not record the request's address, so its disk and sector
+ * identify it. An id is free again after the request's last event, as an address would be.
+ */
 static uint64_t request_id(struct lttng *lttng, const struct rs_request *request, bool is_last)
 {
-	const uint64_t sector = request->bytes ? request->sector : 0;
-	const uint64_t key = text_hash((struct text){ (const char *)&sector, sizeof(sector) },
-				       (uint64_t)request->disk << 8 | !request->bytes);
+	const uint64_t key = request_key(request);
 	uint64_t id = map_find(&lttng->requests, key)->number;
 
 	if (!id && lttng->requests.count == MAX_OPEN_REQUESTS) {
-		/* These were merged into others, and will never complete. */
+		/* So many can only be requests that were merged, and will never complete. */
 		map_destroy(&lttng->requests);
 		map_init(&lttng->requests);
 		lttng->free_request_count = 0;
 	}
-	if (!id)
-		id = lttng->free_request_count ? lttng->free_requests[--lttng->free_request_count] :
-						 lttng->requests.count + 1;
+	if (!id && lttng->free_request_count)
+		id = lttng->free_request_ids[--lttng->free_request_count];
+	else if (!id)
+		id = lttng->requests.count + 1;
 	map_insert(&lttng->requests, key)->number = (size_t)id;
 	if (is_last) {
 		map_remove(&lttng->requests, key);
-		lttng->free_requests = make_room(lttng->free_requests, lttng->free_request_count,
-						 sizeof(id));
-		lttng->free_requests[lttng->free_request_count++] = id;
+		lttng->free_request_ids = make_room(lttng->free_request_ids,
+						    lttng->free_request_count, sizeof(id));
+		lttng->free_request_ids[lttng->free_request_count++] = id;
 	}
 	return id;
 }
 
 static enum rs_block_op op_of(uint32_t rwbs, uint32_t bytes)
 {
+	if ((rwbs & RWBS_DISCARD) && (rwbs & RWBS_SECURE))
+		return RS_OP_SECURE_ERASE;
 	if (rwbs & RWBS_DISCARD)
-		return rwbs & RWBS_SECURE ? RS_OP_SECURE_ERASE : RS_OP_DISCARD;
-	if (rwbs & RWBS_FLUSH && !bytes)
+		return RS_OP_DISCARD;
+	if ((rwbs & RWBS_FLUSH) && !bytes)
 		return RS_OP_FLUSH;
-	return rwbs & RWBS_WRITE ? RS_OP_WRITE : rwbs & RWBS_READ ? RS_OP_READ : RS_OP_OTHER;
+	if (rwbs & RWBS_WRITE)
+		return RS_OP_WRITE;
+	if (rwbs & RWBS_READ)
+		return RS_OP_READ;
+	return RS_OP_OTHER;
 }
 
+static uint16_t flags_of(uint32_t rwbs, uint32_t bytes)
+{
+	uint16_t flags = 0;
+
+	/* Older kernels mark a flush before a write as a flush that has data. */
+	if ((rwbs & RWBS_PREFLUSH) || ((rwbs & RWBS_FLUSH) && bytes))
+		flags |= RS_REQ_PREFLUSH;
+	if (rwbs & RWBS_FUA)
+		flags |= RS_REQ_FUA;
+	if (rwbs & RWBS_READAHEAD)
+		flags |= RS_REQ_READAHEAD;
+	if (rwbs & RWBS_SYNC)
+		flags |= RS_REQ_SYNC;
+	if (rwbs & RWBS_META)
+		flags |= RS_REQ_META;
+	return flags;
+}
+
+/* A completion begins with the request, so one struct serves for every block event. */
 static bool convert_request(struct lttng *lttng, enum rs_type type)
 {
-	const uint32_t rwbs = word_in(lttng, "rwbs"),
-		       bytes = word_in(lttng, "nr_sector") * SECTOR_SIZE;
+	const uint32_t rwbs = field_u32(lttng, "rwbs");
+	const uint32_t bytes = field_u32(lttng, "nr_sector") * SECTOR_SIZE;
 	struct rs_completion completion = {
 		.request = {
-			.sector = (uint64_t)number_in(lttng, "sector"),
-			.disk = word_in(lttng, "dev"),
+			.sector = (uint64_t)field_s64(lttng, "sector"),
+			.disk = field_u32(lttng, "dev"),
 			.bytes = bytes,
 			.op = op_of(rwbs, bytes),
-			.flags = (rwbs & RWBS_PREFLUSH || (rwbs & RWBS_FLUSH && bytes) ? RS_REQ_PREFLUSH : 0) | (rwbs & RWBS_FUA ? RS_REQ_FUA : 0) |
-				 (rwbs & RWBS_READAHEAD ? RS_REQ_READAHEAD : 0) | (rwbs & RWBS_SYNC ? RS_REQ_SYNC : 0) | (rwbs & RWBS_META ? RS_REQ_META : 0),
+			.flags = flags_of(rwbs, bytes),
 		},
 		.bytes = bytes,
-		.error = (int32_t)(word_in(lttng, "error") | word_in(lttng, "errors")),
+		/* Older kernels call it "errors". */
+		.error = (int32_t)(field_u32(lttng, "error") | field_u32(lttng, "errors")),
 	};
 
 	if (!map_find(&lttng->disks, (uint64_t)completion.request.disk + 1)->key)
@@ -143,77 +176,113 @@ static bool convert_request(struct lttng *lttng, enum rs_type type)
 	return lttng_emit(lttng, type, &completion);
 }
 
-static uint32_t irq_context(struct lttng *lttng)
+/* An allocation by an unknown thread is shown as a softirq's, which needs no thread's track. */
+static uint32_t memory_irq_context(struct lttng *lttng)
 {
-	return cpu_of(lttng)->irq_depth				      ? RS_IN_HARDIRQ :
-	       cpu_of(lttng)->in_softirq || !lttng_meet_thread(lttng) ? RS_IN_SOFTIRQ :
-									0;
+	const uint32_t context = lttng_irq_context(lttng_this_cpu(lttng));
+
+	if (!context && !lttng_announce_thread(lttng))
+		return RS_IN_SOFTIRQ;
+	return context;
 }
 
-static bool convert_memory(struct lttng *lttng, enum rs_type type)
+/* Returns the field that identifies what is allocated or freed. */
+static uint64_t memory_object(const struct lttng *lttng, enum rs_type type)
 {
-	const bool is_page = type == RS_PAGE_ALLOC || type == RS_PAGE_FREE;
-	const uint64_t object = (uint64_t)number_in(lttng, !is_page ? "ptr" :
-							   payload_has(lttng->payload, "page") ?
-								      "page" :
-								      "pfn");
-	const uint64_t site = (uint64_t)number_in(lttng, "call_site");
-	const uint32_t bytes = is_page ? PAGE_SIZE_ASSUMED << word_in(lttng, "order") % 20 :
-					 word_in(lttng, "bytes_alloc");
-
-	if (type == RS_KFREE || type == RS_CACHE_FREE || type == RS_PAGE_FREE)
-		return lttng_emit(lttng, type,
-				  &(struct rs_free){ object, site, irq_context(lttng) });
-	return lttng_emit(lttng, type,
-			  &(struct rs_alloc){ object, site, bytes, irq_context(lttng) });
+	if (type != RS_PAGE_ALLOC && type != RS_PAGE_FREE)
+		return (uint64_t)field_s64(lttng, "ptr");
+	if (payload_has(lttng->payload, "page"))
+		return (uint64_t)field_s64(lttng, "page");
+	return (uint64_t)field_s64(lttng, "pfn");
 }
 
-/* LTTng does not say whether it was major. */
+static bool convert_alloc(struct lttng *lttng, enum rs_type type)
+{
+	struct rs_alloc alloc = {
+		.object = memory_object(lttng, type),
+		.site = (uint64_t)field_s64(lttng, "call_site"),
+		.irq_context = memory_irq_context(lttng),
+	};
+
+	if (type == RS_PAGE_ALLOC)
+		alloc.bytes = PAGE_SIZE_ASSUMED << (field_u32(lttng, "order") % ORDER_LIMIT);
+	else
+		alloc.bytes = field_u32(lttng, "bytes_alloc");
+	return lttng_emit(lttng, type, &alloc);
+}
+
+static bool convert_free(struct lttng *lttng, enum rs_type type)
+{
+	const struct rs_free release = {
+		.object = memory_object(lttng, type),
+		.site = (uint64_t)field_s64(lttng, "call_site"),
+		.irq_context = memory_irq_context(lttng),
+	};
+
+	return lttng_emit(lttng, type, &release);
+}
+
+/* Decodes x86's page fault error code. */
+static enum str_id access_of(uint32_t error_code)
+{
+	enum { X86_PF_WRITE = 0x2, X86_PF_INSTR = 0x10 };
+
+	if (error_code & X86_PF_INSTR)
+		return STR_EXECUTE;
+	if (error_code & X86_PF_WRITE)
+		return STR_WRITE;
+	return STR_READ;
+}
+
+/* A fault is an instant, since LTTng records neither its end nor whether it was major. */
 static bool convert_fault(struct lttng *lttng, enum rs_type type)
 {
-	enum { IS_WRITE = 0x2, IS_FETCH = 0x10 };
-	const uint32_t code = word_in(lttng, "error_code");
-	struct track_event *te = lttng_track_event(lttng, TE_INSTANT,
-						   text_of(static_strings[STR_PAGE_FAULT]));
+	const enum str_id access = access_of(field_u32(lttng, "error_code"));
+	struct track_event *te;
 
-	track_event_add(te,
-			(struct annotation){ .name = static_string(STR_ACCESS),
-					     .kind = VALUE_STRING,
-					     .value = static_string(code & IS_FETCH ? STR_EXECUTE :
-								    code & IS_WRITE ? STR_WRITE :
-										      STR_READ) });
-	return lttng_meet_thread(lttng) &&
-	       writer_add_track_event(lttng->writer, &lttng->event, PLACE_THREAD, te);
+	if (!lttng_announce_thread(lttng))
+		return false;
+	te = lttng_track_event(lttng, TE_INSTANT, text_of(static_strings[STR_PAGE_FAULT]));
+	track_event_add(te, (struct annotation){ .name = static_string(STR_ACCESS),
+						 .kind = VALUE_STRING,
+						 .value = static_string(access) });
+	return writer_add_track_event(lttng->writer, &lttng->event, PLACE_THREAD, te);
 }
 
 static bool convert_work(struct lttng *lttng, enum rs_type type)
 {
 	struct lttng_task *task = lttng_task(lttng, lttng->event.tid);
 
-	if (!lttng_meet_thread(lttng) || (type == RS_WORK_END && !task->is_working))
+	if (!lttng_announce_thread(lttng) || (type == RS_WORK_END && !task->is_in_work_item))
 		return false;
-	task->is_working = type == RS_WORK_START;
+	task->is_in_work_item = type == RS_WORK_START;
 	return lttng_emit(lttng, type,
-			  &(struct rs_work){ (uint64_t)number_in(lttng, "function"), 0 });
+			  &(struct rs_work){ (uint64_t)field_s64(lttng, "function"), 0 });
 }
 
 static bool convert_signal(struct lttng *lttng, enum rs_type type)
 {
-	return lttng_emit(lttng, type,
-			  &(struct rs_signal){
-				  word_in(lttng, "pid"), (int32_t)word_in(lttng, "code"),
-				  (uint16_t)word_in(lttng, "sig"), (uint8_t)word_in(lttng, "group"),
-				  (uint8_t)word_in(lttng, "result") });
+	const struct rs_signal signal = {
+		.tid = field_u32(lttng, "pid"),
+		.code = (int32_t)field_u32(lttng, "code"),
+		.number = (uint16_t)field_u32(lttng, "sig"),
+		.is_for_group = (uint8_t)field_u32(lttng, "group"),
+		.result = (uint8_t)field_u32(lttng, "result"),
+	};
+
+	return lttng_emit(lttng, type, &signal);
 }
 
 static bool convert_power(struct lttng *lttng, enum rs_type type)
 {
-	return word_in(lttng, "cpu_id") < MAX_LTTNG_CPUS &&
-	       lttng_emit(lttng, type,
-			  &(struct rs_cpu_power){ word_in(lttng, "cpu_id"),
-						  word_in(lttng, "state") });
+	const struct rs_cpu_power power = { field_u32(lttng, "cpu_id"), field_u32(lttng, "state") };
+
+	if (power.cpu >= MAX_LTTNG_CPUS)
+		return false;
+	return lttng_emit(lttng, type, &power);
 }
 
+/* A leading * matches the prefix, such as "kmem_", that older versions of LTTng do not have. */
 const struct conversion device_conversions[] = {
 	{ "irq_handler_entry", convert_irq_entry, RS_IRQ_ENTRY },
 	{ "irq_handler_exit", convert_irq_exit, RS_IRQ_EXIT },
@@ -230,14 +299,14 @@ const struct conversion device_conversions[] = {
 	{ "block_rq_issue", convert_request, RS_BLOCK_ISSUE },
 	{ "block_rq_requeue", convert_request, RS_BLOCK_REQUEUE },
 	{ "block_rq_complete", convert_request, RS_BLOCK_COMPLETE },
-	{ "*kmalloc", convert_memory, RS_KMALLOC },
-	{ "*kmalloc_node", convert_memory, RS_KMALLOC },
-	{ "kfree", convert_memory, RS_KFREE },
-	{ "kmem_kfree", convert_memory, RS_KFREE },
-	{ "kmem_cache_alloc*", convert_memory, RS_CACHE_ALLOC },
-	{ "kmem_cache_free", convert_memory, RS_CACHE_FREE },
-	{ "*mm_page_alloc", convert_memory, RS_PAGE_ALLOC },
-	{ "*mm_page_free", convert_memory, RS_PAGE_FREE },
+	{ "*kmalloc", convert_alloc, RS_KMALLOC },
+	{ "*kmalloc_node", convert_alloc, RS_KMALLOC },
+	{ "kfree", convert_free, RS_KFREE },
+	{ "kmem_kfree", convert_free, RS_KFREE },
+	{ "kmem_cache_alloc*", convert_alloc, RS_CACHE_ALLOC },
+	{ "kmem_cache_free", convert_free, RS_CACHE_FREE },
+	{ "*mm_page_alloc", convert_alloc, RS_PAGE_ALLOC },
+	{ "*mm_page_free", convert_free, RS_PAGE_FREE },
 	{ "*page_fault_user", convert_fault, RS_FAULT_BEGIN },
 	{ "workqueue_execute_start", convert_work, RS_WORK_START },
 	{ "workqueue_execute_end", convert_work, RS_WORK_END },

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* A number or a string is an annotation as it is. An array or a structure is printed as text. */
 #if WITH_BABELTRACE
 #include "import/lttng/payload.h"
 
@@ -9,27 +10,28 @@
 
 #include "uapi/events.h"
 
-#define MAX_RENDERED 8192
+#define MAX_PRINTED 8192 /* bytes of text for one member */
 #define MAX_NESTING 16
 
 static const bt_field *member(const bt_field *structure, const char *name)
 {
-	return structure ? bt_field_structure_borrow_member_field_by_name_const(structure, name) :
-			   NULL;
+	if (!structure)
+		return NULL;
+	return bt_field_structure_borrow_member_field_by_name_const(structure, name);
 }
 
-static bool is_kind(const bt_field *field, bt_field_class_type type)
+static bool is_type(const bt_field *field, bt_field_class_type type)
 {
 	return field && bt_field_class_type_is(bt_field_get_class_type(field), type);
 }
 
 static int64_t number_of(const bt_field *field)
 {
-	if (is_kind(field, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
+	if (is_type(field, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
 		return bt_field_integer_signed_get_value(field);
-	return is_kind(field, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER) ?
-		       (int64_t)bt_field_integer_unsigned_get_value(field) :
-		       0;
+	if (is_type(field, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER))
+		return (int64_t)bt_field_integer_unsigned_get_value(field);
+	return 0;
 }
 
 bool payload_has(const bt_field *structure, const char *name)
@@ -46,15 +48,19 @@ const char *payload_text(const bt_field *structure, const char *name)
 {
 	const bt_field *field = member(structure, name);
 
-	return is_kind(field, BT_FIELD_CLASS_TYPE_STRING) ? bt_field_string_get_value(field) : "";
+	if (!is_type(field, BT_FIELD_CLASS_TYPE_STRING))
+		return "";
+	return bt_field_string_get_value(field);
 }
 
-struct rendering {
+/* Where text is printed. There is room for a NUL at @end. */
+struct cursor {
 	char *next;
 	char *end;
 };
 
-static void PRINTF_LIKE(2, 3) put(struct rendering *to, const char *format, ...)
+/* Prints as much as fits. */
+static void PRINTF_LIKE(2, 3) put(struct cursor *to, const char *format, ...)
 {
 	va_list arguments;
 	int size;
@@ -65,12 +71,13 @@ static void PRINTF_LIKE(2, 3) put(struct rendering *to, const char *format, ...)
 	to->next += MIN(MAX(size, 0), to->end - to->next);
 }
 
-static const bt_field *chosen(const bt_field *field)
+/* Returns the field that a variant has selected or an option holds, which may be NULL. */
+static const bt_field *unwrap(const bt_field *field)
 {
 	for (;;) {
-		if (is_kind(field, BT_FIELD_CLASS_TYPE_VARIANT))
+		if (is_type(field, BT_FIELD_CLASS_TYPE_VARIANT))
 			field = bt_field_variant_borrow_selected_option_field_const(field);
-		else if (is_kind(field, BT_FIELD_CLASS_TYPE_OPTION))
+		else if (is_type(field, BT_FIELD_CLASS_TYPE_OPTION))
 			field = bt_field_option_borrow_field_const(field);
 		else
 			return field;
@@ -86,30 +93,29 @@ static const char *member_name(const bt_field *structure, uint64_t index)
 
 static uint64_t member_count(const bt_field *structure)
 {
-	return structure ? bt_field_class_structure_get_member_count(
-				   bt_field_borrow_class_const(structure)) :
-			   0;
+	if (!structure)
+		return 0;
+	return bt_field_class_structure_get_member_count(bt_field_borrow_class_const(structure));
 }
 
-/* Returns false for what has parts. */
-static bool take_plain(struct annotation *annotation, const bt_field *field)
+/* Sets the value of @annotation. Returns false if @field is not a number, a string or a boolean. */
+static bool read_scalar(struct annotation *annotation, const bt_field *field)
 {
-	if (is_kind(field, BT_FIELD_CLASS_TYPE_INTEGER)) {
+	if (is_type(field, BT_FIELD_CLASS_TYPE_INTEGER)) {
+		annotation->kind = VALUE_INT;
 		annotation->number = number_of(field);
-		annotation->kind = annotation->number < 0 &&
-						   !is_kind(field,
-							    BT_FIELD_CLASS_TYPE_SIGNED_INTEGER) ?
-					   VALUE_UINT :
-					   VALUE_INT;
-	} else if (is_kind(field, BT_FIELD_CLASS_TYPE_STRING)) {
+		if (annotation->number < 0 && !is_type(field, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
+			annotation->kind = VALUE_UINT;
+	} else if (is_type(field, BT_FIELD_CLASS_TYPE_STRING)) {
 		annotation->kind = VALUE_STRING;
 		annotation->value.text = text_of(bt_field_string_get_value(field));
-	} else if (is_kind(field, BT_FIELD_CLASS_TYPE_REAL)) {
+	} else if (is_type(field, BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL)) {
 		annotation->kind = VALUE_DOUBLE;
-		annotation->real = is_kind(field, BT_FIELD_CLASS_TYPE_SINGLE_PRECISION_REAL) ?
-					   bt_field_real_single_precision_get_value(field) :
-					   bt_field_real_double_precision_get_value(field);
-	} else if (is_kind(field, BT_FIELD_CLASS_TYPE_BOOL)) {
+		annotation->real = bt_field_real_single_precision_get_value(field);
+	} else if (is_type(field, BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL)) {
+		annotation->kind = VALUE_DOUBLE;
+		annotation->real = bt_field_real_double_precision_get_value(field);
+	} else if (is_type(field, BT_FIELD_CLASS_TYPE_BOOL)) {
 		annotation->kind = VALUE_BOOL;
 		annotation->number = bt_field_bool_get_value(field);
 	} else {
@@ -118,120 +124,185 @@ static bool take_plain(struct annotation *annotation, const bt_field *field)
 	return true;
 }
 
-static void render(struct rendering *to, const bt_field *field, unsigned int depth)
+static void print_scalar(struct cursor *to, const struct annotation *scalar)
 {
-	const bool is_array = is_kind(field = chosen(field), BT_FIELD_CLASS_TYPE_ARRAY);
-	struct annotation annotation = { 0 };
-	uint64_t count;
-
-	if (take_plain(&annotation, field)) {
-		if (annotation.kind == VALUE_STRING)
-			put(to, "\"%s\"", annotation.value.text.start);
-		else if (annotation.kind == VALUE_DOUBLE)
-			put(to, "%.15g", annotation.real);
-		else
-			put(to, annotation.kind == VALUE_UINT ? "%" PRIu64 : "%" PRId64,
-			    annotation.number);
-		return;
-	}
-	if ((!is_array && !is_kind(field, BT_FIELD_CLASS_TYPE_STRUCTURE)) || depth == MAX_NESTING) {
-		put(to, RS_CUT_MARK);
-		return;
-	}
-	count = is_array ? bt_field_array_get_length(field) : member_count(field);
-	put(to, is_array ? "[" : "{");
-	for (uint64_t i = 0; i < count && to->next < to->end; i++) {
-		put(to, "%s%s%s", i ? ", " : "", is_array ? "" : member_name(field, i),
-		    is_array ? "" : "=");
-		render(to,
-		       is_array ? bt_field_array_borrow_element_field_by_index_const(field, i) :
-				  bt_field_structure_borrow_member_field_by_index_const(field, i),
-		       depth + 1);
-	}
-	put(to, is_array ? "]" : "}");
+	if (scalar->kind == VALUE_STRING)
+		put(to, "\"%s\"", scalar->value.text.start);
+	else if (scalar->kind == VALUE_DOUBLE)
+		put(to, "%.15g", scalar->real);
+	else if (scalar->kind == VALUE_UINT)
+		put(to, "%" PRIu64, (uint64_t)scalar->number);
+	else
+		put(to, "%" PRId64, scalar->number);
 }
 
-/* Qt writes a QString as a sequence of its bytes, and others as one of 16-bit units. */
-static bool render_utf16(struct rendering *to, const bt_field *array, bool is_qt)
+static void print_field(struct cursor *to, const bt_field *field, unsigned int depth);
+
+/* Prints "[1, 2]". */
+static void print_array(struct cursor *to, const bt_field *array, unsigned int depth)
 {
 	const uint64_t count = bt_field_array_get_length(array);
-	const bt_field_class *element = bt_field_class_array_borrow_element_field_class_const(
-		bt_field_borrow_class_const(array));
-	const uint64_t bits = bt_field_class_type_is(bt_field_class_get_type(element),
-						     BT_FIELD_CLASS_TYPE_INTEGER) ?
-				      bt_field_class_integer_get_field_value_range(element) :
-				      0;
-	size_t size = 0, room = (size_t)(to->end - to->next), zeros[2] = { 0 };
-	char units[MAX_RENDERED / 2], *from = units, *next = to->next;
+
+	put(to, "[");
+	for (uint64_t i = 0; i < count && to->next < to->end; i++) {
+		if (i)
+			put(to, ", ");
+		print_field(to, bt_field_array_borrow_element_field_by_index_const(array, i),
+			    depth + 1);
+	}
+	put(to, "]");
+}
+
+/* Prints "{a=1, b=2}". */
+static void print_structure(struct cursor *to, const bt_field *structure, unsigned int depth)
+{
+	const uint64_t count = member_count(structure);
+
+	put(to, "{");
+	for (uint64_t i = 0; i < count && to->next < to->end; i++) {
+		if (i)
+			put(to, ", ");
+		put(to, "%s=", member_name(structure, i));
+		print_field(to, bt_field_structure_borrow_member_field_by_index_const(structure, i),
+			    depth + 1);
+	}
+	put(to, "}");
+}
+
+static void print_field(struct cursor *to, const bt_field *field, unsigned int depth)
+{
+	struct annotation scalar = { 0 };
+
+	field = unwrap(field);
+	if (read_scalar(&scalar, field))
+		print_scalar(to, &scalar);
+	else if (depth < MAX_NESTING && is_type(field, BT_FIELD_CLASS_TYPE_ARRAY))
+		print_array(to, field, depth);
+	else if (depth < MAX_NESTING && is_type(field, BT_FIELD_CLASS_TYPE_STRUCTURE))
+		print_structure(to, field, depth);
+	else
+		put(to, RS_CUT_MARK);
+}
+
+/*
+ * Copies up to @room bytes of a sequence that could hold UTF-16: Qt writes a QString as its bytes,
+ * or as 16-bit units. Returns false for any other field.
+ */
+static bool read_utf16(const bt_field *field, char *bytes, size_t room, size_t *size)
+{
+	const bt_field_class *element;
+	uint64_t count, bits;
+
+	if (!is_type(field, BT_FIELD_CLASS_TYPE_DYNAMIC_ARRAY))
+		return false;
+	element = bt_field_class_array_borrow_element_field_class_const(
+		bt_field_borrow_class_const(field));
+	if (!bt_field_class_type_is(bt_field_class_get_type(element), BT_FIELD_CLASS_TYPE_INTEGER))
+		return false;
+	bits = bt_field_class_integer_get_field_value_range(element);
+	count = bt_field_array_get_length(field);
+	if (bits != 16 && (bits != 8 || count % 2))
+		return false;
+
+	*size = 0;
+	for (uint64_t i = 0; i < count && *size < room; i++) {
+		const int64_t unit =
+			number_of(bt_field_array_borrow_element_field_by_index_const(field, i));
+
+		bytes[(*size)++] = (char)unit;
+		if (bits == 16)
+			bytes[(*size)++] = (char)(unit >> 8);
+	}
+	return true;
+}
+
+/* Returns iconv's name for the UTF-16 in @bytes, or NULL if they seem to be binary data. */
+static const char *utf16_encoding(const char *bytes, size_t size)
+{
+	size_t zeros[2] = { 0 }, high = 1, low = 0;
+
+	/* In most text, the high byte of most units is 0. */
+	for (size_t i = 0; i < size; i++)
+		if (!bytes[i])
+			zeros[i % 2]++;
+	if (zeros[0] > zeros[1]) {
+		high = 0;
+		low = 1;
+	}
+	/* A QByteArray has the same type. Text has no control characters below the tab. */
+	for (size_t i = 0; i < size; i += 2)
+		if (!bytes[i + high] && (uint8_t)bytes[i + low] < '\t')
+			return NULL;
+	return high == 0 ? "UTF-16BE" : "UTF-16LE";
+}
+
+/* Prints a QString in UTF-8. Returns false, and leaves @to as it was, if @field is not one. */
+static bool print_qt_string(struct cursor *to, const bt_field *field)
+{
+	char bytes[MAX_PRINTED / 2], *from = bytes, *next = to->next;
+	size_t size, room = (size_t)(to->end - to->next);
+	const char *encoding;
 	iconv_t converter;
 	bool is_text;
 
-	if (!is_qt || !is_kind(array, BT_FIELD_CLASS_TYPE_DYNAMIC_ARRAY) ||
-	    (bits != 8 && bits != 16) || count * bits % 16)
+	if (!read_utf16(field, bytes, sizeof(bytes), &size))
 		return false;
-	for (uint64_t i = 0; i < count && size < sizeof(units); i++)
-		for (uint64_t shift = 0; shift < bits; shift += 8, size++) {
-			units[size] =
-				(char)(number_of(bt_field_array_borrow_element_field_by_index_const(
-					       array, i)) >>
-				       shift);
-			zeros[size % 2] += !units[size];
-		}
-	/* A QByteArray looks the same, but has no zero in every other byte, and text has no controls. */
-	for (size_t i = 0; i < size; i += 2)
-		if (!units[i + (zeros[0] <= zeros[1])] &&
-		    (uint8_t)units[i + (zeros[0] > zeros[1])] < '\t')
-			return false;
-	converter = iconv_open("UTF-8", zeros[0] > zeros[1] ? "UTF-16BE" : "UTF-16LE");
-	is_text = converter != (iconv_t)-1 &&
-		  iconv(converter, &from, &size, &next, &room) != (size_t)-1;
-	if (converter != (iconv_t)-1)
-		iconv_close(converter);
-	to->next = is_text ? next : to->next;
+	encoding = utf16_encoding(bytes, size);
+	if (!encoding)
+		return false;
+	converter = iconv_open("UTF-8", encoding);
+	if (converter == (iconv_t)-1)
+		return false;
+	is_text = iconv(converter, &from, &size, &next, &room) != (size_t)-1;
+	iconv_close(converter);
+	if (is_text)
+		to->next = next;
 	return is_text;
 }
 
-static struct text render_parts(struct note_texts *texts, const bt_field *field, bool is_qt)
+/* Returns the text of an array or a structure, which lies in @buffer. It is cut to fit. */
+static struct text print_compound_member(struct annotation_buffer *buffer, const bt_field *field,
+					 bool is_qt)
 {
-	const size_t room = MIN(sizeof(texts->bytes) - texts->used, MAX_RENDERED);
-	char *const start = texts->bytes + texts->used;
-	struct rendering to = { start, start + room - sizeof(RS_CUT_MARK) };
+	const size_t room = MIN(sizeof(buffer->bytes) - buffer->used, MAX_PRINTED);
+	char *const start = buffer->bytes + buffer->used;
+	struct cursor to = { start, start + room - sizeof(RS_CUT_MARK) };
 
 	if (room <= sizeof(RS_CUT_MARK))
 		return text_of(RS_CUT_MARK);
-	if (!is_kind(field, BT_FIELD_CLASS_TYPE_ARRAY) || !render_utf16(&to, field, is_qt))
-		render(&to, field, 0);
+	if (!is_qt || !print_qt_string(&to, field))
+		print_field(&to, field, 0);
 	if (to.next == to.end)
 		to.next = stpcpy(to.next, RS_CUT_MARK);
-	texts->used += (size_t)(to.next - start);
+	buffer->used += (size_t)(to.next - start);
 	return (struct text){ start, (size_t)(to.next - start) };
 }
 
-/* LTTng adds _NAME_length before each sequence. */
-static bool is_left_out(const char *name, const char *const *left_out)
+static bool is_skipped(const char *name, const char *const *skipped)
 {
 	const size_t size = strlen(name);
 
-	for (; *left_out; left_out++)
-		if (!strcmp(name, *left_out))
+	for (; *skipped; skipped++)
+		if (!strcmp(name, *skipped))
 			return true;
+	/* LTTng adds a member _NAME_length before each sequence. */
 	return name[0] == '_' && size > strlen("__length") &&
 	       !strcmp(name + size - strlen("_length"), "_length");
 }
 
-void payload_add_annotations(struct track_event *te, struct note_texts *texts,
-			     const bt_field *structure, const char *const *left_out, bool is_qt)
+void payload_add_annotations(struct track_event *te, struct annotation_buffer *buffer,
+			     const bt_field *structure, const char *const *skipped, bool is_qt)
 {
 	for (uint64_t i = 0, count = member_count(structure); i < count; i++) {
 		const bt_field *field =
-			chosen(bt_field_structure_borrow_member_field_by_index_const(structure, i));
+			unwrap(bt_field_structure_borrow_member_field_by_index_const(structure, i));
 		struct annotation annotation = { .name.text = text_of(member_name(structure, i)) };
 
-		if (is_left_out(annotation.name.text.start, left_out))
+		if (is_skipped(annotation.name.text.start, skipped))
 			continue;
-		if (!take_plain(&annotation, field)) {
+		if (!read_scalar(&annotation, field)) {
 			annotation.kind = VALUE_STRING;
-			annotation.value.text = render_parts(texts, field, is_qt);
+			annotation.value.text = print_compound_member(buffer, field, is_qt);
 		}
 		track_event_add(te, annotation);
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The fields of a CTF event: by name, and all together as the notes of a remark. */
+/* Reads the fields of a CTF structure: one by its name, or all of them as annotations. */
 #ifndef IMPORT_LTTNG_PAYLOAD_H
 #define IMPORT_LTTNG_PAYLOAD_H
 
@@ -7,21 +7,22 @@
 
 #include "model/track_event.h"
 
-#define NOTE_TEXT_ROOM ((size_t)64 << 10)
+/* Holds the text of one event's arrays and structures. Set @used to 0 for each event. */
+struct annotation_buffer {
+	size_t used;
+	char bytes[(size_t)64 << 10];
+};
 
-/* The structure may be NULL. What is absent, or of another kind, is 0 or "". */
+/* In all of these, @structure may be NULL. A member that is absent, or of another type, is 0 or "". */
 bool payload_has(const bt_field *structure, const char *name);
 int64_t payload_number(const bt_field *structure, const char *name);
 const char *payload_text(const bt_field *structure, const char *name);
 
-/* Room for the texts that notes need, which is used again for each event. */
-struct note_texts {
-	size_t used;
-	char bytes[NOTE_TEXT_ROOM];
-};
-
-/* Leaves out the members with these names, which end with NULL. Qt's strings are arrays of UTF-16. */
-void payload_add_annotations(struct track_event *te, struct note_texts *texts,
-			     const bt_field *structure, const char *const *left_out, bool is_qt);
+/*
+ * Adds each member to @te, but for those named in @skipped, which ends with NULL. The texts belong
+ * to @structure and @buffer. If the event @is_qt, a sequence that holds UTF-16 becomes a string.
+ */
+void payload_add_annotations(struct track_event *te, struct annotation_buffer *buffer,
+			     const bt_field *structure, const char *const *skipped, bool is_qt);
 
 #endif
