@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# Builds ringside.ko. A new file in module/ needs its object listed here.
 
 obj-m := ringside.o
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The set of rings: their memory, and CPUs that come and go.
+ * Allocates the rings, and follows the CPUs as they come and go.
  *
- * A CPU gets its ring when it is first online and keeps it to the end, so that
- * its last records can be read after it has gone. The capture lock serialises
- * the callers; the hotplug lock keeps the callbacks out.
+ * A CPU gets its ring when it is first online and keeps it until the capture ends, so that
+ * its last records can be read after it has gone. The capture lock serialises the calls
+ * that change the rings, and the hotplug lock keeps the hotplug callbacks out.
  */
 #include <linux/cpu.h>
 #include <linux/log2.h>
@@ -16,7 +16,7 @@
 
 DECLARE_WAIT_QUEUE_HEAD(rs_readers);
 
-static struct rs_cursor *heads, *tails;
+static struct rs_cursor *heads, *tails; /* shared with the collector; indexed by CPU */
 static enum cpuhp_state hotplug_state;
 static bool is_open;
 static u32 size_of_rings;
@@ -32,7 +32,9 @@ u32 rs_buffers_size_limit(void)
 	unsigned long pages = si_mem_available() / 2 / num_online_cpus();
 
 	pages = min_t(unsigned long, pages, RS_MAX_RING_SIZE >> PAGE_SHIFT);
-	return pages ? rounddown_pow_of_two(pages) << PAGE_SHIFT : 0;
+	if (!pages)
+		return 0;
+	return rounddown_pow_of_two(pages) << PAGE_SHIFT;
 }
 
 static void wake_reader(struct irq_work *work)
@@ -47,17 +49,21 @@ static int add_ring(unsigned int cpu)
 	ring->data = vmalloc_user(size_of_rings);
 	if (!ring->data)
 		return -ENOMEM;
-	/* Publishes ring->data. Pairs with has_ring() and with the collector. */
+	/* Publishes ring->data. Pairs with the acquires in has_ring() and in the collector. */
 	smp_store_release(&heads[cpu].has_ring, 1);
 	return 0;
 }
 
 static bool has_ring(unsigned int cpu)
 {
+	/* Pairs with the release in add_ring(). */
 	return smp_load_acquire(&heads[cpu].has_ring);
 }
 
-/* Runs before the CPU does. Without memory it comes up anyway, and counts its loss. */
+/*
+ * Runs on another CPU before @cpu starts. If there is no memory for a ring, @cpu still
+ * comes up, and counts its events as lost.
+ */
 static int cpu_arriving(unsigned int cpu)
 {
 	if (!has_ring(cpu) && size_of_rings <= rs_buffers_size_limit())
@@ -65,7 +71,7 @@ static int cpu_arriving(unsigned int cpu)
 	return 0;
 }
 
-/* Tracepoints fall silent before a CPU's last switch, so tell the reader. */
+/* A dying CPU's last switch is not traced, so this record tells the reader that it has gone. */
 static int cpu_gone(unsigned int cpu)
 {
 	if (is_open)
@@ -139,7 +145,6 @@ int rs_buffers_create(u32 ring_size)
 	return err;
 }
 
-/* No probe may be running. The counts outlive the memory. */
 void rs_buffers_destroy(void)
 {
 	rs_clock_stop();
@@ -147,33 +152,33 @@ void rs_buffers_destroy(void)
 	free_memory();
 }
 
-static void say_recording(void *unused)
+static void announce_recording(void *unused)
 {
 	rs_ring_set_status(this_cpu_ptr(&rs_rings), RS_CPU_RECORDING);
 }
 
-static void say_stopped(void *unused)
+static void announce_stopped(void *unused)
 {
 	rs_ring_set_status(this_cpu_ptr(&rs_rings), RS_CPU_STOPPED);
 }
 
-static void set_open(bool open)
+static void set_open(bool open, smp_call_func_t announce)
 {
 	cpus_read_lock();
 	is_open = open;
 	rs_ring_allow_records(open);
-	on_each_cpu(open ? say_recording : say_stopped, NULL, true);
+	on_each_cpu(announce, NULL, true);
 	cpus_read_unlock();
 }
 
 void rs_buffers_open(void)
 {
-	set_open(true);
+	set_open(true, announce_recording);
 }
 
 void rs_buffers_close(void)
 {
-	set_open(false);
+	set_open(false, announce_stopped);
 }
 
 void rs_buffers_resume(void)
@@ -187,14 +192,13 @@ void rs_buffers_resume(void)
 		if (!READ_ONCE(ring->announced.dropped_below))
 			continue;
 		if (cpu_online(cpu))
-			smp_call_function_single(cpu, say_recording, NULL, true);
+			smp_call_function_single(cpu, announce_recording, NULL, true);
 		else
 			rs_ring_set_status(ring, RS_CPU_OFFLINE);
 	}
 	cpus_read_unlock();
 }
 
-/* Returns the memory of one of the RS_AREA_*, or NULL. */
 void *rs_buffers_area(unsigned long area, size_t *size)
 {
 	const unsigned long cpu = area - RS_AREA_RING(0);
@@ -228,11 +232,13 @@ static void read_count(void *info)
 	count->lost = rs_ring_lost(ring);
 }
 
-/* Returns false if the CPU took no part in the last capture. */
 bool rs_buffers_count(unsigned int cpu, struct rs_cpu_count *count)
 {
 	count->cpu = cpu;
-	/* On its own CPU a count cannot tear, and the probes pay nothing for that. */
+	/*
+	 * A 64-bit count could tear if another CPU read it. Reading it by an IPI spares the probes
+	 * an atomic operation. The counts of an offline CPU or a closed ring do not change.
+	 */
 	cpus_read_lock();
 	if (!is_open || smp_call_function_single(cpu, read_count, count, true))
 		read_count(count);

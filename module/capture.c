@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The life of the one capture:
+ * Starts and ends the one capture, which has these states:
  *
  *	     .--insmod events=--> unowned --start--.
  *	     |  .------stop--------'               v
@@ -8,7 +8,8 @@
  *	      ^-----------------------------------'----------------'
  *	                  the owner closes the device
  *
- * Closing is an owner's only way back, so a collector that dies leaves nothing behind.
+ * An owned capture ends only when its device is closed. The kernel closes it for a
+ * collector that dies, so a crash needs no cleanup of its own.
  */
 #include <linux/capability.h>
 #include <linux/mutex.h>
@@ -20,15 +21,15 @@
 #include "capture.h"
 #include "stacks.h"
 
-/* Guards all below. mmap and poll do without: see rs_capture_is_owner(). */
+/* Guards the variables below. mmap and poll read some of them without it. */
 static DEFINE_MUTEX(capture_lock);
 static LIST_HEAD(clients);
 static struct rs_client *owner;
-static bool is_recording;
+static bool is_recording; /* the state is unowned or owned */
 static unsigned int captures_ended;
-static u32 snapshots_served;
+static u32 snapshots_served; /* the number of the last request that was served */
 static struct rs_capture_status status;
-static struct rs_exit_report reported;
+static struct rs_exit_report reported; /* becomes status.last when the capture ends */
 
 static void set_exit_report(struct rs_exit_report *exit_report, bool failed, const char *text)
 {
@@ -71,39 +72,46 @@ static struct rs_client *find_client(u64 token)
 	return NULL;
 }
 
-/* If so, the buffers exist for as long as the caller holds the client's file. */
 bool rs_capture_is_owner(const struct rs_client *client)
 {
-	/* Pairs with the release in own(). */
+	/* Pairs with the release in set_owner(). */
 	return smp_load_acquire(&owner) == client;
 }
 
-static __poll_t poll_as_bystander(const struct rs_client *client)
+static __poll_t poll_as_other(const struct rs_client *client)
 {
 	const u32 awaited = READ_ONCE(client->awaited_snapshot);
 
 	if (awaited && (s32)(READ_ONCE(snapshots_served) - awaited) >= 0)
 		return EPOLLPRI;
-	return READ_ONCE(captures_ended) != client->captures_ended ? EPOLLHUP : 0;
+	if (READ_ONCE(captures_ended) != client->captures_ended)
+		return EPOLLHUP;
+	return 0;
 }
 
 __poll_t rs_capture_poll(const struct rs_client *client)
 {
+	__poll_t mask = 0;
+
 	if (!rs_capture_is_owner(client))
-		return poll_as_bystander(client);
+		return poll_as_other(client);
 	if (!READ_ONCE(is_recording))
 		return EPOLLHUP;
-	return (rs_buffers_want_reader() ? EPOLLIN : 0) |
-	       (READ_ONCE(status.snapshots_asked) != READ_ONCE(snapshots_served) ? EPOLLPRI : 0);
+	if (rs_buffers_want_reader())
+		mask |= EPOLLIN;
+	if (READ_ONCE(status.snapshots_asked) != READ_ONCE(snapshots_served))
+		mask |= EPOLLPRI;
+	return mask;
 }
 
+/* Checks @config, allocates the rings and attaches the probes. Nothing is recorded yet. */
 static int prepare(const struct rs_capture_config *config, struct netlink_ext_ack *extack)
 {
 	const struct rs_event_set available = rs_events_andnot(rs_events_all(),
 							       rs_probes_unavailable());
 	int err;
 
-	if (!rs_events_subset(config->choice.events, available))
+	if (!rs_events_subset(config->selection.events, available))
 		return rs_refuse(extack, -EOPNOTSUPP, "an event is unknown or unavailable");
 	if (!is_power_of_2(config->ring_size) || config->ring_size < RS_MIN_RING_SIZE)
 		return rs_refuse(extack, -EINVAL, "the ring size is too small or no power of two");
@@ -113,7 +121,7 @@ static int prepare(const struct rs_capture_config *config, struct netlink_ext_ac
 	err = rs_buffers_create(config->ring_size);
 	if (err)
 		return rs_refuse(extack, err, "cannot allocate the rings");
-	err = rs_probes_attach(&config->choice);
+	err = rs_probes_attach(&config->selection);
 	if (err) {
 		rs_buffers_destroy();
 		return rs_refuse(extack, err, "cannot attach the probes");
@@ -124,7 +132,7 @@ static int prepare(const struct rs_capture_config *config, struct netlink_ext_ac
 static void begin_recording(const struct rs_capture_config *config)
 {
 	status.is_running = true;
-	status.choice = config->choice;
+	status.selection = config->selection;
 	status.ring_size = config->ring_size;
 	status.is_flight = false;
 	status.start_time = ktime_get_boot_fast_ns();
@@ -133,42 +141,54 @@ static void begin_recording(const struct rs_capture_config *config)
 	WRITE_ONCE(is_recording, true);
 }
 
-static void own(struct rs_client *client, const struct rs_capture_config *config)
+static void set_owner(struct rs_client *client, const struct rs_capture_config *config)
 {
 	status.owner = current->tgid;
 	status.is_flight = config->is_flight;
 	WRITE_ONCE(snapshots_served, status.snapshots_asked);
+	/* This stands if the owner dies without a report. */
 	set_exit_report(&reported, true, "");
-	/* Publishes the buffers. Pairs with rs_capture_is_owner(). */
+	/* Publishes the rings. Pairs with the acquire in rs_capture_is_owner(). */
 	smp_store_release(&owner, client);
+}
+
+/* Gives the running capture to @client, if it has no owner and is the one asked for. */
+static int adopt(struct rs_client *client, const struct rs_capture_config *config,
+		 struct netlink_ext_ack *extack)
+{
+	int err;
+
+	if (owner || !rs_events_equal(config->selection.events, status.selection.events) ||
+	    config->ring_size != status.ring_size)
+		return rs_refuse(extack, -EBUSY, "a capture is already running");
+	err = rs_filter_start(&config->watched);
+	if (err)
+		return rs_refuse(extack, err, "cannot allocate the filter");
+	set_owner(client, config);
+	return 0;
 }
 
 static int start(struct rs_client *client, const struct rs_capture_config *config,
 		 struct netlink_ext_ack *extack)
 {
-	const bool adopts = status.is_running;
 	int err;
 
 	if (!client)
 		return rs_refuse(extack, -EBADF, "the token is not that of an open device");
-	if (owner || (adopts && (!rs_events_equal(config->choice.events, status.choice.events) ||
-				 config->ring_size != status.ring_size)))
-		return rs_refuse(extack, -EBUSY, "a capture is already running");
+	if (status.is_running)
+		return adopt(client, config, extack);
 
-	err = adopts ? 0 : prepare(config, extack);
+	err = prepare(config, extack);
 	if (err)
 		return err;
 	err = rs_filter_start(&config->watched);
-	if (err && !adopts) {
+	if (err) {
 		rs_probes_detach();
 		rs_buffers_destroy();
-	}
-	if (err)
 		return rs_refuse(extack, err, "cannot allocate the filter");
-
-	if (!adopts)
-		begin_recording(config);
-	own(client, config);
+	}
+	begin_recording(config);
+	set_owner(client, config);
 	return 0;
 }
 
@@ -188,23 +208,28 @@ int rs_capture_start_unowned(const struct rs_capture_config *config, struct netl
 {
 	int err = check_lockdown(extack);
 
+	if (err)
+		return err;
 	mutex_lock(&capture_lock);
-	err = err ?: prepare(config, extack);
+	err = prepare(config, extack);
 	if (!err)
 		begin_recording(config);
 	mutex_unlock(&capture_lock);
 	return err;
 }
 
+/* Removes every source of records, but leaves the rings for the owner to drain. */
 static void stop_recording(void)
 {
 	if (!is_recording)
 		return;
 	rs_probes_sample();
+	/* Closing first stops all events at once, however long the rest takes. */
 	rs_buffers_close();
 	status.missed_calls = rs_functions_remove_all();
 	rs_stacks_stop();
 	rs_probes_detach();
+	/* The filter goes last, when no probe can be reading it. */
 	rs_filter_end();
 	WRITE_ONCE(is_recording, false);
 	wake_up_interruptible(&rs_readers);
@@ -269,9 +294,13 @@ int rs_capture_report(u64 token, bool failed, const char *text, struct netlink_e
 
 static int check_recording(u64 token, struct netlink_ext_ack *extack)
 {
-	return check_owner(token, extack) ?:
-		       is_recording	  ? 0 :
-					    rs_refuse(extack, -ESRCH, "recording has stopped");
+	int err = check_owner(token, extack);
+
+	if (err)
+		return err;
+	if (!is_recording)
+		return rs_refuse(extack, -ESRCH, "recording has stopped");
+	return 0;
 }
 
 int rs_capture_add_stacks(u64 token, const struct rs_stack_config *config,
@@ -285,23 +314,30 @@ int rs_capture_add_stacks(u64 token, const struct rs_stack_config *config,
 				 "a stack's kind, size or frequency is out of range");
 
 	mutex_lock(&capture_lock);
-	err = check_recording(token, extack) ?: rs_stacks_start(config);
+	err = check_recording(token, extack);
+	if (!err)
+		err = rs_stacks_start(config);
 	mutex_unlock(&capture_lock);
 	return err;
 }
 
-int rs_capture_add_probe(u64 token, const struct rs_target *target, struct netlink_ext_ack *extack)
+int rs_capture_add_probe(u64 token, const struct rs_function_target *target,
+			 struct netlink_ext_ack *extack)
 {
 	int err;
 
 	mutex_lock(&capture_lock);
-	err = check_recording(token, extack) ?: rs_functions_add(target);
+	err = check_recording(token, extack);
+	if (!err)
+		err = rs_functions_add(target);
 	mutex_unlock(&capture_lock);
 	return err;
 }
 
 static int ask_snapshot(struct rs_client *client, struct netlink_ext_ack *extack)
 {
+	u32 number;
+
 	if (!client)
 		return rs_refuse(extack, -EBADF, "the token is not that of an open device");
 	if (!status.is_running)
@@ -309,8 +345,10 @@ static int ask_snapshot(struct rs_client *client, struct netlink_ext_ack *extack
 	if (!status.is_flight)
 		return rs_refuse(extack, -ENOTTY, "the capture is no flight recording");
 
-	WRITE_ONCE(status.snapshots_asked, status.snapshots_asked + 1 ?: 1);
-	WRITE_ONCE(client->awaited_snapshot, status.snapshots_asked);
+	/* When the count wraps it skips 0, which means "none" in awaited_snapshot. */
+	number = max(status.snapshots_asked + 1, 1u);
+	WRITE_ONCE(status.snapshots_asked, number);
+	WRITE_ONCE(client->awaited_snapshot, number);
 	wake_up_interruptible(&rs_readers);
 	return 0;
 }
@@ -350,7 +388,6 @@ void rs_capture_remove_client(struct rs_client *client)
 	mutex_unlock(&capture_lock);
 }
 
-/* While the status is held, no capture starts or ends. */
 const struct rs_capture_status *rs_capture_lock_status(void)
 {
 	mutex_lock(&capture_lock);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * /dev/ringside. uapi/ring.h says what each operation means.
- */
+/* The file operations of /dev/ringside. uapi/ring.h says what each one means. */
 #include <linux/miscdevice.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -52,7 +50,7 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	const unsigned long pages_per_area = 1UL << (RS_AREA_SHIFT - PAGE_SHIFT);
 	const unsigned long area = vma->vm_pgoff / pages_per_area;
-	const vm_flags_t forbidden = area == RS_AREA_TAILS ? VM_EXEC : VM_EXEC | VM_WRITE;
+	const bool is_writable = area == RS_AREA_TAILS;
 	void *memory;
 	size_t size;
 
@@ -62,11 +60,14 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 	if (!memory || vma->vm_pgoff % pages_per_area || vma->vm_end - vma->vm_start != size ||
 	    !(vma->vm_flags & VM_MAYSHARE))
 		return -EINVAL;
-	if (vma->vm_flags & forbidden)
+	if ((vma->vm_flags & VM_EXEC) || (!is_writable && (vma->vm_flags & VM_WRITE)))
 		return -EPERM;
 
-	/* Nor through mprotect(); and a child's copy would keep the capture alive. */
-	vm_flags_clear(vma, area == RS_AREA_TAILS ? VM_MAYEXEC : VM_MAYEXEC | VM_MAYWRITE);
+	/* mprotect() must not add what mmap() would have refused. */
+	vm_flags_clear(vma, VM_MAYEXEC);
+	if (!is_writable)
+		vm_flags_clear(vma, VM_MAYWRITE);
+	/* A mapping holds the file open, so a child's copy would keep the capture alive. */
 	vm_flags_set(vma, VM_DONTCOPY);
 	return remap_vmalloc_range(vma, memory, 0);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Builds the bitmap of watched processes, and keeps it up to date as they fork. */
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/threads.h>
@@ -9,6 +10,7 @@
 unsigned long *rs_watched __read_mostly;
 pid_t rs_collector __read_mostly;
 
+/* Returns whether @list names any thread of @process. The caller holds the RCU read lock. */
 static bool is_listed(const struct rs_watch_list *list, const struct task_struct *process)
 {
 	unsigned int i;
@@ -23,6 +25,7 @@ static bool is_listed(const struct rs_watch_list *list, const struct task_struct
 	return false;
 }
 
+/* Watches each existing process that is in @list, or has an ancestor there. */
 static void watch_descendants(const struct rs_watch_list *list)
 {
 	struct task_struct *process, *ancestor;
@@ -49,9 +52,12 @@ int rs_filter_start(const struct rs_watch_list *list)
 			return -ENOMEM;
 		if (list->has_children)
 			set_bit(current->tgid, watched);
-		/* Publishes the bits. Pairs with the address dependency in rs_filter_has(). */
+		/* Publishes the bitmap. Pairs with the READ_ONCE() in rs_filter_has(). */
 		smp_store_release(&rs_watched, watched);
-		/* New processes join the list's end, so the walk misses none that fork does. */
+		/*
+		 * A child of a process that is not marked yet joins the end of the task list, so
+		 * the walk still reaches it.
+		 */
 		watch_descendants(list);
 	}
 	WRITE_ONCE(rs_collector, current->tgid);
@@ -65,7 +71,7 @@ void rs_filter_end(void)
 	WRITE_ONCE(rs_collector, 0);
 }
 
-/* A bit outlives its process, until the pid is given out again. */
+/* Exit does not clear a bit, so it is set or cleared here when the pid is reused. */
 void rs_filter_inherit(const struct task_struct *child)
 {
 	unsigned long *watched = READ_ONCE(rs_watched);

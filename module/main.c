@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Starts the module's parts, and stops them in reverse order. */
 #include <linux/module.h>
 
 #include "capture.h"

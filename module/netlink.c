@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The control commands of uapi/control.h.
+ * Parses the commands of uapi/control.h, and hands them to capture.c.
  *
- * None of them waits for user space: a handler holds a lock that every generic
- * netlink family needs in order to register.
+ * No command may wait for user space: its handler holds a lock that every generic netlink
+ * family needs in order to register.
  */
 #include <linux/file.h>
 #include <linux/kallsyms.h>
@@ -17,6 +17,9 @@
 #include "probes.h"
 
 static struct genl_family family;
+
+/* The extended ack for a request with another version. Older kernels cannot format one. */
+static char layout_message[32] __ro_after_init;
 
 static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_TOKEN] = { .type = NLA_U64 },
@@ -46,19 +49,23 @@ static int check_request(struct sk_buff *request, struct genl_info *info,
 
 	if (err)
 		return err;
-	/* Whoever opened the socket too, lest a privileged program be lured to write. */
+	/*
+	 * Whoever opened the socket must be privileged too. Otherwise a user could pass it to a
+	 * setuid program as its standard output.
+	 */
 	if (!netlink_capable(request, CAP_SYS_ADMIN))
 		return rs_refuse(info->extack, -EPERM, "CAP_SYS_ADMIN is needed");
-	if (info->genlhdr->version != RS_LAYOUT_VERSION)
-		return rs_refuse(info->extack, -EPROTO,
-				 "the module has layout " __stringify(RS_LAYOUT_VERSION));
+	if (info->genlhdr->version != RS_LAYOUT_VERSION) {
+		info->extack->_msg = layout_message;
+		return -EPROTO;
+	}
 	for (; required && *required != RS_A_UNSPEC; required++)
 		if (!info->attrs[*required])
 			return rs_refuse(info->extack, -EINVAL, "a required attribute is missing");
 	return 0;
 }
 
-/* Sends a reply of up to @size bytes, whose attributes @fill puts. */
+/* Sends a reply of up to @size bytes. @fill puts the attributes, and returns 0 if they fit. */
 static int reply(struct genl_info *info, size_t size,
 		 int (*fill)(struct sk_buff *message, const void *data), const void *data)
 {
@@ -92,8 +99,9 @@ static int fill_status(struct sk_buff *message, const void *data)
 		    nla_put(message, RS_A_CPU, sizeof(count), &count))
 			return -EMSGSIZE;
 
-	return put_events(message, RS_A_EVENTS, status->choice.events) ||
-	       nla_put(message, RS_A_CALLS, sizeof(status->choice.calls), &status->choice.calls) ||
+	return put_events(message, RS_A_EVENTS, status->selection.events) ||
+	       nla_put(message, RS_A_CALLS, sizeof(status->selection.calls),
+		       &status->selection.calls) ||
 	       (status->is_flight && nla_put_flag(message, RS_A_FLIGHT)) ||
 	       nla_put_u32(message, RS_A_SNAPSHOTS, status->snapshots_asked) ||
 	       (status->is_running && nla_put_flag(message, RS_A_RUNNING)) ||
@@ -132,17 +140,21 @@ static int fill_times(struct sk_buff *message, const void *start_time)
 	       nla_put_u64_64bit(message, RS_A_TIME, ktime_get_boot_fast_ns(), RS_A_PAD);
 }
 
+/* Fills in a zeroed @config from the attributes of RS_CMD_START. */
 static void read_config(struct rs_capture_config *config, struct nlattr **attributes)
 {
 	struct rs_watch_list *watched = &config->watched;
+	const struct rs_calls *calls = NULL;
 	unsigned int call;
 
-	nla_memcpy(&config->choice.events, attributes[RS_A_EVENTS], sizeof(config->choice.events));
+	nla_memcpy(&config->selection.events, attributes[RS_A_EVENTS],
+		   sizeof(config->selection.events));
 	config->ring_size = nla_get_u32(attributes[RS_A_RING_SIZE]);
 	config->is_flight = nla_get_flag(attributes[RS_A_FLIGHT]);
+	if (attributes[RS_A_CALLS])
+		calls = nla_data(attributes[RS_A_CALLS]);
 	for (call = 0; call < RS_MAX_CALLS; call++)
-		config->choice.calls.is_chosen[call] =
-			!attributes[RS_A_CALLS] || ((u8 *)nla_data(attributes[RS_A_CALLS]))[call];
+		config->selection.calls.is_chosen[call] = !calls || calls->is_chosen[call];
 
 	watched->has_children = nla_get_flag(attributes[RS_A_CHILDREN]);
 	if (attributes[RS_A_PIDS])
@@ -165,12 +177,18 @@ static int do_start(struct sk_buff *request, struct genl_info *info)
 	read_config(config, info->attrs);
 	err = rs_capture_start(nla_get_u64(info->attrs[RS_A_TOKEN]), config, &time, info->extack);
 	kfree(config);
-	return err ?: reply(info, 2 * nla_total_size_64bit(sizeof(time)), fill_times, &time);
+	if (err)
+		return err;
+	return reply(info, 2 * nla_total_size_64bit(sizeof(time)), fill_times, &time);
 }
 
 static int do_stop(struct sk_buff *request, struct genl_info *info)
 {
-	return check_request(request, info, NULL) ?: rs_capture_stop(info->extack);
+	int err = check_request(request, info, NULL);
+
+	if (err)
+		return err;
+	return rs_capture_stop(info->extack);
 }
 
 static int do_resume(struct sk_buff *request, struct genl_info *info)
@@ -195,8 +213,11 @@ static int do_report(struct sk_buff *request, struct genl_info *info)
 
 static int do_snapshot(struct sk_buff *request, struct genl_info *info)
 {
-	return check_request(request, info, REQUIRES(RS_A_TOKEN)) ?:
-		       rs_capture_ask_snapshot(nla_get_u64(info->attrs[RS_A_TOKEN]), info->extack);
+	int err = check_request(request, info, REQUIRES(RS_A_TOKEN));
+
+	if (err)
+		return err;
+	return rs_capture_ask_snapshot(nla_get_u64(info->attrs[RS_A_TOKEN]), info->extack);
 }
 
 static int do_served(struct sk_buff *request, struct genl_info *info)
@@ -214,18 +235,20 @@ static int do_served(struct sk_buff *request, struct genl_info *info)
 
 static int do_stacks(struct sk_buff *request, struct genl_info *info)
 {
-	return check_request(request, info, REQUIRES(RS_A_TOKEN, RS_A_STACKS)) ?:
-		       rs_capture_add_stacks(nla_get_u64(info->attrs[RS_A_TOKEN]),
-					     nla_data(info->attrs[RS_A_STACKS]), info->extack);
+	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, RS_A_STACKS));
+
+	if (err)
+		return err;
+	return rs_capture_add_stacks(nla_get_u64(info->attrs[RS_A_TOKEN]),
+				     nla_data(info->attrs[RS_A_STACKS]), info->extack);
 }
 
 static int do_probe(struct sk_buff *request, struct genl_info *info)
 {
 	struct nlattr **attributes = info->attrs;
-	struct rs_target target = { 0 };
-	int err = check_request(request, info,
-				REQUIRES(RS_A_TOKEN,
-					 attributes[RS_A_FILE] ? RS_A_ADDRESS : RS_A_SYMBOL));
+	const enum rs_attribute place = attributes[RS_A_FILE] ? RS_A_ADDRESS : RS_A_SYMBOL;
+	struct rs_function_target target = { 0 };
+	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, place));
 
 	if (err)
 		return err;
@@ -245,8 +268,10 @@ static int do_probe(struct sk_buff *request, struct genl_info *info)
 
 static int fill_symbol(struct sk_buff *message, const void *name)
 {
-	/* An address that has no name is printed as it is: keep that to ourselves. */
-	return str_has_prefix(name, "0x") ? 0 : nla_put_string(message, RS_A_SYMBOL, name);
+	/* sprint_symbol() gives an unknown address in hex. It must not end up in the trace. */
+	if (str_has_prefix(name, "0x"))
+		return 0;
+	return nla_put_string(message, RS_A_SYMBOL, name);
 }
 
 static int do_symbol(struct sk_buff *request, struct genl_info *info)
@@ -265,7 +290,7 @@ static int do_symbol(struct sk_buff *request, struct genl_info *info)
 	return err;
 }
 
-/* No GENL_ADMIN_PERM: it asks for CAP_NET_ADMIN. check_request() is the gate. */
+/* These lack GENL_ADMIN_PERM, which asks for CAP_NET_ADMIN. Each calls check_request() instead. */
 static const struct genl_small_ops commands[] = {
 	{ .cmd = RS_CMD_STATUS, .doit = do_status },
 	{ .cmd = RS_CMD_START, .doit = do_start },
@@ -293,6 +318,8 @@ static struct genl_family family __ro_after_init = {
 
 int __init rs_netlink_register(void)
 {
+	snprintf(layout_message, sizeof(layout_message), "the module has layout %d",
+		 RS_LAYOUT_VERSION);
 	return genl_register_family(&family);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * insmod ringside.ko events=LIST buffer=SIZE: a capture with no collector yet.
- * Both are written as for `ringside record`.
+ * insmod ringside.ko events=LIST buffer=SIZE starts a capture that a collector can adopt
+ * later. Both values are written as for `ringside record`.
  */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
@@ -22,6 +22,7 @@ MODULE_PARM_DESC(events, "Record these from now on, as in sched,irq or +syscall 
 module_param(buffer, charp, 0444);
 MODULE_PARM_DESC(buffer, "The size of each CPU's ring for that capture (4M)");
 
+/* Returns the event or the group called @word. The set is empty if there is none. */
 static struct rs_event_set __init events_named(const char *word)
 {
 	static const struct {
@@ -50,11 +51,13 @@ static struct rs_event_set __init default_events(void)
 	return found;
 }
 
+/* Returns @chosen without @unwanted, and without the events that need those. */
 static struct rs_event_set __init without(struct rs_event_set chosen, struct rs_event_set unwanted)
 {
 	return rs_events_andnot(chosen, rs_events_with_dependents(unwanted));
 }
 
+/* If @word is sys_NAME for a known system call, returns its byte in @calls. Otherwise NULL. */
 static u8 *__init call_named(struct rs_calls *calls, const char *word)
 {
 	unsigned int count, row;
@@ -68,11 +71,12 @@ static u8 *__init call_named(struct rs_calls *calls, const char *word)
 	return NULL;
 }
 
-static int __init apply(struct rs_choice *choice, const char *word, bool is_wanted)
+/* Adds the event, group or system call @word to @selection, or removes it. */
+static int __init apply(struct rs_selection *selection, const char *word, bool is_wanted)
 {
 	const bool is_default = !strcasecmp(word, "default");
 	struct rs_event_set named = is_default ? default_events() : events_named(word);
-	u8 *call = call_named(&choice->calls, word);
+	u8 *call = call_named(&selection->calls, word);
 
 	if (call) {
 		*call = is_wanted;
@@ -84,40 +88,46 @@ static int __init apply(struct rs_choice *choice, const char *word, bool is_want
 		return -EINVAL;
 	} else if (rs_events_has(&named, RS_SYSCALL_ENTRY) ||
 		   rs_events_has(&named, RS_SYSCALL_EXIT)) {
-		memset(&choice->calls, is_wanted, sizeof(choice->calls));
+		memset(&selection->calls, is_wanted, sizeof(selection->calls));
 	}
 
 	if (is_wanted)
-		choice->events = rs_events_with_needs(rs_events_or(choice->events, named));
+		selection->events = rs_events_with_needs(rs_events_or(selection->events, named));
 	else
-		choice->events = without(choice->events, named);
+		selection->events = without(selection->events, named);
 	return 0;
 }
 
-static int __init parse_events(struct rs_choice *choice)
+static int __init parse_events(struct rs_selection *selection)
 {
 	char *copy = kstrdup(events, GFP_KERNEL), *rest = copy;
 	bool is_first = true;
-	int err = copy ? 0 : -ENOMEM;
+	int err = 0;
 
+	if (!copy)
+		return -ENOMEM;
 	while (rest && !err) {
 		const char *word = strsep(&rest, ", \t\n");
 		const bool has_sign = *word == '+' || *word == '-';
 
 		if (!*word)
 			continue;
+		/* A list that starts with a sign changes the default, and any other replaces it. */
 		if (is_first && has_sign)
-			choice->events = default_events();
+			selection->events = default_events();
 		is_first = false;
-		err = apply(choice, word + has_sign, *word != '-');
+		err = apply(selection, has_sign ? word + 1 : word, *word != '-');
 	}
 	kfree(copy);
-	/* A board must boot: it does without what its kernel lacks. */
-	choice->events = without(rs_events_or(choice->events, events_named("always")),
-				 rs_probes_unavailable());
+	/*
+	 * Events that this kernel lacks are left out silently: an error could fail a board's boot.
+	 */
+	selection->events = without(rs_events_or(selection->events, events_named("always")),
+				    rs_probes_unavailable());
 	return err;
 }
 
+/* Sets *@size from the parameter "buffer", or to a default that suits the free memory. */
 static int __init parse_buffer(u32 *size)
 {
 	const u32 limit = rs_buffers_size_limit();
@@ -149,7 +159,10 @@ int __init rs_start_from_parameters(void)
 	if (!events)
 		return 0;
 
-	err = parse_events(&config.choice) ?: parse_buffer(&config.ring_size);
+	err = parse_events(&config.selection);
+	if (err)
+		return err;
+	err = parse_buffer(&config.ring_size);
 	if (err)
 		return err;
 	err = rs_capture_start_unowned(&config, &refusal);

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Starts the capture that the module's parameters ask for, if they ask for one. */
+/* The module's parameters, which can start a capture early in boot. */
 #ifndef RS_PARAMETERS_H
 #define RS_PARAMETERS_H
 
+/*
+ * Starts a capture without an owner, if the parameters ask for one. Returns 0, or a
+ * negative errno after logging why.
+ */
 int rs_start_from_parameters(void);
 
 #endif

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A path is looked up as it is used, so it is right however the task came by
- * the descriptor. The walk is d_path()'s, without the locks: dentries and mounts
- * are freed through RCU, and the worst that a racing rename does is spoil a name.
+ * Builds the path of a file at the moment when it is used, so that it is right however the
+ * task came by the descriptor.
+ *
+ * The walk is that of d_path(), without the locks. That is safe because dentries and mounts
+ * are freed through RCU. At worst, a racing rename garbles a name.
  */
 #include <linux/fdtable.h>
 #include <linux/file.h>
@@ -32,7 +34,7 @@ void __init rs_paths_init(void)
 		pr_notice("ringside: paths will begin at their mount point\n");
 }
 
-/* Pipes, sockets and the like have no place in any tree. */
+/* Names a pipe, a socket or another file that is in no directory, much as /proc/PID/fd does. */
 static u32 name_pseudo_file(char *to, const struct dentry *dentry)
 {
 	const struct super_block *sb = dentry->d_sb;
@@ -49,13 +51,17 @@ static u32 name_pseudo_file(char *to, const struct dentry *dentry)
 	return 1 + scnprintf(to, RS_MAX_PATH, "%s:[%llu]", kind, (u64)d_inode(dentry)->i_ino);
 }
 
-/* Writes backwards from *@start, down to @floor. Returns false if the path is not whole. */
+/*
+ * Prepends each component of the path to *@start, which may move down as far as @floor.
+ * Returns false if it did not reach the task's root.
+ */
 static bool walk_to_root(char **start, const char *floor, struct vfsmount *mnt,
 			 const struct dentry *dentry)
 {
 	const struct fs_struct *fs = current->fs;
 	unsigned int steps;
 
+	/* The walk is bounded, since racing renames could lead it round in circles. */
 	for (steps = 0; steps < RS_MAX_PATH; steps++) {
 		const char *name;
 		size_t size;
@@ -77,7 +83,7 @@ static bool walk_to_root(char **start, const char *floor, struct vfsmount *mnt,
 		if (IS_ROOT(dentry))
 			return false;
 
-		/* Not d_name.len, which a rename changes apart from the name. */
+		/* A racing rename can leave d_name.len out of step with the name, so measure it. */
 		name = READ_ONCE(dentry->d_name.name);
 		size = strnlen(name, NAME_MAX);
 		if (*start - floor <= size)
@@ -117,7 +123,7 @@ static u32 name_nothing(char *to)
 	return 1;
 }
 
-static u32 name_working_folder(char *to)
+static u32 name_cwd(char *to)
 {
 	struct path pwd;
 	u32 size;
@@ -132,7 +138,7 @@ static u32 name_working_folder(char *to)
 	return size;
 }
 
-/* Nobody else can close a descriptor in a table that is ours alone. */
+/* Returns the file of @fd without a reference. No other task may share @files. */
 static struct file *peek_at_file(struct files_struct *files, unsigned int fd)
 {
 	const struct fdtable *table = rcu_dereference_raw(files->fdt);
@@ -150,13 +156,18 @@ u32 rs_name_descriptor(char *to, int fd)
 	u32 size;
 
 	if (fd == AT_FDCWD)
-		return name_working_folder(to);
+		return name_cwd(to);
 	if (!files)
 		return name_nothing(to);
 
-	/* The acquire orders the table after the last sharer's exit, as in fdget(). */
+	/*
+	 * As in fdget(), this pairs with the decrement by the last other task to share the table.
+	 */
 	is_shared = atomic_read_acquire(&files->count) > 1;
-	file = is_shared ? fget_raw(fd) : peek_at_file(files, fd);
+	if (is_shared)
+		file = fget_raw(fd);
+	else
+		file = peek_at_file(files, fd);
 	if (!file)
 		return name_nothing(to);
 	size = rs_name_path(to, &file->f_path);

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Names files from a probe, as the current task sees them. Each function writes
- * at most RS_MAX_PATH bytes at @to, the last a NUL, and returns how many.
+ * Names files from a probe, as the current task sees them.
+ *
+ * Each function that takes @to writes a string of at most RS_MAX_PATH bytes there, and
+ * returns its size with the NUL. RS_CUT_MARK stands for any part that is missing.
  */
 #ifndef RS_PATHS_H
 #define RS_PATHS_H
@@ -11,13 +13,17 @@
 
 #include "uapi/events.h"
 
-/* Room for a record's text. Only probes in task context use it, with preemption off. */
+/* Room to build a record's text, which is too large for the stack. */
 struct rs_scratch {
 	u64 words[RS_MAX_TEXT / sizeof(u64)];
 };
 
 DECLARE_PER_CPU(struct rs_scratch, rs_scratch);
 
+/*
+ * Returns this CPU's scratch buffer, and disables preemption until rs_put_scratch(). Call
+ * it only in task context.
+ */
 static __always_inline void *rs_get_scratch(void)
 {
 	preempt_disable_notrace();
@@ -29,15 +35,16 @@ static __always_inline void rs_put_scratch(void)
 	preempt_enable_notrace();
 }
 
+/* Finds out whether paths can be followed across mounts. It is called once, at load. */
 void rs_paths_init(void);
 
-/* The caller keeps the path from being freed. */
+/* Names @path, which the caller keeps from being freed. */
 u32 rs_name_path(char *to, const struct path *path);
 
-/* AT_FDCWD is the working folder. A descriptor that is not open has the name "". */
+/* Names the file of @fd, or the working directory for AT_FDCWD. A closed @fd is named "". */
 u32 rs_name_descriptor(char *to, int fd);
 
-/* Returns 0 if the memory cannot be read without a fault. */
+/* Copies @path from user memory. Returns 0 if it cannot be read without a fault. */
 u32 rs_copy_user_path(char *to, const char __user *path);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "probes.h"
 
-/* Identity comes first, so that no task is born between it and the others. */
+/* Identity attaches first, so that it sees the birth of every task that the others see. */
 static const struct rs_group *const groups[] = {
 	&rs_identity_group, &rs_sched_group,	 &rs_irq_group,
 #ifdef CONFIG_BLOCK
@@ -26,6 +26,7 @@ static const struct rs_group *const groups[] = {
 static struct rs_event_set present, mismatched;
 struct rs_event_set rs_enabled_events;
 
+/* Points the probes that name @site at it, and notes which events that makes available. */
 static void match(struct tracepoint *site, void *unused)
 {
 	const struct rs_group *const *group;
@@ -36,7 +37,7 @@ static void match(struct tracepoint *site, void *unused)
 		if (strcmp(probe->tracepoint, site->name))
 			continue;
 		rs_events_add(&users, probe->event);
-		/* Two prototypes can be one and the same on some architectures. */
+		/* Use only the first row that fits: two prototypes can be the same type. */
 		if (probe->function && !rs_events_has(&served, probe->event)) {
 			rs_events_add(&served, probe->event);
 			probe->site = site;
@@ -46,7 +47,7 @@ static void match(struct tracepoint *site, void *unused)
 	mismatched = rs_events_or(mismatched, rs_events_andnot(users, served));
 }
 
-/* Most tracepoints are not exported, but all can be listed. */
+/* Most tracepoints are not exported to modules, but all can be found by name. */
 void rs_probes_find(void)
 {
 	const struct rs_group *const *group;
@@ -82,15 +83,17 @@ struct rs_event_set rs_probes_unavailable(void)
 	return rs_events_or(rs_probes_absent(), mismatched);
 }
 
-static int attach(const struct rs_choice *choice)
+static int attach(const struct rs_selection *selection)
 {
 	const struct rs_group *const *group;
 	struct rs_probe *probe;
 	int err;
 
-	rs_enabled_events = choice->events;
+	rs_enabled_events = selection->events;
 	for_each_group(group) {
-		err = (*group)->prepare ? (*group)->prepare(choice) : 0;
+		if (!(*group)->prepare)
+			continue;
+		err = (*group)->prepare(selection);
 		if (err)
 			return err;
 	}
@@ -105,9 +108,9 @@ static int attach(const struct rs_choice *choice)
 	return 0;
 }
 
-int rs_probes_attach(const struct rs_choice *choice)
+int rs_probes_attach(const struct rs_selection *selection)
 {
-	int err = attach(choice);
+	int err = attach(selection);
 
 	if (err)
 		rs_probes_detach();
@@ -123,7 +126,6 @@ void rs_probes_sample(void)
 			(*group)->sample();
 }
 
-/* When this returns no probe is running, even one that was preempted. */
 void rs_probes_detach(void)
 {
 	const struct rs_group *const *group;
@@ -139,6 +141,8 @@ void rs_probes_detach(void)
 		if ((*group)->release)
 			(*group)->release();
 	tracepoint_synchronize_unregister();
-	/* The above may wait for SRCU alone, which not every call site holds. */
+	/*
+	 * That may wait only for SRCU, while some call sites, and the marker device, rely on RCU.
+	 */
 	synchronize_rcu();
 }

@@ -1,4 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The interface between the capture and the groups of probes in events/.
+ *
+ * A probe is a function that a tracepoint calls. It writes a record through ring.h, and
+ * never sleeps, allocates, locks, prints or wakes a task.
+ */
 #ifndef RS_PROBES_H
 #define RS_PROBES_H
 
@@ -6,18 +12,20 @@
 #include "ring.h"
 #include "uapi/event_set.h"
 
+/* Ties a function to a tracepoint. Tables are written with RS_PROBE(). */
 struct rs_probe {
 	const char *tracepoint;
 	void *function; /* NULL if this kernel's prototype is another */
-	const void *data;
-	enum rs_type event;
-	struct tracepoint *site; /* found at load */
+	const void *data; /* the function's first argument */
+	enum rs_type event; /* it is attached if this event is selected */
+	struct tracepoint *site; /* set at load, if the tracepoint exists and the function fits */
 	bool is_attached;
 };
 
 /*
- * One row of a group's table. An event may need several tracepoints, and a
- * tracepoint has a row for each prototype that it has had.
+ * One row of a group's table. An event may need several tracepoints, and a tracepoint has a
+ * row for each prototype that it has had. The tracepoint's header must be listed in
+ * compat/tracepoints.h, or no function will fit it.
  */
 #define RS_PROBE_WITH(_event, _tracepoint, _function, _data)                           \
 	{                                                                              \
@@ -27,22 +35,25 @@ struct rs_probe {
 #define RS_PROBE(event, tracepoint, function) RS_PROBE_WITH(event, tracepoint, function, NULL)
 
 /* What to record. */
-struct rs_choice {
+struct rs_selection {
 	struct rs_event_set events;
 	struct rs_calls calls;
 };
 
+/* The probes of one file in events/. The array in probes.c lists every group. */
 struct rs_group {
 	struct rs_probe *probes;
 	unsigned int count;
-	/* The rest is optional. The functions may sleep. */
-	const enum rs_type
-		*other_events; /* an RS_EVENT_LIST() of those that come from no tracepoint */
-	/* Before the probes attach: forget the last capture, and start any other source. */
-	int (*prepare)(const struct rs_choice *choice);
-	/* Undoes that. It is called even if prepare() failed or was never reached. */
+
+	/* The rest is optional, and the functions may sleep. */
+
+	/* An RS_EVENT_LIST() of the events that the group makes without a tracepoint. */
+	const enum rs_type *other_events;
+	/* Resets the group's state and starts any other source, before probes attach. */
+	int (*prepare)(const struct rs_selection *selection);
+	/* Undoes prepare(). It is called even if that failed or was never reached. */
 	void (*release)(void);
-	/* At the start and the end: record the state that events only change. */
+	/* At a capture's start and end, records values whose events report only changes. */
 	void (*sample)(void);
 };
 
@@ -50,17 +61,31 @@ extern const struct rs_group rs_identity_group, rs_sched_group, rs_irq_group, rs
 	rs_kmem_group, rs_alloc_group, rs_syscall_group, rs_fault_group, rs_workqueue_group,
 	rs_signal_group, rs_power_group, rs_lock_group, rs_marker_group;
 
+/* Looks up every probe's tracepoint. It is called once, at load. */
 void rs_probes_find(void);
+
+/* Returns the events for which this kernel has no tracepoint or other source. */
 struct rs_event_set rs_probes_absent(void);
+
+/* Returns the events that have a tracepoint whose prototype no probe fits. */
 struct rs_event_set rs_probes_mismatched(void);
+
+/* Returns the events that are absent or mismatched. */
 struct rs_event_set rs_probes_unavailable(void);
 
-int rs_probes_attach(const struct rs_choice *choice);
+/* Attaches the probes of @selection. Returns 0, or a negative errno with none attached. */
+int rs_probes_attach(const struct rs_selection *selection);
+
+/* Calls each group's sample(). */
 void rs_probes_sample(void);
+
+/* Detaches every probe. On return none is running, not even one that was preempted. */
 void rs_probes_detach(void);
 
+/* The events of the selection that was last attached. Only probes.c writes it. */
 extern struct rs_event_set rs_enabled_events;
 
+/* Returns whether @event is selected. It is valid from prepare() onwards, in any context. */
 static __always_inline bool rs_probes_enabled(enum rs_type event)
 {
 	return rs_events_has(&rs_enabled_events, event);

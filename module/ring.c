@@ -8,12 +8,12 @@
 
 #define CONTEXT_ROOM (sizeof(u32) + sizeof(struct rs_context))
 
-/* Bounds the burst of work that one wakeup gives the collector. */
+/* The reader is woken at a quarter of a ring, or this much, which bounds its bursts of work. */
 #define MAX_WATERMARK SZ_256K
 
 DEFINE_PER_CPU_ALIGNED(struct rs_ring, rs_rings);
 
-/* Probes attach one by one. This makes them all start, and stop, together. */
+/* Probes attach one by one. This flag makes them all start, and stop, together. */
 static bool records_allowed;
 
 void rs_ring_allow_records(bool allow)
@@ -21,11 +21,13 @@ void rs_ring_allow_records(bool allow)
 	WRITE_ONCE(records_allowed, allow);
 }
 
+/* Returns the bytes left in the open block. It is 0 at a boundary, where none is open. */
 static u32 room_in_block(const struct rs_ring *ring)
 {
 	return -ring->head % RS_BLOCK_SIZE;
 }
 
+/* Lets tier @first and those above it use the fast path, up to the end of this block. */
 static void admit_tiers_from(struct rs_ring *ring, u8 first)
 {
 	u8 tier;
@@ -42,12 +44,13 @@ void rs_ring_init(struct rs_ring *ring, void (*wake_reader)(struct irq_work *))
 }
 
 /*
- * User space writes the tail, so it only ever decides whether to drop. Nonsense
- * makes the ring look full or spoils the reader's own data, and nothing more.
+ * Returns the start of the block that the collector is reading. User space writes the tail,
+ * so it is never used as an address: it only decides whether to drop. A bad value makes the
+ * ring look first_with_room, or spoils the collector's own data.
  */
 static u32 read_tail(const struct rs_ring *ring)
 {
-	/* Barrier D in uapi/ring.h; pairs with the collector's ring_store_tail(). */
+	/* Barrier D in uapi/ring.h. Pairs with the collector's ring_store_tail(). */
 	return round_down(smp_load_acquire(&ring->shared_tail->position), RS_BLOCK_SIZE);
 }
 
@@ -57,22 +60,26 @@ bool rs_ring_wants_reader(const struct rs_ring *ring)
 	       min_t(u32, ring->size / 4, MAX_WATERMARK);
 }
 
-/* Returns how many tiers, from the lowest, there is no room for. */
-static u8 tiers_without_room(const struct rs_ring *ring)
+/* Returns the lowest tier for which there is room, or RS_TIERS if the ring is full. */
+static u8 first_tier_with_room(const struct rs_ring *ring)
 {
+	/* How full the ring may be before each tier is dropped. */
 	static const u8 sixteenths[RS_TIERS] = {
 		[RS_TIER_BULK] = 11,
 		[RS_TIER_DEVICE] = 13,
 		[RS_TIER_SCHED] = 15,
 		[RS_TIER_IDENTITY] = 16,
 	};
-	/* One block for the last records to be admitted, one to say so in. */
+	/* Two blocks are spare: one for the last records admitted, and one to announce the gap. */
 	const u32 sixteenth = (ring->size - 2 * RS_BLOCK_SIZE) / 16;
 	const u32 used = ring->head - read_tail(ring);
 	u8 tier;
 
 	for (tier = 0; tier < RS_TIERS; tier++) {
-		/* Resuming late turns a stutter of gaps into a few long ones. */
+		/*
+		 * A dropped tier resumes late, so that there are a few long gaps and not many short
+		 * ones.
+		 */
 		u32 margin = tier < ring->announced.dropped_below ? 2 : 0;
 
 		if (used <= (sixteenths[tier] - margin) * sixteenth)
@@ -81,6 +88,7 @@ static u8 tiers_without_room(const struct rs_ring *ring)
 	return tier;
 }
 
+/* Ends the open block, starts the next one, and wakes the reader if that is due. */
 static void open_block(struct rs_ring *ring)
 {
 	const u32 unused = room_in_block(ring);
@@ -97,7 +105,10 @@ static void open_block(struct rs_ring *ring)
 	};
 	rs_ring_advance(ring, sizeof(*ring->block));
 
-	/* Not wake_up(): the caller may hold a runqueue's lock. */
+	/*
+	 * Wake through an irq_work, as the caller may hold a runqueue's lock. Once for each tail is
+	 * enough.
+	 */
 	tail = read_tail(ring);
 	if (tail != ring->woken_at && rs_ring_wants_reader(ring)) {
 		ring->woken_at = tail;
@@ -105,6 +116,7 @@ static void open_block(struct rs_ring *ring)
 	}
 }
 
+/* Writes one of the ring's own records, for which the caller has made room. */
 static void append(struct rs_ring *ring, enum rs_type type, u32 delta, const void *fields)
 {
 	*(u32 *)ring->next = RS_HEADER(type, delta);
@@ -113,7 +125,10 @@ static void append(struct rs_ring *ring, enum rs_type type, u32 delta, const voi
 	rs_ring_advance(ring, sizeof(u32) + rs_format(type).size);
 }
 
-/* Readies the ring for @size bytes from task @tid, and returns their time delta. */
+/*
+ * Makes the ring ready for a record of @size bytes from task @tid, with a new block or an
+ * RS_CONTEXT if need be. Returns the time delta for its header.
+ */
 static u32 prepare(struct rs_ring *ring, u32 size, u32 tid, u64 now)
 {
 	/* Perfetto orders by time alone, so no two records on a CPU share one. */
@@ -129,38 +144,38 @@ static u32 prepare(struct rs_ring *ring, u32 size, u32 tid, u64 now)
 	return now - ring->time;
 }
 
+/* Writes an RS_CPU_STATE, if @status or @dropped_below differs from the last one's. */
 static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 dropped_below, u64 now)
 {
-	/* Another CPU speaks for an offline one, where nothing runs. */
+	/* An offline CPU's ring is written by another CPU, whose current task is not its own. */
 	const bool is_local = ring == raw_cpu_ptr(&rs_rings);
-	const struct rs_cpu_state state = {
+	struct rs_cpu_state state = {
 		.lost = rs_ring_lost(ring),
 		.status = status,
 		.dropped_below = dropped_below,
-		.prio = is_local ? current->prio : 0,
 	};
-	u32 delta;
+	u32 delta, tid = 0;
 
 	if (status == ring->announced.status && dropped_below == ring->announced.dropped_below)
 		return;
-	/* There is room to say that the ring is full, but only once. */
+	/* A full ring has room for just one record that says so. */
 	if (dropped_below == RS_TIERS && ring->announced.dropped_below == RS_TIERS)
 		return;
 
-	delta = prepare(ring, sizeof(u32) + sizeof(state), is_local ? current->pid : 0, now);
-	rs_ring_note_identity(ring);
+	if (is_local) {
+		state.prio = current->prio;
+		tid = current->pid;
+	}
+	delta = prepare(ring, sizeof(u32) + sizeof(state), tid, now);
+	rs_ring_mark_identity(ring);
 	append(ring, RS_CPU_STATE, delta, &state);
 	ring->announced = state;
 }
 
-/*
- * Returns the time delta, never 0, with which a record of @size bytes may be
- * written at ring->next; or 0 if it is refused.
- */
 u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now)
 {
 	u32 delta = 0;
-	u8 full, dropped_below;
+	u8 first_with_room, dropped_below;
 
 	if (!READ_ONCE(records_allowed))
 		return 0;
@@ -169,36 +184,35 @@ u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now
 		return 0;
 	}
 
-	full = tiers_without_room(ring);
+	first_with_room = first_tier_with_room(ring);
 	/* A gap opens only when a record is really dropped. */
-	dropped_below = min(full, ring->announced.dropped_below);
-	if (tier < full)
+	dropped_below = min(first_with_room, ring->announced.dropped_below);
+	if (tier < first_with_room)
 		dropped_below = max_t(u8, dropped_below, tier + 1);
 	announce(ring, RS_CPU_RECORDING, dropped_below, now);
 
-	if (tier < full)
+	if (tier < first_with_room)
 		ring->refused++;
 	else
 		delta = prepare(ring, size, current->pid, now);
-	admit_tiers_from(ring, full);
+	admit_tiers_from(ring, first_with_room);
 	return delta;
 }
 
-/*
- * Says what the CPU is doing, and ends any gap that can be ended. Call it on
- * the ring's CPU with interrupts masked, or while that CPU is offline.
- */
 void rs_ring_set_status(struct rs_ring *ring, enum rs_cpu_status status)
 {
-	u8 full;
+	u8 first_with_room, dropped_below;
 
 	if (!ring->data)
 		return;
 
 	rs_ring_claim(ring);
-	full = tiers_without_room(ring);
-	announce(ring, status, full == RS_TIERS ? full : min(full, ring->announced.dropped_below),
-		 ktime_get_boot_fast_ns());
+	first_with_room = first_tier_with_room(ring);
+	/* No record is dropped here, so a gap only narrows, unless the ring is quite full. */
+	dropped_below = min(first_with_room, ring->announced.dropped_below);
+	if (first_with_room == RS_TIERS)
+		dropped_below = RS_TIERS;
+	announce(ring, status, dropped_below, ktime_get_boot_fast_ns());
 	/* The next record takes the slow path, and announces any change. */
 	admit_tiers_from(ring, RS_TIERS);
 	rs_ring_release(ring);

@@ -2,9 +2,16 @@
 /*
  * The writer's side of the per-CPU rings. uapi/ring.h has the protocol.
  *
- * A ring has one writer, its own CPU with interrupts masked, and so needs no
- * lock and no atomic operation. A writer that nests all the same, from an NMI,
- * finds the ring busy and counts its record as lost.
+ * A probe calls rs_record() if its fields are ready, or else fills them in place:
+ *
+ *	if (!rs_reserve(&slot, RS_WAKING))
+ *		return;
+ *	*(struct rs_waking *)slot.fields = ...;
+ *	rs_commit(&slot);
+ *
+ * A ring has one writer, its own CPU with interrupts masked, and so needs no lock and no
+ * atomic operation. A writer that nests all the same, from an NMI, finds the ring busy and
+ * counts its record as lost.
  */
 #ifndef RS_RING_H
 #define RS_RING_H
@@ -22,81 +29,111 @@
 #include "uapi/ring.h"
 
 struct rs_ring {
-	/* What every record touches. */
-	struct rs_line clock;
+	/* The fast path uses these. */
+	struct rs_timebase clock;
 	u64 time; /* of the last record */
-	u64 recorded;
+	u64 recorded; /* how many events have been committed */
 	void *next; /* where the next record goes */
 	struct rs_cursor *shared_head;
-	u32 head;
+	u32 head; /* private, so that nothing is read back from shared memory */
 	u32 tid; /* the task that the reader takes to be current */
 	u32 limit[RS_TIERS]; /* how far each tier may move the head, in this block */
-	bool busy;
+	bool busy; /* a record is being written */
 	struct rs_block *block; /* the one being written */
 
-	void *data;
+	/* Only the slow path uses these. */
+	void *data; /* NULL if there was no memory when the CPU came online */
 	const struct rs_cursor *shared_tail;
 	u32 size;
 	u32 woken_at; /* the tail when the reader was last woken */
-	struct rs_cpu_state announced;
-	u64 refused;
-	local_t nested;
+	struct rs_cpu_state announced; /* the last RS_CPU_STATE in the ring */
+	u64 refused; /* events lost for lack of room */
+	local_t nested; /* events lost because the ring was busy */
 	struct irq_work wakeup;
 };
 
 DECLARE_PER_CPU_ALIGNED(struct rs_ring, rs_rings);
 
-/* What a probe knows of the state of interrupts. Finding out costs a tenth of a record. */
+/*
+ * What a probe knows about the state of interrupts. One that knows need not save the flags,
+ * which costs a tenth of a record.
+ */
 enum rs_irqs { RS_IRQS_UNKNOWN, RS_IRQS_MASKED, RS_IRQS_ENABLED };
 
+/* A record between rs_reserve() and rs_commit(). It lives on the stack. */
 struct rs_slot {
-	void *fields;
+	void *fields; /* in the ring, for the probe to fill */
 	struct rs_ring *ring;
 	enum rs_irqs irqs;
 	unsigned long irq_flags;
-	u32 size;
+	u32 size; /* of the whole record; a probe may reduce it */
 };
 
+/* Resets @ring. @wake_reader is called from an irq_work when the ring is worth draining. */
 void rs_ring_init(struct rs_ring *ring, void (*wake_reader)(struct irq_work *));
+
+/*
+ * Opens or closes all rings at once. A ring notices on its slow path, so follow this with
+ * rs_ring_set_status() on each. A record that a closed ring refuses is not counted as lost.
+ */
 void rs_ring_allow_records(bool allow);
+
+/*
+ * The slow path of rs_reserve(), for a record of @size bytes at the time @now. Returns the
+ * time delta, never 0, with which it may be written at ring->next; or 0 if it is refused.
+ */
 u32 __cold rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now);
+
+/*
+ * Records the CPU's @status if it has changed, and ends the gap of any tier that has room
+ * again. Call it on the ring's CPU with interrupts masked, or while that CPU is offline.
+ */
 void rs_ring_set_status(struct rs_ring *ring, enum rs_cpu_status status);
+
+/* Returns whether @ring is full enough to be worth draining. Any CPU may call it. */
 bool rs_ring_wants_reader(const struct rs_ring *ring);
 
+/* Returns how many events @ring has dropped. */
 static inline u64 rs_ring_lost(const struct rs_ring *ring)
 {
 	return ring->refused + (unsigned long)local_read(&ring->nested);
 }
 
+/* Keeps NMIs out of @ring, until rs_ring_release(). */
 static __always_inline void rs_ring_claim(struct rs_ring *ring)
 {
 	WRITE_ONCE(ring->busy, true);
-	barrier(); /* An NMI must see the flag before any change to the ring. */
+	barrier(); /* Set the flag before any change. Pairs with an NMI's test in __rs_reserve(). */
 }
 
 static __always_inline void rs_ring_release(struct rs_ring *ring)
 {
-	barrier(); /* ... and every change before it sees the flag cleared. */
+	barrier(); /* Finish every change before clearing the flag. Pairs with the same test. */
 	WRITE_ONCE(ring->busy, false);
 }
 
-/* Lets a reader that wants only identity stop short of the block's end. */
-static __always_inline void rs_ring_note_identity(struct rs_ring *ring)
+/*
+ * Notes in the block's header that the next record is of RS_TIER_IDENTITY. A flight
+ * recorder may want only those, and can then skip what follows the last one.
+ */
+static __always_inline void rs_ring_mark_identity(struct rs_ring *ring)
 {
 	ring->block->last_identity = ring->head % RS_BLOCK_SIZE;
 }
 
+/* Publishes the @size bytes at ring->next to the collector. */
 static __always_inline void rs_ring_advance(struct rs_ring *ring, u32 size)
 {
 	const u32 head = ring->head + size;
 
 	ring->next += size;
 	ring->head = head;
-	/* Barrier A in uapi/ring.h; pairs with the collector's ring_load_head(). */
+	/* Barrier A in uapi/ring.h. Pairs with the collector's ring_load_head(). */
 	smp_store_release(&ring->shared_head->position, head);
 }
 
-static __always_inline void rs_mask(struct rs_slot *slot, enum rs_irqs irqs)
+/* Masks interrupts as cheaply as @irqs allows. Kernels with lockdep check that @irqs is true. */
+static __always_inline void rs_slot_mask_irqs(struct rs_slot *slot, enum rs_irqs irqs)
 {
 	slot->irqs = irqs;
 	if (irqs == RS_IRQS_UNKNOWN)
@@ -107,7 +144,7 @@ static __always_inline void rs_mask(struct rs_slot *slot, enum rs_irqs irqs)
 		raw_local_irq_disable();
 }
 
-static __always_inline void rs_unmask(const struct rs_slot *slot)
+static __always_inline void rs_slot_unmask_irqs(const struct rs_slot *slot)
 {
 	if (slot->irqs == RS_IRQS_UNKNOWN)
 		raw_local_irq_restore(slot->irq_flags);
@@ -115,6 +152,7 @@ static __always_inline void rs_unmask(const struct rs_slot *slot)
 		raw_local_irq_enable();
 }
 
+/* As rs_reserve(), with @text_room more bytes after the fields, and a known state of @irqs. */
 static __always_inline bool __rs_reserve(struct rs_slot *slot, enum rs_type type, u32 text_room,
 					 enum rs_irqs irqs)
 {
@@ -122,8 +160,8 @@ static __always_inline bool __rs_reserve(struct rs_slot *slot, enum rs_type type
 	struct rs_ring *ring;
 	u64 now, delta;
 
-	/* Newer kernels call probes preemptible: mask before choosing the ring. */
-	rs_mask(slot, irqs);
+	/* Newer kernels call probes with preemption on, so mask before choosing the ring. */
+	rs_slot_mask_irqs(slot, irqs);
 	ring = raw_cpu_ptr(&rs_rings);
 	if (unlikely(ring->busy)) {
 		local_inc(&ring->nested);
@@ -135,7 +173,11 @@ static __always_inline bool __rs_reserve(struct rs_slot *slot, enum rs_type type
 
 	now = rs_clock_read(&ring->clock);
 	delta = now - ring->time;
-	/* A clock that stood still or stepped back fails the first test too. */
+	/*
+	 * Take the slow path if the delta does not fit the header, the reader would assume another
+	 * task, or the block lacks room for this tier. The first test wraps, and so also catches a
+	 * clock that stood still or stepped back.
+	 */
 	if (unlikely(delta - 1 >= RS_MAX_DELTA || ring->tid != current->pid ||
 		     (s32)(ring->limit[tier] - ring->head) < (s32)slot->size)) {
 		delta = rs_ring_make_room(ring, tier, slot->size, now);
@@ -143,7 +185,7 @@ static __always_inline bool __rs_reserve(struct rs_slot *slot, enum rs_type type
 			goto release;
 	}
 	if (tier == RS_TIER_IDENTITY)
-		rs_ring_note_identity(ring);
+		rs_ring_mark_identity(ring);
 	ring->time += delta;
 	slot->fields = ring->next + sizeof(u32);
 	*(u32 *)ring->next = RS_HEADER(type, delta);
@@ -152,20 +194,21 @@ static __always_inline bool __rs_reserve(struct rs_slot *slot, enum rs_type type
 release:
 	rs_ring_release(ring);
 unmask:
-	rs_unmask(slot);
+	rs_slot_unmask_irqs(slot);
 	return false;
 }
 
 /*
- * Gives the event's slot->fields, to be filled completely and then committed.
- * Returns false if the record is not wanted. Any loss has been counted.
+ * Reserves a record of @type. The caller must fill every byte of slot->fields and call
+ * rs_commit(); interrupts are masked in between. Returns false if the record is refused, in
+ * which case any loss has been counted.
  */
 static __always_inline bool rs_reserve(struct rs_slot *slot, enum rs_type type)
 {
 	return __rs_reserve(slot, type, 0, RS_IRQS_UNKNOWN);
 }
 
-/* Lays out text at @to, which must have RS_TEXT_ROOM(size) bytes. */
+/* Writes @text at @to, with its size and its padding. It takes RS_TEXT_ROOM(@size) bytes. */
 static __always_inline void rs_put_text(u32 *to, const char *text, u32 size)
 {
 	to[RS_TEXT_ROOM(size) / sizeof(u32) - 1] = 0;
@@ -183,15 +226,16 @@ static __always_inline bool rs_reserve_text(struct rs_slot *slot, enum rs_type t
 	return true;
 }
 
+/* Publishes a reserved record, and restores interrupts. */
 static __always_inline void rs_commit(struct rs_slot *slot)
 {
 	slot->ring->recorded++;
 	rs_ring_advance(slot->ring, slot->size);
 	rs_ring_release(slot->ring);
-	rs_unmask(slot);
+	rs_slot_unmask_irqs(slot);
 }
 
-/* Records an event whose fields are ready. Returns false if it was not wanted. */
+/* Records an event of @type with a copy of @fields. Returns false if it was refused. */
 static __always_inline bool rs_record(enum rs_type type, const void *fields)
 {
 	struct rs_slot slot;
@@ -215,13 +259,17 @@ static __always_inline void rs_record_text(enum rs_type type, const void *fields
 	rs_commit(&slot);
 }
 
+/* The @fields of an event that has none. */
 #define RS_NO_FIELDS (&(struct rs_nothing){})
 
+/* Returns RS_IN_HARDIRQ (in an NMI too), RS_IN_SOFTIRQ, or 0 in a task. */
 static __always_inline u32 rs_irq_context(void)
 {
 	if (likely(in_task()))
 		return 0;
-	return hardirq_count() || in_nmi() ? RS_IN_HARDIRQ : RS_IN_SOFTIRQ;
+	if (hardirq_count() || in_nmi())
+		return RS_IN_HARDIRQ;
+	return RS_IN_SOFTIRQ;
 }
 
 #endif

@@ -12,13 +12,16 @@
 #include "sampler.h"
 #include "stacks.h"
 
-/* However slow the board, it has this many times as long for its own work. */
+/*
+ * After a sample, a CPU is left alone for at least this many times as long as the sample
+ * took. So sampling takes at most a quarter of even the slowest CPU.
+ */
 #define REST_FACTOR 3
 
 struct sampler {
 	struct hrtimer timer;
-	struct rs_line clock;
-	u64 due; /* the timer's expiry on the probes' clock, which costs less to read; or 0 */
+	struct rs_timebase clock;
+	u64 due; /* the timer's expiry on our clock, which is cheaper than ktime_get(); or 0 */
 };
 
 static DEFINE_PER_CPU(struct sampler, samplers);
@@ -32,7 +35,7 @@ static enum hrtimer_restart take_sample(struct hrtimer *timer)
 	struct pt_regs *regs = get_irq_regs();
 	u64 after, rest;
 
-	/* Unless pids are chosen, the collector is a part of the whole picture. */
+	/* Without a pid filter, the collector is sampled too: its cost belongs in the profile. */
 	if (regs && !is_idle_task(current) && (!rs_filter_is_on() || rs_filter_has(current)))
 		rs_stack_interrupted(regs);
 	after = max(rs_clock_read(&sampler->clock), before);
@@ -42,6 +45,7 @@ static enum hrtimer_restart take_sample(struct hrtimer *timer)
 	if (likely(after + rest < sampler->due)) {
 		hrtimer_add_expires_ns(timer, period_ns);
 	} else {
+		/* The next expiry is too soon or unknown. Skip periods until the rest is over. */
 		hrtimer_forward(timer, ktime_get() + rest, period_ns);
 		sampler->due = ktime_mono_to_any(hrtimer_get_expires(timer), TK_OFFS_BOOT);
 	}
@@ -70,8 +74,10 @@ int rs_sampler_start(unsigned int frequency)
 
 	period_ns = NSEC_PER_SEC / frequency;
 	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "ringside:sampler", start_timer, stop_timer);
-	hotplug_state = max(state, 0);
-	return min(state, 0);
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
 }
 
 void rs_sampler_stop(void)

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Samples the stack of each CPU at a fixed rate. */
 #ifndef RS_SAMPLER_H
 #define RS_SAMPLER_H
 
+/* Starts a timer of @frequency Hz on each CPU, present or future. Returns 0 or a negative errno. */
 int rs_sampler_start(unsigned int frequency);
+
+/* Cancels the timers, if they were started, and waits for them. */
 void rs_sampler_stop(void);
 
 #endif

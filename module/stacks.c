@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Takes the current task's stacks. The kernel's is unwound by the kernel. The
- * user's is followed by its frame pointers, or copied for the collector to unwind.
+ * Takes the current task's stacks. The kernel stack goes through compat/unwind.h. The user
+ * stack is either walked by its frame pointers, or copied for the collector to unwind.
  */
 #include <linux/percpu.h>
 #include <linux/sched/task_stack.h>
@@ -15,18 +15,21 @@
 #include "sampler.h"
 #include "stacks.h"
 
-/* Two such records fill a block. */
+/* The most user stack in one RS_STACK_PIECE. Two such records fill a block. */
 #define PIECE_SIZE 2000u
 
-/* An interrupt's own frames, or a kprobe's, come before those that we want. */
+/* Room for the frames of an interrupt or a kprobe, which come first and are left out. */
 #define EXTRA_FRAMES 24
 
+/* Where one CPU builds an RS_STACK. It is too large for the kernel stack. */
 struct workspace {
 	bool is_busy;
 	struct rs_stack fields;
-	u64 words[RS_MAX_KERNEL_FRAMES + RS_MAX_USER_FRAMES];
+	u64 words[RS_MAX_KERNEL_FRAMES + RS_MAX_USER_FRAMES]; /* the text */
 	union {
+		/* The unwinder's output. */
 		unsigned long trace[RS_MAX_KERNEL_FRAMES + EXTRA_FRAMES];
+		/* A copy of user memory, on its way to the ring. */
 		u8 piece[PIECE_SIZE];
 	};
 };
@@ -38,18 +41,21 @@ u32 rs_stack_kinds __read_mostly;
 static struct workspace __percpu *workspaces;
 static u32 copy_size __read_mostly;
 
+/* Returns whether all @size bytes at @address could be copied without a fault. */
 static bool copy_user(void *to, u64 address, size_t size)
 {
 	long err;
 
-	/* Older kernels warn of an interrupt that has not said so first. */
+	/*
+	 * Older kernels warn of user access from an interrupt, unless faults are already disabled.
+	 */
 	pagefault_disable();
 	err = copy_from_user_nofault(to, u64_to_user_ptr(address), size);
 	pagefault_enable();
 	return !err;
 }
 
-/* Reads @count words of @size bytes. Page faults must be disabled. */
+/* Reads @count user words of @size bytes. Page faults must be disabled. Returns false at one. */
 static __always_inline bool get_words(u64 *to, u64 address, unsigned int size, unsigned int count)
 {
 	const void __user *from = u64_to_user_ptr(address);
@@ -80,29 +86,31 @@ bool rs_peek_user(u64 *value, u64 address, unsigned int size)
 	return is_there;
 }
 
-static __always_inline unsigned int trace_kernel(struct workspace *space)
+/* Fills in space->trace, and returns the number of frames. */
+static __always_inline unsigned int unwind_kernel(struct workspace *space)
 {
-	return rs_trace_here(space->trace, ARRAY_SIZE(space->trace), space->fields.irq_context);
+	return rs_unwind_here(space->trace, ARRAY_SIZE(space->trace), space->fields.irq_context);
 }
 
-/* Returns the place of the first frame that is at @address, or @count. */
+/* Returns the index of the first of @count frames that is at @address, or else @count. */
 static unsigned int find_frame(const struct workspace *space, unsigned int count,
 			       unsigned long address)
 {
 	unsigned int at = 0;
 
-	/* A trap can leave the pc an instruction further on. */
+	/* A breakpoint's trap can leave the pc one instruction, of up to 5 bytes, further on. */
 	while (at < count && space->trace[at] - address > 5)
 		at++;
 	return at;
 }
 
-/* For the first few, for which there is always room. */
+/* Adds one frame. It is only for the first few, so it does not check for room. */
 static void add_kernel_frame(struct workspace *space, unsigned long address)
 {
 	space->words[space->fields.kernel_count++] = address;
 }
 
+/* Adds the unwinder's frames from index @first up to @end, and flags the stack if it is cut. */
 static void add_kernel_frames(struct workspace *space, unsigned int first, unsigned int end)
 {
 	unsigned int count = space->fields.kernel_count;
@@ -114,7 +122,7 @@ static void add_kernel_frames(struct workspace *space, unsigned int first, unsig
 		space->fields.flags |= RS_STACK_IS_CUT;
 }
 
-/* Returns whether it came to the outermost frame. */
+/* Appends user return addresses to @frames. Returns whether it reached the outermost frame. */
 static __always_inline bool follow_frame_pointers(struct workspace *space, struct pt_regs *regs,
 						  enum rs_abi abi, u64 *frames)
 {
@@ -130,7 +138,10 @@ static __always_inline bool follow_frame_pointers(struct workspace *space, struc
 		return false;
 
 	pagefault_disable();
-	/* In every ABI the caller lies just above the saved frame pointer. */
+	/*
+	 * In every ABI the return address is just above the saved frame pointer. Frames must be
+	 * aligned and ever higher, so that the walk ends even on a corrupt stack.
+	 */
 	while (fp >= floor && !(fp & (word - 1)) && next < frames + RS_MAX_USER_FRAMES &&
 	       get_words(saved, fp + low, word, 2)) {
 		floor = fp + 1;
@@ -142,13 +153,19 @@ static __always_inline bool follow_frame_pointers(struct workspace *space, struc
 	return !fp;
 }
 
-/* Up to the first page that is not there. Returns how many bytes it has recorded. */
+/*
+ * Records the user stack from @sp upwards as RS_STACK_PIECEs, up to the first page that is
+ * not resident. Returns how many bytes that was.
+ */
 static u32 copy_user_stack(struct workspace *space, u64 sp)
 {
 	const u64 main_top = current->mm->start_stack;
-	const u32 wanted = main_top > sp ? min_t(u64, copy_size, main_top - sp + sizeof(u64)) :
-					   copy_size;
 	struct rs_stack_piece piece = { 0 };
+	u32 wanted = copy_size;
+
+	/* Above the main thread's stack lie its arguments and environment: leave those out. */
+	if (main_top > sp)
+		wanted = min_t(u64, wanted, main_top - sp + sizeof(u64));
 
 	while (piece.offset < wanted) {
 		const u64 from = sp + piece.offset;
@@ -156,6 +173,7 @@ static u32 copy_user_stack(struct workspace *space, u64 sp)
 		u32 size = min(wanted - piece.offset, PIECE_SIZE);
 
 		if (!copy_user(space->piece, from, size)) {
+			/* The piece may run into a missing page. Keep the part before that. */
 			if (in_page >= size || !copy_user(space->piece, from, in_page))
 				break;
 			rs_record_text(RS_STACK_PIECE, &piece, space->piece, in_page);
@@ -167,6 +185,7 @@ static u32 copy_user_stack(struct workspace *space, u64 sp)
 	return piece.offset;
 }
 
+/* Saves the user registers at @registers, and records a copy of the user stack. */
 static noinline void add_registers(struct workspace *space, struct pt_regs *regs, u64 *registers)
 {
 	struct rs_stack *fields = &space->fields;
@@ -180,40 +199,58 @@ static noinline void add_registers(struct workspace *space, struct pt_regs *regs
 	fields->copied = copy_user_stack(space, registers[convention->sp]);
 }
 
+/*
+ * Adds the current task's user stack, if it has one. @caller is a return address that is in
+ * no frame yet, or 0.
+ */
 static void add_user_stack(struct workspace *space, unsigned long caller)
 {
 	struct rs_stack *fields = &space->fields;
 	u64 *words = space->words + fields->kernel_count;
 	struct pt_regs *regs = task_pt_regs(current);
 	enum rs_abi abi;
+	bool is_whole;
 
 	if (!current->mm || current->flags & (PF_KTHREAD | PF_EXITING | PF_IO_WORKER))
 		return;
-	fields->abi = abi = rs_abi_of(regs);
+	abi = rs_abi_of(regs);
+	fields->abi = abi;
 	if (abi == RS_ABIS)
 		return;
 
 	words[0] = rs_pc(regs);
 	fields->user_count = 1;
-	if (copy_size)
-		return add_registers(space, regs, &words[1]);
+	if (copy_size) {
+		add_registers(space, regs, &words[1]);
+		return;
+	}
 	if (caller)
 		words[fields->user_count++] = caller;
-	/* The kernel's own ABI gets a loop in which all else is constant. */
-	if (!(abi == RS_NATIVE_ABI ? follow_frame_pointers(space, regs, RS_NATIVE_ABI, words) :
-				     follow_frame_pointers(space, regs, abi, words)))
+	/* The first call is inlined with a constant ABI, which makes the usual walk faster. */
+	if (abi == RS_NATIVE_ABI)
+		is_whole = follow_frame_pointers(space, regs, RS_NATIVE_ABI, words);
+	else
+		is_whole = follow_frame_pointers(space, regs, abi, words);
+	if (!is_whole)
 		fields->flags |= RS_USER_STACK_IS_CUT;
 }
 
-/* Returns NULL if stacks have been stopped, or if taking one has led to another. */
+/*
+ * Claims this CPU's workspace and masks interrupts, until end(). Returns NULL if stacks
+ * have been stopped, or if the workspace is busy because taking a stack has hit a probe.
+ */
 static __always_inline struct workspace *begin(enum rs_stack_kind kind, u32 irq_context,
 					       unsigned long *irq_flags)
 {
 	struct workspace __percpu *all;
 	struct workspace *space;
 
-	/* Not the raw form: a fault on the user's stack would leave lockdep thinking them masked. */
+	/*
+	 * This is not the raw form, because lockdep must know. Otherwise a fault on the user stack
+	 * would leave it believing that interrupts are still masked.
+	 */
 	local_irq_save(*irq_flags);
+	/* Pairs with the release in rs_stacks_start(). */
 	all = READ_ONCE(workspaces);
 	space = all ? raw_cpu_ptr(all) : NULL;
 	if (!space || space->is_busy) {
@@ -221,11 +258,12 @@ static __always_inline struct workspace *begin(enum rs_stack_kind kind, u32 irq_
 		return NULL;
 	}
 	space->is_busy = true;
-	barrier(); /* A probe that this one sets off must see the flag. */
+	barrier(); /* Set the flag first. Pairs with the test above, in a nested probe. */
 	space->fields = (struct rs_stack){ .kind = kind, .irq_context = irq_context };
 	return space;
 }
 
+/* Records the stack in @space, and undoes begin(). */
 static void end(struct workspace *space, unsigned long irq_flags)
 {
 	const u32 size = (space->fields.kernel_count + space->fields.user_count) * sizeof(u64);
@@ -236,16 +274,22 @@ static void end(struct workspace *space, unsigned long irq_flags)
 		rs_put_text(slot.fields + sizeof(space->fields), (char *)space->words, size);
 		rs_commit(&slot);
 	}
-	barrier(); /* ... until the workspace is done with. */
+	barrier(); /* Finish with the workspace first. Pairs with the test in begin(). */
 	space->is_busy = false;
 	local_irq_restore(irq_flags);
 }
 
-/* An interrupt does not act for the task that it interrupts, so its stack ends there. */
-static void add_rest(struct workspace *space, unsigned int first, unsigned int count)
+/*
+ * Adds the unwinder's frames from index @first up to @count, and then the user stack. An
+ * interrupt does not act for the task that it interrupts, so its stack ends with its own
+ * frames.
+ */
+static void add_remaining_frames(struct workspace *space, unsigned int first, unsigned int count)
 {
-	struct pt_regs *interrupted = space->fields.irq_context ? get_irq_regs() : NULL;
+	struct pt_regs *interrupted = NULL;
 
+	if (space->fields.irq_context)
+		interrupted = get_irq_regs();
 	if (interrupted)
 		count = max(find_frame(space, count, instruction_pointer(interrupted)),
 			    min(first, count));
@@ -261,7 +305,7 @@ void rs_stack_here(enum rs_stack_kind kind)
 
 	if (!space)
 		return;
-	add_rest(space, 0, trace_kernel(space));
+	add_remaining_frames(space, 0, unwind_kernel(space));
 	end(space, irq_flags);
 }
 
@@ -274,14 +318,15 @@ void rs_stack_interrupted(struct pt_regs *regs)
 		return;
 	if (!user_mode(regs)) {
 		const unsigned long pc = instruction_pointer(regs);
-		unsigned int first = 0, count = rs_trace_interrupted(regs, space->trace,
-								     ARRAY_SIZE(space->trace));
+		unsigned int first = 0, count = rs_unwind_interrupted(regs, space->trace,
+								      ARRAY_SIZE(space->trace));
 
 		if (!count) {
-			count = trace_kernel(space);
+			/* Unwind from here instead, and skip the timer's own frames. */
+			count = unwind_kernel(space);
 			first = find_frame(space, count, pc) + 1;
 		}
-		/* Like the return addresses after it, it must lie past its instruction. */
+		/* Every frame is read as a return address, which lies after its instruction. */
 		add_kernel_frame(space, pc + 1);
 		add_kernel_frames(space, first, count);
 	}
@@ -289,31 +334,43 @@ void rs_stack_interrupted(struct pt_regs *regs)
 	end(space, irq_flags);
 }
 
+/* Adds the stack at the first instruction of the kernel's @function. */
+static __always_inline void add_kernel_entry(struct workspace *space, struct pt_regs *regs,
+					     unsigned long function, unsigned long caller,
+					     u32 irq_context)
+{
+	unsigned int count, last;
+
+	count = rs_unwind_at_entry(regs, space->trace, ARRAY_SIZE(space->trace), irq_context);
+	if (count) {
+		add_kernel_frame(space, function + 1);
+		add_remaining_frames(space, 0, count);
+		return;
+	}
+
+	/* Unwind from here instead, and skip the kprobe's own frames. */
+	count = unwind_kernel(space);
+	add_kernel_frame(space, function + 1);
+	add_kernel_frame(space, caller);
+	/* Whether the unwinder sees the caller or the function depends on the architecture. */
+	last = find_frame(space, count, caller);
+	if (last == count)
+		last = find_frame(space, count, function);
+	add_remaining_frames(space, last + 1, count);
+}
+
 void rs_stack_at_entry(struct pt_regs *regs, unsigned long function, unsigned long caller,
 		       u32 irq_context)
 {
-	unsigned int count, last;
 	unsigned long irq_flags;
-	struct workspace *space;
+	struct workspace *space = begin(RS_STACK_PROBE, irq_context, &irq_flags);
 
-	space = begin(RS_STACK_PROBE, irq_context, &irq_flags);
 	if (!space)
 		return;
-	if (user_mode(regs)) {
+	if (user_mode(regs))
 		add_user_stack(space, caller);
-	} else if ((count = rs_trace_at_entry(regs, space->trace, ARRAY_SIZE(space->trace),
-					      irq_context))) {
-		add_kernel_frame(space, function + 1);
-		add_rest(space, 0, count);
-	} else {
-		count = trace_kernel(space);
-		add_kernel_frame(space, function + 1);
-		add_kernel_frame(space, caller);
-		/* Which of the two an unwinder sees depends on the architecture. */
-		last = find_frame(space, count, caller);
-		add_rest(space, (last < count ? last : find_frame(space, count, function)) + 1,
-			 count);
-	}
+	else
+		add_kernel_entry(space, regs, function, caller, irq_context);
 	end(space, irq_flags);
 }
 
@@ -329,7 +386,7 @@ int rs_stacks_start(const struct rs_stack_config *config)
 		return -ENOMEM;
 	copy_size = config->copy_size;
 	WRITE_ONCE(rs_stack_kinds, config->kinds);
-	/* Publishes the zeroed memory. Pairs with the address dependency in begin(). */
+	/* Publishes the zeroed memory. Pairs with the READ_ONCE() in begin(). */
 	smp_store_release(&workspaces, all);
 	static_branch_enable(&rs_stacks_on);
 
@@ -349,6 +406,7 @@ void rs_stacks_stop(void)
 	rs_sampler_stop();
 	static_branch_disable(&rs_stacks_on);
 	WRITE_ONCE(workspaces, NULL);
+	/* A section with interrupts masked is an RCU read-side critical section. */
 	synchronize_rcu();
 	free_percpu(all);
 }

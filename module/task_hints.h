@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A few bits that a task leaves for a later probe of its own. Tasks share the
- * slots, so now and then a hint is lost: use them only for second chances.
+ * A few bits that one probe leaves for a later probe in the same task.
+ *
+ * A module cannot add to task_struct, so the bits live in a small table indexed by tid. A
+ * task whose tid collides overwrites them. Use a hint only where losing it costs a detail,
+ * such as a second try at reading a path.
  */
 #ifndef RS_TASK_HINTS_H
 #define RS_TASK_HINTS_H
@@ -11,9 +14,10 @@
 #define RS_HINT_BITS 4
 
 struct rs_task_hints {
-	u32 slots[256];
+	u32 slots[256]; /* each is tid << RS_HINT_BITS | bits */
 };
 
+/* Leaves @bits, which must fit in RS_HINT_BITS, for the current task. */
 static __always_inline void rs_set_task_hint(struct rs_task_hints *hints, u32 bits)
 {
 	const u32 tid = current->pid;
@@ -21,7 +25,7 @@ static __always_inline void rs_set_task_hint(struct rs_task_hints *hints, u32 bi
 	WRITE_ONCE(hints->slots[tid % ARRAY_SIZE(hints->slots)], tid << RS_HINT_BITS | bits);
 }
 
-/* Returns the bits, once, or 0. */
+/* Returns the bits that task @tid left, and clears them. Returns 0 if there are none. */
 static __always_inline u32 rs_take_task_hint(struct rs_task_hints *hints, u32 tid)
 {
 	u32 *slot = &hints->slots[tid % ARRAY_SIZE(hints->slots)];

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Describes tasks: for the probes, and for a collector that asks who exists.
- */
+/* Describes tasks: for the probes, and for a collector that asks which ones exist. */
 #include <linux/cred.h>
 #include <linux/mm.h>
 #include <linux/pid_namespace.h>
@@ -13,7 +11,6 @@
 #include "ring.h"
 #include "tasks.h"
 
-/* Safe in any probe, and for a task that has been reaped. Leaves to->mm 0. */
 void rs_describe_task(struct rs_task *to, struct task_struct *task)
 {
 	*to = (struct rs_task){
@@ -44,22 +41,25 @@ void rs_describe_rss(struct rs_rss *to, struct mm_struct *mm)
 
 	to->mm = (unsigned long)mm;
 	to->is_gone = !atomic_read(&mm->mm_users);
-	for (kind = 0; kind < RS_RSS_KINDS; kind++)
-		to->kib[kind] = to->is_gone ?
-					0 :
-					get_mm_counter(mm, members[kind]) << (PAGE_SHIFT - 10);
+	for (kind = 0; kind < RS_RSS_KINDS; kind++) {
+		if (to->is_gone)
+			to->kib[kind] = 0;
+		else
+			to->kib[kind] = get_mm_counter(mm, members[kind]) << (PAGE_SHIFT - 10);
+	}
 }
 
 /* One task's records, laid out as they would be in a ring. */
 struct description {
 	u32 header;
 	struct rs_program program;
+	/* The command line as text, and then an RS_RSS record if the task has its own memory. */
 	u32 rest[(RS_TEXT_ROOM(RS_MAX_COMMAND_LINE) + sizeof(u32) + sizeof(struct rs_rss)) /
 		 sizeof(u32)];
 	char command_line[RS_MAX_COMMAND_LINE]; /* scratch, and not sent */
 };
 
-/* Returns how many bytes of @to are records. */
+/* Writes the records of @task, and returns their size. It may sleep. */
 static size_t describe(struct description *to, struct task_struct *task, bool with_command_line)
 {
 	struct mm_struct *mm = get_task_mm(task);
@@ -95,14 +95,20 @@ static size_t describe(struct description *to, struct task_struct *task, bool wi
 	return (void *)end - (void *)to;
 }
 
-/* Returns the first task whose tid is at least *@tid, with a reference. */
+/*
+ * Returns the first task whose tid is at least *@tid, and moves *@tid past it. The caller
+ * puts the task. Returns NULL if there is none.
+ */
 static struct task_struct *get_next_task(int *tid)
 {
 	struct task_struct *task = NULL;
 	struct pid *pid;
 
 	rcu_read_lock();
-	while (!task && (pid = idr_get_next(&init_pid_ns.idr, tid))) {
+	while (!task) {
+		pid = idr_get_next(&init_pid_ns.idr, tid);
+		if (!pid)
+			break;
 		task = get_pid_task(pid, PIDTYPE_PID);
 		++*tid;
 	}
@@ -110,7 +116,6 @@ static struct task_struct *get_next_task(int *tid)
 	return task;
 }
 
-/* For a capture whose collector will come too late to ask. */
 void __init rs_tasks_record(void)
 {
 	static struct description description __initdata;
@@ -130,10 +135,9 @@ void __init rs_tasks_record(void)
 
 ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *offset)
 {
-	const loff_t omission = *offset & RS_NO_COMMAND_LINES;
-	int tid = clamp_t(loff_t, *offset - omission, 0, PID_MAX_LIMIT);
+	const loff_t no_command_lines = *offset & RS_NO_COMMAND_LINES;
+	int tid = clamp_t(loff_t, *offset - no_command_lines, 0, PID_MAX_LIMIT);
 	struct description *description;
-	struct task_struct *task;
 	ssize_t done = 0;
 
 	if (room < sizeof(*description))
@@ -142,16 +146,20 @@ ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *offset)
 	if (!description)
 		return -ENOMEM;
 
-	while (room - done >= sizeof(*description) && (task = get_next_task(&tid))) {
-		const size_t size = describe(description, task, !omission);
+	while (room - done >= sizeof(*description)) {
+		struct task_struct *task = get_next_task(&tid);
+		size_t size;
 
+		if (!task)
+			break;
+		size = describe(description, task, !no_command_lines);
 		put_task_struct(task);
 		if (copy_to_user(to + done, description, size)) {
 			done = -EFAULT;
 			break;
 		}
 		done += size;
-		*offset = omission + tid;
+		*offset = no_command_lines + tid;
 		cond_resched();
 	}
 	kfree(description);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The names of the events, their groups and the kinds of stack. */
 #include "event/event.h"
 
 #include <strings.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The event: what every source yields and every consumer takes. */
+/* The event: what every source yields, and what the models and the writer take. */
 #ifndef EVENT_EVENT_H
 #define EVENT_EVENT_H
 
@@ -7,37 +7,47 @@
 #include "uapi/event_set.h"
 #include "uapi/stacks.h"
 
-/* The fields and the text are only lent, until the source's next event. */
+/*
+ * One event. Its fields and text belong to its source, and last only until the source's
+ * next event. A handler reads the fields through a local of the right type:
+ *
+ *	const struct rs_switch *fields = event->fields;
+ */
 struct event {
-	uint64_t time; /* CLOCK_BOOTTIME; it never goes back */
+	uint64_t time; /* CLOCK_BOOTTIME in ns; never less than the last event's */
 	uint32_t tid; /* the current task; 0 is the idle task */
 	uint32_t cpu;
 	enum rs_type type;
-	bool is_synthetic; /* by the collector, so that its tid and cpu say nothing */
+	bool is_synthetic; /* the collector made it up, so its tid and cpu mean nothing */
 	uint32_t text_size;
-	const char *text; /* with no NUL at its end */
+	const char *text; /* only if the type has text; not terminated by a NUL */
 	const void *fields; /* the struct that the type's row in RS_EVENTS names */
 };
 
+/* A function to which a source hands its events. */
 typedef void event_taker(void *context, const struct event *event);
 
+/* How an event is shown to users. It comes from the row in RS_EVENTS. */
 struct event_info {
 	const char *name;
 	const char *group;
-	const char *summary; /* "" for the ring's own bookkeeping */
+	const char *summary; /* "" for an internal record, which users never see */
 };
 
+/* The group of the events that every capture has. */
 #define GROUP_ALWAYS "always"
 
 extern const struct event_info event_table[RS_TYPES];
 
+/* The names of the kinds of stack, as --stacks takes them. */
 extern const char *const stack_kind_names[RS_STACK_KINDS];
 
-/* Visits the events that users know by name. */
+/* Visits the events that users know by name, in the order in which they are listed. */
 #define for_each_event_type(type)                                           \
 	for (enum rs_type type = RS_BLOCK_END + 1; type < RS_TYPES; type++) \
 		if (event_table[type].summary[0])
 
+/* Returns whether the fields of @type start with a struct rs_task. */
 static inline bool event_describes_task(enum rs_type type)
 {
 	switch (type) {
@@ -53,15 +63,20 @@ static inline bool event_describes_task(enum rs_type type)
 	}
 }
 
-/* By birth, so that a process comes before its threads and its children. */
+/*
+ * Compares two tasks as qsort() needs, the oldest first. So a process comes before its
+ * threads and its children.
+ */
 static inline int task_compare_age(const struct rs_task *a, const struct rs_task *b)
 {
 	if (a->birth != b->birth)
 		return a->birth < b->birth ? -1 : 1;
-	return (a->tid > b->tid) - (a->tid < b->tid);
+	if (a->tid != b->tid)
+		return a->tid < b->tid ? -1 : 1;
+	return 0;
 }
 
-/* Returns the events of @group, in any case of letters. An unknown group has none. */
+/* Returns the events of @group, ignoring case. An unknown group has none. */
 struct rs_event_set events_in_group(const char *group);
 
 #endif

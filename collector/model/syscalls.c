@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Decodes system calls, with the collector's copy of the table in uapi/syscall_table.h. */
 #include "model/syscalls.h"
 
 #include <errno.h>
@@ -17,6 +18,7 @@ const struct rs_syscall_row *rs_syscall_table(unsigned int *count)
 	return rows;
 }
 
+/* Returns the row of @call, or NULL if it has none. */
 static const struct rs_syscall_row *row_of(uint16_t call)
 {
 	unsigned int count;
@@ -87,7 +89,10 @@ void syscall_details(struct call_details *details, const struct event *entry)
 
 	details->arg_count = count;
 	memcpy(details->args, entry->text, count * sizeof(int64_t));
-	/* A descriptor is an int, so that AT_FDCWD reads as -100. */
+	/*
+	 * A descriptor is an int, so extend its sign: AT_FDCWD must read as -100. After a 64-bit
+	 * argument, the letters no longer match the registers of a 32-bit ABI.
+	 */
 	for (size_t i = 0; row && i < count && row->shape[i] != 'l'; i++)
 		if (row->shape[i] == 'f' || row->shape[i] == 'd' || row->shape[i] == 'm')
 			details->args[i] = (int32_t)details->args[i];
@@ -101,7 +106,10 @@ void syscall_details(struct call_details *details, const struct event *entry)
 
 struct text path_join(char *to, struct text folder, struct text name)
 {
-	/* The folder has no links in it. After any other step, ".." might not lead back. */
+	/*
+	 * The kernel gave @folder, so it has no symbolic links and ".." can remove its last step. A
+	 * step of @name might be a link, so any ".." after one is kept.
+	 */
 	bool is_exact = folder.size && folder.start[0] == '/';
 	size_t size = MIN(folder.size, RS_MAX_PATH - 1);
 
@@ -120,8 +128,9 @@ struct text path_join(char *to, struct text folder, struct text name)
 		if (!step.size || text_is(step, "."))
 			continue;
 		if (is_exact && text_is(step, "..")) {
-			while (size && to[--size] != '/')
-				;
+			const char *slash = memrchr(to, '/', size);
+
+			size = slash ? (size_t)(slash - to) : 0;
 			continue;
 		}
 		is_exact = false;
@@ -129,10 +138,12 @@ struct text path_join(char *to, struct text folder, struct text name)
 		memcpy(to + size, step.start, step.size);
 		size += step.size;
 	}
-	return size ? (struct text){ to, size } : text_of("/");
+	if (!size)
+		return text_of("/");
+	return (struct text){ to, size };
 }
 
-/* These the kernel keeps to itself, but a tracer sees them. */
+/* These errors are the kernel's own and are not in <errno.h>, but a tracer sees them. */
 #define ERESTARTSYS 512
 #define ERESTARTNOINTR 513
 #define ERESTARTNOHAND 514

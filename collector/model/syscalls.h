@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What a system call's record means: its name, its arguments, its paths and its errno. */
+/*
+ * What a system call's record means: its name, arguments, paths and errno. A @call is as in
+ * struct rs_syscall: a row of rs_syscall_table(), or RS_CALL_UNKNOWN with its number.
+ */
 #ifndef MODEL_SYSCALLS_H
 #define MODEL_SYSCALLS_H
 
@@ -13,30 +16,40 @@ struct call_name {
 	char text[40];
 };
 
-/* sys_NAME, or sys_NUMBER for a call that has no row. */
+/* Returns "sys_NAME", or "sys_NUMBER" for a call that has no row. */
 struct call_name syscall_name(uint16_t call);
-/* Returns the row of sys_NAME, in any letter case, or -1. */
+
+/* Returns the row whose "sys_NAME" is @name, ignoring case, or -1. */
 int syscall_find(const char *name);
+
+/* Returns the call that has @number in @abi. It has RS_CALL_UNKNOWN set if there is no row. */
 uint16_t syscall_of_number(enum rs_abi abi, int64_t number);
-/* From uname's name for it. Returns RS_ABIS if it is none of ours. */
+
+/* Returns the ABI of @machine, as `uname -m` names it, or RS_ABIS if it is unknown. */
 enum rs_abi abi_of_machine(const char *machine);
+
+/* Returns whether @call ends its thread, and so has no exit event. */
 bool syscall_never_returns(uint16_t call);
 
+/* A call's arguments, and the files that it acts on. The texts point into the event. */
 struct call_details {
 	size_t arg_count;
 	int64_t args[RS_MAX_ARGS];
 	size_t operand_count;
-	struct text folders[RS_OPERANDS];
-	struct text names[RS_OPERANDS];
+	struct text folders[RS_OPERANDS]; /* a directory or an open file; may be empty */
+	struct text names[RS_OPERANDS]; /* relative to that, or absolute; may be empty */
 };
 
-/* Takes an RS_SYSCALL_ENTRY apart. */
+/* Fills in @details from the RS_SYSCALL_ENTRY @entry. */
 void syscall_details(struct call_details *details, const struct event *entry);
 
-/* Resolves @name against @folder, in MAX_JOINED_PATH bytes at @to. */
+/*
+ * Returns @name resolved against @folder. The result points to one of those, to a constant,
+ * or into @to, which must have MAX_JOINED_PATH bytes.
+ */
 struct text path_join(char *to, struct text folder, struct text name);
 
-/* Returns NULL unless the result is an error whose name we know. */
+/* Returns a static name such as "ENOENT" if @result is a known negative errno. Otherwise NULL. */
 const char *errno_name(int64_t result);
 
 #endif

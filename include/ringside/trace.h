@@ -32,7 +32,7 @@
 
 #define RINGSIDE_MAX_NAME 400
 
-/* What ends in an underscore is not for the application. */
+/* Names that end in an underscore are internal. Applications must not use them. */
 
 #ifdef __cplusplus
 #define RINGSIDE_CAST_(type, value) static_cast<type>(value)
@@ -41,15 +41,20 @@ extern "C" {
 #define RINGSIDE_CAST_(type, value) ((type)(value))
 #endif
 
+/* The device's ioctls: one returns a descriptor for the kernel's flag, and one sends a marker. */
 #define RINGSIDE_WATCH_ _IO('r', 0xe1)
 #define RINGSIDE_SEND_(size) _IOC(_IOC_WRITE, 'r', 0xe2, size)
 
-/* One for the whole process, so a change of layout needs a new name. */
+/*
+ * The connection to the module. It is a weak symbol, so that all of a process's files and
+ * libraries share one, whichever version of this header they used. A change of layout
+ * therefore needs a new name.
+ */
 struct ringside_link_v1_ {
 	const uint32_t *is_recording; /* the kernel's flag, or one of the two below */
-	int fd;
-	uint32_t untried;
-	uint32_t absent;
+	int fd; /* of the device, or -1 */
+	uint32_t untried; /* always 1, so that the first marker goes on to connect */
+	uint32_t absent; /* always 0, for when the module cannot be reached */
 };
 
 extern struct ringside_link_v1_ ringside_link_v1_;
@@ -62,12 +67,17 @@ static inline const uint32_t *ringside_flag_(void)
 	return __atomic_load_n(&ringside_link_v1_.is_recording, __ATOMIC_RELAXED);
 }
 
+/* The fast path's test. It is also true before the first attempt to connect. */
 static inline int ringside_may_record_(void)
 {
 	return __builtin_expect(__atomic_load_n(ringside_flag_(), __ATOMIC_RELAXED) != 0, 0) != 0;
 }
 
-/* Replaces the descriptor, unless another thread has. The old one is not ours to close. */
+/*
+ * Opens the device in place of the descriptor @stale, unless another thread has done so.
+ * Returns the descriptor to use, or -1. @stale is not closed: it may be another file's by
+ * now.
+ */
 static inline int ringside_open_(int stale)
 {
 #ifdef O_CLOEXEC
@@ -76,7 +86,7 @@ static inline int ringside_open_(int stale)
 	int fd = open("/dev/ringside-marker", O_WRONLY);
 #endif
 
-	/* A daemon that has closed its standard streams expects to open them again. */
+	/* Keep clear of 0 to 2: a daemon that has closed those expects to get them back. */
 	if (fd >= 0 && fd <= STDERR_FILENO) {
 		const int low = fd;
 
@@ -93,7 +103,11 @@ static inline int ringside_open_(int stale)
 	return stale;
 }
 
-/* Not write(): the program may have closed the descriptor and used it again. */
+/*
+ * Sends @text, or if that is NULL asks for the flag's descriptor. On failure it reopens the
+ * device and tries once more. Returns the result of ioctl(). Unlike write(), that is
+ * harmless if the program has closed our descriptor and reused it for another file.
+ */
 static inline int ringside_ask_(const char *text, size_t size)
 {
 	int fd = __atomic_load_n(&ringside_link_v1_.fd, __ATOMIC_ACQUIRE), result = -1, tries;
@@ -107,7 +121,10 @@ static inline int ringside_ask_(const char *text, size_t size)
 	return result;
 }
 
-/* Returns 1 if the module can be reached. Call it before giving up privileges. */
+/*
+ * Connects to the module, and returns 1 if it can be reached or else 0. The first marker
+ * does this too, so call it only to try again, or before giving up privileges.
+ */
 static __attribute__((cold, unused)) int ringside_connect(void)
 {
 	struct ringside_link_v1_ *link = &ringside_link_v1_;
@@ -133,6 +150,7 @@ static __attribute__((cold, unused)) int ringside_connect(void)
 	return page != MAP_FAILED;
 }
 
+/* Returns whether markers are being recorded at present. */
 static inline int ringside_is_recording(void)
 {
 	if (ringside_may_record_() && ringside_flag_() == &ringside_link_v1_.untried)
@@ -140,6 +158,7 @@ static inline int ringside_is_recording(void)
 	return ringside_may_record_();
 }
 
+/* Appends @number in decimal to the @size bytes of @text, and returns the new size. */
 static inline size_t ringside_put_number_(char *text, size_t size, uint64_t number)
 {
 	uint64_t place = 1;
@@ -151,7 +170,10 @@ static inline size_t ringside_put_number_(char *text, size_t size, uint64_t numb
 	return size;
 }
 
-/* @sign is 0 for a marker without a number. Returns whether it was recorded. */
+/*
+ * Sends the marker "LETTER||NAME|NUMBER". @sign is -1 or 1, or 0 for a marker without a
+ * number. Returns whether it was sent.
+ */
 static __attribute__((noinline, unused)) int ringside_send_(char letter, const char *name, int sign,
 							    uint64_t number)
 {
@@ -175,7 +197,7 @@ static __attribute__((noinline, unused)) int ringside_send_(char letter, const c
 		size = ringside_put_number_(text, size, number);
 
 	result = ringside_ask_(text, size);
-	/* Or each later marker would try again, and might leave a descriptor open. */
+	/* Give up, or every later marker would try again and might leak a descriptor. */
 	if (result)
 		__atomic_store_n(&ringside_link_v1_.is_recording, &ringside_link_v1_.absent,
 				 __ATOMIC_RELAXED);
@@ -188,32 +210,37 @@ static inline int ringside_mark_(char letter, const char *name, int sign, uint64
 	return ringside_may_record_() && ringside_send_(letter, name, sign, number);
 }
 
+/* Begins a slice on this thread. Slices nest, and ringside_end() ends the innermost. */
 static inline void ringside_begin(const char *name)
 {
 	ringside_mark_('B', name, 0, 0);
 }
 
+/* As ringside_begin(), with an arrow from the previous slice of the flow @id. */
 static inline void ringside_begin_flow(const char *name, uint64_t id)
 {
 	ringside_mark_('P', name, 1, id);
 }
 
-/* After this one, the id can start another flow. */
+/* As ringside_begin_flow(), and ends the flow, so that @id can start another. */
 static inline void ringside_begin_flow_last(const char *name, uint64_t id)
 {
 	ringside_mark_('L', name, 1, id);
 }
 
+/* Ends this thread's innermost slice. */
 static inline void ringside_end(void)
 {
 	ringside_mark_('E', NULL, 0, 0);
 }
 
+/* Marks a moment on this thread. */
 static inline void ringside_instant(const char *name)
 {
 	ringside_mark_('I', name, 0, 0);
 }
 
+/* Sets this process's counter @name to @value. */
 static inline void ringside_counter(const char *name, int64_t value)
 {
 	const uint64_t bits = RINGSIDE_CAST_(uint64_t, value);
@@ -221,16 +248,19 @@ static inline void ringside_counter(const char *name, int64_t value)
 	ringside_mark_('C', name, value < 0 ? -1 : 1, value < 0 ? -bits : bits);
 }
 
+/* Begins a slice that any thread of this process may end. Such slices may overlap. */
 static inline void ringside_async_begin(const char *name, uint64_t id)
 {
 	ringside_mark_('S', name, 1, id);
 }
 
+/* Ends the slice that was begun with the same @name and @id. */
 static inline void ringside_async_end(const char *name, uint64_t id)
 {
 	ringside_mark_('F', name, 1, id);
 }
 
+/* Runs as a RINGSIDE_SCOPE's block is left. It ends the slice only if its start was sent. */
 static inline void ringside_leave_scope_(const int *has_begun)
 {
 	if (__builtin_expect(*has_begun, 0))

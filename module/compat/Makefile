@@ -9,7 +9,8 @@ rs-compat := module/compat
 rs-features := $(basename $(notdir $(wildcard $(src)/$(rs-compat)/features/*.c)))
 rs-results := $(rs-features:%=$(rs-compat)/features/%.result) $(rs-compat)/tracepoints.result
 
-# c_flags names a dependency file, which lets kbuild watch the kernel's headers.
+# Compiles as kbuild would. c_flags names a dependency file, so a change to the kernel's
+# headers runs the test again.
 rs-try = $(CC) $(c_flags) -Wno-error -Werror=implicit-function-declaration
 
 quiet_cmd_rs_feature = TEST    $@
@@ -23,6 +24,7 @@ quiet_cmd_rs_feature = TEST    $@
 		exit 1; \
 	fi >$@
 
+# Defines RS_TRACEPOINT_NAME for each tracepoint that tracepoints.h declares; see compat.h.
 quiet_cmd_rs_tracepoints = TEST    $@
       cmd_rs_tracepoints = $(rs-try) -E -x c $< -o $(@:.result=.log); \
 	grep -o 'check_trace_callback_type_[A-Za-z0-9_]*' $(@:.result=.log) | sort -u | \
@@ -32,7 +34,7 @@ quiet_cmd_rs_tracepoints = TEST    $@
 quiet_cmd_rs_detected = GEN     $@
       cmd_rs_detected = cat $(real-prereqs) >$@
 
-# A rule, and no $(error): cleaning reads this file without the kernel's configuration.
+# The check is a rule, not an $(error), since `make clean` reads this without the configuration.
 rs-lacking := $(if $(CONFIG_TRACEPOINTS),,tracepoints) $(if $(CONFIG_NET),,netlink)
 rs-remedy-tracepoints := CONFIG_FTRACE=y and CONFIG_ENABLE_DEFAULT_TRACERS=y, which select CONFIG_TRACEPOINTS
 rs-remedy-netlink := CONFIG_NET=y

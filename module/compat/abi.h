@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Which table of system calls a task is using. */
+/* Which table of system calls a task is using. A "mode" is an index into RS_MODES. */
 #ifndef RS_COMPAT_ABI_H
 #define RS_COMPAT_ABI_H
 
@@ -8,50 +8,35 @@
 
 #include "../uapi/syscalls.h"
 
-/* The modes that this kernel can run, its own first. RS_ABIS is one that we have no table for. */
+/*
+ * The ABIs that this kernel can run: its own, then the 32-bit one, then x32. RS_ABIS stands
+ * for one that we have no table for.
+ */
+/* clang-format off */
 #if defined(CONFIG_X86_64)
-#define RS_MODES                                       \
-	{                                              \
-		RS_ABI_X86_64, RS_ABI_I386, RS_ABI_X32 \
-	}
+#define RS_MODES { RS_ABI_X86_64, RS_ABI_I386, RS_ABI_X32 }
 #elif defined(CONFIG_X86_32)
-#define RS_MODES            \
-	{                   \
-		RS_ABI_I386 \
-	}
+#define RS_MODES { RS_ABI_I386 }
 #elif defined(CONFIG_ARM64)
-#define RS_MODES                         \
-	{                                \
-		RS_ABI_ARM64, RS_ABI_ARM \
-	}
+#define RS_MODES { RS_ABI_ARM64, RS_ABI_ARM }
 #elif defined(CONFIG_ARM)
-#define RS_MODES           \
-	{                  \
-		RS_ABI_ARM \
-	}
+#define RS_MODES { RS_ABI_ARM }
 #elif defined(CONFIG_RISCV) && defined(CONFIG_64BIT)
-#define RS_MODES                               \
-	{                                      \
-		RS_ABI_RISCV64, RS_ABI_RISCV32 \
-	}
+#define RS_MODES { RS_ABI_RISCV64, RS_ABI_RISCV32 }
 #elif defined(CONFIG_RISCV)
-#define RS_MODES               \
-	{                      \
-		RS_ABI_RISCV32 \
-	}
+#define RS_MODES { RS_ABI_RISCV32 }
 #else
-#define RS_MODES                 \
-	{                        \
-		RS_ABIS, RS_ABIS \
-	}
+#define RS_MODES { RS_ABIS, RS_ABIS }
 #endif
+/* clang-format on */
 
 #define RS_NATIVE_ABI (((const enum rs_abi[])RS_MODES)[0])
 
+/* x32's call numbers have this bit set, and ARM's private calls start at this number. */
 #define RS_X32_BIT BIT(30)
 #define RS_ARM_PRIVATE_CALLS 0xf0000
 
-/* Returns an index into RS_MODES. */
+/* Returns the mode of the current task's call. Its @number only tells x32 from x86-64. */
 static __always_inline unsigned int rs_mode_of_call(unsigned int number)
 {
 #if defined(CONFIG_X86_64)
@@ -65,14 +50,16 @@ static __always_inline unsigned int rs_mode_of_call(unsigned int number)
 #endif
 }
 
-static __always_inline bool rs_mode_is_narrow(unsigned int mode)
+/* Returns whether calls in @mode have 32-bit registers. */
+static __always_inline bool rs_mode_is_32bit(unsigned int mode)
 {
 	return !IS_ENABLED(CONFIG_64BIT) || mode == 1;
 }
 
-static __always_inline bool rs_call_is_narrow(void)
+/* Returns whether the current task's call has 32-bit registers. */
+static __always_inline bool rs_call_is_32bit(void)
 {
-	return rs_mode_is_narrow(rs_mode_of_call(0));
+	return rs_mode_is_32bit(rs_mode_of_call(0));
 }
 
 #endif

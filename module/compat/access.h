@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Whether the fault that is being handled was a read, a write or a fetch. Perf's
- * event does not say, but the CPU still does, unless another task has run since.
+ * Tells whether the page fault that is being handled was a read, a write or a fetch. Perf's
+ * event does not say, but the CPU's fault registers still do, unless another fault has come
+ * since.
  */
 #ifndef RS_COMPAT_ACCESS_H
 #define RS_COMPAT_ACCESS_H
@@ -15,6 +16,7 @@
 #include <asm/sysreg.h>
 #endif
 
+/* Returns the kind of the fault at @address, or RS_ACCESS_UNKNOWN. x86 does not need this. */
 static __always_inline enum rs_access rs_fault_access(unsigned long address, struct pt_regs *regs)
 {
 #if defined(CONFIG_ARM64)
@@ -27,9 +29,10 @@ static __always_inline enum rs_access rs_fault_access(unsigned long address, str
 		return RS_ACCESS_EXECUTE;
 	case ESR_ELx_EC_DABT_LOW:
 	case ESR_ELx_EC_DABT_CUR:
-		/* Cache maintenance claims to write. */
-		return (syndrome & (ESR_ELx_WNR | ESR_ELx_CM)) == ESR_ELx_WNR ? RS_ACCESS_WRITE :
-										RS_ACCESS_READ;
+		/* A cache maintenance instruction sets the write bit, though it only reads. */
+		if ((syndrome & (ESR_ELx_WNR | ESR_ELx_CM)) == ESR_ELx_WNR)
+			return RS_ACCESS_WRITE;
+		return RS_ACCESS_READ;
 	}
 #elif defined(CONFIG_ARM) && __LINUX_ARM_ARCH__ >= 6
 	const u32 was_write = BIT(11), was_maintenance = BIT(13);
@@ -38,11 +41,14 @@ static __always_inline enum rs_access rs_fault_access(unsigned long address, str
 	/* The second half of a Thumb-2 instruction can lie in the next page. */
 	if (address - instruction_pointer(regs) <= 2)
 		return RS_ACCESS_EXECUTE;
+	/* These read the data fault status and address registers, DFSR and DFAR. */
 	asm volatile("mrc p15, 0, %0, c5, c0, 0" : "=r"(status));
 	asm volatile("mrc p15, 0, %0, c6, c0, 0" : "=r"(data_address));
-	if (data_address == address)
-		return (status & (was_write | was_maintenance)) == was_write ? RS_ACCESS_WRITE :
-									       RS_ACCESS_READ;
+	if (data_address != address)
+		return RS_ACCESS_UNKNOWN;
+	if ((status & (was_write | was_maintenance)) == was_write)
+		return RS_ACCESS_WRITE;
+	return RS_ACCESS_READ;
 #elif defined(CONFIG_RISCV)
 	switch (regs->cause) {
 	case EXC_INST_PAGE_FAULT:

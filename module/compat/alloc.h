@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Older prototypes of the probes in events/alloc.c. See also slab.h. */
 
+/* Before 6.1, kmem_cache_alloc gave the object's size and not its cache. */
 static void probe_sized_cache_alloc(void *data, unsigned long site, const void *object,
 				    size_t asked, size_t bytes, gfp_t gfp, int node)
 {

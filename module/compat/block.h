@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Older prototypes of the probes in events/block.c. */
 
-/* Before 5.11 and 5.10.137 these began with the queue. The row names the real probe. */
+/*
+ * Before 5.11 and 5.10.137, these tracepoints passed the queue first. Each row below passes
+ * the real probe as this one's data.
+ */
 static void probe_with_queue(void *real, struct request_queue *queue, struct request *rq)
 {
 	void (*probe)(void *data, struct request *rq) = real;

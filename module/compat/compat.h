@@ -10,11 +10,16 @@
 #include "tracepoints.h"
 
 /*
- * Whether a probe has just the prototype that this kernel calls it with.
+ * RS_PROBE_FITS() tells at compile time whether @probe has exactly the prototype with which
+ * this kernel calls the tracepoint @name.
  *
- * For each tracepoint NAME in the headers, detected.h defines
- * RS_TRACEPOINT_NAME as "0, check_trace_callback_type_NAME". That shifts the
- * kernel's own checker into the place of rs_no_tracepoint, which nothing fits.
+ * The kernel declares check_trace_callback_type_NAME(), whose one parameter has that
+ * prototype. For each NAME that exists, detected.h has:
+ *
+ *	#define RS_TRACEPOINT_NAME 0, check_trace_callback_type_NAME
+ *
+ * That makes the function the second argument of RS_SECOND(). For any other NAME the second
+ * is rs_no_tracepoint, which no probe fits.
  */
 void rs_no_tracepoint(void);
 #define __RS_SECOND(first, second, ...) second
@@ -35,11 +40,12 @@ void rs_no_tracepoint(void);
 #endif
 
 #ifndef RS_HAVE_TASK_STATE_INDEX
-/* Only called for the task that is leaving the CPU, which is still current. */
+/* This is only used for the task that is leaving the CPU, which is still current. */
 #define __task_state_index(state, exit_state) task_state_index(current)
 #endif
 
 #ifdef RS_HAVE_SAMPLE_FLAGS
+/* These kernels leave the address unset when it is 0. */
 #define rs_sample_address(data) ((data)->sample_flags & PERF_SAMPLE_ADDR ? (data)->addr : 0)
 #else
 #define rs_sample_address(data) ((data)->addr)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The CPU's counter, and the timekeeper's view of it. We trust the counter just
- * where the kernel lets the vDSO read it: that rules out every known erratum.
+ * Reads the CPU's counter, and the timekeeper's parameters for it. The counter is trusted
+ * only where the kernel lets the vDSO read it, which rules out every known erratum.
  */
 #ifndef RS_COMPAT_COUNTER_H
 #define RS_COMPAT_COUNTER_H
@@ -31,7 +31,10 @@
 #include <linux/pvclock_gtod.h>
 #include <linux/timekeeper_internal.h>
 
-/* Gives the boot time at a reading, and the rate. Returns false if another source is in use. */
+/*
+ * Gives the boot *@time at the timekeeper's last reading of *@cycles, and its rate as
+ * *@mult and *@shift. Returns false if the clocksource is not the CPU's counter.
+ */
 static inline bool rs_read_timekeeper(const struct timekeeper *keeper, u64 *cycles, u64 *time,
 				      u32 *mult, u32 *shift)
 {
@@ -44,6 +47,7 @@ static inline bool rs_read_timekeeper(const struct timekeeper *keeper, u64 *cycl
 	return rs_is_counter(base->clock->vdso_clock_mode);
 }
 #else
+/* Without a counter no timebase is ever published, and readers ask the kernel for the time. */
 #define rs_read_counter() 0
 #define pvclock_gtod_register_notifier(block) ((void)(block))
 #define pvclock_gtod_unregister_notifier(block) ((void)(block))

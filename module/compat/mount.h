@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Where a mount is attached. follow_up() and d_path() tell, but they take locks,
- * which on PREEMPT_RT sleep. So we read the two fields that have stood just
- * before the vfsmount since Linux 3.3, once follow_up() has agreed with them.
+ * Finds where a mount is attached, without a lock.
+ *
+ * follow_up() and d_path() take locks, which sleep on PREEMPT_RT, and struct mount is
+ * private to fs/. So we mirror its first fields, which have been the same since Linux 3.3,
+ * and check them against follow_up() at load.
  */
 #ifndef RS_COMPAT_MOUNT_H
 #define RS_COMPAT_MOUNT_H
@@ -11,9 +13,10 @@
 #include <linux/namei.h>
 #include <linux/uaccess.h>
 
+/* The start of the kernel's struct mount. */
 struct rs_mount {
 	struct hlist_node hash;
-	struct rs_mount *parent; /* itself, at the top */
+	struct rs_mount *parent; /* the root mount is its own parent */
 	struct dentry *mountpoint;
 	struct vfsmount mnt;
 };
@@ -23,7 +26,10 @@ static __always_inline struct rs_mount *rs_mount_of(struct vfsmount *mnt)
 	return container_of(mnt, struct rs_mount, mnt);
 }
 
-/* It is not so with CONFIG_RANDSTRUCT. */
+/*
+ * Returns whether struct rs_mount matches this kernel, judged by @mnt. With
+ * CONFIG_RANDSTRUCT it does not.
+ */
 static inline bool rs_mount_layout_holds(struct vfsmount *mnt)
 {
 	struct path above = { .mnt = mnt, .dentry = mnt->mnt_root };

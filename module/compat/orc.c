@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * x86's ORC unwinder searches its tables for each frame, at some 500 instructions.
- * What it finds is nearly always a fixed distance to the next return address, from
- * the last one or from bp. So we remember those, and call it only when one is missing.
+ * A cache in front of x86's ORC unwinder, which searches its tables for each frame at a
+ * cost of some 500 instructions.
+ *
+ * The answer is nearly always that the next return address lies at a fixed distance from
+ * the last one, or from bp. The tables are private to the kernel, so we learn such a rule
+ * for each return address by watching the unwinder take its step. Later stacks follow the
+ * rules, and go back to the unwinder only when one is missing.
  */
 #include <linux/hash.h>
 #include <linux/module.h>
@@ -12,28 +16,35 @@
 #include "unwind.h"
 
 #define RULE_BITS 11
-#define SAVED_SIZE (6 * sizeof(long))
+#define SAVED_SIZE (6 * sizeof(long)) /* a function saves at most six registers */
+
+/* Special values of rule.saved_bp. */
 #define BP_UNCHANGED 0
 #define NOWHERE U8_MAX
 
+/* Reads the word at @address into *@to, or jumps to @label if that faults. */
 #define peek(to, address, label) __get_kernel_nofault(to, (void *)(address), unsigned long, label)
 
+/* What a rule's distance is measured from. */
 enum base {
-	BASE_NONE,
-	BASE_SP,
+	BASE_NONE, /* no rule could be learned */
+	BASE_SP, /* the slot of this return address */
 	BASE_BP,
 	BASE_SAVED_SP, /* a realigned frame keeps its caller's sp below bp */
 	BASE_OTHER_STACK, /* an interrupt's frames end here */
 };
 
-/* One word, so that any CPU may replace it at any time. */
+/*
+ * How to get from one return address to the next. It is one word, so that any CPU may
+ * replace it at any time without a lock.
+ */
 union rule {
 	u64 whole;
 	struct {
-		u32 address; /* its low half */
+		u32 address; /* the low half of the return address that it is for */
 		u16 distance; /* from the base to the next return address */
-		u8 base;
-		u8 saved_bp; /* so far below that address */
+		u8 base; /* enum base */
+		u8 saved_bp; /* how far below the next return address bp is saved */
 	};
 };
 
@@ -44,7 +55,10 @@ static u64 *rule_for(unsigned long address)
 	return &rules[hash_32(address, RULE_BITS)];
 }
 
-/* Starts at the slot of a return address. Returns 0 if a rule is missing. */
+/*
+ * Unwinds by the rules alone, from the return address that is stored at @slot. Returns the
+ * number of frames, or 0 if a rule is missing or a read faults.
+ */
 static unsigned int follow_rules(unsigned long slot, unsigned long bp, unsigned long *trace,
 				 unsigned int room, bool is_in_interrupt)
 {
@@ -87,8 +101,8 @@ missing:
 }
 
 /*
- * A function pushes its saved registers first. Returns how far below @top the one with
- * that value lies, or NOWHERE if that is not certain.
+ * Looks for @value among the registers that a function pushed just below @top, no lower
+ * than @bottom. Returns how far below @top it lies, or NOWHERE unless exactly one matches.
  */
 static u8 find_saved(unsigned long value, unsigned long top, unsigned long bottom)
 {
@@ -106,8 +120,9 @@ static u8 find_saved(unsigned long value, unsigned long top, unsigned long botto
 }
 
 /*
- * Steps to the caller. A second step, with another bp, shows what the first depended on.
- * Returns false at the end of an interrupt's own frames.
+ * Moves @state to the caller with the kernel's unwinder, and learns the rule for that step.
+ * To find out whether the step depends on bp, it is repeated on a copy whose bp is one word
+ * higher. Returns false at the end of an interrupt's own frames.
  */
 static bool step_and_learn(struct unwind_state *state)
 {
@@ -126,6 +141,7 @@ static bool step_and_learn(struct unwind_state *state)
 		WRITE_ONCE(*place, rule.whole);
 		return false;
 	}
+	/* A complete rule is known already. */
 	if (old.address == rule.address && old.base != BASE_NONE && old.saved_bp != NOWHERE)
 		return true;
 
@@ -133,29 +149,36 @@ static bool step_and_learn(struct unwind_state *state)
 	unwind_next_frame(&trial);
 	slot = state->sp - sizeof(long);
 	if (trial.sp == state->sp) {
+		/* The step ignored bp. If it also overwrote bp, the frame has saved that. */
 		rule.base = BASE_SP;
 		rule.distance = state->sp - sp;
 		if (trial.bp == state->bp)
 			rule.saved_bp = find_saved(state->bp, slot, sp);
 	} else if (trial.sp == state->sp + sizeof(long)) {
+		/* The step moved with bp, so that is the frame pointer. */
 		rule.base = BASE_BP;
 		rule.distance = slot - bp;
 		rule.saved_bp = find_saved(state->bp, slot, sp);
 	} else if (bp - sp < slot - sp && READ_ONCE_NOCHECK(*(unsigned long *)bp) == state->bp) {
+		/* The frame was realigned, and the caller's sp is saved in it. */
 		rule.distance = find_saved(state->sp, bp, sp);
-		rule.base = rule.distance == NOWHERE ? BASE_NONE : BASE_SAVED_SP;
+		if (rule.distance != NOWHERE)
+			rule.base = BASE_SAVED_SP;
 	}
 	WRITE_ONCE(*place, rule.whole);
 	return true;
 }
 
+/* Unwinds with the kernel's unwinder, and learns rules on the way. Returns the frame count. */
 static unsigned int search_tables(struct unwind_state *state, unsigned long *trace,
 				  unsigned int room, bool is_in_interrupt)
 {
 	unsigned int count = 0;
 
-	while (count < room && !unwind_done(state) &&
-	       (trace[count] = unwind_get_return_address(state))) {
+	while (count < room && !unwind_done(state)) {
+		trace[count] = unwind_get_return_address(state);
+		if (!trace[count])
+			break;
 		count++;
 		if (!step_and_learn(state) && is_in_interrupt)
 			break;
@@ -163,10 +186,13 @@ static unsigned int search_tables(struct unwind_state *state, unsigned long *tra
 	return count;
 }
 
-/* Always inlined: without @regs, the unwinder begins at the frame that calls it. */
-static __always_inline unsigned int trace_from(unsigned long slot, unsigned long bp,
-					       struct pt_regs *regs, unsigned long *trace,
-					       unsigned int room, bool is_in_interrupt)
+/*
+ * Tries the rules, and then the kernel's unwinder. It must be inlined, because without
+ * @regs that unwinder begins at the frame that calls it.
+ */
+static __always_inline unsigned int unwind_from(unsigned long slot, unsigned long bp,
+						struct pt_regs *regs, unsigned long *trace,
+						unsigned int room, bool is_in_interrupt)
 {
 	const unsigned int count = follow_rules(slot, bp, trace, room, is_in_interrupt);
 	struct unwind_state state;
@@ -177,15 +203,15 @@ static __always_inline unsigned int trace_from(unsigned long slot, unsigned long
 	return search_tables(&state, trace, room, is_in_interrupt);
 }
 
-noinline unsigned int rs_trace_here(unsigned long *trace, unsigned int room, bool is_in_interrupt)
+noinline unsigned int rs_unwind_here(unsigned long *trace, unsigned int room, bool is_in_interrupt)
 {
 	const unsigned long *frame = __builtin_frame_address(0);
 
-	return trace_from((unsigned long)&frame[1], READ_ONCE_NOCHECK(frame[0]), NULL, trace, room,
-			  is_in_interrupt);
+	return unwind_from((unsigned long)&frame[1], READ_ONCE_NOCHECK(frame[0]), NULL, trace, room,
+			   is_in_interrupt);
 }
 
-unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned long *trace, unsigned int room)
+unsigned int rs_unwind_interrupted(struct pt_regs *regs, unsigned long *trace, unsigned int room)
 {
 	struct unwind_state state;
 	unsigned int count = 0;
@@ -193,21 +219,25 @@ unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned long *trace, un
 	unwind_start(&state, current, regs, NULL);
 	if (!unwind_done(&state) && !state.regs)
 		count = follow_rules(state.sp - sizeof(long), state.bp, trace, room, false);
-	return count ?: search_tables(&state, trace, room, false);
+	if (count)
+		return count;
+	return search_tables(&state, trace, room, false);
 }
 
-unsigned int rs_trace_at_entry(struct pt_regs *regs, unsigned long *trace, unsigned int room,
-			       bool is_in_interrupt)
+unsigned int rs_unwind_at_entry(struct pt_regs *regs, unsigned long *trace, unsigned int room,
+				bool is_in_interrupt)
 {
-	return trace_from(regs->sp, regs->bp, regs, trace, room, is_in_interrupt);
+	return unwind_from(regs->sp, regs->bp, regs, trace, room, is_in_interrupt);
 }
 
-/* A new module may lie where an old one did. */
+/* Empties the cache when a module is loaded, since its code may lie where another's did. */
 static int forget_rules(struct notifier_block *block, unsigned long state, void *module)
 {
 	unsigned int i;
 
-	for (i = 0; state == MODULE_STATE_COMING && i < ARRAY_SIZE(rules); i++)
+	if (state != MODULE_STATE_COMING)
+		return NOTIFY_OK;
+	for (i = 0; i < ARRAY_SIZE(rules); i++)
 		WRITE_ONCE(rules[i], 0);
 	return NOTIFY_OK;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Saved registers, in one form on every architecture. */
+/* Reads a struct pt_regs in the same way on every architecture. */
 #ifndef RS_COMPAT_REGISTERS_H
 #define RS_COMPAT_REGISTERS_H
 
@@ -19,7 +19,7 @@
 #define RS_FTRACE_SITE_SIZE 0
 #endif
 
-/* Returns RS_ABIS on an architecture that we do not know. */
+/* Returns the ABI of the code that @regs belong to, or RS_ABIS on an unknown architecture. */
 static __always_inline enum rs_abi rs_abi_of(struct pt_regs *regs)
 {
 #if defined(CONFIG_X86_64)
@@ -29,14 +29,15 @@ static __always_inline enum rs_abi rs_abi_of(struct pt_regs *regs)
 #elif defined(CONFIG_ARM)
 	return RS_ABI_ARM;
 #elif defined(CONFIG_RISCV)
-	return IS_ENABLED(CONFIG_64BIT) && !(user_mode(regs) && is_compat_task()) ? RS_ABI_RISCV64 :
-										    RS_ABI_RISCV32;
+	if (!IS_ENABLED(CONFIG_64BIT) || (user_mode(regs) && is_compat_task()))
+		return RS_ABI_RISCV32;
+	return RS_ABI_RISCV64;
 #else
 	return RS_ABIS;
 #endif
 }
 
-/* It is odd in Thumb code. */
+/* Returns the program counter, with bit 0 set in Thumb code. */
 static __always_inline u64 rs_pc(struct pt_regs *regs)
 {
 #if defined(CONFIG_ARM64)
@@ -48,26 +49,28 @@ static __always_inline u64 rs_pc(struct pt_regs *regs)
 #endif
 }
 
-/* By DWARF's @number, which is below the ABI's count of registers. */
+/* Returns the register with DWARF's @number, which must be below the ABI's register_count. */
 static __always_inline u64 rs_register(struct pt_regs *regs, enum rs_abi abi, unsigned int number)
 {
 #if defined(CONFIG_X86_64)
 #define R(name) offsetof(struct pt_regs, name)
-	static const u8 narrow[] = { R(ax), R(cx), R(dx), R(bx), R(sp), R(bp), R(si), R(di) };
-	static const u8 wide[] = { R(ax), R(dx), R(cx),	 R(bx),	 R(si),	 R(di),	 R(bp),	 R(sp),
-				   R(r8), R(r9), R(r10), R(r11), R(r12), R(r13), R(r14), R(r15) };
+	static const u8 ia32[] = { R(ax), R(cx), R(dx), R(bx), R(sp), R(bp), R(si), R(di) };
+	static const u8 amd64[] = { R(ax), R(dx), R(cx),  R(bx),  R(si),  R(di),  R(bp),  R(sp),
+				    R(r8), R(r9), R(r10), R(r11), R(r12), R(r13), R(r14), R(r15) };
 #undef R
 
 	if (abi == RS_ABI_I386)
-		return *(u32 *)((void *)regs + narrow[number % ARRAY_SIZE(narrow)]);
-	return *(u64 *)((void *)regs + wide[number]);
+		return *(u32 *)((void *)regs + ia32[number % ARRAY_SIZE(ia32)]);
+	return *(u64 *)((void *)regs + amd64[number]);
 #else
-	/* They lie in their own order. On RISC-V the pc takes the zero register's place. */
-	const unsigned long value = IS_ENABLED(CONFIG_RISCV) && !number ?
-					    0 :
-					    ((unsigned long *)regs)[number];
+	unsigned long value = 0;
 
-	return abi == RS_ABI_ARM ? (u32)value : value;
+	/* pt_regs is in DWARF's order, but RISC-V keeps the pc in the zero register's slot. */
+	if (!IS_ENABLED(CONFIG_RISCV) || number)
+		value = ((unsigned long *)regs)[number];
+	if (abi == RS_ABI_ARM)
+		return (u32)value;
+	return value;
 #endif
 }
 

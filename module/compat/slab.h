@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Before 6.1 each slab allocator had a second tracepoint that added the node,
- * and all four gave sizes as kmalloc's does now. The row names the real probe.
+ * Older prototypes of the slab probes, for events/alloc.c and events/kmem.c alike.
+ *
+ * Before 6.1, kmalloc and kmem_cache_alloc each had a second tracepoint, *_node, and all
+ * four passed the sizes that kmalloc passes in newer kernels. Each row passes the real
+ * probe as the data of one of these adapters.
  */
 
 static void probe_slab_node(void *real, unsigned long site, const void *object, size_t asked,

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The kernel's own declarations of the tracepoints that we probe. */
+/*
+ * The kernel's own declarations of the tracepoints that we probe. The build looks for
+ * prototypes only in these headers, so a probe on another subsystem needs a line here.
+ */
 #ifndef RS_COMPAT_TRACEPOINTS_H
 #define RS_COMPAT_TRACEPOINTS_H
 

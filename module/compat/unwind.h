@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The kernel's stack, as return addresses. The last two list a function's callers, or
- * return 0 if those must be picked out of what rs_trace_here() gives.
+ * Unwinds the kernel stack. Each rs_unwind_*() writes up to @room return addresses to
+ * @trace, innermost first, and returns how many.
+ *
+ * rs_unwind_at_entry() and rs_unwind_interrupted() return 0 where they cannot start from
+ * @regs. The caller must then find the frames that it wants among those of
+ * rs_unwind_here().
  */
 #ifndef RS_COMPAT_UNWIND_H
 #define RS_COMPAT_UNWIND_H
@@ -11,28 +15,33 @@
 #include <linux/stacktrace.h>
 
 #ifdef CONFIG_UNWINDER_ORC
+/* Sets up the cache of compat/orc.c. Returns 0 or a negative errno. */
 int rs_unwinder_init(void);
 void rs_unwinder_exit(void);
 
-/* In an interrupt, it may leave out what was interrupted. */
-unsigned int rs_trace_here(unsigned long *trace, unsigned int room, bool is_in_interrupt);
-unsigned int rs_trace_at_entry(struct pt_regs *regs, unsigned long *trace, unsigned int room,
-			       bool is_in_interrupt);
-unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned long *trace, unsigned int room);
+/* Unwinds from the caller. If @is_in_interrupt, it may stop before the interrupted code. */
+unsigned int rs_unwind_here(unsigned long *trace, unsigned int room, bool is_in_interrupt);
+
+/* Lists the callers of a function, from the @regs at its first instruction. */
+unsigned int rs_unwind_at_entry(struct pt_regs *regs, unsigned long *trace, unsigned int room,
+				bool is_in_interrupt);
+
+/* Lists the callers of the code that an interrupt stopped at @regs. */
+unsigned int rs_unwind_interrupted(struct pt_regs *regs, unsigned long *trace, unsigned int room);
 #else
 #define rs_unwinder_init() 0
 #define rs_unwinder_exit() ((void)0)
 
 #ifdef CONFIG_STACKTRACE
-#define rs_trace_here(trace, room, is_in_interrupt) stack_trace_save(trace, room, 0)
+#define rs_unwind_here(trace, room, is_in_interrupt) stack_trace_save(trace, room, 0)
 #else
-#define rs_trace_here(trace, room, is_in_interrupt) 0
+#define rs_unwind_here(trace, room, is_in_interrupt) 0
 #endif
-#define rs_trace_at_entry(regs, trace, room, is_in_interrupt) 0
+#define rs_unwind_at_entry(regs, trace, room, is_in_interrupt) 0
 
-/* RISC-V's own unwinder does not see past an interrupt. */
-static inline unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned long *trace,
-						unsigned int room)
+/* RISC-V's own unwinder does not see past an interrupt, so follow its frame pointers here. */
+static inline unsigned int rs_unwind_interrupted(struct pt_regs *regs, unsigned long *trace,
+						 unsigned int room)
 {
 	unsigned int count = 0;
 #if defined(CONFIG_RISCV) && defined(CONFIG_FRAME_POINTER)
@@ -47,9 +56,14 @@ static inline unsigned int rs_trace_interrupted(struct pt_regs *regs, unsigned l
 		/* A leaf saves only the frame pointer, in the place of the return address. */
 		const bool is_leaf = !count && caller > fp && caller <= top;
 
-		trace[count++] = is_leaf ? regs->ra : caller;
 		floor = fp;
-		fp = is_leaf ? caller : READ_ONCE_NOCHECK(above[-2]);
+		if (is_leaf) {
+			trace[count++] = regs->ra;
+			fp = caller;
+		} else {
+			trace[count++] = caller;
+			fp = READ_ONCE_NOCHECK(above[-2]);
+		}
 	}
 #endif
 	return count;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Uprobes changed in 6.12, and their handlers again in 6.13. */
+/* One interface to uprobes, whose registration changed in 6.12 and whose handlers did in 6.13. */
 #ifndef RS_COMPAT_UPROBES_H
 #define RS_COMPAT_UPROBES_H
 
@@ -7,12 +7,14 @@
 
 #include "detected.h"
 
+/* The last parameter of a handler, on kernels that have it. */
 #ifdef RS_HAVE_UPROBE_DATA
 #define RS_UPROBE_DATA , __u64 *data
 #else
 #define RS_UPROBE_DATA
 #endif
 
+/* The second parameter of a filter, on kernels that have it. */
 #ifdef RS_HAVE_UPROBE_FILTER_CTX
 #define RS_UPROBE_CONTEXT enum uprobe_filter_ctx context,
 #else
@@ -22,6 +24,10 @@
 /* 32-bit ARM's uretprobes go back to a Thumb caller in ARM state, which kills it. */
 #define RS_HAS_USER_RETURNS (!IS_ENABLED(CONFIG_ARM))
 
+/*
+ * The caller fills in all but @handle. rs_uprobe_register() returns 0 or a negative errno,
+ * and rs_uprobe_unregister() waits for any handler that is running.
+ */
 struct rs_uprobe {
 	struct uprobe_consumer consumer;
 	struct inode *inode;

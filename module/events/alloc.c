@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Every allocation and release. Failures and kfree(NULL) are neither.
+ * The group "alloc": each allocation and free of kernel memory. Failed allocations and
+ * kfree(NULL) are not recorded.
  */
 #include <linux/slab.h>
 
@@ -8,7 +9,7 @@
 #include "../probes.h"
 #include "../stacks.h"
 
-/* An interrupt does not act for the task that it interrupts. */
+/* Returns whether the pid filter leaves out the running code. It leaves out every interrupt. */
 static __always_inline bool is_bystander(void)
 {
 	return unlikely(rs_filter_is_on()) && !(in_task() && rs_filter_has(current));
@@ -36,7 +37,11 @@ static __always_inline void record_alloc(enum rs_type type, const void *object, 
 	rs_commit(&slot);
 }
 
-/* Whoever frees, or else a watched task would seem to leak. */
+/*
+ * A free is recorded even if the pid filter leaves it out, since any task may free what a
+ * watched task allocated. It is flagged, so that the collector can ignore the unrelated
+ * ones.
+ */
 static __always_inline void record_free(enum rs_type type, const void *object, unsigned long site)
 {
 	struct rs_free *fields;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Block requests. Each record carries the request's address, because a sector
- * may be in flight more than once.
+ * The group "block": the life of each block request. Records identify a request by its
+ * address, because one sector may be in several requests at once.
  */
 #include <linux/blk-mq.h>
 #include <linux/blkdev.h>
@@ -11,7 +11,10 @@
 
 #define DISK_SLOT_BITS 6
 
-/* Disks whose name has been recorded. A collision or a race only repeats a name. */
+/*
+ * A cache of the ids of disks whose name has been recorded. It has no lock: a collision or
+ * a race only records a name twice.
+ */
 static u32 named_disks[1 << DISK_SLOT_BITS];
 
 static u32 *slot_of(u32 id)
@@ -19,12 +22,13 @@ static u32 *slot_of(u32 id)
 	return &named_disks[id >> (32 - DISK_SLOT_BITS)];
 }
 
-static int forget_disks(const struct rs_choice *choice)
+static int forget_disks(const struct rs_selection *selection)
 {
 	memset(named_disks, 0, sizeof(named_disks));
 	return 0;
 }
 
+/* Records the name of @disk. If the ring refuses it, the disk's next request tries again. */
 static noinline __cold void name_disk(struct gendisk *disk, u32 id)
 {
 	struct rs_disk fields = { .id = id, .dev = disk_devt(disk) };
@@ -34,7 +38,10 @@ static noinline __cold void name_disk(struct gendisk *disk, u32 id)
 		WRITE_ONCE(*slot_of(id), id);
 }
 
-/* The device number is not enough: hidden disks have none, and it gets reused. */
+/*
+ * Returns the id of the disk of @rq, or 0, and records the disk's name if it is new. The
+ * device number alone would not do: hidden disks have none, and numbers are reused.
+ */
 static __always_inline u32 identify_disk(struct request *rq)
 {
 	struct gendisk *disk = rs_request_disk(rq);
@@ -68,6 +75,7 @@ static __always_inline void describe(struct rs_request *to, struct request *rq, 
 		.op = ops[(__force u8)req_op(rq)],
 		.flags = flags & REQ_SYNC ? RS_REQ_SYNC : 0,
 	};
+	/* The other flags are rare, so one test spares most requests the four below. */
 	if (flags & (REQ_PREFLUSH | REQ_FUA | REQ_RAHEAD | REQ_META))
 		to->flags |= (flags & REQ_PREFLUSH ? RS_REQ_PREFLUSH : 0) |
 			     (flags & REQ_FUA ? RS_REQ_FUA : 0) |
@@ -130,7 +138,11 @@ static __always_inline void record_completion(struct request *rq, int error, uns
 
 static void probe_complete(void *data, struct request *rq, blk_status_t status, unsigned int bytes)
 {
-	record_completion(rq, unlikely(status) ? blk_status_to_errno(status) : 0, bytes);
+	int error = 0;
+
+	if (unlikely(status))
+		error = blk_status_to_errno(status);
+	record_completion(rq, error, bytes);
 }
 
 #include "../compat/block.h"

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Faults on user memory. ARM has no tracepoint for them, and none anywhere says
- * how one ended, so they come from perf's software events. Those are the events
- * that getrusage() counts.
+ * The group "fault": page faults on user memory.
+ *
+ * ARM has no tracepoint for a fault, and no architecture has one for its end. So they come
+ * from perf's software events, which count the same faults as getrusage() does.
  */
 #include <linux/cpu.h>
 #include <linux/mm.h>
@@ -12,17 +13,22 @@
 
 #include "../compat/access.h"
 #include "../filter.h"
-#include "../task_hints.h"
 #include "../paths.h"
 #include "../probes.h"
+#include "../task_hints.h"
 
 #ifdef CONFIG_PERF_EVENTS
 
+/* The mapping could not be looked up at the fault's start, so its end should try. */
 #define HINT_LOOK_AGAIN 1
 
 static struct rs_task_hints hints;
 
-/* Returns the size of the path. It gives up rather than wait for a thread that is mapping. */
+/*
+ * Looks up what is mapped at fields->address. If it is a file, sets fields->offset, writes
+ * its @path and returns the length of that. Otherwise returns 0. It never waits for the
+ * mmap lock, and sets fields->has_mapping only if it got it.
+ */
 static u32 find_mapping(struct rs_fault *fields, char *path)
 {
 	const unsigned long address = fields->address;
@@ -41,16 +47,22 @@ static u32 find_mapping(struct rs_fault *fields, char *path)
 	return size;
 }
 
-static __always_inline void record_fault(enum rs_type type, struct rs_fault *fields, bool look)
+/* Records @fields, with the mapped file if @look_up is true. */
+static __always_inline void record_fault(enum rs_type type, struct rs_fault *fields, bool look_up)
 {
 	char *path = rs_get_scratch();
-	const u32 size = look ? find_mapping(fields, path) : 0;
+	u32 size = 0;
 
+	if (look_up)
+		size = find_mapping(fields, path);
 	rs_record_text(type, fields, path, size);
 	rs_put_scratch();
 }
 
-/* With faults disabled nothing will be mapped; and it may be a probe of ours that is copying. */
+/*
+ * Returns whether a fault at @address is to be recorded. One that is taken with page faults
+ * disabled is not: it maps nothing, and may come from a copy in one of our own probes.
+ */
 static bool is_wanted(unsigned long address)
 {
 	return in_task() && current->mm && !pagefault_disabled() && address < TASK_SIZE &&
@@ -68,7 +80,8 @@ static void record_begin(unsigned long address, enum rs_access access)
 		rs_set_task_hint(&hints, HINT_LOOK_AGAIN);
 }
 
-static void on_begin(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+static __maybe_unused void on_begin(struct perf_event *event, struct perf_sample_data *data,
+				    struct pt_regs *regs)
 {
 	record_begin(rs_sample_address(data), rs_fault_access(rs_sample_address(data), regs));
 }
@@ -84,21 +97,23 @@ static void on_end(struct perf_event *event, struct perf_sample_data *data, stru
 		record_fault(RS_FAULT_END, &fields, rs_take_task_hint(&hints, current->pid));
 }
 
+/* The perf events that each CPU counts. Every count overflows, and so calls the handler. */
 static const struct {
 	enum perf_sw_ids id;
 	perf_overflow_handler_t handler;
 } sources[] = {
 	{ PERF_COUNT_SW_PAGE_FAULTS_MIN, on_end },
 	{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, on_end },
+#ifndef CONFIG_X86 /* where tracepoints give the start, and the kind of access with it */
 	{ PERF_COUNT_SW_PAGE_FAULTS, on_begin },
+#endif
 };
 
-/* On x86 the start comes from the tracepoints, which alone have the error code. */
-#define SOURCES (ARRAY_SIZE(sources) - IS_ENABLED(CONFIG_X86))
+#define SOURCES ARRAY_SIZE(sources)
 
-/* The work item is their only user, until release() has stopped it. */
-static DEFINE_PER_CPU(struct perf_event * [ARRAY_SIZE(sources)], counters);
-static struct cpumask new_cpus;
+/* Only renew_counters() uses these, until release() has cancelled it. */
+static DEFINE_PER_CPU(struct perf_event *[SOURCES], counters);
+static struct cpumask new_cpus; /* online CPUs whose counters are yet to be made */
 static int hotplug_state, counter_error;
 
 static void close_counters(unsigned int cpu)
@@ -135,7 +150,11 @@ static int open_counters(unsigned int cpu)
 	return 0;
 }
 
-/* A counter dies with its CPU. Making one needs the hotplug lock, so a callback cannot. */
+/*
+ * Makes the counters of each CPU that has come online, since they stop for good when it
+ * goes offline. This is a work item because perf takes the hotplug lock, which a hotplug
+ * callback already holds.
+ */
 static void renew_counters(struct work_struct *work)
 {
 	unsigned int cpu;
@@ -147,7 +166,7 @@ static void renew_counters(struct work_struct *work)
 			continue;
 		close_counters(cpu);
 		err = open_counters(cpu);
-		/* If the CPU has gone again, its return will bring us back. */
+		/* -ENODEV means that the CPU has gone again. Its return queues this work anew. */
 		if (err && err != -ENODEV)
 			counter_error = err;
 	}
@@ -162,7 +181,7 @@ static int cpu_is_online(unsigned int cpu)
 	return 0;
 }
 
-static int prepare(const struct rs_choice *choice)
+static int prepare(const struct rs_selection *selection)
 {
 	int state;
 
@@ -199,8 +218,10 @@ static void probe_fault(void *data, unsigned long address, struct pt_regs *regs,
 {
 	if (code & X86_PF_INSTR)
 		record_begin(address, RS_ACCESS_EXECUTE);
+	else if (code & X86_PF_WRITE)
+		record_begin(address, RS_ACCESS_WRITE);
 	else
-		record_begin(address, code & X86_PF_WRITE ? RS_ACCESS_WRITE : RS_ACCESS_READ);
+		record_begin(address, RS_ACCESS_READ);
 }
 
 static struct rs_probe probes[] = {
@@ -224,5 +245,6 @@ const struct rs_group rs_fault_group = {
 };
 
 #else
+/* Without perf, RS_FAULT_END is absent, and so the whole group is unavailable. */
 const struct rs_group rs_fault_group;
 #endif

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Calls of any function and their returns, through kretprobes and uprobes.
- */
+/* Records the calls and returns of any function, through kretprobes and uprobes. */
 #include <linux/file.h>
 #include <linux/kprobes.h>
 #include <linux/sched/signal.h>
@@ -16,13 +14,13 @@
 #include "../stacks.h"
 #include "function.h"
 
-/* Of one function at once: it may be one that many threads sleep in. */
+/* A kretprobe's maxactive. It is large because many threads may sleep in one function. */
 #define MAX_OPEN_CALLS 256
 
 struct function_probe {
 	u16 number;
-	bool is_entry_only;
-	struct file *file; /* NULL for the kernel's */
+	bool is_entry_only; /* @entry is in use, and not @kernel */
+	struct file *file; /* NULL for a kernel function */
 	union {
 		struct kretprobe kernel;
 		struct kprobe entry; /* where a return cannot be probed */
@@ -31,6 +29,7 @@ struct function_probe {
 	char symbol[];
 };
 
+/* What a call and its return have in common. A kretprobe keeps it in its instance. */
 struct call_origin {
 	u16 probe;
 	u16 irq_context;
@@ -40,29 +39,40 @@ struct call_origin {
 static struct function_probe *probes[RS_MAX_PROBES];
 static unsigned int probe_count;
 
+/* Returns the word at @address on a user or kernel stack, or 0 if it cannot be read. */
 static u64 word_at(u64 address, unsigned int size, bool is_user)
 {
 	unsigned long word;
 	u64 value;
 
-	if (is_user)
-		return rs_peek_user(&value, address, size) ? value : 0;
-	return copy_from_kernel_nofault(&word, (void *)(unsigned long)address, sizeof(word)) ? 0 :
-											       word;
+	if (is_user) {
+		if (!rs_peek_user(&value, address, size))
+			return 0;
+		return value;
+	}
+	if (copy_from_kernel_nofault(&word, (void *)(unsigned long)address, sizeof(word)))
+		return 0;
+	return word;
 }
 
-static __always_inline u64 value_at(u8 place, struct pt_regs *regs, enum rs_abi abi, bool is_user)
+/* Returns the value at @location, which is a register or a stack slot of struct rs_convention. */
+static __always_inline u64 value_at(u8 location, struct pt_regs *regs, enum rs_abi abi,
+				    bool is_user)
 {
 	const struct rs_convention *convention = rs_convention(abi);
 
-	if (likely(!(place & RS_ON_STACK)))
-		return rs_register(regs, abi, place);
+	if (likely(!(location & RS_ON_STACK)))
+		return rs_register(regs, abi, location);
 	return word_at(rs_register(regs, abi, convention->sp) +
-			       (place & ~RS_ON_STACK) * convention->word,
+			       (location & ~RS_ON_STACK) * convention->word,
 		       convention->word, is_user);
 }
 
-/* @instance is NULL in user space, where a call is known by its caller's stack pointer. */
+/*
+ * Records a call. Its id, which the return must repeat, is the address of @instance in the
+ * kernel. In user space @instance is NULL, and the id is the stack pointer as it will be
+ * after the return.
+ */
 static __maybe_unused void record_call(struct call_origin origin, struct pt_regs *regs,
 				       unsigned long function, const void *instance)
 {
@@ -80,9 +90,12 @@ static __maybe_unused void record_call(struct call_origin origin, struct pt_regs
 		fields.args[i] = value_at(convention->args[i], regs, abi, !instance);
 	fields.caller = value_at(convention->caller, regs, abi, !instance);
 	fields.id = (unsigned long)instance;
-	if (!instance)
-		fields.id = rs_register(regs, abi, convention->sp) +
-			    (convention->caller & RS_ON_STACK ? convention->word : 0);
+	if (!instance) {
+		fields.id = rs_register(regs, abi, convention->sp);
+		/* The return will pop the return address. */
+		if (convention->caller & RS_ON_STACK)
+			fields.id += convention->word;
+	}
 
 	if (rs_stack_is_wanted(RS_STACK_PROBE))
 		rs_stack_at_entry(regs, function, fields.caller, origin.irq_context);
@@ -103,14 +116,22 @@ static __maybe_unused void record_return(struct call_origin origin, struct pt_re
 }
 
 #ifdef CONFIG_KRETPROBES
-/* Some architectures enter a breakpoint's handler as they would an NMI's. */
+/*
+ * As rs_irq_context(), but for the probed function. Some architectures enter a breakpoint's
+ * handler as they would an NMI, and that level must not count.
+ */
 static u16 context_of_caller(void)
 {
-	if (hardirq_count() > (in_nmi() ? HARDIRQ_OFFSET : 0))
+	const unsigned long own_level = in_nmi() ? HARDIRQ_OFFSET : 0;
+
+	if (hardirq_count() > own_level)
 		return RS_IN_HARDIRQ;
-	return in_serving_softirq() ? RS_IN_SOFTIRQ : 0;
+	if (in_serving_softirq())
+		return RS_IN_SOFTIRQ;
+	return 0;
 }
 
+/* A kretprobe's entry handler. It returns 1 to have no return handler called. */
 static int on_kernel_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	const struct kretprobe *kernel = get_kretprobe(instance);
@@ -131,6 +152,7 @@ static int on_kernel_return(struct kretprobe_instance *instance, struct pt_regs 
 	return 0;
 }
 
+/* The handler of the plain kprobe that stands in for a refused kretprobe. */
 static int on_kernel_entry(struct kprobe *entry, struct pt_regs *regs)
 {
 	const struct call_origin origin = {
@@ -156,6 +178,7 @@ static int attach_to_kernel(struct function_probe *probe)
 	if (err != -EINVAL || !RS_FTRACE_SITE_SIZE)
 		return err;
 
+	/* The first instructions are ftrace's. Probe just after them, and do without the return. */
 	probe->is_entry_only = true;
 	probe->entry = (struct kprobe){ .symbol_name = probe->symbol,
 					.offset = RS_FTRACE_SITE_SIZE,
@@ -163,6 +186,7 @@ static int attach_to_kernel(struct function_probe *probe)
 	return register_kprobe(&probe->entry);
 }
 
+/* Returns how many calls the probe missed. */
 static u64 detach_from_kernel(struct function_probe *probe)
 {
 	if (probe->is_entry_only) {
@@ -201,7 +225,7 @@ static int on_user_return(struct uprobe_consumer *consumer, unsigned long functi
 	return 0;
 }
 
-/* A process that is not watched gets no breakpoint, and so pays nothing. */
+/* The uprobe's filter. A process that is not watched gets no breakpoint, and so pays nothing. */
 static bool is_watched(struct uprobe_consumer *consumer, RS_UPROBE_CONTEXT struct mm_struct *mm)
 {
 	struct task_struct *process, *thread;
@@ -211,22 +235,23 @@ static bool is_watched(struct uprobe_consumer *consumer, RS_UPROBE_CONTEXT struc
 		return rs_filter_has(current);
 	rcu_read_lock();
 	for_each_process_thread(process, thread)
-		found |= READ_ONCE(thread->mm) == mm && rs_filter_has(thread);
+		if (READ_ONCE(thread->mm) == mm && rs_filter_has(thread))
+			found = true;
 	rcu_read_unlock();
 	return found;
 }
 
-static int attach_to_file(struct function_probe *probe, const struct rs_target *target)
+static int attach_to_file(struct function_probe *probe, const struct rs_function_target *target)
 {
 	int err;
 
 	probe->user = (struct rs_uprobe){
-		.consumer = { .handler = on_user_call,
-			      .ret_handler = RS_HAS_USER_RETURNS ? on_user_return : NULL,
-			      .filter = is_watched },
+		.consumer = { .handler = on_user_call, .filter = is_watched },
 		.inode = d_real_inode(target->file->f_path.dentry),
 		.offset = target->offset,
 	};
+	if (RS_HAS_USER_RETURNS)
+		probe->user.consumer.ret_handler = on_user_return;
 	if (!S_ISREG(probe->user.inode->i_mode) || target->offset < 0)
 		return -EINVAL;
 	err = rs_uprobe_register(&probe->user);
@@ -245,7 +270,7 @@ static void detach_from_file(struct function_probe *probe)
 #define detach_from_file(probe) ((void)0)
 #endif
 
-int rs_functions_add(const struct rs_target *target)
+int rs_functions_add(const struct rs_function_target *target)
 {
 	const size_t size = target->file ? 0 : strlen(target->symbol) + 1;
 	struct function_probe *probe;

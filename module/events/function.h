@@ -1,20 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Probes on functions that the user names, in the kernel or in a program. */
 #ifndef RS_FUNCTION_H
 #define RS_FUNCTION_H
 
 #include <linux/fs.h>
 
-/* A function of the kernel's, or a place in a file. */
-struct rs_target {
+/* The function to probe: the one at @offset in @file, or if @file is NULL the kernel's @symbol. */
+struct rs_function_target {
 	const char *symbol;
 	struct file *file;
 	loff_t offset;
 };
 
-/* Probes are numbered from 0, as they are added. */
-int rs_functions_add(const struct rs_target *target);
+/*
+ * Starts recording the calls of @target, and takes its own reference to any file. Probes
+ * are numbered from 0 as they are added. Returns 0 or a negative errno.
+ */
+int rs_functions_add(const struct rs_function_target *target);
 
-/* Returns how many calls the kernel had no room to follow. */
+/* Removes every probe. Returns how many calls the kprobes missed. */
 u64 rs_functions_remove_all(void);
 
 #endif

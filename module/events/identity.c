@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Who each task is, recorded when that changes. Every record describes the task
- * in full, so that even one first seen as it dies gets its name.
+ * The group "always": the birth, names and death of tasks. Every record describes its task
+ * in full, so that even one that is first seen as it dies gets a name.
  */
 #include <linux/binfmts.h>
 #include <linux/uaccess.h>
@@ -22,6 +22,7 @@ static void record_task(enum rs_type type, struct task_struct *task)
 
 static void probe_newtask(void *data, struct task_struct *task, u64 clone_flags)
 {
+	/* A thread, or a child of vfork(), shares an address space that is known already. */
 	struct mm_struct *own_mm = clone_flags & CLONE_VM ? NULL : task->mm;
 	struct rs_task described;
 
@@ -30,10 +31,10 @@ static void probe_newtask(void *data, struct task_struct *task, u64 clone_flags)
 	described.mm = (unsigned long)own_mm;
 	rs_record(RS_TASK_NEW, &described);
 	if (own_mm)
-		rs_record_first_rss(own_mm);
+		rs_record_initial_rss(own_mm);
 }
 
-/* The task still has its old name. */
+/* The tracepoint fires before task->comm changes. */
 static void probe_rename(void *data, struct task_struct *task, const char *comm)
 {
 	struct rs_task described;
@@ -65,7 +66,7 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_tid,
 	program->old_tid = old_tid;
 	program->is_cut = size < wanted;
 	rs_commit(&slot);
-	rs_record_first_rss(mm);
+	rs_record_initial_rss(mm);
 }
 
 static void probe_exit(void *data, struct task_struct *task, bool group_dead)

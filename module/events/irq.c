@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Interrupts. On most architectures the timer and the IPIs have handlers like
- * any other. On x86 they are bare vectors, with tracepoints of their own.
+ * The group "irq": interrupts and softirqs.
+ *
+ * On most architectures the timer and the IPIs have handlers like any other interrupt. On
+ * x86 they are bare vectors, with tracepoints of their own.
  */
 #include <linux/interrupt.h>
 
@@ -9,10 +11,14 @@
 
 #define MAX_NAME_SIZE 64
 
-/* A name goes with each entry: a number may be shared, or given out again. */
+/*
+ * Reserves a record with @name as its text. Every entry carries its handler's name, because
+ * an interrupt's number may be shared or reused.
+ */
 static __always_inline bool reserve_named(struct rs_slot *slot, enum rs_type type, const char *name)
 {
-	name = name ?: "";
+	if (!name)
+		name = "";
 	return rs_reserve_text(slot, type, name, strnlen(name, MAX_NAME_SIZE));
 }
 
@@ -66,6 +72,7 @@ static void probe_ipi_exit(void *data, const char *reason)
 	rs_record(RS_IPI_EXIT, RS_NO_FIELDS);
 }
 
+/* x86's tracepoints give no reason, so each row of the table passes one as the probe's data. */
 static void probe_vector_entry(void *reason, int vector)
 {
 	probe_ipi_entry(NULL, reason);
@@ -76,6 +83,7 @@ static void probe_vector_exit(void *data, int vector)
 	rs_record(RS_IPI_EXIT, RS_NO_FIELDS);
 }
 
+/* The two rows for one of x86's IPI vectors. */
 #define IPI_VECTOR(name)                                                      \
 	RS_PROBE_WITH(RS_IPI_ENTRY, name##_entry, probe_vector_entry, #name), \
 		RS_PROBE(RS_IPI_EXIT, name##_exit, probe_vector_exit)

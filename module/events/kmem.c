@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Memory, in summary. These tracepoints fire too often to record, so the probes
- * add and compare, and write only when a figure has moved enough to be seen.
+ * The group "kmem": a summary of the use of memory.
+ *
+ * The allocators' tracepoints fire too often to record each time. So the probes keep
+ * running sums, and write a record only when a figure has moved by a step.
  */
 #include <linux/hash.h>
 #include <linux/mm.h>
@@ -20,15 +22,15 @@
 #define KIB(pages) ((u64)(pages) << (PAGE_SHIFT - 10))
 
 static DEFINE_PER_CPU(u64[RS_SUMS], sums);
-static DEFINE_PER_CPU(u64[RS_SUMS], due); /* a sum that reaches this is recorded */
+static DEFINE_PER_CPU(u64[RS_SUMS], due); /* the sums at which the next record is due */
 
 /*
- * What was last recorded for some address spaces. It is shared by all CPUs with
- * no lock, since a collision or a race only moves a record by a step.
+ * A cache of what was last recorded for each address space. All CPUs share it without a
+ * lock, since a collision or a race only makes a record come a step early or late.
  */
 static struct rs_rss last_rss[1 << RSS_SLOT_BITS];
 
-static int forget_memory(const struct rs_choice *choice)
+static int forget_memory(const struct rs_selection *selection)
 {
 	unsigned int cpu, sum;
 
@@ -43,8 +45,9 @@ static int forget_memory(const struct rs_choice *choice)
 }
 
 /*
- * The levels are the kernel's own. Sums alone would drift: some allocations and
- * many frees have no tracepoint, and kfree's gives no size.
+ * Records this CPU's sums, and the kernel's own counters as the levels. Levels worked out
+ * from the sums would drift: some allocations and many frees have no tracepoint, and that
+ * of kfree() gives no size.
  */
 static noinline void record_memory(void *unused)
 {
@@ -69,14 +72,18 @@ static void sample_memory(void)
 		on_each_cpu(record_memory, NULL, true);
 }
 
-/* The levels count a page only after its tracepoint, so a huge one leaves another record due. */
+/*
+ * Records the totals, and sets when the next record is due. The kernel's counters include
+ * an allocation only after its tracepoint. So after one of @bytes as large as a step, the
+ * next record is due at once.
+ */
 static noinline void record_step(size_t bytes)
 {
+	const u64 step = bytes < SUM_STEP ? SUM_STEP : 0;
 	unsigned int sum;
 
 	for (sum = 0; sum < RS_SUMS; sum++)
-		this_cpu_write(due[sum],
-			       this_cpu_read(sums[sum]) + (bytes < SUM_STEP ? SUM_STEP : 0));
+		this_cpu_write(due[sum], this_cpu_read(sums[sum]) + step);
 	record_memory(NULL);
 }
 
@@ -126,18 +133,21 @@ static noinline void record_rss(struct mm_struct *mm)
 	growth = fields.kib[RS_RSS_ANON] - data_race(last->kib[RS_RSS_ANON]);
 	if (rs_record(RS_RSS, &fields))
 		data_race(*last = fields);
-	/* The levels count a huge page only now, and no allocation may follow for a long time. */
+	/*
+	 * A huge page counts as anonymous memory only once it is mapped. Record the levels here,
+	 * since the next allocation may be a long way off.
+	 */
 	if (growth >= SUM_STEP / SZ_1K && rs_probes_enabled(RS_MEMORY))
 		record_memory(NULL);
 }
 
-/* What an address space gained before it had an owner, the reader could not place. */
-void rs_record_first_rss(struct mm_struct *mm)
+void rs_record_initial_rss(struct mm_struct *mm)
 {
 	if (rs_probes_enabled(RS_RSS))
 		record_rss(mm);
 }
 
+/* Returns whether counter @member of @mm is a step away from its last record, or has none. */
 static bool rss_has_moved(struct mm_struct *mm, int member)
 {
 	static const u8 kinds[NR_MM_COUNTERS] = {

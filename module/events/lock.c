@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Waits for kernel locks. The tracepoint does not say who is waiting, and how
- * deep that caller lies depends on the kind of lock: the collector picks it out.
+ * The group "lock": waits for kernel locks.
+ *
+ * The tracepoint does not say which function wants the lock, and its depth on the stack
+ * depends on the kind of lock. So the innermost frames are recorded, and the collector
+ * picks it out.
  */
 #include "../compat/unwind.h"
 #include "../filter.h"
@@ -23,7 +26,7 @@ static void probe_begin(void *data, void *lock, unsigned int flags)
 
 	if (rs_stack_is_wanted(RS_STACK_LOCK) && rs_filter_has_context(rs_irq_context()))
 		rs_stack_here(RS_STACK_LOCK);
-	count = rs_trace_here(frames, FRAMES, rs_irq_context());
+	count = rs_unwind_here(frames, FRAMES, rs_irq_context());
 	for (i = 0; i < count; i++)
 		addresses[i] = frames[i];
 	rs_record_text(RS_LOCK_BEGIN, &fields, addresses, count * sizeof(u64));

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * /dev/ringside-marker, the one way in for a task without privilege. It takes
- * bounded text, which only the collector parses, and tells nothing but whether
- * markers are being recorded. include/ringside/trace.h is the other side.
+ * The group "marker", and /dev/ringside-marker. include/ringside/trace.h is the other side.
+ *
+ * This device is the only part of the module that a task without privilege can reach. It
+ * takes text of a bounded size, which only the collector parses, and reveals nothing but
+ * whether markers are being recorded.
  */
 #include <linux/anon_inodes.h>
 #include <linux/cred.h>
@@ -15,14 +17,17 @@
 #include "../probes.h"
 #include "marker.h"
 
-/* Public, and so for ever. */
+/*
+ * These are compiled into applications, so they can never change. IOC_WATCH returns a
+ * descriptor from which the is_recording page can be mapped. IOC_SEND writes one marker.
+ */
 #define IOC_WATCH _IO('r', 0xe1)
 #define IOC_SEND(size) _IOC(_IOC_WRITE, 'r', 0xe2, size)
 
-/* The first word of a page that applications map, to skip the system call. */
+/* The first word of a page that applications map, so that they make no system call while idle. */
 static u32 *is_recording;
 
-static int prepare(const struct rs_choice *choice)
+static int prepare(const struct rs_selection *selection)
 {
 	WRITE_ONCE(*is_recording, rs_probes_enabled(RS_MARKER));
 	return 0;
@@ -33,6 +38,7 @@ static void release(void)
 	WRITE_ONCE(*is_recording, false);
 }
 
+/* Records a marker of @whole_size bytes, of which @text holds up to RS_MAX_MARKER. */
 static void record_marker(const char *text, size_t whole_size)
 {
 	const struct rs_marker fields = {
@@ -41,7 +47,7 @@ static void record_marker(const char *text, size_t whole_size)
 		.is_cut = whole_size > RS_MAX_MARKER,
 	};
 
-	/* After release(), rs_probes_detach() waits for this section. */
+	/* rs_probes_detach() waits for this section, after release() has cleared the flag. */
 	rcu_read_lock();
 	if (whole_size && READ_ONCE(*is_recording))
 		rs_record_text(RS_MARKER, &fields, text, min_t(size_t, whole_size, RS_MAX_MARKER));
@@ -61,7 +67,7 @@ static ssize_t marker_write(struct kiocb *iocb, struct iov_iter *from)
 
 static int flag_mmap(struct file *file, struct vm_area_struct *vma)
 {
-	/* Never a private copy either, which would stop changing. */
+	/* A private mapping may not be written either: its copy would no longer follow the flag. */
 	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
 		return -EPERM;
 	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
@@ -75,10 +81,13 @@ static long marker_ioctl(struct file *file, unsigned int command, unsigned long 
 	const size_t size = _IOC_SIZE(command);
 	char text[RS_MAX_MARKER];
 
-	/* Only a file that is open for reading can be mapped, and this one is not. */
+	/* mmap() needs a file that is open for reading, and the device is write-only. */
 	if (command == IOC_WATCH)
 		return anon_inode_getfd("[ringside]", &flag_operations, NULL, O_RDONLY | O_CLOEXEC);
-	/* As write(), but harmless if the program has given the descriptor to another file. */
+	/*
+	 * IOC_SEND does what write() does, but is harmless if the application has closed the
+	 * descriptor and reused it for another file.
+	 */
 	if (command != IOC_SEND(size))
 		return -ENOTTY;
 	if (copy_from_user(text, (const void __user *)argument, min(size, sizeof(text))))

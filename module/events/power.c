@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The group "power": CPU frequencies, idle states and the steps of suspend. RS_SLEEP, which
+ * is always recorded, comes from here too.
+ */
 #include <linux/cpufreq.h>
 
 #include "../probes.h"
@@ -10,7 +14,7 @@ static void probe_frequency(void *data, unsigned int khz, unsigned int cpu)
 	rs_record(RS_FREQUENCY, &(struct rs_cpu_power){ .cpu = cpu, .state = khz });
 }
 
-/* Under a steady load there may never be a change. */
+/* Records each CPU's present frequency, which under a steady load may never change. */
 static void sample_frequencies(void)
 {
 	unsigned int cpu, khz;
@@ -41,11 +45,17 @@ static void record_sleep(bool is_start)
 	rs_record(RS_SLEEP, &(struct rs_phase){ .is_start = is_start });
 }
 
-/* These steps bracket the jump of the boot clock. The last also ends a failed attempt. */
+/*
+ * Marks where the clocks stop and restart, between which CLOCK_BOOTTIME jumps.
+ * Suspend-to-idle does that in timekeeping_freeze, and deeper states between
+ * syscore_suspend and syscore_resume. A suspend that fails may skip the latter, but still
+ * reaches dpm_resume_noirq.
+ */
 static void probe_sleep(void *data, const char *step, int value, bool is_start)
 {
-	if (!strcmp(step, "timekeeping_freeze") ||
-	    !strcmp(step, is_start ? "syscore_suspend" : "syscore_resume"))
+	const char *syscore_step = is_start ? "syscore_suspend" : "syscore_resume";
+
+	if (!strcmp(step, "timekeeping_freeze") || !strcmp(step, syscore_step))
 		record_sleep(is_start);
 	else if (is_start && !strcmp(step, "dpm_resume_noirq"))
 		record_sleep(false);

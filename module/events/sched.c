@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The group "sched": context switches, wakeups and migrations. */
 #include "../filter.h"
 #include "../probes.h"
 #include "../stacks.h"
 
-/* A worker that has no work is not waiting for anything. */
+/*
+ * Returns whether @task is watched, and its @state is a real wait. TASK_NOLOAD marks a
+ * kernel thread that is merely idle.
+ */
 static bool is_waiting(const struct task_struct *task, unsigned int state)
 {
 	return state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE) && !(state & TASK_NOLOAD) &&
@@ -23,9 +27,12 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	fields = slot.fields;
 	fields->next_tid = next->pid;
 	fields->next_prio = next->prio;
-	fields->prev_state = preempt ? RS_STATE_PREEMPTED :
-				       BIT(__task_state_index(prev_state, prev->exit_state)) >> 1;
-	/* This record tells the reader who is current from now on. */
+	/* As in the trace event, 0 is running and each other state has a bit. */
+	if (preempt)
+		fields->prev_state = RS_STATE_PREEMPTED;
+	else
+		fields->prev_state = BIT(__task_state_index(prev_state, prev->exit_state)) >> 1;
+	/* The reader takes @next for the current task from here on, with no RS_CONTEXT. */
 	slot.ring->tid = next->pid;
 	rs_commit(&slot);
 }

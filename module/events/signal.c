@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The group "signal": signals as they are sent and delivered. */
 #include <linux/sched/signal.h>
 
 #include "../probes.h"
 
+/* Returns the si_code of @info, which may be one of two special values and no pointer. */
 static int code_of(const struct kernel_siginfo *info)
 {
 	if (info == SEND_SIG_NOINFO)
 		return SI_USER;
-	return info == SEND_SIG_PRIV ? SI_KERNEL : info->si_code;
+	if (info == SEND_SIG_PRIV)
+		return SI_KERNEL;
+	return info->si_code;
 }
 
 static void probe_generate(void *data, int number, struct kernel_siginfo *info,
@@ -27,9 +31,11 @@ static void probe_generate(void *data, int number, struct kernel_siginfo *info,
 static void probe_deliver(void *data, int number, struct kernel_siginfo *info,
 			  struct k_sigaction *action)
 {
-	const struct rs_signal fields = { .tid = current->pid,
-					  .code = code_of(info),
-					  .number = number };
+	const struct rs_signal fields = {
+		.tid = current->pid,
+		.code = code_of(info),
+		.number = number,
+	};
 
 	rs_record(RS_SIGNAL_TAKE, &fields);
 }

@@ -1,33 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * System calls, with the names of the files that they act on.
+ * The group "syscall": system calls, with the paths of the files that they act on.
+ *
+ * As a capture starts, the table of uapi/syscalls.h is turned into one that is indexed by
+ * call number, so that a probe finds all that it needs with one lookup.
  */
 #include <linux/mman.h>
 
 #include "../compat/abi.h"
 #include "../filter.h"
-#include "../task_hints.h"
 #include "../paths.h"
 #include "../probes.h"
+#include "../task_hints.h"
 #include "syscall.h"
 
-/* Each mode's table: the calls by number, then ARM's private ones, then one for the rest. */
+/*
+ * The slots of calls[]: one for each number, then ARM's private calls, then one for all the
+ * rest.
+ */
 #define NUMBERS 640
 #define PRIVATE_NUMBERS 8
 #define SLOTS (NUMBERS + PRIVATE_NUMBERS + 1)
 
 #define NONE (-1)
-#define HINT_MUST_EXIT BIT(RS_OPERANDS) /* below it are rs_syscall's unread bits */
 
+/*
+ * The bits of a task hint. The lowest RS_OPERANDS are those of rs_syscall.unread. This one
+ * says to record the exit without looking the call up, as its number may be gone from the
+ * registers.
+ */
+#define HINT_MUST_EXIT BIT(RS_OPERANDS)
+
+/* A file that a call acts on. Each member is the index of an argument, or NONE. */
 struct operand {
-	s8 descriptor; /* which argument it is, or NONE */
+	s8 descriptor;
 	s8 name;
 };
 
+/* What the probes need to know about one system call. */
 struct call {
-	u16 row;
+	u16 row; /* in rs_syscall_table(), or RS_CALL_UNKNOWN */
 	u8 arg_count;
-	u8 is_chosen : 1, is_plain : 1, jumps : 1, maps : 1;
+	u8 is_chosen : 1;
+	u8 is_plain : 1; /* it has no operand and keeps the registers: the fast path will do */
+	u8 replaces_regs : 1; /* as execve and sigreturn do */
+	u8 is_mmap : 1; /* its descriptor means nothing with MAP_ANONYMOUS */
 	struct operand operands[RS_OPERANDS];
 };
 
@@ -36,6 +53,7 @@ static struct call calls[SLOTS][ARRAY_SIZE(modes)];
 static bool all_are_chosen __read_mostly;
 static struct rs_task_hints hints;
 
+/* Returns the index in calls[] of the call @number. */
 static __always_inline unsigned int slot_of(unsigned int number)
 {
 	if (IS_ENABLED(CONFIG_X86_64))
@@ -45,21 +63,26 @@ static __always_inline unsigned int slot_of(unsigned int number)
 	return NUMBERS + min_t(unsigned int, number - RS_ARM_PRIVATE_CALLS, PRIVATE_NUMBERS);
 }
 
-static void read_shape(struct call *call, const char *shape, bool is_narrow)
+/* Fills in @call from a @shape, whose letters uapi/syscalls.h explains. */
+static void read_shape(struct call *call, const char *shape, bool is_32bit)
 {
 	struct operand *operand = call->operands;
 	s8 at;
 
 	memset(call->operands, NONE, sizeof(call->operands));
 	call->arg_count = strcspn(shape, "!");
-	call->jumps = !!strchr(shape, '!');
+	call->replaces_regs = !!strchr(shape, '!');
 	for (at = 0; at < call->arg_count && operand < call->operands + RS_OPERANDS; at++) {
-		/* Where the later arguments lie then differs from one ABI to the next. */
-		if (shape[at] == 'l' && is_narrow) {
+		/*
+		 * A 64-bit value takes two registers, and some ABIs skip one to align the pair. So
+		 * record every register, and look for no more operands.
+		 */
+		if (shape[at] == 'l' && is_32bit) {
 			call->arg_count = RS_MAX_ARGS;
 			break;
 		}
-		call->maps |= shape[at] == 'm';
+		if (shape[at] == 'm')
+			call->is_mmap = true;
 		if (strchr("fmd", shape[at]))
 			operand->descriptor = at;
 		if (shape[at] == 'p')
@@ -67,7 +90,7 @@ static void read_shape(struct call *call, const char *shape, bool is_narrow)
 		if (strchr("fmp", shape[at]))
 			operand++;
 	}
-	call->is_plain = operand == call->operands && !call->jumps;
+	call->is_plain = operand == call->operands && !call->replaces_regs;
 }
 
 const struct rs_syscall_row *rs_syscall_table(unsigned int *count)
@@ -80,6 +103,7 @@ const struct rs_syscall_row *rs_syscall_table(unsigned int *count)
 	return rows;
 }
 
+/* Fills in the column of calls[] for @mode, an index into RS_MODES. */
 static void fill_table(unsigned int mode, const struct rs_calls *chosen)
 {
 	struct call other = { .row = RS_CALL_UNKNOWN,
@@ -98,21 +122,24 @@ static void fill_table(unsigned int mode, const struct rs_calls *chosen)
 		if (number < 0)
 			continue;
 		*call = (struct call){ .row = i, .is_chosen = chosen->is_chosen[i] };
-		read_shape(call, rows[i].shape, rs_mode_is_narrow(mode));
+		read_shape(call, rows[i].shape, rs_mode_is_32bit(mode));
 	}
 }
 
-static int prepare(const struct rs_choice *choice)
+static int prepare(const struct rs_selection *selection)
 {
 	unsigned int mode;
 
 	memset(&hints, 0, sizeof(hints));
-	all_are_chosen = !memchr(&choice->calls, false, sizeof(choice->calls));
-	for (mode = 0; mode < ARRAY_SIZE(modes) && rs_probes_enabled(RS_SYSCALL_ENTRY); mode++)
-		fill_table(mode, &choice->calls);
+	all_are_chosen = !memchr(&selection->calls, false, sizeof(selection->calls));
+	if (!rs_probes_enabled(RS_SYSCALL_ENTRY))
+		return 0;
+	for (mode = 0; mode < ARRAY_SIZE(modes); mode++)
+		fill_table(mode, &selection->calls);
 	return 0;
 }
 
+/* Returns the entry for the current task's call @number. Never NULL. */
 static __always_inline const struct call *call_of(unsigned int number)
 {
 	if (likely(number < NUMBERS))
@@ -120,10 +147,10 @@ static __always_inline const struct call *call_of(unsigned int number)
 	return &calls[slot_of(number)][rs_mode_of_call(number)];
 }
 
-/* All six, with no loop, cost less than counting out the few that matter. */
+/* Copies all six arguments, which without a loop is faster than copying only those in use. */
 static __always_inline void get_arguments(rs_u64 to[RS_MAX_ARGS], struct pt_regs *regs)
 {
-	const unsigned long mask = rs_call_is_narrow() ? U32_MAX : ULONG_MAX;
+	const unsigned long mask = rs_call_is_32bit() ? U32_MAX : ULONG_MAX;
 	unsigned long registers[RS_MAX_ARGS];
 
 	syscall_get_arguments(current, regs, registers);
@@ -135,23 +162,33 @@ static __always_inline void get_arguments(rs_u64 to[RS_MAX_ARGS], struct pt_regs
 	to[5] = registers[5] & mask;
 }
 
+/* Returns the user address of the name of @operand, or NULL if it has only a descriptor. */
 static const char __user *name_in(const u64 *args, const struct operand *operand)
 {
 	return operand->name == NONE ? NULL : u64_to_user_ptr(args[operand->name]);
 }
 
-/* Writes the operand's two strings, and returns their end. */
+/*
+ * Writes the two strings of @operand at @to, and returns their end. Sets *@is_unread if its
+ * name could not be read without a fault.
+ */
 static char *name_operand(char *to, const u64 *args, const struct operand *operand, bool *is_unread)
 {
 	const int fd = operand->descriptor == NONE ? AT_FDCWD : (int)args[operand->descriptor];
 	const char __user *user_name = name_in(args, operand);
+	/* The name goes second but is needed first, so it waits beyond the longest path. */
 	char *const name = to + RS_MAX_PATH;
-	u32 size = user_name ? rs_copy_user_path(name, user_name) : 0;
+	u32 size = 0;
 
+	if (user_name)
+		size = rs_copy_user_path(name, user_name);
 	*is_unread = user_name && !size;
 	if (!size)
 		name[size++] = '\0';
-	/* With no name, a call means the descriptor itself; but never the working folder. */
+	/*
+	 * An absolute name needs no directory. An empty one means the descriptor itself, but is not
+	 * taken for the working directory.
+	 */
 	if (name[0] == '/' || (!name[0] && !*is_unread && fd == AT_FDCWD))
 		*to++ = '\0';
 	else
@@ -160,6 +197,7 @@ static char *name_operand(char *to, const u64 *args, const struct operand *opera
 	return to + size;
 }
 
+/* The slow path of probe_entry(), for a call that is not plain. */
 static noinline void record_with_names(const struct call *call, struct pt_regs *regs)
 {
 	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
@@ -173,7 +211,7 @@ static noinline void record_with_names(const struct call *call, struct pt_regs *
 		bool is_unread;
 
 		if ((operand->descriptor == NONE && operand->name == NONE) ||
-		    (call->maps && args[3] & MAP_ANONYMOUS))
+		    (call->is_mmap && args[3] & MAP_ANONYMOUS))
 			break;
 		end = name_operand(end, args, operand, &is_unread);
 		fields.unread |= is_unread << i;
@@ -181,7 +219,7 @@ static noinline void record_with_names(const struct call *call, struct pt_regs *
 	rs_record_text(RS_SYSCALL_ENTRY, &fields, args, end - (char *)args);
 	rs_put_scratch();
 
-	if (fields.unread || call->jumps)
+	if (fields.unread || call->replaces_regs)
 		rs_set_task_hint(&hints, fields.unread | HINT_MUST_EXIT);
 }
 
@@ -195,11 +233,14 @@ static void probe_entry(void *data, struct pt_regs *regs, long number)
 
 	if (!call->is_chosen || !rs_filter_has(current))
 		return;
-	if (!call->is_plain)
-		return record_with_names(call, regs);
+	if (!call->is_plain) {
+		record_with_names(call, regs);
+		return;
+	}
 	if (unlikely(fields.call == RS_CALL_UNKNOWN))
 		fields.call |= number;
 
+	/* Reserve room for all six arguments, and give back what the call does not use. */
 	if (!__rs_reserve(&slot, RS_SYSCALL_ENTRY, RS_TEXT_ROOM(most), RS_IRQS_ENABLED))
 		return;
 	*(struct rs_syscall *)slot.fields = fields;
@@ -211,7 +252,10 @@ static void probe_entry(void *data, struct pt_regs *regs, long number)
 	rs_commit(&slot);
 }
 
-/* A name may lie in a page that was not yet mapped. By now the call has faulted it in. */
+/*
+ * At a call's exit, records the names that were @unread at its entry. Their pages were not
+ * resident then, but the call has faulted them in since.
+ */
 static noinline void record_late_names(const struct call *call, struct pt_regs *regs, u32 unread)
 {
 	char *const text = rs_get_scratch(), *end = text;
@@ -220,10 +264,13 @@ static noinline void record_late_names(const struct call *call, struct pt_regs *
 
 	get_arguments(args, regs);
 	for (i = 0; i < RS_OPERANDS; i++) {
-		const char __user *name = unread & BIT(i) ? name_in(args, &call->operands[i]) :
-							    NULL;
-		const u32 size = name ? rs_copy_user_path(end, name) : 0;
+		const char __user *name = NULL;
+		u32 size = 0;
 
+		if (unread & BIT(i))
+			name = name_in(args, &call->operands[i]);
+		if (name)
+			size = rs_copy_user_path(end, name);
 		if (!size)
 			*end++ = '\0';
 		end += size;
@@ -232,7 +279,6 @@ static noinline void record_late_names(const struct call *call, struct pt_regs *
 	rs_put_scratch();
 }
 
-/* After a successful exec the name is gone from user memory, but the kernel has a copy. */
 void rs_syscall_name_program(pid_t old_tid, const char *path)
 {
 	const u32 hint = rs_take_task_hint(&hints, old_tid);
@@ -247,6 +293,14 @@ void rs_syscall_name_program(pid_t old_tid, const char *path)
 static const struct call *call_in(struct pt_regs *regs)
 {
 	return call_of(syscall_get_nr(current, regs));
+}
+
+/* Extends the sign of a 32-bit call's error, but not that of an address above 2 GiB. */
+static __always_inline s64 widen_result(u32 result)
+{
+	if (result >= (u32)-MAX_ERRNO)
+		return (s32)result;
+	return result;
 }
 
 static void probe_exit(void *data, struct pt_regs *regs, long result)
@@ -266,10 +320,8 @@ static void probe_exit(void *data, struct pt_regs *regs, long result)
 		return;
 	fields = slot.fields;
 	fields->result = result;
-	/* An address in the upper half is no negative number. */
-	if (rs_call_is_narrow())
-		fields->result = (u32)result >= (u32)-MAX_ERRNO ? (s64)(s32)result :
-								  (s64)(u32)result;
+	if (rs_call_is_32bit())
+		fields->result = widen_result(result);
 	rs_commit(&slot);
 }
 

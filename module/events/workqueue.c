@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The group "workqueue": the start and end of each work item. */
 #include "../probes.h"
 
 static void probe_start(void *data, struct work_struct *work)

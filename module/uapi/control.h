@@ -2,9 +2,23 @@
 /*
  * The generic netlink family that controls a capture.
  *
- * The headers in this folder are private to one build of the module and the
- * collector. Raise RS_LAYOUT_VERSION with any change to them: it is the
- * family's version, and a request that carries another gets EPROTO.
+ * A collector goes through these steps:
+ *
+ *	1. It opens /dev/ringside, and gets that file's token (see ring.h).
+ *	2. RS_CMD_STATUS tells it which events exist, and how large a ring may be.
+ *	3. RS_CMD_START, with the token, makes that file the capture's owner.
+ *	4. RS_CMD_STACKS and RS_CMD_PROBE add stacks and function probes.
+ *	5. It maps the rings and drains them, until someone sends RS_CMD_STOP.
+ *	6. It drains them once more, sends RS_CMD_REPORT and closes the device.
+ *
+ * There is one capture at a time. Every command needs CAP_SYS_ADMIN in the first user
+ * namespace (or fails with EPERM), the first pid namespace (EXDEV), and a kernel that
+ * lockdown allows to be traced (EACCES). A missing attribute gives EINVAL, and a wrong
+ * token EBADF. Most errors come with an extended ack that says why.
+ *
+ * The headers in this directory are no stable interface: the module and the collector must
+ * come from one source. Each request carries RS_LAYOUT_VERSION as its generic netlink
+ * version, and one that carries another gets EPROTO.
  */
 #ifndef RS_UAPI_CONTROL_H
 #define RS_UAPI_CONTROL_H
@@ -13,71 +27,117 @@
 #include "stacks.h"
 
 #define RS_FAMILY_NAME "ringside"
-#define RS_LAYOUT_VERSION 6
 
+/*
+ * A new event changes the layout version by itself. Raise the revision with any other
+ * change to these headers, and by two for each event that is removed.
+ */
+#define RS_UAPI_REVISION 6
+#define RS_LAYOUT_VERSION ((RS_UAPI_REVISION + RS_TYPES) % 256)
+
+/* Attributes are named here without RS_A_. Those in brackets are optional. */
 enum rs_command {
 	RS_CMD_UNSPEC,
-	/* Replies with every attribute from EVENTS to EXIT_REPORT that applies. */
+	/*
+	 * Describes the module, and the running capture or else the last one.
+	 * Reply: each attribute from EVENTS to EXIT_REPORT that applies.
+	 */
 	RS_CMD_STATUS,
 	/*
-	 * Takes TOKEN, EVENTS, RING_SIZE and maybe CALLS, PIDS, CHILDREN and FLIGHT.
-	 * Replies with START_TIME, before all records, and the present TIME. It adopts
-	 * an unowned capture only if EVENTS and RING_SIZE are that capture's.
+	 * Starts a capture, or adopts the one that the module's parameters started. To
+	 * adopt it, EVENTS and RING_SIZE must be that capture's.
+	 * Request: TOKEN, EVENTS, RING_SIZE, [CALLS], [PIDS], [CHILDREN], [FLIGHT].
+	 * Reply: START_TIME, TIME.
+	 * Errors: EBUSY if another capture is running; EOPNOTSUPP for an unavailable
+	 * event; EINVAL or E2BIG for the ring size; ENOMEM.
 	 */
 	RS_CMD_START,
-	/* Ends recording, whoever owns it. The rings stay until the owner leaves. */
+	/*
+	 * Stops recording, whoever the owner is. The rings stay until the owner closes the
+	 * device. A capture without an owner is discarded.
+	 * Errors: ESRCH if there is no capture.
+	 */
 	RS_CMD_STOP,
-	/* Ends the gaps in rings that have room again but whose CPUs are silent. */
+	/*
+	 * Ends the gap in each ring that has been drained. Otherwise only a CPU's next
+	 * record ends its gap, and an idle CPU may write none for a long time.
+	 */
 	RS_CMD_RESUME,
-	/* Takes TOKEN, EXIT_REPORT and maybe FAILED: the owner's last words. */
+	/*
+	 * Leaves the owner's exit report, which STATUS gives once the capture has ended.
+	 * Request: TOKEN, EXIT_REPORT, [FAILED].
+	 */
 	RS_CMD_REPORT,
-	/* Takes ADDRESS. Replies with SYMBOL, if a function lies there. */
+	/*
+	 * Looks up a kernel address.
+	 * Request: ADDRESS.
+	 * Reply: SYMBOL, if the address has one.
+	 */
 	RS_CMD_SYMBOL,
-	/* Takes TOKEN. Asks the owner for a snapshot; poll that device for its end. */
+	/*
+	 * Asks the owner of a flight recording for a snapshot. The token is that of the
+	 * sender's own open device, which gets POLLPRI when the snapshot is done.
+	 * Request: TOKEN.
+	 * Errors: ESRCH if there is no capture; ENOTTY if it is no flight recording.
+	 */
 	RS_CMD_SNAPSHOT,
-	/* Takes TOKEN, SNAPSHOTS, EXIT_REPORT and maybe FAILED: the owner has served so many. */
+	/*
+	 * From the owner: the requests for snapshots up to number SNAPSHOTS are done.
+	 * Request: TOKEN, SNAPSHOTS, EXIT_REPORT, [FAILED].
+	 */
 	RS_CMD_SERVED,
-	/* Takes the owner's TOKEN and STACKS. They are taken until recording ends. */
+	/*
+	 * From the owner: takes stacks until recording stops.
+	 * Request: TOKEN, STACKS.
+	 * Errors: EBUSY if it has been sent before; ESRCH if recording has stopped.
+	 */
 	RS_CMD_STACKS,
-	/* Takes the owner's TOKEN, and a SYMBOL or else a FILE and an ADDRESS within it. */
+	/*
+	 * From the owner: probes a function until recording stops. Records number the
+	 * probes from 0, in the order in which they were added.
+	 * Request: TOKEN, and SYMBOL for the kernel or else FILE and ADDRESS.
+	 * Errors: ENOSPC after RS_MAX_PROBES; ENOPKG if the kernel lacks kretprobes or
+	 * uprobes; ESRCH if recording has stopped; any error of registering the probe.
+	 */
 	RS_CMD_PROBE,
 };
 
 enum rs_attribute {
 	RS_A_UNSPEC,
 	RS_A_PAD,
-	RS_A_TOKEN, /* u64 */
-	RS_A_TIME, /* u64: CLOCK_BOOTTIME, outside any time namespace */
-	RS_A_ADDRESS, /* u64 */
+	RS_A_TOKEN, /* u64: names an open /dev/ringside; from RS_IOC_TOKEN */
+	RS_A_TIME, /* u64: the present CLOCK_BOOTTIME in ns, outside any time namespace */
+	RS_A_ADDRESS, /* u64: a kernel address, or an offset in FILE */
 	RS_A_PIDS, /* up to RS_MAX_PIDS of u32: watch only these and their descendants */
 	RS_A_CHILDREN, /* flag: watch only the owner's future descendants, and any PIDS */
-	RS_A_SYMBOL, /* string */
-	RS_A_FILE, /* u32: a descriptor of the sender's */
+	RS_A_SYMBOL, /* string: the name of a kernel function */
+	RS_A_FILE, /* u32: the sender's descriptor of a program or a library */
 	RS_A_STACKS, /* struct rs_stack_config */
-	RS_A_EVENTS, /* struct rs_event_set */
-	RS_A_CALLS, /* struct rs_calls; all by default */
-	RS_A_FLIGHT, /* flag: the owner takes snapshots */
-	RS_A_START_TIME, /* u64, as TIME */
-	RS_A_SNAPSHOTS, /* u32: how many have been asked for */
+	RS_A_EVENTS, /* struct rs_event_set: what is recorded */
+	RS_A_CALLS, /* struct rs_calls: which system calls are recorded; all by default */
+	RS_A_FLIGHT, /* flag: the owner is a flight recorder, and takes snapshots */
+	RS_A_START_TIME, /* u64: on TIME's clock; no record is earlier */
+	RS_A_SNAPSHOTS, /* u32: the number of a request for a snapshot; in STATUS, the latest */
 	RS_A_RUNNING, /* flag: there is a capture */
 	RS_A_COUNTER, /* flag: its times come straight from the CPU's counter */
-	RS_A_RING_SIZE, /* u32 */
-	RS_A_RING_LIMIT, /* u32: the largest that START would now accept */
-	RS_A_MEMORY, /* u64: the bytes that can be had without swapping */
+	RS_A_RING_SIZE, /* u32: the bytes in each CPU's ring, a power of two */
+	RS_A_RING_LIMIT, /* u32: the largest RING_SIZE that START would accept at present */
+	RS_A_MEMORY, /* u64: the bytes of memory that are available without swapping */
 	RS_A_CPU_LIMIT, /* u32: CPU numbers are below this */
-	RS_A_ABSENT, /* struct rs_event_set: events without a tracepoint */
+	RS_A_ABSENT, /* struct rs_event_set: events for which this kernel has no source */
 	RS_A_MISMATCHED, /* struct rs_event_set: events whose tracepoint has an unknown prototype */
-	RS_A_OWNER, /* u32 pid, or 0 */
-	RS_A_CPU, /* struct rs_cpu_count, repeated; kept after the capture */
-	RS_A_MISSED, /* u64: calls that a probe could not follow; known once stopped */
+	RS_A_OWNER, /* u32: the owner's pid, or 0 */
+	RS_A_CPU, /* struct rs_cpu_count, once for each CPU; kept after the capture */
+	RS_A_MISSED, /* u64: calls that kprobes missed; known once recording has stopped */
 	RS_A_FAILED, /* flag: the last snapshot or capture to end did not finish its file */
-	RS_A_EXIT_REPORT, /* string: what its owner said, unless it died */
+	RS_A_EXIT_REPORT, /* string: the owner's message about that; empty if it died */
 	RS_ATTRIBUTES
 };
 
-#define RS_EXIT_REPORT_SIZE 2048
+#define RS_EXIT_REPORT_SIZE 2048 /* with its NUL */
 #define RS_MAX_PIDS 64
 
+/* How many events one CPU has recorded, and how many it has had to drop. */
 struct rs_cpu_count {
 	rs_u64 recorded;
 	rs_u64 lost;

@@ -2,18 +2,24 @@
 /*
  * The events, and the fields that each one records.
  *
- * Every structure is a whole number of 32-bit words with no padding, so that
- * 32- and 64-bit readers agree on it and no stale byte reaches user space.
- * The CPU, the time and the current task are not fields: see ring.h.
+ * To add an event, give it a row in RS_EVENTS, at the end of this file, and a struct unless
+ * one fits. Its id, its size and the layout version all follow from the row.
+ *
+ * Every struct is a whole number of 32-bit words with no padding, so that 32- and 64-bit
+ * readers agree on it and no stale byte reaches user space. The CPU, the time and the
+ * current task are not fields: see ring.h. Some events have "text", which is any bytes of
+ * varying length after the fields.
  */
 #ifndef RS_UAPI_EVENTS_H
 #define RS_UAPI_EVENTS_H
 
 #include <linux/types.h>
 
+/* Records are aligned to only 4 bytes, and so are their 64-bit fields. */
 typedef __u64 rs_u64 __attribute__((aligned(4)));
 typedef __s64 rs_s64 __attribute__((aligned(4)));
 
+/* The groups that are recorded unless the user chooses others. */
 #define RS_DEFAULT_GROUPS "sched,irq,block,kmem,marker"
 
 /* The most bytes in each kind of text. */
@@ -25,26 +31,34 @@ typedef __s64 rs_s64 __attribute__((aligned(4)));
 /* Stands for the part of a text that is missing. */
 #define RS_CUT_MARK "..."
 
-/* As a ring fills it refuses the lowest tier first. */
-enum rs_tier { RS_TIER_BULK, RS_TIER_DEVICE, RS_TIER_SCHED, RS_TIER_IDENTITY, RS_TIERS };
+/* An event's priority. As a ring fills, it drops the lowest tier first. */
+enum rs_tier {
+	RS_TIER_BULK, /* system calls, allocations, stacks and other frequent events */
+	RS_TIER_DEVICE, /* interrupts, disks, markers and most others */
+	RS_TIER_SCHED, /* switches and wakeups */
+	RS_TIER_IDENTITY, /* names and lifetimes, without which the rest cannot be read */
+	RS_TIERS
+};
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wpadded"
 
+/* Sets the reader's time and current task, where a record's header cannot. */
 struct rs_context {
 	rs_u64 time;
 	__u32 tid;
 };
 
 enum rs_cpu_status {
-	RS_CPU_UNSEEN,
+	RS_CPU_UNSEEN, /* it has not been online during this capture */
 	RS_CPU_RECORDING,
 	RS_CPU_OFFLINE,
 	RS_CPU_STOPPED,
 };
 
+/* Whether a CPU is recording, and what it is dropping. It is written when either changes. */
 struct rs_cpu_state {
-	rs_u64 lost; /* running total */
+	rs_u64 lost; /* the events that this CPU has dropped so far */
 	__u8 status; /* enum rs_cpu_status */
 	__u8 dropped_below; /* the tiers below this one are being dropped */
 	__s16 prio; /* of the current task */
@@ -53,9 +67,10 @@ struct rs_cpu_state {
 #define RS_COMM_SIZE 16
 #define RS_DISK_NAME_SIZE 32
 
+/* A task, in full. */
 struct rs_task {
-	rs_u64 birth; /* tells apart the tasks that have held one tid */
-	rs_u64 mm; /* the address space that its process owns, if that is new */
+	rs_u64 birth; /* its start time, which tells apart the tasks that have held one tid */
+	rs_u64 mm; /* its process's mm_struct, if this record introduces that; or 0 */
 	__u32 tid;
 	__u32 tgid;
 	__u32 parent; /* a tgid; 0 once the task has been reaped */
@@ -64,37 +79,41 @@ struct rs_task {
 	char comm[RS_COMM_SIZE];
 };
 
-/* The text that follows is the command line, a NUL after each argument. */
+/* A task and its program. The text is the command line, with a NUL after each argument. */
 struct rs_program {
 	struct rs_task task;
-	__u32 old_tid; /* not task.tid if another thread than the first ran exec */
-	__u32 is_cut;
+	__u32 old_tid; /* differs from task.tid after an exec by a thread other than the leader */
+	__u32 is_cut; /* the command line is incomplete */
 };
 
+/* Names a disk, before the first request that refers to it. */
 struct rs_disk {
-	__u32 id;
-	__u32 dev;
+	__u32 id; /* as in rs_request.disk */
+	__u32 dev; /* the kernel's dev_t */
 	char name[RS_DISK_NAME_SIZE];
 };
 
-/* The bits of ftrace's common_flags, which Perfetto understands. */
+/* The bits of an irq_context field. These two are ftrace's common_flags, which Perfetto reads. */
 #define RS_IN_HARDIRQ 0x08
 #define RS_IN_SOFTIRQ 0x10
-/* In a release, by a task that the pid filter leaves out. */
+/* In struct rs_free only: the object was freed by code that the pid filter leaves out. */
 #define RS_BY_BYSTANDER 0x80
 
+/* The prev_state of a task that left the CPU while it was still runnable. */
 #define RS_STATE_PREEMPTED 0x100
 
+/* The task that leaves the CPU is the current one, and so has no field. */
 struct rs_switch {
 	__u32 next_tid;
 	__s16 next_prio;
 	__u16 prev_state; /* as in the sched_switch trace event */
 };
 
+/* The current task, or an interrupt, wakes @tid to run on @cpu. */
 struct rs_waking {
 	__u32 tid;
 	__u16 cpu;
-	__s8 prio_less_100; /* priorities run from -1 to 139 */
+	__s8 prio_less_100; /* the priority minus 100, so that -1 to 139 fits in a byte */
 	__u8 irq_context;
 };
 
@@ -105,16 +124,17 @@ struct rs_migration {
 	__s32 prio;
 };
 
-/* On entry, the text that follows is the handler's name. */
+/* An interrupt or a softirq. In RS_IRQ_ENTRY, the text is the handler's name. */
 struct rs_irq {
 	__u32 number;
 };
 
 struct rs_irq_exit {
 	__u32 number;
-	__u32 result;
+	__u32 result; /* an irqreturn_t */
 };
 
+/* For an event that has no fields. */
 struct rs_nothing {
 };
 
@@ -129,14 +149,16 @@ enum rs_block_op {
 	RS_OPS
 };
 
+/* The bits of rs_request.flags. The kernel's own REQ_* values change between versions. */
 #define RS_REQ_PREFLUSH 0x01
 #define RS_REQ_FUA 0x02
 #define RS_REQ_READAHEAD 0x04
 #define RS_REQ_SYNC 0x08
 #define RS_REQ_META 0x10
 
+/* A block request. */
 struct rs_request {
-	rs_u64 id;
+	rs_u64 id; /* the address of the struct request */
 	rs_u64 sector;
 	__u32 disk; /* an rs_disk's id, or 0 */
 	__u32 bytes; /* not yet completed */
@@ -150,10 +172,10 @@ struct rs_completion {
 	__s32 error; /* a negative errno, or 0 */
 };
 
-/* Running totals of one CPU, in bytes. */
+/* The bytes that one CPU has allocated or freed since the capture began. */
 enum rs_sum { RS_SUM_PAGES_ALLOCATED, RS_SUM_PAGES_FREED, RS_SUM_SLAB_ALLOCATED, RS_SUMS };
 
-/* The state of the whole system, in KiB. */
+/* How much of the system's memory is in each use, in KiB. */
 enum rs_level { RS_LEVEL_FREE, RS_LEVEL_FILE, RS_LEVEL_ANON, RS_LEVEL_SLAB, RS_LEVELS };
 
 struct rs_memory {
@@ -163,10 +185,11 @@ struct rs_memory {
 
 enum rs_rss_kind { RS_RSS_FILE, RS_RSS_ANON, RS_RSS_SHMEM, RS_RSS_SWAP, RS_RSS_KINDS };
 
+/* An address space's resident memory. A struct rs_task with the same @mm names its owner. */
 struct rs_rss {
 	rs_u64 mm;
 	__u32 kib[RS_RSS_KINDS];
-	__u32 is_gone; /* the address may now be used for another */
+	__u32 is_gone; /* it has no users left, so @mm may be reused for another */
 };
 
 struct rs_reclaim_begin {
@@ -175,16 +198,17 @@ struct rs_reclaim_begin {
 };
 
 struct rs_reclaim_end {
-	__u32 pages;
+	__u32 pages; /* how many were reclaimed */
 };
 
+/* The task that the OOM killer has chosen. */
 struct rs_victim {
 	__u32 tid;
 };
 
 struct rs_alloc {
 	rs_u64 object;
-	rs_u64 site; /* 0 for pages, whose tracepoints give none */
+	rs_u64 site; /* the caller; 0 for pages, whose tracepoints give none */
 	__u32 bytes;
 	__u32 irq_context;
 };
@@ -200,14 +224,17 @@ struct rs_free {
 #define RS_CALL_UNKNOWN 0x8000
 
 /*
- * The text that follows is the arguments, 64 bits each, and then two strings
- * for each operand: a folder or an open file, and a name within it. Either may
- * be empty. syscalls.h says what an operand is.
+ * A system call's entry. The text is the arguments, 64 bits each, and then two strings for
+ * each operand (see syscalls.h): the path of a directory or an open file, and a name
+ * relative to it. Either string may be empty.
+ *
+ * A name cannot be read while its page is not resident. RS_SYSCALL_NAMES then brings it, as
+ * one string for each operand, before the call's exit.
  */
 struct rs_syscall {
 	__u16 call; /* a row of rs_syscall_table(), or RS_CALL_UNKNOWN | its number */
 	__u8 arg_count;
-	__u8 unread; /* a bit for each operand whose name RS_SYSCALL_NAMES may yet bring */
+	__u8 unread; /* a bit for each operand whose name could not be read */
 };
 
 struct rs_syscall_exit {
@@ -222,15 +249,16 @@ enum rs_access {
 	RS_ACCESSES
 };
 
-/* The text that follows is the path of the mapped file, if there is one. */
+/* A page fault. The text is the path of the mapped file, if there is one. */
 struct rs_fault {
 	rs_u64 address;
 	rs_u64 offset; /* of that address in the file */
 	__u8 access; /* enum rs_access; at the start only */
 	__u8 is_major; /* at the end only */
-	__u16 has_mapping; /* this record says what is mapped there */
+	__u16 has_mapping; /* the mapping was looked up, so no text means no file */
 };
 
+/* A work item. A BH workqueue runs its items in a softirq. */
 struct rs_work {
 	rs_u64 function; /* at the start only */
 	__u32 irq_context;
@@ -240,10 +268,11 @@ struct rs_signal {
 	__u32 tid; /* of the target */
 	__s32 code;
 	__u16 number;
-	__u8 is_for_group;
+	__u8 is_for_group; /* it is sent to the process, and not to one thread */
 	__u8 result; /* as in the signal_generate trace event */
 };
 
+/* The state of a CPU that leaves idle. */
 #define RS_IDLE_EXIT 0xffffffffu
 
 struct rs_cpu_power {
@@ -251,12 +280,13 @@ struct rs_cpu_power {
 	__u32 state; /* kHz, or an idle state */
 };
 
-/* In RS_SUSPEND, the text that follows is the step's name. */
+/* The start or end of a step of suspend. In RS_SUSPEND, the text is the step's name. */
 struct rs_phase {
 	__s32 value;
 	__u32 is_start;
 };
 
+/* The kinds of lock. These are the kernel's LCB_F_* flags. */
 #define RS_LOCK_SPIN 0x01
 #define RS_LOCK_READ 0x02
 #define RS_LOCK_WRITE 0x04
@@ -264,7 +294,7 @@ struct rs_phase {
 #define RS_LOCK_PERCPU 0x10
 #define RS_LOCK_MUTEX 0x20
 
-/* At the start, the text that follows is return addresses, 64 bits each, innermost first. */
+/* A wait for a lock. At its start, the text is 64-bit return addresses, innermost first. */
 struct rs_contention {
 	rs_u64 lock;
 	__s16 result; /* at the end only */
@@ -272,26 +302,30 @@ struct rs_contention {
 	__u8 irq_context;
 };
 
-/* The text that follows is what the application wrote. */
+/* A write to the marker device. The text is what the application wrote. */
 struct rs_marker {
 	__u32 tgid;
 	__u32 uid;
 	__u32 is_cut;
 };
 
-/* Made by the collector. The text that follows is the trigger, as it was typed. */
+/* A trigger has fired. The collector makes this event; the text is the trigger as it was typed. */
 struct rs_trigger {
 	rs_u64 latency;
 	__u32 tid; /* 0 if it concerns no thread */
 };
 
+/* The bits of rs_stack.flags. */
 #define RS_STACK_IS_CUT 0x01 /* the kernel's part */
 #define RS_USER_STACK_IS_CUT 0x02
 #define RS_STACK_HAS_REGISTERS 0x04
 
 /*
- * The text that follows is 64-bit words: the kernel's frames and then the user's,
- * innermost first; or, for the user's, the pc and the registers (see stacks.h).
+ * A callstack, which belongs to the next event on its CPU unless it is a sample.
+ *
+ * The text is 64-bit words: @kernel_count kernel frames and then @user_count user frames,
+ * each innermost first. With RS_STACK_HAS_REGISTERS, the user's words are instead the pc
+ * and the registers in DWARF's order, for the collector to unwind.
  */
 struct rs_stack {
 	__u8 kind; /* enum rs_stack_kind */
@@ -303,17 +337,18 @@ struct rs_stack {
 	__u16 copied; /* bytes of user stack, in the pieces just before this record */
 };
 
-/* The text that follows lay so far above the stack pointer. */
+/* A piece of a user stack. The text is the memory at @offset above the stack pointer. */
 struct rs_stack_piece {
 	__u32 offset;
 };
 
+/* The entry of a probed function. */
 struct rs_call {
-	rs_u64 id; /* the same in its return */
+	rs_u64 id; /* pairs the call with its rs_return */
 	rs_u64 caller;
 	rs_u64 args[6];
-	__u8 probe;
-	__u8 has_return;
+	__u8 probe; /* its number; see RS_CMD_PROBE */
+	__u8 has_return; /* false where the kernel cannot probe the return */
 	__u16 irq_context;
 };
 
@@ -324,7 +359,7 @@ struct rs_return {
 	__u16 irq_context;
 };
 
-/* Made by the collector: a process has mapped some code. */
+/* A process has mapped some code. The collector makes this event. */
 struct rs_mapping {
 	rs_u64 start;
 	rs_u64 end; /* 0 if it has unmapped everything */
@@ -336,11 +371,21 @@ struct rs_mapping {
 #pragma GCC diagnostic pop
 
 /*
- * X(id, name, group, tier, fields, has text, needs, summary)
+ * The table of events. Each row is X(id, name, group, tier, fields, has_text, needs,
+ * summary):
  *
- * The group "always" cannot be chosen or refused. An event means nothing
- * without the one that it needs, and so on round to itself, so they are
- * chosen together.
+ *	id		gives the enum rs_type RS_<id>
+ *	name		as users type and see it
+ *	group		by which users can choose it; "always" cannot be left out
+ *	tier		the enum rs_tier RS_TIER_<tier>
+ *	fields		the record holds a struct rs_<fields>
+ *	has_text	1 if text follows the fields
+ *	needs		the id of an event without which this one means nothing, or
+ *			its own. Choosing an event chooses that one too, so events
+ *			that must go together name each other in a cycle.
+ *	summary		for `ringside list`; "" hides an internal record from users
+ *
+ * A row can go anywhere. Their order is only that in which users see the events listed.
  */
 /* clang-format off */
 #define RS_EVENTS(X) \
@@ -416,12 +461,14 @@ enum rs_type {
 #define RS_MAX_TYPES 256
 _Static_assert(RS_TYPES <= RS_MAX_TYPES, "too many events");
 
+/* What the writer and the reader of a ring must know of a type. */
 struct rs_format {
-	__u8 size;
+	__u8 size; /* of its fields */
 	__u8 tier;
 	__u8 has_text;
 };
 
+/* Returns the format of @type. For a constant @type it costs nothing at run time. */
 static inline struct rs_format rs_format(enum rs_type type)
 {
 	static const struct rs_format formats[RS_TYPES] = {

@@ -1,29 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * /dev/ringside: how records reach the collector.
+ * /dev/ringside: how records reach the collector. control.h says how a capture is started.
  *
- * ioctl  RS_IOC_TOKEN gives the token that RS_CMD_START needs. This open file
- *        then owns the capture, which ends when the file is closed.
- * mmap   The owner maps the heads, the tails and each CPU's ring. Only the
- *        tails can be written.
- * poll   For the owner, POLLIN: a ring is worth draining; POLLPRI: a snapshot
- *        is wanted; POLLHUP: recording has stopped. For anyone else, POLLPRI:
- *        the snapshot that they asked for is done; POLLHUP: the capture that
- *        existed when they opened the device is over.
- * pread  Describes the existing tasks as RS_TASK_FOUND and RS_RSS records,
- *        from the tid given as the offset upwards. Reading a command line waits
- *        for its process's memory, so RS_NO_COMMAND_LINES can be added to it.
+ *	ioctl	RS_IOC_TOKEN gives the token that names this open file in netlink
+ *		commands. The file whose token is given to RS_CMD_START owns the
+ *		capture, which ends when that file is closed.
+ *	mmap	The owner maps the heads, the tails and each CPU's ring, each whole
+ *		and with MAP_SHARED. Only the tails can be written.
+ *	poll	For the owner:
+ *		  POLLIN   a ring is full enough to be worth draining
+ *		  POLLPRI  someone has asked for a snapshot
+ *		  POLLHUP  recording has stopped
+ *		For any other file:
+ *		  POLLPRI  the snapshot that it asked for is done
+ *		  POLLHUP  a capture has ended since it was opened
+ *	pread	Describes the existing tasks as RS_TASK_FOUND and RS_RSS records. The
+ *		offset is the lowest tid to describe. Reading a command line can block
+ *		on its process's mmap lock; add RS_NO_COMMAND_LINES to the offset to
+ *		leave them out.
  *
- * A ring is a power-of-two number of blocks. Heads and tails count bytes and
- * wrap at 2^32. Each block starts with a struct rs_block, which is all that is
- * needed to read the records after it:
+ * Each CPU has a ring, which is a power-of-two number of blocks. The module moves its head
+ * and the collector its tail. Both count bytes, and wrap at 2^32. A block starts with a
+ * struct rs_block, which is all that is needed to read the records after it. No record
+ * crosses the end of a block; RS_BLOCK_END marks any room that is left. A record is:
  *
  *	| header | fields | text size, text, zeros to a word boundary |
  *	                    '--------- if the event has text --------'
  *
- * The 32-bit header holds the type and the nanoseconds since the last record.
- * The current task is the block's, until RS_SWITCH or RS_CONTEXT names another.
- * RS_CPU_STATE marks where recording, and each loss, begins and ends.
+ * The 32-bit header holds the type and the nanoseconds since the previous record. A record
+ * does not name the current task: that is the one in the block's header, until RS_SWITCH or
+ * RS_CONTEXT names another.
+ *
+ * A ring that is nearly full drops new records, the lowest enum rs_tier first, and counts
+ * them. RS_CPU_STATE marks where recording, and each such gap, begins and ends.
  *
  *	module				collector
  *	write the record		load-acquire head	(B)
@@ -31,8 +40,8 @@
  *	load-acquire tail	(D)	store-release tail	(C)
  *	reuse the block
  *
- * A pairs with B, so that only whole records are read. C pairs with D, so that
- * a block is not overwritten while it is being read.
+ * A pairs with B, so that only whole records are read. C pairs with D, so that a block is
+ * not overwritten while it is being read.
  */
 #ifndef RS_UAPI_RING_H
 #define RS_UAPI_RING_H
@@ -49,10 +58,13 @@
 #define RS_MIN_RING_SIZE (64u << 10)
 #define RS_MAX_RING_SIZE (1u << 30)
 
-/* Just short of the wrap, so that every capture puts it to the test. */
+/* Heads and tails start just short of 2^32, so that every capture tests the wrap. */
 #define RS_FIRST_POSITION (-8 * RS_BLOCK_SIZE)
 
-/* The offset only selects an area. Its alignment suits caches that alias. */
+/*
+ * An mmap offset is an area's number, shifted left by RS_AREA_SHIFT. The shift is large
+ * enough for the alignment that aliasing caches need.
+ */
 #define RS_AREA_SHIFT 20
 #define RS_AREA_HEADS 0
 #define RS_AREA_TAILS 1
@@ -60,18 +72,20 @@
 
 /* The heads and the tails are arrays of these, a cache line for each CPU. */
 struct rs_cursor {
-	__u32 position;
+	__u32 position; /* in bytes */
 	__u32 has_ring; /* in a head: set when the CPU first comes online */
 	__u32 unused[14];
 };
 
+/* The header of a block: what a reader would know had it read all the blocks before. */
 struct rs_block {
-	__u32 position; /* the head when it was opened */
-	__u32 last_identity; /* the offset of its last record of that tier, or 0 */
+	__u32 position; /* of this block; another value shows that it was overwritten */
+	__u32 last_identity; /* the offset of its last RS_TIER_IDENTITY record, or 0 */
 	struct rs_context context;
 	struct rs_cpu_state state;
 };
 
+/* A record's header. After a pause longer than RS_MAX_DELTA, an RS_CONTEXT gives the time. */
 #define RS_TYPE_BITS 8
 _Static_assert(RS_MAX_TYPES == 1 << RS_TYPE_BITS, "a header must hold any type");
 
@@ -80,7 +94,7 @@ _Static_assert(RS_MAX_TYPES == 1 << RS_TYPE_BITS, "a header must hold any type")
 #define RS_HEADER_TYPE(header) ((header) & ((1u << RS_TYPE_BITS) - 1))
 #define RS_HEADER_DELTA(header) ((header) >> RS_TYPE_BITS)
 
-/* The room that text takes, with its size and its padding. */
+/* The bytes that text of @size bytes takes in a record, with its size word and its padding. */
 #define RS_TEXT_ROOM(size) (sizeof(__u32) + (((size) + 3) & ~3u))
 
 #endif

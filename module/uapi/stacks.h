@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* What to ask for of stacks and function probes, and how each ABI calls a function. */
+/* What RS_CMD_STACKS can ask for, and how each ABI calls a function. */
 #ifndef RS_UAPI_STACKS_H
 #define RS_UAPI_STACKS_H
 
@@ -12,34 +12,43 @@
 #define RS_MAX_FREQUENCY 10000u
 #define RS_MAX_PROBES 32
 
+/* Why a stack was taken. */
 enum rs_stack_kind {
-	RS_STACK_CPU,
-	RS_STACK_OFFCPU,
-	RS_STACK_WAKER,
-	RS_STACK_ALLOC,
-	RS_STACK_LOCK,
-	RS_STACK_PROBE,
+	RS_STACK_CPU, /* a timer sampled the running task */
+	RS_STACK_OFFCPU, /* the task began to wait */
+	RS_STACK_WAKER, /* it woke a waiting task */
+	RS_STACK_ALLOC, /* it allocated kernel memory */
+	RS_STACK_LOCK, /* it began to wait for a kernel lock */
+	RS_STACK_PROBE, /* it called a probed function */
 	RS_STACK_KINDS
 };
 
+/* Which stacks to take, and how. */
 struct rs_stack_config {
-	__u32 kinds; /* a bit for each */
+	__u32 kinds; /* a bit for each enum rs_stack_kind */
 	__u32 frequency; /* of RS_STACK_CPU, in Hz */
-	__u32 copy_size; /* of each user stack; or 0, to follow frame pointers */
+	__u32 copy_size; /* the bytes to copy of each user stack; or 0 to follow frame pointers */
 };
 
-#define RS_ON_STACK 0x80 /* so many words above the stack pointer */
+/*
+ * A location is a register's DWARF number, or RS_ON_STACK | N for N words above the stack
+ * pointer.
+ */
+#define RS_ON_STACK 0x80
 
-/* Registers have DWARF's numbers. Places are as at a function's first instruction. */
+/* A calling convention. Locations are those at a function's first instruction. */
 struct rs_convention {
 	__u8 word; /* in bytes; 0 for an ABI that we do not know */
 	__u8 register_count;
-	__u8 sp;
-	__u8 fp;
-	__u8 result;
-	__u8 caller;
-	__u8 args[6];
-	/* In words from where the frame pointer points. The caller lies in the next. */
+	__u8 sp; /* the stack pointer's register */
+	__u8 fp; /* the frame pointer's register */
+	__u8 result; /* the register that holds the result on return */
+	__u8 caller; /* the location of the return address */
+	__u8 args[6]; /* the location of each argument */
+	/*
+	 * Where the caller's frame pointer is saved, in words from this frame's. The return address
+	 * is in the next word.
+	 */
 	__s8 saved_fp;
 };
 
@@ -56,6 +65,7 @@ static const struct rs_convention rs_conventions[RS_ABIS + 1] = {
 #undef S
 /* clang-format on */
 
+/* Returns the convention of @abi, or a zeroed one if @abi is unknown. Never NULL. */
 static inline const struct rs_convention *rs_convention(unsigned int abi)
 {
 	return &rs_conventions[abi < RS_ABIS ? abi : RS_ABIS];

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * The system calls of every ABI that we know, a row for each name.
+ * The system calls of every ABI that we know, with a row for each name. Records name a call
+ * by its row, which is the same in every ABI.
  *
- * A shape has a letter for each argument:
+ * A row's shape has a letter for each argument:
  *
  *	-  a number		l  a 64-bit number, which may take two registers
  *	f  a descriptor		m  mmap's descriptor
- *	p  a path		d  the folder of the path that follows
+ *	p  a path		d  the directory descriptor of the path that follows
  *
- * and ends with ! if the call returns with other registers than it began with.
- * Each f, m, p or dp is an operand, and the first two are recorded by name.
+ * It ends with ! if the call replaces the task's registers, as execve does. Each f, m, p or
+ * dp is an "operand": a file that the call acts on. The paths of the first RS_OPERANDS
+ * operands are recorded.
  */
 #ifndef RS_UAPI_SYSCALLS_H
 #define RS_UAPI_SYSCALLS_H
@@ -33,12 +35,15 @@ struct rs_syscall_row {
 	__s32 numbers[RS_ABIS]; /* -1 where there is no such call */
 };
 
-/* The rows of syscall_table.h, in the order of their names. Each side holds one copy. */
+/*
+ * Returns the rows, sorted by name, and sets *@count. The module and the collector each
+ * define it.
+ */
 const struct rs_syscall_row *rs_syscall_table(unsigned int *count);
 
 #define RS_MAX_CALLS 640
 
-/* A byte for each row. The last stands for all calls that have no row. */
+/* Which calls to record: a byte for each row. RS_OTHER_CALLS stands for all that have no row. */
 struct rs_calls {
 	__u8 is_chosen[RS_MAX_CALLS];
 };

@@ -81,7 +81,7 @@ def test_a_collector_from_another_source(guest, kernel, tmp_path):
     for folder in "collector", "proto":
         (tmp_path / folder).symlink_to(PROJECT / folder)
     header = tmp_path / "module/uapi/control.h"
-    header.write_text(re.sub(r"(define RS_LAYOUT_VERSION) \d+", r"\1 99", header.read_text()))
+    header.write_text(re.sub(r"(define RS_LAYOUT_VERSION) .+", r"\1 99", header.read_text()))
     run("make", "-s", JOBS, "-C", tmp_path, "collector", "CFLAGS=-O0",
         *build.cross_variables(kernel))
     assert_says(doctor(guest, f"{guest.share(tmp_path / 'build/ringside')} doctor")["problem"],

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Compiles if __task_state_index() exists. */
 #include <linux/sched.h>
 
 unsigned int test(void);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Compiles if a module can follow the timekeeper and read its fields. */
 #include <linux/pvclock_gtod.h>
 #include <linux/timekeeper_internal.h>
 

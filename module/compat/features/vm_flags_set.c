@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Compiles if vm_flags_set() exists. */
 #include <linux/mm.h>
 
 void test(struct vm_area_struct *vma);
