@@ -66,7 +66,7 @@ static u8 *__init call_named(struct rs_calls *calls, const char *word)
 	if (strncasecmp(word, "sys_", 4))
 		return NULL;
 	for (row = 0; row < count; row++)
-		if (!strcasecmp(rows[row].name, word + 4))
+		if (!strcasecmp(rs_syscall_name(&rows[row]), word + 4))
 			return &calls->is_chosen[row];
 	return NULL;
 }

@@ -36,7 +36,7 @@ static int fail_unknown_call(const char *name)
 	const struct rs_syscall_row *rows = rs_syscall_table(&count);
 
 	for (unsigned int row = 0; row < count; row++)
-		suggestion_consider(&suggestion, rows[row].name);
+		suggestion_consider(&suggestion, rs_syscall_name(&rows[row]));
 	if (suggestion.best)
 		return fail("unknown system call '%s'.\nDid you mean 'sys_%s'?", name,
 			    suggestion.best);

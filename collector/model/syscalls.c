@@ -6,17 +6,9 @@
 #include <stdio.h>
 #include <strings.h>
 
-#define PREFIX "sys_"
-
-const struct rs_syscall_row *rs_syscall_table(unsigned int *count)
-{
-	static const struct rs_syscall_row rows[] = {
 #include "uapi/syscall_table.h"
-	};
 
-	*count = ARRAY_SIZE(rows);
-	return rows;
-}
+#define PREFIX "sys_"
 
 /* Returns the row of @call, or NULL if it has none. */
 static const struct rs_syscall_row *row_of(uint16_t call)
@@ -33,7 +25,7 @@ struct call_name syscall_name(uint16_t call)
 	struct call_name name;
 
 	if (row)
-		snprintf(name.text, sizeof(name.text), PREFIX "%s", row->name);
+		snprintf(name.text, sizeof(name.text), PREFIX "%s", rs_syscall_name(row));
 	else
 		snprintf(name.text, sizeof(name.text), PREFIX "%u", call & ~RS_CALL_UNKNOWN);
 	return name;
@@ -44,7 +36,7 @@ int syscall_find(const char *name)
 	if (strncasecmp(name, PREFIX, strlen(PREFIX)) != 0)
 		return -1;
 	for (uint16_t call = 0; row_of(call); call++)
-		if (!strcasecmp(row_of(call)->name, name + strlen(PREFIX)))
+		if (!strcasecmp(rs_syscall_name(row_of(call)), name + strlen(PREFIX)))
 			return call;
 	return -1;
 }
@@ -52,7 +44,7 @@ int syscall_find(const char *name)
 uint16_t syscall_of_number(enum rs_abi abi, int64_t number)
 {
 	for (uint16_t call = 0; abi < RS_ABIS && number >= 0 && row_of(call); call++)
-		if (row_of(call)->numbers[abi] == number)
+		if (rs_syscall_number(row_of(call), abi) == number)
 			return call;
 	return (uint16_t)(RS_CALL_UNKNOWN | number);
 }
@@ -74,8 +66,9 @@ enum rs_abi abi_of_machine(const char *machine)
 bool syscall_never_returns(uint16_t call)
 {
 	const struct rs_syscall_row *row = row_of(call);
+	const char *name = row ? rs_syscall_name(row) : "";
 
-	return row && (!strcmp(row->name, "exit") || !strcmp(row->name, "exit_group"));
+	return !strcmp(name, "exit") || !strcmp(name, "exit_group");
 }
 
 void syscall_details(struct call_details *details, const struct event *entry)

@@ -32,10 +32,6 @@
 
 #define RS_NATIVE_ABI (((const enum rs_abi[])RS_MODES)[0])
 
-/* x32's call numbers have this bit set, and ARM's private calls start at this number. */
-#define RS_X32_BIT BIT(30)
-#define RS_ARM_PRIVATE_CALLS 0xf0000
-
 /* Returns the mode of the current task's call. Its @number only tells x32 from x86-64. */
 static __always_inline unsigned int rs_mode_of_call(unsigned int number)
 {

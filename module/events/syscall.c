@@ -12,6 +12,7 @@
 #include "../paths.h"
 #include "../probes.h"
 #include "../task_hints.h"
+#include "../uapi/syscall_table.h"
 #include "syscall.h"
 
 /*
@@ -93,16 +94,6 @@ static void read_shape(struct call *call, const char *shape, bool is_32bit)
 	call->is_plain = operand == call->operands && !call->replaces_regs;
 }
 
-const struct rs_syscall_row *rs_syscall_table(unsigned int *count)
-{
-	static const struct rs_syscall_row rows[] = {
-#include "../uapi/syscall_table.h"
-	};
-
-	*count = ARRAY_SIZE(rows);
-	return rows;
-}
-
 /* Fills in the column of calls[] for @mode, an index into RS_MODES. */
 static void fill_table(unsigned int mode, const struct rs_calls *chosen)
 {
@@ -116,7 +107,7 @@ static void fill_table(unsigned int mode, const struct rs_calls *chosen)
 		calls[i][mode] = other;
 
 	for (i = 0; i < count && modes[mode] < RS_ABIS; i++) {
-		const s32 number = rows[i].numbers[modes[mode]];
+		const s32 number = rs_syscall_number(&rows[i], modes[mode]);
 		struct call *call = &calls[slot_of(number)][mode];
 
 		if (number < 0)
