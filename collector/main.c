@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Finds the subcommand and runs it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -6,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "base/suggest.h"
+#include "cli/cli.h"
 #include "uapi/version.h"
 
 static const struct subcommand *const subcommands[] = {
@@ -35,6 +36,7 @@ static void print_help(FILE *to)
 	      to);
 }
 
+/* Returns NULL after suggesting another name, if there is no such subcommand. */
 static const struct subcommand *find_subcommand(const char *name)
 {
 	struct suggestion suggestion = suggestion_for(name);
@@ -51,10 +53,25 @@ static const struct subcommand *find_subcommand(const char *name)
 	return NULL;
 }
 
+/* Shows the help of the subcommand @name, or ours if that is NULL. Returns the exit status. */
+static int show_help(const char *name)
+{
+	const struct subcommand *subcommand;
+
+	if (!name) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	subcommand = find_subcommand(name);
+	if (!subcommand)
+		return EXIT_USAGE;
+	fputs(subcommand->help, stdout);
+	return EXIT_SUCCESS;
+}
+
 static int dispatch(int argc, char **argv)
 {
 	const struct subcommand *subcommand;
-	bool wants_help;
 
 	if (argc < 2) {
 		print_help(stderr);
@@ -64,23 +81,16 @@ static int dispatch(int argc, char **argv)
 		puts("ringside " RS_VERSION);
 		return EXIT_SUCCESS;
 	}
-	wants_help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
-		     !strcmp(argv[1], "help");
-	if (wants_help && argc == 2) {
-		print_help(stdout);
-		return EXIT_SUCCESS;
-	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+		return show_help(argv[2]);
 
-	subcommand = find_subcommand(argv[wants_help ? 2 : 1]);
+	subcommand = find_subcommand(argv[1]);
 	if (!subcommand)
 		return EXIT_USAGE;
-	if (!wants_help)
-		return subcommand->run(argc - 1, argv + 1);
-	fputs(subcommand->help, stdout);
-	return EXIT_SUCCESS;
+	return subcommand->run(argc - 1, argv + 1);
 }
 
-/* If one were closed, the trace could get its number, and our messages with it. */
+/* If a standard descriptor were closed, the trace could get its number, and so our messages. */
 static void occupy_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

@@ -171,7 +171,7 @@ static void report_corruption(struct capture *capture, struct rs_cpu_count *coun
 	/* A decoder that skims does not count the events. */
 	if (capture->keeper.skims) {
 		pr_err("CPU %u's ring was corrupt: %s.\n" CORRUPTION_REMEDY, count->cpu,
-		       decoder->first_fault);
+		       decoder->first_corruption);
 		return;
 	}
 	skipped = count->recorded - MIN(decoder->decoded, count->recorded);
@@ -179,7 +179,7 @@ static void report_corruption(struct capture *capture, struct rs_cpu_count *coun
 	count->lost += skipped;
 	pr_err("CPU %u's ring was corrupt: %s. The %s events that could not be read are "
 	       "marked as lost, and the rest are kept.\n" CORRUPTION_REMEDY,
-	       count->cpu, decoder->first_fault, format_count(skipped).text);
+	       count->cpu, decoder->first_corruption, format_count(skipped).text);
 }
 
 /* Makes the next CPU's last event, which has its exact loss whatever its ring said last. */
@@ -187,7 +187,7 @@ static void close_next_cpu(struct capture *capture, struct event *event)
 {
 	struct rs_cpu_count *count = &capture->final.cpus[capture->cpus_closed++];
 
-	if (capture->decoders[count->cpu].faults)
+	if (capture->decoders[count->cpu].corruptions)
 		report_corruption(capture, count);
 	capture->merge.time = MAX(capture->merge.time, capture->stop_time);
 	capture->closing_state = (struct rs_cpu_state){

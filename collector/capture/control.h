@@ -1,32 +1,41 @@
 /* SPDX-License-Identifier: MIT */
-/* The collector's side of uapi/control.h. Functions that fail have said why. */
+/*
+ * The commands of uapi/control.h, as functions. Unless its comment says otherwise, one that
+ * returns an int returns 0, or -1 after saying why. A @token is that of an open struct device.
+ */
 #ifndef CAPTURE_CONTROL_H
 #define CAPTURE_CONTROL_H
 
 #include "base/base.h"
 #include "uapi/control.h"
 
+/* A netlink connection to the module. */
 struct control;
 
 struct module_status {
+	/* These describe the machine. */
+	struct rs_event_set absent; /* events that have no tracepoint */
+	struct rs_event_set mismatched; /* events whose tracepoint has an unknown prototype */
+	uint32_t cpu_limit; /* CPU numbers are below this */
+	uint32_t ring_limit; /* the largest ring that a capture could have */
+	uint64_t free_memory; /* in bytes */
+
+	/* These describe the running capture, or else the last one. */
 	bool is_running;
-	bool uses_counter;
+	bool uses_counter; /* its times come straight from the CPU's counter */
 	bool is_flight;
-	uint32_t owner; /* 0 if there is none */
+	uint32_t owner; /* the collector's pid, or 0 if there is none */
 	uint32_t snapshots_asked;
 	struct rs_event_set events;
 	struct rs_calls calls;
-	uint64_t free_memory;
-	struct rs_event_set absent;
-	struct rs_event_set mismatched;
 	uint32_t ring_size;
-	uint32_t ring_limit;
-	uint32_t cpu_limit;
 	struct rs_cpu_count *cpus;
 	size_t cpu_count;
-	uint64_t missed_calls;
+	uint64_t missed_calls; /* calls that a probe could not follow; known once stopped */
+
+	/* These describe the last capture or snapshot to end. */
 	bool failed;
-	char exit_report[RS_EXIT_REPORT_SIZE];
+	char exit_report[RS_EXIT_REPORT_SIZE]; /* what its collector said; "" if that died */
 };
 
 /* The capture to ask for. */
@@ -35,46 +44,69 @@ struct capture_config {
 	struct rs_calls calls;
 	uint32_t ring_size;
 	bool is_flight;
-	bool watches_children;
+	bool watches_children; /* the pid filter takes in our future descendants */
 	uint32_t pids[RS_MAX_PIDS];
 	size_t pid_count;
 	struct rs_stack_config stacks;
-	bool follows_mappings;
+	bool follows_mappings; /* there will be user addresses to name */
 };
 
+/* Both are on the kernel's CLOCK_BOOTTIME. They differ much only for an adopted capture. */
 struct start_times {
 	uint64_t start;
 	uint64_t now;
 };
 
+/* Returns a connection for control_close() to free, or NULL after saying why. */
 struct control *control_open(void);
 void control_close(struct control *control);
 
-/* Explains an errno with which the module turned the caller away. */
-int fail_access(int error);
-
-struct control *open_module(struct module_status *status);
+/* Fills in @status, which module_status_destroy() must then be given. */
 int control_status(struct control *control, struct module_status *status);
+
+/* Does control_open() and control_status() together. Returns NULL if either fails. */
+struct control *open_module(struct module_status *status);
+
+/* Frees status->cpus. The other members stay valid. */
 void module_status_destroy(struct module_status *status);
+
+/* Returns the sums of all CPUs' counts. */
 struct rs_cpu_count module_status_total(const struct module_status *status);
+
 /* Returns the events that are absent or mismatched, and those that need them. */
 struct rs_event_set module_status_unavailable(const struct module_status *status);
+
+/* Says that status->owner is already recording, and returns -1. */
 int fail_busy(const struct module_status *status);
 
+/* Starts a capture, or adopts one that has no owner, and fills in @times. */
 int control_start(struct control *control, uint64_t token, const struct capture_config *config,
 		  struct start_times *times);
+
+/* Has the running capture take stacks. */
 int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *config);
-/* These two say nothing, and return an errno. */
+
+/* These add a kprobe or a uprobe. They return 0 or an errno, and print nothing. */
 int control_probe_kernel(struct control *control, uint64_t token, const char *function);
 int control_probe_file(struct control *control, uint64_t token, int fd, uint64_t offset);
+
+/* Ends recording, whoever owns it. The owner can still read the rings. */
 int control_stop(struct control *control);
+
+/* Ends the gap in each ring that has room again but whose CPU is silent. */
 int control_resume(struct control *control);
+
+/* Leaves the owner's last words with the module, for `stop` and `status` to show. */
 int control_report(struct control *control, uint64_t token, bool failed, const char *exit_report);
+
+/* Asks the owner for a snapshot. The device of @token gets POLLPRI once that is done. */
 int control_snapshot(struct control *control, uint64_t token);
+
+/* Tells the module that the first @snapshots requests have been served, and how the last went. */
 int control_served(struct control *control, uint64_t token, uint32_t snapshots, bool failed,
 		   const char *exit_report);
 
-/* Leaves "" if no function lies at the address. */
+/* Puts the name of the kernel function at @address in @name, or "" if there is none. */
 void control_symbol(struct control *control, uint64_t address, char *name, size_t room);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Opens, maps and closes the device, as uapi/ring.h describes it. */
 #include "capture/device.h"
 
 #include <errno.h>
@@ -9,7 +10,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define DEVICE_PATH "/dev/" RS_DEVICE_NAME
+static const char *remedy_for(int error)
+{
+	if (error == EACCES || error == EPERM)
+		return "Run ringside as root; a container must be given the device.";
+	return "Mount devtmpfs on /dev, or run: mknod -m 600 " DEVICE_PATH
+	       " c 10 $(awk '/ringside$/ { print $1 }' /proc/misc)";
+}
 
 int device_open(struct device *device)
 {
@@ -17,11 +24,7 @@ int device_open(struct device *device)
 	if (device->fd >= 0 && !ioctl(device->fd, RS_IOC_TOKEN, &device->token))
 		return 0;
 
-	pr_err("cannot open " DEVICE_PATH ": %s.\n%s", strerror(errno),
-	       errno == EACCES || errno == EPERM ?
-		       "Run ringside as root; a container must be given the device." :
-		       "Mount devtmpfs on /dev, or run: mknod -m 600 " DEVICE_PATH
-		       " c 10 $(awk '/ringside$/ { print $1 }' /proc/misc)");
+	pr_err("cannot open " DEVICE_PATH ": %s.\n%s", strerror(errno), remedy_for(errno));
 	device_close(device);
 	return -1;
 }
@@ -31,6 +34,7 @@ static size_t size_of_cursors(const struct device *device)
 	return device->cpu_limit * sizeof(struct rs_cursor);
 }
 
+/* Maps one of the RS_AREA_* areas. Returns it, or NULL after saying why. */
 static void *map_area(const struct device *device, uint32_t area, size_t size, int protection)
 {
 	void *memory = mmap(NULL, size, protection, MAP_SHARED, device->fd,
@@ -48,16 +52,21 @@ int device_map_cursors(struct device *device, uint32_t cpu_limit, uint32_t ring_
 	device->ring_size = ring_size;
 	device->rings = xcalloc(cpu_limit, sizeof(*device->rings));
 	device->heads = map_area(device, RS_AREA_HEADS, size_of_cursors(device), PROT_READ);
-	if (device->heads)
-		device->tails = map_area(device, RS_AREA_TAILS, size_of_cursors(device),
-					 PROT_READ | PROT_WRITE);
-	return device->tails ? 0 : -1;
+	if (!device->heads)
+		return -1;
+	device->tails = map_area(device, RS_AREA_TAILS, size_of_cursors(device),
+				 PROT_READ | PROT_WRITE);
+	if (!device->tails)
+		return -1;
+	return 0;
 }
 
 int device_map_ring(struct device *device, uint32_t cpu)
 {
 	device->rings[cpu] = map_area(device, RS_AREA_RING(cpu), device->ring_size, PROT_READ);
-	return device->rings[cpu] ? 0 : -1;
+	if (!device->rings[cpu])
+		return -1;
+	return 0;
 }
 
 static void unmap(const void *memory, size_t size)
@@ -66,7 +75,7 @@ static void unmap(const void *memory, size_t size)
 		munmap((void *)memory, size);
 }
 
-/* The capture ends only once the mappings have gone too. */
+/* Each mapping holds a reference to the file, so the capture ends only once they are gone too. */
 void device_close(struct device *device)
 {
 	for (uint32_t cpu = 0; cpu < device->cpu_limit; cpu++)

@@ -6,6 +6,10 @@
 #include "base/base.h"
 #include "uapi/ring.h"
 
+#define DEVICE_PATH "/dev/" RS_DEVICE_NAME
+/* Applications write their markers to this other device. */
+#define MARKER_PATH DEVICE_PATH "-marker"
+
 struct device {
 	int fd;
 	uint64_t token; /* names this open file in netlink requests */

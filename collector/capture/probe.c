@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Finds the function that --probe names, and explains why it cannot be probed if so. */
 #include "capture/probe.h"
 
 #include <errno.h>
@@ -15,45 +16,58 @@
 #define MAX_FUNCTION_NAME 511
 #define MAX_KERNEL_NAME 127
 
+static bool has_prefix(const char *text, const char *prefix)
+{
+	return !strncasecmp(text, prefix, strlen(prefix));
+}
+
 int probe_parse(struct probe *probe, const char *text)
 {
+	bool has_place = has_prefix(text, "kernel:");
 	struct text rest = text_of(text);
-	const struct text place = text_split(&rest, ':');
-	const bool is_user = place.size == strlen("user") &&
-			     !strncasecmp(text, "user:", place.size + 1);
+	int longest = MAX_KERNEL_NAME;
 
 	*probe = (struct probe){ .text = text, .fd = -1 };
-	if (is_user)
+	text_split(&rest, ':');
+	if (has_prefix(text, "user:")) {
 		probe->file = text_split(&rest, ':');
+		has_place = probe->file.size != 0;
+		longest = MAX_FUNCTION_NAME;
+	}
 	probe->function = rest.start;
-	if (!rest.size ||
-	    (is_user ? !probe->file.size : strncasecmp(text, "kernel:", strlen("kernel:")) != 0))
+	if (!has_place || !rest.size)
 		return fail("--probe '%s' does not say where the function is.\n"
 			    "Give kernel:FUNCTION or user:PATH:FUNCTION.",
 			    text);
-	if (rest.size > (is_user ? MAX_FUNCTION_NAME : MAX_KERNEL_NAME))
+	if (rest.size > (size_t)longest)
 		return fail("the name in --probe '%.40s...' is too long.\nIt may have %d bytes.",
-			    text, is_user ? MAX_FUNCTION_NAME : MAX_KERNEL_NAME);
+			    text, longest);
 	return 0;
 }
 
-/* The compiler names its own copies of a function NAME.isra.0 and the like; C++ has its own way. */
+/*
+ * Returns whether the symbol @name is @function under another name: a compiler's clone such as
+ * NAME.isra.0, or a mangled C++ name, in which an identifier follows its length.
+ */
 static bool is_variant(const char *name, const char *function)
 {
-	const char *last_part = strrchr(function, ':');
+	const char *colon = strrchr(function, ':');
+	const char *identifier = colon ? colon + 1 : function;
 	char mangled[MAX_FUNCTION_NAME + 8];
 
-	last_part = last_part ? last_part + 1 : function;
-	snprintf(mangled, sizeof(mangled), "%zu%s", strlen(last_part), last_part);
+	snprintf(mangled, sizeof(mangled), "%zu%s", strlen(identifier), identifier);
 	if (!strncmp(name, "_Z", 2))
 		return strstr(name, mangled);
 	return !strncmp(name, function, strlen(function)) && name[strlen(function)] == '.' &&
 	       !strstr(name, ".cold");
 }
 
+/* Says that @where lacks the function. @variant and @nearest are names to suggest, or NULL. */
 static int fail_unknown(const struct probe *probe, const char *where, const char *variant,
 			const char *nearest)
 {
+	const char *remedy = "Probe its caller, or load the module that has it.";
+
 	if (variant)
 		return fail("%s has '%s' only under another name.\nTry: --probe %.*s%s", where,
 			    probe->function, (int)(probe->function - probe->text), probe->text,
@@ -62,14 +76,13 @@ static int fail_unknown(const struct probe *probe, const char *where, const char
 		return fail(
 			"%s has no function '%s'.\nDid you mean '%s'? If not, it may be inlined: probe its caller.",
 			where, probe->function, nearest);
-	return fail(
-		"%s has no function '%s': it is unknown, or inlined wherever it is called.\n%s",
-		where, probe->function,
-		probe->file.size ?
-			"Probe its caller. In a stripped file, give its address, as in 0x1a40." :
-			"Probe its caller, or load the module that has it.");
+	if (probe_is_user(probe))
+		remedy = "Probe its caller. In a stripped file, give its address, as in 0x1a40.";
+	return fail("%s has no function '%s': it is unknown, or inlined wherever it is called.\n%s",
+		    where, probe->function, remedy);
 }
 
+/* Sets @found to the function that the probe gives by its name or by its address. */
 static int find_function(const struct probe *probe, const char *path,
 			 const struct elf_functions *functions, struct elf_function *found)
 {
@@ -92,11 +105,13 @@ static int find_function(const struct probe *probe, const char *path,
 		const char *name = functions->names + functions->all[i].name;
 
 		suggestion_consider(&suggestion, name);
-		variant = is_variant(name, probe->function) ? name : NULL;
+		if (is_variant(name, probe->function))
+			variant = name;
 	}
 	return fail_unknown(probe, path, variant, suggestion.best);
 }
 
+/* Sets probe->offset: a uprobe is placed by its offset in the file, and not by an address. */
 static int find_offset(struct probe *probe, const char *path, const struct elf_file *elf)
 {
 	struct elf_function function = { 0 };
@@ -135,7 +150,7 @@ int probe_locate(struct probe *probe)
 	char *path;
 	int result;
 
-	if (!probe->file.size)
+	if (!probe_is_user(probe))
 		return 0;
 	path = loader_find(probe->file);
 	probe->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -154,7 +169,7 @@ int probe_locate(struct probe *probe)
 	return result;
 }
 
-/* Each line is "ADDRESS TYPE NAME", and maybe a tab and a module. Returns 0 if it is there. */
+/* Returns 0 if /proc/kallsyms has the function. Otherwise suggests another, and returns -1. */
 static int look_in_kallsyms(const struct probe *probe)
 {
 	struct suggestion suggestion = suggestion_for(probe->function);
@@ -162,20 +177,23 @@ static int look_in_kallsyms(const struct probe *probe)
 	FILE *symbols = fopen("/proc/kallsyms", "re");
 	bool is_there = false;
 
-	while (symbols && !is_there && fgets(line, sizeof(line), symbols)) {
+	if (!symbols)
+		return fail_unknown(probe, "the kernel", NULL, NULL);
+	/* Each line is "ADDRESS TYPE NAME", and maybe a tab and a module. */
+	while (!is_there && fgets(line, sizeof(line), symbols)) {
 		if (sscanf(line, "%*s %c %511s", &type, name) != 2 || !strchr("tTwW", type))
 			continue;
 		is_there = !strcmp(name, probe->function);
 		if (!variant && is_variant(name, probe->function))
 			variant = xasprintf("%s", name);
 		suggestion_consider(&suggestion, name);
+		/* The next line overwrites the name, so the best one must be copied. */
 		if (suggestion.best == name) {
 			free(nearest);
 			suggestion.best = nearest = xasprintf("%s", name);
 		}
 	}
-	if (symbols)
-		fclose(symbols);
+	fclose(symbols);
 	if (!is_there)
 		fail_unknown(probe, "the kernel", variant, nearest);
 	free(variant);
@@ -183,14 +201,21 @@ static int look_in_kallsyms(const struct probe *probe)
 	return is_there ? 0 : -1;
 }
 
-static int explain(const struct probe *probe, int error)
+static int fail_unsupported(const struct probe *probe, const char *feature, const char *option)
 {
-	const bool is_user = probe->file.size;
+	return fail("cannot probe '%s': this kernel has no %s.\nBuild it with %s=y.",
+		    probe->function, feature, option);
+}
 
+/* Explains the errno with which the module refused the probe, and returns -1. */
+static int fail_refused(const struct probe *probe, int error)
+{
+	const bool is_user = probe_is_user(probe);
+
+	if (error == ENOPKG && is_user)
+		return fail_unsupported(probe, "uprobes", "CONFIG_UPROBE_EVENTS");
 	if (error == ENOPKG)
-		return fail("cannot probe '%s': this kernel has no %s.\nBuild it with %s=y.",
-			    probe->function, is_user ? "uprobes" : "kprobes",
-			    is_user ? "CONFIG_UPROBE_EVENTS" : "CONFIG_KPROBES");
+		return fail_unsupported(probe, "kprobes", "CONFIG_KPROBES");
 	if (error == EADDRNOTAVAIL)
 		return fail(
 			"the kernel has several functions called '%s'.\nProbe a caller, whose name is its own.",
@@ -210,11 +235,13 @@ int probe_attach(struct probe *probe, struct control *control, uint64_t token)
 {
 	int error;
 
-	if (probe->file.size) {
+	if (probe_is_user(probe)) {
 		error = control_probe_file(control, token, probe->fd, probe->offset);
 		close(probe->fd);
 	} else {
 		error = control_probe_kernel(control, token, probe->function);
 	}
-	return error ? explain(probe, error) : 0;
+	if (error)
+		return fail_refused(probe, error);
+	return 0;
 }

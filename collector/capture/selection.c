@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Parses lists of groups, events and system calls, and checks them against the kernel. */
 #include "capture/selection.h"
 
 #include <stdio.h>
@@ -21,12 +22,23 @@ struct rs_event_set default_events(void)
 	return events;
 }
 
+/* Returns the set of the one event called @name, or else an empty set. */
 static struct rs_event_set event_named(const char *name)
 {
+	if (syscall_find(name) >= 0)
+		return rs_events_of(RS_SYSCALL_ENTRY);
 	for_each_event_type(type)
 		if (!strcasecmp(event_table[type].name, name))
 			return rs_events_of(type);
 	return rs_events_none();
+}
+
+/* Returns the events of the group called @name, or else an empty set. */
+static struct rs_event_set group_named(const char *name)
+{
+	if (!strcasecmp(name, "default"))
+		return default_events();
+	return events_in_group(name);
 }
 
 static int fail_unknown_call(const char *name)
@@ -65,36 +77,11 @@ static int fail_unknown(const char *name)
 	return fail("unknown event '%s'.\nThe events and groups are shown by: ringside list", name);
 }
 
-static int apply(struct selection *selection, char sign, const char *name)
+/* Removes the events that @name stands for, and all that need them. */
+static int remove_events(struct selection *selection, struct rs_event_set meant, const char *name)
 {
-	const int call = syscall_find(name);
-	const struct rs_event_set single = call >= 0 ? rs_events_of(RS_SYSCALL_ENTRY) :
-						       event_named(name);
-	const struct rs_event_set group = strcasecmp(name, "default") ? events_in_group(name) :
-									default_events();
-	const struct rs_event_set meant = rs_events_or(single, group);
-	struct rs_event_set removed;
+	const struct rs_event_set removed = rs_events_with_dependents(meant);
 
-	if (rs_events_empty(meant))
-		return fail_unknown(name);
-	if (!selection->is_given)
-		selection->events = sign ? default_events() : rs_events_none();
-	selection->is_given = true;
-
-	if (call >= 0)
-		selection->calls.is_chosen[call] = sign != '-';
-	else if (rs_events_intersect(meant, events_in_group("syscall")))
-		memset(&selection->calls, sign != '-', sizeof(selection->calls));
-	if (call >= 0 && sign == '-')
-		return 0;
-
-	if (sign != '-') {
-		selection->events = rs_events_or(selection->events, rs_events_with_needs(meant));
-		selection->named = rs_events_or(selection->named, single);
-		selection->named_groups = rs_events_or(selection->named_groups, group);
-		return 0;
-	}
-	removed = rs_events_with_dependents(meant);
 	if (rs_events_intersect(removed, events_in_group(GROUP_ALWAYS)))
 		return fail("'%s' cannot be left out: threads would have no names.\n"
 			    "Remove -%s from --events.",
@@ -102,6 +89,37 @@ static int apply(struct selection *selection, char sign, const char *name)
 	selection->events = rs_events_andnot(selection->events, removed);
 	selection->named = rs_events_andnot(selection->named, removed);
 	selection->named_groups = rs_events_andnot(selection->named_groups, removed);
+	return 0;
+}
+
+/* Applies one item of a list. @sign is '+', '-' or 0. */
+static int apply_item(struct selection *selection, char sign, const char *name)
+{
+	const struct rs_event_set single = event_named(name), group = group_named(name);
+	const struct rs_event_set meant = rs_events_or(single, group);
+	const int call = syscall_find(name);
+	const bool adds = sign != '-';
+
+	if (rs_events_empty(meant))
+		return fail_unknown(name);
+	/* A sign on the very first item changes the default. Without one, the list replaces it. */
+	if (!selection->is_given && sign)
+		selection->events = default_events();
+	selection->is_given = true;
+
+	if (call >= 0)
+		selection->calls.is_chosen[call] = adds;
+	else if (rs_events_intersect(meant, events_in_group("syscall")))
+		memset(&selection->calls, adds, sizeof(selection->calls));
+
+	/* Leaving out one system call keeps the events, which the other calls need. */
+	if (!adds && call >= 0)
+		return 0;
+	if (!adds)
+		return remove_events(selection, meant, name);
+	selection->events = rs_events_or(selection->events, rs_events_with_needs(meant));
+	selection->named = rs_events_or(selection->named, single);
+	selection->named_groups = rs_events_or(selection->named_groups, group);
 	return 0;
 }
 
@@ -122,7 +140,7 @@ int selection_parse(struct selection *selection, const char *list)
 				    "Give groups or events, as in: -e sched,irq  or  -e +alloc",
 				    list);
 		copy_text(name, sizeof(name), at, size);
-		if (apply(selection, sign, name))
+		if (apply_item(selection, sign, name))
 			return -1;
 		at += size;
 		at += strspn(at, SEPARATORS);
@@ -173,7 +191,7 @@ int selection_resolve(const struct selection *selection, const struct module_sta
 			return fail("cannot record '%s': %s.\n"
 				    "Leave it out. What is available is shown by: ringside list",
 				    name, why_unavailable(status, type));
-		/* That one architecture has a tracepoint and another does not is no news. */
+		/* Some tracepoints exist on one architecture alone, so their absence is no news. */
 		if (group_is_lost || !rs_events_has(&status->absent, type))
 			pr_warn("not recording '%s': %s.", name, why_unavailable(status, type));
 		if (group_is_lost)

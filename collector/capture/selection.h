@@ -6,24 +6,29 @@
 #include "capture/control.h"
 #include "event/event.h"
 
+/* What the --events options add up to. It starts as zeros. */
 struct selection {
-	bool is_given;
+	bool is_given; /* if not, the default events are meant */
 	struct rs_event_set events;
 	struct rs_calls calls;
-	struct rs_event_set named; /* asked for by their own name */
-	struct rs_event_set named_groups; /* asked for by their group's */
+	struct rs_event_set named; /* the events that were asked for by their own name */
+	struct rs_event_set named_groups; /* those that were asked for by their group's */
 };
 
+/* Returns the events of RS_DEFAULT_GROUPS. */
 struct rs_event_set default_events(void);
 
-/* Adds one --events list to a selection that starts out as zeros. */
+/* Applies one --events @list to @selection. Returns 0, or -1 after saying why. */
 int selection_parse(struct selection *selection, const char *list);
 
-/* Leaves out what this kernel lacks; or fails, if the user asked for just that. */
+/*
+ * Sets @events to those of @selection that this kernel has. Returns 0, or -1 after saying why if
+ * the user named an event that it lacks, or a group of which it has nothing.
+ */
 int selection_resolve(const struct selection *selection, const struct module_status *status,
 		      struct rs_event_set *events);
 
-/* Returns NULL if the event can be recorded. */
+/* Returns the reason why @type cannot be recorded, which is a constant, or NULL if it can. */
 const char *why_unavailable(const struct module_status *status, enum rs_type type);
 
 #endif

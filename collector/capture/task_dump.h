@@ -1,32 +1,41 @@
 /* SPDX-License-Identifier: MIT */
-/* The tasks that already exist, as events: at the start, and after identity was lost. */
+/*
+ * A task dump is the module's list of the tasks that exist, as RS_TASK_FOUND and RS_RSS events.
+ * A capture needs one at its start, and after any loss of events of the identity tier.
+ */
 #ifndef CAPTURE_TASK_DUMP_H
 #define CAPTURE_TASK_DUMP_H
 
 #include "event/event.h"
 
 struct task_dump {
-	uint8_t *records;
+	uint8_t *records; /* as the device gave them, by tid */
 	size_t size;
-	size_t *order; /* offsets of the tasks, the oldest first */
+	size_t *offsets; /* of the RS_TASK_FOUND records, the oldest task first */
 	size_t count;
-	size_t next;
-	const uint8_t *rest; /* of the records of the last task yielded */
+	size_t next; /* an index into offsets[] */
+	const uint8_t *rest; /* what follows the last record that was given */
 	struct event event;
 };
 
-/* Asks the module. The events are dated @time, and leave out anyone born since. */
-int task_dump_take(struct task_dump *task_dump, int device_fd, uint32_t cpu, uint64_t time);
-/* The same without command lines, and so without waiting for a process that is stuck. */
-int task_dump_take_memory(struct task_dump *task_dump, int device_fd, uint64_t time);
+/*
+ * Reads a dump into @dump, which must be empty. Its events have @cpu and @time, and leave out
+ * any task born after @time. Returns 0, or -1 after saying why.
+ */
+int task_dump_take(struct task_dump *dump, int device_fd, uint32_t cpu, uint64_t time);
 
-/* After the last event it returns NULL, and is empty again. */
-const struct event *task_dump_next(struct task_dump *task_dump);
-void task_dump_destroy(struct task_dump *task_dump);
+/* Does the same without command lines, and so without waiting for a process that is stuck. */
+int task_dump_take_memory(struct task_dump *dump, int device_fd, uint64_t time);
 
-static inline bool task_dump_is_empty(const struct task_dump *task_dump)
+/* Returns the next event, lent until the next call. At the end it empties @dump and returns NULL. */
+const struct event *task_dump_next(struct task_dump *dump);
+
+/* Empties a dump that has not been read to its end. */
+void task_dump_destroy(struct task_dump *dump);
+
+static inline bool task_dump_is_empty(const struct task_dump *dump)
 {
-	return !task_dump->records;
+	return !dump->records;
 }
 
 #endif

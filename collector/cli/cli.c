@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Parses options with getopt_long(), and explains mistakes better than it does. */
 #include "cli/cli.h"
 
 #include <ctype.h>
@@ -9,6 +10,7 @@
 
 #include "base/suggest.h"
 
+/* Says what is wrong with an @argument that getopt_long() has refused. */
 static void explain_unknown(const struct subcommand *command, const char *argument,
 			    const struct option *options)
 {
@@ -32,6 +34,7 @@ static void explain_unknown(const struct subcommand *command, const char *argume
 int next_option(const struct subcommand *command, int argc, char **argv,
 		const struct option *options)
 {
+	/* "+" stops at the first operand, and ":" leaves the messages to us. */
 	char letters[128] = "+:", *to = letters + strlen(letters);
 	const char *argument = argv[optind];
 	int option;
@@ -49,23 +52,30 @@ int next_option(const struct subcommand *command, int argc, char **argv,
 		fputs(command->help, stdout);
 		exit(EXIT_SUCCESS);
 	}
-	if (option == ':')
+	if (option == ':') {
 		pr_err("%s needs a value.\nSee: ringside %s --help", argument, command->name);
+		return '?';
+	}
 	if (option == '?')
 		explain_unknown(command, argument, options);
-	return option == ':' ? '?' : option;
+	return option;
 }
 
 int next_option_among(const struct subcommand *command, int argc, char **argv,
 		      const struct option *options, struct operands *operands)
 {
 	for (bool has_options = true; optind < argc; optind++) {
-		if (has_options && !strcmp(argv[optind], "--"))
+		char *word = argv[optind];
+
+		if (has_options && !strcmp(word, "--")) {
 			has_options = false;
-		else if (has_options && argv[optind][0] == '-' && argv[optind][1])
+			continue;
+		}
+		if (has_options && word[0] == '-' && word[1])
 			return next_option(command, argc, argv, options);
-		else if (operands->count++ < MAX_OPERANDS)
-			operands->words[operands->count - 1] = argv[optind];
+		if (operands->count < MAX_OPERANDS)
+			operands->words[operands->count] = word;
+		operands->count++;
 	}
 	return -1;
 }
@@ -94,14 +104,16 @@ bool is_same_file(const char *a, const char *b)
 int parse_plain_options(const struct subcommand *command, int argc, char **argv, bool *json)
 {
 	enum { OPTION_JSON = 256 };
-	static const struct option options[] = {
+	static const struct option with_json[] = {
 		{ "json", no_argument, NULL, OPTION_JSON },
 		HELP_OPTION,
 		{ 0 },
 	};
+	static const struct option only_help[] = { HELP_OPTION, { 0 } };
+	const struct option *options = json ? with_json : only_help;
 	int option;
 
-	while ((option = next_option(command, argc, argv, json ? options : options + 1)) != -1) {
+	while ((option = next_option(command, argc, argv, options)) != -1) {
 		if (option != OPTION_JSON || !json)
 			return -1;
 		*json = true;

@@ -18,7 +18,7 @@ static inline int exit_status_of(int result)
 
 struct subcommand {
 	const char *name;
-	const char *summary;
+	const char *summary; /* its line in `ringside --help` */
 	const char *help;
 	int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
 };
@@ -27,14 +27,17 @@ extern const struct subcommand record_command, stop_command, snapshot_command, s
 	list_command, doctor_command, mark_command, print_command, report_command,
 	symbolize_command, cut_command, merge_command, import_command;
 
-/*
- * getopt_long(), stopping at the first operand. It deals with --help, and
- * returns '?' after explaining a mistake. @options must include HELP_OPTION.
- */
+/* Every table of options must have this row. */
 #define HELP_OPTION                            \
 	{                                      \
 		"help", no_argument, NULL, 'h' \
 	}
+
+/*
+ * Returns the next option as getopt_long() does, or -1 at the first operand. An option whose
+ * value is a letter has that short form too. It exits after --help, and returns '?' after
+ * explaining a mistake.
+ */
 int next_option(const struct subcommand *command, int argc, char **argv,
 		const struct option *options);
 
@@ -42,18 +45,24 @@ int next_option(const struct subcommand *command, int argc, char **argv,
 
 struct operands {
 	char *words[MAX_OPERANDS];
-	size_t count; /* of all that there were */
+	size_t count; /* of all that there were, which may be more than words[] holds */
 };
 
-/* The same, but options and operands may come in any order. */
+/* Does the same, but lets options and operands come in any order, and gathers the @operands. */
 int next_option_among(const struct subcommand *command, int argc, char **argv,
 		      const struct option *options, struct operands *operands);
+
+/* Returns 0 if there are from @least to @most operands. Otherwise asks for @what, and returns -1. */
 int check_operands(const struct subcommand *command, const struct operands *operands, size_t least,
 		   size_t most, const char *what);
 
+/* Returns whether both paths exist and lead to one inode. */
 bool is_same_file(const char *a, const char *b);
 
-/* For a subcommand without operands whose only option, if @json is given, is --json. */
+/*
+ * Parses the command line of a subcommand that has no operands. Its only option is --json, or
+ * none if @json is NULL. Returns 0, or -1 after saying why.
+ */
 int parse_plain_options(const struct subcommand *command, int argc, char **argv, bool *json);
 
 #endif

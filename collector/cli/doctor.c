@@ -7,32 +7,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/contents.h"
+#include "base/optional.h"
 #include "capture/device.h"
-#include "system/kernel_info.h"
+#include "capture/selection.h"
 #include "cli/cli.h"
 #include "cli/findings.h"
+#include "system/kernel_info.h"
 #include "system/modprobe.h"
 #include "system/module_file.h"
-#include "base/optional.h"
-#include "capture/selection.h"
 #include "uapi/version.h"
-
-#define MARKER_PATH "/dev/" RS_DEVICE_NAME "-marker"
 
 static const struct kernel_option {
 	const char *name;
 	enum verdict if_off;
-	const char *purpose;
-	const char *selected_by; /* if it has no prompt */
+	const char *purpose; /* what needs it */
+	const char *to_set; /* itself, or what selects it if it has no prompt */
 } kernel_options[] = {
-	{ "MODULES", VERDICT_PROBLEM, "the module", NULL },
+	{ "MODULES", VERDICT_PROBLEM, "the module", "MODULES" },
 	{ "TRACEPOINTS", VERDICT_PROBLEM, "the module",
 	  "FTRACE=y and CONFIG_ENABLE_DEFAULT_TRACERS" },
-	{ "NET", VERDICT_PROBLEM, "the module", NULL },
-	{ "BLOCK", VERDICT_NOTE, "the group block", NULL },
-	{ "PERF_EVENTS", VERDICT_NOTE, "the group fault", NULL },
-	{ "KALLSYMS", VERDICT_NOTE, "naming kernel functions", NULL },
+	{ "NET", VERDICT_PROBLEM, "the module", "NET" },
+	{ "BLOCK", VERDICT_NOTE, "the group block", "BLOCK" },
+	{ "PERF_EVENTS", VERDICT_NOTE, "the group fault", "PERF_EVENTS" },
+	{ "KALLSYMS", VERDICT_NOTE, "naming kernel functions", "KALLSYMS" },
 };
 
 static void check_collector(struct findings *findings)
@@ -48,6 +45,7 @@ static void check_collector(struct findings *findings)
 				     each->name, each->features, each->make_variable);
 }
 
+/* Returns whether this process may trace. */
 static bool check_permission(struct findings *findings)
 {
 	const unsigned int problems = findings->problems;
@@ -65,7 +63,7 @@ static bool check_permission(struct findings *findings)
 	return findings->problems == problems;
 }
 
-static void check_options(struct findings *findings)
+static void check_kernel_config(struct findings *findings)
 {
 	const unsigned int count = findings->count;
 	char *path, *config = kernel_config(&path);
@@ -84,8 +82,7 @@ static void check_options(struct findings *findings)
 			findings_add(findings, "options", option->if_off,
 				     "CONFIG_%s is off, and %s needs it.\n"
 				     "Rebuild the kernel with CONFIG_%s=y.",
-				     option->name, option->purpose,
-				     option->selected_by ? option->selected_by : option->name);
+				     option->name, option->purpose, option->to_set);
 	}
 	if (findings->count == count)
 		findings_add(findings, "options", VERDICT_OK, "%s has all that ringside uses.",
@@ -94,6 +91,7 @@ static void check_options(struct findings *findings)
 	free(path);
 }
 
+/* Returns whether the lockdown mode allows tracing. */
 static bool check_lockdown(struct findings *findings)
 {
 	static const char *const texts[] = {
@@ -112,26 +110,26 @@ static bool check_lockdown(struct findings *findings)
 	return allows;
 }
 
-/* Adds and frees the fault, if there is one. */
-static bool add_fault(struct findings *findings, const char *check, enum verdict verdict,
-		      char *fault)
+/* Adds the text @failure as a finding and frees it. Returns false if it is NULL. */
+static bool add_failure(struct findings *findings, const char *check, enum verdict verdict,
+			char *failure)
 {
-	if (!fault)
+	if (!failure)
 		return false;
-	findings_add(findings, check, verdict, "%s", fault);
-	free(fault);
+	findings_add(findings, check, verdict, "%s", failure);
+	free(failure);
 	return true;
 }
 
-/* @severity is what it means if the file cannot be loaded. */
+/* Checks the module at @path. @severity is the verdict if it could not be loaded. */
 static void check_file(struct findings *findings, const char *path, enum verdict severity)
 {
 	const char *rule = kernel_signing_rule();
 	struct module_file file;
 
-	if (add_fault(findings, "file", severity, module_file_read(&file, path)))
+	if (add_failure(findings, "file", severity, module_file_read(&file, path)))
 		return;
-	if (!add_fault(findings, "file", severity, module_file_check_release(&file)))
+	if (!add_failure(findings, "file", severity, module_file_check_release(&file)))
 		findings_add(findings, "file", VERDICT_OK,
 			     "%s was built for this kernel's release.", path);
 	if (strcmp(file.version, RS_VERSION) != 0)
@@ -140,7 +138,7 @@ static void check_file(struct findings *findings, const char *path, enum verdict
 			     "Install both from one source.",
 			     file.version);
 
-	if (add_fault(findings, "signing", severity, module_file_check_signature(&file, rule)))
+	if (add_failure(findings, "signing", severity, module_file_check_signature(&file, rule)))
 		return;
 	if (rule)
 		findings_add(findings, "signing", VERDICT_OK,
@@ -149,16 +147,16 @@ static void check_file(struct findings *findings, const char *path, enum verdict
 		findings_add(findings, "signing", VERDICT_OK, "the kernel asks for no signature.");
 }
 
-static void check_installation(struct findings *findings, const char *given)
+/* Checks the file that modprobe would load. If the module is loaded already, nothing is a problem. */
+static void check_installation(struct findings *findings)
 {
 	const bool is_needed = module_is_unloaded();
-	char *installed = given ? NULL : module_file_find();
+	char *installed = module_file_find();
 
-	if (given || installed)
-		check_file(findings, given ? given : installed,
-			   given || is_needed ? VERDICT_PROBLEM : VERDICT_NOTE);
+	if (installed)
+		check_file(findings, installed, is_needed ? VERDICT_PROBLEM : VERDICT_NOTE);
 	else if (is_needed)
-		add_fault(findings, "file", VERDICT_PROBLEM, module_file_explain_absence());
+		add_failure(findings, "file", VERDICT_PROBLEM, module_file_explain_absence());
 	else
 		findings_add(
 			findings, "file", VERDICT_NOTE,
@@ -167,7 +165,24 @@ static void check_installation(struct findings *findings, const char *given)
 	free(installed);
 }
 
-/* A finding for each whole group, or else for each event. */
+/* Says why @type is unavailable, under the name of its group if that @is_whole lost. */
+static void add_unavailable(struct findings *findings, const struct module_status *status,
+			    enum rs_type type, bool is_whole)
+{
+	const char *reason = why_unavailable(status, type);
+	const char *remedy = "";
+
+	if (rs_events_has(&status->mismatched, type))
+		remedy = "\nUpdate ringside, or add the prototype to module/compat/.";
+	if (is_whole)
+		findings_add(findings, "events", VERDICT_NOTE, "the group %s is unavailable: %s.%s",
+			     event_table[type].group, reason, remedy);
+	else
+		findings_add(findings, "events", VERDICT_NOTE, "%s is unavailable: %s.%s",
+			     event_table[type].name, reason, remedy);
+}
+
+/* Counts the available events, and adds one finding for each lost group or other lost event. */
 static void check_events(struct findings *findings, const struct module_status *status)
 {
 	const struct rs_event_set unavailable = module_status_unavailable(status);
@@ -176,24 +191,20 @@ static void check_events(struct findings *findings, const struct module_status *
 
 	for_each_event_type(type) {
 		count++;
-		available += !rs_events_has(&unavailable, type);
+		if (!rs_events_has(&unavailable, type))
+			available++;
 	}
 	findings_add(findings, "events", VERDICT_OK, "%u of %u are available.", available, count);
 
 	for_each_event_type(type) {
-		const struct event_info *info = &event_table[type];
-		const struct rs_event_set group = events_in_group(info->group);
+		const struct rs_event_set group = events_in_group(event_table[type].group);
 		const bool is_whole = rs_events_subset(group, unavailable);
 
 		if (!rs_events_has(&left, type))
 			continue;
-		left = rs_events_andnot(left, is_whole ? group : rs_events_of(type));
-		findings_add(findings, "events", VERDICT_NOTE, "%s%s is unavailable: %s.%s",
-			     is_whole ? "the group " : "", is_whole ? info->group : info->name,
-			     why_unavailable(status, type),
-			     rs_events_has(&status->mismatched, type) ?
-				     "\nUpdate ringside, or add the prototype to module/compat/." :
-				     "");
+		add_unavailable(findings, status, type, is_whole);
+		if (is_whole)
+			left = rs_events_andnot(left, group);
 	}
 }
 
@@ -217,7 +228,7 @@ static void check_marker_device(struct findings *findings)
 			     "ringside");
 }
 
-/* Goes the way that `record` does. What that would complain of becomes a finding. */
+/* Opens the module as `record` does. An error that this would print becomes a finding. */
 static void check_loaded_module(struct findings *findings)
 {
 	const int errors = dup(STDERR_FILENO), nowhere = open("/", O_RDONLY | O_CLOEXEC);
@@ -226,6 +237,7 @@ static void check_loaded_module(struct findings *findings)
 	struct device device;
 	bool has_device;
 
+	/* A read-only descriptor swallows the messages, even where there is no /dev/null. */
 	dup2(nowhere, STDERR_FILENO);
 	control = open_module(&status);
 	has_device = control && !device_open(&device);
@@ -254,6 +266,7 @@ static void check_loaded_module(struct findings *findings)
 	control_close(control);
 }
 
+/* @may_ask is false if the module would refuse this process anyway. */
 static void check_module(struct findings *findings, bool may_ask)
 {
 	if (!module_is_unloaded() && may_ask)
@@ -270,6 +283,28 @@ static void check_module(struct findings *findings, bool may_ask)
 			"'record' loads it once it is installed; or run: sudo modprobe ringside");
 }
 
+/* Checks the module @file, or else the installed one. Returns -1 if there is any problem. */
+static int run_checks(const char *file, bool json)
+{
+	struct findings findings;
+	bool has_permission, lockdown_allows;
+
+	findings_begin(&findings, json);
+	check_collector(&findings);
+	has_permission = check_permission(&findings);
+	check_kernel_config(&findings);
+	lockdown_allows = check_lockdown(&findings);
+	if (file)
+		check_file(&findings, file, VERDICT_PROBLEM);
+	else
+		check_installation(&findings);
+	check_module(&findings, has_permission && lockdown_allows);
+	findings_finish(&findings);
+	if (findings.problems)
+		return -1;
+	return 0;
+}
+
 static int run_doctor(int argc, char **argv)
 {
 	enum { OPTION_JSON = 256, OPTION_MODULE };
@@ -279,14 +314,13 @@ static int run_doctor(int argc, char **argv)
 		HELP_OPTION,
 		{ 0 },
 	};
-	struct findings findings = { 0 };
 	const char *file = NULL;
-	bool may_ask;
+	bool json = false;
 	int option;
 
 	while ((option = next_option(&doctor_command, argc, argv, known)) != -1) {
 		if (option == OPTION_JSON)
-			findings.json = true;
+			json = true;
 		else if (option == OPTION_MODULE)
 			file = optarg;
 		else
@@ -296,15 +330,7 @@ static int run_doctor(int argc, char **argv)
 		pr_err("doctor takes no '%s'.\nTo check a file, give: --module FILE", argv[optind]);
 		return EXIT_USAGE;
 	}
-
-	check_collector(&findings);
-	may_ask = check_permission(&findings);
-	check_options(&findings);
-	may_ask &= check_lockdown(&findings);
-	check_installation(&findings, file);
-	check_module(&findings, may_ask);
-	findings_finish(&findings);
-	return findings.problems ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status_of(run_checks(file, json));
 }
 
 const struct subcommand doctor_command = {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Shows an exit report, for `stop` and `snapshot`. */
 #include "cli/exit_report.h"
 
 #include <stdio.h>
@@ -11,10 +12,14 @@ int show_exit_report(struct control *control, uint32_t owner)
 		return -1;
 	module_status_destroy(&status);
 
-	if (status.failed && !status.exit_report[0])
+	if (!status.failed) {
+		fputs(status.exit_report, stderr);
+		return 0;
+	}
+	if (!status.exit_report[0])
 		return fail("process %u died before it finished the file.\n"
 			    "What it wrote until then still opens.",
 			    owner);
-	fprintf(stderr, "%s%s", status.failed ? "ringside: " : "", status.exit_report);
-	return status.failed ? -1 : 0;
+	fprintf(stderr, "ringside: %s", status.exit_report);
+	return -1;
 }

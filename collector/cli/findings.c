@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Lays out doctor's findings, in columns or as JSON. */
 #include "cli/findings.h"
 
 #include <stdarg.h>
@@ -6,19 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/escape.h"
-
 #define VERDICT_WIDTH 8
 #define CHECK_WIDTH 12
 
 static const char *const verdict_names[] = { "ok", "note", "problem" };
 
-static void print_json_string(const char *text)
+void findings_begin(struct findings *findings, bool is_json)
 {
-	if (text)
-		put_json(stdout, text_of(text));
-	else
-		printf("null");
+	struct json out = json_output(stdout);
+
+	*findings = (struct findings){ .is_json = is_json };
+	if (!is_json)
+		return;
+	findings->object = json_begin_object(&out, NULL, JSON_OUTER);
+	findings->list = json_begin_array(&findings->object, "findings", JSON_ROWS);
 }
 
 void findings_add(struct findings *findings, const char *check, enum verdict verdict,
@@ -30,16 +32,17 @@ void findings_add(struct findings *findings, const char *check, enum verdict ver
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
+	/* This ends the text at its first line, and leaves NULL if there is no remedy. */
 	strsep(&remedy, "\n");
 
-	if (findings->json) {
-		printf("%s\n    {\"check\": \"%s\", \"verdict\": \"%s\", \"finding\": ",
-		       findings->count ? "," : "{\n  \"findings\": [", check,
-		       verdict_names[verdict]);
-		print_json_string(text);
-		printf(", \"remedy\": ");
-		print_json_string(remedy);
-		printf("}");
+	if (findings->is_json) {
+		struct json row = json_begin_object(&findings->list, NULL, JSON_INLINE);
+
+		json_put_string(&row, "check", check);
+		json_put_string(&row, "verdict", verdict_names[verdict]);
+		json_put_string(&row, "finding", text);
+		json_put_string(&row, "remedy", remedy);
+		json_end(&row);
 	} else {
 		printf("%-*s%-*s%s\n", VERDICT_WIDTH, verdict_names[verdict], CHECK_WIDTH, check,
 		       text);
@@ -47,16 +50,21 @@ void findings_add(struct findings *findings, const char *check, enum verdict ver
 			printf("%*s%s\n", VERDICT_WIDTH + CHECK_WIDTH, "", strsep(&remedy, "\n"));
 	}
 	findings->count++;
-	findings->problems += verdict == VERDICT_PROBLEM;
+	if (verdict == VERDICT_PROBLEM)
+		findings->problems++;
 }
 
-void findings_finish(const struct findings *findings)
+void findings_finish(struct findings *findings)
 {
-	if (findings->json)
-		printf("\n  ],\n  \"problems\": %u\n}\n", findings->problems);
-	else if (findings->problems)
-		printf("\n%u problem%s in the way of recording.\n", findings->problems,
-		       findings->problems == 1 ? " is" : "s are");
-	else
+	if (findings->is_json) {
+		json_end(&findings->list);
+		json_put_uint(&findings->object, "problems", findings->problems);
+		json_end(&findings->object);
+	} else if (findings->problems == 0) {
 		printf("\nNo problem found.\n");
+	} else if (findings->problems == 1) {
+		printf("\n1 problem is in the way of recording.\n");
+	} else {
+		printf("\n%u problems are in the way of recording.\n", findings->problems);
+	}
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* ringside import: decides whether its operand is an LTTng recording or a log, and imports it. */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -6,16 +7,21 @@
 #include "cli/output_trace.h"
 #include "cli/values.h"
 #include "import/import.h"
+#include "system/path.h"
 
 #define OPTION_UNIT 256
 
+/* An importer calls this once it knows its input to be good. Returns a descriptor, or -1. */
 static int create(void *context)
 {
 	struct output_trace *output = context;
 
-	return output_trace_create(output) ? -1 : output->file.fd;
+	if (output_trace_create(output))
+		return -1;
+	return output->file.fd;
 }
 
+/* Sets @unit to the nanoseconds in the unit that @text names. */
 static int take_unit(const char *text, uint64_t *unit)
 {
 	static const char *const names[] = { "ns", "us", "ms", "s" };
@@ -28,21 +34,31 @@ static int take_unit(const char *text, uint64_t *unit)
 	return 0;
 }
 
-/* Returns the folder of the CTF trace that the path is, or is a file of; or NULL. */
+/*
+ * Returns the folder of the LTTng recording that @path means, for the caller to free, or NULL if
+ * it means a log. A file without an extension that lies beside a "metadata" is part of a recording.
+ */
 static char *folder_to_import(const char *path)
 {
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-	char *folder = xasprintf("%.*s.", (int)(name - path), path),
-	     *metadata = xasprintf("%s/metadata", folder);
+	char *folder, *metadata;
 	struct stat status;
-	const bool is_found = !stat(path, &status),
-		   is_stream = is_found && !strchr(name, '.') && !access(metadata, F_OK);
+	bool has_metadata;
 
+	if (stat(path, &status))
+		return NULL;
+	if (S_ISDIR(status.st_mode))
+		return xasprintf("%s", path);
+	if (strchr(file_name_of(path), '.'))
+		return NULL;
+
+	folder = folder_of(path);
+	metadata = xasprintf("%s/metadata", folder);
+	has_metadata = !access(metadata, F_OK);
 	free(metadata);
-	if (is_stream && !S_ISDIR(status.st_mode))
+	if (has_metadata)
 		return folder;
 	free(folder);
-	return is_found && S_ISDIR(status.st_mode) ? xasprintf("%s", path) : NULL;
+	return NULL;
 }
 
 static int run_import(int argc, char **argv)
@@ -58,10 +74,14 @@ static int run_import(int argc, char **argv)
 	int option, result;
 	char *folder;
 
-	while ((option = next_option_among(&import_command, argc, argv, known, &operands)) != -1)
-		if (option == OPTION_UNIT ? take_unit(optarg, &unit) :
-					    output_trace_take_option(&output, option, optarg))
+	while ((option = next_option_among(&import_command, argc, argv, known, &operands)) != -1) {
+		if (option == OPTION_UNIT)
+			result = take_unit(optarg, &unit);
+		else
+			result = output_trace_take_option(&output, option, optarg);
+		if (result)
 			return EXIT_USAGE;
+	}
 	if (check_operands(&import_command, &operands, 1, 1,
 			   "an LTTng recording's folder, or a log") ||
 	    output_trace_check(&output, &import_command, &operands))
@@ -74,13 +94,15 @@ static int run_import(int argc, char **argv)
 
 	destination.compress = output.compress;
 	folder = folder_to_import(operands.words[0]);
-	result = folder ? import_lttng(folder, &destination) :
-			  import_log(operands.words[0], unit, &destination);
+	if (folder)
+		result = import_lttng(folder, &destination);
+	else
+		result = import_log(operands.words[0], unit, &destination);
 	free(folder);
 	if (output.file.fd >= 0 &&
 	    output_trace_close(&output, destination.error, destination.bytes))
 		result = -1;
-	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status_of(result);
 }
 
 const struct subcommand import_command = {

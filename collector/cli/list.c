@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
+/* ringside list: shows the events by group, and which of them this kernel lacks. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
+#include "base/json.h"
 #include "capture/selection.h"
+#include "cli/cli.h"
 
 static bool is_default(enum rs_type type)
 {
@@ -14,47 +16,91 @@ static bool is_default(enum rs_type type)
 	return rs_events_has(&events, type);
 }
 
-/* Every string is one of our own, with nothing in it to escape. */
+/* Here and below, @status is NULL if the module could not be asked. */
+static const char *reason_for(const struct module_status *status, enum rs_type type)
+{
+	if (!status)
+		return NULL;
+	return why_unavailable(status, type);
+}
+
 static void print_json(const struct module_status *status)
 {
-	const char *separator = "[";
+	struct json out = json_output(stdout);
+	struct json list = json_begin_array(&out, NULL, JSON_OUTER);
 
 	for_each_event_type(type) {
 		const struct event_info *info = &event_table[type];
-		const char *reason = status ? why_unavailable(status, type) : NULL;
-		const char *available = reason ? "false" : "true";
+		const char *reason = reason_for(status, type);
+		struct json row = json_begin_object(&list, NULL, JSON_INLINE);
 
-		printf("%s\n  {\"name\": \"%s\", \"group\": \"%s\", \"summary\": \"%s\", "
-		       "\"default\": %s, \"available\": %s, ",
-		       separator, info->name, info->group, info->summary,
-		       is_default(type) ? "true" : "false", status ? available : "null");
-		if (reason)
-			printf("\"reason\": \"%s\"}", reason);
+		json_put_string(&row, "name", info->name);
+		json_put_string(&row, "group", info->group);
+		json_put_string(&row, "summary", info->summary);
+		json_put_bool(&row, "default", is_default(type));
+		if (status)
+			json_put_bool(&row, "available", !reason);
 		else
-			printf("\"reason\": null}");
-		separator = ",";
+			json_put_null(&row, "available");
+		json_put_string(&row, "reason", reason);
+		json_end(&row);
 	}
-	printf("\n]\n");
+	json_end(&list);
+}
+
+/* Prints the heading of the group to which @type belongs. */
+static void print_heading(enum rs_type type)
+{
+	const char *group = event_table[type].group;
+
+	if (!strcmp(group, GROUP_ALWAYS))
+		printf("%s (in every trace)\n", group);
+	else if (is_default(type))
+		printf("%s (on by default)\n", group);
+	else
+		printf("%s\n", group);
+}
+
+/* Prints the events of the group whose first event is @first. */
+static void print_group(const struct module_status *status, enum rs_type first)
+{
+	const struct rs_event_set group = events_in_group(event_table[first].group);
+
+	print_heading(first);
+	for_each_event_type(type) {
+		const struct event_info *info = &event_table[type];
+		const char *reason;
+
+		if (!rs_events_has(&group, type))
+			continue;
+		reason = reason_for(status, type);
+		if (reason)
+			printf("  %-24s unavailable: %s\n", info->name, reason);
+		else
+			printf("  %-24s %s\n", info->name, info->summary);
+	}
 }
 
 static void print_text(const struct module_status *status)
 {
-	const char *group = NULL;
+	struct rs_event_set printed = { 0 };
 
 	for_each_event_type(type) {
-		const struct event_info *info = &event_table[type];
-		const char *reason = status ? why_unavailable(status, type) : NULL;
-
-		if (!group || strcmp(group, info->group) != 0) {
-			const char *note = is_default(type) ? " (on by default)" : "";
-
-			printf("%s%s%s\n", group ? "\n" : "", info->group,
-			       strcmp(info->group, GROUP_ALWAYS) ? note : " (in every trace)");
-			group = info->group;
-		}
-		printf("  %-24s %s%s\n", info->name, reason ? "unavailable: " : "",
-		       reason ? reason : info->summary);
+		if (rs_events_has(&printed, type))
+			continue;
+		if (!rs_events_empty(printed))
+			putchar('\n');
+		print_group(status, type);
+		printed = rs_events_or(printed, events_in_group(event_table[type].group));
 	}
+}
+
+static void print_list(const struct module_status *status, bool json)
+{
+	if (json)
+		print_json(status);
+	else
+		print_text(status);
 }
 
 static int run_list(int argc, char **argv)
@@ -66,13 +112,14 @@ static int run_list(int argc, char **argv)
 	if (parse_plain_options(&list_command, argc, argv, &json))
 		return EXIT_USAGE;
 	control = open_module(&status);
-	if (!control)
+	if (!control) {
 		pr_warn("so this list cannot tell which events this kernel has.");
-	(json ? print_json : print_text)(control ? &status : NULL);
-	if (control) {
-		module_status_destroy(&status);
-		control_close(control);
+		print_list(NULL, json);
+		return EXIT_SUCCESS;
 	}
+	print_list(&status, json);
+	module_status_destroy(&status);
+	control_close(control);
 	return EXIT_SUCCESS;
 }
 

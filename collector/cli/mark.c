@@ -1,22 +1,25 @@
 // SPDX-License-Identifier: MIT
+/* ringside mark: writes one marker for a script. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "capture/device.h"
 #include "cli/cli.h"
 #include "model/markers.h"
-#include "uapi/ring.h"
 
-#define MARKER_PATH "/dev/" RS_DEVICE_NAME "-marker"
 #define MAX_NAME_SIZE 400
 
-/* Each run is a process of its own, so these are the forms that a user's processes share. */
+/*
+ * Each run is a process of its own, so a marker cannot belong to a thread. These letters are the
+ * lower-case forms, which belong to the user instead.
+ */
 static const struct form {
 	const char *word;
 	char letter;
-	const char *ending; /* NULL if a value is to be given */
+	const char *ending; /* what follows the name; NULL if a value is to be given */
 } forms[] = {
 	{ "begin", 's', "|0" },
 	{ "end", 'f', "|0" },
@@ -24,17 +27,26 @@ static const struct form {
 	{ "counter", 'c', NULL },
 };
 
-/* Returns NULL after saying why not. */
+/* Returns the form that the @count @words have, or NULL. */
+static const struct form *find_form(int count, char **words)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		const int wanted = forms[i].ending ? 2 : 3;
+
+		if (count == wanted && !strcasecmp(words[0], forms[i].word))
+			return &forms[i];
+	}
+	return NULL;
+}
+
+/* Returns the marker that @words ask for, which the caller frees, or NULL after saying why. */
 static char *compose(int count, char **words)
 {
-	const struct form *form = NULL;
+	const struct form *form = find_form(count, words);
 	struct marker marker;
 	char *text;
 
-	for (size_t i = 0; count && i < ARRAY_SIZE(forms); i++)
-		if (!strcasecmp(words[0], forms[i].word))
-			form = &forms[i];
-	if (!form || count != (form->ending ? 2 : 3)) {
+	if (!form) {
 		pr_err("mark takes begin NAME, end NAME, instant NAME or counter NAME VALUE.\n"
 		       "Put a name that has spaces in quotes.");
 		return NULL;
@@ -45,12 +57,17 @@ static char *compose(int count, char **words)
 		return NULL;
 	}
 
-	text = xasprintf("%c||%s%s%s", form->letter, words[1], form->ending ? form->ending : "|",
-			 form->ending ? "" : words[2]);
-	if (marker_parse(&marker, text_of(text), false) && (form->ending || !strchr(words[2], '|')))
-		return text;
-	pr_err("'%s' is not a %s.\nGive one such as %s.", words[count - 1],
-	       form->ending ? "name" : "number", form->ending ? "'loading'" : "42, -7 or 0.25");
+	if (form->ending) {
+		text = xasprintf("%c||%s%s", form->letter, words[1], form->ending);
+		if (marker_parse(&marker, text_of(text), false))
+			return text;
+		pr_err("'%s' is not a name.\nGive one such as 'loading'.", words[1]);
+	} else {
+		text = xasprintf("%c||%s|%s", form->letter, words[1], words[2]);
+		if (marker_parse(&marker, text_of(text), false) && !strchr(words[2], '|'))
+			return text;
+		pr_err("'%s' is not a number.\nGive one such as 42, -7 or 0.25.", words[2]);
+	}
 	free(text);
 	return NULL;
 }
@@ -58,6 +75,7 @@ static char *compose(int count, char **words)
 static int send_marker(const char *text)
 {
 	const int fd = open(MARKER_PATH, O_WRONLY | O_CLOEXEC);
+	const char *remedy = "Load the module with: sudo modprobe ringside";
 	int error = 0;
 
 	if (fd < 0 || write(fd, text, strlen(text)) < 0)
@@ -66,9 +84,9 @@ static int send_marker(const char *text)
 		close(fd);
 	if (!error)
 		return 0;
-	return fail("cannot write " MARKER_PATH ": %s.\n%s", strerror(error),
-		    error == EACCES ? "Run it as root, or join the group that owns the device." :
-				      "Load the module with: sudo modprobe ringside");
+	if (error == EACCES)
+		remedy = "Run it as root, or join the group that owns the device.";
+	return fail("cannot write " MARKER_PATH ": %s.\n%s", strerror(error), remedy);
 }
 
 static int run_mark(int argc, char **argv)
@@ -84,7 +102,7 @@ static int run_mark(int argc, char **argv)
 		return EXIT_USAGE;
 	result = send_marker(text);
 	free(text);
-	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status_of(result);
 }
 
 const struct subcommand mark_command = {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Parses the options of `ringside record`, and checks that they make sense together. */
 #include "cli/record_options.h"
 
 #include <stdlib.h>
@@ -15,7 +16,8 @@
 #define MIN_ROTATE_SIZE (UINT64_C(256) << 10)
 #define MAX_ROTATE_SIZE (UINT64_C(1) << 40)
 #define MAX_KEEP 100000
-#define MAX_PID 4194304
+#define MAX_PID 4194304 /* the kernel's PID_MAX_LIMIT */
+/* The value of options->after until --after is given, since 0 is a valid time. */
 #define NO_AFTER UINT64_MAX
 
 enum {
@@ -33,13 +35,15 @@ enum {
 	OPTION_PROBE
 };
 
+/* Rounds the size up to a power of two. */
 static int parse_ring_size(const char *text, uint32_t *size)
 {
 	uint64_t bytes;
 
 	if (parse_bounded_size("--buffer", text, RS_MIN_RING_SIZE, RS_MAX_RING_SIZE, &bytes))
 		return -1;
-	for (*size = RS_MIN_RING_SIZE; *size < bytes;)
+	*size = RS_MIN_RING_SIZE;
+	while (*size < bytes)
 		*size *= 2;
 	return 0;
 }
@@ -78,13 +82,15 @@ static int add_trigger(struct record_options *options, const char *text)
 	return trigger_parse(&options->triggers[options->trigger_count++], text);
 }
 
+/* Takes what next_option() has returned, and its optarg. Returns 0, or -1 after saying why. */
 static int take_option(struct record_options *options, int option)
 {
 	switch (option) {
 	case 'o':
 		options->output = optarg;
-		return *optarg ? 0 :
-				 fail("--output is empty.\nGive a file's name, or - for a pipe.");
+		if (!*optarg)
+			return fail("--output is empty.\nGive a file's name, or - for a pipe.");
+		return 0;
 	case 'e':
 		return selection_parse(&options->selection, optarg);
 	case 'd':
@@ -103,10 +109,10 @@ static int take_option(struct record_options *options, int option)
 					  &options->rotate_size);
 	case OPTION_KEEP:
 		options->keep = parse_count(optarg, strlen(optarg), MAX_KEEP);
-		return options->keep ?
-			       0 :
-			       fail("--keep '%s' is not a number of files.\nGive from 1 to %d.",
+		if (!options->keep)
+			return fail("--keep '%s' is not a number of files.\nGive from 1 to %d.",
 				    optarg, MAX_KEEP);
+		return 0;
 	case OPTION_STACKS:
 		return stack_options_take_kinds(&options->stacks, optarg);
 	case 'F':
@@ -134,6 +140,7 @@ static int take_option(struct record_options *options, int option)
 	}
 }
 
+/* Checks the options against each other, and fills in the defaults that depend on others. */
 static int check_together(struct record_options *options)
 {
 	if (options->user && !options->command)
@@ -191,6 +198,7 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 	int option;
 
 	*options = (struct record_options){ .output = "trace.pftrace", .after = NO_AFTER };
+	/* The exit status of a mistake depends on whether there is a command, so look ahead. */
 	for (int i = argc - 2; i > 0; i--)
 		if (!strcmp(argv[i], "--"))
 			options->command = &argv[i + 1];
@@ -198,6 +206,8 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 	while ((option = next_option(&record_command, argc, argv, known)) != -1)
 		if (take_option(options, option))
 			return -1;
-	options->command = optind < argc ? &argv[optind] : NULL;
+	options->command = NULL;
+	if (optind < argc)
+		options->command = &argv[optind];
 	return check_together(options);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* ringside snapshot: asks the flight recorder for a snapshot, through the module. */
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include "cli/cli.h"
 #include "cli/exit_report.h"
 
+/* Asks for a snapshot, and waits until it has been written or has failed. */
 static int ask(struct control *control)
 {
 	struct device device;
@@ -40,7 +42,7 @@ static int run_snapshot(int argc, char **argv)
 	if (!result)
 		result = show_exit_report(control, status.owner);
 	control_close(control);
-	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status_of(result);
 }
 
 const struct subcommand snapshot_command = {

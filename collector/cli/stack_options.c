@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Parses --stacks, --frequency, --unwind and --probe. */
 #include "cli/stack_options.h"
 
 #include <strings.h>
@@ -7,7 +8,7 @@
 #include "cli/values.h"
 #include "event/event.h"
 
-/* Not 100, which would keep step with work that comes every 10 ms. */
+/* 100 Hz would keep step with work that comes every 10 ms. */
 #define DEFAULT_FREQUENCY 99
 #define DEFAULT_COPY_SIZE (8u << 10)
 #define MIN_COPY_SIZE 256
@@ -44,26 +45,35 @@ int stack_options_take_frequency(struct stack_options *options, const char *text
 
 int stack_options_take_unwinding(struct stack_options *options, const char *text)
 {
-	static const char *const ways[] = { "fp", "dwarf" };
+	enum { UNWIND_FP, UNWIND_DWARF };
+	static const char *const ways[] = { [UNWIND_FP] = "fp", [UNWIND_DWARF] = "dwarf" };
 	struct text rest = text_of(text);
-	const int copies = parse_choice("way to --unwind", text_split(&rest, ':'), ways,
-					ARRAY_SIZE(ways));
+	const int way = parse_choice("way to --unwind", text_split(&rest, ':'), ways,
+				     ARRAY_SIZE(ways));
 	uint64_t size = DEFAULT_COPY_SIZE;
 
-	if (copies < 0 || (copies && check_is_built(LIBRARY_LIBDW, "--unwind dwarf")))
+	if (way < 0)
 		return -1;
-	if (rest.size && !copies)
-		return fail("--unwind fp takes no size.\nLeave out ':%s'.", rest.start);
+	options->has_unwinding = true;
+	if (way == UNWIND_FP) {
+		if (rest.size)
+			return fail("--unwind fp takes no size.\nLeave out ':%s'.", rest.start);
+		options->config.copy_size = 0;
+		return 0;
+	}
+
+	if (check_is_built(LIBRARY_LIBDW, "--unwind dwarf"))
+		return -1;
 	if (rest.size && parse_bounded_size("--unwind dwarf:", rest.start, MIN_COPY_SIZE,
 					    RS_MAX_STACK_COPY, &size))
 		return -1;
-	options->has_unwinding = true;
-	options->config.copy_size = copies ? (uint32_t)size : 0;
+	options->config.copy_size = (uint32_t)size;
 	return 0;
 }
 
 int stack_options_take_probe(struct stack_options *options, const char *text)
 {
+	/* A probe that is given twice is added once. */
 	for (size_t i = 0; i < options->probe_count; i++)
 		if (!strcmp(options->probes[i].text, text))
 			return 0;
@@ -76,7 +86,7 @@ int stack_options_complete(struct stack_options *options)
 {
 	struct rs_stack_config *config = &options->config;
 
-	if (config->frequency && !(config->kinds & 1u << RS_STACK_CPU))
+	if (config->frequency && !stack_options_have(options, RS_STACK_CPU))
 		return fail(
 			"--frequency is that of samples, but there are none.\nAdd: --stacks cpu");
 	if (options->has_min_wait && !(config->kinds & WAIT_STACK_KINDS))
@@ -85,7 +95,7 @@ int stack_options_complete(struct stack_options *options)
 	if (options->has_unwinding && !config->kinds)
 		return fail(
 			"--unwind says how to take stacks, but there are none.\nAdd, for example: --stacks cpu");
-	if (config->kinds & 1u << RS_STACK_PROBE && !options->probe_count)
+	if (stack_options_have(options, RS_STACK_PROBE) && !options->probe_count)
 		return fail("--stacks probe takes a stack at each probe, but there is none.\n"
 			    "Add one, as in: --probe kernel:vfs_read");
 

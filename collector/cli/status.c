@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
+/* ringside status: shows the running capture, or else the last one. */
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/units.h"
 #include "capture/control.h"
 #include "cli/cli.h"
@@ -10,31 +11,40 @@
 
 static void print_json(const struct module_status *status)
 {
-	const char *separator = "";
+	struct json out = json_output(stdout);
+	struct json object = json_begin_object(&out, NULL, JSON_OUTER);
+	struct json list;
 
-	printf("{\n  \"running\": %s,\n", status->is_running ? "true" : "false");
+	json_put_bool(&object, "running", status->is_running);
 	if (status->owner)
-		printf("  \"pid\": %u,\n", status->owner);
+		json_put_uint(&object, "pid", status->owner);
 	else
-		printf("  \"pid\": null,\n");
-	printf("  \"failed\": %s,\n", !status->is_running && status->failed ? "true" : "false");
-	printf("  \"flight\": %s,\n", status->is_flight ? "true" : "false");
-	printf("  \"fast_clock\": %s,\n", status->uses_counter ? "true" : "false");
-	printf("  \"buffer_bytes\": %u,\n  \"events\": [", status->ring_size);
-	for_each_event_type(type) {
-		if (rs_events_has(&status->events, type)) {
-			printf("%s\"%s\"", separator, event_table[type].name);
-			separator = ", ";
-		}
+		json_put_null(&object, "pid");
+	json_put_bool(&object, "failed", !status->is_running && status->failed);
+	json_put_bool(&object, "flight", status->is_flight);
+	json_put_bool(&object, "fast_clock", status->uses_counter);
+	json_put_uint(&object, "buffer_bytes", status->ring_size);
+
+	list = json_begin_array(&object, "events", JSON_INLINE);
+	for_each_event_type(type)
+		if (rs_events_has(&status->events, type))
+			json_put_string(&list, NULL, event_table[type].name);
+	json_end(&list);
+
+	list = json_begin_array(&object, "cpus", JSON_SPREAD_ROWS);
+	for (size_t i = 0; i < status->cpu_count; i++) {
+		struct json row = json_begin_object(&list, NULL, JSON_INLINE);
+
+		json_put_uint(&row, "cpu", status->cpus[i].cpu);
+		json_put_uint(&row, "recorded", status->cpus[i].recorded);
+		json_put_uint(&row, "lost", status->cpus[i].lost);
+		json_end(&row);
 	}
-	printf("],\n  \"cpus\": [");
-	for (size_t i = 0; i < status->cpu_count; i++)
-		printf("%s\n    {\"cpu\": %u, \"recorded\": %" PRIu64 ", \"lost\": %" PRIu64 "}",
-		       i ? "," : "", status->cpus[i].cpu, (uint64_t)status->cpus[i].recorded,
-		       (uint64_t)status->cpus[i].lost);
-	printf("\n  ]\n}\n");
+	json_end(&list);
+	json_end(&object);
 }
 
+/* Lists the chosen system calls. If the choice began from all of them, lists those left out. */
 static void print_calls(const struct rs_calls *calls)
 {
 	const bool has_others = calls->is_chosen[RS_OTHER_CALLS];
@@ -46,47 +56,75 @@ static void print_calls(const struct rs_calls *calls)
 	printf("\n");
 }
 
-/* By group, where that says the same. */
+/* Names a whole group where it can, and otherwise single events. */
 static void print_events(const struct module_status *status)
 {
 	const struct rs_event_set unavailable = module_status_unavailable(status);
 	struct rs_event_set left = rs_events_andnot(status->events, events_in_group(GROUP_ALWAYS));
 
-	printf("Events: %s", rs_events_empty(left) ? "only the names of threads" : "");
+	printf("Events: ");
+	if (rs_events_empty(left))
+		printf("only the names of threads");
 	for_each_event_type(type) {
 		const struct rs_event_set group =
 			rs_events_andnot(events_in_group(event_table[type].group), unavailable);
-		const bool is_whole = rs_events_subset(group, status->events);
 
 		if (!rs_events_has(&left, type))
 			continue;
-		left = rs_events_andnot(left, is_whole ? group : rs_events_of(type));
-		printf("%s%s", is_whole ? event_table[type].group : event_table[type].name,
-		       rs_events_empty(left) ? "" : ",");
+		if (rs_events_subset(group, status->events)) {
+			fputs(event_table[type].group, stdout);
+			left = rs_events_andnot(left, group);
+		} else {
+			fputs(event_table[type].name, stdout);
+			rs_events_remove(&left, type);
+		}
+		if (!rs_events_empty(left))
+			putchar(',');
 	}
 	printf("\n");
+	/* System calls are listed only if some are left out. */
 	if (rs_events_has(&status->events, RS_SYSCALL_ENTRY) &&
 	    memchr(&status->calls, false, sizeof(status->calls)))
 		print_calls(&status->calls);
 }
 
-static void print_text(const struct module_status *status)
+static void print_owner(const struct module_status *status)
 {
-	if (status->owner)
-		printf("Process %u is recording%s.\n", status->owner,
-		       status->is_flight ? " into memory, for 'ringside snapshot'" : "");
+	if (status->owner && status->is_flight)
+		printf("Process %u is recording into memory, for 'ringside snapshot'.\n",
+		       status->owner);
+	else if (status->owner)
+		printf("Process %u is recording.\n", status->owner);
 	else if (status->is_running)
 		printf("The module is recording by itself, for the next 'ringside record' to adopt.\n");
+	else if (status->cpu_count)
+		printf("Nothing is being recorded. The last capture:\n");
 	else
-		printf("Nothing is being recorded.%s\n",
-		       status->cpu_count ? " The last capture:" : "");
+		printf("Nothing is being recorded.\n");
+}
+
+static void print_exit_report(const struct module_status *status)
+{
+	putchar('\n');
+	if (status->failed)
+		printf("It failed: ");
+	if (status->exit_report[0])
+		fputs(status->exit_report, stdout);
+	else
+		printf("its collector died before the file was finished.\n");
+}
+
+static void print_text(const struct module_status *status)
+{
+	print_owner(status);
 	if (!status->cpu_count)
 		return;
 
 	print_events(status);
-	if (status->is_running)
-		printf("Clock: %s\n", status->uses_counter ? "the CPU's counter" :
-							     "the kernel's, which costs more");
+	if (status->is_running && status->uses_counter)
+		printf("Clock: the CPU's counter\n");
+	else if (status->is_running)
+		printf("Clock: the kernel's, which costs more\n");
 	printf("Buffer: %s for each CPU\n\n", format_size(status->ring_size).text);
 	printf("%4s %15s %15s\n", "CPU", "Recorded", "Lost");
 	for (size_t i = 0; i < status->cpu_count; i++)
@@ -94,10 +132,7 @@ static void print_text(const struct module_status *status)
 		       format_count(status->cpus[i].recorded).text,
 		       format_count(status->cpus[i].lost).text);
 	if (!status->is_running)
-		printf("\n%s%s", status->failed ? "It failed: " : "",
-		       status->exit_report[0] ?
-			       status->exit_report :
-			       "its collector died before the file was finished.\n");
+		print_exit_report(status);
 }
 
 static int run_status(int argc, char **argv)
@@ -111,7 +146,10 @@ static int run_status(int argc, char **argv)
 	control = open_module(&status);
 	if (!control)
 		return EXIT_FAILURE;
-	(json ? print_json : print_text)(&status);
+	if (json)
+		print_json(&status);
+	else
+		print_text(&status);
 	module_status_destroy(&status);
 	control_close(control);
 	return EXIT_SUCCESS;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* ringside stop: ends the capture, and waits for its collector. */
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
@@ -9,9 +10,13 @@
 #include "cli/cli.h"
 #include "cli/exit_report.h"
 
+/* After this long, a terminal is told what we are waiting for. */
 #define PATIENCE_MS 3000
 
-/* The collector closes the device after its file, so then the file is complete. */
+/*
+ * Waits for POLLHUP. The collector closes the device after its file, so then the file is
+ * complete.
+ */
 static void await_collector(const struct device *device, uint32_t owner)
 {
 	struct pollfd ended = { .fd = device->fd };
@@ -37,7 +42,9 @@ static int stop(struct control *control, uint32_t owner)
 	if (!result)
 		await_collector(&device, owner);
 	device_close(&device);
-	return result ? -1 : show_exit_report(control, owner);
+	if (result)
+		return -1;
+	return show_exit_report(control, owner);
 }
 
 static int run_stop(int argc, char **argv)
@@ -57,7 +64,7 @@ static int run_stop(int argc, char **argv)
 		fprintf(stderr, "The last capture failed: %s", status.exit_report);
 	module_status_destroy(&status);
 	control_close(control);
-	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status_of(result);
 }
 
 const struct subcommand stop_command = {

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
+/* Checks the ranges of options' values, and words the errors. */
 #include "cli/values.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/units.h"
 #include "base/suggest.h"
+#include "base/units.h"
 
 #define MAX_DURATION_DAYS 3650
 #define SEPARATORS ", \t\r\n"
@@ -35,10 +36,14 @@ int parse_time(const char *option, const char *text, bool may_be_zero, uint64_t 
 
 unsigned long parse_count(const char *text, size_t size, unsigned long most)
 {
-	const unsigned long count = strspn(text, "0123456789") == size ? strtoul(text, NULL, 10) :
-									 0;
+	unsigned long count;
 
-	return count <= most ? count : 0;
+	if (strspn(text, "0123456789") != size)
+		return 0;
+	count = strtoul(text, NULL, 10);
+	if (count > most)
+		return 0;
+	return count;
 }
 
 struct text next_in_list(const char **list)
@@ -60,7 +65,9 @@ int parse_choice(const char *what, struct text typed, const char *const *names, 
 		if (!strcasecmp(name, names[i]))
 			return (int)i;
 		suggestion_consider(&suggestion, names[i]);
-		end = stpcpy(stpcpy(end, i ? ", " : ""), names[i]);
+		if (i)
+			end = stpcpy(end, ", ");
+		end = stpcpy(end, names[i]);
 	}
 	if (suggestion.best)
 		return fail("unknown %s '%s'.\nDid you mean '%s'?", what, name, suggestion.best);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "base/text.h"
+/* Follows each process's mappings through mmap, fork, exec and exit. */
 #include "model/spaces.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "base/text.h"
 
 void spaces_init(struct spaces *spaces)
 {
@@ -22,9 +23,10 @@ static struct space *get_space(struct spaces *spaces, uint32_t tgid)
 	return map_get(&spaces->by_tgid, tgid, sizeof(struct space));
 }
 
-/* Nothing tells of an unmapping, so what a new mapping covers is taken out then. */
+/* Nothing tells of a munmap(), so whatever a new mapping covers is cut away when that comes. */
 static void add_mapping(struct space *space, const struct rs_mapping *new)
 {
+	/* One old mapping can be split in two, round the new one. */
 	struct rs_mapping *kept = xcalloc(space->count + 2, sizeof(*kept));
 	size_t count = 0;
 
@@ -51,6 +53,7 @@ static void add_mapping(struct space *space, const struct rs_mapping *new)
 	space->count = count;
 }
 
+/* A tgid of 0 clears all spaces, before a rescan. An empty range clears one, at an exec. */
 static void take_mapping(struct spaces *spaces, const struct rs_mapping *mapping)
 {
 	if (!mapping->tgid) {
@@ -65,6 +68,7 @@ static void take_mapping(struct spaces *spaces, const struct rs_mapping *mapping
 	}
 }
 
+/* Gives a new process a copy of its parent's space. */
 static void inherit(struct spaces *spaces, const struct rs_task *child)
 {
 	const struct space *parent = spaces_of(spaces, child->parent);
@@ -74,14 +78,19 @@ static void inherit(struct spaces *spaces, const struct rs_task *child)
 		return;
 	space = get_space(spaces, child->tgid);
 	free(space->mappings);
-	*space = (struct space){ child->birth, xcalloc(parent->count, sizeof(*space->mappings)),
-				 parent->count, parent->version };
+	*space = (struct space){
+		.birth = child->birth,
+		.mappings = xcalloc(parent->count, sizeof(*space->mappings)),
+		.count = parent->count,
+		.version = parent->version,
+	};
 	for (size_t i = 0; i < space->count; i++) {
 		space->mappings[i] = parent->mappings[i];
 		space->mappings[i].tgid = child->tgid;
 	}
 }
 
+/* Frees the space of a process that is gone, unless a newer process has its tgid. */
 static void forget(struct spaces *spaces, const struct rs_task *process)
 {
 	struct space *space = map_find(&spaces->by_tgid, process->tgid)->pointer;
@@ -98,11 +107,14 @@ void spaces_take(struct spaces *spaces, const struct event *event)
 	const struct rs_mapping *mapping = event->fields;
 	const struct rs_task *task = event->fields;
 
-	if (event->type == RS_MAPPING)
+	if (event->type == RS_MAPPING) {
 		take_mapping(spaces, mapping);
-	else if (!event_describes_task(event->type) || task->tid != task->tgid || !task->tid)
 		return;
-	else if (event->type == RS_TASK_NEW)
+	}
+	/* Threads share the space of their process. */
+	if (!event_describes_task(event->type) || task->tid != task->tgid || !task->tid)
+		return;
+	if (event->type == RS_TASK_NEW)
 		inherit(spaces, task);
 	else if (event->type == RS_TASK_FREE)
 		forget(spaces, task);
@@ -122,8 +134,11 @@ void spaces_replay(const struct spaces *spaces, uint64_t time, event_taker *take
 
 const struct rs_mapping *space_find(const struct space *space, uint64_t address)
 {
-	size_t low = 0, high = space ? space->count : 0;
+	size_t low = 0, high;
 
+	if (!space)
+		return NULL;
+	high = space->count;
 	while (low < high) {
 		const size_t middle = (low + high) / 2;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where each process has mapped its code. */
+/* The address space of each process, as far as its code goes: which file is mapped where. */
 #ifndef MODEL_SPACES_H
 #define MODEL_SPACES_H
 
@@ -8,9 +8,9 @@
 
 struct space {
 	uint64_t birth; /* of its process, or 0 if that was before we began */
-	struct rs_mapping *mappings; /* by address */
+	struct rs_mapping *mappings; /* by address, and never overlapping */
 	size_t count;
-	uint64_t version; /* two with the same have the same mappings */
+	uint64_t version; /* a hash: two spaces with the same one have the same mappings */
 };
 
 struct spaces {
@@ -20,16 +20,19 @@ struct spaces {
 void spaces_init(struct spaces *spaces);
 void spaces_destroy(struct spaces *spaces);
 
-/* It needs RS_MAPPING, RS_TASK_NEW and RS_TASK_FREE, and ignores the rest. */
+/* Applies an RS_MAPPING, an RS_TASK_NEW or an RS_TASK_FREE, and ignores any other event. */
 void spaces_take(struct spaces *spaces, const struct event *event);
+
+/* Gives @take an RS_MAPPING, dated @time, for each mapping of each process. */
 void spaces_replay(const struct spaces *spaces, uint64_t time, event_taker *take, void *context);
 
-/* Either may return NULL, and the space may be NULL. */
+/* Returns the space of the process @tgid, or NULL. It is lent until the next spaces_take(). */
 static inline const struct space *spaces_of(const struct spaces *spaces, uint32_t tgid)
 {
 	return map_find(&spaces->by_tgid, tgid)->pointer;
 }
 
+/* Returns the mapping that holds @address, or NULL. @space may be NULL. */
 const struct rs_mapping *space_find(const struct space *space, uint64_t address);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Who and what exists, kept from the events that have gone by, so that a file
- * can begin in the middle of a capture and still be complete in itself.
+ * The tasks, mappings, disks and CPU frequencies that exist, kept from the events that have gone
+ * by. With it, a file can begin in the middle of a capture and still be complete in itself.
  */
 #ifndef MODEL_SYSTEM_STATE_H
 #define MODEL_SYSTEM_STATE_H
@@ -9,32 +9,32 @@
 #include "model/spaces.h"
 
 struct system_state {
-	struct map tasks;
-	struct map disks;
-	struct map frequencies;
+	struct map tasks; /* by tid */
+	struct map disks; /* by id, plus 1 */
+	struct map frequencies; /* by CPU, plus 1 */
 	struct spaces spaces;
-	uint64_t relisted_at; /* when the tasks were last listed after a loss, or 0 */
+	uint64_t task_dump_time; /* of a dump whose absentees are yet to be removed, or 0 */
 };
 
 void system_state_init(struct system_state *system);
 void system_state_destroy(struct system_state *system);
 
-/* Whether an event is of the kind that a roster keeps. */
+/* Returns whether system_state_take() needs @event. */
 static inline bool system_state_wants(const struct event *event)
 {
 	return rs_format(event->type).tier == RS_TIER_IDENTITY && event->type != RS_CPU_STATE;
 }
 
-/* They must come in the order of their times. */
+/* Applies an event that the state wants. They must come in the order of their times. */
 void system_state_take(struct system_state *system, const struct event *event);
 
-/* These may come in any order. */
+/* Applies an RS_FREQUENCY. These may come in any order, and the newest wins. */
 void system_state_take_frequency(struct system_state *system, const struct event *event);
 
-/* The source is about to list the tasks again. Whoever it leaves out has died. */
+/* Notes that a task dump begins at @time. A task that it leaves out has died unseen. */
 void system_state_expect_task_dump(struct system_state *system, uint64_t time);
 
-/* Yields the tasks, the oldest first, and then the rest, all dated @time. */
+/* Gives @take events, dated @time, that restate everything. The tasks come first, by age. */
 void system_state_replay(struct system_state *system, uint64_t time, event_taker *take,
 			 void *context);
 

@@ -3,60 +3,68 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "system/numbered_files.h"
 #include "record/snapshot_job.h"
+#include "record/trigger_monitor.h"
+#include "system/numbered_files.h"
 
-/* Without --keep, a storm of triggers leaves this many of our own snapshots. */
+/* Without --keep, a storm of triggers leaves this many of this run's snapshots. */
 #define DEFAULT_TRIGGERED_KEEP 10
-/* A snapshot is itself a load, which must not set off the next. */
+/* A snapshot is itself a load, which must not set off the next. So triggers rest after one. */
 #define TRIGGER_REST_NS NS_PER_S
-#define MAX_MARKS_PER_SNAPSHOT 100
+/* A snapshot shows no more RS_TRIGGER events than this. */
+#define MAX_FIRINGS_PER_SNAPSHOT 100
+/* The value of armed_at while a trigger's snapshot is being written. */
+#define DISARMED UINT64_MAX
 
-struct recorder {
+struct flight_recorder {
 	struct recording *recording;
 	struct flight flight;
 	struct trigger_monitor monitor;
 	struct numbered_files files;
-	bool has_begun;
-	bool writes_files;
+	bool has_begun; /* the flight and the monitor have been set up */
+	bool writes_files; /* the output is a regular file, so snapshots can lie beside it */
 
 	struct snapshot_job job;
-	uint32_t requests_in_job; /* the module's count, when the job began */
-	bool is_wanted;
-	bool has_failed;
-	unsigned long snapshots;
+	uint32_t requests_in_job; /* the module's count of requests, when the job began */
+	bool is_wanted; /* a request is waiting for a job */
+	bool has_failed; /* a snapshot could not be written */
+	unsigned long snapshots; /* how many have been written */
 
-	uint64_t armed_at; /* UINT64_MAX while a trigger's snapshot is being written */
-	uint64_t kept_when_fired;
-	unsigned int marks;
+	uint64_t armed_at; /* triggers are ignored before this time */
+	uint64_t kept_when_fired; /* flight.kept at the first of the firings */
+	unsigned int firings; /* of triggers, since the last snapshot began */
 };
 
 static int prepare(struct recording *recording)
 {
-	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
+	struct flight_recorder *recorder = xcalloc(1, sizeof(*recorder));
 	const char *output = recording->options.output;
 
 	recording->state = recorder;
 	recorder->recording = recording;
 	if (output_file_prepare(&recording->file, output))
 		return -1;
-	recorder->writes_files = recording->file.path;
-	if (!recorder->writes_files && recording->options.trigger_count)
+	recorder->writes_files = recording->file.path != NULL;
+	if (recorder->writes_files)
+		return numbered_files_init(&recorder->files, output);
+	if (recording->options.trigger_count)
 		return fail("a trigger writes numbered files, and %s is not a file.\n"
 			    "Give --output a file's name.",
 			    recording->file.name);
-	return recorder->writes_files ? numbered_files_init(&recorder->files, output) : 0;
+	return 0;
 }
 
+/* Keeps an RS_TRIGGER for the snapshot. The first one decides when that is due. */
 static void on_trigger(void *context, const struct event *event)
 {
-	struct recorder *recorder = context;
+	struct flight_recorder *recorder = context;
 	struct recording *recording = recorder->recording;
 
-	if (event->time < recorder->armed_at || recorder->marks == MAX_MARKS_PER_SNAPSHOT)
+	if (event->time < recorder->armed_at || recorder->firings == MAX_FIRINGS_PER_SNAPSHOT)
 		return;
 	flight_take(&recorder->flight, event, ORIGIN_SOURCE);
-	if (recorder->marks++)
+	recorder->firings++;
+	if (recorder->firings > 1)
 		return;
 	recording->due = event->time + recording->options.after;
 	recorder->kept_when_fired = recorder->flight.kept;
@@ -65,10 +73,11 @@ static void on_trigger(void *context, const struct event *event)
 static int begin(struct recording *recording)
 {
 	const struct record_options *options = &recording->options;
-	struct recorder *recorder = recording->state;
+	struct flight_recorder *recorder = recording->state;
 
 	flight_init(&recorder->flight, &recording->capture, (size_t)options->flight_size,
 		    recording->info.events);
+	/* Only triggers need to see every event as it comes. */
 	recording->capture.keeper.skims = !options->trigger_count;
 	trigger_monitor_init(&recorder->monitor, options->triggers, options->trigger_count,
 			     recording->info.cpu_limit, on_trigger, recorder);
@@ -76,21 +85,24 @@ static int begin(struct recording *recording)
 	return 0;
 }
 
-static void tell_exit_report(struct recorder *recorder, bool failed, const char *exit_report)
+/* Counts a snapshot, rearms the triggers, and tells whoever asked for it how it went. */
+static void end_snapshot(struct flight_recorder *recorder, bool failed, const char *exit_report)
 {
 	struct capture *capture = &recorder->recording->capture;
 
-	recorder->has_failed |= failed;
-	recorder->snapshots += !failed;
-	if (recorder->armed_at == UINT64_MAX)
+	if (failed)
+		recorder->has_failed = true;
+	else
+		recorder->snapshots++;
+	if (recorder->armed_at == DISARMED)
 		recorder->armed_at = capture_now(capture) + TRIGGER_REST_NS;
 	recorder->recording->is_busy = false;
 	control_served(capture->control, capture->device.token, recorder->requests_in_job, failed,
 		       exit_report);
 }
 
-/* Only a whole snapshot may take the place of an earlier one. */
-static void prune_snapshots(struct recorder *recorder, bool failed)
+/* Deletes the new file if it @failed, or else the oldest: only a whole snapshot replaces one. */
+static void prune_snapshots(struct flight_recorder *recorder, bool failed)
 {
 	const struct record_options *options = &recorder->recording->options;
 	struct numbered_files *files = &recorder->files;
@@ -103,17 +115,18 @@ static void prune_snapshots(struct recorder *recorder, bool failed)
 		numbered_files_prune(files, DEFAULT_TRIGGERED_KEEP, files->first);
 }
 
-static void reap_job(struct recorder *recorder, bool wait)
+static void reap_job(struct flight_recorder *recorder, bool wait)
 {
 	if (!snapshot_job_reap(&recorder->job, wait))
 		return;
 	prune_snapshots(recorder, recorder->job.failed);
 	if (!recorder->job.failed)
 		fputs(recorder->job.exit_report, stderr);
-	tell_exit_report(recorder, recorder->job.failed, recorder->job.exit_report);
+	end_snapshot(recorder, recorder->job.failed, recorder->job.exit_report);
 }
 
-static int start_job(struct recorder *recorder, uint64_t end)
+/* Starts a child that writes the window up to @end to the next numbered file. */
+static int start_job(struct flight_recorder *recorder, uint64_t end)
 {
 	struct recording *recording = recorder->recording;
 	struct output_file file;
@@ -131,16 +144,16 @@ static int start_job(struct recorder *recorder, uint64_t end)
 	return -1;
 }
 
-/* If it fails the recording goes on: the next one may have more luck. */
-static void start_snapshot(struct recorder *recorder, uint64_t end)
+/* If the snapshot fails the recording goes on: the next one may have more luck. */
+static void start_snapshot(struct flight_recorder *recorder, uint64_t end)
 {
 	struct recording *recording = recorder->recording;
 
 	recorder->requests_in_job = recording->snapshots_asked;
 	recorder->is_wanted = false;
-	if (recorder->marks)
-		recorder->armed_at = UINT64_MAX;
-	recorder->marks = 0;
+	if (recorder->firings)
+		recorder->armed_at = DISARMED;
+	recorder->firings = 0;
 	recording->due = 0;
 	recording->is_busy = true;
 
@@ -149,22 +162,24 @@ static void start_snapshot(struct recorder *recorder, uint64_t end)
 	if (start_job(recorder, end)) {
 		char *exit_report = xasprintf("%s\n", first_error());
 
-		tell_exit_report(recorder, true, exit_report);
+		end_snapshot(recorder, true, exit_report);
 		free(exit_report);
 	}
 }
 
-/* Sooner than --after, if waiting would push out what led up to the trigger. */
-static bool trigger_is_due(const struct recorder *recorder, uint64_t time)
+/* Returns whether a trigger's snapshot should begin at @time. */
+static bool trigger_is_due(const struct flight_recorder *recorder, uint64_t time)
 {
 	const struct flight *flight = &recorder->flight;
 
-	return recorder->marks && !recorder->recording->is_busy &&
-	       (time >= recorder->recording->due ||
-		flight->kept - recorder->kept_when_fired >= flight->capacity / 2);
+	if (!recorder->firings || recorder->recording->is_busy)
+		return false;
+	/* Do not wait for --after if that would evict what led up to the trigger. */
+	return time >= recorder->recording->due ||
+	       flight->kept - recorder->kept_when_fired >= flight->capacity / 2;
 }
 
-static void take_event(struct recorder *recorder, const struct event *event)
+static void take_event(struct flight_recorder *recorder, const struct event *event)
 {
 	flight_take(&recorder->flight, event, recorder->recording->capture.origin);
 	if (!recorder->monitor.count)
@@ -174,7 +189,7 @@ static void take_event(struct recorder *recorder, const struct event *event)
 		start_snapshot(recorder, event->time);
 }
 
-static void take_events(struct recorder *recorder)
+static void take_events(struct flight_recorder *recorder)
 {
 	struct capture *capture = &recorder->recording->capture;
 
@@ -186,7 +201,7 @@ static void take_events(struct recorder *recorder)
 
 static int take_round(struct recording *recording, bool flush, bool wants_snapshot)
 {
-	struct recorder *recorder = recording->state;
+	struct flight_recorder *recorder = recording->state;
 	uint64_t time;
 
 	reap_job(recorder, false);
@@ -195,7 +210,8 @@ static int take_round(struct recording *recording, bool flush, bool wants_snapsh
 	if (flush && recorder->monitor.count && time >= recorder->armed_at)
 		trigger_monitor_catch_up(&recorder->monitor, time);
 
-	recorder->is_wanted |= wants_snapshot;
+	if (wants_snapshot)
+		recorder->is_wanted = true;
 	if (!recording->is_busy && (recorder->is_wanted || trigger_is_due(recorder, time)))
 		start_snapshot(recorder, time);
 	return 0;
@@ -203,14 +219,14 @@ static int take_round(struct recording *recording, bool flush, bool wants_snapsh
 
 static int finish(struct recording *recording)
 {
-	struct recorder *recorder = recording->state;
+	struct flight_recorder *recorder = recording->state;
 	const struct capture *capture = &recording->capture;
 	int result;
 
 	take_events(recorder);
 	reap_job(recorder, true);
-	/* The next run would replace the last file, but never a snapshot. */
-	if (recorder->marks || recorder->is_wanted) {
+	/* A pending snapshot gets its own file, because the next run replaces the final one. */
+	if (recorder->firings || recorder->is_wanted) {
 		start_snapshot(recorder, capture->merge.time);
 		reap_job(recorder, true);
 	}
@@ -230,7 +246,7 @@ static int finish(struct recording *recording)
 
 static void destroy(struct recording *recording)
 {
-	struct recorder *recorder = recording->state;
+	struct flight_recorder *recorder = recording->state;
 
 	if (recorder->has_begun) {
 		flight_destroy(&recorder->flight);

@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: MIT
-/* --rotate: a files of files, each of which begins with the event after the last one's end. */
+/* --rotate: writes numbered segments, each of which begins just where the last one ended. */
 #include <stdlib.h>
 
-#include "record/segment.h"
 #include "record/recording.h"
+#include "record/segment.h"
 #include "system/numbered_files.h"
 
-/* Few enough that a file overshoots by little, and enough that asking costs nothing. */
+/* A file's size is checked this often: it overshoots by little, and the checks cost nothing. */
 #define EVENTS_PER_CHECK 256
 
 struct rotation {
 	struct numbered_files files;
 	struct system_state system;
 	struct segment_cpus cpus;
-	struct writer *writer;
-	struct writer_totals finished;
+	struct writer *writer; /* of the current file; NULL if that could not be opened */
+	struct writer_totals finished; /* of the earlier files */
 	uint64_t time; /* of the last event written */
-	uint64_t header_size; /* of what this file repeats from the last */
-	size_t unchecked; /* events */
+	uint64_t header_size; /* the bytes in which this file restates the system's state */
+	size_t unchecked; /* events since the size was last checked */
 };
 
 static int prepare(struct recording *recording)
@@ -40,9 +40,9 @@ static int open_segment(struct recording *recording)
 	if (recording->options.keep)
 		numbered_files_prune(files, recording->options.keep, 0);
 	free(recording->destination);
-	recording->destination = files->last == files->first ?
-					 NULL :
-					 xasprintf("%lu files, the last of them %s",
+	recording->destination = NULL;
+	if (files->last != files->first)
+		recording->destination = xasprintf("%lu files, the last of them %s",
 						   files->last - files->first + 1, files->name);
 	rotation->writer = segment_begin(recording->file.fd, &recording->info, rotation->time,
 					 &rotation->system, &rotation->cpus);
@@ -62,24 +62,28 @@ static int close_segment(struct recording *recording)
 
 static int begin(struct recording *recording)
 {
-	((struct rotation *)recording->state)->time = recording->capture.start_time;
+	struct rotation *rotation = recording->state;
+
+	rotation->time = recording->capture.start_time;
 	return open_segment(recording);
 }
 
+/* Ends the current file, and begins the next with each process's present memory sizes. */
 static int rotate(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
 	struct task_dump task_dump;
 
-	if (close_segment(recording) || open_segment(recording) ||
-	    task_dump_take_memory(&task_dump, recording->capture.device.fd, rotation->time))
+	if (close_segment(recording) || open_segment(recording))
+		return -1;
+	if (task_dump_take_memory(&task_dump, recording->capture.device.fd, rotation->time))
 		return -1;
 	segment_add_rss(rotation->writer, &task_dump);
 	rotation->header_size = writer_size(rotation->writer);
 	return 0;
 }
 
-/* However many tasks there are to name first, a file gets some events too. */
+/* However many tasks a file must restate first, it gets half of @limit in events too. */
 static bool is_full(struct rotation *rotation, uint64_t limit)
 {
 	if (rotation->unchecked < EVENTS_PER_CHECK)
@@ -88,7 +92,7 @@ static bool is_full(struct rotation *rotation, uint64_t limit)
 	return writer_size(rotation->writer) >= MAX(limit, rotation->header_size + limit / 2);
 }
 
-/* Keeps what the next file must open with. */
+/* Keeps the state that the next file must open with. */
 static void follow(struct rotation *rotation, const struct capture *capture,
 		   const struct event *event)
 {
@@ -108,9 +112,12 @@ static int take_round(struct recording *recording, bool flush, bool wants_snapsh
 	const struct event *events = capture->batch;
 
 	for (size_t count; (count = capture_take(capture));) {
+		/* Events of one time, such as those of a task dump, stay in one file. */
 		if (events[0].time > rotation->time &&
-		    is_full(rotation, recording->options.rotate_size) && rotate(recording))
-			return -1;
+		    is_full(rotation, recording->options.rotate_size)) {
+			if (rotate(recording))
+				return -1;
+		}
 		rotation->time = events[count - 1].time;
 		rotation->unchecked += count;
 		for (size_t i = 0; i < count; i++)
@@ -131,7 +138,10 @@ static int finish(struct recording *recording)
 
 	if (rotation->writer)
 		take_round(recording, false, false);
-	return rotation->writer ? close_segment(recording) : -1;
+	/* That round may have failed to open another file. */
+	if (!rotation->writer)
+		return -1;
+	return close_segment(recording);
 }
 
 static void destroy(struct recording *recording)

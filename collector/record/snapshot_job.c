@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Turns a window into a segment, and runs the child that does so during a recording. */
 #include "record/snapshot_job.h"
 
 #include <errno.h>
@@ -14,14 +15,14 @@
 #include "record/segment.h"
 #include "system/signals.h"
 
-/* What must be taken from the device before a child gives it up. */
+/* What must be read from the device before the fork, because a child gives the device up. */
 struct snapshot_input {
 	struct window window;
 	struct task_dump task_dump;
 };
 
-static int gather(struct snapshot_input *input, const struct recording *recording,
-		  struct flight *flight, uint64_t end)
+static int gather_input(struct snapshot_input *input, const struct recording *recording,
+			struct flight *flight, uint64_t end)
 {
 	if (task_dump_take_memory(&input->task_dump, recording->capture.device.fd, end))
 		return -1;
@@ -29,25 +30,41 @@ static int gather(struct snapshot_input *input, const struct recording *recordin
 	return 0;
 }
 
-static int encode(struct snapshot_input *input, const struct trace_info *info,
-		  struct output_file *file, struct writer_totals *totals)
+static uint64_t window_start(const struct window *window)
+{
+	return MIN(window->flight->window_start, window->end);
+}
+
+/* Follows the events from before the window. Returns the first one in it, or NULL. */
+static const struct event *skip_to_start(struct window *window, struct segment_cpus *cpus)
+{
+	const uint64_t start = window_start(window);
+	const struct event *event;
+
+	while ((event = window_next(window)) && event->time <= start) {
+		segment_cpus_take(cpus, event);
+		if (event->type == RS_FREQUENCY)
+			system_state_take_frequency(&window->flight->system, event);
+	}
+	return event;
+}
+
+/* Writes and frees @input, and closes @file. Returns 0, or -1 after saying why. */
+static int write_snapshot(struct snapshot_input *input, const struct trace_info *info,
+			  struct output_file *file, struct writer_totals *totals)
 {
 	struct window *window = &input->window;
-	const uint64_t start = MIN(window->flight->window_start, window->end);
+	const uint64_t start = window_start(window);
 	uint64_t flushed = start;
 	struct segment_cpus cpus;
 	const struct event *event;
 	struct writer *writer;
 
 	segment_cpus_init(&cpus, info->cpu_limit);
-	while ((event = window_next(window)) && event->time <= start) {
-		segment_cpus_take(&cpus, event);
-		if (event->type == RS_FREQUENCY)
-			system_state_take_frequency(&window->flight->system, event);
-	}
+	event = skip_to_start(window, &cpus);
 	writer = segment_begin(file->fd, info, start, &window->flight->system, &cpus);
 	for (; event; event = window_next(window)) {
-		/* As a live capture does, which keeps the packets in order and memory flat. */
+		/* Flush as a live capture does, to keep the packets in order and memory flat. */
 		if (event->time - flushed > NS_PER_S) {
 			flushed = event->time;
 			writer_flush(writer, flushed);
@@ -60,7 +77,7 @@ static int encode(struct snapshot_input *input, const struct trace_info *info,
 	segment_cpus_destroy(&cpus);
 	window_close(window);
 
-	/* The symptom may be followed by a reset. */
+	/* Whatever set off the snapshot may be followed by a reset. */
 	if (!totals->error)
 		totals->error = output_file_sync(file);
 	return output_file_close(file, totals->error);
@@ -71,16 +88,16 @@ int write_window(struct recording *recording, struct flight *flight, uint64_t en
 {
 	struct snapshot_input input;
 
-	if (gather(&input, recording, flight, end))
+	if (gather_input(&input, recording, flight, end))
 		return -1;
-	return encode(&input, &recording->info, file, totals);
+	return write_snapshot(&input, &recording->info, file, totals);
 }
 
+/* Writes the snapshot, and a line about it to @exit_report_fd. Returns the exit status. */
 static int run_child(struct snapshot_input *input, struct recording *recording,
 		     struct output_file *file, int exit_report_fd)
 {
-	const uint64_t span = input->window.end -
-			      MIN(input->window.flight->window_start, input->window.end);
+	const uint64_t span = input->window.end - window_start(&input->window);
 	struct trace_info info = recording->info;
 	struct writer_totals totals;
 
@@ -90,8 +107,9 @@ static int run_child(struct snapshot_input *input, struct recording *recording,
 	setpriority(PRIO_PROCESS, 0, 0);
 	forget_errors();
 
+	/* The parent goes on using its netlink socket, so kernel symbols need another. */
 	info.context = control_open();
-	if (!info.context || encode(input, &info, file, &totals)) {
+	if (!info.context || write_snapshot(input, &info, file, &totals)) {
 		dprintf(exit_report_fd, "%s\n", first_error());
 		return EXIT_FAILURE;
 	}
@@ -105,11 +123,12 @@ int snapshot_job_start(struct snapshot_job *job, struct recording *recording, st
 {
 	struct snapshot_input input;
 	int ends[2] = { -1, -1 }, error;
-	pid_t pid;
+	pid_t pid = -1;
 
-	if (gather(&input, recording, flight, end))
+	if (gather_input(&input, recording, flight, end))
 		return -1;
-	pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+	if (!pipe2(ends, O_CLOEXEC))
+		pid = fork();
 	error = errno;
 	if (!pid)
 		_exit(run_child(&input, recording, file, ends[1]));
@@ -134,7 +153,7 @@ bool snapshot_job_reap(struct snapshot_job *job, bool wait)
 	if (!job->pid || waitpid(job->pid, &status, wait ? 0 : WNOHANG) != job->pid)
 		return false;
 	job->pid = 0;
-	job->failed = status;
+	job->failed = status != 0;
 	if (read(job->exit_report_fd, job->exit_report, sizeof(job->exit_report) - 1) <= 0)
 		copy_text(job->exit_report, sizeof(job->exit_report),
 			  "the process that was writing the snapshot died.\n"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The plain recording: every event goes to one file, as it comes. */
+/* The plain mode: writes every event to one file, as it comes. Its state is the writer. */
 #include "record/recording.h"
 
 static int prepare(struct recording *recording)
@@ -31,13 +31,16 @@ static int take_round(struct recording *recording, bool flush, bool wants_snapsh
 static int finish(struct recording *recording)
 {
 	const struct capture *capture = &recording->capture;
+	struct writer *writer = recording->state;
+	/* If the capture could not be stopped, the file is only flushed, and is not marked whole. */
+	const bool has_final_counts = capture->final.cpu_count != 0;
 
-	take_round(recording, !capture->final.cpu_count, false);
-	writer_add_missed(recording->state, capture->final.missed_calls);
-	if (capture->final.cpu_count)
-		writer_finish(recording->state, capture->merge.time, capture->final.cpus,
+	take_round(recording, !has_final_counts, false);
+	writer_add_missed(writer, capture->final.missed_calls);
+	if (has_final_counts)
+		writer_finish(writer, capture->merge.time, capture->final.cpus,
 			      capture->final.cpu_count);
-	recording->totals = writer_totals(recording->state);
+	recording->totals = writer_totals(writer);
 	return output_file_close(&recording->file, recording->totals.error);
 }
 

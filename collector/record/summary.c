@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Words the line of progress and the summary of a recording. */
 #include "record/summary.h"
 
 #include <stdio.h>
@@ -6,6 +7,9 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "model/allocations.h"
+
+/* The summary lists the losses of at most this many CPUs. */
+#define MAX_CPUS_SHOWN 8
 
 void erase_progress(void)
 {
@@ -24,20 +28,23 @@ void show_progress(uint64_t elapsed, const struct module_status *status, uint64_
 
 static void explain_loss(FILE *to, const struct module_status *final)
 {
-	const size_t most = 8;
+	const char *separator = "";
 	size_t shown = 0;
 
 	fputs("Events were lost:", to);
-	for (size_t i = 0; i < final->cpu_count && shown <= most; i++) {
+	for (size_t i = 0; i < final->cpu_count; i++) {
 		const struct rs_cpu_count *count = &final->cpus[i];
 
 		if (!count->lost)
 			continue;
-		if (shown++ == most)
+		if (shown == MAX_CPUS_SHOWN) {
 			fputs(" and more", to);
-		else
-			fprintf(to, "%s %s on CPU %u", shown > 1 ? ";" : "",
-				format_count(count->lost).text, count->cpu);
+			break;
+		}
+		fprintf(to, "%s %s on CPU %u", separator, format_count(count->lost).text,
+			count->cpu);
+		separator = ";";
+		shown++;
 	}
 	fprintf(to,
 		". The trace marks the gaps.\n"
@@ -46,20 +53,9 @@ static void explain_loss(FILE *to, const struct module_status *final)
 		format_size(final->ring_size).text);
 }
 
-char *summarize(const struct module_status *final, uint64_t elapsed, const char *destination,
-		const struct writer_totals *totals)
+/* Says what was recorded but could not be shown in the trace. */
+static void explain_omissions(FILE *to, const struct writer_totals *totals)
 {
-	const struct rs_cpu_count total = module_status_total(final);
-	char *text;
-	size_t size;
-	FILE *to = open_memstream(&text, &size);
-
-	if (!to)
-		out_of_memory();
-	fprintf(to, "Recorded %s events in %s, and lost %s.\n", format_count(total.recorded).text,
-		format_duration(elapsed).text, format_count(total.lost).text);
-	if (total.lost)
-		explain_loss(to, final);
 	if (totals->untracked_allocations)
 		fprintf(to,
 			"The \"Outstanding\" counters leave out %s allocations: they follow at most "
@@ -81,6 +77,23 @@ char *summarize(const struct module_status *final, uint64_t elapsed, const char 
 			"Missed the returns of %s probed calls: they were jumped out of, or too many were "
 			"open at once.\n",
 			format_count(totals->missed_returns).text);
+}
+
+char *summarize(const struct module_status *final, uint64_t elapsed, const char *destination,
+		const struct writer_totals *totals)
+{
+	const struct rs_cpu_count total = module_status_total(final);
+	char *text;
+	size_t size;
+	FILE *to = open_memstream(&text, &size);
+
+	if (!to)
+		out_of_memory();
+	fprintf(to, "Recorded %s events in %s, and lost %s.\n", format_count(total.recorded).text,
+		format_duration(elapsed).text, format_count(total.lost).text);
+	if (total.lost)
+		explain_loss(to, final);
+	explain_omissions(to, totals);
 	fprintf(to, "Wrote %s to %s, using %s of CPU time.\n", format_size(totals->bytes).text,
 		destination, format_duration(read_clock(CLOCK_PROCESS_CPUTIME_ID)).text);
 	if (!totals->error)

@@ -1,21 +1,30 @@
 // SPDX-License-Identifier: MIT
+/* The decoder's slow path: block boundaries, changes of state, skimming and corruption. */
 #include "ring/decoder.h"
 
 #include "ring/cursor.h"
 
-enum step { STEP_AGAIN, STEP_EVENT, STEP_DRY };
+/* The result of one step of the slow path. */
+enum step {
+	STEP_AGAIN, /* there is no event yet, so take another step */
+	STEP_EVENT, /* decoder->event has been filled in */
+	STEP_EMPTY, /* the decoder has reached the head */
+};
 
 #define NOT_PLAIN (RS_BLOCK_SIZE + 1)
+#define IS_PLAIN(type, has_text) (!(has_text) && (type) != RS_CONTEXT && (type) != RS_CPU_STATE)
 
-const uint16_t plain_record_sizes[RS_MAX_TYPES + 1] = { [RS_BLOCK_END] = NOT_PLAIN,
-							[RS_TYPES... RS_MAX_TYPES] = NOT_PLAIN,
-#define X(id, name, group, tier, fields, has_text, ...)                              \
-	[RS_##id] = (has_text) || RS_##id == RS_CONTEXT || RS_##id == RS_CPU_STATE ? \
-			    NOT_PLAIN :                                              \
-			    sizeof(uint32_t) + sizeof(struct rs_##fields),
-							RS_EVENTS(X)
+/* clang-format off */
+const uint16_t plain_record_sizes[RS_MAX_TYPES + 1] = {
+	[RS_BLOCK_END] = NOT_PLAIN,
+#define X(id, name, group, tier, fields, has_text, ...) \
+	[RS_##id] = IS_PLAIN(RS_##id, has_text) ? \
+		sizeof(uint32_t) + sizeof(struct rs_##fields) : NOT_PLAIN,
+	RS_EVENTS(X)
 #undef X
+	[RS_TYPES ... RS_MAX_TYPES] = NOT_PLAIN,
 };
+/* clang-format on */
 
 void decoder_init(struct decoder *decoder, uint32_t cpu, const uint8_t *ring, uint32_t ring_size,
 		  struct rs_cursor *tail)
@@ -48,6 +57,7 @@ static const uint8_t *block_start(const struct decoder *decoder)
 	return decoder->ring + (decoder->block & (decoder->ring_size - 1));
 }
 
+/* Returns how many bytes of the current block lie before the head. */
 static uint32_t written_in_block(const struct decoder *decoder)
 {
 	return MIN(decoder->head - decoder->block, RS_BLOCK_SIZE);
@@ -57,15 +67,16 @@ void decoder_refill(struct decoder *decoder, uint32_t head, uint64_t time_limit)
 {
 	decoder->head = head;
 	decoder->time_limit = time_limit;
-	/* The module has lapped us, so look again at whose block this is. */
+	/* The module has lapped us, so the block's header must be checked again. */
 	if (head - decoder->block > decoder->ring_size) {
-		decoder->is_inside = false;
+		decoder->is_in_block = false;
 		decoder->end = decoder->next;
 	}
-	if (decoder->is_inside && !decoder->is_damaged)
+	if (decoder->is_in_block && !decoder->is_damaged)
 		decoder->end = block_start(decoder) + written_in_block(decoder);
 }
 
+/* Makes an RS_CPU_STATE of decoder->state. */
 static enum step yield_state(struct decoder *decoder)
 {
 	decoder->event.type = RS_CPU_STATE;
@@ -75,18 +86,21 @@ static enum step yield_state(struct decoder *decoder)
 	return STEP_EVENT;
 }
 
-/* Gives up on the rest of this block. */
-static enum step fault(struct decoder *decoder, const char *what)
+/* Gives up on the rest of this block, and opens a gap in all tiers unless one is open. */
+static enum step skip_corruption(struct decoder *decoder, const char *what)
 {
 	const bool was_damaged = decoder->is_damaged;
 
-	if (!decoder->faults++)
-		decoder->first_fault = what;
+	if (!decoder->corruptions)
+		decoder->first_corruption = what;
+	decoder->corruptions++;
 	decoder->is_damaged = true;
 	decoder->end = decoder->next;
 	decoder->state.status = RS_CPU_RECORDING;
 	decoder->state.dropped_below = RS_TIERS;
-	return was_damaged ? STEP_AGAIN : yield_state(decoder);
+	if (was_damaged)
+		return STEP_AGAIN;
+	return yield_state(decoder);
 }
 
 static bool is_sound_time(const struct decoder *decoder, uint64_t time)
@@ -100,8 +114,11 @@ static bool is_sound_state(const struct decoder *decoder, const struct rs_cpu_st
 	       state->lost >= decoder->state.lost;
 }
 
-/* Returns whether it came to @last without meeting a record that concerns identity. */
-static bool pass_over(struct decoder *decoder, const uint8_t *last)
+/*
+ * Skips the records up to and including the one at @last, and returns true. It stops early, and
+ * returns false, at a record that is corrupt or of the identity tier.
+ */
+static bool skip_unless_identity(struct decoder *decoder, const uint8_t *last)
 {
 	static const bool is_identity[RS_TYPES] = {
 #define X(id, name, group, tier, ...) [RS_##id] = RS_TIER_##tier == RS_TIER_IDENTITY,
@@ -116,9 +133,12 @@ static bool pass_over(struct decoder *decoder, const uint8_t *last)
 		const enum rs_type type = RS_HEADER_TYPE(header);
 		const uint8_t *next = record + plain_record_sizes[type];
 
-		if ((next > decoder->end &&
-		     !(next = decode_record(&decoder->event, record, decoder->end))) ||
-		    is_identity[type])
+		if (next > decoder->end) {
+			next = decode_record(&decoder->event, record, decoder->end);
+			if (!next)
+				break;
+		}
+		if (is_identity[type])
 			break;
 		time += RS_HEADER_DELTA(header);
 		if (type == RS_SWITCH)
@@ -131,19 +151,28 @@ static bool pass_over(struct decoder *decoder, const uint8_t *last)
 	return record > last;
 }
 
-/* The event holds the block back until the merge reaches its end, so blocks are kept in order. */
+/*
+ * Skips the rest of a complete block, if that has no record of the identity tier. It yields an
+ * RS_BLOCK_END with the time at which the following block begins. The block is not left until
+ * the merge has released that event, so all CPUs' blocks reach the keeper in time order.
+ */
 static enum step skim_block(struct decoder *decoder)
 {
 	const uint8_t *const start = block_start(decoder);
+	const struct rs_block *block = (const struct rs_block *)start;
 	const uint32_t position = decoder->block + RS_BLOCK_SIZE;
 	const struct rs_block *following =
 		(const struct rs_block *)(decoder->ring + (position & (decoder->ring_size - 1)));
+	uint32_t last_identity;
 
-	if (decoder->next == decoder->end ||
-	    decoder->head - decoder->block < RS_BLOCK_SIZE + sizeof(*following) ||
-	    !pass_over(decoder, start + MIN(((const struct rs_block *)start)->last_identity,
-					    RS_BLOCK_SIZE - sizeof(uint32_t))) ||
-	    following->position != position || !is_sound_time(decoder, following->context.time))
+	if (decoder->next == decoder->end)
+		return STEP_AGAIN;
+	if (decoder->head - decoder->block < RS_BLOCK_SIZE + sizeof(*following))
+		return STEP_AGAIN;
+	last_identity = MIN(block->last_identity, RS_BLOCK_SIZE - sizeof(uint32_t));
+	if (!skip_unless_identity(decoder, start + last_identity))
+		return STEP_AGAIN;
+	if (following->position != position || !is_sound_time(decoder, following->context.time))
 		return STEP_AGAIN;
 	decoder->next = decoder->end;
 	decoder->event.type = RS_BLOCK_END;
@@ -151,20 +180,21 @@ static enum step skim_block(struct decoder *decoder)
 	return STEP_EVENT;
 }
 
+/* Reads a block's header. A sound one ends any gap that corruption has opened. */
 static enum step enter_block(struct decoder *decoder)
 {
 	const struct rs_block *block = (const struct rs_block *)block_start(decoder);
 
 	if (written_in_block(decoder) < sizeof(*block))
-		return STEP_DRY;
-	decoder->is_inside = true;
+		return STEP_EMPTY;
+	decoder->is_in_block = true;
 	decoder->next = (const uint8_t *)(block + 1);
 	decoder->end = block_start(decoder) + written_in_block(decoder);
 
 	if (block->position != decoder->block)
-		return fault(decoder, "a block that was overwritten before it was read");
+		return skip_corruption(decoder, "a block that was overwritten before it was read");
 	if (!is_sound_time(decoder, block->context.time) || !is_sound_state(decoder, &block->state))
-		return fault(decoder, "an impossible block header");
+		return skip_corruption(decoder, "an impossible block header");
 	decoder->time = block->context.time;
 	decoder->tid = block->context.tid;
 	if (!decoder->is_damaged && !decoder->owes_state)
@@ -175,23 +205,24 @@ static enum step enter_block(struct decoder *decoder)
 	return yield_state(decoder);
 }
 
+/* If the block is complete, shows it to the keeper and gives it back to the module. */
 static enum step leave_block(struct decoder *decoder)
 {
 	if (written_in_block(decoder) < RS_BLOCK_SIZE)
-		return STEP_DRY;
+		return STEP_EMPTY;
 	if (decoder->keeper && decoder->keeper->keep)
 		decoder->keeper->keep(decoder->keeper->context, decoder->event.cpu,
 				      block_start(decoder), decoder->time);
 	if (decoder->blocks)
 		decoder->blocks++;
 	decoder->block += RS_BLOCK_SIZE;
-	decoder->is_inside = false;
+	decoder->is_in_block = false;
 	decoder->end = decoder->next;
 	ring_store_tail(decoder->tail, decoder->block);
 	return STEP_AGAIN;
 }
 
-/* Deals with whatever decoder_next_quickly() stopped at. */
+/* Deals with whatever decoder_next_in_block() stopped at. */
 static enum step step(struct decoder *decoder)
 {
 	struct event *event = &decoder->event;
@@ -200,18 +231,18 @@ static enum step step(struct decoder *decoder)
 	const uint8_t *next;
 	uint32_t header;
 
-	if (!decoder->is_inside)
+	if (!decoder->is_in_block)
 		return enter_block(decoder);
 	if (decoder->end - decoder->next < (ptrdiff_t)sizeof(header))
 		return leave_block(decoder);
 
 	header = *(const uint32_t *)decoder->next;
-	/* The module publishes this mark only together with the next block. */
+	/* The module publishes an RS_BLOCK_END only with the next block. Any other is corrupt. */
 	if (header == RS_HEADER(RS_BLOCK_END, 0) && written_in_block(decoder) == RS_BLOCK_SIZE)
 		return leave_block(decoder);
 	next = decode_record(event, decoder->next, decoder->end);
 	if (!next)
-		return fault(decoder, "a record of unknown type or impossible size");
+		return skip_corruption(decoder, "a record of unknown type or impossible size");
 
 	context = event->fields;
 	if (event->type == RS_CONTEXT && is_sound_time(decoder, context->time)) {
@@ -228,15 +259,17 @@ static enum step step(struct decoder *decoder)
 		decoder->next = next;
 		return yield_state(decoder);
 	}
-	return fault(decoder, "a record with an impossible time or state");
+	return skip_corruption(decoder, "a record with an impossible time or state");
 }
 
 bool decoder_next(struct decoder *decoder)
 {
 	for (;;) {
-		enum step result = decoder_skims(decoder) ? skim_block(decoder) : STEP_AGAIN;
+		enum step result;
 
-		if (result == STEP_EVENT || decoder_next_quickly(decoder))
+		if (decoder_skims(decoder) && skim_block(decoder) == STEP_EVENT)
+			return true;
+		if (decoder_next_in_block(decoder))
 			return true;
 		result = step(decoder);
 		if (result != STEP_AGAIN)

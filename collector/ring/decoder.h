@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Reads one CPU's ring as events, and doubts every byte. From a fault to the
- * next sound block it yields a gap, as the module does for a loss.
+ * Reads one CPU's ring as events, and trusts no byte of it. uapi/ring.h has the layout. From a
+ * corrupt record to the next sound block it yields a gap, as the module does for a loss.
  */
 #ifndef RING_DECODER_H
 #define RING_DECODER_H
@@ -9,21 +9,26 @@
 #include "event/event.h"
 #include "uapi/ring.h"
 
-/* Is given each block once it is complete and has been read. No record in it is after @end_time. */
+/* Lets the flight recorder copy blocks before they go back to the module. */
 struct block_keeper {
+	/* Is lent each complete block once it has been read. No record in it is after @end_time. */
 	void (*keep)(void *context, uint32_t cpu, const uint8_t *block, uint64_t end_time);
 	void *context;
-	bool skims; /* a complete block may yield only its identity, and an RS_BLOCK_END */
+	/*
+	 * The keeper needs no events but those of the identity tier. The decoder may then skim a
+	 * complete block: it yields one RS_BLOCK_END in place of the other events.
+	 */
+	bool skims;
 };
 
 struct decoder {
 	struct event event; /* the last one decoded */
-	const uint8_t *next;
+	const uint8_t *next; /* the next record */
 	const uint8_t *end; /* of what can be read in this block */
-	uint64_t time;
-	uint32_t tid;
-	uint64_t time_limit;
-	uint64_t decoded; /* events that the module counted as recorded */
+	uint64_t time; /* of the last record */
+	uint32_t tid; /* the CPU's current task */
+	uint64_t time_limit; /* a later record is corrupt */
+	uint64_t decoded; /* how many events, of the kinds that the module counts as recorded */
 
 	const uint8_t *ring;
 	uint32_t ring_size;
@@ -31,27 +36,34 @@ struct decoder {
 	const struct block_keeper *keeper; /* may be NULL */
 	struct rs_cursor *tail;
 	uint32_t block; /* the position of the block that is being read */
-	uint32_t head;
-	bool is_inside; /* that block's header has been read */
+	uint32_t head; /* as of the last decoder_refill() */
+	bool is_in_block; /* that block's header has been read */
 
 	struct rs_cpu_state state; /* the last one yielded */
-	bool is_damaged;
-	bool owes_state;
-	uint64_t faults;
-	const char *first_fault;
+	bool is_damaged; /* a gap is open, because of corruption */
+	bool owes_state; /* the state in the next block's header must be yielded */
+	uint64_t corruptions; /* how many have been met */
+	const char *first_corruption; /* what was found, for a message */
 };
 
+/* Prepares to read a new @ring. The decoder moves @tail as it finishes each block. */
 void decoder_init(struct decoder *decoder, uint32_t cpu, const uint8_t *ring, uint32_t ring_size,
 		  struct rs_cursor *tail);
 
-/* Reads copies of a ring's blocks, from @position. It first yields the CPU's state there. */
+/*
+ * Prepares to read copies of a ring's blocks, of which the first lay at @position. The first
+ * event is the CPU's state there.
+ */
 void decoder_init_from_blocks(struct decoder *decoder, uint32_t cpu, const uint8_t *const *blocks,
 			      uint32_t position, struct rs_cursor *tail);
 
-/* Lets it read up to @head. A record from after @time_limit is a fault. */
+/* Lets the decoder read up to @head. A record from after @time_limit counts as corrupt. */
 void decoder_refill(struct decoder *decoder, uint32_t head, uint64_t time_limit);
 
-/* Moves to the next event, and may give the last one's memory back to the module. */
+/*
+ * Puts the next event in decoder->event, or returns false if there is none before the head. It
+ * may give the last event's memory back to the module.
+ */
 bool decoder_next(struct decoder *decoder);
 
 /*
@@ -86,19 +98,24 @@ static inline const uint8_t *decode_record(struct event *event, const uint8_t *r
 	return next + RS_TEXT_ROOM(event->text_size);
 }
 
-/* With their headers. One that has text, is no event or is unknown seems too large for a block. */
-extern const uint16_t plain_record_sizes[RS_MAX_TYPES + 1]; /* the last is spare */
+/*
+ * The size of each type's record, with its header. A type that has text, changes the decoder's
+ * state or is unknown has a size larger than a block. So one comparison with the block's end
+ * sends all of those to the slow path. The last entry is spare: it keeps the range of unknown types from being empty.
+ */
+extern const uint16_t plain_record_sizes[RS_MAX_TYPES + 1];
 
 /*
- * Fills in the ordinary events that follow in this block, up to those at the time @last.
- * Returns where it stopped, which is @end if there may be more.
+ * The hot loop. Fills in the events from @first to @end, and returns where it stopped. It also
+ * stops after the time @last, at the block's end, and at any record that needs decoder_next().
+ * It never gives memory back to the module, so all the events stay valid together.
  */
 static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct event *first,
 					       const struct event *end, uint64_t last)
 {
-	const uint8_t *record = decoder->next, *const limit = decoder->end -
-							      (decoder->end - record) %
-								      sizeof(uint32_t);
+	const uint8_t *record = decoder->next;
+	/* With whole words only, any record that starts before the limit has a whole header. */
+	const uint8_t *const limit = decoder->end - (decoder->end - record) % sizeof(uint32_t);
 	const uint32_t cpu = decoder->event.cpu;
 	uint64_t time = decoder->time;
 	uint32_t tid = decoder->tid;
@@ -110,9 +127,13 @@ static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct e
 		const enum rs_type type = RS_HEADER_TYPE(header);
 		const uint8_t *next = record + plain_record_sizes[type];
 
-		if (unlikely(next > limit) && (type == RS_CONTEXT || type == RS_CPU_STATE ||
-					       !(next = decode_record(event, record, limit))))
-			break;
+		if (unlikely(next > limit)) {
+			if (type == RS_CONTEXT || type == RS_CPU_STATE)
+				break;
+			next = decode_record(event, record, limit);
+			if (!next)
+				break;
+		}
 		time += RS_HEADER_DELTA(header);
 		if (unlikely(time > last)) {
 			time -= RS_HEADER_DELTA(header);
@@ -134,8 +155,8 @@ static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct e
 	return event;
 }
 
-/* Moves to the next event, if it is an ordinary one in the same block. */
-static inline bool decoder_next_quickly(struct decoder *decoder)
+/* Moves to the next event and returns true, if decoder_run() can decode it. */
+static inline bool decoder_next_in_block(struct decoder *decoder)
 {
 	struct event *event = &decoder->event;
 

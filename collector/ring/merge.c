@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Keeps the decoders in a heap, and lets the top one run until another CPU's event is due. */
 #include "ring/merge.h"
 
 #include <stdlib.h>
@@ -41,8 +42,8 @@ void merge_offer(struct merge *merge, struct decoder *decoder)
 	merge->heap[at] = decoder;
 }
 
-/* Puts @moving in the top's place, and then where it belongs. */
-static ALWAYS_INLINE void sink(struct merge *merge, struct decoder *moving)
+/* Puts @moving in the top's place, and moves it down to where it belongs. */
+static ALWAYS_INLINE void sift_down(struct merge *merge, struct decoder *moving)
 {
 	struct decoder **heap = merge->heap;
 	size_t at = 0, child;
@@ -58,6 +59,7 @@ static ALWAYS_INLINE void sink(struct merge *merge, struct decoder *moving)
 	heap[at] = moving;
 }
 
+/* Moves the top decoder to its next event, or takes it off the heap if it has none. */
 static void replace_top(struct merge *merge)
 {
 	struct decoder *moving = merge->heap[0];
@@ -66,12 +68,12 @@ static void replace_top(struct merge *merge)
 		merge->is_in_heap[moving->event.cpu] = false;
 		moving = merge->heap[--merge->count];
 	}
-	sink(merge, moving);
+	sift_down(merge, moving);
 	merge->top_is_spent = false;
 }
 
-/* The latest time at which an event of the top CPU's is sure to be the next. */
-static uint64_t end_of_lead(const struct merge *merge)
+/* Returns the latest time at which an event of the top CPU's is sure to be the next. */
+static uint64_t top_leads_until(const struct merge *merge)
 {
 	uint64_t last = merge->horizon - 1;
 
@@ -80,7 +82,7 @@ static uint64_t end_of_lead(const struct merge *merge)
 	return last;
 }
 
-/* On its own, the loop has the registers to itself. */
+/* This is not inlined, so that the hot loop has all the registers to itself. */
 static NOINLINE struct event *run_ahead(struct decoder *top, struct event *next,
 					const struct event *end, uint64_t last)
 {
@@ -101,22 +103,24 @@ size_t merge_take(struct merge *merge, struct event *events, size_t room)
 		if (is_state && next != events)
 			break;
 		/*
-		 * A straggler's probe was still running when the last round began. The time
-		 * released since lies within that probe too, so it is as true as its own.
-		 * Perfetto orders by time alone, so no two events get the same.
+		 * An event can be older than the last one released, if its probe was still
+		 * running when the last round began. It is then dated just after that one, which
+		 * is a time within the same probe and so just as true. Perfetto orders by time
+		 * alone, so no two events may have the same.
 		 */
 		*next = top->event;
 		next->time = MAX(next->time, merge->time + 1);
-		ends_batch = next++->time != top->time || is_state || decoder_skims(top);
+		ends_batch = next->time != top->time || is_state || decoder_skims(top);
+		next++;
 		if (!ends_batch)
-			next = run_ahead(top, next, end, end_of_lead(merge));
+			next = run_ahead(top, next, end, top_leads_until(merge));
 		merge->time = next[-1].time;
 
-		/* Any slower step might give back the memory of these events. */
-		merge->top_is_spent = ends_batch || next == end || !decoder_next_quickly(top);
+		/* decoder_next() could give back the memory of this batch, so it must wait. */
+		merge->top_is_spent = ends_batch || next == end || !decoder_next_in_block(top);
 		if (merge->top_is_spent)
 			break;
-		sink(merge, top);
+		sift_down(merge, top);
 	}
 	return (size_t)(next - events);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The parent waits on a pipe, to which the child writes one byte when it detaches. */
 #include "system/background.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 
 #include "base/base.h"
 
+/* Returns the parent's exit status. */
 static int await_detach(int pipe, pid_t child)
 {
 	int status;
@@ -25,15 +27,19 @@ static int await_detach(int pipe, pid_t child)
 int background_fork(void)
 {
 	int ends[2];
-	const pid_t child = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+	pid_t child = -1;
 
+	if (!pipe2(ends, O_CLOEXEC))
+		child = fork();
 	if (child < 0)
 		return fail("cannot go into the background: %s.\n"
 			    "Free some memory or end some processes.",
 			    strerror(errno));
-	close(ends[child ? 1 : 0]);
-	if (child)
+	if (child) {
+		close(ends[1]);
 		exit(await_detach(ends[0], child));
+	}
+	close(ends[0]);
 	setsid();
 	return ends[1];
 }

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Forks, and returns a descriptor in the child, or -1 after saying why. The
- * parent exits: with 0 once the child detaches, or else with the child's status.
- */
+/* --background: the process that the user started exits once its child has begun to record. */
 #ifndef SYSTEM_BACKGROUND_H
 #define SYSTEM_BACKGROUND_H
+
+/*
+ * Forks. In the child it returns a descriptor for background_detach(). The parent exits: with 0
+ * once the child detaches, or else with the child's status. Returns -1 after saying why it cannot.
+ */
 int background_fork(void);
 
-/* Lets the parent go, and gives up the terminal or the pipes that it had. */
+/* Lets the parent exit, and points the standard descriptors at /dev/null. */
 void background_detach(int parent);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Starts the command, perhaps as another user, and collects its exit status. */
 #include "system/child.h"
 
 #include <errno.h>
@@ -10,11 +11,16 @@
 
 #include "system/signals.h"
 
+/* Any number of this many digits fits in a uid_t. */
+#define MAX_UID_DIGITS 9
+
+/* Returns the user that has this name, or else this number, or NULL. */
 static const struct passwd *find_user(const char *name)
 {
 	const struct passwd *user = getpwnam(name);
+	const size_t digits = strspn(name, "0123456789");
 
-	if (!user && *name && !name[strspn(name, "0123456789")] && strlen(name) < 10)
+	if (!user && digits && digits <= MAX_UID_DIGITS && !name[digits])
 		user = getpwuid((uid_t)strtoul(name, NULL, 10));
 	return user;
 }
@@ -42,6 +48,7 @@ static int become(const struct passwd *user)
 	return 0;
 }
 
+/* Runs in the new process. It returns, with an exit status, only if the command cannot be run. */
 static int run(const struct child *child)
 {
 	int error;
@@ -54,10 +61,14 @@ static int run(const struct child *child)
 
 	execvp(child->command[0], child->command);
 	error = errno;
-	pr_err("cannot run '%s': %s.\n%s", child->command[0], strerror(error),
-	       error == ENOENT ? "Check its spelling, and PATH." :
-				 "Check that it is a program, and that it may be executed.");
-	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	if (error == ENOENT) {
+		pr_err("cannot run '%s': %s.\nCheck its spelling, and PATH.", child->command[0],
+		       strerror(error));
+		return EXIT_NOT_FOUND;
+	}
+	pr_err("cannot run '%s': %s.\nCheck that it is a program, and that it may be executed.",
+	       child->command[0], strerror(error));
+	return EXIT_CANNOT_RUN;
 }
 
 int child_start(struct child *child)
@@ -76,17 +87,21 @@ int child_start(struct child *child)
 
 bool child_reap(struct child *child, bool wait)
 {
+	int options = WEXITED | WNOWAIT;
 	siginfo_t info = { 0 };
 
 	if (!child->pid)
 		return true;
-	/* Look first, so that no signal is forwarded to a pid that is free again. */
-	if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT | (wait ? 0 : WNOHANG)) ||
-	    !info.si_pid)
+	if (!wait)
+		options |= WNOHANG;
+	/* Leave it a zombie at first, so that no signal is forwarded to a pid that is free again. */
+	if (waitid(P_PID, (id_t)child->pid, &info, options) || !info.si_pid)
 		return false;
 	signals_forward_to(0);
 	waitpid(child->pid, NULL, 0);
 	child->pid = 0;
-	child->exit_status = info.si_status + (info.si_code == CLD_EXITED ? 0 : 128);
+	child->exit_status = info.si_status;
+	if (info.si_code != CLD_EXITED)
+		child->exit_status += 128;
 	return true;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The COMMAND that is run while recording. Functions that fail have said why. */
+/* Runs the COMMAND of `ringside record -- COMMAND`. */
 #ifndef SYSTEM_CHILD_H
 #define SYSTEM_CHILD_H
 
@@ -8,23 +8,26 @@
 
 #include "base/base.h"
 
-/* As timeout(1) has them. */
+/* These exit statuses mean what they do for timeout(1). */
 #define EXIT_OUR_FAULT 125
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
 struct child {
-	char **command;
+	char **command; /* an argv */
 	const struct passwd *user; /* NULL to stay who we are */
-	bool output_to_stderr;
+	bool output_to_stderr; /* the trace has taken standard output */
 	pid_t pid; /* 0 unless it is running */
-	int exit_status;
+	int exit_status; /* as a shell gives it: 128 plus the signal, if one killed it */
 };
 
+/* Fills in @child, and looks up @user, which may be NULL. Returns 0, or -1 after saying why. */
 int child_prepare(struct child *child, char **command, const char *user, bool output_to_stderr);
+
+/* Forks and runs the command. Returns 0, or -1 after saying why it cannot fork. */
 int child_start(struct child *child);
 
-/* Returns whether it has ended, and then ->exit_status is its own. */
+/* Returns true once the child has ended, or if it never began. With @wait, it waits for that. */
 bool child_reap(struct child *child, bool wait);
 
 #endif

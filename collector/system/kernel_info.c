@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Reads the kernel's settings from /proc, /sys and /boot. */
 #include "system/kernel_info.h"
 
 #include <linux/capability.h>
@@ -38,7 +39,9 @@ void kernel_boot_id(char *id, size_t room)
 {
 	char *text = contents_of_file("/proc/sys/kernel/random/boot_id").text;
 
-	copy_text(id, room, text ? text : "", text ? strcspn(text, "\n") : 0);
+	id[0] = '\0';
+	if (text)
+		copy_text(id, room, text, strcspn(text, "\n"));
 	free(text);
 }
 
@@ -50,11 +53,15 @@ enum lockdown kernel_lockdown(void)
 		return LOCKDOWN_INTEGRITY;
 	if (file_has(LOCKDOWN_PATH, "[confidentiality]"))
 		return LOCKDOWN_CONFIDENTIALITY;
-	/* Without securityfs. The kernel's log is no sure guide: it limits these lines. */
+	/*
+	 * There is no securityfs. The kernel's log is no guide, since it rate-limits these
+	 * lines.
+	 */
 	if (file_has("/proc/cmdline", "lockdown=confidentiality"))
 		return LOCKDOWN_CONFIDENTIALITY;
-	return file_has("/proc/cmdline", "lockdown=integrity") ? LOCKDOWN_INTEGRITY :
-								 LOCKDOWN_UNKNOWN;
+	if (file_has("/proc/cmdline", "lockdown=integrity"))
+		return LOCKDOWN_INTEGRITY;
+	return LOCKDOWN_UNKNOWN;
 }
 
 bool kernel_forbids_modules(void)
@@ -66,7 +73,9 @@ const char *kernel_signing_rule(void)
 {
 	if (file_has("/sys/module/module/parameters/sig_enforce", "Y"))
 		return "module.sig_enforce";
-	return kernel_lockdown() >= LOCKDOWN_INTEGRITY ? "lockdown" : NULL;
+	if (kernel_lockdown() >= LOCKDOWN_INTEGRITY)
+		return "lockdown";
+	return NULL;
 }
 
 char *kernel_config(char **path)
@@ -80,12 +89,13 @@ char *kernel_config(char **path)
 	char *config = NULL;
 
 	*path = NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		if (!config && (config = contents_of_file(places[i]).text))
-			*path = places[i];
-		else
-			free(places[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(places) && !config; i++) {
+		config = contents_of_file(places[i]).text;
+		if (config)
+			*path = xasprintf("%s", places[i]);
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		free(places[i]);
 	return config;
 }
 
@@ -98,7 +108,7 @@ bool config_has(const char *config, const char *option)
 	return has;
 }
 
-/* A kernel that does not show namespaces has only the first. */
+/* Returns true too if @link is missing: a kernel without namespaces has only the first. */
 static bool is_in_namespace(const char *link, ino_t inode)
 {
 	struct stat info;
@@ -111,9 +121,11 @@ bool has_capability(int capability)
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
 
-	return !syscall(SYS_capget, &header, sets) &&
-	       sets[capability / 32].effective & 1U << capability % 32 &&
-	       is_in_namespace("/proc/self/ns/user", FIRST_USER_NAMESPACE);
+	if (syscall(SYS_capget, &header, sets))
+		return false;
+	if (!(sets[capability / 32].effective & (1U << (capability % 32))))
+		return false;
+	return is_in_namespace("/proc/self/ns/user", FIRST_USER_NAMESPACE);
 }
 
 bool is_in_first_pid_namespace(void)

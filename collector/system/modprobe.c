@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Runs modprobe, and works out the cause of a failure from its output and the kernel's log.
+ *
+ * Each explain_*() returns a cause and its remedy for the caller to free, or NULL if it sees
+ * none.
+ */
 #include "system/modprobe.h"
 
 #include <errno.h>
@@ -12,7 +18,7 @@
 #include "system/kernel_info.h"
 #include "system/module_file.h"
 
-/* It is not on every PATH. */
+/* /sbin is not on every user's PATH. */
 #define MODPROBE "/sbin/modprobe"
 
 bool module_is_unloaded(void)
@@ -22,8 +28,8 @@ bool module_is_unloaded(void)
 
 /* modprobe passes on little more than an errno. The reason is in the kernel's log. */
 struct refusal {
-	const char *output;
-	const char *log;
+	const char *output; /* modprobe's */
+	const char *log; /* what the kernel logged while modprobe ran */
 };
 
 static bool mentions(const struct refusal *refusal, const char *words)
@@ -53,6 +59,7 @@ static char *explain_signing(const struct module_file *file, const struct refusa
 	return NULL;
 }
 
+/* Looks for signs that the module was built for another kernel. */
 static char *explain_mismatch(const struct module_file *file, const struct refusal *refusal)
 {
 	static const char *const signs[] = { "version magic", "disagrees about version",
@@ -70,33 +77,39 @@ static char *explain_mismatch(const struct module_file *file, const struct refus
 	return reason;
 }
 
+/* Falls back on the first line of modprobe's own output, and so never returns NULL. */
 static char *explain_refusal(const char *path, const struct refusal *refusal)
 {
+	const char *remedy = "The kernel's log (dmesg) may say more.";
 	struct module_file file;
-	char *unreadable = module_file_read(&file, path), *reason = NULL;
+	char *unreadable = module_file_read(&file, path);
+	char *reason = NULL;
 
-	/* In the order in which the kernel checks. */
-	if (!unreadable)
+	if (unreadable) {
+		remedy = unreadable;
+	} else {
+		/* The kernel checks the signature first. */
 		reason = explain_signing(&file, refusal);
-	if (!unreadable && !reason)
-		reason = explain_mismatch(&file, refusal);
+		if (!reason)
+			reason = explain_mismatch(&file, refusal);
+	}
 	if (!reason)
 		reason = xasprintf("modprobe did not load %s: %.*s\n%s", path,
-				   (int)strcspn(refusal->output, "\n"), refusal->output,
-				   unreadable ? unreadable :
-						"The kernel's log (dmesg) may say more.");
+				   (int)strcspn(refusal->output, "\n"), refusal->output, remedy);
 	free(unreadable);
 	return reason;
 }
 
-/* Returns NULL, or why it failed. */
+/* Returns NULL if the module is then loaded. Otherwise returns why not, for the caller to free. */
 static char *run_modprobe(const char *path)
 {
-	const char *argv[] = { access(MODPROBE, X_OK) ? "modprobe" : MODPROBE, MODULE_NAME, NULL };
+	const char *argv[] = { MODPROBE, MODULE_NAME, NULL };
 	const int log_fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	char *output, *log = NULL, *reason = NULL;
 	bool succeeded;
 
+	if (access(MODPROBE, X_OK))
+		argv[0] = "modprobe";
 	if (log_fd >= 0)
 		lseek(log_fd, 0, SEEK_END);
 	output = contents_of_program(argv, &succeeded).text;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Finds the module under /lib/modules, and reads its .modinfo. */
 #include "system/module_file.h"
 
 #include <errno.h>
@@ -7,7 +8,9 @@
 #include <string.h>
 
 #include "base/contents.h"
+#include "base/text.h"
 #include "system/kernel_info.h"
+#include "system/path.h"
 
 #define MODULES "/lib/modules/"
 #define FILE_NAME MODULE_NAME ".ko"
@@ -16,24 +19,27 @@
 char *module_file_find(void)
 {
 	char *index_path = xasprintf(MODULES "%s/modules.dep", kernel_release());
-	char *index = contents_of_file(index_path).text, *rest = index, *line, *path = NULL;
+	char *index = contents_of_file(index_path).text;
+	char *rest = index, *path = NULL;
 
-	while (!path && (line = strsep(&rest, "\n"))) {
-		const char *slash;
+	/* Each line is "PATH: DEPENDENCIES". A compressed module has a suffix after its name. */
+	while (rest && !path) {
+		char *line = strsep(&rest, "\n");
 
 		line[strcspn(line, ":")] = '\0';
-		slash = strrchr(line, '/');
-		if (strncmp(slash ? slash + 1 : line, FILE_NAME, strlen(FILE_NAME)) != 0)
+		if (!text_starts_with(text_of(file_name_of(line)), FILE_NAME))
 			continue;
-		path = *line == '/' ? xasprintf("%s", line) :
-				      xasprintf(MODULES "%s/%s", kernel_release(), line);
+		if (*line == '/')
+			path = xasprintf("%s", line);
+		else
+			path = xasprintf(MODULES "%s/%s", kernel_release(), line);
 	}
 	free(index);
 	free(index_path);
 	return path;
 }
 
-/* Looks where kbuild and dkms install it. @release may be a pattern. */
+/* Returns a path where kbuild or dkms has put the module, or NULL. @release may be a pattern. */
 static char *find_unindexed(const char *release)
 {
 	static const char *const folders[] = { "", "*/", "updates/dkms/" };
@@ -73,7 +79,7 @@ char *module_file_explain_absence(void)
 	return text;
 }
 
-/* .modinfo is a run of "key=value" strings, so no ELF reader is needed. */
+/* Returns the value after @key, or "". .modinfo is a run of strings, so no ELF reader is needed. */
 static const char *find_info(const struct contents *contents, const char *key)
 {
 	const char *end = contents->text + contents->size;
@@ -106,9 +112,9 @@ char *module_file_read(struct module_file *file, const char *path)
 	file->is_signed = contents.size >= mark &&
 			  !memcmp(contents.text + contents.size - mark, SIGNATURE_END, mark);
 	free(contents.text);
-	return is_ours ? NULL :
-			 xasprintf("%s is not the ringside module, or is damaged.\n" REBUILD_REMEDY,
-				   path);
+	if (is_ours)
+		return NULL;
+	return xasprintf("%s is not the ringside module, or is damaged.\n" REBUILD_REMEDY, path);
 }
 
 char *module_file_check_release(const struct module_file *file)

@@ -13,19 +13,25 @@
 struct module_file {
 	const char *path;
 	char release[128]; /* of the kernel that it was built for */
-	char version[32];
+	char version[32]; /* ringside's own */
 	bool is_signed;
 };
 
-/* The file that modprobe would load, or NULL. */
+/* Returns the path of the file that modprobe would load, or NULL. */
 char *module_file_find(void);
 
-/* The cause and the remedy, for when there is none. */
+/* Returns why there is no such file, and the remedy. */
 char *module_file_explain_absence(void);
 
-/* Each of these returns NULL, or else a cause and its remedy. */
+/* The next three return NULL if all is well, and otherwise a cause and its remedy. */
+
+/* Fills in @file from the module at @path, which may be compressed and must outlive @file. */
 char *module_file_read(struct module_file *file, const char *path);
+
+/* Checks that the module was built for the running kernel's release. */
 char *module_file_check_release(const struct module_file *file);
+
+/* Checks that it is signed, unless @signing_rule, from kernel_signing_rule(), is NULL. */
 char *module_file_check_signature(const struct module_file *file, const char *signing_rule);
 
 #define REBUILD_REMEDY                                                                 \

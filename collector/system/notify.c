@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Speaks the protocol of sd_notify(3), which is one datagram and so needs no library. */
 #include "system/notify.h"
 
 #include <errno.h>
@@ -10,18 +11,21 @@
 
 #include "base/base.h"
 
-/* sd_notify(3) is one datagram, and asks programs not to link a library for it. */
 void notify_ready(void)
 {
 	static const char message[] = "READY=1";
 	const char *name = getenv("NOTIFY_SOCKET");
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	const size_t size = name ? strlen(name) : 0;
+	size_t size;
 	int fd;
 
-	if (!size || size >= sizeof(address.sun_path) || !strchr("/@", name[0]))
+	if (!name || (name[0] != '/' && name[0] != '@'))
+		return;
+	size = strlen(name);
+	if (size >= sizeof(address.sun_path))
 		return;
 	memcpy(address.sun_path, name, size);
+	/* A leading @ stands for the NUL of an abstract socket. */
 	if (name[0] == '@')
 		address.sun_path[0] = '\0';
 

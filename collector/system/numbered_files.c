@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Names numbered files, and lists the folder for those that earlier runs have left. */
 #include "system/numbered_files.h"
 
 #include <dirent.h>
@@ -8,21 +9,21 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "system/path.h"
+
 #define MIN_DIGITS 4
 /* A longer number is more likely a date, in the name of a copy that someone means to keep. */
 #define MAX_FOREIGN_NUMBER 9999999ul
 
-static const char *folder_to_open(const struct numbered_files *files)
-{
-	return files->folder[0] ? files->folder : ".";
-}
-
 int numbered_files_init(struct numbered_files *files, const char *output)
 {
-	const char *slash = strrchr(output, '/'), *file = slash ? slash + 1 : output;
-	const char *dot = *file ? strrchr(file + 1, '.') : NULL;
+	const char *file = file_name_of(output);
+	const char *dot = strrchr(file, '.');
 
-	*files = (struct numbered_files){ .extension = dot ? dot : "" };
+	*files = (struct numbered_files){ .extension = "" };
+	/* The leading dot of a hidden file begins no extension. */
+	if (dot && dot != file)
+		files->extension = dot;
 	files->folder = xasprintf("%.*s", (int)(file - output), output);
 	files->stem = xasprintf("%.*s", (int)(strlen(file) - strlen(files->extension)), file);
 	return output_file_check_folder(output);
@@ -35,13 +36,14 @@ void numbered_files_destroy(struct numbered_files *files)
 	free(files->name);
 }
 
+/* Returns the path of the file with @number, for the caller to free. */
 static char *name_of(const struct numbered_files *files, unsigned long number)
 {
 	return xasprintf("%s%s.%0*lu%s", files->folder, files->stem, MIN_DIGITS, number,
 			 files->extension);
 }
 
-/* Returns 0 for a file that is not of the files. */
+/* Returns the number in the name @file, or 0 if name_of() could not have made that name. */
 static unsigned long number_of(const struct numbered_files *files, const char *file)
 {
 	const size_t stem_size = strlen(files->stem);
@@ -56,19 +58,22 @@ static unsigned long number_of(const struct numbered_files *files, const char *f
 	    strcmp(file + digits, files->extension) != 0)
 		return 0;
 	number = strtoul(file, NULL, 10);
-	return number <= MAX(MAX_FOREIGN_NUMBER, files->last) ? number : 0;
+	if (number > MAX(MAX_FOREIGN_NUMBER, files->last))
+		return 0;
+	return number;
 }
 
-struct survey {
+struct listing {
 	unsigned long count;
 	unsigned long lowest;
 	unsigned long highest;
 };
 
-static struct survey survey(const struct numbered_files *files, unsigned long floor)
+/* Counts the files that are numbered @floor or higher. */
+static struct listing list_folder(const struct numbered_files *files, unsigned long floor)
 {
-	DIR *folder = opendir(folder_to_open(files));
-	struct survey found = { 0 };
+	DIR *folder = opendir(files->folder[0] ? files->folder : ".");
+	struct listing found = { 0 };
 	const struct dirent *entry;
 
 	if (!folder)
@@ -78,7 +83,9 @@ static struct survey survey(const struct numbered_files *files, unsigned long fl
 
 		if (number < MAX(floor, 1))
 			continue;
-		found.lowest = found.count++ ? MIN(found.lowest, number) : number;
+		if (!found.count || number < found.lowest)
+			found.lowest = number;
+		found.count++;
 		found.highest = MAX(found.highest, number);
 	}
 	closedir(folder);
@@ -87,7 +94,7 @@ static struct survey survey(const struct numbered_files *files, unsigned long fl
 
 int numbered_files_create(struct numbered_files *files, struct output_file *file)
 {
-	files->last = MAX(files->last, survey(files, 0).highest) + 1;
+	files->last = MAX(files->last, list_folder(files, 0).highest) + 1;
 	if (!files->first)
 		files->first = files->last;
 	free(files->name);
@@ -103,12 +110,15 @@ void numbered_files_discard_last(const struct numbered_files *files)
 void numbered_files_prune(const struct numbered_files *files, unsigned long keep,
 			  unsigned long floor)
 {
-	for (struct survey found; (found = survey(files, floor)).count > keep;) {
+	struct listing found = list_folder(files, floor);
+
+	while (found.count > keep) {
 		char *name = name_of(files, found.lowest);
 
 		if (unlink(name))
 			pr_warn("cannot delete %s: %s.", name, strerror(errno));
-		floor = found.lowest + 1;
 		free(name);
+		/* Raising the floor passes over a file that cannot be deleted. */
+		found = list_folder(files, found.lowest + 1);
 	}
 }

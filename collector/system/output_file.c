@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Creates a trace's file without losing an earlier one, and explains what goes wrong. */
 #include "system/output_file.h"
 
 #include <errno.h>
@@ -8,6 +9,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "system/path.h"
 
 static const char *remedy_for(int error)
 {
@@ -45,14 +48,17 @@ int output_file_prepare(struct output_file *file, const char *path)
 				    "Redirect it, or give --output a file.");
 		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	} else if (stat(path, &status)) {
-		file->path = errno == ENOENT ? strdup(path) : NULL;
+		if (errno == ENOENT)
+			file->path = strdup(path);
 	} else if (S_ISREG(status.st_mode)) {
 		/* Through a link, it is the file that gets replaced, and not the link. */
 		file->path = realpath(path, NULL);
 	} else {
 		file->fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
 	}
-	return file->path || file->fd >= 0 ? 0 : fail_to_write(file, errno);
+	if (!file->path && file->fd < 0)
+		return fail_to_write(file, errno);
+	return 0;
 }
 
 /* The file is private, and whoever ran sudo will want to open it in their browser. */
@@ -60,8 +66,9 @@ static void give_to_sudo_user(const struct output_file *file)
 {
 	const char *uid = getenv("SUDO_UID"), *gid = getenv("SUDO_GID");
 
-	if (uid && gid && *uid && *gid &&
-	    fchown(file->fd, (uid_t)strtoul(uid, NULL, 10), (gid_t)strtoul(gid, NULL, 10)))
+	if (!uid || !gid || !*uid || !*gid)
+		return;
+	if (fchown(file->fd, (uid_t)strtoul(uid, NULL, 10), (gid_t)strtoul(gid, NULL, 10)))
 		pr_warn("%s stays root's: %s.", file->name, strerror(errno));
 }
 
@@ -102,23 +109,21 @@ int output_file_create(struct output_file *file)
 	return 0;
 }
 
-static char *folder_of(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return xasprintf("%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
-}
-
 int output_file_check_folder(const char *path)
 {
+	const struct output_file file = { .name = path };
 	char *folder = folder_of(path);
-	int error = access(folder, W_OK | X_OK) ? errno : 0;
 	struct stat status;
+	int error = 0;
 
-	free(folder);
-	if (!error && !stat(path, &status) && S_ISDIR(status.st_mode))
+	if (access(folder, W_OK | X_OK))
+		error = errno;
+	else if (!stat(path, &status) && S_ISDIR(status.st_mode))
 		error = EISDIR;
-	return error ? fail_to_write(&(struct output_file){ .name = path }, error) : 0;
+	free(folder);
+	if (error)
+		return fail_to_write(&file, error);
+	return 0;
 }
 
 int output_file_create_new(struct output_file *file, const char *path)
@@ -135,9 +140,12 @@ int output_file_sync(const struct output_file *file)
 	char *folder;
 	int fd;
 
-	/* A pipe cannot be synced, and need not be. */
-	if (fsync(file->fd))
-		return errno == EINVAL || errno == EROFS ? 0 : errno;
+	if (fsync(file->fd)) {
+		/* A pipe cannot be synced, and need not be. */
+		if (errno == EINVAL || errno == EROFS)
+			return 0;
+		return errno;
+	}
 	folder = folder_of(file->path ? file->path : file->name);
 	fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	free(folder);
@@ -155,5 +163,7 @@ int output_file_close(struct output_file *file, int error)
 	file->fd = -1;
 	free(file->path);
 	file->path = NULL;
-	return error ? fail_to_write(file, error) : 0;
+	if (error)
+		return fail_to_write(file, error);
+	return 0;
 }

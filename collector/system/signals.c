@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The signal handler notes what was asked, and wakes the main loop through an eventfd. */
 #include "system/signals.h"
 
 #include <errno.h>
@@ -9,25 +10,28 @@
 #include "base/clock.h"
 
 static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ, SIGUSR1 };
-static struct sigaction found[ARRAY_SIZE(caught)];
-static sigset_t found_mask;
+static struct sigaction old_actions[ARRAY_SIZE(caught)];
+static sigset_t old_mask;
 
 static int wakeup_fd = -1;
-static volatile sig_atomic_t end_signal, follower, wants_snapshot;
-static uint64_t first_asked;
+static volatile sig_atomic_t end_signal, forward_pid, wants_snapshot;
+static uint64_t first_asked; /* when the first signal to end came */
 
 static void ask_for_end(int number, const siginfo_t *info)
 {
 	const uint64_t now = read_clock(CLOCK_MONOTONIC);
 
 	/* A terminal signals the whole group, so then the command has it already. */
-	if (follower && info->si_code != SI_KERNEL)
-		kill(follower, number);
+	if (forward_pid && info->si_code != SI_KERNEL)
+		kill(forward_pid, number);
 	if (!end_signal)
 		first_asked = now;
 	end_signal = number;
 
-	/* The way out of a write that never ends. sudo and timeout repeat themselves at once. */
+	/*
+	 * A second Ctrl-C kills us, as the way out of a write that never ends. One that comes at
+	 * once does not count, because sudo and timeout send a signal twice.
+	 */
 	if (number == SIGINT && now - first_asked > NS_PER_S) {
 		signal(number, SIG_DFL);
 		raise(number);
@@ -60,12 +64,12 @@ int signals_catch(void)
 	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
 		sigaddset(&action.sa_mask, caught[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(caught); i++) {
-		sigaction(caught[i], NULL, &found[i]);
-		/* As nohup asks. */
-		if (caught[i] != SIGHUP || found[i].sa_handler != SIG_IGN)
+		sigaction(caught[i], NULL, &old_actions[i]);
+		/* Under nohup, SIGHUP is ignored and must stay so. */
+		if (caught[i] != SIGHUP || old_actions[i].sa_handler != SIG_IGN)
 			sigaction(caught[i], &action, NULL);
 	}
-	sigprocmask(SIG_UNBLOCK, &action.sa_mask, &found_mask);
+	sigprocmask(SIG_UNBLOCK, &action.sa_mask, &old_mask);
 	return wakeup_fd;
 }
 
@@ -91,12 +95,12 @@ bool signals_take_snapshot_request(void)
 
 void signals_forward_to(pid_t pid)
 {
-	follower = pid;
+	forward_pid = pid;
 }
 
 void signals_restore(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
-		sigaction(caught[i], &found[i], NULL);
-	sigprocmask(SIG_SETMASK, &found_mask, NULL);
+		sigaction(caught[i], &old_actions[i], NULL);
+	sigprocmask(SIG_SETMASK, &old_mask, NULL);
 }

@@ -6,20 +6,25 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Returns the descriptor, or -1 after saying why. */
+/*
+ * Installs the handlers. Returns a descriptor that each signal makes readable, or -1 after
+ * saying why. SIGPIPE and SIGXFSZ are caught too, so that a write fails with an errno instead.
+ */
 int signals_catch(void);
+
+/* Makes the descriptor unreadable until the next signal. */
 void signals_acknowledge(void);
 
-/* Returns the signal that asked for the end, or 0. */
+/* Returns the last SIGINT, SIGTERM or SIGHUP that has come, or 0. */
 int signals_end_requested(void);
 
-/* Whether SIGUSR1 has come since the last call. */
+/* Returns whether SIGUSR1 has come since the last call. */
 bool signals_take_snapshot_request(void);
 
-/* From now on, a signal that is sent to us alone also goes to this process; 0 for none. */
+/* Passes those three signals on to @pid, unless they come from a terminal. 0 stops that. */
 void signals_forward_to(pid_t pid);
 
-/* In a new child: puts back what signals_catch() found. */
+/* Puts back the handlers and the mask that signals_catch() found. A child calls it before exec. */
 void signals_restore(void);
 
 #endif

@@ -6,7 +6,7 @@
 #include "ring/decoder.h"
 #include "record/segment.h"
 #include "fuzz.h"
-#include "record/triggers.h"
+#include "record/trigger_monitor.h"
 
 static void name_nothing(void *context, uint64_t address, char *name, size_t room)
 {

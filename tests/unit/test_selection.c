@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Event sets, the lists of --events, and the suggestions for a mistyped name. */
 #include "unit.h"
 
 #include "capture/selection.h"
@@ -9,6 +10,7 @@
 #define FAILS rs_events_all()
 #define assert_events_equal(a, b) assert_true(rs_events_equal(a, b))
 
+/* Returns what `-e @list` records on a kernel that lacks these events. NULL means no -e. */
 static struct rs_event_set chosen(const char *list, struct rs_event_set absent,
 				  struct rs_event_set mismatched)
 {

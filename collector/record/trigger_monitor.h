@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* Watches a capture's events for the conditions that --trigger names. */
+#ifndef RECORD_TRIGGER_MONITOR_H
+#define RECORD_TRIGGER_MONITOR_H
+
+#include "model/tasks.h"
+#include "record/triggers.h"
+
+struct trigger_monitor {
+	const struct trigger *triggers;
+	size_t count;
+	event_taker *fire;
+	void *context; /* for fire() */
+
+	struct tasks tasks;
+	struct map requests; /* from a block request's id to the time of its issue, or to 0 */
+	struct monitored_cpu *cpus; /* by CPU */
+	uint32_t cpu_limit;
+	uint32_t cpus_with_gaps; /* no wait is measured while there is one */
+};
+
+/* @fire is given an RS_TRIGGER each time that one of @triggers, which are lent, is met. */
+void trigger_monitor_init(struct trigger_monitor *monitor, const struct trigger *triggers,
+			  size_t count, uint32_t cpu_limit, event_taker *fire, void *context);
+void trigger_monitor_destroy(struct trigger_monitor *monitor);
+
+/* Takes each of the capture's events, in order. */
+void trigger_monitor_take(struct trigger_monitor *monitor, const struct event *event);
+
+/* Fires for the waits that have not ended by @time, and may never end. */
+void trigger_monitor_catch_up(struct trigger_monitor *monitor, uint64_t time);
+
+#endif
