@@ -3,11 +3,12 @@
 
 #include <string.h>
 
-void requests_init(struct requests *requests)
+void requests_init(struct requests *requests, size_t disk_private_size)
 {
+	requests->disk_private_size = disk_private_size;
 	map_init(&requests->by_id);
 	map_init(&requests->disks);
-	requests->last_disk_id = UINT64_MAX;
+	requests->last_disk_id = UINT64_MAX; /* no disk has this id */
 }
 
 void requests_destroy(struct requests *requests)
@@ -16,10 +17,11 @@ void requests_destroy(struct requests *requests)
 	map_destroy_and_free(&requests->disks);
 }
 
-struct disk *requests_find_disk(struct requests *requests, uint32_t id)
+struct disk *requests_disk_slowly(struct requests *requests, uint32_t id)
 {
-	/* Commands to a controller have no disk, and the id 0. */
-	struct disk *disk = map_get(&requests->disks, (uint64_t)id + 1, sizeof(*disk));
+	/* A command to a controller has the disk id 0, which cannot be a map's key. */
+	struct disk *disk = map_get(&requests->disks, (uint64_t)id + 1,
+				    sizeof(*disk) + requests->disk_private_size);
 
 	if (!disk->name[0])
 		copy_text(disk->name, sizeof(disk->name), "(no disk)", SIZE_MAX);
@@ -40,7 +42,7 @@ void request_submit(struct request *request, uint64_t time, const struct task *b
 
 void request_issue(struct request *request, struct disk *disk, const struct rs_request *described)
 {
-	/* A flush is the block layer's own request, on behalf of whoever asked first. */
+	/* The block layer makes a flush itself. It is credited to the task that first wanted it. */
 	if (described->op == RS_OP_FLUSH && !request->disk && disk->flush_wanted.time) {
 		request->submission = disk->flush_wanted;
 		disk->flush_wanted.time = 0;

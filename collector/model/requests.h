@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Block requests, from their submission to their last completion. */
+/* Follows block requests from their submission to their last completion. */
 #ifndef MODEL_REQUESTS_H
 #define MODEL_REQUESTS_H
 
 #include "base/map.h"
 #include "model/tasks.h"
 
+/* Who submitted a request, and when. It is a copy, since the task may be gone before the issue. */
 struct submission {
 	uint64_t time; /* 0 if there is none */
 	uint32_t tid;
@@ -16,51 +17,71 @@ struct submission {
 
 struct disk {
 	char name[RS_DISK_NAME_SIZE];
-	uint32_t dev;
-	uint32_t depth; /* requests that the driver holds */
-	struct submission flush_wanted;
-	void *tracks; /* for the consumer */
+	uint32_t dev; /* the kernel's dev_t */
+	uint32_t depth; /* how many requests the driver holds */
+	struct submission flush_wanted; /* the first request that waits for the next flush */
+	uint64_t private[]; /* see disk_private() */
 };
 
-/* One for each of the kernel's request structures, which it reuses. */
+/* There is one for each of the kernel's request structures, and it is reused as that is. */
 struct request {
 	struct submission submission;
 	struct disk *disk; /* set from the first issue to the end */
 	bool is_in_driver;
 	uint32_t requeues;
-	int32_t error;
-	uint64_t track; /* for the consumer */
+	int32_t error; /* the last negative errno of any of its parts, or 0 */
+	uint64_t track; /* the uuid of the track that has its slice, or 0 */
 };
 
 struct requests {
 	struct map by_id;
-	struct map disks;
-	struct disk *last_disk;
+	struct map disks; /* by 1 + their id */
+	struct disk *last_disk; /* the one that was last looked up */
 	uint64_t last_disk_id;
+	size_t disk_private_size;
 };
 
-void requests_init(struct requests *requests);
+/* Makes an empty table, in which each disk will have a private area of @disk_private_size bytes. */
+void requests_init(struct requests *requests, size_t disk_private_size);
+
+/* Frees every request and disk, but nothing that a private area points to. */
 void requests_destroy(struct requests *requests);
 
-struct disk *requests_find_disk(struct requests *requests, uint32_t id) COLD;
-
-static inline struct disk *requests_disk(struct requests *requests, uint32_t id)
+/* Returns the disk's private area, which starts as zeros and belongs to the table's owner. */
+static inline void *disk_private(struct disk *disk)
 {
-	return id == requests->last_disk_id ? requests->last_disk :
-					      requests_find_disk(requests, id);
+	return disk->private;
 }
 
+/* The slow path of requests_disk(). */
+struct disk *requests_disk_slowly(struct requests *requests, uint32_t id) COLD;
+
+/* Returns the disk, and adds one called "(no disk)" if there is none. The table owns it. */
+static inline struct disk *requests_disk(struct requests *requests, uint32_t id)
+{
+	if (id == requests->last_disk_id)
+		return requests->last_disk;
+	return requests_disk_slowly(requests, id);
+}
+
+/* Returns the request, and adds a zeroed one if there is none. The table owns it. */
 static inline struct request *requests_get(struct requests *requests,
 					   const struct rs_request *described)
 {
+	/* A map's key cannot be 0. */
 	return map_get(&requests->by_id, MAX(described->id, 1), sizeof(struct request));
 }
 
-/* The first submission counts: later ones are the block layer moving it along. */
+/* Records the first submission only: later ones are the block layer moving the request along. */
 void request_submit(struct request *request, uint64_t time, const struct task *by);
+
+/* Hands the request to the driver of @disk. */
 void request_issue(struct request *request, struct disk *disk, const struct rs_request *described);
+
+/* Takes the request back from the driver, and counts that. */
 void request_requeue(struct request *request);
 
+/* Takes the request out of its disk's depth, if it was counted there. */
 static inline void request_leave_driver(struct request *request)
 {
 	if (request->is_in_driver)

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: MIT */
+/* The strings that every trace interns in its first packets, so that their ids are constants. */
 #ifndef MODEL_STATIC_STRINGS_H
 #define MODEL_STATIC_STRINGS_H
 
 #include "base/text.h"
 
-/* The names of slices and of arguments. They are public: add, but never change. */
+/*
+ * X(ID, text): names of slices, categories, and the names and values of annotations. The texts are
+ * public, so never change one. Add new ones at the end. Code counts on ARG0 to ARG5 being in a row.
+ */
 /* clang-format off */
 #define STATIC_STRINGS(X) \
 	X(OP, "op") \
@@ -94,7 +98,7 @@
 	X(UNPAIRED_END, "unpaired_end")
 /* clang-format on */
 
-/* Also each word's interned id: as a name, a category, an argument's name and a value. */
+/* STR_ID is the string's interned id in every list: as a name, a category, a key and a value. */
 enum str_id {
 	STR_NONE,
 #define X(id, text) STR_##id,
@@ -103,15 +107,16 @@ enum str_id {
 		STR_COUNT
 };
 
-/* For a consumer that gives ids to other texts, and now and then starts afresh. */
+/* The cached id of any other string. It is valid while @generation is that of the trace's ids. */
 struct interned_id {
 	uint32_t id;
 	uint32_t generation;
 };
 
+/* The texts, by id. STR_NONE's is empty. */
 extern const char *const static_strings[STR_COUNT];
 
-/* Returns STR_NONE if the text is no word. */
+/* Returns the id of @text, or STR_NONE if it is not a static string. */
 enum str_id static_string_find(struct text text);
 
 #endif

@@ -8,8 +8,8 @@ void tasks_init(struct tasks *tasks, size_t private_size)
 {
 	*tasks = (struct tasks){ .private_size = private_size };
 	tasks->idle = xcalloc(1, sizeof(struct task) + private_size);
-	for (size_t i = 0; i < ARRAY_SIZE(tasks->recent); i++)
-		tasks->recent[i] = tasks->idle;
+	for (size_t i = 0; i < ARRAY_SIZE(tasks->cache); i++)
+		tasks->cache[i] = tasks->idle;
 	map_init(&tasks->by_tid);
 	map_init(&tasks->by_mm);
 	tasks_rename(tasks, tasks->idle, (char[RS_COMM_SIZE]){ "swapper" });
@@ -17,8 +17,6 @@ void tasks_init(struct tasks *tasks, size_t private_size)
 
 void tasks_destroy(struct tasks *tasks)
 {
-	map_for_each(&tasks->by_tid, entry)
-		free(((struct task *)entry->pointer)->activity);
 	free(tasks->idle);
 	map_destroy_and_free(&tasks->by_tid);
 	map_destroy(&tasks->by_mm);
@@ -26,17 +24,17 @@ void tasks_destroy(struct tasks *tasks)
 
 static void renew_name_serial(struct tasks *tasks, struct task *task)
 {
-	/* Consumers take 0 for "none", also when the serial wraps. */
+	/* A serial of 0 means "no task", so it is skipped when the count wraps. */
 	tasks->name_serial = MAX(tasks->name_serial + 1, 1);
 	task->name_serial = tasks->name_serial;
 }
 
-struct task *tasks_add(struct tasks *tasks, uint32_t tid)
+static struct task *add_task(struct tasks *tasks, uint32_t tid)
 {
 	struct task *task = xcalloc(1, sizeof(*task) + tasks->private_size);
 
 	task->tid = tid;
-	task->census = tasks->census;
+	task->last_dump = tasks->dump_count;
 	renew_name_serial(tasks, task);
 	map_insert(&tasks->by_tid, tid)->pointer = task;
 	return task;
@@ -46,18 +44,17 @@ struct task *tasks_get_slowly(struct tasks *tasks, uint32_t tid)
 {
 	struct task *task = tid ? tasks_find(tasks, tid) : tasks->idle;
 
-	if (tid && !task)
-		task = tasks_add(tasks, tid);
-	tasks->recent[tid % ARRAY_SIZE(tasks->recent)] = task;
+	if (!task)
+		task = add_task(tasks, tid);
+	tasks->cache[tid % ARRAY_SIZE(tasks->cache)] = task;
 	return task;
 }
 
 void tasks_remove(struct tasks *tasks, struct task *task)
 {
-	tasks->recent[task->tid % ARRAY_SIZE(tasks->recent)] = tasks->idle;
+	tasks->cache[task->tid % ARRAY_SIZE(tasks->cache)] = tasks->idle;
 	tasks_set_mm(tasks, task, 0);
 	map_remove(&tasks->by_tid, task->tid);
-	free(task->activity);
 	free(task);
 }
 
@@ -66,6 +63,18 @@ void tasks_rename(struct tasks *tasks, struct task *task, const char name[RS_COM
 	copy_text(task->name, sizeof(task->name), name, RS_COMM_SIZE);
 	task->name_size = (uint8_t)strlen(task->name);
 	renew_name_serial(tasks, task);
+}
+
+void tasks_describe(struct tasks *tasks, struct task *task, const struct rs_task *described)
+{
+	struct task *process = tasks_find(tasks, described->tgid);
+
+	if (process && process != task)
+		process->has_had_threads = true;
+	task->tgid = described->tgid;
+	task->birth = described->birth;
+	task->parent = described->parent;
+	tasks_rename(tasks, task, described->comm);
 }
 
 bool task_is_other_than(const struct task *task, const struct rs_task *described)
@@ -80,6 +89,7 @@ bool tasks_has_other_threads(const struct tasks *tasks, const struct task *proce
 	map_for_each(&tasks->by_tid, entry) {
 		const struct task *task = entry->pointer;
 
+		/* An older thread belongs to an earlier process with the same pid. */
 		if (task != process && task->tgid == process->tid && task->birth >= process->birth)
 			return true;
 	}
@@ -96,6 +106,7 @@ bool tasks_parent_is_alive(const struct tasks *tasks, const struct task *process
 void tasks_set_mm(struct tasks *tasks, struct task *process, uint64_t mm)
 {
 	struct map_entry *entry;
+	struct task *last_owner;
 
 	map_remove(&tasks->by_mm, process->mm);
 	process->mm = 0;
@@ -103,8 +114,9 @@ void tasks_set_mm(struct tasks *tasks, struct task *process, uint64_t mm)
 		return;
 
 	entry = map_insert(&tasks->by_mm, mm);
-	if (entry->pointer)
-		((struct task *)entry->pointer)->mm = 0;
+	last_owner = entry->pointer;
+	if (last_owner)
+		last_owner->mm = 0;
 	entry->pointer = process;
 	process->mm = mm;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/bundle.h"
 
-/* Tags and sizes: of the packet and its parts, and of each column. */
+/* This is room for the tags and sizes of the packet, its parts and its columns. */
 #define FRAMING_ROOM (32 + 4 * COLUMNS)
 
 _Static_assert(FRAMING_ROOM + BUNDLE_MESSAGE_BYTES +
@@ -11,7 +11,9 @@ _Static_assert(FRAMING_ROOM + BUNDLE_MESSAGE_BYTES +
 
 static uint8_t *column_start(struct bundle *bundle, enum sched_column column)
 {
-	return column == COLUMN_NAMES ? bundle->name_table : bundle->columns[column - 1];
+	if (column == COLUMN_NAMES)
+		return bundle->name_table;
+	return bundle->columns[column - 1];
 }
 
 static size_t column_size(struct bundle *bundle, enum sched_column column)
@@ -19,7 +21,7 @@ static size_t column_size(struct bundle *bundle, enum sched_column column)
 	return (size_t)(bundle->next[column] - column_start(bundle, column));
 }
 
-static void empty(struct bundle *bundle)
+static void empty_bundle(struct bundle *bundle)
 {
 	for (enum sched_column column = 1; column < COLUMNS; column++)
 		bundle->next[column] = column_start(bundle, column);
@@ -27,7 +29,7 @@ static void empty(struct bundle *bundle)
 	bundle->waking_time = 0;
 	bundle->rows_left = BUNDLE_ROWS;
 	bundle->name_count = 0;
-	memset(bundle->names, 0, sizeof(bundle->names));
+	memset(bundle->tasks, 0, sizeof(bundle->tasks));
 	bundle->follows_loss = false;
 	bundle->next_message = bundle->messages;
 }
@@ -37,23 +39,23 @@ struct bundle *bundle_new(uint32_t cpu)
 	struct bundle *bundle = xcalloc(1, sizeof(*bundle));
 
 	bundle->cpu = cpu;
-	empty(bundle);
+	empty_bundle(bundle);
 	return bundle;
 }
 
 void bundle_add_name(struct bundle *bundle, const struct task *task)
 {
-	struct listed_task *listed = bundle_place_of(bundle, task);
+	struct bundled_task *entry = bundle_entry_of(bundle, task);
 
 	bundle->next[COLUMN_NAMES] = wire_task_name(bundle->next[COLUMN_NAMES], COLUMN_NAMES, task);
-	listed->serial = task->name_serial;
-	listed->index = (uint16_t)bundle->name_count++;
-	listed->tid_size = (uint8_t)(wire_varint(listed->tid, task->tid) - listed->tid);
+	entry->name_serial = task->name_serial;
+	entry->name_index = (uint16_t)bundle->name_count++;
+	entry->tid_size = (uint8_t)(wire_varint(entry->tid, task->tid) - entry->tid);
 }
 
 uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind)
 {
-	return bundle_open_message(bundle, time, tid, kind);
+	return bundle_begin_message_inline(bundle, time, tid, kind);
 }
 
 void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct task *idle,
@@ -67,10 +69,11 @@ void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct 
 	to = wire_number(to, SCHED_SWITCH_PREV_STATE, 0);
 	to = wire_task_name(to, SCHED_SWITCH_NEXT_COMM, next);
 	to = wire_number(to, SCHED_SWITCH_NEXT_PID, next->tid);
-	bundle_end_message(bundle, wire_number(to, SCHED_SWITCH_NEXT_PRIO, (uint64_t)prio));
+	to = wire_number(to, SCHED_SWITCH_NEXT_PRIO, (uint64_t)prio);
+	bundle_end_message(bundle, to);
 }
 
-/* Too large to move afterwards, as wire_close() would: its size gets three bytes. */
+/* Begins a message that is too large for wire_close() to move. Its size is padded to 3 bytes. */
 static uint8_t *open_large(uint8_t *to, uint32_t field)
 {
 	return wire_tag(to, field, WIRE_BYTES) + 3;
@@ -85,15 +88,17 @@ static void close_large(uint8_t *start, const uint8_t *end)
 	start[-1] = (uint8_t)(size >> 14);
 }
 
+/* Writes the CompactSched at @to, and returns its end. */
 static uint8_t *write_columns(struct bundle *bundle, uint8_t *to)
 {
 	uint8_t *const start = open_large(to, FTRACE_EVENT_BUNDLE_COMPACT_SCHED);
 	uint8_t *const flags = column_start(bundle, COLUMN_WAKING_FLAGS);
 	const size_t flag_count = column_size(bundle, COLUMN_WAKING_FLAGS);
 
-	/* Readers take missing flags for zeros. */
+	/* Readers take missing flags for zeros, so a column of only zeros is left out. */
 	if (!flags[0] && flag_count && !memcmp(flags, flags + 1, flag_count - 1))
 		bundle->next[COLUMN_WAKING_FLAGS] = flags;
+	/* The names are not packed, so each has its tag already. */
 	to = mempcpy(start, bundle->name_table, column_size(bundle, COLUMN_NAMES));
 	for (enum sched_column column = 1; column < COLUMNS; column++)
 		if (column != COLUMN_NAMES && column_size(bundle, column))
@@ -121,9 +126,8 @@ void bundle_write(struct bundle *bundle, struct output *output)
 		return;
 
 	packet = open_large(output_reserve(output, bundle_size(bundle)), TRACE_PACKET);
-	events = open_large(wire_number(packet, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID,
-					SEQUENCE_RECORDED),
-			    TRACE_PACKET_FTRACE_EVENTS);
+	to = wire_number(packet, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED);
+	events = open_large(to, TRACE_PACKET_FTRACE_EVENTS);
 	to = wire_number(events, FTRACE_EVENT_BUNDLE_CPU, bundle->cpu);
 	if (bundle->follows_loss)
 		to = wire_number(to, FTRACE_EVENT_BUNDLE_LOST_EVENTS, true);
@@ -133,5 +137,5 @@ void bundle_write(struct bundle *bundle, struct output *output)
 	close_large(events, to);
 	close_large(packet, to);
 	output->next = to;
-	empty(bundle);
+	empty_bundle(bundle);
 }

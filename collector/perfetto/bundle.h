@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One CPU's events in Perfetto's ftrace form. Switches and wakings go into
- * columns (CompactSched), at a fifth of the size; the rest are messages.
+ * Gathers one CPU's events into an FtraceEventBundle. Each switch or waking is a row in the columns
+ * of a CompactSched, at a fifth of the usual size. Any other event is an FtraceEvent message.
  */
 #ifndef PERFETTO_BUNDLE_H
 #define PERFETTO_BUNDLE_H
@@ -10,86 +10,101 @@
 #include "perfetto/output.h"
 #include "perfetto/wire.h"
 
+/* The kernel's priority for nice 0. We give it to a switch that we make up. */
 #define DEFAULT_PRIO 120
+
 #define BUNDLE_ROWS 1024
 #define BUNDLE_MESSAGE_BYTES ((size_t)24 << 10)
 #define BUNDLE_MAX_MESSAGE 512
 
-/* Numbered as CompactSched's fields. */
+/* Each column is numbered as its field in CompactSched. */
 enum sched_column {
-	COLUMN_SWITCH_TIME = 1,
-	COLUMN_SWITCH_STATE,
-	COLUMN_SWITCH_TID,
-	COLUMN_SWITCH_PRIO,
-	COLUMN_NAMES,
-	COLUMN_SWITCH_NAME,
-	COLUMN_WAKING_TIME,
-	COLUMN_WAKING_TID,
-	COLUMN_WAKING_CPU,
-	COLUMN_WAKING_PRIO,
-	COLUMN_WAKING_NAME,
-	COLUMN_WAKING_FLAGS,
-	COLUMNS
+	COLUMN_SWITCH_TIME = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_SWITCH_TIMESTAMP,
+	COLUMN_SWITCH_STATE = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_SWITCH_PREV_STATE,
+	COLUMN_SWITCH_TID = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_SWITCH_NEXT_PID,
+	COLUMN_SWITCH_PRIO = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_SWITCH_NEXT_PRIO,
+	COLUMN_NAMES = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_INTERN_TABLE,
+	COLUMN_SWITCH_NAME = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_SWITCH_NEXT_COMM_INDEX,
+	COLUMN_WAKING_TIME = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_WAKING_TIMESTAMP,
+	COLUMN_WAKING_TID = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_WAKING_PID,
+	COLUMN_WAKING_CPU = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_WAKING_TARGET_CPU,
+	COLUMN_WAKING_PRIO = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_WAKING_PRIO,
+	COLUMN_WAKING_NAME = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_WAKING_COMM_INDEX,
+	COLUMN_WAKING_FLAGS = FTRACE_EVENT_BUNDLE_COMPACT_SCHED_WAKING_COMMON_FLAGS,
+	COLUMNS /* one past the last; there is no column 0 */
 };
 
-/* What a row says of a thread. */
-struct listed_task {
-	uint32_t serial; /* of its name */
-	uint16_t index; /* in the table of names */
+/* What a row needs to say of a task whose name is in the bundle's table. */
+struct bundled_task {
+	uint32_t name_serial; /* the task's, or 0 if the entry is unused */
+	uint16_t name_index; /* in the table */
 	uint8_t tid_size;
-	uint8_t tid[9]; /* encoded, with room to be copied as a word */
+	uint8_t tid[9]; /* as a varint, with room to be copied as 8 bytes */
 };
 
 struct bundle {
-	uint8_t *next[COLUMNS];
+	uint8_t *next[COLUMNS]; /* where each column's next cell goes */
+	/* The times of the last rows, since a cell holds the difference from the one before. */
 	uint64_t switch_time;
 	uint64_t waking_time;
-	/* Switches and wakings together. It is 0 too when the messages are full. */
+	/* Room for switches and wakings together. It is set to 0 when the messages are full too. */
 	uint32_t rows_left;
 	uint32_t name_count;
-	struct listed_task names[128];
+	struct bundled_task tasks[128]; /* a cache, indexed by the low bits of name_serial */
 
 	uint32_t cpu;
 	bool follows_loss;
 	uint8_t *next_message;
+	/* Where the fields begin of the open FtraceEvent, and of the message within it. */
 	uint8_t *event_start;
 	uint8_t *fields_start;
 	uint8_t messages[BUNDLE_MESSAGE_BYTES];
 	uint8_t columns[COLUMNS - 1][BUNDLE_ROWS * WIRE_MAX_VARINT];
-	uint8_t name_table[BUNDLE_ROWS * (RS_COMM_SIZE + 1) + RS_COMM_SIZE];
+	uint8_t name_table[BUNDLE_ROWS * (RS_COMM_SIZE + 1) + RS_COMM_SIZE]; /* COLUMN_NAMES */
 };
 
+/* Writes a task's name as @field. It needs room for RS_COMM_SIZE bytes after the tag and size. */
 static inline uint8_t *wire_task_name(uint8_t *to, uint32_t field, const struct task *task)
 {
 	return wire_short_text(to, field, task->name, task->name_size, sizeof(task->name));
 }
 
+/* Returns an empty bundle, for the caller to free(). */
 struct bundle *bundle_new(uint32_t cpu);
+
+/* Returns the most bytes that bundle_write() would write. */
 size_t bundle_size(struct bundle *bundle);
+
+/* Writes the bundle as one packet, unless it has nothing to say, and empties it. */
 void bundle_write(struct bundle *bundle, struct output *output);
 
-/* There must be room before each row or message is added. */
+/* Returns whether the bundle must be written before another row or message is added. */
 static inline bool bundle_is_full(const struct bundle *bundle)
 {
 	return !bundle->rows_left;
 }
 
-/* Begins the FtraceEvent whose field is @kind. Write its fields, then end it. */
-static ALWAYS_INLINE uint8_t *bundle_open_message(struct bundle *bundle, uint64_t time,
-						  uint32_t tid, uint32_t kind)
-{
-	uint8_t *const start = wire_open(bundle->next_message, FTRACE_EVENT_BUNDLE_EVENT);
-
-	bundle->event_start = start;
-	bundle->fields_start = wire_open(wire_wide(wire_time(start, FTRACE_EVENT_TIMESTAMP, time),
-						   FTRACE_EVENT_PID, tid),
-					 kind);
-	return bundle->fields_start;
-}
-
-/* The same, for an event that is not worth its size inline. */
+/*
+ * Begins an FtraceEvent in task @tid. @kind is an FTRACE_EVENT_* field number. Returns where to
+ * write that message's fields, before bundle_end_message().
+ */
 uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind);
 
+/* This is bundle_begin_message() for the commonest events. */
+static ALWAYS_INLINE uint8_t *bundle_begin_message_inline(struct bundle *bundle, uint64_t time,
+							  uint32_t tid, uint32_t kind)
+{
+	uint8_t *to = wire_open(bundle->next_message, FTRACE_EVENT_BUNDLE_EVENT);
+
+	bundle->event_start = to;
+	to = wire_long(to, FTRACE_EVENT_TIMESTAMP, time);
+	to = wire_wide(to, FTRACE_EVENT_PID, tid);
+	to = wire_open(to, kind);
+	bundle->fields_start = to;
+	return to;
+}
+
+/* Ends the open FtraceEvent. @to is the end of its last field. */
 static inline void bundle_end_message(struct bundle *bundle, uint8_t *to)
 {
 	to = wire_close_both(bundle->event_start, bundle->fields_start, to);
@@ -98,22 +113,29 @@ static inline void bundle_end_message(struct bundle *bundle, uint8_t *to)
 		bundle->rows_left = 0;
 }
 
-/* Perfetto works out who leaves from the switch before, so the first must be whole. */
+/*
+ * Adds a CPU's first switch, from @idle to @next. A row does not say which task leaves the CPU, and
+ * Perfetto works that out from the switch before. So the first must be a whole message.
+ */
 void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct task *idle,
 			     const struct task *next, int prio);
 
+/* Adds the task's name to the table, and the task to the cache. */
 void bundle_add_name(struct bundle *bundle, const struct task *task) COLD;
 
-static inline struct listed_task *bundle_place_of(struct bundle *bundle, const struct task *task)
+/* Returns the cache's entry for @task, which may hold another task. */
+static inline struct bundled_task *bundle_entry_of(struct bundle *bundle, const struct task *task)
 {
-	return &bundle->names[task->name_serial % ARRAY_SIZE(bundle->names)];
+	return &bundle->tasks[task->name_serial % ARRAY_SIZE(bundle->tasks)];
 }
 
+/* Returns whether a row about @task can be added without bundle_add_name(). */
 static inline bool bundle_has_name(struct bundle *bundle, const struct task *task)
 {
-	return bundle_place_of(bundle, task)->serial == task->name_serial;
+	return bundle_entry_of(bundle, task)->name_serial == task->name_serial;
 }
 
+/* Adds a cell whose value is most often below 128. */
 static ALWAYS_INLINE void bundle_put(struct bundle *bundle, enum sched_column column,
 				     uint64_t value)
 {
@@ -127,6 +149,7 @@ static ALWAYS_INLINE void bundle_put(struct bundle *bundle, enum sched_column co
 	}
 }
 
+/* Adds a cell with the time since *@last, and updates that. */
 static ALWAYS_INLINE void bundle_put_time(struct bundle *bundle, enum sched_column column,
 					  uint64_t *last, uint64_t time)
 {
@@ -136,19 +159,21 @@ static ALWAYS_INLINE void bundle_put_time(struct bundle *bundle, enum sched_colu
 	bundle->next[column] = wire_wide_varint(bundle->next[column], since);
 }
 
+/* Adds two cells: the task's tid, and the index of its name. */
 static ALWAYS_INLINE void bundle_put_task(struct bundle *bundle, enum sched_column tids,
 					  enum sched_column names, const struct task *task)
 {
-	const struct listed_task *listed = bundle_place_of(bundle, task);
+	const struct bundled_task *entry = bundle_entry_of(bundle, task);
 	uint8_t *to = bundle->next[tids];
 
 	if (unlikely(!bundle_has_name(bundle, task)))
 		bundle_add_name(bundle, task);
-	bundle->next[tids] = to + listed->tid_size;
-	memcpy(to, listed->tid, sizeof(uint64_t));
-	bundle_put(bundle, names, listed->index);
+	bundle->next[tids] = to + entry->tid_size;
+	memcpy(to, entry->tid, sizeof(uint64_t));
+	bundle_put(bundle, names, entry->name_index);
 }
 
+/* Adds a row for a switch to @next. */
 static ALWAYS_INLINE void bundle_add_switch(struct bundle *bundle, uint64_t time,
 					    const struct task *next, const struct rs_switch *fields)
 {
@@ -159,6 +184,7 @@ static ALWAYS_INLINE void bundle_add_switch(struct bundle *bundle, uint64_t time
 	bundle->rows_left--;
 }
 
+/* Adds a row for a waking of @task. */
 static ALWAYS_INLINE void bundle_add_waking(struct bundle *bundle, uint64_t time,
 					    const struct task *task, const struct rs_waking *waking)
 {
@@ -166,8 +192,8 @@ static ALWAYS_INLINE void bundle_add_waking(struct bundle *bundle, uint64_t time
 	bundle_put_time(bundle, COLUMN_WAKING_TIME, &bundle->waking_time, time);
 	bundle_put(bundle, COLUMN_WAKING_CPU, waking->cpu);
 	bundle_put(bundle, COLUMN_WAKING_PRIO, (uint64_t)waking->prio_less_100 + 100);
-	*bundle->next[COLUMN_WAKING_FLAGS]++ = waking->irq_context &
-					       (RS_IN_HARDIRQ | RS_IN_SOFTIRQ);
+	bundle_put(bundle, COLUMN_WAKING_FLAGS,
+		   waking->irq_context & (RS_IN_HARDIRQ | RS_IN_SOFTIRQ));
 	bundle->rows_left--;
 }
 

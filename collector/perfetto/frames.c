@@ -4,16 +4,18 @@
 #include "perfetto/constants.h"
 #include "perfetto/wire.h"
 
+/* These are the most bytes in a sample's packet, a stack's text and an encoded Line. */
 #define SAMPLE_ROOM 96
 #define MAX_STACK_TEXT 2000
 #define MAX_SOURCE_LINE ((size_t)2 * MAX_FRAME_NAME + 32)
 
-/* Returns false if it has an id already. */
-static bool give_id(const struct tracks *tracks, struct interned_id *interned, uint32_t *last)
+/* Gives @interned the id after *@last, unless it has a valid one. Returns whether it did. */
+static bool assign_id(const struct tracks *tracks, struct interned_id *interned, uint32_t *last)
 {
 	if (interned->generation == tracks->generation)
 		return false;
-	*interned = (struct interned_id){ ++*last, tracks->generation };
+	interned->id = ++*last;
+	interned->generation = tracks->generation;
 	return true;
 }
 
@@ -22,7 +24,7 @@ static ProtobufCBinaryData binary_of(struct build_id *id)
 	return (ProtobufCBinaryData){ id->size, id->bytes };
 }
 
-/* A mapping, its path and its build id share one id. So do a frame and its name. */
+/* Returns the id of the image's Mapping, which its path and its build id share. */
 static uint64_t intern_image(struct tracks *tracks, uint64_t time, struct image *image)
 {
 	Pb__Mapping mapping = PB__MAPPING__INIT, *mappings = &mapping;
@@ -31,11 +33,13 @@ static uint64_t intern_image(struct tracks *tracks, uint64_t time, struct image 
 	Pb__InternedData interned = PB__INTERNED_DATA__INIT;
 	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 
-	if (!give_id(tracks, &image->interned, &tracks->last_frame))
+	if (!assign_id(tracks, &image->interned, &tracks->last_frame_id))
 		return image->interned.id;
 	mapping.iid = path.iid = build_id.iid = image->interned.id;
 	/* Perfetto puts a slash before each part of a path. */
-	path.str = (char *)image->path + (image->path[0] == '/');
+	path.str = (char *)image->path;
+	if (path.str[0] == '/')
+		path.str++;
 	build_id.str = binary_of(&image->build_id);
 	SET_FIELD(&mapping, build_id, build_id.iid);
 	SET_FIELD(&mapping, exact_offset, image->offset);
@@ -53,6 +57,7 @@ static uint64_t intern_image(struct tracks *tracks, uint64_t time, struct image 
 	return mapping.iid;
 }
 
+/* A frame's source lines, in the form that protobuf-c takes. */
 struct line_list {
 	Pb__Line lines[MAX_INLINED];
 	Pb__Line *pointers[MAX_INLINED];
@@ -61,8 +66,9 @@ struct line_list {
 static Pb__Line **list_lines(struct line_list *list, const struct frame *frame)
 {
 	for (size_t i = 0; i < frame->line_count; i++) {
-		Pb__Line *line = list->pointers[i] = &list->lines[i];
+		Pb__Line *line = &list->lines[i];
 
+		list->pointers[i] = line;
 		pb__line__init(line);
 		line->function_name = frame->lines[i].function;
 		line->source_file_name = frame->lines[i].file;
@@ -71,6 +77,7 @@ static Pb__Line **list_lines(struct line_list *list, const struct frame *frame)
 	return list->pointers;
 }
 
+/* Writes a frame that has just been given its id. Its name shares that id. */
 static void intern_frame(struct tracks *tracks, uint64_t time, struct frame *frame)
 {
 	const uint64_t image = intern_image(tracks, time, frame->image);
@@ -84,8 +91,8 @@ static void intern_frame(struct tracks *tracks, uint64_t time, struct frame *fra
 				  INTERNED_DATA_FRAMES,
 				  MAX_SMALL_ENTRY + frame->line_count * MAX_SOURCE_LINE);
 	to = wire_number(entry.fields, FRAME_IID, frame->interned.id);
-	to = wire_number(wire_number(to, FRAME_FUNCTION_NAME_ID, frame->interned.id),
-			 FRAME_MAPPING_ID, image);
+	to = wire_number(to, FRAME_FUNCTION_NAME_ID, frame->interned.id);
+	to = wire_number(to, FRAME_MAPPING_ID, image);
 	to = wire_number(to, FRAME_REL_PC, frame->address);
 	list_lines(&lines, frame);
 	for (size_t i = 0; i < frame->line_count; i++) {
@@ -96,13 +103,14 @@ static void intern_frame(struct tracks *tracks, uint64_t time, struct frame *fra
 	list_packet_end(tracks->output, &entry, to);
 }
 
+/* Writes a callstack that has just been given its id, after those of its frames that are new. */
 static COLD void intern_callstack(struct tracks *tracks, uint64_t time, struct callstack *stack)
 {
 	struct list_packet entry;
 	uint8_t *to;
 
 	for (size_t i = 0; i < stack->count; i++)
-		if (give_id(tracks, &stack->frames[i]->interned, &tracks->last_frame))
+		if (assign_id(tracks, &stack->frames[i]->interned, &tracks->last_frame_id))
 			intern_frame(tracks, time, stack->frames[i]);
 	entry = list_packet_begin(tracks->output, time, TRACE_PACKET_INTERNED_DATA,
 				  INTERNED_DATA_CALLSTACKS,
@@ -111,9 +119,12 @@ static COLD void intern_callstack(struct tracks *tracks, uint64_t time, struct c
 	for (size_t i = 0; i < stack->count; i++)
 		to = wire_number(to, CALLSTACK_FRAME_IDS, stack->frames[i]->interned.id);
 	list_packet_end(tracks->output, &entry, to);
-	stack->is_described = stack->is_sampled = false;
+	/* These flags were about the id that the stack had in an earlier generation. */
+	stack->is_described = false;
+	stack->is_sampled = false;
 }
 
+/* Writes the stack's functions as one string, under the stack's own id. */
 static void intern_description(struct tracks *tracks, uint64_t time, struct callstack *stack)
 {
 	char text[MAX_STACK_TEXT];
@@ -126,7 +137,7 @@ static void intern_description(struct tracks *tracks, uint64_t time, struct call
 
 uint32_t tracks_intern_stack(struct tracks *tracks, uint64_t time, struct callstack *stack)
 {
-	if (give_id(tracks, &stack->interned, &tracks->last_text))
+	if (assign_id(tracks, &stack->interned, &tracks->last_text_id))
 		intern_callstack(tracks, time, stack);
 	if (!stack->is_described)
 		intern_description(tracks, time, stack);
@@ -138,7 +149,7 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 	struct callstack *stack = sample->stack;
 	uint8_t *packet, *fields, *to;
 
-	if (give_id(tracks, &stack->interned, &tracks->last_text))
+	if (assign_id(tracks, &stack->interned, &tracks->last_text_id))
 		intern_callstack(tracks, time, stack);
 	if (unlikely(!stack->is_sampled)) {
 		for (size_t i = 0; i < stack->count; i++)
@@ -147,10 +158,9 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 	}
 
 	packet = wire_open(output_reserve(tracks->output, SAMPLE_ROOM), TRACE_PACKET);
-	to = wire_time(packet, TRACE_PACKET_TIMESTAMP, time);
-	fields = wire_open(wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID,
-				      SEQUENCE_RECORDED),
-			   TRACE_PACKET_PERF_SAMPLE);
+	to = wire_long(packet, TRACE_PACKET_TIMESTAMP, time);
+	to = wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED);
+	fields = wire_open(to, TRACE_PACKET_PERF_SAMPLE);
 	to = wire_number(fields, PERF_SAMPLE_CPU, sample->cpu);
 	to = wire_wide(to, PERF_SAMPLE_PID, sample->pid);
 	to = wire_wide(to, PERF_SAMPLE_TID, sample->tid);
@@ -170,7 +180,7 @@ void write_source_lines(struct tracks *tracks, uint64_t time, const struct calls
 		struct frame *frame = entry->pointer;
 		struct line_list lines;
 
-		/* Perfetto counts any other as an error. */
+		/* Perfetto counts an address that no sample has as an error. */
 		if (!frame->is_sampled || !frame->line_count)
 			continue;
 		address.address = frame->address;

@@ -12,6 +12,7 @@
 
 #include "perfetto/wire.h"
 
+/* This is room for the tag and size that come before a nested message. */
 #define FRAME_ROOM ((size_t)16)
 #define DEFLATE_LEVEL 2 /* as fast as 1, and a few percent smaller */
 
@@ -22,6 +23,7 @@ void output_init(struct output *output, int fd)
 	output->end = output->buffer + OUTPUT_SIZE;
 }
 
+/* Writes all of @data, and waits if the file is non-blocking. After an error it writes nothing. */
 static void write_all(struct output *output, const uint8_t *data, size_t size)
 {
 	while (size && !output->error) {
@@ -58,11 +60,21 @@ static void end_deflater(struct output *output)
 	output->deflated = NULL;
 }
 
+/* Puts a tag and a size in front of the bytes from @start to @end. Returns the new start. */
+static uint8_t *prepend_field(uint8_t *start, const uint8_t *end, uint32_t field)
+{
+	uint8_t prefix[FRAME_ROOM];
+	uint8_t *to = wire_tag(prefix, field, WIRE_BYTES);
+	const size_t size = (size_t)(wire_varint(to, (size_t)(end - start)) - prefix);
+
+	return memcpy(start - size, prefix, size);
+}
+
+/* Writes the buffer's first @size bytes as one packet of compressed_packets. */
 static void write_deflated(struct output *output, size_t size)
 {
-	uint8_t frame[FRAME_ROOM], field[FRAME_ROOM], *start = output->deflated + FRAME_ROOM;
+	uint8_t *start = output->deflated + FRAME_ROOM;
 	z_stream *stream = output->deflater;
-	size_t field_size, frame_size;
 
 	deflateReset(stream);
 	stream->next_in = output->buffer;
@@ -71,15 +83,8 @@ static void write_deflated(struct output *output, size_t size)
 	stream->avail_out = (uInt)deflateBound(stream, OUTPUT_SIZE);
 	deflate(stream, Z_FINISH);
 
-	field_size =
-		(size_t)(wire_varint(wire_tag(field, TRACE_PACKET_COMPRESSED_PACKETS, WIRE_BYTES),
-				     stream->total_out) -
-			 field);
-	frame_size = (size_t)(wire_varint(wire_tag(frame, TRACE_PACKET, WIRE_BYTES),
-					  field_size + stream->total_out) -
-			      frame);
-	start = memcpy(start - field_size, field, field_size);
-	start = memcpy(start - frame_size, frame, frame_size);
+	start = prepend_field(start, stream->next_out, TRACE_PACKET_COMPRESSED_PACKETS);
+	start = prepend_field(start, stream->next_out, TRACE_PACKET);
 	write_all(output, start, (size_t)(stream->next_out - start));
 }
 #else
@@ -117,24 +122,26 @@ void output_flush(struct output *output)
 	output->next = output->buffer;
 }
 
-struct list_packet list_packet_begin(struct output *output, uint64_t time, uint32_t field,
+struct list_packet list_packet_begin(struct output *output, uint64_t time, uint32_t payload,
 				     uint32_t list, size_t size)
 {
-	struct list_packet entry;
+	const size_t room = 2 * FRAME_ROOM + size;
+	struct list_packet packet;
 	uint8_t *to;
 
-	assert(2 * FRAME_ROOM + size <= OUTPUT_SIZE);
-	entry.packet = wire_open(output_reserve(output, 2 * FRAME_ROOM + size), TRACE_PACKET);
-	to = wire_time(entry.packet, TRACE_PACKET_TIMESTAMP, time);
-	entry.list = wire_open(
-		wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED), field);
-	entry.fields = wire_open(entry.list, list);
-	return entry;
+	assert(room <= OUTPUT_SIZE);
+	packet.packet = wire_open(output_reserve(output, room), TRACE_PACKET);
+	to = wire_long(packet.packet, TRACE_PACKET_TIMESTAMP, time);
+	to = wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED);
+	packet.payload = wire_open(to, payload);
+	packet.fields = wire_open(packet.payload, list);
+	return packet;
 }
 
-void list_packet_end(struct output *output, const struct list_packet *entry, uint8_t *to)
+void list_packet_end(struct output *output, const struct list_packet *packet, uint8_t *to)
 {
-	output->next = wire_close_both(entry->packet, entry->list, wire_close(entry->fields, to));
+	to = wire_close(packet->fields, to);
+	output->next = wire_close_both(packet->packet, packet->payload, to);
 }
 
 void output_packet(struct output *output, enum sequence sequence, uint64_t time,

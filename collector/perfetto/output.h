@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Gathers whole packets into few, large writes, compressed if asked. */
+/* Gathers whole packets into few, large writes, and compresses them if asked. */
 #ifndef PERFETTO_OUTPUT_H
 #define PERFETTO_OUTPUT_H
 
@@ -7,36 +7,45 @@
 #include "perfetto/field_numbers.h"
 #include "trace.pb-c.h"
 
+/* The size of the buffer, and so of the largest packet. */
 #define OUTPUT_SIZE ((size_t)128 << 10)
 
+/* Every packet belongs to a sequence, and each sequence has its own interned ids. */
 enum sequence {
+	/* What the source recorded. */
 	SEQUENCE_RECORDED = 1,
-	SEQUENCE_DERIVED, /* what a reader can work out again from the first */
-	/* Perfetto would tie a sequence's global events to the last thread described on it. */
+	/* What a reader can work out again from SEQUENCE_RECORDED, such as a disk's throughput. */
+	SEQUENCE_DERIVED,
+	/* Tracks. Perfetto would tie a sequence's global events to the last thread described on it. */
 	SEQUENCE_DESCRIPTORS,
-	/* The beginnings of waits. Each is written at its end, and so far out of order. */
+	/* The begins of waits. Each is written when its wait ends, and so is far out of order. */
 	SEQUENCE_BACKDATED,
 };
 
 struct output {
-	uint8_t *next;
+	uint8_t *next; /* where the next packet goes in the buffer */
 	uint8_t *end;
 	uint8_t *buffer;
 	int fd;
-	int error; /* the errno of the first failed write; all after it is discarded */
-	uint64_t written;
-	struct z_stream_s *deflater;
-	uint8_t *deflated;
+	int error; /* the errno of the first failed write; everything after it is discarded */
+	uint64_t written; /* bytes, after compression */
+	struct z_stream_s *deflater; /* NULL unless it is compressing */
+	uint8_t *deflated; /* the deflater's own buffer */
 };
 
+/* Begins uncompressed output to @fd, which stays the caller's. */
 void output_init(struct output *output, int fd);
+
+/* Frees the buffers without flushing them. */
 void output_destroy(struct output *output);
 
 /* Compresses, or stops compressing, the packets that follow. */
 void output_compress(struct output *output, bool compress);
+
+/* Writes the buffer to the file, and empties it. A failure is left in output->error. */
 void output_flush(struct output *output) COLD;
 
-/* Returns room for up to @size bytes of packets. Move output->next past those written. */
+/* Returns room for up to @size bytes of packets. The caller moves output->next past what it uses. */
 static inline uint8_t *output_reserve(struct output *output, size_t size)
 {
 	if (unlikely((size_t)(output->end - output->next) < size))
@@ -44,20 +53,28 @@ static inline uint8_t *output_reserve(struct output *output, size_t size)
 	return output->next;
 }
 
+/* This is room enough for an entry of a few numbers and a task's name. */
 #define MAX_SMALL_ENTRY ((size_t)96)
 
-/* A packet on SEQUENCE_RECORDED whose @field holds a @list of one entry, of up to @size bytes. */
+/* A packet that is being written, whose payload is a list with one entry: a ProcessTree, say. */
 struct list_packet {
+	/* Where the fields begin of the packet, of its payload, and of the entry. */
 	uint8_t *packet;
-	uint8_t *list;
-	uint8_t *fields; /* where the entry's go */
+	uint8_t *payload;
+	uint8_t *fields;
 };
 
-struct list_packet list_packet_begin(struct output *output, uint64_t time, uint32_t field,
+/*
+ * Begins such a packet on SEQUENCE_RECORDED. @payload is a TRACE_PACKET_* number, and @list that of
+ * a repeated field in the payload. The caller writes up to @size bytes of the entry at ->fields.
+ */
+struct list_packet list_packet_begin(struct output *output, uint64_t time, uint32_t payload,
 				     uint32_t list, size_t size);
-void list_packet_end(struct output *output, const struct list_packet *entry, uint8_t *to);
 
-/* For all but the hottest messages. */
+/* Completes the packet. @to is the end of the entry's last field. */
+void list_packet_end(struct output *output, const struct list_packet *packet, uint8_t *to);
+
+/* Gives @packet its sequence and time, and encodes it with protobuf-c. It suits rare packets. */
 void output_packet(struct output *output, enum sequence sequence, uint64_t time,
 		   Pb__TracePacket *packet);
 

@@ -4,6 +4,7 @@
 #include "perfetto/constants.h"
 #include "uapi/version.h"
 
+/* Writes ringside's own packet, which says who wrote the file and what was asked for. */
 static void write_format(struct output *output, const struct trace_info *info)
 {
 	Pb__Ringside ringside = PB__RINGSIDE__INIT;
@@ -26,6 +27,7 @@ static void write_format(struct output *output, const struct trace_info *info)
 	output_packet(output, SEQUENCE_RECORDED, info->start_time, &packet);
 }
 
+/* Writes each clock's reading at the start, so that a reader can convert between them. */
 static void write_clocks(struct output *output, const struct trace_info *info)
 {
 	Pb__ClockSnapshot__Clock boot = PB__CLOCK_SNAPSHOT__CLOCK__INIT, real = boot,
@@ -41,13 +43,15 @@ static void write_clocks(struct output *output, const struct trace_info *info)
 	monotonic.clock_id = BUILTIN_CLOCK_MONOTONIC;
 	monotonic.timestamp = info->start_monotonic;
 	snapshot.clocks = clocks;
-	snapshot.n_clocks = ARRAY_SIZE(clocks) - !info->start_monotonic;
+	snapshot.n_clocks = ARRAY_SIZE(clocks);
+	if (!info->start_monotonic)
+		snapshot.n_clocks--;
 	SET_FIELD(&snapshot, primary_trace_clock, BUILTIN_CLOCK_BOOTTIME);
 	packet.clock_snapshot = &snapshot;
 	output_packet(output, SEQUENCE_RECORDED, info->start_time, &packet);
 }
 
-/* Without the release, Perfetto misreads the states of threads. */
+/* Perfetto needs the kernel's release to decode the states of threads. */
 static void write_system(struct output *output, const struct trace_info *info)
 {
 	Pb__Utsname names = PB__UTSNAME__INIT;
@@ -71,7 +75,7 @@ void write_header(struct output *output, const struct trace_info *info)
 	write_system(output, info);
 }
 
-/* Perfetto shows the difference between the two phases. */
+/* Writes one CPU's counts. Perfetto wants them at the start and the end, and shows the difference. */
 static void write_counts(struct output *output, uint32_t phase, uint64_t time,
 			 const struct rs_cpu_count *count)
 {

@@ -8,8 +8,10 @@
 #include "perfetto/constants.h"
 #include "perfetto/wire.h"
 
+/* Past this many ids, tracks_limit_texts() starts a new generation. */
 #define MAX_KEPT_TEXTS 4096
 
+/* Writes the packet that resets a sequence: it voids all interned ids, and defines the static ones. */
 static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64_t time)
 {
 	Pb__InternedString texts[STR_COUNT - 1], *list[STR_COUNT - 1];
@@ -32,19 +34,24 @@ static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64
 		texts[i].str = (char *)static_strings[i + 1];
 		list[i] = &texts[i];
 	}
-	interned.event_categories = interned.event_names = interned.debug_annotation_names =
-		interned.debug_annotation_string_values = list;
-	interned.n_event_categories = interned.n_event_names = interned.n_debug_annotation_names =
-		interned.n_debug_annotation_string_values = ARRAY_SIZE(list);
+	interned.event_categories = list;
+	interned.n_event_categories = ARRAY_SIZE(list);
+	interned.event_names = list;
+	interned.n_event_names = ARRAY_SIZE(list);
+	interned.debug_annotation_names = list;
+	interned.n_debug_annotation_names = ARRAY_SIZE(list);
+	interned.debug_annotation_string_values = list;
+	interned.n_debug_annotation_string_values = ARRAY_SIZE(list);
 	packet.interned_data = &interned;
 	SET_FIELD(&packet, sequence_flags, SEQ_INCREMENTAL_STATE_CLEARED);
 	output_packet(tracks->output, sequence, time, &packet);
 }
 
+/* Starts SEQUENCE_RECORDED afresh. SEQUENCE_DERIVED has only static strings, and never needs to. */
 static void start_generation(struct tracks *tracks, uint64_t time)
 {
-	tracks->last_text = STR_COUNT - 1;
-	tracks->last_frame = 0;
+	tracks->last_text_id = STR_COUNT - 1;
+	tracks->last_frame_id = 0;
 	tracks->generation++;
 	map_init(&tracks->texts);
 	start_sequence(tracks, SEQUENCE_RECORDED, time);
@@ -64,13 +71,14 @@ void tracks_destroy(struct tracks *tracks)
 
 bool tracks_limit_texts(struct tracks *tracks, uint64_t time)
 {
-	if (tracks->last_text < MAX_KEPT_TEXTS)
+	if (tracks->last_text_id < MAX_KEPT_TEXTS)
 		return false;
 	map_destroy_and_free(&tracks->texts);
 	start_generation(tracks, time);
 	return true;
 }
 
+/* An entry of tracks->texts. */
 struct interned_text {
 	uint32_t id;
 	enum interned_kind kind;
@@ -82,12 +90,13 @@ void write_interned_string(struct output *output, uint64_t time, uint32_t list, 
 			   const char *text)
 {
 	const size_t size = strlen(text);
-	const struct list_packet entry = list_packet_begin(output, time, TRACE_PACKET_INTERNED_DATA,
-							   list, MAX_SMALL_ENTRY + size);
+	const struct list_packet packet = list_packet_begin(
+		output, time, TRACE_PACKET_INTERNED_DATA, list, MAX_SMALL_ENTRY + size);
+	uint8_t *to = packet.fields;
 
-	list_packet_end(output, &entry,
-			wire_bytes(wire_number(entry.fields, INTERNED_STRING_IID, id),
-				   INTERNED_STRING_STR, text, size));
+	to = wire_number(to, INTERNED_STRING_IID, id);
+	to = wire_bytes(to, INTERNED_STRING_STR, text, size);
+	list_packet_end(output, &packet, to);
 }
 
 uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind kind,
@@ -105,9 +114,11 @@ uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind 
 	    !memcmp(kept->text, text.start, text.size))
 		return kept->id;
 
+	/* Another text with the same hash is replaced. It will get a new id if it comes again. */
 	free(kept);
-	entry->pointer = kept = xcalloc(1, sizeof(*kept) + text.size + 1);
-	kept->id = ++tracks->last_text;
+	kept = xcalloc(1, sizeof(*kept) + text.size + 1);
+	entry->pointer = kept;
+	kept->id = ++tracks->last_text_id;
 	kept->kind = kind;
 	kept->size = text.size;
 	memcpy(kept->text, text.start, text.size);
@@ -115,6 +126,7 @@ uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind 
 	return kept->id;
 }
 
+/* Gives @track the next uuid, writes it, and returns that uuid. */
 static uint64_t describe(struct tracks *tracks, uint64_t time, Pb__TrackDescriptor *track)
 {
 	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
@@ -125,6 +137,7 @@ static uint64_t describe(struct tracks *tracks, uint64_t time, Pb__TrackDescript
 	return track->uuid;
 }
 
+/* Describes a track with a formatted name. @counter is NULL for a track of slices. */
 static uint64_t PRINTF_LIKE(5, 0)
 	describe_named(struct tracks *tracks, uint64_t time, uint64_t parent,
 		       Pb__CounterDescriptor *counter, const char *format, va_list arguments)
@@ -191,10 +204,10 @@ void lanes_destroy(struct lanes *lanes)
 	free(lanes->free);
 }
 
-struct te_builder te_begin(struct tracks *tracks, enum sequence sequence, uint64_t time,
-			   uint64_t track, enum te_type type, uint32_t name)
+struct te_builder te_open(struct tracks *tracks, enum sequence sequence, uint64_t time,
+			  uint64_t track, enum te_type type, uint32_t name)
 {
-	return te_open(tracks->output, sequence, time, track, type, name);
+	return te_open_inline(tracks->output, sequence, time, track, type, name);
 }
 
 void te_begin_wait(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker)
@@ -204,8 +217,9 @@ void te_begin_wait(struct tracks *tracks, uint64_t track, uint64_t time, const c
 	if (!tracks->has_waits)
 		start_sequence(tracks, SEQUENCE_BACKDATED, time);
 	tracks->has_waits = true;
-	builder = te_begin(tracks, SEQUENCE_BACKDATED, time, track, TE_SLICE_BEGIN,
-			   blocker ? STR_NONE : STR_WAIT);
+	builder = te_open(tracks, SEQUENCE_BACKDATED, time, track, TE_SLICE_BEGIN,
+			  blocker ? STR_NONE : STR_WAIT);
+	/* This sequence interns only the static strings, so the function's name is written out. */
 	if (blocker)
 		builder.next = wire_bytes(builder.next, TRACK_EVENT_NAME, blocker,
 					  strnlen(blocker, MAX_INLINE_TEXT));
@@ -215,16 +229,16 @@ void te_begin_wait(struct tracks *tracks, uint64_t track, uint64_t time, const c
 
 void te_end(struct tracks *tracks, uint64_t time, uint64_t track)
 {
-	struct te_builder builder = te_begin(tracks, SEQUENCE_RECORDED, time, track, TE_SLICE_END,
-					     STR_NONE);
+	struct te_builder builder = te_open(tracks, SEQUENCE_RECORDED, time, track, TE_SLICE_END,
+					    STR_NONE);
 
 	te_close(&builder);
 }
 
 void te_cut(struct tracks *tracks, uint64_t time, uint64_t track)
 {
-	struct te_builder builder = te_begin(tracks, SEQUENCE_RECORDED, time, track, TE_SLICE_END,
-					     STR_NONE);
+	struct te_builder builder = te_open(tracks, SEQUENCE_RECORDED, time, track, TE_SLICE_END,
+					    STR_NONE);
 
 	te_flag(&builder, STR_CUT);
 	te_close(&builder);
@@ -255,8 +269,8 @@ void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, 
 		return;
 	counter->has_value = true;
 	counter->value = value;
-	builder = te_open(tracks->output, counter->sequence, time, counter->track, TE_COUNTER,
-			  STR_NONE);
+	builder = te_open_inline(tracks->output, counter->sequence, time, counter->track,
+				 TE_COUNTER, STR_NONE);
 	te_counter_value(&builder, value);
 	te_close(&builder);
 }
@@ -268,9 +282,10 @@ void counter_flush(struct tracks *tracks, struct counter *counter)
 	counter->pending_time = 0;
 }
 
-void counter_sample_anew(struct tracks *tracks, struct counter *counter, uint64_t time,
-			 int64_t value)
+void counter_start_period(struct tracks *tracks, struct counter *counter, uint64_t time,
+			  int64_t value)
 {
+	/* A counter's first value is written at once, so that its track starts on time. */
 	if (!counter->has_value) {
 		counter_set(tracks, counter, time, value);
 		return;

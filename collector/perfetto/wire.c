@@ -4,7 +4,7 @@
 uint8_t *wire_close_long(uint8_t *start, uint8_t *to)
 {
 	const size_t size = (size_t)(to - start);
-	size_t extra = 0;
+	size_t extra = 0; /* the bytes that the size needs beyond the one that was left for it */
 
 	for (size_t rest = size >> 7; rest; rest >>= 7)
 		extra++;

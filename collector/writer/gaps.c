@@ -1,190 +1,180 @@
 // SPDX-License-Identifier: MIT
+#include "writer/gaps.h"
+
+#include "writer/gap_tracks.h"
+#include "writer/hooks.h"
+
+/* Returns a bit for each tier below @limit. */
+static uint32_t tiers_below(unsigned int limit)
+{
+	return (1u << limit) - 1;
+}
+
+static enum gap_cause cause_of(const struct rs_cpu_state *state)
+{
+	if (state->status == RS_CPU_RECORDING)
+		return GAP_LOSS;
+	if (state->status == RS_CPU_STOPPED)
+		return GAP_STOP;
+	return GAP_OFFLINE;
+}
+
+/* Returns the lowest tier that a CPU in this state records, or RS_TIERS if it records none. */
+static uint8_t lowest_recorded(const struct rs_cpu_state *state)
+{
+	if (state->status != RS_CPU_RECORDING)
+		return RS_TIERS;
+	return state->dropped_below;
+}
+
 /*
- * Where a CPU's record begins and ends: the start, a loss, hotplug, suspend, the stop.
- * Perfetto repairs nothing at a gap, so each group closes what it has open.
+ * Returns the tiers whose events may happen unseen on a CPU in this state. Being offline hides
+ * nothing, since nothing happens there.
  */
-#include <stdio.h>
-
-#include "writer/groups.h"
-
-static const struct {
-	enum rs_tier tier;
-	event_writer *interrupt;
-} across_cpus[] = {
-	{ RS_TIER_DEVICE, block_interrupt },
-	{ RS_TIER_BULK, alloc_interrupt },
-};
-
-/* The chosen events that this state drops. */
-static struct rs_event_set dropped_events(const struct writer *writer,
-					  const struct rs_cpu_state *state)
+static uint32_t hidden_tiers(const struct rs_cpu_state *state)
 {
-	struct rs_event_set events = { 0 };
-
-	for_each_event_type(type)
-		if (rs_format(type).tier < state->dropped_below && state->status != RS_CPU_STOPPED)
-			rs_events_add(&events, type);
-	return rs_events_and(events, writer->info.events);
+	if (state->status == RS_CPU_STOPPED)
+		return tiers_below(RS_TIERS);
+	return tiers_below(state->dropped_below);
 }
 
-/* Stacks and calls are of the lowest tier, but are no events that can be chosen. */
-static bool drops_stacks(const struct writer *writer, const struct rs_cpu_state *state)
+/* Cuts whatever a task has open that events of @tier, or of a lower one, would have ended. */
+static void cut_task(struct writer *writer, struct task *task, struct gap gap, enum rs_tier tier)
 {
-	return state->dropped_below && state->status != RS_CPU_STOPPED &&
-	       (writer->info.stack_kinds || writer->info.probes[0].name);
+	struct slice_stack *slices = slice_stack_peek(task);
+
+	if (slices)
+		slice_stack_cut_tier(writer, slices, gap.time, tier);
+	callstacks_drop_task(task);
+	gap.tiers = tiers_below(tier + 1);
+	call_hooks(task_gap_begin, writer, task, &gap);
 }
 
-static void list_groups(struct rs_event_set events, char *list, size_t room)
+void gaps_end_task(struct writer *writer, uint64_t time, struct task *task)
 {
-	size_t size = strlen(list);
+	cut_task(writer, task, (struct gap){ .time = time, .cause = GAP_TASK_END },
+		 RS_TIER_IDENTITY);
+}
 
-	for_each_event_type(type) {
-		const char *group = event_table[type].group;
+/* Any thread may have run on the CPU that hides @tier, so all of them are cut. */
+static void cut_everywhere(struct writer *writer, const struct gap *gap, enum rs_tier tier)
+{
+	map_for_each(&writer->tasks.by_tid, entry)
+		cut_task(writer, entry->pointer, *gap, tier);
+	for (uint32_t number = 0; number < writer->info.cpu_limit; number++) {
+		struct cpu *cpu = writer->cpus[number];
 
-		if (!rs_events_has(&events, type))
-			continue;
-		events = rs_events_andnot(events, events_in_group(group));
-		size += (size_t)snprintf(list + size, room - size, "%s%s", size ? "," : "",
-					 strcmp(group, GROUP_ALWAYS) ? group : "names");
+		if (cpu->slices)
+			slice_stack_cut_tier(writer, cpu->slices, gap->time, tier);
+		callstacks_drop_cpu(cpu);
 	}
 }
 
-static struct te_builder begin_gap_mark(struct writer *writer, struct cpu *cpu, uint64_t time,
-					enum te_type type)
-{
-	/* A group of its own, or the UI would fold it away among the counters. */
-	if (!writer->gap_group)
-		writer->gap_group = tracks_add(&writer->tracks, time, 0, "Lost events");
-	if (!cpu->gap_track)
-		cpu->gap_track = tracks_add(&writer->tracks, time, writer->gap_group,
-					    "Lost events Cpu %u", cpu->number);
-	if (type != TE_SLICE_END)
-		bundle_of(writer, cpu)->follows_loss = true;
-	return te_begin(&writer->tracks, SEQUENCE_RECORDED, time, cpu->gap_track, type,
-			type == TE_SLICE_END ? STR_NONE : STR_EVENTS_LOST);
-}
-
-static void show_loss(struct writer *writer, struct cpu *cpu, const struct event *event)
-{
-	const struct rs_cpu_state *fields = event->fields;
-	const bool was_dropping = !rs_events_empty(dropped_events(writer, &cpu->state)) ||
-				  drops_stacks(writer, &cpu->state);
-	const struct rs_event_set dropped = dropped_events(writer, fields);
-	const uint64_t lost = fields->lost - cpu->state.lost;
-	struct te_builder builder;
-
-	/* A record that found its ring busy is lost outside any gap. */
-	if (was_dropping || lost) {
-		builder = begin_gap_mark(writer, cpu, event->time,
-					 was_dropping ? TE_SLICE_END : TE_INSTANT);
-		te_int(&builder, STR_LOST, (int64_t)lost);
-		te_close(&builder);
-	}
-	if (!rs_events_empty(dropped) || drops_stacks(writer, fields)) {
-		char groups[256] = "";
-
-		if (drops_stacks(writer, fields))
-			copy_text(groups, sizeof(groups),
-				  writer->info.stack_kinds ? "stacks" : "probes", SIZE_MAX);
-		list_groups(dropped, groups, sizeof(groups));
-		builder = begin_gap_mark(writer, cpu, event->time, TE_SLICE_BEGIN);
-		te_string(&builder, STR_GROUPS, groups);
-		te_close(&builder);
-	}
-}
-
-static void show_offline(struct writer *writer, struct cpu *cpu, const struct event *event)
-{
-	const struct rs_cpu_state *fields = event->fields;
-	const bool is_offline = fields->status == RS_CPU_OFFLINE;
-	struct te_builder builder;
-
-	if (is_offline == (cpu->state.status == RS_CPU_OFFLINE))
-		return;
-	if (!cpu->offline_track)
-		cpu->offline_track = tracks_add(&writer->tracks, event->time, 0, "Hotplug Cpu %u",
-						cpu->number);
-	builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, cpu->offline_track,
-			   is_offline ? TE_SLICE_BEGIN : TE_SLICE_END,
-			   is_offline ? STR_OFFLINE : STR_NONE);
-	te_close(&builder);
-}
-
-/* Nothing happens on an offline CPU, so only here can other CPUs' pairs go wrong. */
-static bool hides(const struct rs_cpu_state *state, enum rs_tier tier)
-{
-	return state->status == RS_CPU_STOPPED || tier < state->dropped_below;
-}
-
-static void count_gaps(struct writer *writer, struct cpu *cpu, const struct event *event)
-{
-	const struct rs_cpu_state *fields = event->fields;
-
-	for (size_t i = 0; i < ARRAY_SIZE(across_cpus); i++)
-		if (!writer->gaps[across_cpus[i].tier] && hides(fields, across_cpus[i].tier))
-			across_cpus[i].interrupt(writer, cpu, event);
-	for (enum rs_tier tier = 0; tier < RS_TIERS; tier++) {
-		if (tier <= RS_TIER_SCHED && !writer->gaps[tier] && hides(fields, tier))
-			threads_interrupt(writer, event->time, tier);
-		writer->gaps[tier] += hides(fields, tier) - hides(&cpu->state, tier);
-	}
-}
-
-void write_cpu_state(struct writer *writer, struct cpu *cpu, const struct event *event)
+/* Returns the gap at an RS_CPU_STATE, for the caller to fill in the tiers. */
+static struct gap gap_at(const struct event *event, const struct rs_cpu_state *causing)
 {
 	const struct rs_cpu_state *state = event->fields;
-	const uint8_t unrecorded_below = state->status == RS_CPU_RECORDING ? state->dropped_below :
-									     RS_TIERS;
 
+	return (struct gap){ .time = event->time,
+			     .cause = cause_of(causing),
+			     .tid = event->tid,
+			     .prio = state->prio };
+}
+
+/* Tells the groups which tiers this one CPU has stopped or started recording. */
+static void update_cpu_gap(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_cpu_state *state = event->fields;
+	const uint32_t before = tiers_below(cpu->unrecorded_below);
+	const uint32_t after = tiers_below(lowest_recorded(state));
+	struct gap gap;
+
+	if (after & ~before) {
+		gap = gap_at(event, state);
+		gap.tiers = after & ~before;
+		call_hooks(cpu_gap_begin, writer, cpu, &gap);
+	} else if (before & ~after) {
+		gap = gap_at(event, &cpu->state);
+		gap.tiers = before & ~after;
+		call_hooks(cpu_gap_end, writer, cpu, &gap);
+	}
+}
+
+/* Tells the groups of each tier that this CPU is the first to hide, and counts the CPUs that do. */
+static void update_system_gap(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_cpu_state *state = event->fields;
+	const uint32_t before = hidden_tiers(&cpu->state);
+	const uint32_t after = hidden_tiers(state);
+	struct gap gap = gap_at(event, state);
+
+	for (enum rs_tier tier = 0; tier < RS_TIERS; tier++)
+		if (writer_can_pair(writer, tier))
+			gap.tiers |= after & 1u << tier;
+	if (gap.tiers)
+		call_hooks(gap_begin, writer, &gap);
+
+	for (enum rs_tier tier = 0; tier < RS_TIERS; tier++) {
+		/* No event of the identity tier opens anything in a task. */
+		if (gap_affects(&gap, tier) && tier != RS_TIER_IDENTITY)
+			cut_everywhere(writer, &gap, tier);
+		if (before & 1u << tier)
+			writer->cpus_in_gap[tier]--;
+		if (after & 1u << tier)
+			writer->cpus_in_gap[tier]++;
+	}
+}
+
+static void handle_cpu_state(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_cpu_state *state = event->fields;
+
+	/* What was lost before this file began is not this file's loss. */
 	if (writer->info.is_continuation && cpu->state.status == RS_CPU_UNSEEN)
 		cpu->state.lost = state->lost;
-	if (cpu->unrecorded_below <= RS_TIER_DEVICE && unrecorded_below > RS_TIER_DEVICE)
-		irq_interrupt(writer, cpu, event);
-	if (cpu->unrecorded_below <= RS_TIER_SCHED && unrecorded_below > RS_TIER_SCHED)
-		sched_interrupt(writer, cpu, event->time, state->status);
-	if (cpu->unrecorded_below > RS_TIER_SCHED && unrecorded_below <= RS_TIER_SCHED)
-		sched_resume(writer, cpu, event, state->prio);
-	/* The source now lists the tasks again. Whoever it leaves out has died. */
+	update_cpu_gap(writer, cpu, event);
+	/* After losing births and deaths the source dumps the tasks again. See identity_flush(). */
 	if (cpu->state.dropped_below > RS_TIER_IDENTITY && state->dropped_below <= RS_TIER_IDENTITY)
-		writer->tasks.census++;
-
-	if (state->status == RS_CPU_STOPPED && writer->is_asleep) {
-		te_cut(&writer->tracks, event->time, writer->sleep_track);
-		writer->is_asleep = false;
+		writer->tasks.dump_count++;
+	if (state->status == RS_CPU_STOPPED && writer->is_suspended) {
+		te_cut(&writer->tracks, event->time, writer->suspend_track);
+		writer->is_suspended = false;
 	}
+	update_system_gap(writer, cpu, event);
 
-	count_gaps(writer, cpu, event);
 	show_loss(writer, cpu, event);
 	show_offline(writer, cpu, event);
 	cpu->state = *state;
-	cpu->unrecorded_below = unrecorded_below;
+	cpu->unrecorded_below = lowest_recorded(state);
 }
 
-/* The other CPUs are offline or idle, so only this one's thread would seem to run on. */
-void write_sleep(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_sleep(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_phase *fields = event->fields;
-	const bool is_start = fields->is_start;
-	struct te_builder builder;
+	const struct rs_phase *phase = event->fields;
+	const bool is_start = phase->is_start;
+	const struct gap gap = { .time = event->time,
+				 .cause = GAP_SUSPEND,
+				 .tiers = tiers_below(RS_TIERS),
+				 .tid = event->tid,
+				 .prio = DEFAULT_PRIO };
 
-	if (is_start == writer->is_asleep)
+	if (is_start == writer->is_suspended)
 		return;
-	writer->is_asleep = is_start;
-	if (!writer->sleep_track)
-		writer->sleep_track = tracks_add(
-			&writer->tracks, event->time,
-			tracks_add(&writer->tracks, event->time, 0, "Suspend"), "System suspended");
-	builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, writer->sleep_track,
-			   is_start ? TE_SLICE_BEGIN : TE_SLICE_END,
-			   is_start ? STR_SUSPENDED : STR_NONE);
-	te_close(&builder);
+	writer->is_suspended = is_start;
+	show_suspend(writer, event->time, is_start);
 
+	/* A CPU that is not recording switches is in a gap already. */
 	if (cpu->unrecorded_below > RS_TIER_SCHED)
 		return;
-	if (is_start) {
-		irq_interrupt(writer, cpu, event);
-		sched_interrupt(writer, cpu, event->time, RS_CPU_RECORDING);
-	} else {
-		sched_resume(writer, cpu, event, DEFAULT_PRIO);
-	}
+	/* The other CPUs are offline or idle, so only this one's thread would seem to run on. */
+	if (is_start)
+		call_hooks(cpu_gap_begin, writer, cpu, &gap);
+	else
+		call_hooks(cpu_gap_end, writer, cpu, &gap);
 }
+
+const struct event_handler gap_handlers[] = {
+	{ RS_CPU_STATE, handle_cpu_state },
+	{ RS_SLEEP, handle_sleep },
+	{ 0 },
+};

@@ -5,153 +5,85 @@
  *
  * - task_newtask makes a thread runnable, for ever if no switch follows;
  * - a name from a ProcessTree outranks all others, so it must be kept up to date;
- * - a process described again with another parent, or a dead one, is split in two;
- * - a process ends with its first thread, and any other that then runs belongs to none.
+ * - a process that is described again with another parent, or a dead one, is split in two;
+ * - a process ends with its first thread, and any other thread that then runs belongs to none.
  */
+#include "writer/identity.h"
+
 #include <stdlib.h>
 
 #include "perfetto/constants.h"
-#include "writer/groups.h"
+#include "writer/gaps.h"
+#include "writer/hooks.h"
+#include "writer/imported.h"
+#include "writer/process_tree.h"
 
-/* Field numbers in proto/trace.proto. */
-enum { EXEC_PID = 2, EXEC_OLD_PID };
-enum { FORK_PARENT_PID = 2, FORK_CHILD_COMM, FORK_CHILD_PID };
-
-/* A word of one letter, and its NUL, become three bytes. */
-#define MAX_PROCESS_ENTRY (MAX_SMALL_ENTRY + (size_t)2 * RS_MAX_COMMAND_LINE)
-
-struct command_line {
-	char text[RS_MAX_COMMAND_LINE + sizeof(RS_CUT_MARK)];
-	char *static_strings[RS_MAX_COMMAND_LINE / 2 + 1];
-	size_t count;
-};
-
-/* Kernel threads, zombies and events without text go by the task's name. */
-static void split_command_line(struct command_line *line, const struct event *event,
-			       struct task *task)
+/* Frees what a task's private area points to. */
+static void destroy_task(struct writer *writer, struct task *task)
 {
-	const struct rs_program *fields = event->fields;
-	const size_t size = rs_format(event->type).has_text ?
-				    MIN(event->text_size, RS_MAX_COMMAND_LINE) :
-				    0;
-	char *end = line->text;
+	struct writer_task *own = writer_task_of(task);
 
-	line->count = 0;
-	if (size)
-		end = stpcpy(mempcpy(end, event->text, size), fields->is_cut ? RS_CUT_MARK : "");
-	for (char *word = line->text; word < end; word += strlen(word) + 1)
-		if (*word)
-			line->static_strings[line->count++] = word;
-	if (!line->count)
-		line->static_strings[line->count++] = task->name;
+	call_hooks(task_destroy, writer, task);
+	callstacks_drop_task(task);
+	free(own->slices);
+	free(own->imported);
 }
 
-static bool is_in_namespace(const struct rs_task *described)
-{
-	return described->ns_tid && described->ns_tid != described->tid;
-}
-
-static void write_process(struct writer *writer, const struct event *event, struct task *task)
-{
-	const struct rs_task *fields = event->fields;
-	struct list_packet entry = list_packet_begin(&writer->output, event->time,
-						     TRACE_PACKET_PROCESS_TREE,
-						     PROCESS_TREE_PROCESSES, MAX_PROCESS_ENTRY);
-	uint8_t *to = wire_number(entry.fields, PROCESS_TREE_PROCESS_PID, task->tid);
-	struct command_line line;
-
-	to = wire_number(to, PROCESS_TREE_PROCESS_PPID, task->parent);
-	split_command_line(&line, event, task);
-	for (size_t i = 0; i < line.count; i++)
-		to = wire_string(to, PROCESS_TREE_PROCESS_CMDLINE, line.static_strings[i]);
-	to = wire_number(to, PROCESS_TREE_PROCESS_UID, (uint64_t)(int32_t)fields->uid);
-	if (is_in_namespace(fields))
-		to = wire_number(to, PROCESS_TREE_PROCESS_NSPID, fields->ns_tid);
-	list_packet_end(&writer->output, &entry, to);
-}
-
-static void write_thread(struct writer *writer, const struct event *event, struct task *task)
-{
-	const struct rs_task *fields = event->fields;
-	struct list_packet entry = list_packet_begin(&writer->output, event->time,
-						     TRACE_PACKET_PROCESS_TREE,
-						     PROCESS_TREE_THREADS, MAX_SMALL_ENTRY);
-	uint8_t *to = wire_number(entry.fields, PROCESS_TREE_THREAD_TID, task->tid);
-
-	to = wire_number(wire_task_name(to, PROCESS_TREE_THREAD_NAME, task),
-			 PROCESS_TREE_THREAD_TGID, task->tgid);
-	if (is_in_namespace(fields) && task->tid != task->tgid)
-		to = wire_number(to, PROCESS_TREE_THREAD_NSTID, fields->ns_tid);
-	list_packet_end(&writer->output, &entry, to);
-	task->name_is_pinned = true;
-}
-
-static void write_task_message(struct writer *writer, struct cpu *cpu, uint64_t time, uint32_t by,
-			       uint32_t kind, const struct task *task)
-{
-	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, time, by, kind);
-
-	bundle_end_message(bundle, wire_number(wire_task_name(to, SCHED_PROCESS_FREE_COMM, task),
-					       SCHED_PROCESS_FREE_PID, task->tid));
-}
-
-/* Credited to no one, since whoever frees a task is a bystander. */
+/* Cuts what the task has open, tells Perfetto that it is gone, and frees it. */
 static void end_task(struct writer *writer, struct cpu *cpu, uint64_t time, struct task *task)
 {
-	thread_end(writer, time, task);
-	sched_forget_task(writer, time, task);
-	write_task_message(writer, cpu, time, 0, FTRACE_EVENT_SCHED_PROCESS_FREE, task);
+	uint8_t *to;
+
+	gaps_end_task(writer, time, task);
+	imported_cut_task(writer, time, task);
+	call_hooks(task_free, writer, task, time);
+
+	/* The event's pid is 0, because the task that happens to free another is of no interest. */
+	to = bundle_begin_message(bundle_of(writer, cpu), time, 0, FTRACE_EVENT_SCHED_PROCESS_FREE);
+	to = wire_task_name(to, SCHED_PROCESS_FREE_COMM, task);
+	to = wire_number(to, SCHED_PROCESS_FREE_PID, task->tid);
+	ftrace_end(cpu, to);
+
+	destroy_task(writer, task);
 	tasks_remove(&writer->tasks, task);
 }
 
-/* A tid can be given out again before the kernel frees its last holder. */
-static struct task *current_holder(struct writer *writer, struct cpu *cpu,
+/* Returns the task that @event describes, which Perfetto may not know yet. */
+static struct task *get_task(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_task *described = event->fields;
+	struct task *task = tasks_find(&writer->tasks, described->tid);
+
+	/* The kernel can give out a tid again before it frees the last task that had it. */
+	if (task && task_is_other_than(task, described))
+		end_task(writer, cpu, event->time - 1, task);
+	task = tasks_get(&writer->tasks, described->tid);
+	task->last_dump = writer->tasks.dump_count;
+	return task;
+}
+
+/* Fills in a task of which only the tid was known, and describes it to Perfetto. */
+static void introduce_task(struct writer *writer, const struct event *event, struct task *task)
+{
+	tasks_describe(&writer->tasks, task, event->fields);
+	if (task->tid == task->tgid)
+		describe_process(writer, event, task);
+	describe_thread(writer, event, task);
+}
+
+/* Returns the task that @event describes, and first introduces it if Perfetto does not know it. */
+static struct task *get_known_task(struct writer *writer, struct cpu *cpu,
 				   const struct event *event)
 {
-	const struct rs_task *fields = event->fields;
-	struct task *task = tasks_find(&writer->tasks, fields->tid);
-
-	if (task && task_is_other_than(task, fields))
-		end_task(writer, cpu, event->time - 1, task);
-	task = tasks_get(&writer->tasks, fields->tid);
-	task->census = writer->tasks.census;
-	return task;
-}
-
-static void learn(struct writer *writer, struct task *task, const struct rs_task *described)
-{
-	struct task *process = tasks_find(&writer->tasks, described->tgid);
-
-	if (process && process != task)
-		process->has_had_threads = true;
-	task->tgid = described->tgid;
-	task->birth = described->birth;
-	task->parent = described->parent;
-	tasks_rename(&writer->tasks, task, described->comm);
-}
-
-static void introduce(struct writer *writer, const struct event *event, struct task *task)
-{
-	const struct rs_task *fields = event->fields;
-
-	learn(writer, task, fields);
-	if (task->tid == task->tgid)
-		write_process(writer, event, task);
-	write_thread(writer, event, task);
-}
-
-/* Returns the task that the event describes, known to Perfetto. */
-static struct task *meet(struct writer *writer, struct cpu *cpu, const struct event *event)
-{
-	struct task *task = current_holder(writer, cpu, event);
+	struct task *task = get_task(writer, cpu, event);
 
 	if (!task->tgid)
-		introduce(writer, event, task);
+		introduce_task(writer, event, task);
 	return task;
 }
 
-static void take_mm(struct writer *writer, const struct rs_task *described)
+/* Remembers which process owns a new address space, since RS_RSS names only the latter. */
+static void update_mm(struct writer *writer, const struct rs_task *described)
 {
 	struct task *process = tasks_find(&writer->tasks, described->tgid);
 
@@ -159,183 +91,188 @@ static void take_mm(struct writer *writer, const struct rs_task *described)
 		tasks_set_mm(&writer->tasks, process, described->mm);
 }
 
-static void change_name(struct writer *writer, struct cpu *cpu, const struct event *event,
-			struct task *task)
+/* The event is an entry of a task dump, which comes at the start and after a loss. */
+static void handle_task_found(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_task *fields = event->fields;
-	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
-					   FTRACE_EVENT_TASK_RENAME);
+	const struct rs_task *described = event->fields;
+	struct task *task = get_known_task(writer, cpu, event);
 
-	to = wire_task_name(wire_number(to, TASK_RENAME_PID, task->tid), TASK_RENAME_OLDCOMM, task);
-	tasks_rename(&writer->tasks, task, fields->comm);
-	bundle_end_message(bundle, wire_task_name(to, TASK_RENAME_NEWCOMM, task));
-	if (task->name_is_pinned)
-		write_thread(writer, event, task);
-}
-
-/* Where the process cannot be described again, an instant holds the command line. */
-static void write_program(struct writer *writer, const struct event *event, struct task *task)
-{
-	struct command_line line;
-	struct te_builder builder;
-
-	if (tasks_parent_is_alive(&writer->tasks, task)) {
-		write_process(writer, event, task);
-		return;
-	}
-	split_command_line(&line, event, task);
-	for (size_t i = 1; i < line.count; i++)
-		for (char *gap = line.static_strings[i] - 1; !*gap; gap--)
-			*gap = ' ';
-	builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, event->time,
-			   tracks_of_thread(&writer->tracks, event->time, task), TE_INSTANT,
-			   STR_EXEC);
-	te_string(&builder, STR_CMDLINE, line.static_strings[0]);
-	te_close(&builder);
-}
-
-void write_task_found(struct writer *writer, struct cpu *cpu, const struct event *event)
-{
-	const struct rs_task *fields = event->fields;
-	struct task *task = meet(writer, cpu, event);
-
-	/* Renamed in a gap, perhaps by an exec. */
-	if (strncmp(task->name, fields->comm, sizeof(task->name) - 1) != 0) {
-		tasks_rename(&writer->tasks, task, fields->comm);
-		write_thread(writer, event, task);
+	/* The task may have been renamed in a gap, perhaps by an exec. */
+	if (strncmp(task->name, described->comm, sizeof(task->name) - 1) != 0) {
+		tasks_rename(&writer->tasks, task, described->comm);
+		describe_thread(writer, event, task);
 		if (task->tid == task->tgid)
-			write_program(writer, event, task);
+			describe_program(writer, event, task);
 	}
-	take_mm(writer, fields);
+	update_mm(writer, described);
 }
 
+/* Perfetto learns a thread's name and process from this one event. */
 static void write_newtask(struct writer *writer, struct cpu *cpu, const struct event *event,
 			  struct task *task)
 {
-	const struct rs_task *fields = event->fields;
 	const struct task *creator = tasks_get(&writer->tasks, event->tid);
-	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
-					   FTRACE_EVENT_TASK_NEWTASK);
+	uint64_t clone_flags = 0;
+	uint8_t *to;
 
-	learn(writer, task, fields);
+	tasks_describe(&writer->tasks, task, event->fields);
 	/* Perfetto takes the creator for the parent, whatever CLONE_PARENT says. */
 	if (creator->tgid)
 		task->parent = creator->tgid;
-	sched_task_is_born(writer, cpu, event, task);
-	to = wire_task_name(wire_number(to, TASK_NEWTASK_PID, task->tid), TASK_NEWTASK_COMM, task);
-	bundle_end_message(bundle, wire_number(to, TASK_NEWTASK_CLONE_FLAGS,
-					       task->tid == task->tgid ? 0 : CLONE_THREAD_FLAG));
+	if (task->tid != task->tgid)
+		clone_flags = CLONE_THREAD_FLAG;
+
+	to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_TASK_NEWTASK);
+	to = wire_number(to, TASK_NEWTASK_PID, task->tid);
+	to = wire_task_name(to, TASK_NEWTASK_COMM, task);
+	to = wire_number(to, TASK_NEWTASK_CLONE_FLAGS, clone_flags);
+	ftrace_end(cpu, to);
 }
 
+/* Perfetto only lists this event, so the task needs a ProcessTree too. */
 static void write_fork(struct writer *writer, struct cpu *cpu, const struct event *event,
 		       struct task *task)
 {
-	struct bundle *bundle;
 	uint8_t *to;
 
-	introduce(writer, event, task);
-	bundle = bundle_of(writer, cpu);
-	to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_EVENT_SCHED_PROCESS_FORK);
-	to = wire_task_name(wire_number(to, FORK_PARENT_PID, event->tid), FORK_CHILD_COMM, task);
-	bundle_end_message(bundle, wire_number(to, FORK_CHILD_PID, task->tid));
+	introduce_task(writer, event, task);
+	to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_SCHED_PROCESS_FORK);
+	to = wire_number(to, SCHED_PROCESS_FORK_PARENT_PID, event->tid);
+	to = wire_task_name(to, SCHED_PROCESS_FORK_CHILD_COMM, task);
+	to = wire_number(to, SCHED_PROCESS_FORK_CHILD_PID, task->tid);
+	ftrace_end(cpu, to);
 }
 
-void write_task_new(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_task_new(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_task *fields = event->fields;
-	struct task *task = current_holder(writer, cpu, event);
+	struct task *task = get_task(writer, cpu, event);
 
 	spaces_take(&writer->resolver.spaces, event);
-	/* The census may have found it, half made, just before this event. */
-	if (!task->tgid)
-		(writer_has(writer, RS_SWITCH) ? write_newtask : write_fork)(writer, cpu, event,
-									     task);
-	take_mm(writer, fields);
+	/* A task dump may have found the task, half made, just before this event. */
+	if (!task->tgid) {
+		/* Without switches, task_newtask would leave the thread runnable for ever. */
+		if (writer_has(writer, RS_SWITCH))
+			write_newtask(writer, cpu, event, task);
+		else
+			write_fork(writer, cpu, event, task);
+		call_hooks(task_new, writer, cpu, task, event->time);
+	}
+	update_mm(writer, event->fields);
 }
 
-void write_task_rename(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_task_rename(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	change_name(writer, cpu, event, meet(writer, cpu, event));
+	const struct rs_task *described = event->fields;
+	struct task *task = get_known_task(writer, cpu, event);
+	uint8_t *to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_TASK_RENAME);
+
+	to = wire_number(to, TASK_RENAME_PID, task->tid);
+	to = wire_task_name(to, TASK_RENAME_OLDCOMM, task);
+	tasks_rename(&writer->tasks, task, described->comm);
+	to = wire_task_name(to, TASK_RENAME_NEWCOMM, task);
+	ftrace_end(cpu, to);
+	if (writer_task_of(task)->name_is_pinned)
+		describe_thread(writer, event, task);
 }
 
-void write_task_exec(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_task_exec(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_program *program = event->fields;
-	const uint32_t old_tid = program->old_tid;
-	struct task *task = meet(writer, cpu, event), *former;
-	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
-					   FTRACE_EVENT_SCHED_PROCESS_EXEC);
+	struct task *task = get_known_task(writer, cpu, event);
+	uint8_t *to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_SCHED_PROCESS_EXEC);
+	struct task *former;
 
-	bundle_end_message(bundle, wire_number(wire_number(to, EXEC_PID, task->tid), EXEC_OLD_PID,
-					       old_tid));
-	write_program(writer, event, task);
-	take_mm(writer, &program->task);
-	marker_interrupt_task(writer, event->time, task);
+	to = wire_number(to, SCHED_PROCESS_EXEC_PID, task->tid);
+	to = wire_number(to, SCHED_PROCESS_EXEC_OLD_PID, program->old_tid);
+	ftrace_end(cpu, to);
+	describe_program(writer, event, task);
+	update_mm(writer, &program->task);
+	call_hooks(task_exec, writer, task, event->time);
 
-	former = old_tid == task->tid ? NULL : tasks_find(&writer->tasks, old_tid);
-	if (former) {
-		syscall_tid_changes(writer, event->time, former);
-		sched_change_tid(writer, cpu, event);
+	/* If another thread than the first ran exec, it goes on under the first one's tid. */
+	former = tasks_find(&writer->tasks, program->old_tid);
+	if (former && former != task) {
+		call_hooks(task_change_tid, writer, cpu, former, task, event->time);
 		end_task(writer, cpu, event->time, former);
 	}
 }
 
-void write_task_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_task_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct task *task = meet(writer, cpu, event);
+	struct task *task = get_known_task(writer, cpu, event);
+	uint8_t *to;
 
-	syscall_task_exits(writer, event->time, task);
-	marker_interrupt_thread(writer, event->time, task);
-	write_task_message(writer, cpu, event->time, event->tid, FTRACE_EVENT_SCHED_PROCESS_EXIT,
-			   task);
+	call_hooks(task_exit, writer, task, event->time);
+	to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_SCHED_PROCESS_EXIT);
+	to = wire_task_name(to, SCHED_PROCESS_EXIT_COMM, task);
+	to = wire_number(to, SCHED_PROCESS_EXIT_PID, task->tid);
+	ftrace_end(cpu, to);
 }
 
-void write_task_free(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_task_free(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_task *fields = event->fields;
-	struct task *task = tasks_find(&writer->tasks, fields->tid), *process;
+	const struct rs_task *described = event->fields;
+	struct task *task = tasks_find(&writer->tasks, described->tid);
+	struct task *process;
 
 	spaces_take(&writer->resolver.spaces, event);
-	if (!task || task_is_other_than(task, fields))
+	if (!task || task_is_other_than(task, described))
 		return;
-	/* It was reaped before the census, and yet was seen. Name it first. */
+	/* The task appeared in events, but was reaped before the task dump. It needs a name. */
 	if (!task->tgid) {
 		struct event just_before = *event;
 
 		just_before.time--;
-		introduce(writer, &just_before, task);
+		introduce_task(writer, &just_before, task);
 	}
-	/* A thread that is preempted as it exits can outlast its process's first. */
+
+	/* A thread that is preempted as it exits can outlast the first, whose end must then wait. */
 	process = tasks_find(&writer->tasks, task->tgid);
 	if (task == process)
-		process->awaits_threads = true;
+		writer_task_of(process)->awaits_threads = true;
 	else
 		end_task(writer, cpu, event->time, task);
-	if (process && process->awaits_threads && !tasks_has_other_threads(&writer->tasks, process))
+	if (process && writer_task_of(process)->awaits_threads &&
+	    !tasks_has_other_threads(&writer->tasks, process))
 		end_task(writer, cpu, event->time, process);
 }
 
-/*
- * Ends the tasks that died in a gap. A census runs ahead of the events, so those
- * that it missed may yet appear: wait a flush, by when the events have caught up.
- */
+const struct event_handler identity_handlers[] = {
+	{ RS_TASK_FOUND, handle_task_found },
+	{ RS_TASK_NEW, handle_task_new },
+	{ RS_TASK_RENAME, handle_task_rename },
+	{ RS_TASK_EXEC, handle_task_exec },
+	{ RS_TASK_EXIT, handle_task_exit },
+	{ RS_TASK_FREE, handle_task_free },
+	{ 0 },
+};
+
 void identity_flush(struct writer *writer, uint64_t time)
 {
-	const uint32_t settled = writer->census_at_last_flush;
+	const uint32_t settled_dump = writer->dumps_at_last_flush;
 	struct task **dead;
 	size_t count = 0;
 
-	writer->census_at_last_flush = writer->tasks.census;
-	if (!settled)
+	writer->dumps_at_last_flush = writer->tasks.dump_count;
+	if (!settled_dump)
 		return;
+	/* Ending a task changes the map, so they are listed first. */
 	dead = xcalloc(writer->tasks.by_tid.count, sizeof(struct task *));
-	map_for_each(&writer->tasks.by_tid, entry)
-		if (((struct task *)entry->pointer)->census < settled)
-			dead[count++] = entry->pointer;
+	map_for_each(&writer->tasks.by_tid, entry) {
+		struct task *task = entry->pointer;
+
+		if (task->last_dump < settled_dump)
+			dead[count++] = task;
+	}
 	while (count)
-		end_task(writer, &writer->cpus[0], time, dead[--count]);
+		end_task(writer, writer->cpus[0], time, dead[--count]);
 	free(dead);
+}
+
+void identity_destroy(struct writer *writer)
+{
+	map_for_each(&writer->tasks.by_tid, entry)
+		destroy_task(writer, entry->pointer);
+	destroy_task(writer, writer->tasks.idle);
+	tasks_destroy(&writer->tasks);
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* What another tracer has recorded that is none of our events. */
-#include <stdlib.h>
+#include "writer/imported.h"
 
-#include "writer/groups.h"
-#include "perfetto/track_events.h"
+#include "writer/common_tracks.h"
+#include "writer/flush.h"
+#include "writer/slice_stack.h"
 
 void writer_name_task(struct writer *writer, uint32_t tid, const char name[RS_COMM_SIZE])
 {
@@ -11,91 +11,99 @@ void writer_name_task(struct writer *writer, uint32_t tid, const char name[RS_CO
 		tasks_rename(&writer->tasks, tasks_get(&writer->tasks, tid), name);
 }
 
-static struct named_slices *spans_at(struct named_slices **place)
+static struct named_slices *new_slices(uint64_t track)
 {
-	if (!*place)
-		*place = xcalloc(1, sizeof(**place));
-	return *place;
+	struct named_slices *slices = xcalloc(1, sizeof(*slices));
+
+	slices->track = track;
+	return slices;
 }
 
-static void add_on_cpu(struct writer *writer, const struct event *event, bool is_kernel,
-		       struct track_event *te)
+/* Adds @te to *@slices, one of a CPU's tracks, whose name is @prefix and the CPU's number. */
+static void add_on_cpu(struct writer *writer, const struct event *event,
+		       struct named_slices **slices, const char *prefix, struct track_event *te)
 {
-	struct named_slices *spans = spans_at(&writer->cpus[event->cpu].imported[is_kernel]);
+	struct tracks *tracks = &writer->tracks;
 
-	if (!writer->imported_group)
-		writer->imported_group = tracks_add(&writer->tracks, event->time, 0,
-						    "Imported events");
-	if (!spans->track)
-		spans->track =
-			tracks_add(&writer->tracks, event->time, writer->imported_group, "%s%u",
-				   is_kernel ? "Kernel events Cpu " : CPU_EVENTS_TRACK, event->cpu);
-	named_slices_add(spans, &writer->tracks, event->time, te);
+	if (!writer->imported_parent)
+		writer->imported_parent = tracks_add(tracks, event->time, 0, "Imported events");
+	if (!*slices)
+		*slices = new_slices(tracks_add(tracks, event->time, writer->imported_parent,
+						"%s%u", prefix, event->cpu));
+	named_slices_add(*slices, tracks, event->time, te);
 }
 
-static bool add_call(struct writer *writer, const struct event *event, struct slice_stack *stack,
-		     struct track_event *te)
+static void add_under_thread(struct writer *writer, uint64_t time, struct task *task,
+			     struct track_event *te)
 {
-	const int place = slice_stack_find(stack, RS_SYSCALL_ENTRY, 0);
+	struct writer_task *own = writer_task_of(task);
+
+	if (!own->imported)
+		own->imported = new_slices(
+			tracks_add(&writer->tracks, time, task->track, "%s events", task->name));
+	named_slices_add(own->imported, &writer->tracks, time, te);
+}
+
+/* A slice here is a system call, and those do not nest. Returns false for an end with no begin. */
+static bool add_on_thread(struct writer *writer, uint64_t time, struct task *task,
+			  struct track_event *te)
+{
+	struct slice_stack *stack = slice_stack_of_thread(writer, time, task);
+	const int open_call = slice_stack_find(stack, RS_SYSCALL_ENTRY, 0);
 
 	if (te->type == TE_SLICE_END) {
-		if (place < 0)
+		if (open_call < 0)
 			return false;
-		slice_stack_cut(writer, stack, event->time, place + 1);
-		stack->depth--;
+		slice_stack_pop(writer, stack, time, open_call);
 		te->name.text.size = 0;
 	} else if (te->type == TE_SLICE_BEGIN) {
-		slice_stack_cut(writer, stack, event->time, place);
+		slice_stack_cut(writer, stack, time, open_call);
 		if (!slice_stack_push(writer, stack, RS_SYSCALL_ENTRY, 0)) {
 			te->type = TE_INSTANT;
 			track_event_add_flag(te, STR_CUT);
 		}
 	}
-	write_track_event(&writer->tracks, SEQUENCE_RECORDED, event->time, stack->track, te);
+	write_track_event(&writer->tracks, SEQUENCE_RECORDED, time, stack->track, te);
 	return true;
 }
 
 bool writer_add_track_event(struct writer *writer, const struct event *event, enum place place,
 			    struct track_event *te)
 {
+	struct cpu *cpu = writer->cpus[event->cpu];
 	struct task *task = tasks_get(&writer->tasks, event->tid);
-	struct activity *activity = place == PLACE_KERNEL ? NULL :
-							    activity_of(writer, event->time, task);
+	const bool has_thread = place != PLACE_KERNEL && thread_track(writer, event->time, task);
 
-	writer_count_events(writer, event->time, 1);
+	flush_count_events(writer, event->time, 1);
 	if (place == PLACE_THREAD)
-		return activity && add_call(writer, event, &activity->stack, te);
-	if (!activity) {
-		add_on_cpu(writer, event, place == PLACE_KERNEL, te);
-		return true;
-	}
-	if (!spans_at(&activity->imported)->track)
-		activity->imported->track = tracks_add(&writer->tracks, event->time,
-						       activity->stack.track, "%s events",
-						       task->name);
-	named_slices_add(activity->imported, &writer->tracks, event->time, te);
+		return has_thread && add_on_thread(writer, event->time, task, te);
+	if (place == PLACE_KERNEL)
+		add_on_cpu(writer, event, &cpu->imported_kernel, "Kernel events Cpu ", te);
+	else if (has_thread)
+		add_under_thread(writer, event->time, task, te);
+	else
+		add_on_cpu(writer, event, &cpu->imported_user, CPU_EVENTS_TRACK, te);
 	return true;
 }
 
-static void end_spans(struct writer *writer, uint64_t time, struct named_slices **place)
+/* @slices may be NULL. */
+static void cut_all(struct writer *writer, uint64_t time, struct named_slices *slices)
 {
-	if (*place)
-		named_slices_cut(*place, &writer->tracks, time, 0);
-	free(*place);
-	*place = NULL;
+	if (slices)
+		named_slices_cut(slices, &writer->tracks, time, 0);
 }
 
-void imported_end_thread(struct writer *writer, uint64_t time, struct task *task)
+void imported_cut_task(struct writer *writer, uint64_t time, struct task *task)
 {
-	if (task->activity)
-		end_spans(writer, time, &task->activity->imported);
+	cut_all(writer, time, writer_task_of(task)->imported);
 }
 
 void imported_finish(struct writer *writer, uint64_t time)
 {
 	map_for_each(&writer->tasks.by_tid, entry)
-		imported_end_thread(writer, time, entry->pointer);
-	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
-		for (size_t i = 0; i < ARRAY_SIZE(writer->cpus[cpu].imported); i++)
-			end_spans(writer, time, &writer->cpus[cpu].imported[i]);
+		imported_cut_task(writer, time, entry->pointer);
+	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++) {
+		cut_all(writer, time, writer->cpus[cpu]->imported_user);
+		cut_all(writer, time, writer->cpus[cpu]->imported_kernel);
+	}
 }

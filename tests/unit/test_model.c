@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
+/* Tests of the hash map, the table of allocations, and opaque ids. */
 #include "unit.h"
 
 #include "model/allocations.h"
+#include "writer/opaque_id.h"
 
 static void a_map_agrees_with_an_array(void **state)
 {
@@ -33,12 +35,12 @@ static void outstanding_bytes_take_bounded_memory(void **state)
 
 	allocations_init(&allocations);
 	for (uint64_t object = 1; object <= MAX_TRACKED_ALLOCATIONS + 5; object++)
-		allocations_add(&allocations, POOL_SLAB, object * 64, 64);
-	assert_int_equal(allocations.untracked, 5);
+		assert_int_equal(allocations_add(&allocations, POOL_SLAB, object * 64, 64),
+				 object <= MAX_TRACKED_ALLOCATIONS);
 	assert_int_equal(allocations.outstanding[POOL_SLAB],
 			 64 * (uint64_t)MAX_TRACKED_ALLOCATIONS);
 
-	/* The same address again: its release went unseen. */
+	/* An address that is allocated again was freed unseen, so its old size is dropped. */
 	allocations_add(&allocations, POOL_SLAB, 64, 32);
 	assert_int_equal(allocations_remove(&allocations, POOL_SLAB, 64), 32);
 	assert_int_equal(allocations_remove(&allocations, POOL_SLAB, 64), 0);
@@ -48,13 +50,12 @@ static void outstanding_bytes_take_bounded_memory(void **state)
 	allocations_destroy(&allocations);
 }
 
-/* As Python's hash(bytes(range(8))) with PYTHONHASHSEED=0, which is SipHash-1-3 too. */
+/* The hash is Python's hash(bytes(range(8))) with PYTHONHASHSEED=0, which is SipHash-1-3 too. */
 static void opaque_ids_are_siphash(void **state)
 {
-	struct allocations allocations = { 0 };
+	const struct opaque_key key = { 0 };
 
-	assert_int_equal(allocations_opaque_id(&allocations, 0x0706050403020100),
-			 UINT64_C(0xead411e67ebe2eea) >> 15);
+	assert_int_equal(opaque_id(&key, 0x0706050403020100), UINT64_C(0xead411e67ebe2eea) >> 15);
 }
 
 int main(void)

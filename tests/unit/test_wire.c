@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Tests of the hand-written protobuf encoders, against the plain one and the reader's decoder. */
 #include "unit.h"
 
 #include "reader/fields.h"

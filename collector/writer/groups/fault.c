@@ -1,41 +1,68 @@
 // SPDX-License-Identifier: MIT
 /*
- * A fault is written when it ends, since only then is its kind known. One that
- * never ends was refused or was spurious, and getrusage() does not count it either.
+ * Page faults: an instant for a minor one, and a slice for a major one. A fault is written when it
+ * ends, since only then is its kind known. One that never ends was refused or was spurious, and
+ * getrusage() does not count it either.
  */
-#include "writer/groups.h"
+#include <stdlib.h>
+
+#include "writer/group.h"
+#include "writer/saved_path.h"
 
 #define SMALLEST_PAGE 4096
 #define LARGEST_PAGE 65536
 
-static void hold_mapping(struct activity *activity, const struct event *event)
+/* A fault that has begun and not yet ended. */
+struct open_fault {
+	uint64_t time; /* 0 if there is none */
+	struct rs_fault fields;
+	struct saved_path mapped_file;
+};
+
+struct fault_task {
+	struct open_fault *fault; /* NULL until the thread's first fault */
+};
+
+/* Returns the thread's open fault, or NULL if the thread has no track to show a fault on. */
+static struct open_fault *fault_of(struct writer *writer, uint64_t time, struct task *task)
+{
+	struct fault_task *state = task_state(writer, task, GROUP_FAULT);
+
+	if (!state->fault && thread_track(writer, time, task))
+		state->fault = xcalloc(1, sizeof(*state->fault));
+	return state->fault;
+}
+
+/* Takes the mapped file from @event, whose address may be rounded down from the fault's. */
+static void set_mapping(struct open_fault *fault, const struct event *event)
 {
 	const struct rs_fault *fields = event->fields;
 
-	activity->fault.offset = fields->offset + activity->fault.address - fields->address;
-	activity->fault.has_mapping = fields->has_mapping;
-	hold_text(&activity->mapped, (struct text){ event->text, event->text_size });
+	fault->fields.offset = fields->offset + fault->fields.address - fields->address;
+	fault->fields.has_mapping = fields->has_mapping;
+	save_path(&fault->mapped_file, (struct text){ event->text, event->text_size });
 }
 
-static void hold_fault(struct activity *activity, const struct event *event)
+static void begin_fault(struct open_fault *fault, const struct event *event)
 {
 	const struct rs_fault *fields = event->fields;
 
-	activity->fault_time = event->time;
-	activity->fault = *fields;
-	hold_mapping(activity, event);
+	fault->time = event->time;
+	fault->fields = *fields;
+	set_mapping(fault, event);
 }
 
-void write_fault_begin(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_fault_begin(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct activity *activity = activity_of(writer, event->time,
-						tasks_get(&writer->tasks, event->tid));
+	struct task *task = tasks_get(&writer->tasks, event->tid);
+	struct open_fault *fault = fault_of(writer, event->time, task);
 
-	if (activity)
-		hold_fault(activity, event);
+	if (fault)
+		begin_fault(fault, event);
 }
 
-static void write_fault(struct writer *writer, const struct activity *activity, uint64_t time,
+/* Writes an instant, or the begin of a slice, at the time when the fault began. */
+static void write_fault(struct writer *writer, uint64_t track, const struct open_fault *fault,
 			enum te_type type, enum str_id name)
 {
 	static const enum str_id accesses[RS_ACCESSES] = {
@@ -43,54 +70,82 @@ static void write_fault(struct writer *writer, const struct activity *activity, 
 		[RS_ACCESS_WRITE] = STR_WRITE,
 		[RS_ACCESS_EXECUTE] = STR_EXECUTE,
 	};
-	const struct rs_fault *fault = &activity->fault;
-	const uint32_t path = activity->mapped.size ?
-				      tracks_intern(&writer->tracks, time, INTERNED_VALUE,
-						    held_text(&activity->mapped)) :
-				      0;
-	struct te_builder builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, time,
-					     activity->stack.track, type, name);
+	const struct rs_fault *fields = &fault->fields;
+	struct te_builder builder;
+	uint32_t path = 0;
 
-	/* Not as a pointer: in a browser, Perfetto keeps only 32 bits of one. */
-	te_int(&builder, STR_ADDRESS, (int64_t)fault->address);
-	if (fault->access < RS_ACCESSES && accesses[fault->access])
-		te_interned(&builder, STR_ACCESS, accesses[fault->access]);
+	if (fault->mapped_file.size)
+		path = tracks_intern(&writer->tracks, fault->time, INTERNED_VALUE,
+				     saved_path_text(&fault->mapped_file));
+	builder = te_open(&writer->tracks, SEQUENCE_RECORDED, fault->time, track, type, name);
+	/* The address is an integer, because in a browser Perfetto keeps only 32 bits of a pointer. */
+	te_int(&builder, STR_ADDRESS, (int64_t)fields->address);
+	if (fields->access < RS_ACCESSES && accesses[fields->access])
+		te_interned(&builder, STR_ACCESS, accesses[fields->access]);
 	if (path) {
 		te_interned(&builder, STR_PATH, path);
-		te_int(&builder, STR_OFFSET, (int64_t)fault->offset);
+		te_int(&builder, STR_OFFSET, (int64_t)fields->offset);
 	}
-	if (!fault->has_mapping)
+	if (!fields->has_mapping)
 		te_flag(&builder, STR_MAPPING_UNKNOWN);
 	te_close(&builder);
 }
 
-/* As a fault ends, ARM's kernels may give only its page. */
+/* Compares the addresses of a begin and an end. At the end, ARM's kernels may give only the page. */
 static bool is_same_fault(uint64_t begun, uint64_t ended)
 {
 	return ended == begun || (ended % SMALLEST_PAGE == 0 && begun - ended < LARGEST_PAGE);
 }
 
-void write_fault_end(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_fault_end(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_fault *fields = event->fields;
-	struct activity *activity = activity_of(writer, event->time,
-						tasks_get(&writer->tasks, event->tid));
+	struct task *task = tasks_get(&writer->tasks, event->tid);
+	struct open_fault *fault = fault_of(writer, event->time, task);
 
-	if (!activity)
+	if (!fault)
 		return;
-	if (!activity->fault_time || !is_same_fault(activity->fault.address, fields->address))
-		hold_fault(activity, event);
+	/* An end without its begin is a fault of no length. */
+	if (!fault->time || !is_same_fault(fault->fields.address, fields->address))
+		begin_fault(fault, event);
 	else if (fields->has_mapping)
-		hold_mapping(activity, event);
+		set_mapping(fault, event);
 
 	if (!fields->is_major) {
-		write_fault(writer, activity, activity->fault_time, TE_INSTANT, STR_MINOR_FAULT);
-	} else if (writer->gaps[RS_TIER_BULK]) {
-		write_fault(writer, activity, activity->fault_time, TE_INSTANT, STR_MAJOR_FAULT);
+		write_fault(writer, task->track, fault, TE_INSTANT, STR_MINOR_FAULT);
+	} else if (!writer_can_pair(writer, RS_TIER_BULK)) {
+		write_fault(writer, task->track, fault, TE_INSTANT, STR_MAJOR_FAULT);
 	} else {
-		write_fault(writer, activity, activity->fault_time, TE_SLICE_BEGIN,
-			    STR_MAJOR_FAULT);
-		te_end(&writer->tracks, event->time, activity->stack.track);
+		write_fault(writer, task->track, fault, TE_SLICE_BEGIN, STR_MAJOR_FAULT);
+		te_end(&writer->tracks, event->time, task->track);
 	}
-	activity->fault_time = 0;
+	fault->time = 0;
 }
+
+static void fault_task_gap_begin(struct writer *writer, struct task *task, const struct gap *gap)
+{
+	struct fault_task *state = task_state(writer, task, GROUP_FAULT);
+
+	if (state->fault && gap_affects(gap, RS_TIER_BULK))
+		state->fault->time = 0;
+}
+
+static void fault_task_destroy(struct writer *writer, struct task *task)
+{
+	struct fault_task *state = task_state(writer, task, GROUP_FAULT);
+
+	free(state->fault);
+}
+
+static const struct event_handler handlers[] = {
+	{ RS_FAULT_BEGIN, handle_fault_begin },
+	{ RS_FAULT_END, handle_fault_end },
+	{ 0 },
+};
+
+const struct writer_group fault_group = {
+	.handlers = handlers,
+	.task_state_size = sizeof(struct fault_task),
+	.task_gap_begin = fault_task_gap_begin,
+	.task_destroy = fault_task_destroy,
+};

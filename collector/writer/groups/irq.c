@@ -1,110 +1,149 @@
 // SPDX-License-Identifier: MIT
 /*
- * Perfetto draws handlers and softirqs, and ignores timer and IPI events. So
- * those are written as handlers too, told apart by having no number.
+ * Interrupt handlers and softirqs. Perfetto draws those, but ignores its own timer and IPI events.
+ * So we write these as handlers too, which are told apart by having no number.
  */
-#include "writer/groups.h"
+#include "writer/group.h"
 
-#define IRQ_HANDLED 1
+#define IRQ_HANDLED 1 /* the kernel's irqreturn_t */
+#define MAX_IRQ_DEPTH 8
 #define MAX_IRQ_NAME 256
+#define NO_IRQ_NUMBER UINT32_MAX
 
-static uint8_t *begin_irq(struct bundle *bundle, const struct event *event, uint32_t kind,
-			  uint32_t number)
+struct irq_cpu {
+	uint32_t open_irqs[MAX_IRQ_DEPTH]; /* their numbers, the outermost first */
+	uint32_t depth;
+	uint32_t softirq; /* the vector, while in_softirq */
+	bool in_softirq;
+};
+
+static void enter_handler(struct writer *writer, struct cpu *cpu, const struct event *event,
+			  uint32_t number, struct text name)
 {
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid, kind);
-
-	return number == NO_IRQ_NUMBER ? to : wire_number(to, IRQ_HANDLER_ENTRY_IRQ, number);
-}
-
-static void enter(struct writer *writer, struct cpu *cpu, const struct event *event,
-		  uint32_t number, const char *name, size_t size)
-{
+	struct irq_cpu *state = cpu_state(cpu, GROUP_IRQ);
 	struct bundle *bundle = bundle_of(writer, cpu);
+	uint8_t *to;
 
-	if (cpu->irq_depth == MAX_IRQ_DEPTH)
+	if (state->depth == MAX_IRQ_DEPTH)
 		return;
-	cpu->open_irqs[cpu->irq_depth++] = number;
-	/* Perfetto will list the interrupted task, so it has to be named in the end. */
-	tasks_get(&writer->tasks, event->tid);
-	bundle_end_message(
-		bundle, wire_bytes(begin_irq(bundle, event, FTRACE_EVENT_IRQ_HANDLER_ENTRY, number),
-				   IRQ_HANDLER_ENTRY_NAME, name, MIN(size, MAX_IRQ_NAME)));
+	state->open_irqs[state->depth++] = number;
+	writer_mention_task(writer, event->tid);
+
+	to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_EVENT_IRQ_HANDLER_ENTRY);
+	if (number != NO_IRQ_NUMBER)
+		to = wire_number(to, IRQ_HANDLER_ENTRY_IRQ, number);
+	to = wire_bytes(to, IRQ_HANDLER_ENTRY_NAME, name.start, MIN(name.size, MAX_IRQ_NAME));
+	bundle_end_message(bundle, to);
 }
 
 /* An exit whose entry came before the start, or in a gap, is left out. */
-static void leave(struct writer *writer, struct cpu *cpu, const struct event *event,
-		  uint32_t number, uint32_t result)
+static void leave_handler(struct writer *writer, struct cpu *cpu, const struct event *event,
+			  uint32_t number, uint32_t result)
 {
+	struct irq_cpu *state = cpu_state(cpu, GROUP_IRQ);
 	struct bundle *bundle = bundle_of(writer, cpu);
+	uint8_t *to;
 
-	if (!cpu->irq_depth || cpu->open_irqs[cpu->irq_depth - 1] != number)
+	if (!state->depth || state->open_irqs[state->depth - 1] != number)
 		return;
-	cpu->irq_depth--;
-	bundle_end_message(
-		bundle, wire_number(begin_irq(bundle, event, FTRACE_EVENT_IRQ_HANDLER_EXIT, number),
-				    IRQ_HANDLER_EXIT_RET, result));
+	state->depth--;
+
+	to = bundle_begin_message(bundle, event->time, event->tid, FTRACE_EVENT_IRQ_HANDLER_EXIT);
+	if (number != NO_IRQ_NUMBER)
+		to = wire_number(to, IRQ_HANDLER_EXIT_IRQ, number);
+	to = wire_number(to, IRQ_HANDLER_EXIT_RET, result);
+	bundle_end_message(bundle, to);
 }
 
-void write_irq_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_irq_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_irq *fields = event->fields;
+	const struct rs_irq *irq = event->fields;
 
-	enter(writer, cpu, event, fields->number, event->text, event->text_size);
+	enter_handler(writer, cpu, event, irq->number,
+		      (struct text){ event->text, event->text_size });
 }
 
-void write_irq_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_irq_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_irq_exit *fields = event->fields;
+	const struct rs_irq_exit *irq = event->fields;
 
-	leave(writer, cpu, event, fields->number, fields->result);
+	leave_handler(writer, cpu, event, irq->number, irq->result);
 }
 
-void write_vector_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_timer_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	static const char timer[] = "local_timer";
-
-	if (event->type == RS_TIMER_ENTRY)
-		enter(writer, cpu, event, NO_IRQ_NUMBER, timer, sizeof(timer) - 1);
-	else
-		enter(writer, cpu, event, NO_IRQ_NUMBER, event->text, event->text_size);
+	enter_handler(writer, cpu, event, NO_IRQ_NUMBER, text_of("local_timer"));
 }
 
-void write_vector_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_ipi_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	leave(writer, cpu, event, NO_IRQ_NUMBER, IRQ_HANDLED);
+	enter_handler(writer, cpu, event, NO_IRQ_NUMBER,
+		      (struct text){ event->text, event->text_size });
 }
 
-static void write_softirq(struct writer *writer, struct cpu *cpu, const struct event *event,
-			  bool is_entry)
+static void handle_timer_or_ipi_exit(struct writer *writer, struct cpu *cpu,
+				     const struct event *event)
 {
-	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
-					   is_entry ? FTRACE_EVENT_SOFTIRQ_ENTRY :
-						      FTRACE_EVENT_SOFTIRQ_EXIT);
-
-	bundle_end_message(bundle, wire_number(to, SOFTIRQ_ENTRY_VEC, cpu->softirq));
-	cpu->in_softirq = is_entry;
+	leave_handler(writer, cpu, event, NO_IRQ_NUMBER, IRQ_HANDLED);
 }
 
-void write_softirq_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_softirq_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	if (cpu->in_softirq)
-		write_softirq(writer, cpu, event, false);
+	struct irq_cpu *state = cpu_state(cpu, GROUP_IRQ);
+	uint8_t *to;
+
+	if (!state->in_softirq)
+		return;
+	state->in_softirq = false;
+	to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_SOFTIRQ_EXIT);
+	to = wire_number(to, SOFTIRQ_EXIT_VEC, state->softirq);
+	ftrace_end(cpu, to);
 }
 
-void write_softirq_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_softirq_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_irq *fields = event->fields;
+	struct irq_cpu *state = cpu_state(cpu, GROUP_IRQ);
+	const struct rs_irq *softirq = event->fields;
+	uint8_t *to;
 
-	write_softirq_exit(writer, cpu, event);
-	tasks_get(&writer->tasks, event->tid);
-	cpu->softirq = fields->number;
-	write_softirq(writer, cpu, event, true);
+	/* Softirqs do not nest, so one that is still open has ended unseen. */
+	handle_softirq_exit(writer, cpu, event);
+	state->in_softirq = true;
+	state->softirq = softirq->number;
+	writer_mention_task(writer, event->tid);
+
+	to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_SOFTIRQ_ENTRY);
+	to = wire_number(to, SOFTIRQ_ENTRY_VEC, softirq->number);
+	ftrace_end(cpu, to);
 }
 
-void irq_interrupt(struct writer *writer, struct cpu *cpu, const struct event *event)
+/* Ends whatever the CPU has open, as if its exits came at the start of the gap. */
+static void irq_cpu_gap_begin(struct writer *writer, struct cpu *cpu, const struct gap *gap)
 {
-	while (cpu->irq_depth)
-		leave(writer, cpu, event, cpu->open_irqs[cpu->irq_depth - 1], IRQ_HANDLED);
-	write_softirq_exit(writer, cpu, event);
+	const struct irq_cpu *state = cpu_state(cpu, GROUP_IRQ);
+	const struct event event = { .time = gap->time, .tid = gap->tid };
+
+	if (!gap_affects(gap, RS_TIER_DEVICE))
+		return;
+	while (state->depth)
+		leave_handler(writer, cpu, &event, state->open_irqs[state->depth - 1], IRQ_HANDLED);
+	handle_softirq_exit(writer, cpu, &event);
 }
+
+static const struct event_handler handlers[] = {
+	{ RS_IRQ_ENTRY, handle_irq_entry },
+	{ RS_IRQ_EXIT, handle_irq_exit },
+	{ RS_SOFTIRQ_ENTRY, handle_softirq_entry },
+	{ RS_SOFTIRQ_EXIT, handle_softirq_exit },
+	{ RS_TIMER_ENTRY, handle_timer_entry },
+	{ RS_TIMER_EXIT, handle_timer_or_ipi_exit },
+	{ RS_IPI_ENTRY, handle_ipi_entry },
+	{ RS_IPI_EXIT, handle_timer_or_ipi_exit },
+	{ 0 },
+};
+
+const struct writer_group irq_group = {
+	.handlers = handlers,
+	.cpu_state_size = sizeof(struct irq_cpu),
+	.cpu_gap_begin = irq_cpu_gap_begin,
+};

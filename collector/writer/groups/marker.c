@@ -1,30 +1,44 @@
 // SPDX-License-Identifier: MIT
 /*
- * The application's own tracks. Whose they are is the kernel's word alone: a
- * thread's, its process's or, for a shared marker, its user's.
+ * The slices, instants, counters and flows that applications write to the marker device. The kernel
+ * alone says whose a marker is: a thread's, its process's or, if it is shared, its user's. A pid in
+ * the marker's text is not trusted.
  */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "model/markers.h"
-#include "writer/groups.h"
+#include "writer/group.h"
 
-/* A counter, a track of instants, or the lanes of the async slices of one name. */
+#define MARKER_TIER (rs_format(RS_MARKER).tier)
+
+/* What one name stands for: a counter, or else the lanes for async slices and shared instants. */
 struct named_track {
 	struct counter counter;
 	struct lanes lanes;
 };
 
+/* An async slice that has begun and not yet ended. */
 struct async_slice {
 	struct named_track *named;
 	uint64_t lane;
 };
 
-/* A process, or a user. A collision of hashes can only mix up its own markers. */
+/* A process or a user. The maps' keys are hashes, whose collision can only mix up its own markers. */
 struct marker_owner {
-	uint64_t track;
-	struct map named;
-	struct map async_slices;
+	uint64_t track; /* the parent of its tracks */
+	struct map named_tracks; /* by kind and name */
+	struct map async_slices; /* by name and id */
+};
+
+struct marker_users {
+	struct map by_uid; /* from 1 + the uid to a struct marker_owner */
+};
+
+struct marker_task {
+	uint64_t track; /* for the thread's nested slices and its instants */
+	uint32_t depth; /* also counts the slices past MAX_MARKER_DEPTH, which are not written */
+	struct marker_owner *process; /* in a first thread, once its process needs it; or NULL */
 };
 
 static struct marker_owner *new_owner(uint64_t track)
@@ -32,91 +46,94 @@ static struct marker_owner *new_owner(uint64_t track)
 	struct marker_owner *owner = xcalloc(1, sizeof(*owner));
 
 	owner->track = track;
-	map_init(&owner->named);
+	map_init(&owner->named_tracks);
 	map_init(&owner->async_slices);
 	return owner;
 }
 
 static void free_owner(struct marker_owner *owner)
 {
-	if (!owner)
-		return;
-	map_for_each(&owner->named, entry)
-		lanes_destroy(&((struct named_track *)entry->pointer)->lanes);
-	map_destroy_and_free(&owner->named);
+	map_for_each(&owner->named_tracks, entry) {
+		struct named_track *named = entry->pointer;
+
+		lanes_destroy(&named->lanes);
+	}
+	map_destroy_and_free(&owner->named_tracks);
 	map_destroy_and_free(&owner->async_slices);
 	free(owner);
 }
 
-static struct marker_owner *owner_of(struct writer *writer, const struct event *event,
-				     bool is_shared)
+/* Returns NULL if the process is not known. */
+static struct marker_owner *process_owner(struct writer *writer, uint64_t time, uint32_t tgid)
 {
-	const struct rs_marker *fields = event->fields;
-	struct task *process = tasks_find(&writer->tasks, fields->tgid);
-	const uint32_t uid = fields->uid;
-	struct map_entry *user;
+	struct task *process = tasks_find(&writer->tasks, tgid);
+	struct marker_task *state;
 
-	if (!is_shared) {
-		if (process && process->tgid && !process->markers)
-			process->markers =
-				new_owner(tracks_of_process(&writer->tracks, event->time, process));
-		return process ? process->markers : NULL;
-	}
-	user = map_insert(&writer->marker_users, (uint64_t)uid + 1);
-	if (!user->pointer)
-		user->pointer =
-			new_owner(uid ? tracks_add(&writer->tracks, event->time, 0,
-						   "Markers of uid %u", uid) :
-					tracks_add(&writer->tracks, event->time, 0, "Markers"));
+	if (!process || !process->tgid)
+		return NULL;
+	state = task_state(writer, process, GROUP_MARKER);
+	if (!state->process)
+		state->process = new_owner(tracks_of_process(&writer->tracks, time, process));
+	return state->process;
+}
+
+static struct marker_owner *user_owner(struct writer *writer, uint64_t time, uint32_t uid)
+{
+	struct marker_users *users = group_state(writer, GROUP_MARKER);
+	struct map_entry *user = map_insert(&users->by_uid, (uint64_t)uid + 1);
+	struct tracks *tracks = &writer->tracks;
+
+	if (user->pointer)
+		return user->pointer;
+	if (uid)
+		user->pointer = new_owner(tracks_add(tracks, time, 0, "Markers of uid %u", uid));
+	else
+		user->pointer = new_owner(tracks_add(tracks, time, 0, "Markers"));
 	return user->pointer;
 }
 
-/* Returns NULL if the map is at its limit. */
-static void *get_bounded(struct map *map, uint64_t key, size_t size)
+/* Returns NULL if the name is new and the owner has reached MAX_MARKER_NAMES. */
+static struct named_track *get_named_track(struct marker_owner *owner, enum marker_kind kind,
+					   struct text name)
 {
-	struct map_entry *entry = map_find(map, key);
+	const uint64_t key = text_hash(name, kind);
 
-	if (!entry->key && map->count < MAX_MARKER_NAMES) {
-		entry = map_insert(map, key);
-		entry->pointer = xcalloc(1, size);
-	}
-	return entry->pointer;
+	if (owner->named_tracks.count == MAX_MARKER_NAMES)
+		return map_find(&owner->named_tracks, key)->pointer;
+	return map_get(&owner->named_tracks, key, sizeof(struct named_track));
 }
 
-static struct named_track *named_track(struct marker_owner *owner, enum marker_kind kind,
-				       struct text name)
+/* Opens a TrackEvent for an instant or a begin. In a gap a begin is an instant, marked as cut. */
+static struct te_builder open_marker(struct writer *writer, uint64_t time, uint64_t track,
+				     const struct marker *marker)
 {
-	return get_bounded(&owner->named, text_hash(name, kind), sizeof(struct named_track));
-}
-
-static struct te_builder begin_named(struct writer *writer, const struct event *event,
-				     uint64_t track, enum te_type type, struct text name)
-{
-	const bool can_pair = !writer->gaps[rs_format(RS_MARKER).tier];
-	const uint32_t id = tracks_intern(&writer->tracks, event->time, INTERNED_NAME, name);
-	struct te_builder builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, track,
-					     can_pair ? type : TE_INSTANT, id);
+	const uint32_t name = tracks_intern(&writer->tracks, time, INTERNED_NAME, marker->name);
+	const bool is_begin = marker->kind != MARKER_INSTANT;
+	const bool is_slice = is_begin && writer_can_pair(writer, MARKER_TIER);
+	struct te_builder builder = te_open(&writer->tracks, SEQUENCE_RECORDED, time, track,
+					    is_slice ? TE_SLICE_BEGIN : TE_INSTANT, name);
 
 	te_category(&builder, STR_MARKER);
-	if (type == TE_SLICE_BEGIN && !can_pair)
+	if (is_begin && !is_slice)
 		te_flag(&builder, STR_CUT);
 	return builder;
 }
 
-static bool write_counter(struct writer *writer, const struct event *event,
-			  struct marker_owner *owner, const struct marker *marker)
+/* Returns false if the counter is past the limit. */
+static bool write_counter(struct writer *writer, uint64_t time, struct marker_owner *owner,
+			  const struct marker *marker)
 {
-	struct named_track *named = named_track(owner, MARKER_COUNTER, marker->name);
+	struct named_track *named = get_named_track(owner, MARKER_COUNTER, marker->name);
 	struct te_builder builder;
 
 	if (!named)
 		return false;
 	if (!named->counter.track)
-		named->counter = counter_add(&writer->tracks, SEQUENCE_RECORDED, event->time,
-					     owner->track, UNIT_NONE, "%.*s",
-					     (int)marker->name.size, marker->name.start);
-	builder = te_begin(&writer->tracks, SEQUENCE_RECORDED, event->time, named->counter.track,
-			   TE_COUNTER, STR_NONE);
+		named->counter = counter_add(&writer->tracks, SEQUENCE_RECORDED, time, owner->track,
+					     UNIT_NONE, "%.*s", (int)marker->name.size,
+					     marker->name.start);
+	builder = te_open(&writer->tracks, SEQUENCE_RECORDED, time, named->counter.track,
+			  TE_COUNTER, STR_NONE);
 	if (marker->is_whole_number)
 		te_counter_value(&builder, marker->count);
 	else
@@ -125,6 +142,7 @@ static bool write_counter(struct writer *writer, const struct event *event,
 	return true;
 }
 
+/* Ends and frees @slice. The caller removes it from its map. */
 static void end_async(struct writer *writer, uint64_t time, struct async_slice *slice, bool is_cut)
 {
 	if (is_cut)
@@ -135,69 +153,81 @@ static void end_async(struct writer *writer, uint64_t time, struct async_slice *
 	free(slice);
 }
 
-static bool write_async(struct writer *writer, const struct event *event,
-			struct marker_owner *owner, const struct marker *marker)
+/* Writes an async slice's begin or end, or a shared instant. Returns false if it is past a limit. */
+static bool write_async(struct writer *writer, uint64_t time, struct marker_owner *owner,
+			const struct marker *marker)
 {
-	const uint64_t key = text_hash(marker->name, marker->id * UINT64_C(0x9e3779b97f4a7c15));
+	const uint64_t key = text_hash(marker->name, marker->id * HASH_MULTIPLIER);
 	struct async_slice *slice = map_find(&owner->async_slices, key)->pointer;
 	const bool is_instant = marker->kind == MARKER_INSTANT;
 	struct named_track *named;
 	struct te_builder builder;
 	uint64_t lane;
 
+	/* A second begin with the same name and id cuts the first. */
 	if (slice && !is_instant) {
-		end_async(writer, event->time, slice, marker->kind == MARKER_ASYNC_BEGIN);
+		end_async(writer, time, slice, marker->kind == MARKER_ASYNC_BEGIN);
 		map_remove(&owner->async_slices, key);
 	}
 	if (marker->kind == MARKER_ASYNC_END)
 		return true;
-	named = named_track(owner, MARKER_ASYNC_BEGIN, marker->name);
+	named = get_named_track(owner, MARKER_ASYNC_BEGIN, marker->name);
 	if (!named || owner->async_slices.count == MAX_MARKER_NAMES)
 		return false;
 
-	lane = lanes_take(&named->lanes, &writer->tracks, event->time, owner->track, marker->name);
-	builder = begin_named(writer, event, lane, is_instant ? TE_INSTANT : TE_SLICE_BEGIN,
-			      marker->name);
+	lane = lanes_take(&named->lanes, &writer->tracks, time, owner->track, marker->name);
+	builder = open_marker(writer, time, lane, marker);
 	if (!is_instant)
 		te_int(&builder, STR_ID, (int64_t)marker->id);
 	te_close(&builder);
 
-	if (is_instant || writer->gaps[rs_format(RS_MARKER).tier]) {
+	if (is_instant || !writer_can_pair(writer, MARKER_TIER)) {
 		lanes_give_back(&named->lanes, lane);
 		return true;
 	}
-	slice = get_bounded(&owner->async_slices, key, sizeof(*slice));
+	slice = map_get(&owner->async_slices, key, sizeof(*slice));
 	*slice = (struct async_slice){ named, lane };
 	return true;
 }
 
-/* Not on the thread's own track: there the end of the write() would end the slice too. */
+static void end_thread_slice(struct writer *writer, uint64_t time, struct marker_task *state)
+{
+	/* An end with nothing open belongs to a slice from before the capture, or before a gap. */
+	if (!state->depth)
+		return;
+	if (state->depth <= MAX_MARKER_DEPTH)
+		te_end(&writer->tracks, time, state->track);
+	state->depth--;
+}
+
+/*
+ * Writes a marker on a child of the thread's track. On the thread's own, the end of the write()
+ * that made the marker would end its slice. Returns false if the marker had to be left out.
+ */
 static bool write_on_thread(struct writer *writer, const struct event *event,
 			    const struct marker *marker)
 {
 	struct task *task = tasks_get(&writer->tasks, event->tid);
-	struct activity *activity = activity_of(writer, event->time, task);
-	const bool is_instant = marker->kind == MARKER_INSTANT;
+	struct marker_task *state = task_state(writer, task, GROUP_MARKER);
+	const uint64_t parent = thread_track(writer, event->time, task);
 	struct te_builder builder;
 
-	if (!activity)
+	if (!parent)
 		return false;
-	/* An end with nothing open belongs to a slice from before the capture. */
 	if (marker->kind == MARKER_END) {
-		if (activity->marker_depth && activity->marker_depth-- <= MAX_MARKER_DEPTH)
-			te_end(&writer->tracks, event->time, activity->marker_track);
+		end_thread_slice(writer, event->time, state);
 		return true;
 	}
-	if (!is_instant && !writer->gaps[rs_format(RS_MARKER).tier] &&
-	    ++activity->marker_depth > MAX_MARKER_DEPTH)
-		return false;
+	if (marker->kind != MARKER_INSTANT && writer_can_pair(writer, MARKER_TIER)) {
+		state->depth++;
+		if (state->depth > MAX_MARKER_DEPTH)
+			return false;
+	}
 
-	if (!activity->marker_track)
-		activity->marker_track = tracks_add(&writer->tracks, event->time,
-						    activity->stack.track, "%s markers",
-						    task->name);
-	builder = begin_named(writer, event, activity->marker_track,
-			      is_instant ? TE_INSTANT : TE_SLICE_BEGIN, marker->name);
+	if (!state->track)
+		state->track = tracks_add(&writer->tracks, event->time, parent, "%s markers",
+					  task->name);
+	builder = open_marker(writer, event->time, state->track, marker);
 	if (marker->kind == MARKER_FLOW || marker->kind == MARKER_FLOW_LAST) {
 		te_int(&builder, STR_FLOW, (int64_t)marker->id);
 		te_flow(&builder, marker->id, marker->kind == MARKER_FLOW_LAST);
@@ -206,21 +236,29 @@ static bool write_on_thread(struct writer *writer, const struct event *event,
 	return true;
 }
 
-/* Returns false if it is past a limit. */
-static bool write_parsed(struct writer *writer, const struct event *event,
+/* Returns false if the marker had to be left out. */
+static bool write_marker(struct writer *writer, const struct event *event,
 			 const struct marker *marker)
 {
-	const bool is_counter = marker->kind == MARKER_COUNTER;
+	const struct rs_marker *fields = event->fields;
+	const enum marker_kind kind = marker->kind;
 	struct marker_owner *owner;
 
-	if (!marker->is_shared && !is_counter && marker->kind != MARKER_ASYNC_BEGIN &&
-	    marker->kind != MARKER_ASYNC_END)
+	if (marker->is_shared)
+		owner = user_owner(writer, event->time, fields->uid);
+	else if (kind == MARKER_COUNTER || kind == MARKER_ASYNC_BEGIN || kind == MARKER_ASYNC_END)
+		owner = process_owner(writer, event->time, fields->tgid);
+	else
 		return write_on_thread(writer, event, marker);
-	owner = owner_of(writer, event, marker->is_shared);
-	return owner && (is_counter ? write_counter : write_async)(writer, event, owner, marker);
+
+	if (!owner)
+		return false;
+	if (kind == MARKER_COUNTER)
+		return write_counter(writer, event->time, owner, marker);
+	return write_async(writer, event->time, owner, marker);
 }
 
-void write_marker(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_marker(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_marker *fields = event->fields;
 	const struct text text = { event->text, MIN(event->text_size, RS_MAX_MARKER) };
@@ -236,12 +274,13 @@ void write_marker(struct writer *writer, struct cpu *cpu, const struct event *ev
 			 marker.name.start);
 		marker.name = text_of(cut_name);
 	}
-	writer->totals.excess_markers += !write_parsed(writer, event, &marker);
+	if (!write_marker(writer, event, &marker))
+		writer->totals.excess_markers++;
 }
 
-static void interrupt_owner(struct writer *writer, uint64_t time, struct marker_owner *owner)
+static void cut_async_slices(struct writer *writer, uint64_t time, struct marker_owner *owner)
 {
-	if (!owner || !owner->async_slices.count)
+	if (!owner->async_slices.count)
 		return;
 	map_for_each(&owner->async_slices, entry)
 		end_async(writer, time, entry->pointer, true);
@@ -249,40 +288,79 @@ static void interrupt_owner(struct writer *writer, uint64_t time, struct marker_
 	map_init(&owner->async_slices);
 }
 
-void marker_interrupt_thread(struct writer *writer, uint64_t time, struct task *task)
+static void cut_thread_slices(struct writer *writer, struct task *task, uint64_t time)
 {
-	struct activity *activity = task->activity;
+	struct marker_task *state = task_state(writer, task, GROUP_MARKER);
 
-	if (!activity)
+	for (uint32_t open = MIN(state->depth, MAX_MARKER_DEPTH); open; open--)
+		te_cut(&writer->tracks, time, state->track);
+	state->depth = 0;
+}
+
+/* Cuts the thread's slices and, if it is a first thread, its process's async slices. */
+static void cut_task_slices(struct writer *writer, struct task *task, uint64_t time)
+{
+	const struct marker_task *state = task_state(writer, task, GROUP_MARKER);
+
+	cut_thread_slices(writer, task, time);
+	if (state->process)
+		cut_async_slices(writer, time, state->process);
+}
+
+static void marker_gap_begin(struct writer *writer, const struct gap *gap)
+{
+	struct marker_users *users = group_state(writer, GROUP_MARKER);
+
+	if (!gap_affects(gap, MARKER_TIER))
 		return;
-	for (uint32_t open = MIN(activity->marker_depth, MAX_MARKER_DEPTH); open; open--)
-		te_cut(&writer->tracks, time, activity->marker_track);
-	activity->marker_depth = 0;
+	map_for_each(&users->by_uid, entry)
+		cut_async_slices(writer, gap->time, entry->pointer);
 }
 
-void marker_interrupt_task(struct writer *writer, uint64_t time, struct task *task)
+static void marker_task_gap_begin(struct writer *writer, struct task *task, const struct gap *gap)
 {
-	marker_interrupt_thread(writer, time, task);
-	interrupt_owner(writer, time, task->markers);
+	if (gap_affects(gap, MARKER_TIER))
+		cut_task_slices(writer, task, gap->time);
 }
 
-void marker_interrupt_users(struct writer *writer, uint64_t time)
+static void marker_task_destroy(struct writer *writer, struct task *task)
 {
-	map_for_each(&writer->marker_users, entry)
-		interrupt_owner(writer, time, entry->pointer);
+	struct marker_task *state = task_state(writer, task, GROUP_MARKER);
+
+	if (state->process)
+		free_owner(state->process);
 }
 
-void marker_forget_process(struct task *task)
+static void marker_init(struct writer *writer)
 {
-	free_owner(task->markers);
-	task->markers = NULL;
+	struct marker_users *users = group_state(writer, GROUP_MARKER);
+
+	map_init(&users->by_uid);
 }
 
-void marker_destroy(struct writer *writer)
+static void marker_destroy(struct writer *writer)
 {
-	map_for_each(&writer->tasks.by_tid, entry)
-		marker_forget_process(entry->pointer);
-	map_for_each(&writer->marker_users, entry)
+	struct marker_users *users = group_state(writer, GROUP_MARKER);
+
+	map_for_each(&users->by_uid, entry)
 		free_owner(entry->pointer);
-	map_destroy(&writer->marker_users);
+	map_destroy(&users->by_uid);
 }
+
+static const struct event_handler handlers[] = {
+	{ RS_MARKER, handle_marker },
+	{ 0 },
+};
+
+const struct writer_group marker_group = {
+	.handlers = handlers,
+	.state_size = sizeof(struct marker_users),
+	.task_state_size = sizeof(struct marker_task),
+	.init = marker_init,
+	.destroy = marker_destroy,
+	.gap_begin = marker_gap_begin,
+	.task_gap_begin = marker_task_gap_begin,
+	.task_exec = cut_task_slices,
+	.task_exit = cut_thread_slices,
+	.task_destroy = marker_task_destroy,
+};

@@ -1,96 +1,260 @@
 // SPDX-License-Identifier: MIT
-#include "writer/groups.h"
+/*
+ * Switches, wakings and migrations; the counters of running and runnable threads; and, if
+ * callstacks are recorded, a slice for each wait from where a thread blocks to its waking.
+ */
+#include <stdlib.h>
 
-enum { STATE_RUNNABLE = 0, STATE_SLEEPING = 1, STATE_DEAD = 0x10 };
+#include "writer/group.h"
 
+/* Values of a switch's prev_state. */
+#define STATE_RUNNABLE 0x00
+#define STATE_SLEEPING 0x01
+#define STATE_UNINTERRUPTIBLE 0x02
+#define STATE_DEAD 0x10
+
+/* The counters of threads get at most one value in each period. */
 #define LOAD_PERIOD_NS NS_PER_MS
 
-/* Shows the counts as they stood when this period began, before the event at @time. */
-static COLD void show_load(struct writer *writer, uint64_t time)
-{
-	struct tracks *tracks = &writer->tracks;
-	const uint64_t due = MAX(writer->next_load_time, writer->info.start_time + LOAD_PERIOD_NS);
+struct sched {
+	uint32_t runnable; /* how many threads wait for a CPU */
+	uint64_t next_load_time; /* when the counters are next due */
+	struct counter running_counter;
+	struct counter runnable_counter;
+	bool shows_waits;
+};
 
-	if (time < due) {
-		writer->next_load_time = due;
-		return;
-	}
-	if (!writer->running_counter.track) {
-		writer->running_counter = counter_add(tracks, SEQUENCE_DERIVED, due, 0, UNIT_COUNT,
-						      "Threads running");
-		if (writer_has(writer, RS_WAKING))
-			writer->runnable_counter = counter_add(tracks, SEQUENCE_DERIVED, due, 0,
-							       UNIT_COUNT, "Threads runnable");
-	}
-	counter_set(tracks, &writer->running_counter, due, writer->running);
-	if (writer->runnable_counter.track)
-		counter_set(tracks, &writer->runnable_counter, due, writer->runnable);
-	writer->next_load_time = time + LOAD_PERIOD_NS - (time - due) % LOAD_PERIOD_NS;
+struct sched_cpu {
+	struct task *current; /* as Perfetto sees it */
+	uint64_t fast_until; /* from this time on, switches and wakings take the slow path */
+	bool has_switched;
+};
+
+struct sched_task {
+	uint32_t queued_on; /* 1 + the CPU on which it is runnable, or 0 */
+	bool is_running; /* it is some CPU's current task */
+	uint64_t blocked_at; /* when its wait began, or 0 if it is in none */
+	struct raw_stack *blocked_in; /* the callstack of that wait; may be NULL */
+	uint64_t wait_track;
+};
+
+static inline struct sched_task *sched_task_of(const struct writer *writer, struct task *task)
+{
+	return task_state(writer, task, GROUP_SCHED);
 }
 
+static uint32_t count_running(const struct writer *writer)
+{
+	uint32_t count = 0;
+
+	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++) {
+		const struct sched_cpu *rq = cpu_state(writer->cpus[cpu], GROUP_SCHED);
+
+		if (rq->current->tid)
+			count++;
+	}
+	return count;
+}
+
+/* Writes the counts as they stood when they became due, which was before the event at @time. */
+static COLD void show_load(struct writer *writer, uint64_t time)
+{
+	struct sched *sched = group_state(writer, GROUP_SCHED);
+	struct tracks *tracks = &writer->tracks;
+	const uint64_t due = MAX(sched->next_load_time, writer->info.start_time + LOAD_PERIOD_NS);
+
+	if (time < due) {
+		sched->next_load_time = due;
+		return;
+	}
+	if (!sched->running_counter.track) {
+		sched->running_counter = counter_add(tracks, SEQUENCE_DERIVED, due, 0, UNIT_COUNT,
+						     "Threads running");
+		if (writer_has(writer, RS_WAKING))
+			sched->runnable_counter = counter_add(tracks, SEQUENCE_DERIVED, due, 0,
+							      UNIT_COUNT, "Threads runnable");
+	}
+	counter_set(tracks, &sched->running_counter, due, count_running(writer));
+	if (sched->runnable_counter.track)
+		counter_set(tracks, &sched->runnable_counter, due, sched->runnable);
+	sched->next_load_time = time + LOAD_PERIOD_NS - (time - due) % LOAD_PERIOD_NS;
+}
+
+/* Must come before anything at @time changes the counts. */
 static inline void advance_load(struct writer *writer, uint64_t time)
 {
-	if (unlikely(time >= writer->next_load_time))
+	const struct sched *sched = group_state(writer, GROUP_SCHED);
+
+	if (unlikely(time >= sched->next_load_time))
 		show_load(writer, time);
 }
 
-void sched_flush(struct writer *writer, uint64_t time)
+/* Counts a thread as waiting for @cpu, unless it is idle or was woken before it had left its CPU. */
+static inline void enqueue(struct writer *writer, struct task *task, uint32_t cpu)
 {
-	if (writer_has(writer, RS_SWITCH))
-		advance_load(writer, time);
-}
+	struct sched *sched = group_state(writer, GROUP_SCHED);
+	struct sched_task *state = sched_task_of(writer, task);
 
-/* A thread can be woken before it has left its CPU. Then it never waits; nor does the idle task. */
-static inline void begin_wait(struct writer *writer, struct task *task, uint32_t cpu)
-{
-	if (task->is_running)
+	if (state->is_running || !task->tid)
 		return;
-	if (!task->waits_on)
-		writer->runnable++;
-	task->waits_on = cpu + 1;
+	if (!state->queued_on)
+		sched->runnable++;
+	state->queued_on = cpu + 1;
 }
 
-static inline void end_wait(struct writer *writer, struct task *task)
+static inline void dequeue(struct writer *writer, struct sched_task *state)
 {
-	writer->runnable -= task->waits_on != 0;
-	task->waits_on = 0;
+	struct sched *sched = group_state(writer, GROUP_SCHED);
+
+	if (!state->queued_on)
+		return;
+	sched->runnable--;
+	state->queued_on = 0;
 }
 
-static inline void set_running(struct writer *writer, struct cpu *cpu, struct task *next)
+/* Makes @next the CPU's current task. Returns the task that it replaces. */
+static inline struct task *set_current(struct writer *writer, struct cpu *cpu, struct task *next)
 {
-	struct task *prev = cpu->running;
+	struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
+	struct sched_task *next_state = sched_task_of(writer, next);
+	struct task *prev = rq->current;
 
-	if (prev->tid)
-		prev->is_running = false;
-	else
-		writer->running++;
-	if (next->tid)
-		next->is_running = true;
-	else
-		writer->running--;
-	end_wait(writer, next);
-	cpu->running = next;
+	sched_task_of(writer, prev)->is_running = false;
+	next_state->is_running = true;
+	dequeue(writer, next_state);
+	rq->current = next;
+	return prev;
 }
 
-static void switch_to(struct writer *writer, struct cpu *cpu, uint64_t time, uint32_t prev_state,
-		      struct task *next, int prio)
+/* What ended a wait. */
+struct wait_end {
+	uint64_t time;
+	struct cpu *cpu; /* NULL if the wait is cut */
+	const struct event *waking; /* may be NULL */
+	const struct raw_stack *waker_stack; /* may be NULL */
+};
+
+/* Names the function that blocked, on Perfetto's own track of the thread's states. */
+static void write_blocked_reason(struct writer *writer, const struct task *task,
+				 struct callstack *stack, const struct wait_end *end)
 {
-	advance_load(writer, time);
-	bundle_add_switch(bundle_of(writer, cpu), time, next,
-			  &(struct rs_switch){ next->tid, (int16_t)prio, (uint16_t)prev_state });
-	set_running(writer, cpu, next);
+	struct cpu *cpu = end->cpu ? end->cpu : writer->cpus[0];
+	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
+	const uint32_t symbol = tracks_intern_once(&writer->tracks, end->time, INTERNED_SYMBOL,
+						   stack->blocker, &stack->interned_blocker);
+	/* Perfetto gives the reason to the state that the thread is in, so it precedes the waking. */
+	uint8_t *to = bundle_begin_message(bundle_of(writer, cpu), end->time - 1, rq->current->tid,
+					   FTRACE_EVENT_SCHED_BLOCKED_REASON);
+
+	to = wire_number(to, SCHED_BLOCKED_REASON_PID, task->tid);
+	to = wire_number(to, SCHED_BLOCKED_REASON_CALLER, symbol);
+	to = wire_number(to, SCHED_BLOCKED_REASON_IO_WAIT, stack->is_for_io);
+	ftrace_end(cpu, to);
 }
 
-/* Whether a row about this thread can be added with no call, and so with no register saved. */
-static ALWAYS_INLINE bool is_routine(const struct writer *writer, const struct cpu *cpu,
-				     const struct event *event, uint32_t tid)
+static void annotate_waker(struct writer *writer, struct te_builder *builder,
+			   const struct event *event)
 {
-	const struct task *task = tasks_guess(&writer->tasks, tid);
+	const struct rs_waking *waking = event->fields;
 
-	return task->tid == tid && event->time < cpu->routine_until &&
-	       !bundle_is_full(cpu->bundle) && bundle_has_name(cpu->bundle, task);
+	if (waking->irq_context) {
+		te_interned(builder, STR_WAKER, STR_INTERRUPT);
+		return;
+	}
+	te_string(builder, STR_WAKER, tasks_get(&writer->tasks, event->tid)->name);
+	te_int(builder, STR_WAKER_TID, event->tid);
 }
 
+/* Writes both ends of a wait's slice, since only at its end is it known to be long enough. */
+static void write_wait(struct writer *writer, struct task *task, const struct wait_end *end)
+{
+	struct sched_task *state = sched_task_of(writer, task);
+	struct tracks *tracks = &writer->tracks;
+	struct callstack *stack = NULL;
+	const char *blocker = NULL;
+	uint32_t stack_id = 0, waker_stack_id;
+	struct te_builder builder;
+
+	if (state->blocked_in) {
+		stack = resolve_stack(&writer->resolver, state->blocked_in);
+		stack_id = tracks_intern_stack(tracks, end->time, stack);
+		blocker = stack->blocker;
+	}
+	waker_stack_id = callstack_intern(writer, end->time, end->waker_stack);
+	if (blocker)
+		write_blocked_reason(writer, task, stack, end);
+	if (!state->wait_track)
+		state->wait_track = tracks_add(tracks, end->time, task->track, "%s waits",
+					       task->name);
+
+	te_begin_wait(tracks, state->wait_track, state->blocked_at, blocker);
+	builder = te_open(tracks, SEQUENCE_RECORDED, end->time, state->wait_track, TE_SLICE_END,
+			  STR_NONE);
+	te_int(&builder, STR_WAIT_NS, (int64_t)(end->time - state->blocked_at));
+	if (stack_id)
+		te_interned(&builder, STR_STACK, stack_id);
+	if (end->waking)
+		annotate_waker(writer, &builder, end->waking);
+	if (waker_stack_id)
+		te_interned(&builder, STR_WAKER_STACK, waker_stack_id);
+	if (!end->cpu)
+		te_flag(&builder, STR_CUT);
+	te_close(&builder);
+}
+
+/* Ends the task's wait, if it is in one. It is shown if it is long enough and has a callstack. */
+static void end_wait(struct writer *writer, struct task *task, const struct wait_end *end)
+{
+	struct sched_task *state = sched_task_of(writer, task);
+
+	if (!state->blocked_at)
+		return;
+	if ((state->blocked_in || end->waker_stack) &&
+	    end->time >= state->blocked_at + MAX(writer->info.min_wait, 1))
+		write_wait(writer, task, end);
+	free(state->blocked_in);
+	state->blocked_in = NULL;
+	state->blocked_at = 0;
+}
+
+static void update_waits_at_switch(struct writer *writer, struct cpu *cpu,
+				   const struct event *event)
+{
+	const struct rs_switch *fields = event->fields;
+	const bool blocks = fields->prev_state & (STATE_SLEEPING | STATE_UNINTERRUPTIBLE);
+	struct task *prev = tasks_get(&writer->tasks, event->tid);
+	struct sched_task *state = sched_task_of(writer, prev);
+	struct raw_stack *stack;
+
+	/* The next thread is still in a wait if its waking came before it had left its CPU. */
+	end_wait(writer, tasks_get(&writer->tasks, fields->next_tid),
+		 &(struct wait_end){ .time = event->time, .cpu = cpu });
+
+	stack = callstack_take(writer, cpu, event, RS_STACK_OFFCPU, 0);
+	free(state->blocked_in);
+	state->blocked_in = NULL;
+	if (blocks && writer_can_pair(writer, RS_TIER_SCHED) &&
+	    thread_track(writer, event->time, prev)) {
+		state->blocked_at = event->time;
+		state->blocked_in = stack;
+	} else {
+		free(stack);
+	}
+}
+
+static void update_waits_at_waking(struct writer *writer, struct cpu *cpu,
+				   const struct event *event)
+{
+	const struct rs_waking *waking = event->fields;
+	struct raw_stack *stack = callstack_take(writer, cpu, event, RS_STACK_WAKER,
+						 waking->irq_context);
+
+	end_wait(writer, tasks_get(&writer->tasks, waking->tid),
+		 &(struct wait_end){ event->time, cpu, event, stack });
+	free(stack);
+}
+
+/* The CPU's bundle must have room. */
 static ALWAYS_INLINE void add_switch(struct writer *writer, struct cpu *cpu,
 				     const struct event *event, struct task *next)
 {
@@ -98,153 +262,266 @@ static ALWAYS_INLINE void add_switch(struct writer *writer, struct cpu *cpu,
 	struct task *prev;
 
 	bundle_add_switch(cpu->bundle, event->time, next, fields);
-	prev = cpu->running;
-	set_running(writer, cpu, next);
-	if (!(fields->prev_state & ~RS_STATE_PREEMPTED))
-		begin_wait(writer, prev, cpu->number);
+	prev = set_current(writer, cpu, next);
+	if ((fields->prev_state & ~RS_STATE_PREEMPTED) == STATE_RUNNABLE)
+		enqueue(writer, prev, cpu->number);
 }
 
+/* The CPU's bundle must have room. */
 static ALWAYS_INLINE void add_waking(struct writer *writer, struct cpu *cpu,
 				     const struct event *event, struct task *task)
 {
-	const struct rs_waking *fields = event->fields;
-
-	bundle_add_waking(cpu->bundle, event->time, task, fields);
-	begin_wait(writer, task, fields->cpu);
-}
-
-static NOINLINE void write_slowly(struct writer *writer, struct cpu *cpu, const struct event *event)
-{
-	const struct rs_switch *switched = event->fields;
 	const struct rs_waking *waking = event->fields;
-	const bool is_switch = event->type == RS_SWITCH;
 
-	if (writer->follows_waits)
-		(is_switch ? waits_take_switch : waits_take_waking)(writer, cpu, event);
-	advance_load(writer, event->time);
-	cpu->routine_until = writer->follows_waits ? 0 : writer->next_load_time;
-	bundle_of(writer, cpu);
-	if (is_switch)
-		add_switch(writer, cpu, event, tasks_get(&writer->tasks, switched->next_tid));
-	else
-		add_waking(writer, cpu, event, tasks_get(&writer->tasks, waking->tid));
+	bundle_add_waking(cpu->bundle, event->time, task, waking);
+	enqueue(writer, task, waking->cpu);
 }
 
-void write_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
+/*
+ * Returns whether a row about @tid can be added without calling any function. Switches and wakings
+ * are the commonest events, and a handler that makes no call need not save registers.
+ */
+static ALWAYS_INLINE bool can_take_fast_path(const struct writer *writer, const struct cpu *cpu,
+					     const struct event *event, uint32_t tid)
+{
+	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
+	const struct task *task = tasks_cached(&writer->tasks, tid);
+
+	/* fast_until is 0 while the CPU has no bundle. */
+	return task->tid == tid && event->time < rq->fast_until && !bundle_is_full(cpu->bundle) &&
+	       bundle_has_name(cpu->bundle, task);
+}
+
+/* Writes the counters if they are due, makes room for a row, and renews the fast path. */
+static void prepare_row(struct writer *writer, struct cpu *cpu, uint64_t time)
+{
+	const struct sched *sched = group_state(writer, GROUP_SCHED);
+	struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
+
+	advance_load(writer, time);
+	bundle_of(writer, cpu);
+	if (!sched->shows_waits)
+		rq->fast_until = sched->next_load_time;
+}
+
+static NOINLINE void handle_switch_slowly(struct writer *writer, struct cpu *cpu,
+					  const struct event *event)
+{
+	const struct sched *sched = group_state(writer, GROUP_SCHED);
+	const struct rs_switch *fields = event->fields;
+
+	if (sched->shows_waits)
+		update_waits_at_switch(writer, cpu, event);
+	prepare_row(writer, cpu, event->time);
+	add_switch(writer, cpu, event, tasks_get(&writer->tasks, fields->next_tid));
+}
+
+static void handle_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_switch *fields = event->fields;
 	const uint32_t tid = fields->next_tid;
 
-	if (likely(is_routine(writer, cpu, event, tid)))
-		add_switch(writer, cpu, event, tasks_guess(&writer->tasks, tid));
+	if (likely(can_take_fast_path(writer, cpu, event, tid)))
+		add_switch(writer, cpu, event, tasks_cached(&writer->tasks, tid));
 	else
-		write_slowly(writer, cpu, event);
+		handle_switch_slowly(writer, cpu, event);
 }
 
-void write_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
+static NOINLINE void handle_waking_slowly(struct writer *writer, struct cpu *cpu,
+					  const struct event *event)
 {
-	const struct rs_waking *fields = event->fields;
-	const uint32_t tid = fields->tid;
+	const struct sched *sched = group_state(writer, GROUP_SCHED);
+	const struct rs_waking *waking = event->fields;
 
-	if (likely(is_routine(writer, cpu, event, tid)))
-		add_waking(writer, cpu, event, tasks_guess(&writer->tasks, tid));
+	if (sched->shows_waits)
+		update_waits_at_waking(writer, cpu, event);
+	prepare_row(writer, cpu, event->time);
+	add_waking(writer, cpu, event, tasks_get(&writer->tasks, waking->tid));
+}
+
+static void handle_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_waking *waking = event->fields;
+	const uint32_t tid = waking->tid;
+
+	if (likely(can_take_fast_path(writer, cpu, event, tid)))
+		add_waking(writer, cpu, event, tasks_cached(&writer->tasks, tid));
 	else
-		write_slowly(writer, cpu, event);
+		handle_waking_slowly(writer, cpu, event);
 }
 
-void sched_task_is_born(struct writer *writer, struct cpu *cpu, const struct event *event,
-			struct task *task)
+static void handle_migration(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	advance_load(writer, event->time);
-	begin_wait(writer, task, cpu->number);
-}
+	const struct rs_migration *migration = event->fields;
+	struct task *task = tasks_get(&writer->tasks, migration->tid);
+	struct sched_task *state = sched_task_of(writer, task);
+	uint8_t *to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_SCHED_MIGRATE_TASK);
 
-void sched_forget_task(struct writer *writer, uint64_t time, struct task *task)
-{
-	sched_flush(writer, time);
-	end_wait(writer, task);
-	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
-		if (writer->cpus[cpu].running == task)
-			set_running(writer, &writer->cpus[cpu], writer->tasks.idle);
-}
-
-void write_migration(struct writer *writer, struct cpu *cpu, const struct event *event)
-{
-	const struct rs_migration *fields = event->fields;
-	struct task *task = tasks_get(&writer->tasks, fields->tid);
-	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
-					   FTRACE_EVENT_SCHED_MIGRATE_TASK);
-
-	if (task->waits_on)
-		task->waits_on = fields->to_cpu + 1u;
 	to = wire_task_name(to, SCHED_MIGRATE_TASK_COMM, task);
 	to = wire_number(to, SCHED_MIGRATE_TASK_PID, task->tid);
-	to = wire_number(to, SCHED_MIGRATE_TASK_PRIO, (uint64_t)fields->prio);
-	to = wire_number(to, SCHED_MIGRATE_TASK_ORIG_CPU, fields->from_cpu);
-	bundle_end_message(bundle, wire_number(to, SCHED_MIGRATE_TASK_DEST_CPU, fields->to_cpu));
+	to = wire_number(to, SCHED_MIGRATE_TASK_PRIO, (uint64_t)migration->prio);
+	to = wire_number(to, SCHED_MIGRATE_TASK_ORIG_CPU, migration->from_cpu);
+	to = wire_number(to, SCHED_MIGRATE_TASK_DEST_CPU, migration->to_cpu);
+	ftrace_end(cpu, to);
+	if (state->queued_on)
+		state->queued_on = migration->to_cpu + 1u;
+}
+
+/* Writes a switch that the kernel did not report, to keep Perfetto's thread states right. */
+static void add_synthetic_switch(struct writer *writer, struct cpu *cpu, uint64_t time,
+				 uint32_t prev_state, struct task *next, int prio)
+{
+	const struct rs_switch fields = { next->tid, (int16_t)prio, (uint16_t)prev_state };
+
+	advance_load(writer, time);
+	bundle_add_switch(bundle_of(writer, cpu), time, next, &fields);
+	set_current(writer, cpu, next);
 }
 
 /*
- * Perfetto has no "unknown" state, and ends a wait only by a switch. So whoever
- * waits for this CPU runs for no time at all and then sleeps: otherwise the gap
- * would read as their wakeup latency.
+ * Perfetto has no "unknown" state, and only a switch ends a thread's wait for a CPU. So each thread
+ * that is queued on this CPU runs for no time at all, and then sleeps. Otherwise the gap would read
+ * as its wakeup latency.
  */
-static void end_waits(struct writer *writer, struct cpu *cpu, uint64_t time)
+static void drain_run_queue(struct writer *writer, struct cpu *cpu, uint64_t time)
 {
 	map_for_each(&writer->tasks.by_tid, entry) {
 		struct task *task = entry->pointer;
 
-		if (task->waits_on == cpu->number + 1)
-			switch_to(writer, cpu, time, STATE_SLEEPING, task, DEFAULT_PRIO);
+		if (sched_task_of(writer, task)->queued_on == cpu->number + 1)
+			add_synthetic_switch(writer, cpu, time, STATE_SLEEPING, task, DEFAULT_PRIO);
 	}
 }
 
-void sched_interrupt(struct writer *writer, struct cpu *cpu, uint64_t time,
-		     enum rs_cpu_status status)
+/* Shows the CPU as idle during a gap, so that no thread is charged with its time. */
+static void sched_cpu_gap_begin(struct writer *writer, struct cpu *cpu, const struct gap *gap)
 {
-	const bool is_stop = status == RS_CPU_STOPPED;
+	struct sched *sched = group_state(writer, GROUP_SCHED);
+	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
+	uint32_t prev_state = STATE_SLEEPING;
 
-	if (!writer_has(writer, RS_SWITCH))
+	if (!gap_affects(gap, RS_TIER_SCHED) || !writer_has(writer, RS_SWITCH))
 		return;
-	if (status == RS_CPU_RECORDING)
-		end_waits(writer, cpu, time);
-	/* CPUs stop one by one, and a later point would leave out this one's thread. */
-	if (is_stop) {
-		advance_load(writer, time);
-		writer->next_load_time = UINT64_MAX;
+	if (gap->cause == GAP_LOSS || gap->cause == GAP_SUSPEND)
+		drain_run_queue(writer, cpu, gap->time);
+	if (gap->cause == GAP_STOP) {
+		/* CPUs stop one by one, so any later count would leave out this one's thread. */
+		advance_load(writer, gap->time);
+		sched->next_load_time = UINT64_MAX;
+		prev_state = STATE_RUNNABLE;
 	}
-	if (cpu->running->tid)
-		switch_to(writer, cpu, time, is_stop ? STATE_RUNNABLE : STATE_SLEEPING,
-			  writer->tasks.idle, DEFAULT_PRIO);
+	if (rq->current->tid)
+		add_synthetic_switch(writer, cpu, gap->time, prev_state, writer->tasks.idle,
+				     DEFAULT_PRIO);
 }
 
-void sched_resume(struct writer *writer, struct cpu *cpu, const struct event *event, int prio)
+/* Switches to the thread that is on the CPU as it starts, or starts again, to record. */
+static void sched_cpu_gap_end(struct writer *writer, struct cpu *cpu, const struct gap *gap)
 {
-	struct task *current = tasks_get(&writer->tasks, event->tid);
+	struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
+	struct task *current;
 
+	if (!gap_affects(gap, RS_TIER_SCHED))
+		return;
+	current = tasks_get(&writer->tasks, gap->tid);
 	if (!writer_has(writer, RS_SWITCH))
 		return;
-	advance_load(writer, event->time);
-	if (!cpu->has_switched) {
-		bundle_add_first_switch(bundle_of(writer, cpu), event->time, writer->tasks.idle,
-					current, prio);
-		set_running(writer, cpu, current);
-		cpu->has_switched = true;
+	advance_load(writer, gap->time);
+	if (!rq->has_switched) {
+		bundle_add_first_switch(bundle_of(writer, cpu), gap->time, writer->tasks.idle,
+					current, gap->prio);
+		set_current(writer, cpu, current);
+		rq->has_switched = true;
 		return;
 	}
+	/* Other CPUs have queued threads here during a loss, and those may have run unseen. */
 	if (cpu->state.dropped_below > RS_TIER_SCHED)
-		end_waits(writer, cpu, event->time);
-	if (cpu->running != current)
-		switch_to(writer, cpu, event->time, STATE_SLEEPING, current, prio);
+		drain_run_queue(writer, cpu, gap->time);
+	if (rq->current != current)
+		add_synthetic_switch(writer, cpu, gap->time, STATE_SLEEPING, current, gap->prio);
 }
 
-/* A thread that runs exec takes over its process's tid, without leaving the CPU. */
-void sched_change_tid(struct writer *writer, struct cpu *cpu, const struct event *exec)
+/* A wait outlasts a loss of callstacks, but not a loss of wakings. */
+static void sched_task_gap_begin(struct writer *writer, struct task *task, const struct gap *gap)
 {
-	const struct rs_program *program = exec->fields;
-
-	if (cpu->running->tid && cpu->running->tid == program->old_tid)
-		switch_to(writer, cpu, exec->time, STATE_DEAD,
-			  tasks_get(&writer->tasks, program->task.tid), DEFAULT_PRIO);
+	if (gap_affects(gap, RS_TIER_SCHED))
+		end_wait(writer, task, &(struct wait_end){ .time = gap->time });
 }
+
+static void sched_flush(struct writer *writer, uint64_t time)
+{
+	if (writer_has(writer, RS_SWITCH))
+		advance_load(writer, time);
+}
+
+static void sched_task_new(struct writer *writer, struct cpu *cpu, struct task *task, uint64_t time)
+{
+	if (!writer_has(writer, RS_SWITCH))
+		return;
+	advance_load(writer, time);
+	enqueue(writer, task, cpu->number);
+}
+
+/* The thread stays on its CPU as it changes its tid, but to Perfetto it becomes another thread. */
+static void sched_task_change_tid(struct writer *writer, struct cpu *cpu, struct task *former,
+				  struct task *task, uint64_t time)
+{
+	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
+
+	if (rq->current == former)
+		add_synthetic_switch(writer, cpu, time, STATE_DEAD, task, DEFAULT_PRIO);
+}
+
+/* If its last switch was lost, the task is still queued or current somewhere. */
+static void sched_task_free(struct writer *writer, struct task *task, uint64_t time)
+{
+	sched_flush(writer, time);
+	dequeue(writer, sched_task_of(writer, task));
+	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++) {
+		const struct sched_cpu *rq = cpu_state(writer->cpus[cpu], GROUP_SCHED);
+
+		if (rq->current == task)
+			set_current(writer, writer->cpus[cpu], writer->tasks.idle);
+	}
+}
+
+static void sched_task_destroy(struct writer *writer, struct task *task)
+{
+	free(sched_task_of(writer, task)->blocked_in);
+}
+
+static void sched_init(struct writer *writer)
+{
+	const uint32_t wait_kinds = 1u << RS_STACK_OFFCPU | 1u << RS_STACK_WAKER;
+	struct sched *sched = group_state(writer, GROUP_SCHED);
+
+	sched->shows_waits = writer->info.stack_kinds & wait_kinds;
+	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++) {
+		struct sched_cpu *rq = cpu_state(writer->cpus[cpu], GROUP_SCHED);
+
+		rq->current = writer->tasks.idle;
+	}
+}
+
+static const struct event_handler handlers[] = {
+	{ RS_SWITCH, handle_switch },
+	{ RS_WAKING, handle_waking },
+	{ RS_MIGRATION, handle_migration },
+	{ 0 },
+};
+
+const struct writer_group sched_group = {
+	.handlers = handlers,
+	.state_size = sizeof(struct sched),
+	.cpu_state_size = sizeof(struct sched_cpu),
+	.task_state_size = sizeof(struct sched_task),
+	.init = sched_init,
+	.flush = sched_flush,
+	.cpu_gap_begin = sched_cpu_gap_begin,
+	.cpu_gap_end = sched_cpu_gap_end,
+	.task_gap_begin = sched_task_gap_begin,
+	.task_new = sched_task_new,
+	.task_change_tid = sched_task_change_tid,
+	.task_free = sched_task_free,
+	.task_destroy = sched_task_destroy,
+};

@@ -1,40 +1,36 @@
 // SPDX-License-Identifier: MIT
-#include "writer/groups.h"
+/* Signals as they are sent and taken. Perfetto draws these ftrace events as instants. */
+#include "writer/group.h"
 
-/* Field numbers in proto/trace.proto. */
-enum {
-	GENERATE_CODE = 1,
-	GENERATE_COMM,
-	GENERATE_GROUP,
-	GENERATE_PID,
-	GENERATE_RESULT,
-	GENERATE_SIG
-};
-enum { DELIVER_CODE = 1, DELIVER_SIG = 3 };
-
-void write_signal_send(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_signal_send(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_signal *sent = event->fields;
-	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
-					   FTRACE_EVENT_SIGNAL_GENERATE);
+	uint8_t *to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_SIGNAL_GENERATE);
 
-	tasks_get(&writer->tasks, event->tid);
-	to = wire_number(to, GENERATE_CODE, (uint64_t)sent->code);
-	to = wire_string(to, GENERATE_COMM, tasks_get(&writer->tasks, sent->tid)->name);
-	to = wire_number(to, GENERATE_GROUP, sent->is_for_group);
-	to = wire_number(to, GENERATE_PID, sent->tid);
-	to = wire_number(to, GENERATE_RESULT, sent->result);
-	bundle_end_message(bundle, wire_number(to, GENERATE_SIG, sent->number));
+	writer_mention_task(writer, event->tid);
+	to = wire_number(to, SIGNAL_GENERATE_CODE, (uint64_t)sent->code);
+	to = wire_task_name(to, SIGNAL_GENERATE_COMM, tasks_get(&writer->tasks, sent->tid));
+	to = wire_number(to, SIGNAL_GENERATE_GROUP, sent->is_for_group);
+	to = wire_number(to, SIGNAL_GENERATE_PID, sent->tid);
+	to = wire_number(to, SIGNAL_GENERATE_RESULT, sent->result);
+	to = wire_number(to, SIGNAL_GENERATE_SIG, sent->number);
+	ftrace_end(cpu, to);
 }
 
-void write_signal_take(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_signal_take(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_signal *fields = event->fields;
-	struct bundle *bundle = bundle_of(writer, cpu);
-	uint8_t *to = bundle_begin_message(bundle, event->time, event->tid,
-					   FTRACE_EVENT_SIGNAL_DELIVER);
+	const struct rs_signal *taken = event->fields;
+	uint8_t *to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_SIGNAL_DELIVER);
 
-	to = wire_number(to, DELIVER_CODE, (uint64_t)fields->code);
-	bundle_end_message(bundle, wire_number(to, DELIVER_SIG, fields->number));
+	to = wire_number(to, SIGNAL_DELIVER_CODE, (uint64_t)taken->code);
+	to = wire_number(to, SIGNAL_DELIVER_SIG, taken->number);
+	ftrace_end(cpu, to);
 }
+
+static const struct event_handler handlers[] = {
+	{ RS_SIGNAL_SEND, handle_signal_send },
+	{ RS_SIGNAL_TAKE, handle_signal_take },
+	{ 0 },
+};
+
+const struct writer_group signal_group = { .handlers = handlers };

@@ -1,30 +1,65 @@
 // SPDX-License-Identifier: MIT
-/* Perfetto's own sys_enter cannot carry a path, and names the calls of one ABI only. */
-#include "writer/groups.h"
+/*
+ * A slice for each system call, with its arguments, paths and result. These are TrackEvents because
+ * Perfetto's own sys_enter cannot carry a path, and names the calls of one ABI only.
+ */
+#include <stdlib.h>
 
-static const enum str_id path_words[RS_OPERANDS] = { STR_PATH, STR_PATH2 };
+#include "model/syscalls.h"
+#include "writer/group.h"
+#include "writer/saved_path.h"
 
+struct syscall_names {
+	struct interned_id of_call[RS_MAX_CALLS];
+};
+
+/*
+ * The module cannot read a name whose page is not in memory as the call begins. It tries again at
+ * the end, and sends RS_SYSCALL_NAMES. Such a path goes on the slice's end.
+ */
+struct late_paths {
+	struct saved_path folders[RS_OPERANDS];
+	struct saved_path names[RS_OPERANDS];
+};
+
+/* A thread's latest call. */
+struct syscall_task {
+	uint16_t call;
+	uint8_t unread; /* a bit for each operand whose name is to come late */
+	struct late_paths *late; /* NULL until the thread has had such a name */
+};
+
+static const enum str_id path_keys[RS_OPERANDS] = { STR_PATH, STR_PATH2 };
+
+/* Returns the interned id of @name within @folder, or 0 if both are empty. */
 static uint32_t intern_path(struct writer *writer, uint64_t time, struct text folder,
 			    struct text name)
 {
 	char joined[MAX_JOINED_PATH];
 	const struct text path = path_join(joined, folder, name);
 
-	return path.size ? tracks_intern(&writer->tracks, time, INTERNED_VALUE, path) : 0;
+	if (!path.size)
+		return 0;
+	return tracks_intern(&writer->tracks, time, INTERNED_VALUE, path);
 }
 
-static ALWAYS_INLINE void mark_paths(struct te_builder *builder, const uint32_t paths[RS_OPERANDS])
+static ALWAYS_INLINE void annotate_paths(struct te_builder *builder,
+					 const uint32_t paths[RS_OPERANDS])
 {
 	for (size_t i = 0; i < RS_OPERANDS; i++)
 		if (paths[i])
-			te_interned(builder, path_words[i], paths[i]);
+			te_interned(builder, path_keys[i], paths[i]);
 }
 
+/* Returns the interned id of the call's name, which is cached for the calls that have a row. */
 static uint32_t intern_name(struct writer *writer, uint64_t time, uint16_t call)
 {
-	struct interned_id unkept = { 0 };
-	struct interned_id *name = call < RS_MAX_CALLS ? &writer->call_names[call] : &unkept;
+	struct syscall_names *names = group_state(writer, GROUP_SYSCALL);
+	struct interned_id uncached = { 0 };
+	struct interned_id *name = &uncached;
 
+	if (call < RS_MAX_CALLS)
+		name = &names->of_call[call];
 	if (name->generation != writer->tracks.generation) {
 		name->id = tracks_intern(&writer->tracks, time, INTERNED_NAME,
 					 text_of(syscall_name(call).text));
@@ -33,71 +68,100 @@ static uint32_t intern_name(struct writer *writer, uint64_t time, uint16_t call)
 	return name->id;
 }
 
-void write_syscall_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
+static COLD void expect_late_name(struct syscall_task *state, size_t operand, struct text folder)
+{
+	if (!state->late)
+		state->late = xcalloc(1, sizeof(*state->late));
+	state->unread |= 1u << operand;
+	state->late->names[operand].size = 0;
+	save_path(&state->late->folders[operand], folder);
+}
+
+static void handle_syscall_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_syscall *fields = event->fields;
-	struct activity *activity = activity_of(writer, event->time,
-						tasks_get(&writer->tasks, event->tid));
+	struct task *task = tasks_get(&writer->tasks, event->tid);
+	struct slice_stack *stack = slice_stack_of_thread(writer, event->time, task);
+	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
 	uint32_t paths[RS_OPERANDS] = { 0 };
 	struct call_details details;
 	struct te_builder builder;
+	int earlier_call;
 
-	if (!activity)
+	if (!stack)
 		return;
-	slice_stack_cut(writer, &activity->stack, event->time,
-			slice_stack_find(&activity->stack, RS_SYSCALL_ENTRY, 0));
+	/* System calls do not nest, so one that is still open has ended unseen. */
+	earlier_call = slice_stack_find(stack, RS_SYSCALL_ENTRY, 0);
+	if (earlier_call >= 0)
+		slice_stack_cut(writer, stack, event->time, earlier_call);
 
 	syscall_details(&details, event);
-	activity->unread = 0;
-	activity->call = fields->call;
+	state->unread = 0;
+	state->call = fields->call;
 	for (size_t i = 0; i < details.operand_count; i++) {
-		if (fields->unread & 1u << i) {
-			activity->unread |= 1u << i;
-			activity->late_names[i].size = 0;
-			hold_text(&activity->folders[i], details.folders[i]);
-		} else {
+		if (fields->unread & 1u << i)
+			expect_late_name(state, i, details.folders[i]);
+		else
 			paths[i] = intern_path(writer, event->time, details.folders[i],
 					       details.names[i]);
-		}
 	}
 
-	builder = slice_stack_begin(writer, &activity->stack, event, 0,
+	builder = slice_stack_begin(writer, stack, event, 0,
 				    intern_name(writer, event->time, fields->call));
 	for (size_t i = 0; i < details.arg_count; i++)
 		te_int(&builder, STR_ARG0 + i, details.args[i]);
-	mark_paths(&builder, paths);
+	annotate_paths(&builder, paths);
 	te_close(&builder);
 }
 
-void write_syscall_names(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_syscall_names(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	struct activity *activity = tasks_get(&writer->tasks, event->tid)->activity;
+	struct task *task = tasks_get(&writer->tasks, event->tid);
+	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
 	struct text rest = { event->text, event->text_size };
 
-	for (size_t i = 0; activity && i < RS_OPERANDS; i++)
-		hold_text(&activity->late_names[i], text_split(&rest, '\0'));
-}
-
-/* @result is NULL for a call that does not return. An exit with no entry is left out. */
-static void end_call(struct writer *writer, uint64_t time, struct activity *activity,
-		     const int64_t *result)
-{
-	const int place = activity ? slice_stack_find(&activity->stack, RS_SYSCALL_ENTRY, 0) : -1;
-	const char *error = result ? errno_name(*result) : NULL;
-	uint32_t paths[RS_OPERANDS] = { 0 }, error_id = 0;
-	struct te_builder builder;
-
-	if (place < 0)
+	if (!state->unread)
 		return;
 	for (size_t i = 0; i < RS_OPERANDS; i++)
-		if (activity->unread & 1u << i && activity->late_names[i].size)
-			paths[i] = intern_path(writer, time, held_text(&activity->folders[i]),
-					       held_text(&activity->late_names[i]));
+		save_path(&state->late->names[i], text_split(&rest, '\0'));
+}
+
+/* Fills in @paths for the operands whose names have come late. */
+static COLD void intern_late_paths(struct writer *writer, uint64_t time,
+				   const struct syscall_task *state, uint32_t paths[RS_OPERANDS])
+{
+	const struct late_paths *late = state->late;
+
+	for (size_t i = 0; i < RS_OPERANDS; i++)
+		if ((state->unread & 1u << i) && late->names[i].size)
+			paths[i] = intern_path(writer, time, saved_path_text(&late->folders[i]),
+					       saved_path_text(&late->names[i]));
+}
+
+/* Ends the task's open call, if it has one. @result is NULL for a call that does not return. */
+static void end_call(struct writer *writer, uint64_t time, struct task *task, const int64_t *result)
+{
+	const struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
+	struct slice_stack *stack = slice_stack_peek(task);
+	uint32_t paths[RS_OPERANDS] = { 0 }, error_id = 0;
+	struct te_builder builder;
+	const char *error = NULL;
+	int index;
+
+	if (!stack)
+		return;
+	index = slice_stack_find(stack, RS_SYSCALL_ENTRY, 0);
+	if (index < 0)
+		return;
+	if (state->unread)
+		intern_late_paths(writer, time, state, paths);
+	if (result)
+		error = errno_name(*result);
 	if (error)
 		error_id = tracks_intern(&writer->tracks, time, INTERNED_VALUE, text_of(error));
 
-	builder = slice_stack_end(writer, &activity->stack, time, place);
-	mark_paths(&builder, paths);
+	builder = slice_stack_end(writer, stack, time, index);
+	annotate_paths(&builder, paths);
 	if (result)
 		te_int(&builder, STR_RET, *result);
 	if (error)
@@ -105,21 +169,51 @@ static void end_call(struct writer *writer, uint64_t time, struct activity *acti
 	te_close(&builder);
 }
 
-void write_syscall_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
+static void handle_syscall_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_syscall_exit *fields = event->fields;
 	const int64_t result = fields->result;
 
-	end_call(writer, event->time, tasks_get(&writer->tasks, event->tid)->activity, &result);
+	end_call(writer, event->time, tasks_get(&writer->tasks, event->tid), &result);
 }
 
-void syscall_task_exits(struct writer *writer, uint64_t time, struct task *task)
+/* exit() and exit_group() have no exit event, and end with their task. */
+static void syscall_task_exit(struct writer *writer, struct task *task, uint64_t time)
 {
-	if (task->activity && syscall_never_returns(task->activity->call))
-		end_call(writer, time, task->activity, NULL);
+	const struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
+
+	if (syscall_never_returns(state->call))
+		end_call(writer, time, task, NULL);
 }
 
-void syscall_tid_changes(struct writer *writer, uint64_t time, struct task *former)
+/* The execve() has succeeded, but its exit event will come under the other tid. */
+static void syscall_task_change_tid(struct writer *writer, struct cpu *cpu, struct task *former,
+				    struct task *task, uint64_t time)
 {
-	end_call(writer, time, former->activity, &(int64_t){ 0 });
+	const int64_t success = 0;
+
+	end_call(writer, time, former, &success);
 }
+
+static void syscall_task_destroy(struct writer *writer, struct task *task)
+{
+	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
+
+	free(state->late);
+}
+
+static const struct event_handler handlers[] = {
+	{ RS_SYSCALL_ENTRY, handle_syscall_entry },
+	{ RS_SYSCALL_NAMES, handle_syscall_names },
+	{ RS_SYSCALL_EXIT, handle_syscall_exit },
+	{ 0 },
+};
+
+const struct writer_group syscall_group = {
+	.handlers = handlers,
+	.state_size = sizeof(struct syscall_names),
+	.task_state_size = sizeof(struct syscall_task),
+	.task_change_tid = syscall_task_change_tid,
+	.task_exit = syscall_task_exit,
+	.task_destroy = syscall_task_destroy,
+};

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+#include "writer/slice_stack.h"
+
+#include "writer/common_tracks.h"
+
+static COLD struct slice_stack *new_stack(uint64_t track)
+{
+	struct slice_stack *stack = xcalloc(1, sizeof(*stack));
+
+	stack->track = track;
+	return stack;
+}
+
+struct slice_stack *slice_stack_of_thread(struct writer *writer, uint64_t time, struct task *task)
+{
+	struct writer_task *own = writer_task_of(task);
+
+	if (!own->slices && thread_track(writer, time, task))
+		own->slices = new_stack(task->track);
+	return own->slices;
+}
+
+struct slice_stack *slice_stack_of_event(struct writer *writer, struct cpu *cpu,
+					 const struct event *event, bool is_in_interrupt)
+{
+	struct task *task = tasks_get(&writer->tasks, event->tid);
+
+	if (!is_in_interrupt && task->tgid)
+		return slice_stack_of_thread(writer, event->time, task);
+	if (!cpu->slices)
+		cpu->slices = new_stack(tracks_add(&writer->tracks, event->time, 0,
+						   "In interrupts Cpu %u", cpu->number));
+	return cpu->slices;
+}
+
+int slice_stack_find(const struct slice_stack *stack, enum rs_type began_by, uint64_t key)
+{
+	for (int index = (int)stack->depth - 1; index >= 0; index--)
+		if (stack->slices[index].began_by == began_by && stack->slices[index].key == key)
+			return index;
+	return -1;
+}
+
+bool slice_stack_push(struct writer *writer, struct slice_stack *stack, enum rs_type type,
+		      uint64_t key)
+{
+	if (!writer_can_pair(writer, rs_format(type).tier) || stack->depth == MAX_OPEN_SLICES)
+		return false;
+	stack->slices[stack->depth++] = (struct open_slice){ type, key };
+	return true;
+}
+
+struct te_builder slice_stack_begin(struct writer *writer, struct slice_stack *stack,
+				    const struct event *event, uint64_t key, uint32_t name)
+{
+	const bool is_slice = slice_stack_push(writer, stack, event->type, key);
+	struct te_builder builder = te_open_inline(&writer->output, SEQUENCE_RECORDED, event->time,
+						   stack->track,
+						   is_slice ? TE_SLICE_BEGIN : TE_INSTANT, name);
+
+	if (!is_slice)
+		te_flag(&builder, STR_CUT);
+	return builder;
+}
+
+void slice_stack_cut(struct writer *writer, struct slice_stack *stack, uint64_t time, int index)
+{
+	if (index < 0)
+		return;
+	for (; (int)stack->depth > index; stack->depth--)
+		te_cut(&writer->tracks, time, stack->track);
+}
+
+void slice_stack_pop(struct writer *writer, struct slice_stack *stack, uint64_t time, int index)
+{
+	slice_stack_cut(writer, stack, time, index + 1);
+	stack->depth--;
+}
+
+struct te_builder slice_stack_end(struct writer *writer, struct slice_stack *stack, uint64_t time,
+				  int index)
+{
+	slice_stack_pop(writer, stack, time, index);
+	return te_open_inline(&writer->output, SEQUENCE_RECORDED, time, stack->track, TE_SLICE_END,
+			      STR_NONE);
+}
+
+void slice_stack_cut_tier(struct writer *writer, struct slice_stack *stack, uint64_t time,
+			  enum rs_tier tier)
+{
+	for (uint32_t index = 0; index < stack->depth; index++)
+		if (rs_format(stack->slices[index].began_by).tier <= tier)
+			slice_stack_cut(writer, stack, time, (int)index);
+}
