@@ -50,8 +50,8 @@ void flight_destroy(struct flight *flight);
 void flight_add_to_journal(struct flight *flight, const struct event *event, bool is_in_a_block);
 
 /*
- * Takes each of the capture's events, and any RS_TRIGGER. Only the memory sizes in a task dump
- * are left out: a snapshot asks for those afresh.
+ * Takes each of the capture's events, and any RS_TRIGGER. The journal leaves out the memory
+ * sizes in a task dump, because a snapshot asks for those afresh.
  */
 static inline void flight_take(struct flight *flight, const struct event *event,
 			       enum event_origin origin)
@@ -64,7 +64,7 @@ static inline void flight_take(struct flight *flight, const struct event *event,
 /* Moves the state up to the window's start. Call it after each round, and before window_open(). */
 void flight_trim(struct flight *flight);
 
-/* Points @blocks, which has flight->capacity places, at @cpu's blocks in order. Returns how many. */
+/* Lists @cpu's blocks, in order, in the flight->capacity places of @blocks. Returns how many. */
 size_t flight_list_blocks(const struct flight *flight, uint32_t cpu, const uint8_t **blocks);
 
 #endif

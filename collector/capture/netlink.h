@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Sends requests to the module's generic netlink family, and explains their errors. For control.c. */
+/* Sends control.c's requests to the module's netlink family, and explains their errors. */
 #ifndef CAPTURE_NETLINK_H
 #define CAPTURE_NETLINK_H
 

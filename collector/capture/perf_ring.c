@@ -105,7 +105,7 @@ bool perf_ring_drain(struct perf_ring *ring, perf_record_taker *take, void *cont
 
 	if (!ring->page)
 		return true;
-	/* These are plain accesses with fences, because some 32-bit targets have no 64-bit atomics. */
+	/* Some 32-bit targets have no 64-bit atomics, hence plain accesses with fences. */
 	head = *(volatile uint64_t *)&ring->page->data_head;
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	for (tail = ring->page->data_tail; tail < head;) {

@@ -3,7 +3,8 @@
  * Sources of events other than the module's rings. The capture merges their events with the
  * rings' by time, so they reach every mode, and the flight recorder keeps them.
  *
- * To add one, define a struct source_ops in a file of its own, and name it in SOURCES in source.c.
+ * To add one, define a struct source_ops in a file of its own, and name it in SOURCES in
+ * source.c. Its events have rows in RS_EVENTS, like any others.
  */
 #ifndef CAPTURE_SOURCE_H
 #define CAPTURE_SOURCE_H
@@ -22,7 +23,10 @@ struct source_setup {
 	struct binaries *binaries; /* the table that RS_MAPPING events refer to */
 };
 
-/* Each hook gets the source's private @state. Times are those of capture_now(). No hook may block. */
+/*
+ * Each hook gets the source's private @state. Times are those of capture_now(). A hook must not
+ * block, because the rings are not read meanwhile.
+ */
 struct source_ops {
 	size_t state_size;
 
@@ -37,16 +41,19 @@ struct source_ops {
 	void (*collect)(void *state, uint64_t now);
 	/* Returns the time of the oldest queued event, or UINT64_MAX if there is none. */
 	uint64_t (*next_time)(const void *state);
-	/* Dequeues that event into @event's type, fields and text, which last until the next hook. */
+	/*
+	 * Dequeues that event, and sets @event's type, fields and any text. They must stay valid
+	 * until the next take() or collect().
+	 */
 	void (*take)(void *state, struct event *event);
 
 	/* The other hooks are optional. */
 
-	/* Returns a descriptor that is readable when a round should begin. collect() must drain it. */
+	/* Returns a descriptor that is readable when there is something to collect(). */
 	int (*fd)(const void *state);
 	/* Queues events, dated @time, for all that exists: at the start, and after a loss. */
 	void (*rescan)(void *state, uint64_t time);
-	/* Runs when @cpu begins to record. Returns whether the source needs a rescan. */
+	/* Runs when @cpu comes online in mid-capture. Returns whether a rescan is needed. */
 	bool (*cpu_online)(void *state, uint32_t cpu, bool was_offline);
 };
 
@@ -62,7 +69,10 @@ struct sources {
 	size_t count;
 };
 
-/* Opens those in @list that are wanted. Returns 0, or -1 after saying why. Close them either way. */
+/*
+ * Opens those in @list that are wanted. Returns 0, or -1 after saying why. Either way, call
+ * sources_close().
+ */
 int sources_open(struct sources *sources, const struct source_ops *const *list,
 		 const struct source_setup *setup);
 void sources_close(struct sources *sources);

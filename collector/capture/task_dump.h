@@ -27,7 +27,7 @@ int task_dump_take(struct task_dump *dump, int device_fd, uint32_t cpu, uint64_t
 /* Does the same without command lines, and so without waiting for a process that is stuck. */
 int task_dump_take_memory(struct task_dump *dump, int device_fd, uint64_t time);
 
-/* Returns the next event, lent until the next call. At the end it empties @dump and returns NULL. */
+/* Returns the next event, lent until the next call. At the end, empties @dump and returns NULL. */
 const struct event *task_dump_next(struct task_dump *dump);
 
 /* Empties a dump that has not been read to its end. */

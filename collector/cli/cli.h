@@ -52,7 +52,7 @@ struct operands {
 int next_option_among(const struct subcommand *command, int argc, char **argv,
 		      const struct option *options, struct operands *operands);
 
-/* Returns 0 if there are from @least to @most operands. Otherwise asks for @what, and returns -1. */
+/* Returns 0 if there are from @least to @most operands, or else -1 after asking for @what. */
 int check_operands(const struct subcommand *command, const struct operands *operands, size_t least,
 		   size_t most, const char *what);
 

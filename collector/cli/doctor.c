@@ -147,7 +147,7 @@ static void check_file(struct findings *findings, const char *path, enum verdict
 		findings_add(findings, "signing", VERDICT_OK, "the kernel asks for no signature.");
 }
 
-/* Checks the file that modprobe would load. If the module is loaded already, nothing is a problem. */
+/* Checks the file that modprobe would load. That matters less if the module is loaded. */
 static void check_installation(struct findings *findings)
 {
 	const bool is_needed = module_is_unloaded();

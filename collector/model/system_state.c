@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Follows the events of the identity tier, and restates their outcome as events. */
+/* Follows the events of the identity tier, and restates what they add up to. */
 #include "model/system_state.h"
 
 #include <stdlib.h>

@@ -37,7 +37,7 @@ struct mode {
 	int (*begin)(struct recording *recording);
 	/* Takes all events of a round. With @flush, a file that is being written must hold them. */
 	int (*take_round)(struct recording *recording, bool flush, bool wants_snapshot);
-	/* Takes the round that capture_stop() began, completes the file, and reports write errors. */
+	/* Takes capture_stop()'s round, completes the file, and reports write errors. */
 	int (*finish)(struct recording *recording);
 	/* Frees the state. It runs whenever prepare() has, whatever has failed. */
 	void (*destroy)(struct recording *recording);

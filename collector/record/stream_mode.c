@@ -32,7 +32,7 @@ static int finish(struct recording *recording)
 {
 	const struct capture *capture = &recording->capture;
 	struct writer *writer = recording->state;
-	/* If the capture could not be stopped, the file is only flushed, and is not marked whole. */
+	/* If the capture could not be stopped, the file is flushed but not marked whole. */
 	const bool has_final_counts = capture->final.cpu_count != 0;
 
 	take_round(recording, !has_final_counts, false);

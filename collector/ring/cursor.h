@@ -6,7 +6,7 @@
 #include "base/base.h"
 #include "uapi/ring.h"
 
-/* Returns whether the module has allocated the ring of @head, as it does when a CPU comes online. */
+/* Returns whether @head has a ring. The module allocates one when a CPU first comes online. */
 static inline bool ring_exists(const struct rs_cursor *head)
 {
 	return __atomic_load_n(&head->has_ring, __ATOMIC_ACQUIRE);

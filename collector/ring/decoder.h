@@ -101,7 +101,8 @@ static inline const uint8_t *decode_record(struct event *event, const uint8_t *r
 /*
  * The size of each type's record, with its header. A type that has text, changes the decoder's
  * state or is unknown has a size larger than a block. So one comparison with the block's end
- * sends all of those to the slow path. The last entry is spare: it keeps the range of unknown types from being empty.
+ * sends all of those to the slow path. A spare entry at the end keeps the initializer's range of
+ * unknown types from being empty.
  */
 extern const uint16_t plain_record_sizes[RS_MAX_TYPES + 1];
 

@@ -94,7 +94,7 @@ bool child_reap(struct child *child, bool wait)
 		return true;
 	if (!wait)
 		options |= WNOHANG;
-	/* Leave it a zombie at first, so that no signal is forwarded to a pid that is free again. */
+	/* Leave it a zombie at first, so that no signal is forwarded to a reused pid. */
 	if (waitid(P_PID, (id_t)child->pid, &info, options) || !info.si_pid)
 		return false;
 	signals_forward_to(0);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Sources, the capture and the flight recorder together, with a fake ring in place of the module. */
+/* Sources, the capture and the flight recorder together, on a fake ring. */
 #include "unit.h"
 
 #include <stdio.h>
