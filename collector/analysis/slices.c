@@ -1,41 +1,16 @@
 // SPDX-License-Identifier: MIT
+/* Makes slices from track events, and from the ftrace events of interrupts and system calls. */
 #include "analysis/slices.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "model/syscalls.h"
 #include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 
-/* Field numbers in proto/trace.proto. */
-enum { CALL_NUMBER = 1, CALL_RESULT };
+#define NO_IRQ_NUMBER (-1)
 
-enum slice_kind slice_kind_of(const struct track_event *beginning, const struct track *track)
-{
-	static const uint8_t by_category[STR_COUNT] = {
-		[STR_MARKER] = SLICE_MARKER,
-		[STR_USER] = SLICE_MARKER,
-		[STR_PROBE] = SLICE_PROBE,
-		[STR_WORKQUEUE] = SLICE_WORK,
-	};
-	static const uint8_t by_name[STR_COUNT] = {
-		[STR_KMALLOC] = SLICE_ALLOC,	 [STR_CACHE_ALLOC] = SLICE_ALLOC,
-		[STR_PAGE_ALLOC] = SLICE_ALLOC,	 [STR_KFREE] = SLICE_FREE,
-		[STR_CACHE_FREE] = SLICE_FREE,	 [STR_PAGE_FREE] = SLICE_FREE,
-		[STR_PAGE_FAULT] = SLICE_FAULT,	 [STR_MINOR_FAULT] = SLICE_FAULT,
-		[STR_MAJOR_FAULT] = SLICE_FAULT, [STR_RECLAIM] = SLICE_RECLAIM,
-		[STR_LOCK_WAIT] = SLICE_LOCK,	 [STR_EVENTS_LOST] = SLICE_GAP,
-	};
-
-	if (beginning->category)
-		return by_category[beginning->category];
-	if (track->is_of_thread && text_starts_with(beginning->name.text, "sys_"))
-		return SLICE_SYSCALL;
-	return track_event_has(beginning, STR_SECTOR) ? SLICE_REQUEST : by_name[beginning->name.id];
-}
-
+/* Resets and returns the timeline's one struct slice. Its ->te is left as it is. */
 static struct slice *new_slice(struct timeline *timeline, enum slice_kind kind, uint64_t start,
 			       uint64_t end, struct thread *thread)
 {
@@ -49,66 +24,68 @@ static struct slice *new_slice(struct timeline *timeline, enum slice_kind kind, 
 	return slice;
 }
 
-static void announce(struct timeline *timeline, const struct slice *slice)
+static bool is_in_scope(const struct timeline *timeline, const struct slice *slice)
+{
+	const struct scope *scope = &timeline->scope;
+
+	/* Any task may free what a task in the scope has allocated. */
+	if (slice->kind == SLICE_FREE)
+		return slice->start < scope->to;
+	/* A gap concerns every task, even if it began before the scope. */
+	if (slice->kind == SLICE_GAP)
+		return timeline_overlap(timeline, slice->start, slice->start + slice->duration + 1);
+	if (slice->thread || !slice->track || !scope->pid_count)
+		return timeline_in_scope(timeline, slice->thread, slice->start);
+
+	if (slice->start < scope->from || slice->start >= scope->to)
+		return false;
+	/* A block request is on its disk's track, and names its task in its arguments. */
+	if (slice->kind == SLICE_BLOCK_REQUEST)
+		return scope_has_task(scope, (uint32_t)slice_number(slice, STR_PID),
+				      (uint32_t)slice_number(slice, STR_TID));
+	return scope_has_task(scope, slice->track->pid, 0);
+}
+
+static void notify_observer(struct timeline *timeline, const struct slice *slice)
 {
 	const struct observer *observer = &timeline->observer;
-	const struct thread *thread = slice->thread;
-	struct thread owner;
 
-	if (!observer->slice)
-		return;
-	if (!thread && slice->track) {
-		const bool is_request = slice->kind == SLICE_REQUEST;
-
-		owner.pid = is_request ? (uint32_t)track_event_find(&slice->te, STR_PID)->number :
-					 slice->track->pid;
-		owner.tid = is_request ? (uint32_t)track_event_find(&slice->te, STR_TID)->number :
-					 0;
-		thread = &owner;
-	}
-	/* Anyone may free what the chosen ones have allocated, and a gap concerns them all. */
-	if (timeline_counts(timeline, thread, slice->start) ||
-	    (slice->kind == SLICE_FREE && slice->start < timeline->scope.to) ||
-	    (slice->kind == SLICE_GAP &&
-	     timeline_overlap(timeline, slice->start, slice->start + slice->duration + 1)))
+	if (observer->slice && is_in_scope(timeline, slice))
 		observer->slice(observer->context, slice);
 }
 
-static void count_beginning(struct timeline *timeline, struct thread *thread, enum slice_kind kind,
-			    struct text name, uint64_t time)
+static void increment_count(struct timeline *timeline, const struct thread *thread, uint64_t time,
+			    uint16_t cpu, enum cpu_count count)
 {
-	if (!thread || (kind != SLICE_SYSCALL && kind != SLICE_FAULT))
-		return;
-	if (kind == SLICE_SYSCALL)
-		thread->is_in_futex = text_starts_with(name, "sys_futex");
-	if (timeline_counts(timeline, thread, time))
-		timeline->cpus[thread->cpu]
-			.counts[kind == SLICE_FAULT ? CPU_FAULTS : CPU_SYSCALLS]++;
+	if (timeline_in_scope(timeline, thread, time))
+		timeline->cpus[cpu].counts[count]++;
 }
 
-static void read_clocks(const struct thread *thread, uint64_t time, uint64_t *clocks)
+static void enter_syscall(struct timeline *timeline, struct thread *thread, struct text name,
+			  uint64_t time)
 {
-	memcpy(clocks, thread->clocks, sizeof(thread->clocks));
-	clocks[thread->state] += time - thread->since;
+	thread->is_in_futex = text_starts_with(name, "sys_futex");
+	increment_count(timeline, thread, time, thread->cpu, CPU_SYSCALLS);
 }
 
-static bool is_inside_flow(const struct track *track)
+/* Sets @total_ns to the time that @thread has spent in each state, up to @time. */
+static void read_totals(const struct thread *thread, uint64_t time, uint64_t *total_ns)
 {
-	return track->depth && track->open[MIN(track->depth, MAX_SLICE_DEPTH) - 1].is_in_flow;
+	memcpy(total_ns, thread->total_ns, sizeof(thread->total_ns));
+	total_ns[thread->state] += time - thread->since;
 }
 
-static void begin_slice(struct timeline *timeline, const struct item *item, struct thread *thread,
-			enum slice_kind kind)
+/* Returns the innermost open slice of @track, or NULL. */
+static const struct open_slice *innermost(const struct track *track)
 {
-	struct track *track = item->track;
-	const bool is_in_flow = timeline->slice.te.has_flow || is_inside_flow(track);
-	struct open_mark *open;
+	if (!track->depth)
+		return NULL;
+	return &track->open[open_slice_count(track) - 1];
+}
 
-	if (++track->depth > MAX_SLICE_DEPTH)
-		return;
-	if (track->depth > track->room)
-		track->open = make_room(track->open, track->room++, sizeof(*track->open));
-	open = &track->open[track->depth - 1];
+/* Copies the TrackEvent of @item, since the reader frees it long before the slice may end. */
+static void save_event(struct open_slice *open, const struct item *item)
+{
 	if (open->room <= item->body.size) {
 		open->event = xreallocarray(open->event, open->room, item->body.size + 1, 1);
 		open->room = item->body.size + 1;
@@ -116,82 +93,135 @@ static void begin_slice(struct timeline *timeline, const struct item *item, stru
 	memcpy(open->event, item->body.start, item->body.size);
 	open->size = item->body.size;
 	open->seq_state = sequence_state_get(item->seq_state);
+}
+
+/* Pushes a slice onto the track of @item, which @te is the decoded form of. */
+static void begin_slice(struct timeline *timeline, const struct item *item,
+			const struct track_event *te, enum slice_kind kind, struct thread *thread)
+{
+	struct track *track = item->track;
+	const struct open_slice *outer;
+	struct open_slice *open;
+
+	if (track->depth >= MAX_SLICE_DEPTH) {
+		track->depth++;
+		return;
+	}
+	if (track->depth == track->room)
+		track->open = make_room(track->open, track->room++, sizeof(*track->open));
+	outer = innermost(track);
+	open = &track->open[track->depth++];
+
+	save_event(open, item);
 	open->start = item->time;
 	open->kind = kind;
-	open->is_in_flow = is_in_flow;
-	open->flow = timeline->slice.te.has_flow || track->depth == 1 ? timeline->slice.te.flow :
-									open[-1].flow;
 	open->is_derived = item->is_derived;
+	if (outer && !te->has_flow) {
+		open->is_in_flow = outer->is_in_flow;
+		open->flow = outer->flow;
+	} else {
+		open->is_in_flow = te->has_flow;
+		open->flow = te->flow;
+	}
 	if (thread)
-		read_clocks(thread, item->time, open->clocks);
+		read_totals(thread, item->time, open->total_ns);
 }
 
-void open_slice_track_event(const struct open_mark *open, struct track_event *te)
+void open_slice_track_event(const struct open_slice *open, struct track_event *te)
 {
 	track_event_init(te, TE_SLICE_BEGIN, text_of(""));
-	sequence_state_read(open->seq_state, (struct text){ open->event, open->size }, te);
+	sequence_state_decode(open->seq_state, (struct text){ open->event, open->size }, te);
 }
 
-/* @end is NULL if the file has ended first. */
+/* Returns the slice that @open becomes when it ends at @time. @track has popped it already. */
+static struct slice *finished_slice(struct timeline *timeline, struct track *track,
+				    const struct open_slice *open, uint64_t time)
+{
+	struct thread *thread = track_root(track)->thread;
+	struct slice *slice = new_slice(timeline, open->kind, open->start, time, thread);
+	const struct open_slice *outer = innermost(track);
+
+	slice->track = track;
+	if (outer && outer->is_in_flow) {
+		slice->is_inside_flow = true;
+		slice->is_inside_own_flow = outer->flow == open->flow;
+	}
+	if (thread) {
+		read_totals(thread, time, slice->state_ns);
+		for (enum thread_state state = 0; state < THREAD_STATES; state++)
+			slice->state_ns[state] -= open->total_ns[state];
+	}
+	open_slice_track_event(open, &slice->te);
+	return slice;
+}
+
+/* Pops the innermost slice of @track. @end is its last event, or NULL if the file ended first. */
 static void end_slice(struct timeline *timeline, struct track *track, uint64_t time,
 		      const struct item *end)
 {
-	struct thread *thread = (track->parent ? track->parent : track)->thread;
-	const struct open_mark *open;
-	struct slice *slice;
+	struct thread *thread = track_root(track)->thread;
+	const struct open_slice *open;
 
-	if (track->depth-- > MAX_SLICE_DEPTH)
+	track->depth--;
+	if (track->depth >= MAX_SLICE_DEPTH)
 		return;
 	open = &track->open[track->depth];
 	if (thread && open->kind == SLICE_SYSCALL)
 		thread->is_in_futex = false;
 	if (timeline->observer.slice) {
-		slice = new_slice(timeline, open->kind, open->start, time, thread);
-		slice->track = track;
-		slice->is_inside_flow = is_inside_flow(track);
-		slice->is_inside_own_flow = slice->is_inside_flow && open[-1].flow == open->flow;
-		if (thread)
-			read_clocks(thread, time, slice->spent);
-		for (enum thread_state state = 0; thread && state < THREAD_STATES; state++)
-			slice->spent[state] -= open->clocks[state];
-		open_slice_track_event(open, &slice->te);
+		struct slice *slice = finished_slice(timeline, track, open, time);
+
 		if (end)
-			sequence_state_read(end->seq_state, end->body, &slice->te);
+			sequence_state_decode(end->seq_state, end->body, &slice->te);
 		else
 			track_event_add_flag(&slice->te, STR_CUT);
-		announce(timeline, slice);
+		notify_observer(timeline, slice);
 	}
 	sequence_state_put(open->seq_state);
 }
 
-void slices_take_mark(struct timeline *timeline, const struct item *item)
+/* Passes on a slice that is just one item, which timeline->slice.te holds in decoded form. */
+static void take_single(struct timeline *timeline, const struct item *item, enum slice_kind kind,
+			uint64_t start, struct thread *thread)
+{
+	struct slice *slice = new_slice(timeline, kind, start, item->time, thread);
+
+	slice->track = item->track;
+	notify_observer(timeline, slice);
+}
+
+void slices_take_track_event(struct timeline *timeline, const struct item *item)
 {
 	struct thread *thread = timeline_owner(timeline, item);
 	struct track_event *te = &timeline->slice.te;
-	uint64_t start = item->time;
 	enum slice_kind kind;
 
-	if (item->mark_type == TE_COUNTER)
+	if (item->te_type == TE_COUNTER)
 		return;
-	if (item->mark_type == TE_SLICE_END && item->track->depth) {
+	if (item->te_type == TE_SLICE_END && item->track->depth) {
 		end_slice(timeline, item->track, item->time, item);
 		return;
 	}
 	item_track_event(item, te);
-	kind = slice_kind_of(te, item->track);
-	if (item->mark_type == TE_SLICE_END) {
-		if (!track_event_has(te, STR_WAIT_NS))
-			return;
-		kind = SLICE_WAIT;
-		start -= MIN(start, (uint64_t)track_event_find(te, STR_WAIT_NS)->number);
-	}
-	count_beginning(timeline, thread, kind, te->name.text, item->time);
-	if (item->mark_type == TE_SLICE_BEGIN) {
-		begin_slice(timeline, item, thread, kind);
+	if (item->te_type == TE_SLICE_END) {
+		/* The reader skips a wait's begin. Any other end without a begin is ignored. */
+		const uint64_t length = (uint64_t)track_event_find(te, STR_WAIT_NS)->number;
+
+		if (track_event_has(te, STR_WAIT_NS))
+			take_single(timeline, item, SLICE_WAIT,
+				    item->time - MIN(length, item->time), thread);
 		return;
 	}
-	new_slice(timeline, kind, start, item->time, thread)->track = item->track;
-	announce(timeline, &timeline->slice);
+
+	kind = slice_kind_of(te, item->track->is_thread);
+	if (thread && kind == SLICE_SYSCALL)
+		enter_syscall(timeline, thread, te->name.text, item->time);
+	else if (thread && kind == SLICE_FAULT)
+		increment_count(timeline, thread, item->time, thread->cpu, CPU_FAULTS);
+	if (item->te_type == TE_SLICE_BEGIN)
+		begin_slice(timeline, item, te, kind, thread);
+	else
+		take_single(timeline, item, kind, item->time, thread);
 }
 
 static void begin_irq(struct open_irq *irq, uint64_t time, int64_t number, struct text name)
@@ -201,6 +231,7 @@ static void begin_irq(struct open_irq *irq, uint64_t time, int64_t number, struc
 	copy_text(irq->name, sizeof(irq->name), name.start, name.size);
 }
 
+/* Ends @irq at @item. @kind is SLICE_SOFTIRQ, or SLICE_IRQ for a handler that has been popped. */
 static void end_irq(struct timeline *timeline, const struct item *item, struct open_irq *irq,
 		    enum slice_kind kind)
 {
@@ -208,15 +239,19 @@ static void end_irq(struct timeline *timeline, const struct item *item, struct o
 	struct thread *thread = timeline_thread(timeline, item->tid);
 	struct slice *slice = new_slice(timeline, kind, irq->start, item->time, thread);
 
-	if ((kind == SLICE_SOFTIRQ || !cpu->irq_depth) &&
-	    scope_has_task(&timeline->scope, thread->pid, thread->tid))
-		cpu->counts[kind == SLICE_IRQ ? CPU_IRQ_NS : CPU_SOFTIRQ_NS] +=
-			timeline_overlap(timeline, irq->start, item->time);
+	if (scope_has_task(&timeline->scope, thread->pid, thread->tid)) {
+		const uint64_t ns = timeline_overlap(timeline, irq->start, item->time);
+
+		if (kind == SLICE_SOFTIRQ)
+			cpu->counts[CPU_SOFTIRQ_NS] += ns;
+		else if (!cpu->irq_depth) /* The outermost handler's time includes the others'. */
+			cpu->counts[CPU_IRQ_NS] += ns;
+	}
 	slice->cpu = item->cpu;
 	track_event_init(&slice->te, TE_SLICE_BEGIN, text_of(irq->name));
 	if (irq->number >= 0)
 		track_event_add_int(&slice->te, STR_ID, irq->number);
-	announce(timeline, slice);
+	notify_observer(timeline, slice);
 	irq->start = 0;
 }
 
@@ -225,72 +260,92 @@ static const char *softirq_name(uint64_t vector)
 	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
 					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
 
-	return vector < ARRAY_SIZE(names) ? names[vector] : "UNKNOWN";
+	if (vector >= ARRAY_SIZE(names))
+		return "UNKNOWN";
+	return names[vector];
 }
 
 static void count_ipi(struct timeline *timeline, const struct item *item)
 {
-	if (timeline_counts(timeline, timeline_thread(timeline, item->tid), item->time))
-		timeline->cpus[item->cpu].counts[CPU_IPIS]++;
+	increment_count(timeline, timeline_thread(timeline, item->tid), item->time, item->cpu,
+			CPU_IPIS);
 }
 
 static void take_irq_entry(struct timeline *timeline, const struct item *item)
 {
 	const struct fields fields = fields_of(item->body);
-	const bool has_number = fields_have(&fields, IRQ_HANDLER_ENTRY_IRQ);
+	const struct text name = fields.bytes[IRQ_HANDLER_ENTRY_NAME];
 	struct timeline_cpu *cpu = &timeline->cpus[item->cpu];
+	int64_t number = NO_IRQ_NUMBER;
 
-	if (!has_number && !text_is(fields.bytes[IRQ_HANDLER_ENTRY_NAME], "local_timer"))
+	/* Our writer shows IPIs and the local timer as handlers without a number. */
+	if (fields_have(&fields, IRQ_HANDLER_ENTRY_IRQ))
+		number = (int32_t)fields.value[IRQ_HANDLER_ENTRY_IRQ];
+	else if (!text_is(name, "local_timer"))
 		count_ipi(timeline, item);
 	if (cpu->irq_depth < MAX_OPEN_IRQS)
-		begin_irq(&cpu->irqs[cpu->irq_depth++], item->time,
-			  has_number ? (int32_t)fields.value[IRQ_HANDLER_ENTRY_IRQ] : -1,
-			  fields.bytes[IRQ_HANDLER_ENTRY_NAME]);
+		begin_irq(&cpu->irqs[cpu->irq_depth++], item->time, number, name);
 }
 
-static void take_call(struct timeline *timeline, const struct item *item)
+/* Returns the name that the traced machine has for the system call @number. */
+static struct call_name name_of_syscall(const struct timeline *timeline, int64_t number)
+{
+	const char *machine = timeline_metadata(timeline)->info.system.machine;
+
+	return syscall_name(syscall_of_number(abi_of_machine(machine), number));
+}
+
+/* Only another recorder writes sys_enter and sys_exit. Our own system calls are track events. */
+static void take_sys_enter(struct timeline *timeline, const struct item *item)
+{
+	const int64_t number = (int64_t)fields_of(item->body).value[SYS_ENTER_ID];
+	const struct call_name name = name_of_syscall(timeline, number);
+	struct thread *thread = timeline_thread(timeline, item->tid);
+
+	enter_syscall(timeline, thread, text_of(name.text), item->time);
+	thread->syscall_start = item->time;
+	thread->syscall_number = number;
+}
+
+static void take_sys_exit(struct timeline *timeline, const struct item *item)
 {
 	const struct fields fields = fields_of(item->body);
-	const int64_t number = (int64_t)fields.value[CALL_NUMBER],
-		      result = (int64_t)fields.value[CALL_RESULT];
-	const struct call_name name = syscall_name(syscall_of_number(
-		abi_of_machine(timeline_metadata(timeline)->info.system.machine), number));
+	const int64_t number = (int64_t)fields.value[SYS_EXIT_ID];
+	const int64_t result = (int64_t)fields.value[SYS_EXIT_RET];
 	struct thread *thread = timeline_thread(timeline, item->tid);
-	struct slice *slice;
 
-	if (item->number == FTRACE_EVENT_SYS_ENTER) {
-		count_beginning(timeline, thread, SLICE_SYSCALL, text_of(name.text), item->time);
-		thread->call_start = item->time;
-		thread->call_number = number;
-		return;
-	}
-	if (thread->call_start && thread->call_number == number) {
-		slice = new_slice(timeline, SLICE_SYSCALL, thread->call_start, item->time, thread);
+	if (thread->syscall_start && thread->syscall_number == number) {
+		const struct call_name name = name_of_syscall(timeline, number);
+		struct slice *slice = new_slice(timeline, SLICE_SYSCALL, thread->syscall_start,
+						item->time, thread);
+
 		track_event_init(&slice->te, TE_SLICE_BEGIN, text_of(name.text));
 		track_event_add_int(&slice->te, STR_RET, result);
 		if (errno_name(result))
 			track_event_add_flag(&slice->te, STR_ERRNO);
-		announce(timeline, slice);
+		notify_observer(timeline, slice);
 	}
-	thread->call_start = 0;
+	thread->syscall_start = 0;
 	thread->is_in_futex = false;
 }
 
-void slices_take_kernel(struct timeline *timeline, const struct item *item)
+void slices_take_ftrace(struct timeline *timeline, const struct item *item)
 {
 	struct timeline_cpu *cpu = &timeline->cpus[item->cpu];
 
-	switch (item->number) {
+	switch (item->ftrace_type) {
 	case FTRACE_EVENT_IRQ_HANDLER_ENTRY:
 		take_irq_entry(timeline, item);
 		break;
 	case FTRACE_EVENT_IRQ_HANDLER_EXIT:
-		if (cpu->irq_depth)
-			end_irq(timeline, item, &cpu->irqs[--cpu->irq_depth], SLICE_IRQ);
+		if (!cpu->irq_depth)
+			break;
+		cpu->irq_depth--;
+		end_irq(timeline, item, &cpu->irqs[cpu->irq_depth], SLICE_IRQ);
 		break;
 	case FTRACE_EVENT_SOFTIRQ_ENTRY:
 		cpu->softirq_vector = fields_of(item->body).value[SOFTIRQ_ENTRY_VEC];
-		begin_irq(&cpu->softirq, item->time, -1,
+		begin_irq(&cpu->softirq, item->time, NO_IRQ_NUMBER,
 			  text_of(softirq_name(cpu->softirq_vector)));
 		break;
 	case FTRACE_EVENT_SOFTIRQ_EXIT:
@@ -301,8 +356,10 @@ void slices_take_kernel(struct timeline *timeline, const struct item *item)
 		count_ipi(timeline, item);
 		break;
 	case FTRACE_EVENT_SYS_ENTER:
+		take_sys_enter(timeline, item);
+		break;
 	case FTRACE_EVENT_SYS_EXIT:
-		take_call(timeline, item);
+		take_sys_exit(timeline, item);
 		break;
 	default:
 		break;
@@ -311,9 +368,12 @@ void slices_take_kernel(struct timeline *timeline, const struct item *item)
 
 void slices_finish(struct timeline *timeline)
 {
-	map_for_each(&timeline->reader.unpacker.tracks, entry)
-		for (struct track *track = entry->pointer; track->depth;)
+	map_for_each(&timeline->reader.unpacker.tracks, entry) {
+		struct track *track = entry->pointer;
+
+		while (track->depth)
 			end_slice(timeline, track, timeline_metadata(timeline)->end, NULL);
+	}
 }
 
 void slices_destroy(struct timeline *timeline)
@@ -321,11 +381,10 @@ void slices_destroy(struct timeline *timeline)
 	map_for_each(&timeline->reader.unpacker.tracks, entry) {
 		struct track *track = entry->pointer;
 
-		for (size_t i = 0; i < track->room; i++) {
-			if (i < track->depth)
-				sequence_state_put(track->open[i].seq_state);
+		for (size_t i = 0; i < open_slice_count(track); i++)
+			sequence_state_put(track->open[i].seq_state);
+		for (size_t i = 0; i < track->room; i++)
 			free(track->open[i].event);
-		}
 		free(track->open);
 		free(track->data);
 	}

@@ -1,19 +1,46 @@
 /* SPDX-License-Identifier: MIT */
-/* The part of the timeline that pairs beginnings with ends. */
+/* The part of the timeline that pairs begins with ends, to make slices. */
 #ifndef ANALYSIS_SLICES_H
 #define ANALYSIS_SLICES_H
 
 #include "analysis/timeline.h"
 
-/* Deeper ones are left out. */
+/* Slices that are nested more deeply than this are ignored. */
 #define MAX_SLICE_DEPTH 512
 
-void slices_take_mark(struct timeline *timeline, const struct item *item);
-void slices_take_kernel(struct timeline *timeline, const struct item *item);
-void slices_finish(struct timeline *timeline);
-void slices_destroy(struct timeline *timeline);
+/* A slice that has begun on a track, and has not yet ended. */
+struct open_slice {
+	uint64_t start;
+	enum slice_kind kind;
+	bool is_derived; /* as in struct item */
+	bool is_in_flow; /* It, or a slice that encloses it, is part of a flow. */
+	uint64_t flow; /* its own, or else that of the nearest enclosing slice */
+	uint64_t total_ns[THREAD_STATES]; /* its thread's totals at ->start */
 
-/* Reads the beginning of an open slice. */
-void open_slice_track_event(const struct open_mark *open, struct track_event *te);
+	/* A copy of the TrackEvent that began it, and a reference to the state that decodes it. */
+	struct sequence_state *seq_state;
+	char *event;
+	size_t size;
+	size_t room; /* of ->event, which the next slice at this depth reuses */
+};
+
+/* Returns how many elements of @track->open are in use. */
+static inline size_t open_slice_count(const struct track *track)
+{
+	return MIN(track->depth, MAX_SLICE_DEPTH);
+}
+
+/* Decodes the begin of @open into @te, whose texts are valid until the slice ends. */
+void open_slice_track_event(const struct open_slice *open, struct track_event *te);
+
+/* The rest is for timeline.c. These two take one item each, and pass on any slice that it ends. */
+void slices_take_track_event(struct timeline *timeline, const struct item *item);
+void slices_take_ftrace(struct timeline *timeline, const struct item *item);
+
+/* Ends the slices that are open at the end of the trace, each with the argument "cut". */
+void slices_finish(struct timeline *timeline);
+
+/* Frees what the timeline and its user have attached to the reader's tracks. */
+void slices_destroy(struct timeline *timeline);
 
 #endif

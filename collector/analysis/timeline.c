@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: MIT
+/* Follows threads and CPUs through switches, wakeups, births and deaths. slices.c does the rest. */
 #include "analysis/timeline.h"
 
 #include <stdlib.h>
 
+#include "analysis/slices.h"
 #include "perfetto/constants.h"
 #include "perfetto/field_numbers.h"
 #include "reader/fields.h"
-#include "analysis/slices.h"
 
-enum { LEFT_UNINTERRUPTIBLE = 0x2, LEFT_DEAD = 0x30 };
+/* Bits of sched_switch's prev_state, as the kernel reports them. */
+#define TASK_UNINTERRUPTIBLE 0x02
+#define EXIT_DEAD 0x10
+#define EXIT_ZOMBIE 0x20
 
 int timeline_open(struct timeline *timeline, const char *path)
 {
@@ -43,26 +47,41 @@ bool scope_has_task(const struct scope *scope, uint32_t pid, uint32_t tid)
 	return !scope->pid_count;
 }
 
-static bool is_chosen(const struct timeline *timeline, const struct thread *thread)
+static bool scope_has_time(const struct scope *scope, uint64_t time)
 {
-	return !timeline->scope.pid_count ||
-	       (thread && scope_has_task(&timeline->scope, thread->pid, thread->tid));
+	return time >= scope->from && time < scope->to;
 }
 
-bool timeline_counts(const struct timeline *timeline, const struct thread *thread, uint64_t time)
+static bool scope_has_thread(const struct scope *scope, const struct thread *thread)
 {
-	return time >= timeline->scope.from && time < timeline->scope.to &&
-	       is_chosen(timeline, thread);
+	if (!scope->pid_count)
+		return true;
+	return thread && scope_has_task(scope, thread->pid, thread->tid);
+}
+
+bool timeline_in_scope(const struct timeline *timeline, const struct thread *thread, uint64_t time)
+{
+	return scope_has_time(&timeline->scope, time) && scope_has_thread(&timeline->scope, thread);
 }
 
 uint64_t timeline_overlap(const struct timeline *timeline, uint64_t start, uint64_t end)
 {
 	start = MAX(start, timeline->scope.from);
 	end = MIN(end, timeline->scope.to);
-	return end > start ? end - start : 0;
+	if (end <= start)
+		return 0;
+	return end - start;
 }
 
-static struct thread *start_thread(struct timeline *timeline, uint32_t tid)
+uint64_t timeline_duration(const struct timeline *timeline)
+{
+	const struct trace_metadata *metadata = timeline_metadata(timeline);
+
+	return timeline_overlap(timeline, metadata->start, metadata->end);
+}
+
+/* Begins a new lifetime of @tid, which replaces any earlier one among the living. */
+static struct thread *add_thread(struct timeline *timeline, uint32_t tid)
 {
 	struct thread *thread = xcalloc(1, sizeof(*thread));
 
@@ -79,10 +98,15 @@ struct thread *timeline_thread(struct timeline *timeline, uint32_t tid)
 {
 	struct thread *thread = map_find(&timeline->alive, tid)->pointer;
 
-	return thread ? thread : tid ? start_thread(timeline, tid) : &timeline->idle;
+	if (thread)
+		return thread;
+	if (!tid)
+		return &timeline->idle;
+	return add_thread(timeline, tid);
 }
 
-static struct thread *named(struct timeline *timeline, uint32_t tid, struct text name)
+/* Returns the thread @tid, after giving it the @name that an event has for it. */
+static struct thread *name_thread(struct timeline *timeline, uint32_t tid, struct text name)
 {
 	struct thread *thread = timeline_thread(timeline, tid);
 
@@ -91,11 +115,12 @@ static struct thread *named(struct timeline *timeline, uint32_t tid, struct text
 	return thread;
 }
 
-static void count_state(struct timeline *timeline, struct thread *thread, uint64_t time)
+/* Adds the time from ->since until @time to the totals of the thread's current state. */
+static void account_state(struct timeline *timeline, struct thread *thread, uint64_t time)
 {
-	thread->clocks[thread->state] += time - thread->since;
-	if (is_chosen(timeline, thread))
-		thread->spent[thread->state] += timeline_overlap(timeline, thread->since, time);
+	thread->total_ns[thread->state] += time - thread->since;
+	if (scope_has_thread(&timeline->scope, thread))
+		thread->state_ns[thread->state] += timeline_overlap(timeline, thread->since, time);
 }
 
 static void change_state(struct timeline *timeline, struct thread *thread, uint64_t time,
@@ -105,124 +130,187 @@ static void change_state(struct timeline *timeline, struct thread *thread, uint6
 
 	if (!thread->tid)
 		return;
-	count_state(timeline, thread, time);
-	if (observer->state && thread->state && timeline_counts(timeline, thread, thread->since))
+	account_state(timeline, thread, time);
+	if (observer->state && thread->state != STATE_UNKNOWN &&
+	    timeline_in_scope(timeline, thread, thread->since))
 		observer->state(observer->context, thread, time - thread->since);
 	thread->state = state;
 	thread->since = time;
-	thread->was_woken = thread->was_preempted = false;
+	thread->was_woken = false;
+	thread->was_preempted = false;
 }
 
-static void count_cpu_time(struct timeline *timeline, struct timeline_cpu *cpu, uint64_t time)
+/* Adds the time from the CPU's last switch until @time to its busy or its idle time. */
+static void account_cpu(struct timeline *timeline, struct timeline_cpu *cpu, uint64_t time)
 {
-	if (cpu->since && (!cpu->running->tid || is_chosen(timeline, cpu->running)))
-		cpu->counts[cpu->running->tid ? CPU_BUSY_NS : CPU_IDLE_NS] +=
-			timeline_overlap(timeline, cpu->since, time);
+	if (!cpu->since)
+		return;
+	if (!cpu->running->tid)
+		cpu->counts[CPU_IDLE_NS] += timeline_overlap(timeline, cpu->since, time);
+	else if (scope_has_thread(&timeline->scope, cpu->running))
+		cpu->counts[CPU_BUSY_NS] += timeline_overlap(timeline, cpu->since, time);
 }
 
-static enum thread_state state_after(const struct thread *thread, uint32_t left)
+/* Returns the state that @thread enters when it leaves a CPU with @prev_state. */
+static enum thread_state state_after_switch(const struct thread *thread, uint32_t prev_state)
 {
-	if (!(left & ~RS_STATE_PREEMPTED))
-		return STATE_READY;
-	if (left & LEFT_DEAD)
+	if (!(prev_state & ~RS_STATE_PREEMPTED))
+		return STATE_RUNNABLE;
+	if (prev_state & (EXIT_DEAD | EXIT_ZOMBIE))
 		return STATE_UNKNOWN;
-	if (left & LEFT_UNINTERRUPTIBLE)
-		return STATE_IN_IO;
-	return thread->is_in_futex ? STATE_ON_FUTEX : STATE_ASLEEP;
+	if (prev_state & TASK_UNINTERRUPTIBLE)
+		return STATE_UNINTERRUPTIBLE;
+	if (thread->is_in_futex)
+		return STATE_ON_FUTEX;
+	return STATE_SLEEPING;
+}
+
+/* Counts a switch away from @prev, which enters @state. */
+static void count_switch(struct timeline_cpu *cpu, struct thread *prev, enum thread_state state)
+{
+	cpu->counts[CPU_SWITCHES]++;
+	/* Perfetto gives a thread no end state if it never saw that thread get the CPU. */
+	if (!cpu->since)
+		return;
+	if (state != STATE_RUNNABLE) {
+		prev->voluntary_switches++;
+	} else if (prev->tid) {
+		prev->involuntary_switches++;
+		cpu->counts[CPU_PREEMPTIONS]++;
+	}
 }
 
 static void take_switch(struct timeline *timeline, const struct item *item)
 {
 	struct timeline_cpu *cpu = &timeline->cpus[item->cpu];
-	struct thread *prev = timeline_owner(timeline, item),
-		      *next = named(timeline, item->subject, item->body);
-	const enum thread_state state = prev ? state_after(prev, item->state) : STATE_UNKNOWN;
+	struct thread *prev = timeline_owner(timeline, item);
+	struct thread *next = name_thread(timeline, item->target_tid, item->body);
+	enum thread_state state;
 
-	count_cpu_time(timeline, cpu, item->time);
+	account_cpu(timeline, cpu, item->time);
 	cpu->running = next;
 	cpu->prio = item->prio;
 	next->cpu = item->cpu;
-	/* Perfetto makes nothing of a CPU's first switch, unless that says who leaves. */
+	/* Perfetto ignores a CPU's first switch if it is compact, since it names no previous task. */
 	if (!prev)
 		return;
-	cpu->counts[CPU_SWITCHES] += timeline_counts(timeline, prev, item->time);
-	if (cpu->since && timeline_counts(timeline, prev, item->time)) {
-		cpu->counts[CPU_PREEMPTIONS] += prev->tid && state == STATE_READY;
-		prev->forced += state == STATE_READY;
-		prev->voluntary += state != STATE_READY;
-	}
+
+	state = state_after_switch(prev, item->prev_state);
+	if (timeline_in_scope(timeline, prev, item->time))
+		count_switch(cpu, prev, state);
 	cpu->since = item->time;
-	/* Then its switch to this CPU was lost, and with it the end of that state. */
+	/* If the switch to @prev was lost, then so was the end of the state that it was in. */
 	if (prev->state != STATE_RUNNING)
 		prev->state = STATE_UNKNOWN;
 	change_state(timeline, prev, item->time, state);
-	prev->was_preempted = item->state == RS_STATE_PREEMPTED;
+	prev->was_preempted = item->prev_state == RS_STATE_PREEMPTED;
 	change_state(timeline, next, item->time, STATE_RUNNING);
 }
 
-static void wake(struct timeline *timeline, struct thread *thread, uint64_t time)
+/* Returns the waker in @item, which is a sched_waking or a task_newtask. */
+static struct waker waker_of(struct timeline *timeline, const struct item *item)
 {
-	/* One that was preempted on its way to sleep is woken too. */
-	if (thread->state == STATE_RUNNING ||
-	    (thread->state == STATE_READY && !thread->was_preempted))
-		return;
-	change_state(timeline, thread, time, STATE_READY);
-	thread->was_woken = true;
+	const struct timeline_cpu *cpu = &timeline->cpus[item->cpu];
+	struct waker waker = { .cpu = item->cpu };
+
+	if (item->is_compact) {
+		waker.thread = cpu->running;
+		waker.irq_context = (uint8_t)item->irq_context;
+		return waker;
+	}
+	waker.thread = timeline_thread(timeline, item->tid);
+	/* A plain waking has no flags, so the handlers that are running show its context. */
+	if (item->kind == ITEM_WAKING && cpu->irq_depth)
+		waker.irq_context |= RS_IN_HARDIRQ;
+	if (item->kind == ITEM_WAKING && cpu->softirq.start)
+		waker.irq_context |= RS_IN_SOFTIRQ;
+	return waker;
 }
 
-static void take_birth(struct timeline *timeline, const struct item *item,
-		       const struct fields *fields)
+/* Makes @thread runnable because of @item, unless it is awake already. */
+static void wake(struct timeline *timeline, struct thread *thread, const struct item *item)
 {
-	const uint32_t tid = (uint32_t)fields->value[TASK_NEWTASK_PID];
-	const uint32_t pid = timeline_thread(timeline, item->tid)->pid;
+	if (thread->state == STATE_RUNNING)
+		return;
+	/* A thread that was preempted on its way to sleep looks runnable, but gets a real wakeup. */
+	if (thread->state == STATE_RUNNABLE && !thread->was_preempted)
+		return;
+	change_state(timeline, thread, item->time, STATE_RUNNABLE);
+	thread->was_woken = true;
+	thread->waker = waker_of(timeline, item);
+}
+
+static void take_newtask(struct timeline *timeline, const struct item *item)
+{
+	const struct fields fields = fields_of(item->body);
+	const uint32_t tid = (uint32_t)fields.value[TASK_NEWTASK_PID];
+	const uint32_t creator_pid = timeline_thread(timeline, item->tid)->pid;
 	struct thread *thread;
 
 	if (!tid)
 		return;
-	thread = start_thread(timeline, tid);
-	if (!(fields->value[TASK_NEWTASK_CLONE_FLAGS] & CLONE_THREAD_FLAG))
+	thread = add_thread(timeline, tid);
+	if (!(fields.value[TASK_NEWTASK_CLONE_FLAGS] & CLONE_THREAD_FLAG))
 		thread->pid = tid;
-	else if (pid)
-		thread->pid = pid;
-	wake(timeline, named(timeline, tid, fields->bytes[TASK_NEWTASK_COMM]), item->time);
+	else if (creator_pid)
+		thread->pid = creator_pid;
+	name_thread(timeline, tid, fields.bytes[TASK_NEWTASK_COMM]);
+	wake(timeline, thread, item);
 }
 
-static void take_kernel(struct timeline *timeline, const struct item *item)
+static void take_rename(struct timeline *timeline, const struct item *item)
 {
-	struct fields fields;
+	const struct fields fields = fields_of(item->body);
 
-	if (item->number != FTRACE_EVENT_TASK_NEWTASK && item->number != FTRACE_EVENT_TASK_RENAME &&
-	    item->number != FTRACE_EVENT_SCHED_PROCESS_FREE &&
-	    item->number != FTRACE_EVENT_SCHED_MIGRATE_TASK) {
-		slices_take_kernel(timeline, item);
-		return;
-	}
-	fields = fields_of(item->body);
-	if (item->number == FTRACE_EVENT_TASK_NEWTASK)
-		take_birth(timeline, item, &fields);
-	else if (item->number == FTRACE_EVENT_TASK_RENAME)
-		named(timeline, (uint32_t)fields.value[TASK_RENAME_PID],
-		      fields.bytes[TASK_RENAME_NEWCOMM]);
-	else if (item->number == FTRACE_EVENT_SCHED_PROCESS_FREE)
-		map_remove(&timeline->alive, (uint32_t)fields.value[SCHED_PROCESS_FREE_PID]);
-	else if (fields.value[SCHED_MIGRATE_TASK_DEST_CPU] < timeline->cpu_limit &&
-		 timeline_counts(timeline,
-				 timeline_thread(timeline,
-						 (uint32_t)fields.value[SCHED_MIGRATE_TASK_PID]),
-				 item->time))
-		timeline->cpus[fields.value[SCHED_MIGRATE_TASK_DEST_CPU]].counts[CPU_MIGRATIONS]++;
+	name_thread(timeline, (uint32_t)fields.value[TASK_RENAME_PID],
+		    fields.bytes[TASK_RENAME_NEWCOMM]);
 }
 
+/* A migration counts for the CPU that the thread moves to. */
+static void take_migration(struct timeline *timeline, const struct item *item)
+{
+	const struct fields fields = fields_of(item->body);
+	const uint32_t tid = (uint32_t)fields.value[SCHED_MIGRATE_TASK_PID];
+	const uint64_t cpu = fields.value[SCHED_MIGRATE_TASK_DEST_CPU];
+
+	if (cpu < timeline->cpu_limit &&
+	    timeline_in_scope(timeline, timeline_thread(timeline, tid), item->time))
+		timeline->cpus[cpu].counts[CPU_MIGRATIONS]++;
+}
+
+static void take_ftrace(struct timeline *timeline, const struct item *item)
+{
+	switch (item->ftrace_type) {
+	case FTRACE_EVENT_TASK_NEWTASK:
+		take_newtask(timeline, item);
+		break;
+	case FTRACE_EVENT_TASK_RENAME:
+		take_rename(timeline, item);
+		break;
+	case FTRACE_EVENT_SCHED_PROCESS_FREE:
+		map_remove(&timeline->alive,
+			   (uint32_t)fields_of(item->body).value[SCHED_PROCESS_FREE_PID]);
+		break;
+	case FTRACE_EVENT_SCHED_MIGRATE_TASK:
+		take_migration(timeline, item);
+		break;
+	default:
+		slices_take_ftrace(timeline, item);
+	}
+}
+
+/* Takes a ProcessTree.Thread. Only another of those can change the name that it gives. */
 static void take_thread(struct timeline *timeline, const struct item *item)
 {
 	const struct fields fields = fields_of(item->body);
+	const struct text name = fields.bytes[PROCESS_TREE_THREAD_NAME];
 	struct thread *thread = timeline_thread(timeline, item->tid);
 
 	thread->pid = (uint32_t)fields.value[PROCESS_TREE_THREAD_TGID];
-	if (!fields.bytes[PROCESS_TREE_THREAD_NAME].size)
+	if (!name.size)
 		return;
-	thread->name_is_pinned = false;
-	named(timeline, item->tid, fields.bytes[PROCESS_TREE_THREAD_NAME])->name_is_pinned = true;
+	copy_text(thread->name, sizeof(thread->name), name.start, name.size);
+	thread->name_is_pinned = true;
 }
 
 struct thread *timeline_owner(struct timeline *timeline, const struct item *item)
@@ -231,12 +319,15 @@ struct thread *timeline_owner(struct timeline *timeline, const struct item *item
 
 	if (item->is_compact)
 		return timeline->cpus[item->cpu].running;
-	if (item->kind != ITEM_MARK)
+	if (item->kind != ITEM_TRACK_EVENT)
 		return timeline_thread(timeline, item->tid);
-	track = item->track->parent ? item->track->parent : item->track;
+
+	/* A track stays with the thread that had its tid at its first event. */
+	track = track_root(item->track);
 	if (track->tid && !track->thread) {
 		track->thread = timeline_thread(timeline, track->tid);
-		track->thread->pid = track->thread->pid ? track->thread->pid : track->pid;
+		if (!track->thread->pid)
+			track->thread->pid = track->pid;
 	}
 	return track->thread;
 }
@@ -245,26 +336,27 @@ void timeline_take(struct timeline *timeline, const struct item *item)
 {
 	const struct observer *observer = &timeline->observer;
 
-	/* The file has changed since its survey. */
-	if (unlikely(item->kind <= ITEM_KERNEL && item->cpu >= timeline->cpu_limit))
-		return;
-	if (observer->item && item->time >= timeline->scope.from && item->time < timeline->scope.to)
+	if (item_is_on_cpu(item)) {
+		/* This happens only if the file has changed since the reader's first pass. */
+		if (unlikely(item->cpu >= timeline->cpu_limit))
+			return;
+		timeline->cpus[item->cpu].has_events = true;
+	}
+	if (observer->item && scope_has_time(&timeline->scope, item->time))
 		observer->item(observer->context, item, timeline_owner(timeline, item));
-	if (item->kind <= ITEM_KERNEL)
-		timeline->cpus[item->cpu].is_seen = true;
 
 	switch (item->kind) {
 	case ITEM_SWITCH:
 		take_switch(timeline, item);
 		break;
 	case ITEM_WAKING:
-		wake(timeline, named(timeline, item->subject, item->body), item->time);
+		wake(timeline, name_thread(timeline, item->target_tid, item->body), item);
 		break;
-	case ITEM_KERNEL:
-		take_kernel(timeline, item);
+	case ITEM_FTRACE:
+		take_ftrace(timeline, item);
 		break;
-	case ITEM_MARK:
-		slices_take_mark(timeline, item);
+	case ITEM_TRACK_EVENT:
+		slices_take_track_event(timeline, item);
 		break;
 	case ITEM_PROCESS:
 		timeline_thread(timeline, item->tid)->pid = item->tid;
@@ -277,16 +369,18 @@ void timeline_take(struct timeline *timeline, const struct item *item)
 	}
 }
 
-void timeline_run(struct timeline *timeline)
+void timeline_run(struct timeline *timeline, const struct observer *observer)
 {
 	const uint64_t end = timeline_metadata(timeline)->end;
 	const struct item *item;
 
+	if (observer)
+		timeline->observer = *observer;
 	while ((item = reader_next(&timeline->reader)))
 		timeline_take(timeline, item);
 	slices_finish(timeline);
 	for (size_t i = 0; i < timeline->thread_count; i++)
-		count_state(timeline, timeline->threads[i], end);
+		account_state(timeline, timeline->threads[i], end);
 	for (uint32_t cpu = 0; cpu < timeline->cpu_limit; cpu++)
-		count_cpu_time(timeline, &timeline->cpus[cpu], end);
+		account_cpu(timeline, &timeline->cpus[cpu], end);
 }

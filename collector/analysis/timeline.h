@@ -1,49 +1,63 @@
 /* SPDX-License-Identifier: MIT */
-/* Follows a file's items as Perfetto does: what each thread and CPU is doing, and the slices. */
+/*
+ * Replays a trace's items as Perfetto's trace processor does. It follows the state of each thread
+ * and CPU, pairs the begins and ends of slices, and tells an observer. It never prints.
+ */
 #ifndef ANALYSIS_TIMELINE_H
 #define ANALYSIS_TIMELINE_H
 
+#include "model/slice_kinds.h"
 #include "reader/reader.h"
 
 enum thread_state {
-	STATE_UNKNOWN,
+	STATE_UNKNOWN, /* before its first switch or wakeup, and after its death */
 	STATE_RUNNING,
-	STATE_READY, /* runnable */
-	STATE_ASLEEP,
-	STATE_IN_IO, /* any sleep that cannot be interrupted */
-	STATE_ON_FUTEX,
+	STATE_RUNNABLE,
+	STATE_SLEEPING,
+	STATE_UNINTERRUPTIBLE, /* Reports call this I/O. */
+	STATE_ON_FUTEX, /* sleeping inside a futex system call */
 	THREAD_STATES
 };
 
 #define MAX_THREAD_NAME 64
 
-/* One lifetime of a tid. */
+/* Who woke a thread. A new thread's waker is the one that created it. */
+struct waker {
+	struct thread *thread; /* the current task, even in an interrupt; NULL if it is unknown */
+	uint16_t cpu;
+	uint8_t irq_context; /* RS_IN_HARDIRQ and RS_IN_SOFTIRQ; 0 if the task itself did it */
+};
+
+/* One lifetime of a tid. It stays in memory until the timeline is closed. */
 struct thread {
 	uint32_t tid;
 	uint32_t pid; /* 0 if it is not known */
 	char name[MAX_THREAD_NAME];
-	bool name_is_pinned;
+	bool name_is_pinned; /* A ProcessTree has named it, which outranks the names in events. */
 
+	bool was_woken; /* It is runnable because of a wakeup, and ->waker is valid. */
+	bool was_preempted; /* It is runnable because it was preempted in the kernel (R+). */
+	bool is_in_futex; /* It is inside a futex system call. */
+	uint16_t cpu; /* where it last ran */
 	enum thread_state state;
-	uint64_t since;
-	bool was_woken; /* each tells how it became runnable */
-	bool was_preempted;
-	bool is_in_futex;
-	uint16_t cpu;
-	uint64_t clocks[THREAD_STATES]; /* until ->since, and whatever the scope */
+	uint64_t since; /* when it entered ->state */
+	struct waker waker;
+	uint64_t total_ns[THREAD_STATES]; /* in each state up to ->since, whatever the scope */
 
-	/* Within the scope. */
-	uint64_t spent[THREAD_STATES];
-	uint64_t voluntary;
-	uint64_t forced;
+	/* These count only what is within the scope. */
+	uint64_t state_ns[THREAD_STATES];
+	uint64_t voluntary_switches;
+	uint64_t involuntary_switches;
 
-	/* Of another recorder's file. */
-	uint64_t call_start; /* 0 if it is in none */
-	int64_t call_number;
+	/* Another recorder's system calls are ftrace events. This is the one in progress. */
+	uint64_t syscall_start; /* 0 if there is none */
+	int64_t syscall_number;
 
-	void *data; /* for the consumer; freed with the timeline */
+	/* This is for the timeline's user. timeline_close() frees it. */
+	void *data;
 };
 
+/* What is counted for each CPU. Time in interrupts is also a part of busy or idle time. */
 enum cpu_count {
 	CPU_BUSY_NS,
 	CPU_IDLE_NS,
@@ -59,89 +73,78 @@ enum cpu_count {
 };
 
 #define MAX_OPEN_IRQS 8
+#define MAX_IRQ_NAME 64
 
+/* An interrupt handler or a softirq that is running. */
 struct open_irq {
 	uint64_t start;
-	int64_t number; /* -1 if it has none */
-	char name[MAX_THREAD_NAME];
+	int64_t number; /* -1 if it has none, as with an IPI or the local timer */
+	char name[MAX_IRQ_NAME];
 };
 
 struct timeline_cpu {
-	bool is_seen;
+	bool has_events;
 	struct thread *running; /* NULL until its first switch */
-	int32_t prio;
-	uint64_t since; /* 0 if that is not known */
-	struct open_irq irqs[MAX_OPEN_IRQS];
+	int32_t prio; /* of ->running */
+	uint64_t since; /* when ->running got the CPU; 0 if that is not known */
+	struct open_irq irqs[MAX_OPEN_IRQS]; /* a stack, since handlers can nest */
 	size_t irq_depth;
-	struct open_irq softirq;
+	struct open_irq softirq; /* Its ->start is 0 if none is running. */
 	uint64_t softirq_vector;
 	uint64_t counts[CPU_COUNTS]; /* within the scope */
 };
 
-enum slice_kind {
-	SLICE_OTHER,
-	SLICE_IRQ,
-	SLICE_SOFTIRQ,
-	SLICE_REQUEST,
-	SLICE_ALLOC,
-	SLICE_FREE,
-	SLICE_SYSCALL,
-	SLICE_FAULT,
-	SLICE_WORK,
-	SLICE_RECLAIM,
-	SLICE_LOCK,
-	SLICE_PROBE,
-	SLICE_MARKER,
-	SLICE_WAIT,
-	SLICE_GAP,
-	SLICE_KINDS
-};
-
-enum slice_kind slice_kind_of(const struct track_event *beginning, const struct track *track);
-
-/* A slice that has begun. */
-struct open_mark {
-	uint64_t start;
-	enum slice_kind kind;
-	bool is_in_flow;
-	uint64_t flow; /* its own, or else the nearest one around it */
-	bool is_derived;
-	uint64_t clocks[THREAD_STATES];
-	struct sequence_state *seq_state;
-	char *event;
-	size_t size;
-	size_t room;
-};
-
-/* One that has ended, or an instant. */
+/* A slice that has ended, or an instant. */
 struct slice {
 	enum slice_kind kind;
 	uint64_t start;
 	uint64_t duration;
-	struct thread *thread; /* NULL if it is no thread's */
-	const struct track *track; /* NULL for an interrupt, and in another recorder's file */
+	struct thread *thread; /* NULL if it belongs to no thread */
+	const struct track *track; /* NULL if it was made from ftrace events */
 	uint16_t cpu; /* of an interrupt */
-	bool is_inside_flow; /* of a slice on its track */
-	bool is_inside_own_flow;
-	uint64_t spent[THREAD_STATES]; /* by its thread */
-	struct track_event te; /* of its beginning and its end together */
+	bool is_inside_flow; /* An enclosing slice on its track is part of a flow. */
+	bool is_inside_own_flow; /* That flow is also this slice's. */
+	uint64_t state_ns[THREAD_STATES]; /* how its thread spent the duration */
+	struct track_event te; /* its begin, with the annotations of its end added; must be last */
 };
 
-/* Which part of a trace counts. */
+/* Returns the string argument @name of @slice, or "" if it has none. */
+static inline struct text slice_text(const struct slice *slice, enum str_id name)
+{
+	return track_event_find(&slice->te, name)->value.text;
+}
+
+/* Returns the integer argument @name of @slice, or 0 if it has none. */
+static inline int64_t slice_number(const struct slice *slice, enum str_id name)
+{
+	return track_event_find(&slice->te, name)->number;
+}
+
+/* Returns the callstack in the argument @name of @slice, or NULL if it has none. */
+static inline const struct callstack *slice_callstack(const struct slice *slice, enum str_id name)
+{
+	return track_event_find(&slice->te, name)->stack;
+}
+
+/* The part of a trace that counts. */
 struct scope {
 	uint64_t from;
-	uint64_t to;
-	uint32_t pids[RS_MAX_PIDS];
+	uint64_t to; /* exclusive */
+	uint32_t pids[RS_MAX_PIDS]; /* processes or threads; none means all */
 	size_t pid_count;
 };
 
+/* Returns whether @scope includes the thread @tid of the process @pid. */
 bool scope_has_task(const struct scope *scope, uint32_t pid, uint32_t tid);
 
-/* Each is optional. They hear of what begins within the scope, once it has ended. */
+/* The callbacks of timeline_run(). Each is optional. */
 struct observer {
-	void (*state)(void *context, const struct thread *thread, uint64_t duration);
+	/* A state that began within the scope has ended. @thread still shows that state. */
+	void (*state)(void *context, struct thread *thread, uint64_t duration);
+	/* A slice that began within the scope has ended. @slice is valid only during the call. */
 	void (*slice)(void *context, const struct slice *slice);
-	void (*item)(void *context, const struct item *item, const struct thread *thread);
+	/* An item within the scope's times is about to be taken. @owner may be any thread, or NULL. */
+	void (*item)(void *context, const struct item *item, const struct thread *owner);
 	void *context;
 };
 
@@ -150,35 +153,46 @@ struct timeline {
 	struct scope scope;
 	struct observer observer;
 	struct timeline_cpu *cpus;
-	uint32_t cpu_limit;
-	struct map alive; /* by tid */
-	struct thread **threads;
+	uint32_t cpu_limit; /* the number of ->cpus */
+	struct map alive; /* struct thread, by tid */
+	struct thread **threads; /* all but the idle task, dead ones too, in order of appearance */
 	size_t thread_count;
-	struct thread idle;
-	struct slice slice;
+	struct thread idle; /* It stands for the idle tasks of all CPUs, and has no states. */
+	struct slice slice; /* the one that is being built for the observer */
 };
 
-/* It fails after saying why. Close it either way. The scope starts out as all of the trace. */
+/*
+ * Opens the trace at @path, with all of it as the scope. Returns 0, or -1 after the reader has
+ * printed an error. Call timeline_close() either way.
+ */
 int timeline_open(struct timeline *timeline, const char *path);
 void timeline_close(struct timeline *timeline);
 
+/* Returns the trace's metadata, which is complete once timeline_open() has succeeded. */
 static inline const struct trace_metadata *timeline_metadata(const struct timeline *timeline)
 {
 	return reader_metadata(&timeline->reader);
 }
 
-/* Makes do with a nameless thread if nothing has described this tid yet. */
-struct thread *timeline_thread(struct timeline *timeline, uint32_t tid);
+/* Replays the whole trace, once, and then ends whatever is still open. @observer may be NULL. */
+void timeline_run(struct timeline *timeline, const struct observer *observer);
 
-/* Whose item it is, before it is taken; or NULL. */
-struct thread *timeline_owner(struct timeline *timeline, const struct item *item);
+/* Replays one item, for a caller that reads them from ->reader itself. */
 void timeline_take(struct timeline *timeline, const struct item *item);
 
-/* Takes every item, and then ends whatever is open. */
-void timeline_run(struct timeline *timeline);
+/* Returns the thread that @item happened in, or NULL. Call it before timeline_take(). */
+struct thread *timeline_owner(struct timeline *timeline, const struct item *item);
 
-/* For the parts of the timeline. */
-bool timeline_counts(const struct timeline *timeline, const struct thread *thread, uint64_t time);
+/* Returns the living thread @tid, first adding a nameless one if there is none. Never NULL. */
+struct thread *timeline_thread(struct timeline *timeline, uint32_t tid);
+
+/* Returns whether the scope includes both @time and @thread. Only a scope of all pids has NULL. */
+bool timeline_in_scope(const struct timeline *timeline, const struct thread *thread, uint64_t time);
+
+/* Returns how many of the nanoseconds from @start to @end are within the scope. */
 uint64_t timeline_overlap(const struct timeline *timeline, uint64_t start, uint64_t end);
+
+/* Returns how many nanoseconds of the trace are within the scope. */
+uint64_t timeline_duration(const struct timeline *timeline);
 
 #endif

@@ -105,6 +105,15 @@ void copy_text(char *to, size_t room, const char *from, size_t size)
 	to[size] = '\0';
 }
 
+const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	if (!slash)
+		return path;
+	return slash + 1;
+}
+
 bool matches_any(const char *name, const char *const *patterns)
 {
 	for (; *patterns; patterns++)

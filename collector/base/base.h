@@ -54,6 +54,9 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((return
 /* Copies up to @size bytes of @from, which needs no NUL, into a string of at most @room bytes. */
 void copy_text(char *to, size_t room, const char *from, size_t size);
 
+/* Returns the part of @path that follows its last slash, or all of it if it has none. */
+const char *base_name(const char *path);
+
 /* Returns whether @name matches any of the shell @patterns, a list that ends with NULL. */
 bool matches_any(const char *name, const char *const *patterns);
 

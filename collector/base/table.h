@@ -1,76 +1,72 @@
 /* SPDX-License-Identifier: MIT */
-/* A report's output: tables for a terminal of 100 columns, or the same as JSON. */
+/* A table of numbers and names, with typed columns. table_print.h shows one. */
 #ifndef BASE_TABLE_H
 #define BASE_TABLE_H
 
 #include "base/text.h"
 
-#define PAGE_WIDTH 100
 #define MAX_COLUMNS 14
 
-struct page {
-	bool is_json;
-	size_t top; /* the most rows of a table on a terminal */
-	uint64_t origin; /* the trace's start */
-	size_t parts;
-};
-
-enum unit {
+/* What a column holds, and so how a terminal shows it. JSON always has the plain number. */
+enum column_type {
 	AS_TEXT,
-	AS_COUNT,
-	AS_ID, /* a count that is not worth commas */
-	AS_SIGNED,
-	AS_MS,
-	AS_US,
-	AS_SHARE, /* of the cell's ->whole */
-	AS_TIME, /* seconds from the trace's start; 0 is none */
+	AS_COUNT, /* with commas */
+	AS_ID, /* without commas */
+	AS_MS, /* nanoseconds, shown as milliseconds */
+	AS_US, /* nanoseconds, shown as microseconds */
+	AS_SHARE, /* shown as a percentage of the table's ->share_of */
+	AS_TIME, /* on the trace's clock, shown as seconds from its start; 0 means none */
 	AS_FLAG,
 };
 
-/* JSON has the plain numbers: nanoseconds, and times on the trace's own clock. */
 struct column {
-	const char *heading; /* NULL for JSON alone */
-	const char *key; /* NULL for the terminal alone */
-	enum unit unit;
+	const char *heading; /* on a terminal; NULL if the column is only in JSON */
+	const char *key; /* its name in JSON and for table_column() */
+	enum column_type type;
 };
 
-struct cell {
+/* The column's type tells which member is in use. */
+union cell {
 	uint64_t number;
-	uint64_t whole;
-	const char *text; /* lent until the table is printed */
+	const char *text;
 };
 
-#define N(value) ((struct cell){ .number = (uint64_t)(value) })
-#define T(string) ((struct cell){ .text = (string) })
-#define SHARE(part, of) ((struct cell){ .number = (part), .whole = (of) })
+#define NUMBER(value) ((union cell){ .number = (uint64_t)(value) })
+#define TEXT(string) ((union cell){ .text = (string) })
 
 struct table {
 	const struct column *columns;
 	size_t column_count;
-	struct cell *cells;
+	union cell *cells; /* row after row; the table owns their texts */
 	size_t row_count;
+	uint64_t share_of; /* what counts as 100% in an AS_SHARE column */
 };
 
+/* An empty table with the columns in the static array @list. table_destroy() frees its rows. */
 #define TABLE(list) ((struct table){ .columns = (list), .column_count = ARRAY_SIZE(list) })
+void table_destroy(struct table *table);
 
-#define table_add(table, ...) table_add_row(table, (const struct cell[MAX_COLUMNS]){ __VA_ARGS__ })
-void table_add_row(struct table *table, const struct cell *row);
+/* Appends a row of @count cells, one for each column. Texts are copied. */
+void table_add_row(struct table *table, const union cell *cells, size_t count);
 
-/* Puts the largest of the column with this key first, and keeps at most @count rows. */
-void table_rank(struct table *table, const char *key, size_t count);
+/* Does the same with cells as its arguments: table_add(table, NUMBER(tid), TEXT(name)). */
+#define table_add(table, ...)                                     \
+	table_add_row(table, (const union cell[]){ __VA_ARGS__ }, \
+		      ARRAY_SIZE(((const union cell[]){ __VA_ARGS__ })))
 
-/*
- * Prints and empties the table. In JSON it is an array, the value of @key in the page's object;
- * or, without a key, all that there is.
- */
-void page_table(struct page *page, const char *key, const char *title, struct table *table);
+/* Returns the index of the column called @key, or -1 if there is none. */
+int table_column(const struct table *table, const char *key);
 
-/* These go only into JSON. The second takes a table's single row as keys of the page's object. */
-void page_key(struct page *page, const char *key);
-void page_values(struct page *page, struct table *table);
-void page_end(struct page *page);
+/* Returns the cells of a row, indexed by column. They are valid until the table changes. */
+static inline const union cell *table_row(const struct table *table, size_t row)
+{
+	return &table->cells[row * table->column_count];
+}
 
-/* For the terminal alone. The format is ours, and its arguments must be printable. */
-void page_line(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Sorts the rows by the numeric column @key, the largest first. */
+void table_sort(struct table *table, const char *key);
+
+/* Drops all but the first @count rows. */
+void table_truncate(struct table *table, size_t count);
 
 #endif

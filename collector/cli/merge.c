@@ -1,334 +1,161 @@
 // SPDX-License-Identifier: MIT
-/* ringside merge: decides where each trace lies in time and on which machine, and interleaves them. */
+/* ringside merge: puts several traces on one timeline. edit/merge.c decides where each goes. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/units.h"
 #include "cli/output_trace.h"
+#include "edit/merge.h"
 
 #define OPTION_OFFSET 256
+/* The clock of a board without a battery can be decades behind. */
 #define MAX_OFFSET_YEARS 100
 #define NS_PER_YEAR (NS_PER_S * 86400 * 365)
 
-/* Above the kernel's largest pid, and easy to read off. */
-#define PIDS_PER_MACHINE 10000000u
+_Static_assert(MAX_MERGED_TRACES <= MAX_OPERANDS, "every trace must fit in struct operands");
 
-struct merger {
-	struct operands operands;
-	const char *offsets[MAX_OPERANDS];
-	size_t offset_count;
-	struct source sources[MAX_OPERANDS + 1]; /* the serial after the last is 0 */
-	int64_t corrections[MAX_OPERANDS];
-	struct trace_info info;
-	struct trailer closing;
-	struct rs_cpu_count counts[MAX_CPUS];
-	uint32_t pid_limit;
-};
-
-static const char *base_name(const char *path)
+/* Returns the first trace whose path is @name, or else the last whose file is called so, or -1. */
+static int find_trace(const struct merge *merge, struct text name)
 {
-	const char *slash = strrchr(path, '/');
+	int found = -1;
 
-	return slash ? slash + 1 : path;
+	for (size_t i = 0; i < merge->count; i++) {
+		if (text_is(name, merge->paths[i]))
+			return (int)i;
+		if (text_is(name, base_name(merge->paths[i])))
+			found = (int)i;
+	}
+	return found;
 }
 
-static int take_offset(struct merger *merger, const char *text)
+/* Takes TRACE=TIME; or, if there are two traces, a TIME for the second. */
+static int take_offset(struct merge *merge, const char *text)
 {
-	const char *sign = strrchr(text, '='), *amount = sign ? sign + 1 : text;
-	const struct text name = { text, sign ? (size_t)(sign - text) : 0 };
-	size_t which = !sign && merger->operands.count == 2 ? 1 : SIZE_MAX;
+	const char *equals = strrchr(text, '='), *amount = text, *magnitude;
+	int index = -1;
 	uint64_t ns;
 
-	for (size_t i = merger->operands.count; sign && i--;)
-		if (text_is(name, merger->operands.words[i]) ||
-		    (which == SIZE_MAX && text_is(name, base_name(merger->operands.words[i]))))
-			which = i;
-	if (which == SIZE_MAX)
+	if (equals) {
+		index = find_trace(merge, (struct text){ text, (size_t)(equals - text) });
+		amount = equals + 1;
+	} else if (merge->count == 2) {
+		index = 1;
+	}
+	if (index < 0)
 		return fail(
 			"--offset '%s' names none of the traces.\nGive one such as: --offset %s=-1.5ms",
-			text, merger->operands.words[1]);
-	/* A board without a battery can be decades behind. */
-	if (!parse_duration(amount + (*amount == '-' || *amount == '+'), &ns) ||
-	    ns > MAX_OFFSET_YEARS * NS_PER_YEAR)
+			text, merge->paths[1]);
+
+	magnitude = amount;
+	if (*amount == '-' || *amount == '+')
+		magnitude++;
+	if (!parse_duration(magnitude, &ns) || ns > MAX_OFFSET_YEARS * NS_PER_YEAR)
 		return fail(
 			"--offset '%s' is not a time with a unit, of up to %d years.\nGive one such as 2s or -1.5ms.",
 			amount, MAX_OFFSET_YEARS);
-	merger->corrections[which] = *amount == '-' ? -(int64_t)ns : (int64_t)ns;
+	merge->offsets[index] = *amount == '-' ? -(int64_t)ns : (int64_t)ns;
 	return 0;
 }
 
-static const struct trace_metadata *metadata_of(const struct merger *merger, size_t place)
+/* Tells the user where the trace @index has been put. */
+static void print_placement(const struct merge *merge, size_t index)
 {
-	return timeline_metadata(&merger->sources[place].timeline);
-}
+	const struct source *source = &merge->sources[index];
+	const int64_t origin = (int64_t)merge->info.start_time;
 
-static bool has_sched(const struct trace_metadata *metadata)
-{
-	return rs_events_has(&metadata->info.events, RS_SWITCH);
-}
-
-static bool is_same_boot(const struct trace_metadata *a, const struct trace_metadata *b)
-{
-	return a->info.boot_id[0] && !strcmp(a->info.boot_id, b->info.boot_id);
-}
-
-/* One boot's own clock is exact, where the wall clock may have been set in between. */
-static void place_in_time(struct merger *merger, size_t place)
-{
-	const struct trace_info *own = &metadata_of(merger, place)->info,
-				*other = &metadata_of(merger, 0)->info;
-	uint64_t time = other->start_time + (own->start_realtime - other->start_realtime);
-
-	for (size_t i = place; i--;) {
-		other = &metadata_of(merger, i)->info;
-		if (!is_same_boot(metadata_of(merger, place), metadata_of(merger, i)) ||
-		    !own->start_monotonic || !other->start_monotonic)
-			continue;
-		/* An imported trace has no boot clock, and its times are the monotonic clock's. */
-		time = rs_events_has(&own->events, RS_SLEEP) &&
-				       rs_events_has(&other->events, RS_SLEEP) ?
-			       own->start_time :
-			       other->start_time + (own->start_monotonic - other->start_monotonic);
-		time += (uint64_t)(merger->sources[i].shift - merger->corrections[i]);
-	}
-	merger->sources[place].shift =
-		(int64_t)(time - own->start_time + (uint64_t)merger->corrections[place]);
-}
-
-static int64_t start_of(const struct merger *merger, size_t place)
-{
-	const struct trace_metadata *metadata = metadata_of(merger, place);
-
-	return (int64_t)(MIN(metadata->start, metadata->info.start_time) +
-			 (uint64_t)merger->sources[place].shift);
-}
-
-static int64_t end_of(const struct merger *merger, size_t place)
-{
-	return (int64_t)(metadata_of(merger, place)->end + (uint64_t)merger->sources[place].shift);
-}
-
-static bool overlap(const struct merger *merger, size_t a, size_t b)
-{
-	return start_of(merger, a) < end_of(merger, b) && start_of(merger, b) < end_of(merger, a);
-}
-
-/* Two records of what one CPU ran at one time cannot share its lane. */
-static bool can_join(const struct merger *merger, size_t place, size_t machine)
-{
-	for (size_t i = 0; i < place; i++)
-		if (merger->sources[i].pid_base == merger->sources[machine].pid_base &&
-		    has_sched(metadata_of(merger, i)) && has_sched(metadata_of(merger, place)) &&
-		    overlap(merger, i, place))
-			return false;
-	return is_same_boot(metadata_of(merger, place), metadata_of(merger, machine));
-}
-
-static uint32_t cpus_of_boot(const struct merger *merger, size_t place)
-{
-	uint32_t count = 0;
-
-	for (size_t i = 0; i < merger->operands.count; i++)
-		if (i == place || is_same_boot(metadata_of(merger, i), metadata_of(merger, place)))
-			count = MAX(count,
-				    MAX(metadata_of(merger, i)->info.cpu_limit,
-					(uint32_t)metadata_of(merger, i)->closing.cpu_count));
-	return count;
-}
-
-/* A trace that is itself a merge has pids of several machines. */
-static void place_on_machine(struct merger *merger, size_t place)
-{
-	struct source *source = &merger->sources[place];
-	const char *name = base_name(merger->operands.words[place]);
-
-	for (size_t i = 0; i < place; i++) {
-		if (!can_join(merger, place, i))
-			continue;
-		source->pid_base = merger->sources[i].pid_base;
-		source->cpu_base = merger->sources[i].cpu_base;
-		source->label = merger->sources[i].label ?
-					xasprintf("%s", merger->sources[i].label) :
-					NULL;
-		return;
-	}
-	source->pid_base = merger->pid_limit;
-	source->cpu_base = merger->info.cpu_limit;
-	source->label = place && cpus_of_boot(merger, place) ?
-				xasprintf("%.*s", (int)strcspn(name + !!*name, ".") + 1, name) :
-				NULL;
-	merger->pid_limit += (metadata_of(merger, place)->highest_pid / PIDS_PER_MACHINE + 1) *
-			     PIDS_PER_MACHINE;
-	merger->info.cpu_limit += cpus_of_boot(merger, place);
-}
-
-static void add_metadata(struct merger *merger, size_t place)
-{
-	const struct trace_metadata *metadata = metadata_of(merger, place);
-	struct source *source = &merger->sources[place];
-
-	merger->info.events = rs_events_or(merger->info.events, metadata->info.events);
-	merger->info.stack_kinds |= metadata->info.stack_kinds;
-	merger->info.frequency = MAX(merger->info.frequency, metadata->info.frequency);
-	merger->closing.is_whole &= reader_is_whole(&source->timeline.reader);
-	merger->closing.skipped_markers += metadata->closing.skipped_markers;
-	merger->closing.missed_returns += metadata->closing.missed_returns;
-	for (uint32_t cpu = 0; cpu < metadata->closing.cpu_count; cpu++) {
-		merger->counts[source->cpu_base + cpu].recorded += metadata->counts[cpu].recorded;
-		merger->counts[source->cpu_base + cpu].lost += metadata->counts[cpu].lost;
-	}
-	for (size_t i = 0; i < merger->operands.count; i++)
-		source->joins_kernel |= i != place &&
-					merger->sources[i].pid_base == source->pid_base &&
-					has_sched(metadata_of(merger, i));
-	if (source->pid_base)
-		merger->info.boot_id[0] = '\0';
-}
-
-static void describe_place(const struct merger *merger, size_t place, int64_t start)
-{
-	const struct source *source = &merger->sources[place];
-	const char *name = merger->operands.words[place];
-	bool meets_another = false;
-
-	fprintf(stderr, "%s: from %.6f s to %.6f s", name,
-		(double)(start_of(merger, place) - start) / NS_PER_S,
-		(double)(end_of(merger, place) - start) / NS_PER_S);
-	if (source->pid_base && cpus_of_boot(merger, place))
+	fprintf(stderr, "%s: from %.6f s to %.6f s", merge->paths[index],
+		(double)(merge_start_of(merge, index) - origin) / NS_PER_S,
+		(double)(merge_end_of(merge, index) - origin) / NS_PER_S);
+	if (source->pid_base && merge_cpus_of(merge, index))
 		fprintf(stderr, "; its pids are %s higher, and its CPUs begin at %u",
 			format_count(source->pid_base).text, source->cpu_base);
 	fprintf(stderr, ".\n");
-	for (size_t i = 0; i < merger->operands.count; i++)
-		meets_another |= i != place &&
-				 (overlap(merger, i, place) ||
-				  is_same_boot(metadata_of(merger, i), metadata_of(merger, place)));
-	if (place && !meets_another)
+	if (index && merge_is_isolated(merge, index))
 		pr_warn("%s overlaps none of the others. If its clock was wrong, correct it with --offset.",
-			name);
+			merge->paths[index]);
 }
 
-static int plan(struct merger *merger)
+static int write_merged(struct merge *merge, struct output_trace *output)
 {
-	const size_t count = merger->operands.count;
-	int64_t start = INT64_MAX, lift;
+	struct copier copier;
 
-	merger->info = metadata_of(merger, 0)->info;
-	merger->info.cpu_limit = 0;
-	merger->closing = (struct trailer){ .is_whole = true, .cpus = merger->counts };
-	for (size_t i = 0; i < count; i++) {
-		if (!metadata_of(merger, i)->info.start_realtime)
-			return fail(
-				"%s has no wall clock.\nImport a log whose times are dates, or from the epoch.",
-				merger->operands.words[i]);
-		place_in_time(merger, i);
-		place_on_machine(merger, i);
-		start = MIN(start, start_of(merger, i));
-		if (merger->info.cpu_limit > MAX_CPUS ||
-		    merger->pid_limit > INT32_MAX - PIDS_PER_MACHINE)
-			return fail(
-				"Perfetto takes at most %d CPUs, and pids up to %d.\nMerge fewer machines.",
-				MAX_CPUS, INT32_MAX);
-	}
-	for (size_t i = 0; i < count; i++) {
-		add_metadata(merger, i);
-		describe_place(merger, i, start);
-	}
-
-	/* Times stay those of the first trace, unless another begins before its machine had booted. */
-	lift = start > 0 ? 0 : (int64_t)NS_PER_S - start;
-	trace_info_move_start(&merger->info, (uint64_t)start);
-	merger->info.start_time += (uint64_t)lift;
-	for (size_t i = 0; i < count; i++)
-		merger->sources[i].shift += lift;
-	merger->closing.cpu_count = merger->info.cpu_limit;
-	for (uint32_t cpu = 0; cpu < merger->info.cpu_limit; cpu++)
-		merger->counts[cpu].cpu = cpu;
-	return 0;
+	if (merge_plan(merge))
+		return -1;
+	for (size_t i = 0; i < merge->count; i++)
+		print_placement(merge, i);
+	if (output_trace_begin_copy(output, &copier, &merge->info))
+		return -1;
+	copy_all(&copier, merge->sources, merge->count);
+	return output_trace_end_copy(output, &copier, merge->trailer, merge->sources, merge->count);
 }
 
-static void interleave(struct copier *copier, struct source *sources)
+static int open_and_merge(struct merge *merge, struct output_trace *output)
 {
-	const struct item *next[MAX_OPERANDS];
-	size_t count;
-
-	for (count = 0; sources[count].serial; count++)
-		next[count] = reader_next(&sources[count].timeline.reader);
-	for (;;) {
-		uint64_t earliest = UINT64_MAX;
-		size_t first = count;
-
-		for (size_t i = 0; i < count; i++) {
-			if (next[i] && next[i]->time + (uint64_t)sources[i].shift < earliest) {
-				earliest = next[i]->time + (uint64_t)sources[i].shift;
-				first = i;
-			}
-		}
-		if (first == count)
-			return;
-		copier_take(copier, &sources[first], next[first]);
-		next[first] = reader_next(&sources[first].timeline.reader);
-	}
-}
-
-static int merge(struct merger *merger, struct output_trace *output)
-{
-	size_t opened = 0;
+	size_t opened;
 	int result = 0;
 
-	for (; opened < merger->operands.count && !result; opened++) {
-		struct source *source = &merger->sources[opened];
+	for (opened = 0; opened < merge->count && !result; opened++) {
+		struct timeline *timeline = &merge->sources[opened].timeline;
 
-		source->serial = (uint32_t)opened + 1;
-		result = timeline_open(&source->timeline, merger->operands.words[opened]) ||
-			 check_is_ours(&source->timeline, &merge_command);
+		result = timeline_open(timeline, merge->paths[opened]);
+		if (!result)
+			result = check_is_ours(timeline, &merge_command);
 	}
-	result = result || plan(merger) ||
-		 output_trace_copy(output, &merger->info, merger->closing, merger->sources, opened,
-				   interleave);
-	while (opened--) {
-		timeline_close(&merger->sources[opened].timeline);
-		free(merger->sources[opened].label);
+	if (!result)
+		result = write_merged(merge, output);
+	for (size_t i = 0; i < opened; i++) {
+		timeline_close(&merge->sources[i].timeline);
+		free(merge->sources[i].machine_name);
 	}
 	return result;
 }
 
-static int parse(struct merger *merger, struct output_trace *output, int argc, char **argv)
+static int parse(struct merge *merge, struct output_trace *output, int argc, char **argv)
 {
-	static const struct option known[] = { { "offset", required_argument, NULL, OPTION_OFFSET },
-					       OUTPUT_TRACE_OPTIONS,
-					       HELP_OPTION,
-					       { 0 } };
+	static const struct option known[] = {
+		{ "offset", required_argument, NULL, OPTION_OFFSET },
+		OUTPUT_TRACE_OPTIONS,
+		HELP_OPTION,
+		{ 0 },
+	};
+	/* An --offset may come before the trace that it names, so they are taken last. */
+	const char *offsets[MAX_MERGED_TRACES];
+	struct operands operands = { 0 };
+	size_t offset_count = 0;
 	int option;
 
-	while ((option = next_option_among(&merge_command, argc, argv, known, &merger->operands)) !=
-	       -1) {
-		if (option == OPTION_OFFSET && merger->offset_count == MAX_OPERANDS)
+	while ((option = next_option_among(&merge_command, argc, argv, known, &operands)) != -1) {
+		if (option != OPTION_OFFSET) {
+			if (output_trace_take_option(output, option, optarg))
+				return -1;
+		} else if (offset_count < ARRAY_SIZE(offsets)) {
+			offsets[offset_count++] = optarg;
+		} else {
 			return fail(
 				"--offset can be given at most %d times.\nGive one for each trace.",
-				MAX_OPERANDS);
-		if (option == OPTION_OFFSET)
-			merger->offsets[merger->offset_count++] = optarg;
-		else if (output_trace_take_option(output, option, optarg))
-			return -1;
+				MAX_MERGED_TRACES);
+		}
 	}
-	if (check_operands(&merge_command, &merger->operands, 2, MAX_OPERANDS,
-			   "two traces or more"))
+	if (check_operands(&merge_command, &operands, 2, MAX_MERGED_TRACES, "two traces or more"))
 		return -1;
-	for (size_t i = 0; i < merger->offset_count; i++)
-		if (take_offset(merger, merger->offsets[i]))
+	merge->count = operands.count;
+	for (size_t i = 0; i < operands.count; i++)
+		merge->paths[i] = operands.words[i];
+	for (size_t i = 0; i < offset_count; i++)
+		if (take_offset(merge, offsets[i]))
 			return -1;
-	return output_trace_check(output, &merge_command, &merger->operands);
+	return output_trace_check(output, &merge_command, &operands);
 }
 
 static int run_merge(int argc, char **argv)
 {
-	struct merger *merger = xcalloc(1, sizeof(*merger));
+	struct merge *merge = xcalloc(1, sizeof(*merge));
 	struct output_trace output = { 0 };
 	int status = EXIT_USAGE;
 
-	if (!parse(merger, &output, argc, argv))
-		status = merge(merger, &output) ? EXIT_FAILURE : EXIT_SUCCESS;
-	free(merger);
+	if (!parse(merge, &output, argc, argv))
+		status = exit_status_of(open_and_merge(merge, &output));
+	free(merge);
 	return status;
 }
 

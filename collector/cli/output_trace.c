@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
+/* Checks, makes and closes the trace that a subcommand writes from other files. */
 #include "cli/output_trace.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/units.h"
 #include "base/optional.h"
+#include "base/units.h"
 
 int output_trace_take_option(struct output_trace *output, int option, const char *text)
 {
@@ -13,8 +14,10 @@ int output_trace_take_option(struct output_trace *output, int option, const char
 		output->path = text;
 		return 0;
 	}
+	if (option != OPTION_OUTPUT_COMPRESS)
+		return -1;
 	output->compress = true;
-	return option == OPTION_PRODUCT_COMPRESS ? check_is_built(LIBRARY_ZLIB, "--compress") : -1;
+	return check_is_built(LIBRARY_ZLIB, "--compress");
 }
 
 int output_trace_check(const struct output_trace *output, const struct subcommand *command,
@@ -27,7 +30,7 @@ int output_trace_check(const struct output_trace *output, const struct subcomman
 		return fail("%s needs a file to write.\nAdd, for example: -o new.pftrace",
 			    command->name);
 	old = xasprintf("%s.old", output->path);
-	/* An input that is the output itself lives on as FILE.old. */
+	/* An input that is FILE is safe, since it becomes FILE.old. One that is FILE.old is not. */
 	for (size_t i = 0; i < inputs->count && !result; i++)
 		if (is_same_file(inputs->words[i], old))
 			result = fail("writing %s would replace %s.\nGive another --output.",
@@ -61,20 +64,24 @@ int check_is_ours(const struct timeline *timeline, const struct subcommand *comm
 		timeline->reader.packets.name, command->name);
 }
 
-int output_trace_copy(struct output_trace *output, const struct trace_info *info,
-		      struct trailer closing, struct source *sources, size_t count,
-		      void (*copy)(struct copier *copier, struct source *sources))
+int output_trace_begin_copy(struct output_trace *output, struct copier *copier,
+			    const struct trace_info *info)
 {
-	struct trace_info chosen = *info;
-	struct copier copier;
-	int error;
+	struct trace_info header = *info;
 
-	chosen.compress = output->compress;
-	chosen.cpu_limit = MAX(chosen.cpu_limit, 1);
+	header.compress = output->compress;
+	/* An imported log has no CPUs, but the copier needs one. */
+	header.cpu_limit = MAX(header.cpu_limit, 1);
 	if (output_trace_create(output))
 		return -1;
-	copier_init(&copier, output->file.fd, &chosen);
-	copy(&copier, sources);
-	error = copier_finish(&copier, &closing, sources, count);
-	return output_trace_close(output, error, copier.output.written);
+	copier_init(copier, output->file.fd, &header);
+	return 0;
+}
+
+int output_trace_end_copy(struct output_trace *output, struct copier *copier,
+			  struct trailer trailer, struct source *sources, size_t count)
+{
+	const int error = copier_finish(copier, trailer, sources, count);
+
+	return output_trace_close(output, error, copier->output.written);
 }

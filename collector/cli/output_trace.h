@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* The new trace that cut, merge, symbolize or import makes. Functions that fail have said why. */
+/*
+ * The new trace that cut, merge, symbolize or import writes, and the options that they share.
+ * Each function returns 0, or -1 after saying why.
+ */
 #ifndef CLI_OUTPUT_TRACE_H
 #define CLI_OUTPUT_TRACE_H
 
 #include "cli/cli.h"
-#include "system/output_file.h"
 #include "edit/copier.h"
+#include "system/output_file.h"
 
-enum { OPTION_PRODUCT_COMPRESS = 768 };
+/* This is above the values of any subcommand's own options. */
+enum { OPTION_OUTPUT_COMPRESS = 768 };
 
-#define OUTPUT_TRACE_OPTIONS                                           \
-	{ "output", required_argument, NULL, 'o' },                    \
-	{                                                              \
-		"compress", no_argument, NULL, OPTION_PRODUCT_COMPRESS \
+#define OUTPUT_TRACE_OPTIONS                                          \
+	{ "output", required_argument, NULL, 'o' },                   \
+	{                                                             \
+		"compress", no_argument, NULL, OPTION_OUTPUT_COMPRESS \
 	}
 #define OUTPUT_TRACE_HELP                                                                        \
 	"  -o, --output FILE    where to write; - is standard output. An earlier FILE is kept\n" \
@@ -26,20 +30,28 @@ struct output_trace {
 	struct output_file file;
 };
 
-/* Fails in silence on an option that is not one of these. */
+/* Takes one of OUTPUT_TRACE_OPTIONS. For any other @option it returns -1 and prints nothing. */
 int output_trace_take_option(struct output_trace *output, int option, const char *text);
+
+/* Checks that an output was given, and that writing it destroys none of the @inputs. */
 int output_trace_check(const struct output_trace *output, const struct subcommand *command,
 		       const struct operands *inputs);
 
+/* Makes the file. If this succeeds, write to ->file.fd and then call output_trace_close(). */
 int output_trace_create(struct output_trace *output);
+
+/* Closes the file. It reports @error, an errno from writing, or else the size in @bytes. */
 int output_trace_close(struct output_trace *output, int error, uint64_t bytes);
 
-/* A copy would lose most of another recorder's file. */
+/* Refuses another recorder's file, since the reader skips most of it and a copy would lose that. */
 int check_is_ours(const struct timeline *timeline, const struct subcommand *command);
 
-/* The product has all of the sources, or their scope. @copy gives it their items. */
-int output_trace_copy(struct output_trace *output, const struct trace_info *info,
-		      struct trailer closing, struct source *sources, size_t count,
-		      void (*copy)(struct copier *copier, struct source *sources));
+/* Makes the file and starts @copier on it. If this succeeds, call output_trace_end_copy(). */
+int output_trace_begin_copy(struct output_trace *output, struct copier *copier,
+			    const struct trace_info *info);
+
+/* Finishes @copier, as copier_finish() does, and closes the file. */
+int output_trace_end_copy(struct output_trace *output, struct copier *copier,
+			  struct trailer trailer, struct source *sources, size_t count);
 
 #endif

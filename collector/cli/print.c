@@ -1,50 +1,225 @@
 // SPDX-License-Identifier: MIT
+/* ringside print: shows the events that reports/event_list.c lists, as text or as JSON Lines. */
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/escape.h"
+#include "base/json.h"
 #include "cli/cli.h"
 #include "cli/scope_options.h"
 #include "cli/values.h"
-#include "reports/listing.h"
+#include "reports/event_list.h"
+#include "reports/kinds.h"
 
-static int take_cpus(struct listing *listing, const char *list)
+#define THREAD_NAME_WIDTH 16
+
+struct print_options {
+	const char *path;
+	struct scope scope;
+	struct event_filter filter;
+	bool is_json;
+};
+
+static void put_argument_json(struct json *args, const struct annotation *annotation)
 {
-	struct text item = next_in_list(&list);
-
-	do {
-		char *end = (char *)item.start;
-		unsigned long first = MAX_CPUS, last;
-
-		if (item.size && strspn(item.start, "0123456789"))
-			first = strtoul(item.start, &end, 10);
-		last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
-		if (end != item.start + item.size || first > last || last >= MAX_CPUS)
-			return fail(
-				"--cpu '%.*s' is not a CPU.\nGive numbers below %d, as in 0,2-3.",
-				(int)item.size, item.start, MAX_CPUS);
-		while (first <= last)
-			listing->cpus[first++] = true;
-		item = next_in_list(&list);
-	} while (item.size);
-	listing->has_cpus = true;
-	return 0;
-}
-
-static void take_events(struct listing *listing, const char *list)
-{
-	for (struct text rest = text_of(list); rest.size;) {
-		struct text item = text_trim(text_split(&rest, ','));
-
-		if (!item.size)
-			continue;
-		listing->patterns = make_room((void *)listing->patterns, listing->pattern_count,
-					      sizeof(char *));
-		listing->patterns[listing->pattern_count++] = xasprintf("%.*s", (int)item.size,
-									item.start);
+	json_put_key(args, annotation->name.text);
+	switch (annotation->kind) {
+	case VALUE_INT:
+		json_put_int(args, NULL, annotation->number);
+		break;
+	case VALUE_UINT:
+		json_put_uint(args, NULL, (uint64_t)annotation->number);
+		break;
+	case VALUE_BOOL:
+		json_put_bool(args, NULL, annotation->number);
+		break;
+	case VALUE_DOUBLE:
+		json_put_double(args, NULL, annotation->real);
+		break;
+	case VALUE_STRING:
+		json_put_text(args, NULL, annotation->value.text);
+		break;
 	}
 }
 
-static int parse(struct listing *listing, struct scope *scope, struct operands *operands, int argc,
-		 char **argv)
+static void print_json(const struct listed_event *event)
+{
+	struct json out = json_output(stdout);
+	struct json object = json_begin_object(&out, NULL, JSON_INLINE);
+	struct json args;
+
+	json_put_uint(&object, "ts", event->time);
+	json_put_string(&object, "event", event->name);
+	if (event->cpu != NO_CPU)
+		json_put_int(&object, "cpu", event->cpu);
+	if (event->thread) {
+		json_put_uint(&object, "tid", event->thread->tid);
+		json_put_uint(&object, "pid", event->thread->pid);
+		json_put_string(&object, "thread", event->thread->name);
+	}
+	if (event->te.name.text.size)
+		json_put_text(&object, "name", event->te.name.text);
+	args = json_begin_object(&object, "args", JSON_INLINE);
+	for (size_t i = 0; i < event->te.annotation_count; i++)
+		put_argument_json(&args, &event->te.annotations[i]);
+	json_end(&args);
+	json_end(&object);
+}
+
+/* A string gets quotes if it is empty or has a space. */
+static void print_string(struct text text)
+{
+	const bool is_quoted = !text.size || memchr(text.start, ' ', text.size);
+
+	if (is_quoted)
+		putchar('"');
+	put_printable(stdout, text);
+	if (is_quoted)
+		putchar('"');
+}
+
+static void print_argument(const struct annotation *annotation)
+{
+	putchar(' ');
+	put_printable(stdout, annotation->name.text);
+	putchar('=');
+	switch (annotation->kind) {
+	case VALUE_INT:
+		printf("%" PRId64, annotation->number);
+		break;
+	case VALUE_UINT:
+		printf("%" PRIu64, (uint64_t)annotation->number);
+		break;
+	case VALUE_BOOL:
+		fputs(annotation->number ? "true" : "false", stdout);
+		break;
+	case VALUE_DOUBLE:
+		printf("%.15g", annotation->real);
+		break;
+	case VALUE_STRING:
+		print_string(annotation->value.text);
+		break;
+	}
+}
+
+/* Prints the columns for the name and the tid of @thread, which may be NULL. */
+static void print_thread(const struct thread *thread)
+{
+	const char *name;
+	size_t width;
+
+	if (!thread) {
+		printf("%*s %7s ", THREAD_NAME_WIDTH, "-", "");
+		return;
+	}
+	name = thread_name(thread);
+	width = display_width(name);
+	printf("%*s", THREAD_NAME_WIDTH - (int)MIN(width, THREAD_NAME_WIDTH), "");
+	put_printable(stdout, text_of(name));
+	printf(" %-7u ", thread->tid);
+}
+
+static void print_text(const struct listed_event *event, uint64_t origin)
+{
+	const uint64_t ns = event->time - origin;
+
+	printf("%4" PRIu64 ".%09" PRIu64 " ", ns / NS_PER_S, ns % NS_PER_S);
+	if (event->cpu == NO_CPU)
+		fputs("[  -] ", stdout);
+	else
+		printf("[%3d] ", event->cpu);
+	print_thread(event->thread);
+	fputs(event->name, stdout);
+	if (event->te.name.text.size) {
+		putchar(' ');
+		put_printable(stdout, event->te.name.text);
+	}
+	for (size_t i = 0; i < event->te.annotation_count; i++)
+		print_argument(&event->te.annotations[i]);
+	putchar('\n');
+}
+
+static void print_events(struct timeline *timeline, const struct print_options *options)
+{
+	struct event_list list = { .timeline = timeline, .filter = &options->filter };
+	const struct listed_event *event = event_list_next(&list);
+
+	if (!event)
+		pr_warn("no event matches. Without options, print shows what there is.");
+	/* After a write error, such as a closed pipe, there is no use in reading on. */
+	for (; event && !ferror(stdout); event = event_list_next(&list)) {
+		if (options->is_json)
+			print_json(event);
+		else
+			print_text(event, timeline_metadata(timeline)->start);
+	}
+}
+
+/* Takes one item of a list of CPUs: a number, or a range such as 2-3. */
+static int take_cpu_range(struct event_filter *filter, struct text item)
+{
+	unsigned long first = MAX_CPUS, last;
+	char *end = (char *)item.start;
+
+	if (item.size && strspn(item.start, "0123456789"))
+		first = strtoul(item.start, &end, 10);
+	last = first;
+	if (*end == '-')
+		last = strtoul(end + 1, &end, 10);
+	if (end != item.start + item.size || first > last || last >= MAX_CPUS)
+		return fail("--cpu '%.*s' is not a CPU.\nGive numbers below %d, as in 0,2-3.",
+			    (int)item.size, item.start, MAX_CPUS);
+	for (unsigned long cpu = first; cpu <= last; cpu++)
+		filter->cpus[cpu] = true;
+	return 0;
+}
+
+static int take_cpus(struct event_filter *filter, const char *list)
+{
+	struct text item = next_in_list(&list);
+
+	filter->has_cpus = true;
+	/* The first item is checked even if it is empty, so that an empty list is refused. */
+	do {
+		if (take_cpu_range(filter, item))
+			return -1;
+		item = next_in_list(&list);
+	} while (item.size);
+	return 0;
+}
+
+/* Only commas divide this list, because a slice's name may have spaces. */
+static void take_events(struct event_filter *filter, const char *list)
+{
+	for (struct text rest = text_of(list); rest.size;) {
+		const struct text item = text_trim(text_split(&rest, ','));
+
+		if (!item.size)
+			continue;
+		filter->patterns = make_room((void *)filter->patterns, filter->pattern_count,
+					     sizeof(char *));
+		filter->patterns[filter->pattern_count++] = xasprintf("%.*s", (int)item.size,
+								      item.start);
+	}
+}
+
+static int take_option(struct print_options *options, int option, const char *text)
+{
+	switch (option) {
+	case 'e':
+		take_events(&options->filter, text);
+		return 0;
+	case 'c':
+		return take_cpus(&options->filter, text);
+	case OPTION_JSON:
+		options->is_json = true;
+		return 0;
+	default:
+		return scope_take_option(&options->scope, option, text);
+	}
+}
+
+static int parse(struct print_options *options, int argc, char **argv)
 {
 	static const struct option known[] = {
 		{ "events", required_argument, NULL, 'e' },
@@ -53,40 +228,39 @@ static int parse(struct listing *listing, struct scope *scope, struct operands *
 		HELP_OPTION,
 		{ 0 },
 	};
+	struct operands operands = { 0 };
 	int option;
 
-	while ((option = next_option_among(&print_command, argc, argv, known, operands)) != -1) {
-		if (option == 'e')
-			take_events(listing, optarg);
-		else if (option == OPTION_JSON)
-			listing->is_json = true;
-		else if (option == 'c' ? take_cpus(listing, optarg) :
-					 scope_take_option(scope, option, optarg))
+	while ((option = next_option_among(&print_command, argc, argv, known, &operands)) != -1)
+		if (take_option(options, option, optarg))
 			return -1;
-	}
-	return check_operands(&print_command, operands, 1, 1, "a trace") || scope_check(scope) ?
-		       -1 :
-		       0;
+	if (check_operands(&print_command, &operands, 1, 1, "a trace"))
+		return -1;
+	options->path = operands.words[0];
+	return scope_check(&options->scope);
+}
+
+static int open_and_print(const struct print_options *options)
+{
+	struct timeline timeline;
+	const int result = scope_open(&options->scope, &timeline, options->path);
+
+	if (!result)
+		print_events(&timeline, options);
+	timeline_close(&timeline);
+	return result;
 }
 
 static int run_print(int argc, char **argv)
 {
-	struct operands operands = { 0 };
-	struct scope scope = WHOLE_SCOPE;
-	struct timeline timeline;
-	struct listing listing = { .timeline = &timeline };
+	struct print_options options = { .scope = WHOLE_SCOPE };
 	int status = EXIT_USAGE;
 
-	if (!parse(&listing, &scope, &operands, argc, argv)) {
-		status = scope_open(&scope, &timeline, operands.words[0]) ? EXIT_FAILURE :
-									    EXIT_SUCCESS;
-		if (!status && !listing_print(&listing))
-			pr_warn("no event matches. Without options, print shows what there is.");
-		timeline_close(&timeline);
-	}
-	while (listing.pattern_count)
-		free(listing.patterns[--listing.pattern_count]);
-	free((void *)listing.patterns);
+	if (!parse(&options, argc, argv))
+		status = exit_status_of(open_and_print(&options));
+	for (size_t i = 0; i < options.filter.pattern_count; i++)
+		free(options.filter.patterns[i]);
+	free((void *)options.filter.patterns);
 	return status;
 }
 

@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
+/* ringside report: makes one of the reports in reports/, and shows it in the form asked for. */
+#include <errno.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/units.h"
 #include "cli/cli.h"
+#include "cli/report_output.h"
 #include "cli/scope_options.h"
 #include "cli/values.h"
-#include "reports/report.h"
+#include "reports/kinds.h"
 
 #define DEFAULT_TOP 20
 
 enum {
 	OPTION_TOP = 256,
 	OPTION_ARG,
+	/* From OPTION_KIND to OPTION_EXCLUDE, the options are for stacks. */
 	OPTION_KIND,
 	OPTION_FOLDED,
 	OPTION_SVG,
@@ -23,30 +25,18 @@ enum {
 	OPTION_EXCLUDE
 };
 
-static const struct report_kind kinds[] = {
-	{ "summary", NULL, NULL, report_summary },
-	{ "cpus", RS_EVENT_LIST(RS_SWITCH), "-e +sched", report_cpus },
-	{ "threads", RS_EVENT_LIST(RS_SWITCH), "-e +sched", report_threads },
-	{ "oncpu", RS_EVENT_LIST(RS_SWITCH), "-e +sched", report_oncpu },
-	{ "offcpu", RS_EVENT_LIST(RS_WAKING), "-e +sched", report_offcpu },
-	{ "wakeup", RS_EVENT_LIST(RS_WAKING), "-e +sched", report_wakeup },
-	{ "irq", RS_EVENT_LIST(RS_IRQ_ENTRY, RS_SOFTIRQ_ENTRY, RS_TIMER_ENTRY, RS_IPI_ENTRY),
-	  "-e +irq", report_irq },
-	{ "block", RS_EVENT_LIST(RS_BLOCK_ISSUE), "-e +block", report_block },
-	{ "syscalls", RS_EVENT_LIST(RS_SYSCALL_ENTRY), "-e +syscall", report_syscalls },
-	{ "memory", NULL, NULL, report_memory },
-	{ "locks", RS_EVENT_LIST(RS_LOCK_BEGIN, RS_SYSCALL_ENTRY), "-e +lock --stacks offcpu",
-	  report_locks },
-	{ "probes", NULL, NULL, report_probes },
-	{ "requests", RS_EVENT_LIST(RS_MARKER), "-e +marker", report_requests },
-	{ "stacks", NULL, NULL, report_stacks },
-};
-
-struct request_for_report {
-	struct report report;
-	struct scope scope;
+/* What the command line asks for. */
+struct request {
 	const struct report_kind *kind;
-	const char *kind_needed; /* by an option that was given */
+	const char *required_kind; /* the one report that some given option is for, or NULL */
+	struct scope scope;
+	struct report_options options;
+
+	/* How to show the report. */
+	size_t top;
+	bool is_json;
+	bool is_folded;
+	const char *svg_path;
 };
 
 static int add_pattern(struct patterns *patterns, const char *text)
@@ -59,86 +49,136 @@ static int add_pattern(struct patterns *patterns, const char *text)
 	return 0;
 }
 
-static int take_argument(struct report *report, const char *text)
+static int add_group(struct patterns *groups, const char *text)
+{
+	const char *equals = strrchr(text, '=');
+
+	if (!equals || equals == text || !equals[1])
+		return fail("--group '%s' is not PATTERN=NAME.\nGive one such as 'libc.so*=libc'.",
+			    text);
+	return add_pattern(groups, text);
+}
+
+/* Takes the value of --arg. A digit is short for the argument with that number. */
+static int take_argument(struct report_options *options, const char *text)
 {
 	static const char *const names[] = {
 		"arg0", "arg1", "arg2", "arg3", "arg4", "arg5", "ret"
 	};
-	const int place = text[0] >= '0' && text[0] <= '5' && !text[1] ?
-				  text[0] - '0' :
-				  parse_choice("argument", text_of(text), names, ARRAY_SIZE(names));
+	int index;
 
-	report->argument = place < 0 ? STR_NONE : static_string_find(text_of(names[place]));
-	return place < 0 ? -1 : 0;
+	if (text[0] >= '0' && text[0] <= '5' && !text[1])
+		index = text[0] - '0';
+	else
+		index = parse_choice("argument", text_of(text), names, ARRAY_SIZE(names));
+	if (index < 0)
+		return -1;
+	options->argument = static_string_find(text_of(names[index]));
+	return 0;
 }
 
-static int take_stack_option(struct report *report, int option, const char *text)
+static int take_stack_kind(struct report_options *options, const char *text)
 {
-	const char *sign;
+	options->stack_kind = parse_choice("kind of stack", text_of(text), stack_kind_names,
+					   RS_STACK_KINDS);
+	if (options->stack_kind < 0)
+		return -1;
+	return 0;
+}
+
+static int take_top(struct request *request, const char *text)
+{
+	if (!strcmp(text, "0"))
+		request->top = ALL_ROWS;
+	else
+		request->top = parse_count(text, strlen(text), INT32_MAX);
+	if (!request->top)
+		return fail("--top '%s' is not a number of rows.\nGive one, or 0 for all.", text);
+	return 0;
+}
+
+static int take_option(struct request *request, int option, const char *text)
+{
+	struct report_options *options = &request->options;
+
+	if (option == OPTION_ARG)
+		request->required_kind = "probes";
+	else if (option >= OPTION_KIND && option <= OPTION_EXCLUDE)
+		request->required_kind = "stacks";
 
 	switch (option) {
+	case OPTION_JSON:
+		request->is_json = true;
+		return 0;
+	case OPTION_TOP:
+		return take_top(request, text);
+	case OPTION_ARG:
+		return take_argument(options, text);
 	case OPTION_KIND:
-		report->stack_kind = parse_choice("kind of stack", text_of(text), stack_kind_names,
-						  RS_STACK_KINDS);
-		return report->stack_kind < 0 ? -1 : 0;
+		return take_stack_kind(options, text);
 	case OPTION_FOLDED:
-		report->is_folded = true;
+		request->is_folded = true;
 		return 0;
 	case OPTION_SVG:
-		report->svg_path = text;
+		request->svg_path = text;
 		return 0;
 	case OPTION_GROUP:
-		sign = strrchr(text, '=');
-		if (!sign || sign == text || !sign[1])
-			return fail(
-				"--group '%s' is not PATTERN=NAME.\nGive one such as 'libc.so*=libc'.",
-				text);
-		return add_pattern(&report->groups, text);
+		return add_group(&options->groups, text);
+	case OPTION_FOLD:
+		return add_pattern(&options->folds, text);
+	case OPTION_INCLUDE:
+		return add_pattern(&options->includes, text);
+	case OPTION_EXCLUDE:
+		return add_pattern(&options->excludes, text);
 	default:
-		return add_pattern(option == OPTION_FOLD    ? &report->folds :
-				   option == OPTION_INCLUDE ? &report->includes :
-							      &report->excludes,
-				   text);
-	}
-}
-
-static int take_option(struct request_for_report *request, int option, const char *text)
-{
-	struct report *report = &request->report;
-
-	if (option == OPTION_JSON) {
-		report->page.is_json = true;
-		return 0;
-	}
-	if (option == OPTION_TOP) {
-		report->page.top = strcmp(text, "0") ? parse_count(text, strlen(text), INT32_MAX) :
-						       SIZE_MAX;
-		return report->page.top ?
-			       0 :
-			       fail("--top '%s' is not a number of rows.\nGive one, or 0 for all.",
-				    text);
-	}
-	if (option < OPTION_ARG || option > OPTION_EXCLUDE)
 		return scope_take_option(&request->scope, option, text);
-	request->kind_needed = option == OPTION_ARG ? "probes" : "stacks";
-	return option == OPTION_ARG ? take_argument(report, text) :
-				      take_stack_option(report, option, text);
-}
-
-static int find_kind(const char *name, bool may_fail_quietly)
-{
-	const char *names[ARRAY_SIZE(kinds)];
-
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		names[i] = kinds[i].name;
-		if (!strcasecmp(name, names[i]))
-			return (int)i;
 	}
-	return may_fail_quietly ? -1 :
-				  parse_choice("report", text_of(name), names, ARRAY_SIZE(names));
 }
 
-static int parse(struct request_for_report *request, int argc, char **argv)
+static bool is_kind_name(const char *word)
+{
+	for (size_t i = 0; i < REPORT_KINDS; i++)
+		if (!strcasecmp(word, report_kinds[i].name))
+			return true;
+	return false;
+}
+
+static int take_kind(struct request *request, const char *name)
+{
+	const char *names[REPORT_KINDS];
+	int index;
+
+	for (size_t i = 0; i < REPORT_KINDS; i++)
+		names[i] = report_kinds[i].name;
+	index = parse_choice("report", text_of(name), names, REPORT_KINDS);
+	if (index < 0)
+		return -1;
+	request->kind = &report_kinds[index];
+	return 0;
+}
+
+/* Checks that the options suit the kind of report, and each other. */
+static int check_request(const struct request *request)
+{
+	const bool svg_is_stdout = request->svg_path && !strcmp(request->svg_path, "-");
+	const char *path = request->options.path;
+
+	if (request->required_kind && strcmp(request->required_kind, request->kind->name) != 0)
+		return fail(
+			"one of these options is only for another report.\nTry: ringside report %s %s",
+			request->required_kind, path);
+	if ((request->is_folded && request->is_json) ||
+	    (svg_is_stdout && (request->is_folded || request->is_json)))
+		return fail(
+			"--folded, --json and --svg - each take all of standard output.\nChoose one.");
+	if (request->svg_path && is_same_file(request->svg_path, path))
+		return fail(
+			"--svg %s would overwrite the trace.\nGive it a name such as flame.svg.",
+			request->svg_path);
+	return 0;
+}
+
+static int parse(struct request *request, int argc, char **argv)
 {
 	static const struct option known[] = {
 		SCOPE_OPTIONS,
@@ -154,76 +194,97 @@ static int parse(struct request_for_report *request, int argc, char **argv)
 		HELP_OPTION,
 		{ 0 },
 	};
-	struct report *report = &request->report;
 	struct operands operands = { 0 };
-	int option, kind;
+	int option;
 
 	while ((option = next_option_among(&report_command, argc, argv, known, &operands)) != -1)
 		if (take_option(request, option, optarg))
 			return -1;
-	if (operands.count == 1 && find_kind(operands.words[0], true) >= 0 &&
+	/* In `report threads`, the trace is what is missing, unless a file has that name. */
+	if (operands.count == 1 && is_kind_name(operands.words[0]) &&
 	    access(operands.words[0], F_OK))
 		operands.count = 0;
 	if (check_operands(&report_command, &operands, 1, 2, "a trace") ||
 	    scope_check(&request->scope))
 		return -1;
-	kind = operands.count == 2 ? find_kind(operands.words[0], false) : 0;
-	if (kind < 0)
+	if (operands.count == 2 && take_kind(request, operands.words[0]))
 		return -1;
-	request->kind = &kinds[kind];
-	report->path = operands.words[operands.count - 1];
-
-	if (request->kind_needed && strcmp(request->kind_needed, request->kind->name) != 0)
-		return fail(
-			"one of these options is only for another report.\nTry: ringside report %s %s",
-			request->kind_needed, report->path);
-	if (report->is_folded + report->page.is_json +
-		    (report->svg_path && !strcmp(report->svg_path, "-")) >
-	    1)
-		return fail(
-			"--folded, --json and --svg - each take all of standard output.\nChoose one.");
-	if (report->svg_path && is_same_file(report->svg_path, report->path))
-		return fail(
-			"--svg %s would overwrite the trace.\nGive it a name such as flame.svg.",
-			report->svg_path);
-	return 0;
+	request->options.path = operands.words[operands.count - 1];
+	return check_request(request);
 }
 
-static int make_report(struct request_for_report *request)
+static int write_svg(struct call_tree *tree, const char *path)
 {
-	const struct report_kind *kind = request->kind;
-	struct report *report = &request->report;
-	const struct trace_metadata *metadata = timeline_metadata(&report->timeline);
+	FILE *svg;
 
-	if (scope_open(&request->scope, &report->timeline, report->path))
-		return -1;
-	if (metadata->is_ours && kind->events &&
-	    !rs_events_intersect(metadata->info.events, rs_events_from_list(kind->events)) &&
-	    !(kind->run == report_locks && metadata->info.stack_kinds & 1u << RS_STACK_OFFCPU))
-		return fail("%s has none of the events for this report.\nRecord with: %s",
-			    report->path, kind->option);
-	if (kind != kinds && (trace_metadata_lost(metadata) || metadata->has_gaps))
-		pr_warn("%s has gaps where events were lost, so figures may be too low.",
-			report->path);
-	report->page.origin = metadata->start;
-	if (kind->run(report))
-		return -1;
-	page_end(&report->page);
-	return 0;
+	if (!strcmp(path, "-")) {
+		write_flame_graph(tree, stdout);
+		return 0;
+	}
+	svg = fopen(path, "we");
+	if (svg) {
+		bool has_failed;
+
+		write_flame_graph(tree, svg);
+		has_failed = ferror(svg);
+		if (!fclose(svg) && !has_failed) {
+			fprintf(stderr, "Wrote %s. Open it in a browser.\n", path);
+			return 0;
+		}
+	}
+	return fail("cannot write %s: %s.\nGive --svg a file that can be written.", path,
+		    strerror(errno));
+}
+
+/* Shows @report as @request asks. Times on a terminal count from @origin. */
+static int show(const struct request *request, struct report *report, uint64_t origin)
+{
+	/* Only the report of stacks takes --svg or --folded, and its one section is a tree. */
+	struct call_tree *tree = &report->sections[0].tree;
+	bool is_empty = false;
+	int result = 0;
+
+	if (request->svg_path)
+		result = write_svg(tree, request->svg_path);
+	if (request->is_folded)
+		print_folded_stacks(tree);
+
+	if (request->is_json)
+		report_print_json(report);
+	else if (request->svg_path || request->is_folded)
+		is_empty = !tree->root->total;
+	else
+		is_empty = !report_print_text(report, request->top, origin);
+	if (is_empty && !result)
+		fprintf(stderr, "Nothing of that kind happened in this part of the trace.\n");
+	return result;
 }
 
 static int run_report(int argc, char **argv)
 {
-	struct request_for_report request = { .report = { .page.top = DEFAULT_TOP,
-							  .stack_kind = -1 } };
+	struct request request = {
+		.kind = &report_kinds[0],
+		.scope = WHOLE_SCOPE,
+		.options.stack_kind = ANY_STACK_KIND,
+		.top = DEFAULT_TOP,
+	};
+	struct report report = { 0 };
+	struct timeline timeline;
+	uint64_t origin;
 	int result;
 
-	request.scope = WHOLE_SCOPE;
 	if (parse(&request, argc, argv))
 		return EXIT_USAGE;
-	result = make_report(&request);
-	timeline_close(&request.report.timeline);
-	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+	result = scope_open(&request.scope, &timeline, request.options.path);
+	if (!result)
+		result = report_make(&report, request.kind, &timeline, &request.options);
+	origin = timeline_metadata(&timeline)->start;
+	timeline_close(&timeline);
+
+	if (!result)
+		result = show(&request, &report, origin);
+	report_destroy(&report);
+	return exit_status_of(result);
 }
 
 const struct subcommand report_command = {

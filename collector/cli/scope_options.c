@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Parses --pid, --from and --to, and applies them to a trace. */
 #include "cli/scope_options.h"
 
 #include "base/units.h"
@@ -27,13 +28,19 @@ static int take_pids(struct scope *scope, const char *list)
 
 int scope_take_option(struct scope *scope, int option, const char *text)
 {
-	if (option == 'p')
+	switch (option) {
+	case 'p':
 		return take_pids(scope, text);
-	if (option == OPTION_FROM && !strcmp(text, "0"))
-		text = "0s";
-	if (option == OPTION_FROM)
+	case OPTION_FROM:
+		/* Zero needs no unit. */
+		if (!strcmp(text, "0"))
+			text = "0s";
 		return parse_time("--from", text, true, &scope->from);
-	return option == OPTION_TO ? parse_time("--to", text, false, &scope->to) : -1;
+	case OPTION_TO:
+		return parse_time("--to", text, false, &scope->to);
+	default:
+		return -1;
+	}
 }
 
 int scope_check(const struct scope *scope)
@@ -55,7 +62,10 @@ int scope_open(const struct scope *scope, struct timeline *timeline, const char 
 			format_duration(scope->from).text, path,
 			format_duration(metadata->end - metadata->start).text);
 	timeline->scope = *scope;
-	timeline->scope.from = scope->from ? metadata->start + scope->from : 0;
-	timeline->scope.to = scope->to == UINT64_MAX ? UINT64_MAX : metadata->start + scope->to;
+	/* An open end stays open. Tasks are described before the first event, for one thing. */
+	if (scope->from)
+		timeline->scope.from += metadata->start;
+	if (scope->to != UINT64_MAX)
+		timeline->scope.to += metadata->start;
 	return 0;
 }

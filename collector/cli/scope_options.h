@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The options that choose a part of a trace. Functions that fail have said why. */
+/* The options that choose a part of a trace. Each function returns 0, or -1 after saying why. */
 #ifndef CLI_SCOPE_OPTIONS_H
 #define CLI_SCOPE_OPTIONS_H
 
 #include "analysis/timeline.h"
 
+/* These are above the values of any subcommand's own options. */
 enum { OPTION_FROM = 512, OPTION_TO, OPTION_JSON };
 
 #define TIME_OPTIONS                                      \
@@ -23,13 +24,16 @@ enum { OPTION_FROM = 512, OPTION_TO, OPTION_JSON };
 	"      --to TIME        ... and up to here\n"
 #define SCOPE_HELP "  -p, --pid LIST       only these processes or threads\n" TIME_HELP
 
+/* The scope before any option. Its times count from the trace's start, until scope_open(). */
 #define WHOLE_SCOPE ((struct scope){ .to = UINT64_MAX })
 
-/* The times are from the trace's start. Fails in silence on an option that is not one of these. */
+/* Takes --pid, --from or --to. For any other @option it returns -1 and prints nothing. */
 int scope_take_option(struct scope *scope, int option, const char *text);
+
+/* Checks the options against each other, once all have been taken. */
 int scope_check(const struct scope *scope);
 
-/* Opens the trace, and gives it the scope. Close it either way. */
+/* Opens the trace, and gives it @scope on its own clock. Call timeline_close() either way. */
 int scope_open(const struct scope *scope, struct timeline *timeline, const char *path);
 
 #endif

@@ -1,59 +1,71 @@
 // SPDX-License-Identifier: MIT
+/* ringside symbolize: copies a trace, with better names and source lines in its frames. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/units.h"
 #include "base/optional.h"
+#include "base/units.h"
 #include "cli/output_trace.h"
 #include "symbols/symbolizer.h"
 
 #define OPTION_SYSROOT 256
 
 #if WITH_LIBDW
-static void copy_all(struct copier *copier, struct source *source)
+/* Copies @source. The reader passes each frame through @symbolizer on the way. */
+static int copy_symbolized(struct symbolizer *symbolizer, struct output_trace *output,
+			   struct source *source)
 {
-	const struct item *item;
+	const struct trace_metadata *metadata = timeline_metadata(&source->timeline);
+	struct stack_source *stacks = &source->timeline.reader.unpacker.stacks;
+	struct trailer trailer = metadata->trailer;
+	struct copier copier;
 
-	while ((item = reader_next(&source->timeline.reader)))
-		copier_take(copier, source, item);
+	if (check_is_ours(&source->timeline, &symbolize_command))
+		return -1;
+	stacks->replace_frame = symbolizer_improve;
+	stacks->context = symbolizer;
+	trailer.is_whole = reader_is_whole(&source->timeline.reader);
+	if (output_trace_begin_copy(output, &copier, &metadata->info))
+		return -1;
+	copy_all(&copier, source, 1);
+	if (output_trace_end_copy(output, &copier, trailer, source, 1))
+		return -1;
+	fprintf(stderr,
+		"Of %s frames in programs and libraries, %s have a name and %s a source line.\n",
+		format_count(symbolizer->user_frames).text,
+		format_count(symbolizer->named_frames).text,
+		format_count(symbolizer->frames_with_lines).text);
+	return 0;
 }
 
+/* Returns -1 if a debug file was of another build, even though the copy has been written. */
 static int symbolize(struct symbolizer *symbolizer, struct output_trace *output, const char *path)
 {
 	struct source source = { 0 };
-	const struct trace_metadata *metadata = timeline_metadata(&source.timeline);
-	struct stack_source *stacks = &source.timeline.reader.unpacker.stacks;
-	int result = timeline_open(&source.timeline, path) ||
-		     check_is_ours(&source.timeline, &symbolize_command);
-	struct trailer closing = metadata->closing;
+	int result;
 
 	symbolizer_init(symbolizer);
-	stacks->improve = symbolizer_improve;
-	stacks->context = symbolizer;
-	closing.is_whole = reader_is_whole(&source.timeline.reader);
-	result = result ||
-		 output_trace_copy(output, &metadata->info, closing, &source, 1, copy_all);
+	result = timeline_open(&source.timeline, path);
 	if (!result)
-		fprintf(stderr,
-			"Of %s frames in programs and libraries, %s have a name and %s a source line.\n",
-			format_count(symbolizer->user_frames).text,
-			format_count(symbolizer->named_frames).text,
-			format_count(symbolizer->frames_with_lines).text);
+		result = copy_symbolized(symbolizer, output, &source);
+	if (symbolizer->refused_files)
+		result = -1;
 	symbolizer_destroy(symbolizer);
 	timeline_close(&source.timeline);
-	return result || symbolizer->refused_files;
+	return result;
 }
 #else
-#define symbolize(symbolizer, output, path) 1
+/* check_is_built() refuses the command before it gets here. */
+#define symbolize(symbolizer, output, path) (-1)
 #endif
 
 static int take_sysroot(struct symbolizer *symbolizer, const char *path)
 {
 	struct stat status;
 
-	errno = ENOTDIR;
+	errno = ENOTDIR; /* for the message, if stat() succeeds */
 	if (stat(path, &status) || !S_ISDIR(status.st_mode))
 		return fail(
 			"cannot look in %s: %s.\nGive --sysroot the folder that is the board's root, or has its debug files.",
@@ -68,27 +80,34 @@ static int take_sysroot(struct symbolizer *symbolizer, const char *path)
 
 static int run_symbolize(int argc, char **argv)
 {
-	static const struct option known[] = { { "sysroot", required_argument, NULL,
-						 OPTION_SYSROOT },
-					       OUTPUT_TRACE_OPTIONS,
-					       HELP_OPTION,
-					       { 0 } };
+	static const struct option known[] = {
+		{ "sysroot", required_argument, NULL, OPTION_SYSROOT },
+		OUTPUT_TRACE_OPTIONS,
+		HELP_OPTION,
+		{ 0 },
+	};
 	struct symbolizer symbolizer = { 0 };
 	struct operands operands = { 0 };
 	struct output_trace output = { 0 };
-	int option;
+	int option, result;
 
-	while ((option = next_option_among(&symbolize_command, argc, argv, known, &operands)) != -1)
-		if (option == OPTION_SYSROOT ? take_sysroot(&symbolizer, optarg) :
-					       output_trace_take_option(&output, option, optarg))
+	while ((option = next_option_among(&symbolize_command, argc, argv, known, &operands)) !=
+	       -1) {
+		if (option == OPTION_SYSROOT)
+			result = take_sysroot(&symbolizer, optarg);
+		else
+			result = output_trace_take_option(&output, option, optarg);
+		if (result)
 			return EXIT_USAGE;
+	}
 	if (check_is_built(LIBRARY_LIBDW, "symbolize") ||
 	    check_operands(&symbolize_command, &operands, 1, 1, "a trace") ||
 	    output_trace_check(&output, &symbolize_command, &operands))
 		return EXIT_USAGE;
+	/* An empty prefix is this machine's own root. */
 	if (!symbolizer.sysroot_count)
 		symbolizer.sysroots[symbolizer.sysroot_count++] = "";
-	return symbolize(&symbolizer, &output, operands.words[0]) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return exit_status_of(symbolize(&symbolizer, &output, operands.words[0]));
 }
 
 const struct subcommand symbolize_command = {

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
+/* Splits a protobuf message into its fields. */
 #include "reader/fields.h"
 
+/* Other recorders use this wire type. Our writer does not. */
 #define WIRE_FIXED32 5
 
+/* Removes a little-endian integer of @size bytes from @rest. *@value must start as 0. */
 static bool take_fixed(struct text *rest, size_t size, uint64_t *value)
 {
 	if (rest->size < size)
@@ -18,6 +21,7 @@ bool field_next(struct field *field)
 	struct text rest = field->rest;
 	uint64_t tag, size;
 
+	/* A tag is the field number, then three bits of wire type. */
 	if (!take_varint(&rest, &tag) || tag >> 3 == 0 || tag > UINT32_MAX)
 		return false;
 	field->number = (uint32_t)(tag >> 3);
@@ -36,8 +40,11 @@ bool field_next(struct field *field)
 		text_skip(&rest, (size_t)size);
 		break;
 	case WIRE_FIXED64:
+		if (!take_fixed(&rest, sizeof(uint64_t), &field->value))
+			return false;
+		break;
 	case WIRE_FIXED32:
-		if (!take_fixed(&rest, (tag & 7) == WIRE_FIXED64 ? 8 : 4, &field->value))
+		if (!take_fixed(&rest, sizeof(uint32_t), &field->value))
 			return false;
 		break;
 	default:

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Finds the packets of a trace file, and undoes both kinds of compression. */
 #include "reader/packets.h"
 
 #include <errno.h>
@@ -16,9 +17,12 @@
 #include "reader/fields.h"
 
 #define READ_SIZE ((size_t)128 << 10)
+/* Each packet begins with this byte, and then its size as a varint. */
 #define PACKET_TAG (TRACE_PACKET << 3 | WIRE_BYTES)
 #define LONGEST_FRAMING (1 + WIRE_MAX_VARINT)
+#define GZIP_MAGIC "\x1f\x8b"
 
+/* Records the first reason to stop. Returns false, for its caller to return. */
 static bool end(struct packets *packets, enum ending ending)
 {
 	if (!packets->ending)
@@ -26,6 +30,7 @@ static bool end(struct packets *packets, enum ending ending)
 	return false;
 }
 
+/* Stops at a packet that is too large. @how is the verb for the message. */
 static bool refuse_size(struct packets *packets, const char *how)
 {
 	pr_err("%s has a packet that %s more than the limit of %s.\nIt is damaged, or no trace: record it again.",
@@ -34,14 +39,16 @@ static bool refuse_size(struct packets *packets, const char *how)
 }
 
 #if WITH_ZLIB
-static int start_unzipping(struct packets *packets)
+/* Makes all further reads go through zlib. */
+static int open_gzip(struct packets *packets)
 {
-	packets->unzipper = gzdopen(dup(packets->fd), "rb");
-	if (!packets->unzipper)
+	packets->gzip = gzdopen(dup(packets->fd), "rb");
+	if (!packets->gzip)
 		out_of_memory();
 	return 0;
 }
 
+/* Inflates a compressed_packets field into ->inflated_unread. Returns false if it cannot. */
 static bool inflate_packets(struct packets *packets, struct text deflated)
 {
 	z_stream stream = { .next_in = (Bytef *)deflated.start, .avail_in = (uInt)deflated.size };
@@ -63,11 +70,13 @@ static bool inflate_packets(struct packets *packets, struct text deflated)
 	inflateEnd(&stream);
 	if (stream.total_out > MAX_PACKET_SIZE)
 		return refuse_size(packets, "would inflate to");
-	packets->inner = (struct text){ packets->inflated, stream.total_out };
-	return status == Z_STREAM_END || end(packets, ENDING_DAMAGED);
+	packets->inflated_unread = (struct text){ packets->inflated, stream.total_out };
+	if (status != Z_STREAM_END)
+		return end(packets, ENDING_DAMAGED);
+	return true;
 }
 #else
-static int start_unzipping(struct packets *packets)
+static int open_gzip(struct packets *packets)
 {
 	return fail("%s is compressed, and this ringside was built without zlib.\n"
 		    "Read it with one that was built with: make collector WITH_ZLIB=yes",
@@ -76,61 +85,83 @@ static int start_unzipping(struct packets *packets)
 
 static bool inflate_packets(struct packets *packets, struct text deflated)
 {
-	start_unzipping(packets);
+	open_gzip(packets);
 	return end(packets, ENDING_REFUSED);
 }
 
+/* Without zlib, ->gzip stays NULL and these are never reached. */
 #define gzread(file, to, size) (-1)
 #define gzrewind(file) ((void)0)
 #define gzclose(file) ((void)0)
 #endif
 
-/* The file is read twice, which a pipe does not allow. */
+/* Copies the rest of the input to @fd. Returns 0, or -1 with errno set. */
+static int copy_input(struct packets *packets, int fd)
+{
+	for (bool is_first = true;; is_first = false) {
+		const ssize_t size = read(packets->fd, packets->buffer, packets->room);
+
+		if (size <= 0)
+			return (int)size;
+		errno = ENOSPC; /* A short write sets no errno. */
+		if (write(fd, packets->buffer, (size_t)size) != size)
+			return -1;
+		/* Input that is no trace, such as /dev/zero, might never end. */
+		if (is_first && packets->buffer[0] != PACKET_TAG &&
+		    packets->buffer[0] != GZIP_MAGIC[0])
+			return 0;
+	}
+}
+
+/* Replaces a pipe with a temporary copy, because the reader makes two passes. */
 static int spool(struct packets *packets)
 {
 	const char *folder = getenv("TMPDIR");
-	char *path = xasprintf("%s/ringside-XXXXXX", folder && *folder ? folder : "/tmp");
-	const int fd = mkostemp(path, O_CLOEXEC);
-	ssize_t size = fd < 0 || unlink(path) ? -1 : 1;
+	int fd, result = 0;
+	char *path;
 
+	if (!folder || !*folder)
+		folder = "/tmp";
+	path = xasprintf("%s/ringside-XXXXXX", folder);
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0 || unlink(path) || copy_input(packets, fd) || lseek(fd, 0, SEEK_SET))
+		result = fail(
+			"cannot keep a copy of %s: %s.\nGive a file, or set TMPDIR to a folder with room.",
+			packets->name, strerror(errno));
 	free(path);
-	for (bool is_first = true;
-	     size > 0 && (size = read(packets->fd, packets->buffer, packets->room)) > 0;
-	     is_first = false) {
-		errno = ENOSPC;
-		if (write(fd, packets->buffer, (size_t)size) != size)
-			size = -1;
-		/* What is no trace may have no end. */
-		else if (is_first && packets->buffer[0] != PACKET_TAG &&
-			 packets->buffer[0] != '\x1f')
-			size = 0;
-	}
-	if (size < 0)
-		pr_err("cannot keep a copy of %s: %s.\nGive a file, or set TMPDIR to a folder with room.",
-		       packets->name, strerror(errno));
 	close(packets->fd);
 	packets->fd = fd;
-	return size < 0 || lseek(fd, 0, SEEK_SET) ? -1 : 0;
+	return result;
+}
+
+static int fail_to_open(const char *path)
+{
+	const char *remedy = "Give the path of a trace, such as trace.pftrace.";
+
+	if (errno == EACCES)
+		remedy = "A trace is private to whoever recorded it. Try sudo.";
+	return fail("cannot read %s: %s.\n%s", path, strerror(errno), remedy);
 }
 
 int packets_open(struct packets *packets, const char *path)
 {
-	const bool is_piped = !strcmp(path, "-");
+	char magic[sizeof(GZIP_MAGIC) - 1];
 	struct stat status;
-	char magic[2];
 
 	*packets = (struct packets){
-		.name = is_piped ? "standard input" : path,
-		.fd = is_piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY),
+		.name = path,
 		.buffer = xcalloc(READ_SIZE, 1),
 		.room = READ_SIZE,
 	};
 	packets->unread.start = packets->buffer;
+	if (!strcmp(path, "-")) {
+		packets->name = "standard input";
+		packets->fd = dup(STDIN_FILENO);
+	} else {
+		packets->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	}
 	if (packets->fd < 0 || fstat(packets->fd, &status))
-		return fail("cannot read %s: %s.\n%s", path, strerror(errno),
-			    errno == EACCES ?
-				    "A trace is private to whoever recorded it. Try sudo." :
-				    "Give the path of a trace, such as trace.pftrace.");
+		return fail_to_open(path);
 	if (S_ISDIR(status.st_mode))
 		return fail(
 			"%s is a folder, and not a trace.\nIf it is LTTng's, first run: ringside import %s -o trace.pftrace",
@@ -138,15 +169,15 @@ int packets_open(struct packets *packets, const char *path)
 	if (!S_ISREG(status.st_mode) && spool(packets))
 		return -1;
 	if (pread(packets->fd, magic, sizeof(magic), 0) == sizeof(magic) &&
-	    !memcmp(magic, "\x1f\x8b", sizeof(magic)))
-		return start_unzipping(packets);
+	    !memcmp(magic, GZIP_MAGIC, sizeof(magic)))
+		return open_gzip(packets);
 	return 0;
 }
 
 void packets_close(struct packets *packets)
 {
-	if (packets->unzipper)
-		gzclose(packets->unzipper);
+	if (packets->gzip)
+		gzclose(packets->gzip);
 	if (packets->fd >= 0)
 		close(packets->fd);
 	free(packets->buffer);
@@ -155,16 +186,16 @@ void packets_close(struct packets *packets)
 
 void packets_rewind(struct packets *packets)
 {
-	if (packets->unzipper)
-		gzrewind(packets->unzipper);
+	if (packets->gzip)
+		gzrewind(packets->gzip);
 	else
 		lseek(packets->fd, 0, SEEK_SET);
 	packets->ending = ENDING_NOT_YET;
 	packets->count = packets->position = 0;
-	packets->unread.size = packets->inner.size = 0;
+	packets->unread.size = packets->inflated_unread.size = 0;
 }
 
-/* Returns false if the file ends first. */
+/* Reads until ->unread holds @size bytes. Returns false if the file ends first. */
 static bool read_at_least(struct packets *packets, size_t size)
 {
 	struct text *unread = &packets->unread;
@@ -180,17 +211,22 @@ static bool read_at_least(struct packets *packets, size_t size)
 	while (unread->size < size) {
 		char *to = packets->buffer + unread->size;
 		const size_t wanted = packets->room - unread->size;
-		const ssize_t got = packets->unzipper ?
-					    gzread(packets->unzipper, to, (unsigned int)wanted) :
-					    read(packets->fd, to, wanted);
+		ssize_t got;
 
-		if (got <= 0)
-			return got ? end(packets, ENDING_DAMAGED) : false;
+		if (packets->gzip)
+			got = gzread(packets->gzip, to, (unsigned int)wanted);
+		else
+			got = read(packets->fd, to, wanted);
+		if (got < 0)
+			return end(packets, ENDING_DAMAGED);
+		if (!got)
+			return false;
 		unread->size += (size_t)got;
 	}
 	return true;
 }
 
+/* Reads the next packet of the file itself. */
 static bool next_in_file(struct packets *packets, struct text *packet)
 {
 	size_t framing;
@@ -203,27 +239,35 @@ static bool next_in_file(struct packets *packets, struct text *packet)
 	if (packet->start[0] != PACKET_TAG)
 		return end(packets, ENDING_DAMAGED);
 	text_skip(packet, 1);
-	if (!take_varint(packet, &size))
-		return end(packets, packet->size < WIRE_MAX_VARINT ? ENDING_CUT : ENDING_DAMAGED);
-	if (size > MAX_PACKET_SIZE)
-		return packets->count ? refuse_size(packets, "is") : end(packets, ENDING_DAMAGED);
+	if (!take_varint(packet, &size)) {
+		if (packet->size < WIRE_MAX_VARINT)
+			return end(packets, ENDING_TRUNCATED);
+		return end(packets, ENDING_DAMAGED);
+	}
+	if (size > MAX_PACKET_SIZE) {
+		/* If the very first packet is absurd, the file is no trace at all. */
+		if (!packets->count)
+			return end(packets, ENDING_DAMAGED);
+		return refuse_size(packets, "is");
+	}
 
 	framing = packets->unread.size - packet->size;
 	if (!read_at_least(packets, framing + (size_t)size))
-		return end(packets, ENDING_CUT);
+		return end(packets, ENDING_TRUNCATED);
 	*packet = (struct text){ packets->unread.start + framing, (size_t)size };
 	text_skip(&packets->unread, framing + packet->size);
 	packets->position += framing + packet->size;
 	return true;
 }
 
+/* Reads the next of the packets that inflate_packets() has produced. */
 static bool next_inflated(struct packets *packets, struct text *packet)
 {
-	struct field field = { .rest = packets->inner };
+	struct field field = { .rest = packets->inflated_unread };
 
 	if (!field_next(&field) || field.number != TRACE_PACKET)
 		return end(packets, ENDING_DAMAGED);
-	packets->inner = field.rest;
+	packets->inflated_unread = field.rest;
 	*packet = field.bytes;
 	return true;
 }
@@ -231,11 +275,13 @@ static bool next_inflated(struct packets *packets, struct text *packet)
 bool packets_next(struct packets *packets, struct text *packet)
 {
 	while (!packets->ending) {
-		const bool is_inner = packets->inner.size;
+		const bool is_inflated = packets->inflated_unread.size;
 		struct text deflated = { 0 };
 		struct field field;
 
-		if (!(is_inner ? next_inflated : next_in_file)(packets, packet))
+		if (is_inflated && !next_inflated(packets, packet))
+			break;
+		if (!is_inflated && !next_in_file(packets, packet))
 			break;
 		for (field.rest = *packet; field_next(&field);) {
 			if (field.number == TRACE_PACKET_COMPRESSED_PACKETS)
@@ -248,7 +294,8 @@ bool packets_next(struct packets *packets, struct text *packet)
 				return end(packets, ENDING_REFUSED);
 			}
 		}
-		if (field.rest.size || (deflated.size && is_inner))
+		/* Compressed packets do not nest. */
+		if (field.rest.size || (deflated.size && is_inflated))
 			return end(packets, ENDING_DAMAGED);
 		packets->count++;
 		if (!deflated.size)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A trace file as a run of packets, whether it, or they, are compressed or not. */
+/* Reads a trace file packet by packet. The file may be gzipped, and its packets deflated. */
 #ifndef READER_PACKETS_H
 #define READER_PACKETS_H
 
@@ -7,36 +7,47 @@
 
 #define MAX_PACKET_SIZE ((size_t)32 << 20)
 
+/* Why there are no more packets. */
 enum ending {
 	ENDING_NOT_YET,
 	ENDING_CLEAN,
-	ENDING_CUT, /* in the middle of a packet */
+	ENDING_TRUNCATED, /* The file stops in the middle of a packet. */
 	ENDING_DAMAGED,
-	ENDING_REFUSED, /* and it has said why */
+	ENDING_REFUSED, /* A packet is one that we cannot take. An error has been printed. */
 };
 
 struct packets {
-	const char *name; /* for messages */
+	const char *name; /* of the file, for messages */
 	enum ending ending;
-	uint64_t count;
-	uint64_t position; /* in the file, once it has been unzipped */
+	uint64_t count; /* of the packets read so far */
+	uint64_t position; /* in the file's bytes, after gunzip */
 
 	int fd;
-	struct gzFile_s *unzipper;
+	struct gzFile_s *gzip; /* NULL unless the whole file is gzipped */
 	char *buffer;
-	size_t room;
-	struct text unread;
+	size_t room; /* the size of ->buffer */
+	struct text unread; /* within ->buffer */
+
+	/* The packets that were inside the last compressed_packets field. */
 	char *inflated;
 	size_t inflated_room;
-	struct text inner;
+	struct text inflated_unread;
 };
 
-/* "-" is standard input. It fails after saying why. Close it either way. */
+/*
+ * Opens @path, or standard input if that is "-". Returns 0, or -1 after printing an error.
+ * Call packets_close() either way.
+ */
 int packets_open(struct packets *packets, const char *path);
 void packets_close(struct packets *packets);
+
+/* Goes back to the first packet. */
 void packets_rewind(struct packets *packets);
 
-/* The packet is a sound message, lent until the next call. */
+/*
+ * Reads the next TracePacket, whose own fields are well formed. It is valid until the next call.
+ * Returns false, with ->ending set, if there is none.
+ */
 bool packets_next(struct packets *packets, struct text *packet);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* The two passes over a trace file, which reader.h describes. */
 #include "reader/reader.h"
 
 #include <inttypes.h>
@@ -8,28 +9,32 @@
 #include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 
+/* A batch ends with the packet that brings it to this many bytes. */
 #define BATCH_SIZE ((size_t)64 << 10)
+/* How far back hold_sequence_state() looks for a reference that the batch already has. */
+#define RECENT_SEQUENCE_STATES 3
 
-/* Some packets that follow each other in the file, and their items. */
+/* Consecutive packets of the file, and their items. */
 struct batch {
-	char *bytes;
-	struct item *items;
+	char *bytes; /* a copy of the packets, which the items point into */
+	struct item *items; /* in the file's order */
 	size_t count;
-	struct sequence_state **dictionaries;
-	size_t sequence_state_count;
-	size_t runs_left;
+	struct sequence_state **seq_states; /* references that keep the items' states alive */
+	size_t seq_state_count;
+	size_t refcount; /* one for each unfinished run, and one while it is being unpacked */
 };
 
-/* Items of a batch that are in order already. */
+/* Consecutive items of a batch that are already in time order. */
 struct run {
-	uint64_t time; /* of its next */
-	uint64_t serial;
+	uint64_t time; /* of ->next */
+	uint64_t serial; /* its place in the file, among all runs */
 	const struct item *next;
 	const struct item *end;
 	struct batch *batch;
 };
 
-static void survey_item(void *context, const struct item *item)
+/* Takes an item of the first pass. */
+static void scan_item(void *context, const struct item *item)
 {
 	struct reader *reader = context;
 	struct trace_metadata *metadata = &reader->unpacker.metadata;
@@ -38,24 +43,26 @@ static void survey_item(void *context, const struct item *item)
 	*earliest = MIN(*earliest, item->time);
 	metadata->highest_pid = MAX(metadata->highest_pid, item->tid);
 	if (item->kind != ITEM_PROCESS && item->kind != ITEM_THREAD) {
-		metadata->items++;
+		metadata->event_count++;
 		metadata->start = MIN(metadata->start, item->time);
 		metadata->end = MAX(metadata->end, item->time);
 	} else if (!metadata->is_ours) {
-		map_insert(&reader->pids, item->tid)->number =
-			item->kind == ITEM_THREAD ?
-				(uint32_t)fields_of(item->body).value[PROCESS_TREE_THREAD_TGID] :
-				item->tid;
+		uint32_t pid = item->tid;
+
+		if (item->kind == ITEM_THREAD)
+			pid = (uint32_t)fields_of(item->body).value[PROCESS_TREE_THREAD_TGID];
+		map_insert(&reader->pids, item->tid)->number = pid;
 	}
 }
 
-static void survey(struct reader *reader)
+/* Makes the first pass. It must divide the packets into the same batches as copy_packets(). */
+static void scan_file(struct reader *reader)
 {
 	struct trace_metadata *metadata = &reader->unpacker.metadata;
 	size_t filled = BATCH_SIZE;
 	struct text packet;
 
-	reader->unpacker.take = survey_item;
+	reader->unpacker.take = scan_item;
 	reader->unpacker.context = reader;
 	while (metadata->format_version <= TRACE_FORMAT_VERSION &&
 	       packets_next(&reader->packets, &packet)) {
@@ -65,12 +72,13 @@ static void survey(struct reader *reader)
 			reader->earliest[reader->batch_count++] = UINT64_MAX;
 			filled = 0;
 		}
+		/* An empty packet must count for something, or a batch could grow without end. */
 		filled += packet.size + 1;
-		unpack(&reader->unpacker, packet);
+		unpack_packet(&reader->unpacker, packet);
 	}
-	for (size_t i = reader->batch_count; i-- > 1;)
-		reader->earliest[i - 1] = MIN(reader->earliest[i - 1], reader->earliest[i]);
-	if (!metadata->items)
+	for (size_t i = reader->batch_count; i > 1; i--)
+		reader->earliest[i - 2] = MIN(reader->earliest[i - 2], reader->earliest[i - 1]);
+	if (!metadata->event_count)
 		metadata->start = metadata->end = metadata->info.start_time;
 	reader->ending = reader->packets.ending;
 	reader->packet_count = reader->packets.count;
@@ -80,10 +88,11 @@ bool reader_is_whole(const struct reader *reader)
 {
 	const struct trace_metadata *metadata = reader_metadata(reader);
 
-	return reader->ending == ENDING_CLEAN && (!metadata->is_ours || metadata->closing.is_whole);
+	return reader->ending == ENDING_CLEAN && (!metadata->is_ours || metadata->trailer.is_whole);
 }
 
-static int judge(const struct reader *reader)
+/* Refuses a file that cannot be read, and warns of one that can be read only in part. */
+static int check_file(const struct reader *reader)
 {
 	const struct trace_metadata *metadata = reader_metadata(reader);
 	const struct formatted span = format_duration(metadata->end - metadata->start);
@@ -97,7 +106,7 @@ static int judge(const struct reader *reader)
 		return -1;
 	if (!reader->packets.position && reader->ending == ENDING_CLEAN)
 		return fail("%s is empty.\nIts recording never began: see what that said.", name);
-	if (!metadata->is_ours && !metadata->items && !metadata->info.start_time)
+	if (!metadata->is_ours && !metadata->event_count && !metadata->info.start_time)
 		return fail(
 			"%s is not a Perfetto trace, or has no kernel events.\n"
 			"Give a file from 'ringside record'. For LTTng's or a log, see: ringside import --help",
@@ -111,21 +120,29 @@ static int judge(const struct reader *reader)
 	return 0;
 }
 
+/* Keeps @seq_state alive as long as @batch. A second reference to it would do no harm. */
+static void hold_sequence_state(struct batch *batch, struct sequence_state *seq_state)
+{
+	const size_t count = batch->seq_state_count;
+
+	for (size_t back = 1; back <= MIN(count, RECENT_SEQUENCE_STATES); back++)
+		if (batch->seq_states[count - back] == seq_state)
+			return;
+	batch->seq_states = make_room((void *)batch->seq_states, count,
+				      sizeof(struct sequence_state *));
+	batch->seq_states[batch->seq_state_count++] = sequence_state_get(seq_state);
+}
+
+/* Takes an item of the second pass. */
 static void add_item(void *context, const struct item *item)
 {
-	struct batch *batch = ((struct reader *)context)->filling;
-	bool is_held = item->kind == ITEM_SWITCH || item->kind == ITEM_WAKING;
+	const struct reader *reader = context;
+	struct batch *batch = reader->filling;
 
 	batch->items = make_room(batch->items, batch->count, sizeof(*item));
 	batch->items[batch->count++] = *item;
-	for (size_t i = batch->sequence_state_count;
-	     !is_held && i-- && i + 4 > batch->sequence_state_count;)
-		is_held = batch->dictionaries[i] == item->seq_state;
-	if (is_held)
-		return;
-	batch->dictionaries = make_room((void *)batch->dictionaries, batch->sequence_state_count,
-					sizeof(struct sequence_state *));
-	batch->dictionaries[batch->sequence_state_count++] = sequence_state_get(item->seq_state);
+	if (item->kind != ITEM_SWITCH && item->kind != ITEM_WAKING)
+		hold_sequence_state(batch, item->seq_state);
 }
 
 int reader_open(struct reader *reader, const char *path)
@@ -135,23 +152,25 @@ int reader_open(struct reader *reader, const char *path)
 	map_init(&reader->pids);
 	if (packets_open(&reader->packets, path))
 		return -1;
-	survey(reader);
-	if (judge(reader))
+	scan_file(reader);
+	if (check_file(reader))
 		return -1;
 	packets_rewind(&reader->packets);
-	reader->unpacker.is_survey = false;
-	reader->unpacker.latest = 0;
+	reader->unpacker.is_first_pass = false;
+	reader->unpacker.latest_time = 0;
 	reader->unpacker.take = add_item;
 	return 0;
 }
 
+/* Drops a reference to @batch, and frees it with the last. */
 static void batch_put(struct batch *batch)
 {
-	if (--batch->runs_left)
+	batch->refcount--;
+	if (batch->refcount)
 		return;
-	for (size_t i = 0; i < batch->sequence_state_count; i++)
-		sequence_state_put(batch->dictionaries[i]);
-	free((void *)batch->dictionaries);
+	for (size_t i = 0; i < batch->seq_state_count; i++)
+		sequence_state_put(batch->seq_states[i]);
+	free((void *)batch->seq_states);
 	free(batch->items);
 	free(batch->bytes);
 	free(batch);
@@ -168,53 +187,67 @@ void reader_close(struct reader *reader)
 	packets_close(&reader->packets);
 }
 
-/* Of two at one time, the one that comes first in the file. */
+/* Orders runs by time. Items with equal times keep the order that they have in the file. */
 static bool precedes(const struct run *a, const struct run *b)
 {
 	return a->time < b->time || (a->time == b->time && a->serial < b->serial);
 }
 
+/* Adds the items from @first up to @end to the heap, as a run. */
 static void add_run(struct reader *reader, const struct item *first, const struct item *end)
 {
-	const struct run run = { first->time, reader->runs_made++, first, end, reader->filling };
+	const struct run run = {
+		.time = first->time,
+		.serial = reader->runs_made++,
+		.next = first,
+		.end = end,
+		.batch = reader->filling,
+	};
 	size_t at = reader->run_count++;
 
-	run.batch->runs_left++;
+	run.batch->refcount++;
 	reader->runs = make_room(reader->runs, at, sizeof(run));
 	for (; at && precedes(&run, &reader->runs[(at - 1) / 2]); at = (at - 1) / 2)
 		reader->runs[at] = reader->runs[(at - 1) / 2];
 	reader->runs[at] = run;
 }
 
-/* Each packet is copied with its size before it, so that the bytes can move until all are there. */
-static struct text gather_packets(struct reader *reader, struct batch *batch)
+/*
+ * Copies the next batch's packets into @batch, and returns them as a Trace message. They are
+ * unpacked only afterwards, because the copy may move as it grows.
+ */
+static struct text copy_packets(struct reader *reader, struct batch *batch)
 {
 	size_t filled = 0, size = 0, room = 0;
 	struct text packet;
+	uint8_t *end;
 
-	/* A file that is still being written has grown since the survey. */
+	/* A file that is still being written may have grown since the first pass. */
 	while (filled < BATCH_SIZE && reader->packets.count < reader->packet_count &&
 	       packets_next(&reader->packets, &packet)) {
 		if (room < size + packet.size + 2 * WIRE_MAX_VARINT) {
 			room = size + packet.size + BATCH_SIZE + BATCH_SIZE / 8;
+			/* Passing the new size twice leaves the new bytes unzeroed. */
 			batch->bytes = xreallocarray(batch->bytes, room, room, 1);
 		}
-		size = (size_t)((char *)wire_bytes((uint8_t *)batch->bytes + size, TRACE_PACKET,
-						   packet.start, packet.size) -
-				batch->bytes);
+		end = wire_bytes((uint8_t *)batch->bytes + size, TRACE_PACKET, packet.start,
+				 packet.size);
+		size = (size_t)((char *)end - batch->bytes);
 		filled += packet.size + 1;
 	}
 	return (struct text){ batch->bytes, size };
 }
 
+/* Reads and unpacks the next batch, and adds its runs to the heap. */
 static void read_batch(struct reader *reader)
 {
-	struct batch *batch = reader->filling = xcalloc(1, sizeof(*batch));
+	struct batch *batch = xcalloc(1, sizeof(*batch));
 
-	batch->runs_left = 1;
+	batch->refcount = 1;
+	reader->filling = batch;
 	reader->batches_read++;
-	for_each_field(packet, gather_packets(reader, batch))
-		unpack(&reader->unpacker, packet.bytes);
+	for_each_field(packet, copy_packets(reader, batch))
+		unpack_packet(&reader->unpacker, packet.bytes);
 	for (size_t first = 0, end = 1; first < batch->count; end++) {
 		if (end < batch->count && batch->items[end].time >= batch->items[end - 1].time)
 			continue;
@@ -224,19 +257,22 @@ static void read_batch(struct reader *reader)
 	batch_put(batch);
 }
 
+/* Moves the heap's top run on by one item, or drops it if that was its last, and sifts down. */
 static void advance_top(struct reader *reader)
 {
 	struct run *runs = reader->runs, moving = runs[0];
-	size_t at = 0, child;
+	size_t at = 0;
 
-	if (++moving.next < moving.end) {
+	moving.next++;
+	if (moving.next < moving.end) {
 		moving.time = moving.next->time;
 	} else {
 		batch_put(moving.batch);
 		moving = runs[--reader->run_count];
 	}
-	while ((child = 2 * at + 1) < reader->run_count) {
-		child += child + 1 < reader->run_count && precedes(&runs[child + 1], &runs[child]);
+	for (size_t child = 1; child < reader->run_count; child = 2 * at + 1) {
+		if (child + 1 < reader->run_count && precedes(&runs[child + 1], &runs[child]))
+			child++;
 		if (!precedes(&runs[child], &moving))
 			break;
 		runs[at] = runs[child];
@@ -245,14 +281,22 @@ static void advance_top(struct reader *reader)
 	runs[at] = moving;
 }
 
+/* Returns whether the next item may be in a batch that is still unread. */
+static bool needs_batch(const struct reader *reader)
+{
+	if (reader->batches_read == reader->batch_count)
+		return false;
+	return !reader->run_count || reader->runs[0].time > reader->earliest[reader->batches_read];
+}
+
 const struct item *reader_next(struct reader *reader)
 {
-	if (reader->top_is_spent)
+	if (reader->top_is_returned)
 		advance_top(reader);
-	while (reader->batches_read < reader->batch_count &&
-	       (!reader->run_count ||
-		reader->runs[0].time > reader->earliest[reader->batches_read]))
+	while (needs_batch(reader))
 		read_batch(reader);
-	reader->top_is_spent = reader->run_count;
-	return reader->run_count ? reader->runs[0].next : NULL;
+	reader->top_is_returned = reader->run_count > 0;
+	if (!reader->run_count)
+		return NULL;
+	return reader->runs[0].next;
 }

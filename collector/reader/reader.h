@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A trace file as items in the order of their times. It is read twice: a survey
- * finds how far out of order it is, so that only so much need be held at once.
+ * Reads a trace file as items in time order.
+ *
+ * A file is only roughly in order, and may be larger than memory, so it is read twice. The first
+ * pass divides it into batches of packets and notes the earliest time in each. The second holds
+ * just the batches that could have the next item, and merges their sorted runs through a heap.
  */
 #ifndef READER_READER_H
 #define READER_READER_H
@@ -12,33 +15,40 @@
 struct reader {
 	struct packets packets;
 	struct unpacker unpacker;
+
+	/* What the first pass has found. */
 	enum ending ending;
 	uint64_t packet_count;
-	struct map pids; /* by tid, in another recorder's file, which tells them late */
-
-	uint64_t *earliest; /* by batch: of it and all after it */
+	struct map pids; /* by tid; only for another recorder's file, which lists threads last */
+	uint64_t *earliest; /* for each batch, the earliest time in it or in any later batch */
 	size_t batch_count;
-	size_t batches_read;
 
-	struct batch *filling;
-	struct run *runs; /* a heap */
+	/* The second pass. */
+	size_t batches_read;
+	struct batch *filling; /* the batch that is being unpacked */
+	struct run *runs; /* a min-heap, by the time of each run's next item */
 	size_t run_count;
 	uint64_t runs_made;
-	bool top_is_spent;
+	bool top_is_returned; /* reader_next() has returned the next item of ->runs[0]. */
 };
 
-/* It fails after saying why, and warns of a file that is not whole. Close it either way. */
+/*
+ * Opens @path and makes the first pass. It warns if the file is truncated or damaged.
+ * Returns 0, or -1 after printing an error. Call reader_close() either way.
+ */
 int reader_open(struct reader *reader, const char *path);
 void reader_close(struct reader *reader);
 
+/* Returns the file's metadata, which is complete once reader_open() has succeeded. */
 static inline const struct trace_metadata *reader_metadata(const struct reader *reader)
 {
 	return &reader->unpacker.metadata;
 }
 
+/* Returns whether the file was finished by its writer, and is undamaged. */
 bool reader_is_whole(const struct reader *reader);
 
-/* The item is lent until the next call. Returns NULL at the end. */
+/* Returns the next item, which is valid until the next call; or NULL at the end. */
 const struct item *reader_next(struct reader *reader);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Keeps interned data, and decodes the track events that refer to it. */
 #include "reader/sequence_state.h"
 
 #include <stdlib.h>
@@ -6,83 +7,95 @@
 #include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 
-/* Field numbers in proto/trace.proto. */
-
-struct kept_text {
-	struct interned_string label;
-	char text[];
+/* An interned string, with the copy of its bytes that it points to. */
+struct stored_string {
+	struct interned_string string;
+	char bytes[];
 };
 
 struct sequence_state *sequence_state_new(void)
 {
 	struct sequence_state *seq_state = xcalloc(1, sizeof(*seq_state));
 
-	map_init(&seq_state->texts);
+	map_init(&seq_state->strings);
 	map_init(&seq_state->objects);
 	return sequence_state_get(seq_state);
 }
 
 void sequence_state_put(struct sequence_state *seq_state)
 {
-	if (!seq_state || --seq_state->users)
+	if (!seq_state)
 		return;
-	map_destroy_and_free(&seq_state->texts);
+	seq_state->refcount--;
+	if (seq_state->refcount)
+		return;
+	map_destroy_and_free(&seq_state->strings);
 	map_destroy(&seq_state->objects);
 	free(seq_state);
 }
 
-static uint64_t key_of(uint32_t kind, uint64_t id)
+/* Each list of InternedData has its own ids, and a field number that fits in a byte. */
+static uint64_t key_of(uint32_t list, uint64_t iid)
 {
-	return id << 8 | kind;
+	return iid << 8 | list;
 }
 
-struct interned_string sequence_state_string(const struct sequence_state *seq_state, uint32_t kind,
-					     uint64_t id)
+struct interned_string sequence_state_string(const struct sequence_state *seq_state, uint32_t list,
+					     uint64_t iid)
 {
-	const struct kept_text *kept = map_find(&seq_state->texts, key_of(kind, id))->pointer;
+	const struct stored_string *stored =
+		map_find(&seq_state->strings, key_of(list, iid))->pointer;
 
-	return kept ? kept->label : static_string(STR_NONE);
+	if (!stored)
+		return static_string(STR_NONE);
+	return stored->string;
 }
 
-static void *object_of(const struct sequence_state *seq_state, uint32_t kind, uint64_t id)
+static struct text find_text(const struct sequence_state *seq_state, uint32_t list, uint64_t iid)
 {
-	return map_find(&seq_state->objects, key_of(kind, id))->pointer;
+	return sequence_state_string(seq_state, list, iid).text;
 }
 
-struct callstack *sequence_state_stack(const struct sequence_state *seq_state, uint64_t id)
+static void *find_object(const struct sequence_state *seq_state, uint32_t list, uint64_t iid)
 {
-	return object_of(seq_state, INTERNED_DATA_CALLSTACKS, id);
+	return map_find(&seq_state->objects, key_of(list, iid))->pointer;
 }
 
-/* The first one stands: what has been read may point to it. */
-static void learn_text(struct sequence_state *seq_state, uint32_t kind, struct text entry)
+struct callstack *sequence_state_stack(const struct sequence_state *seq_state, uint64_t iid)
+{
+	return find_object(seq_state, INTERNED_DATA_CALLSTACKS, iid);
+}
+
+/* Adds an InternedString. An id keeps its first string, since earlier items may point to that. */
+static void add_string(struct sequence_state *seq_state, uint32_t list, struct text entry)
 {
 	const struct fields fields = fields_of(entry);
 	const struct text text = fields.bytes[INTERNED_STRING_STR];
-	struct kept_text *kept = map_get(&seq_state->texts,
-					 key_of(kind, fields.value[INTERNED_STRING_IID]),
-					 sizeof(*kept) + text.size + 1);
+	const uint64_t key = key_of(list, fields.value[INTERNED_STRING_IID]);
+	struct stored_string *stored = map_get(&seq_state->strings, key,
+					       sizeof(*stored) + text.size + 1);
 
-	if (!kept->label.text.start)
-		kept->label = (struct interned_string){ { memcpy(kept->text, text.start, text.size),
-							  text.size },
-							static_string_find(text) };
+	if (stored->string.text.start)
+		return;
+	memcpy(stored->bytes, text.start, text.size);
+	stored->string.text = (struct text){ stored->bytes, text.size };
+	stored->string.id = static_string_find(text);
 }
 
-static void *read_image(const struct sequence_state *seq_state, struct text entry,
-			struct stack_source *stacks)
+/* Returns the struct image for a Mapping message. */
+static void *read_mapping(const struct sequence_state *seq_state, struct text entry,
+			  struct stack_source *stacks)
 {
 	const struct fields fields = fields_of(entry);
-	const char *name = sequence_state_string(seq_state, INTERNED_DATA_MAPPING_PATHS,
-						 fields.value[MAPPING_PATH_STRING_IDS])
-				   .text.start;
-	const bool is_file = name[0] != '[' && strcmp(name, KERNEL_IMAGE) != 0 &&
-			     strcmp(name, NO_IMAGE) != 0;
-	char *path = xasprintf("%s%.4095s", is_file ? "/" : "", name);
+	const struct text name = find_text(seq_state, INTERNED_DATA_MAPPING_PATHS,
+					   fields.value[MAPPING_PATH_STRING_IDS]);
+	const bool is_file = name.start[0] != '[' && strcmp(name.start, KERNEL_IMAGE) != 0 &&
+			     strcmp(name.start, NO_IMAGE) != 0;
+	/* Perfetto's paths lack their leading slash. */
+	char *path = xasprintf("%s%.4095s", is_file ? "/" : "", name.start);
 	const struct image like = {
-		.build_id = build_id_of(sequence_state_string(seq_state, INTERNED_DATA_BUILD_IDS,
-							      fields.value[MAPPING_BUILD_ID])
-						.text),
+		.build_id = build_id_of(find_text(seq_state, INTERNED_DATA_BUILD_IDS,
+						  fields.value[MAPPING_BUILD_ID])),
 		.has_bias = fields_have(&fields, MAPPING_LOAD_BIAS),
 		.bias = fields.value[MAPPING_LOAD_BIAS],
 		.offset = fields.value[MAPPING_EXACT_OFFSET],
@@ -93,33 +106,43 @@ static void *read_image(const struct sequence_state *seq_state, struct text entr
 	return image;
 }
 
+/* Gives @frame the source lines that `ringside symbolize` has put in its Frame message. */
+static void add_source_lines(struct frame *frame, struct text entry)
+{
+	for_each_field(field, entry) {
+		struct fields line;
+
+		if (field.number != FRAME_LINES)
+			continue;
+		line = fields_of(field.bytes);
+		frame_add_line(frame, line.bytes[LINE_FUNCTION_NAME],
+			       line.bytes[LINE_SOURCE_FILE_NAME],
+			       (uint32_t)line.value[LINE_LINE_NUMBER]);
+	}
+}
+
+/* Returns the struct frame for a Frame message, or NULL if it lacks a mapping or a name. */
 static void *read_frame(const struct sequence_state *seq_state, struct text entry,
 			struct stack_source *stacks)
 {
 	const struct fields fields = fields_of(entry);
-	const struct text name = sequence_state_string(seq_state, INTERNED_DATA_FUNCTION_NAMES,
-						       fields.value[FRAME_FUNCTION_NAME_ID])
-					 .text;
-	struct image *image = object_of(seq_state, INTERNED_DATA_MAPPINGS,
-					fields.value[FRAME_MAPPING_ID]);
+	const struct text name = find_text(seq_state, INTERNED_DATA_FUNCTION_NAMES,
+					   fields.value[FRAME_FUNCTION_NAME_ID]);
+	struct image *image = find_object(seq_state, INTERNED_DATA_MAPPINGS,
+					  fields.value[FRAME_MAPPING_ID]);
 	struct frame *frame;
 
 	if (!image || !name.size)
 		return NULL;
 	frame = callstacks_frame(&stacks->store, image, fields.value[FRAME_REL_PC], name);
-	if (!frame->line_count) {
-		for_each_field(field, entry) {
-			const struct fields line = fields_of(field.bytes);
-
-			if (field.number == FRAME_LINES)
-				frame_add_line(frame, line.bytes[LINE_FUNCTION_NAME],
-					       line.bytes[LINE_SOURCE_FILE_NAME],
-					       (uint32_t)line.value[LINE_LINE_NUMBER]);
-		}
-	}
-	return stacks->improve ? stacks->improve(stacks->context, &stacks->store, frame) : frame;
+	if (!frame->line_count)
+		add_source_lines(frame, entry);
+	if (stacks->replace_frame)
+		return stacks->replace_frame(stacks->context, &stacks->store, frame);
+	return frame;
 }
 
+/* Returns the struct callstack for a Callstack message, or NULL if it has no frames. */
 static void *read_callstack(const struct sequence_state *seq_state, struct text entry,
 			    struct stack_source *stacks)
 {
@@ -127,54 +150,78 @@ static void *read_callstack(const struct sequence_state *seq_state, struct text 
 	size_t count = 0;
 
 	for_each_field(field, entry) {
-		struct frame *frame = object_of(seq_state, INTERNED_DATA_FRAMES, field.value);
+		struct frame *frame;
 
-		if (field.number == CALLSTACK_FRAME_IDS && count < MAX_FRAMES)
-			frames[count++] = frame ? frame :
-						  callstacks_plain_frame(&stacks->store, NO_IMAGE,
-									 FRAME_UNKNOWN);
+		if (field.number != CALLSTACK_FRAME_IDS || count == MAX_FRAMES)
+			continue;
+		frame = find_object(seq_state, INTERNED_DATA_FRAMES, field.value);
+		if (!frame)
+			frame = callstacks_plain_frame(&stacks->store, NO_IMAGE, FRAME_UNKNOWN);
+		frames[count++] = frame;
 	}
-	return count ? callstacks_stack(&stacks->store, frames, count) : NULL;
+	if (!count)
+		return NULL;
+	return callstacks_stack(&stacks->store, frames, count);
 }
 
-void sequence_state_learn(struct sequence_state *seq_state, struct text interned_data,
-			  struct stack_source *stacks)
+typedef void *object_reader(const struct sequence_state *seq_state, struct text entry,
+			    struct stack_source *stacks);
+
+/* Adds the entries of one @list of an InternedData message. */
+static void add_objects(struct sequence_state *seq_state, struct text interned_data, uint32_t list,
+			object_reader *read_object, struct stack_source *stacks)
 {
-	/* Each needs those before it, which may lie after it in the message. */
-	static const struct {
-		uint32_t kind;
-		void *(*read)(const struct sequence_state *seq_state, struct text entry,
-			      struct stack_source *stacks);
-	} objects[] = {
-		{ INTERNED_DATA_MAPPINGS, read_image },
-		{ INTERNED_DATA_FRAMES, read_frame },
-		{ INTERNED_DATA_CALLSTACKS, read_callstack },
-	};
+	for_each_field(field, interned_data) {
+		uint64_t iid;
+		void *object;
 
-	for_each_field(field, interned_data)
-		if (field.number <= INTERNED_DATA_DEBUG_ANNOTATION_STRING_VALUES &&
-		    field.number != INTERNED_DATA_MAPPINGS &&
-		    field.number != INTERNED_DATA_FRAMES &&
-		    field.number != INTERNED_DATA_CALLSTACKS)
-			learn_text(seq_state, field.number, field.bytes);
-	for (size_t i = 0; i < ARRAY_SIZE(objects); i++) {
-		for_each_field(field, interned_data) {
-			void *object = field.number == objects[i].kind ?
-					       objects[i].read(seq_state, field.bytes, stacks) :
-					       NULL;
-
-			if (object)
-				map_insert(
-					&seq_state->objects,
-					key_of(field.number,
-					       fields_of(field.bytes).value[INTERNED_STRING_IID]))
-					->pointer = object;
-		}
+		if (field.number != list)
+			continue;
+		object = read_object(seq_state, field.bytes, stacks);
+		/* Every kind of entry has its id in the same field. */
+		iid = fields_of(field.bytes).value[INTERNED_STRING_IID];
+		if (object)
+			map_insert(&seq_state->objects, key_of(list, iid))->pointer = object;
 	}
 }
 
-static struct annotation read_annotation(const struct sequence_state *seq_state,
-					 struct text message)
+/* Returns whether InternedData's field @list holds strings. We use none past the string values. */
+static bool is_string_list(uint32_t list)
+{
+	return list <= INTERNED_DATA_DEBUG_ANNOTATION_STRING_VALUES &&
+	       list != INTERNED_DATA_MAPPINGS && list != INTERNED_DATA_FRAMES &&
+	       list != INTERNED_DATA_CALLSTACKS;
+}
+
+void sequence_state_add(struct sequence_state *seq_state, struct text interned_data,
+			struct stack_source *stacks)
+{
+	/* Each step refers to the ones before it, whatever their order in the message. */
+	for_each_field(field, interned_data)
+		if (is_string_list(field.number))
+			add_string(seq_state, field.number, field.bytes);
+	add_objects(seq_state, interned_data, INTERNED_DATA_MAPPINGS, read_mapping, stacks);
+	add_objects(seq_state, interned_data, INTERNED_DATA_FRAMES, read_frame, stacks);
+	add_objects(seq_state, interned_data, INTERNED_DATA_CALLSTACKS, read_callstack, stacks);
+}
+
+/* Returns the type of the number in DebugAnnotation's field @number. */
+static enum value_type numeric_type(uint32_t number)
+{
+	switch (number) {
+	case DEBUG_ANNOTATION_BOOL_VALUE:
+		return VALUE_BOOL;
+	case DEBUG_ANNOTATION_UINT_VALUE:
+		return VALUE_UINT;
+	case DEBUG_ANNOTATION_DOUBLE_VALUE:
+		return VALUE_DOUBLE;
+	default:
+		return VALUE_INT;
+	}
+}
+
+static struct annotation decode_annotation(const struct sequence_state *seq_state,
+					   struct text message)
 {
 	struct annotation annotation = { .name.text.start = "", .value.text.start = "" };
 
@@ -193,23 +240,23 @@ static struct annotation read_annotation(const struct sequence_state *seq_state,
 			annotation.value = sequence_state_string(
 				seq_state, INTERNED_DATA_DEBUG_ANNOTATION_STRING_VALUES,
 				field.value);
+			/* The writer gives a callstack and the text that shows it the same id. */
 			annotation.stack = sequence_state_stack(seq_state, field.value);
 			break;
 		default:
-			annotation.kind =
-				field.number == DEBUG_ANNOTATION_BOOL_VALUE   ? VALUE_BOOL :
-				field.number == DEBUG_ANNOTATION_UINT_VALUE   ? VALUE_UINT :
-				field.number == DEBUG_ANNOTATION_DOUBLE_VALUE ? VALUE_DOUBLE :
-										VALUE_INT;
+			annotation.kind = numeric_type(field.number);
+			/* A double's bits reach ->real through the union. */
 			annotation.number = (int64_t)field.value;
 		}
 	}
 	return annotation;
 }
 
-void sequence_state_read(const struct sequence_state *seq_state, struct text event,
-			 struct track_event *te)
+void sequence_state_decode(const struct sequence_state *seq_state, struct text event,
+			   struct track_event *te)
 {
+	struct interned_string category;
+
 	for_each_field(field, event) {
 		switch (field.number) {
 		case TRACK_EVENT_NAME_IID:
@@ -222,20 +269,20 @@ void sequence_state_read(const struct sequence_state *seq_state, struct text eve
 				te->name = (struct interned_string){ field.bytes, STR_NONE };
 			break;
 		case TRACK_EVENT_CATEGORY_IIDS:
-			te->category = sequence_state_string(seq_state,
-							     INTERNED_DATA_EVENT_CATEGORIES,
-							     field.value)
-					       .id;
+			category = sequence_state_string(seq_state, INTERNED_DATA_EVENT_CATEGORIES,
+							 field.value);
+			te->category = category.id;
 			break;
 		case TRACK_EVENT_DEBUG_ANNOTATIONS:
-			track_event_add(te, read_annotation(seq_state, field.bytes));
+			track_event_add(te, decode_annotation(seq_state, field.bytes));
 			break;
 		case TRACK_EVENT_COUNTER_VALUE:
 		case TRACK_EVENT_EXTRA_COUNTER_VALUES:
+			te->value.kind = VALUE_INT;
+			te->value.number = (int64_t)field.value;
+			break;
 		case TRACK_EVENT_DOUBLE_COUNTER_VALUE:
-			te->value.kind = field.number == TRACK_EVENT_DOUBLE_COUNTER_VALUE ?
-						 VALUE_DOUBLE :
-						 VALUE_INT;
+			te->value.kind = VALUE_DOUBLE;
 			te->value.number = (int64_t)field.value;
 			break;
 		case TRACK_EVENT_FLOW_IDS:

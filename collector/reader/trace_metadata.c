@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Decodes the packets that describe a whole trace. perfetto/trace_info.c writes them. */
 #include "reader/trace_metadata.h"
 
 #include <stdlib.h>
@@ -8,23 +9,7 @@
 #include "reader/fields.h"
 #include "reader/item.h"
 
-/* Field numbers in proto/trace.proto. */
-enum {
-	OWN_VERSION = 1,
-	OWN_EVENT = 3,
-	OWN_IS_WHOLE,
-	OWN_SKIPPED,
-	OWN_STACKS,
-	OWN_HOST,
-	OWN_BOOT_ID,
-	OWN_MISSED
-};
-enum { CLOCK_NUMBER = 1, CLOCK_TIME };
-enum { NAME_SYSTEM = 1, NAME_VERSION, NAME_RELEASE, NAME_MACHINE };
-enum { STATS_PHASE = 1, STATS_CPU };
-enum { COUNT_CPU = 1, COUNT_LOST = 3, COUNT_RECORDED = 9 };
-enum { DEFAULTS_SAMPLES = 12, SAMPLES_TIMEBASE = 1, TIMEBASE_FREQUENCY = 2 };
-
+/* Copies a struct text into a char array, as a string. */
 #define COPY(array, text) copy_text(array, sizeof(array), (text).start, (text).size)
 
 void trace_metadata_init(struct trace_metadata *metadata)
@@ -38,80 +23,109 @@ void trace_metadata_destroy(struct trace_metadata *metadata)
 	free(metadata->counts);
 }
 
-static void take_own(struct trace_metadata *metadata, struct text message)
+/* Adds the event called @name to those recorded. A name from a later version is ignored. */
+static void add_event(struct trace_info *info, struct text name)
+{
+	for_each_event_type(type)
+		if (text_is(name, event_table[type].name))
+			rs_events_add(&info->events, type);
+}
+
+static void add_stack_kind(struct trace_info *info, struct text name)
+{
+	for (enum rs_stack_kind kind = 0; kind < RS_STACK_KINDS; kind++)
+		if (text_is(name, stack_kind_names[kind]))
+			info->stack_kinds |= 1u << kind;
+}
+
+/* Takes a Ringside message. The header has one, with a format version, and the trailer another. */
+static void take_ringside(struct trace_metadata *metadata, struct text message)
 {
 	const struct fields fields = fields_of(message);
 
-	metadata->closing.is_whole = fields.value[OWN_IS_WHOLE];
-	metadata->closing.skipped_markers = fields.value[OWN_SKIPPED];
-	metadata->closing.missed_returns = fields.value[OWN_MISSED];
-	if (!fields_have(&fields, OWN_VERSION))
+	metadata->trailer.is_whole = fields.value[RINGSIDE_IS_WHOLE];
+	metadata->trailer.skipped_markers = fields.value[RINGSIDE_SKIPPED_MARKERS];
+	metadata->trailer.missed_returns = fields.value[RINGSIDE_MISSED_RETURNS];
+	if (!fields_have(&fields, RINGSIDE_FORMAT_VERSION))
 		return;
 	metadata->is_ours = true;
-	metadata->format_version = fields.value[OWN_VERSION];
-	COPY(metadata->info.system.nodename, fields.bytes[OWN_HOST]);
-	COPY(metadata->info.boot_id, fields.bytes[OWN_BOOT_ID]);
+	metadata->format_version = fields.value[RINGSIDE_FORMAT_VERSION];
+	COPY(metadata->info.system.nodename, fields.bytes[RINGSIDE_HOST]);
+	COPY(metadata->info.boot_id, fields.bytes[RINGSIDE_BOOT_ID]);
 	for_each_field(field, message) {
-		for_each_event_type(type)
-			if (field.number == OWN_EVENT &&
-			    text_is(field.bytes, event_table[type].name))
-				rs_events_add(&metadata->info.events, type);
-		for (enum rs_stack_kind kind = 0; kind < RS_STACK_KINDS; kind++)
-			if (field.number == OWN_STACKS &&
-			    text_is(field.bytes, stack_kind_names[kind]))
-				metadata->info.stack_kinds |= 1u << kind;
+		if (field.number == RINGSIDE_EVENTS)
+			add_event(&metadata->info, field.bytes);
+		else if (field.number == RINGSIDE_STACKS)
+			add_stack_kind(&metadata->info, field.bytes);
 	}
 }
 
-static void take_clocks(struct trace_info *info, struct text message)
+static void take_clock_snapshot(struct trace_info *info, struct text message)
 {
 	for_each_field(field, message) {
 		const struct fields clock = fields_of(field.bytes);
-		const uint64_t time = clock.value[CLOCK_TIME] & INT64_MAX;
+		const uint64_t id = clock.value[CLOCK_SNAPSHOT_CLOCK_CLOCK_ID];
+		const uint64_t time = clock.value[CLOCK_SNAPSHOT_CLOCK_TIMESTAMP] & INT64_MAX;
 
-		if (clock.value[CLOCK_NUMBER] == BUILTIN_CLOCK_BOOTTIME)
+		if (id == BUILTIN_CLOCK_BOOTTIME)
 			info->start_time = time;
-		if (clock.value[CLOCK_NUMBER] == BUILTIN_CLOCK_REALTIME)
+		else if (id == BUILTIN_CLOCK_REALTIME)
 			info->start_realtime = time;
-		if (clock.value[CLOCK_NUMBER] == BUILTIN_CLOCK_MONOTONIC)
+		else if (id == BUILTIN_CLOCK_MONOTONIC)
 			info->start_monotonic = time;
 	}
 }
 
-static void take_system(struct utsname *system, struct text message)
+static void take_system_info(struct utsname *system, struct text message)
 {
-	const struct fields names = fields_of(fields_of(message).bytes[1]);
+	const struct fields names = fields_of(fields_of(message).bytes[SYSTEM_INFO_UTSNAME]);
 
 	if (!names.present)
 		return;
-	COPY(system->sysname, names.bytes[NAME_SYSTEM]);
-	COPY(system->version, names.bytes[NAME_VERSION]);
-	COPY(system->release, names.bytes[NAME_RELEASE]);
-	COPY(system->machine, names.bytes[NAME_MACHINE]);
+	COPY(system->sysname, names.bytes[UTSNAME_SYSNAME]);
+	COPY(system->version, names.bytes[UTSNAME_VERSION]);
+	COPY(system->release, names.bytes[UTSNAME_RELEASE]);
+	COPY(system->machine, names.bytes[UTSNAME_MACHINE]);
 }
 
-static void take_counts(struct trace_metadata *metadata, struct text message)
+/* A file has FtraceStats at its start and at its end. Its own counts are the difference. */
+static void take_ftrace_stats(struct trace_metadata *metadata, struct text message)
 {
-	const uint64_t phase = fields_of(message).value[STATS_PHASE];
+	const bool is_end = fields_of(message).value[FTRACE_STATS_PHASE] == PHASE_END_OF_TRACE;
+	struct trailer *trailer = &metadata->trailer;
 
 	for_each_field(field, message) {
-		const struct fields fields = fields_of(field.bytes);
-		struct rs_cpu_count *count;
-
-		if (field.number != STATS_CPU || fields.value[COUNT_CPU] >= MAX_CPUS)
-			continue;
-		count = &metadata->counts[fields.value[COUNT_CPU]];
-		*count = (struct rs_cpu_count){
-			.cpu = (uint32_t)fields.value[COUNT_CPU],
-			.recorded = fields.value[COUNT_RECORDED] -
-				    (phase == PHASE_END_OF_TRACE ? count->recorded : 0),
-			.lost = fields.value[COUNT_LOST] -
-				(phase == PHASE_END_OF_TRACE ? count->lost : 0),
+		const struct fields stats = fields_of(field.bytes);
+		const uint64_t cpu = stats.value[FTRACE_CPU_STATS_CPU];
+		struct rs_cpu_count count = {
+			.cpu = (uint32_t)cpu,
+			.recorded = stats.value[FTRACE_CPU_STATS_READ_EVENTS],
+			.lost = stats.value[FTRACE_CPU_STATS_OVERRUN],
 		};
-		metadata->closing.cpus = metadata->counts;
-		if (phase == PHASE_END_OF_TRACE)
-			metadata->closing.cpu_count = MAX(metadata->closing.cpu_count,
-							  count->cpu + 1);
+
+		if (field.number != FTRACE_STATS_CPU_STATS || cpu >= MAX_CPUS)
+			continue;
+		if (is_end) {
+			count.recorded -= metadata->counts[cpu].recorded;
+			count.lost -= metadata->counts[cpu].lost;
+			trailer->cpu_count = MAX(trailer->cpu_count, count.cpu + 1);
+		}
+		metadata->counts[cpu] = count;
+		trailer->cpus = metadata->counts;
+	}
+}
+
+/* Finds the sampling frequency in a TracePacketDefaults message. */
+static void take_packet_defaults(struct trace_info *info, struct text message)
+{
+	for_each_field(field, message) {
+		struct text timebase;
+
+		if (field.number != TRACE_PACKET_DEFAULTS_PERF_SAMPLE_DEFAULTS)
+			continue;
+		timebase = fields_of(field.bytes).bytes[PERF_SAMPLE_DEFAULTS_TIMEBASE];
+		info->frequency =
+			(uint32_t)fields_of(timebase).value[PERF_EVENTS_TIMEBASE_FREQUENCY];
 	}
 }
 
@@ -119,25 +133,20 @@ void trace_metadata_take(struct trace_metadata *metadata, uint32_t number, struc
 {
 	switch (number) {
 	case TRACE_PACKET_RINGSIDE:
-		take_own(metadata, message);
+		take_ringside(metadata, message);
 		break;
 	case TRACE_PACKET_CLOCK_SNAPSHOT:
 		if (!metadata->info.start_realtime)
-			take_clocks(&metadata->info, message);
+			take_clock_snapshot(&metadata->info, message);
 		break;
 	case TRACE_PACKET_SYSTEM_INFO:
-		take_system(&metadata->info.system, message);
+		take_system_info(&metadata->info.system, message);
 		break;
 	case TRACE_PACKET_FTRACE_STATS:
-		take_counts(metadata, message);
+		take_ftrace_stats(metadata, message);
 		break;
 	case TRACE_PACKET_TRACE_PACKET_DEFAULTS:
-		for_each_field(field, message)
-			if (field.number == DEFAULTS_SAMPLES)
-				metadata->info.frequency =
-					(uint32_t)fields_of(
-						fields_of(field.bytes).bytes[SAMPLES_TIMEBASE])
-						.value[TIMEBASE_FREQUENCY];
+		take_packet_defaults(&metadata->info, message);
 		break;
 	default:
 		break;
@@ -148,7 +157,7 @@ uint64_t trace_metadata_lost(const struct trace_metadata *metadata)
 {
 	uint64_t lost = 0;
 
-	for (size_t cpu = 0; cpu < metadata->closing.cpu_count; cpu++)
+	for (size_t cpu = 0; cpu < metadata->trailer.cpu_count; cpu++)
 		lost += metadata->counts[cpu].lost;
 	return lost;
 }

@@ -1,29 +1,45 @@
 /* SPDX-License-Identifier: MIT */
-/* From packets to items, in the order of the file. */
+/* Turns packets into items, in the order of the file. */
 #ifndef READER_UNPACKER_H
 #define READER_UNPACKER_H
 
-#include "reader/trace_metadata.h"
 #include "reader/item.h"
+#include "reader/trace_metadata.h"
+
+/* Times are cut to this, so that a damaged one cannot overflow when it is shifted or summed. */
+#define ITEM_TIME_MASK (INT64_MAX >> 1)
 
 struct unpacker {
-	/* A survey fills in the facts. Its items have no dictionary, track or stack. */
-	bool is_survey;
+	/* The first pass fills in the metadata. Its items have no sequence state, track or stack. */
+	bool is_first_pass;
 	struct trace_metadata metadata;
 	struct stack_source stacks;
-	struct map dictionaries; /* by sequence */
-	struct map tracks; /* by uuid */
-	struct text *names; /* of the bundle in hand */
-	uint64_t latest;
+	struct map seq_states; /* the current struct sequence_state, by sequence id plus one */
+	struct map tracks; /* struct track, by uuid */
+	struct text *comms; /* the intern_table of the CompactSched that is being unpacked */
+	uint64_t latest_time; /* of any item so far; a packet without a timestamp gets this */
 
+	/* This is called with each item, which points into the packet. */
 	void (*take)(void *context, const struct item *item);
 	void *context;
 };
 
+/* Prepares for the first pass. The caller then sets ->take and ->context. */
 void unpacker_init(struct unpacker *unpacker);
 void unpacker_destroy(struct unpacker *unpacker);
 
-/* The items point into the packet. */
-void unpack(struct unpacker *unpacker, struct text packet);
+/* Passes each item of a TracePacket to ->take(). It skips whatever it does not understand. */
+void unpack_packet(struct unpacker *unpacker, struct text packet);
+
+/* Does the same for an FtraceEventBundle, on behalf of unpack_packet(). */
+void unpack_bundle(struct unpacker *unpacker, struct sequence_state *seq_state, struct text bundle);
+
+/* Passes one finished item to ->take(). */
+static inline void unpacker_emit(struct unpacker *unpacker, struct item *item)
+{
+	item->time &= ITEM_TIME_MASK;
+	unpacker->latest_time = MAX(unpacker->latest_time, item->time);
+	unpacker->take(unpacker->context, item);
+}
 
 #endif

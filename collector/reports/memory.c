@@ -1,141 +1,190 @@
 // SPDX-License-Identifier: MIT
-/* What is allocated and not yet freed, by call site; and the processes' memory. */
+/* Reports what was allocated and not freed, by call site; and each process's RSS. */
 #include <stdlib.h>
 
 #include "perfetto/field_numbers.h"
 #include "reader/fields.h"
-#include "reports/report.h"
+#include "reports/kinds.h"
 
-/* A site's total is all that it has allocated. */
-enum { OUTSTANDING_BYTES, OUTSTANDING_COUNT };
+/* A site's ->total and ->count cover all that it has allocated. Its sums are what is still live. */
+enum { SUM_OUTSTANDING_BYTES, SUM_OUTSTANDING_COUNT };
 
+/* An object's id is unique only within its space. Each process's heap is SPACE_USER + pid. */
+enum { SPACE_SLAB, SPACE_PAGES, SPACE_USER };
+
+/* An allocation that has not been freed. */
 struct object {
-	struct tally *site;
+	struct stats *site;
 	uint64_t bytes;
 };
 
-struct footprint {
-	uint64_t first;
-	struct tally seen;
-	uint64_t last;
-	uint64_t killed_at;
+/* This is in the ->data of a process's first thread. Sizes are in KiB. */
+struct process_memory {
+	uint64_t first_rss;
+	uint64_t last_rss;
+	struct stats rss;
+	uint64_t oom_kill_time; /* 0 if it was not killed */
 };
 
 struct memory {
 	struct timeline *timeline;
-	struct map sites;
-	struct map objects;
+	struct aggregation sites; /* by call site and allocator */
+	struct map objects; /* struct object, by object_key() */
 };
 
-static void release(struct memory *memory, uint64_t key)
+static uint64_t object_key(uint64_t space, int64_t id)
+{
+	return text_hash((struct text){ (const char *)&id, sizeof(id) }, space << 32);
+}
+
+/* An object that was allocated before the trace or the scope began is ignored. */
+static void track_free(struct memory *memory, uint64_t key)
 {
 	struct object *object = map_find(&memory->objects, key)->pointer;
 
 	if (!object)
 		return;
-	object->site->sums[OUTSTANDING_BYTES] -= object->bytes;
-	object->site->sums[OUTSTANDING_COUNT]--;
+	object->site->sums[SUM_OUTSTANDING_BYTES] -= object->bytes;
+	object->site->sums[SUM_OUTSTANDING_COUNT]--;
 	free(object);
 	map_remove(&memory->objects, key);
 }
 
-static void acquire(struct memory *memory, uint64_t key, uint64_t bytes, struct text caller,
-		    const struct slice *slice)
+/* Counts an allocation by @caller. The name of @slice is the allocator's. */
+static void track_alloc(struct memory *memory, uint64_t key, uint64_t bytes, struct text caller,
+			const struct slice *slice)
 {
-	struct tally *site = tallies_get(&memory->sites, caller, slice->te.name.text);
+	struct stats *site = aggregation_get(&memory->sites, caller, slice->te.name.text);
+	struct object *object;
 
-	release(memory, key);
-	*(struct object *)map_get(&memory->objects, key,
-				  sizeof(struct object)) = (struct object){ site, bytes };
-	tally_add(site, bytes, slice->start);
-	site->sums[OUTSTANDING_BYTES] += bytes;
-	site->sums[OUTSTANDING_COUNT]++;
+	/* If the address is still in use, then the trace has missed its free. */
+	track_free(memory, key);
+	object = map_get(&memory->objects, key, sizeof(*object));
+	object->site = site;
+	object->bytes = bytes;
+	stats_add(site, bytes, slice->start);
+	site->sums[SUM_OUTSTANDING_BYTES] += bytes;
+	site->sums[SUM_OUTSTANDING_COUNT]++;
 }
 
-/* @space tells pages from slab, and one process's addresses from another's. */
-static uint64_t key_of(uint64_t space, int64_t object)
+/* Returns the function that made a kernel allocation. For pages, only a stack can tell. */
+static struct text call_site_of(const struct slice *slice)
 {
-	return text_hash((struct text){ (const char *)&object, sizeof(object) }, space << 32);
-}
-
-/* Pages have no call site, but may have a stack. */
-static struct text site_of(const struct slice *slice)
-{
-	static const char *const allocators[] = { "*alloc_pages*",    "*alloc_frozen_pages*",
-						  "*folio_alloc*",    "*alloc_folio*",
-						  "*get_free_pages*", NULL };
-	const struct callstack *stack = track_event_find(&slice->te, STR_STACK)->stack;
+	static const char *const page_allocators[] = { "*alloc_pages*",	   "*alloc_frozen_pages*",
+						       "*folio_alloc*",	   "*alloc_folio*",
+						       "*get_free_pages*", NULL };
+	const struct callstack *stack = slice_callstack(slice, STR_STACK);
 
 	if (track_event_has(&slice->te, STR_CALL_SITE))
 		return slice_text(slice, STR_CALL_SITE);
-	for (size_t i = stack ? stack->count : 0; i--;)
-		if (!matches_any(stack->frames[i]->name, allocators))
-			return text_of(stack->frames[i]->name);
+	if (!stack)
+		return text_of(FRAME_UNKNOWN);
+	for (size_t i = stack->count; i > 0; i--)
+		if (!matches_any(stack->frames[i - 1]->name, page_allocators))
+			return text_of(stack->frames[i - 1]->name);
 	return text_of(FRAME_UNKNOWN);
 }
 
-static void take_library_call(struct memory *memory, const struct slice *slice)
+static uint64_t kernel_object_key(const struct slice *slice)
 {
-	const uint64_t space = (uint64_t)slice->thread->pid + 2,
-		       first = (uint64_t)slice_number(slice, STR_ARG0);
-	const uint64_t second = (uint64_t)slice_number(slice, STR_ARG1);
-	const struct text name = slice->te.name.text;
-	const int64_t result = slice_number(slice, STR_RET);
-	const bool is_realloc = text_is(name, "realloc");
+	const int64_t id = slice_number(slice, STR_OBJECT);
 
-	if (text_is(name, "free") || (is_realloc && (result || !second)))
-		release(memory, key_of(space, (int64_t)first));
-	if (result && (is_realloc || text_is(name, "malloc") || text_is(name, "calloc")))
-		acquire(memory, key_of(space, result),
-			is_realloc		? second :
-			text_is(name, "calloc") ? first * second :
-						  first,
-			slice_text(slice, STR_CALLER), slice);
+	if (slice->te.name.id == STR_PAGE_ALLOC || slice->te.name.id == STR_PAGE_FREE)
+		return object_key(SPACE_PAGES, id);
+	return object_key(SPACE_SLAB, id);
 }
 
-static void take_slice(void *context, const struct slice *slice)
+/* Takes a probed call, if it is of malloc(), calloc(), realloc() or free(). */
+static void take_libc_call(struct memory *memory, const struct slice *call)
 {
-	const enum str_id name = slice->te.name.id;
-	const uint64_t key = key_of(name == STR_PAGE_ALLOC || name == STR_PAGE_FREE,
-				    slice_number(slice, STR_OBJECT));
+	const uint64_t space = SPACE_USER + (uint64_t)call->thread->pid;
+	const int64_t arg0 = slice_number(call, STR_ARG0), arg1 = slice_number(call, STR_ARG1);
+	const int64_t result = slice_number(call, STR_RET);
+	const struct text name = call->te.name.text;
+	uint64_t bytes;
 
+	if (text_is(name, "malloc")) {
+		bytes = (uint64_t)arg0;
+	} else if (text_is(name, "calloc")) {
+		bytes = (uint64_t)arg0 * (uint64_t)arg1;
+	} else if (text_is(name, "realloc")) {
+		bytes = (uint64_t)arg1;
+		/* A realloc() that fails keeps the old block, but one to size 0 frees it. */
+		if (result || !bytes)
+			track_free(memory, object_key(space, arg0));
+	} else {
+		if (text_is(name, "free"))
+			track_free(memory, object_key(space, arg0));
+		return;
+	}
+	if (result)
+		track_alloc(memory, object_key(space, result), bytes, slice_text(call, STR_CALLER),
+			    call);
+}
+
+static void take_slice(void *memory, const struct slice *slice)
+{
 	if (slice->kind == SLICE_ALLOC)
-		acquire(context, key, (uint64_t)slice_number(slice, STR_BYTES), site_of(slice),
-			slice);
+		track_alloc(memory, kernel_object_key(slice),
+			    (uint64_t)slice_number(slice, STR_BYTES), call_site_of(slice), slice);
 	else if (slice->kind == SLICE_FREE)
-		release(context, key);
+		track_free(memory, kernel_object_key(slice));
 	else if (slice->kind == SLICE_PROBE && slice->thread)
-		take_library_call(context, slice);
+		take_libc_call(memory, slice);
 }
 
-static struct footprint *footprint_of(struct memory *memory, uint32_t tid)
+/* Returns the figures of the process that the thread @tid is in. */
+static struct process_memory *process_of(struct memory *memory, uint32_t tid)
 {
 	struct thread *thread = timeline_thread(memory->timeline, tid);
 
 	if (thread->pid)
 		thread = timeline_thread(memory->timeline, thread->pid);
 	if (!thread->data)
-		thread->data = xcalloc(1, sizeof(struct footprint));
+		thread->data = xcalloc(1, sizeof(struct process_memory));
 	return thread->data;
 }
 
 static void take_item(void *memory, const struct item *item, const struct thread *owner)
 {
-	struct footprint *footprint;
+	struct process_memory *process;
 
-	if (item->kind == ITEM_KERNEL && item->number == FTRACE_EVENT_MARK_VICTIM)
-		footprint_of(memory, (uint32_t)fields_of(item->body).value[MARK_VICTIM_PID])
-			->killed_at = item->time;
-	if (item->kind != ITEM_MEMORY)
-		return;
-	footprint = footprint_of(memory, item->tid);
-	footprint->last = fields_of(item->body).value[PROCESS_STATS_PROCESS_VM_RSS_KB];
-	if (!footprint->seen.count)
-		footprint->first = footprint->last;
-	tally_add(&footprint->seen, footprint->last, item->time);
+	if (item_is_ftrace(item, FTRACE_EVENT_MARK_VICTIM)) {
+		process = process_of(memory,
+				     (uint32_t)fields_of(item->body).value[MARK_VICTIM_PID]);
+		process->oom_kill_time = item->time;
+	} else if (item->kind == ITEM_MEMORY) {
+		process = process_of(memory, item->tid);
+		process->last_rss = fields_of(item->body).value[PROCESS_STATS_PROCESS_VM_RSS_KB];
+		if (!process->rss.count)
+			process->first_rss = process->last_rss;
+		stats_add(&process->rss, process->last_rss, item->time);
+	}
 }
 
-static void print_processes(struct report *report)
+static void add_sites_table(struct report *report, const struct aggregation *sites)
+{
+	static const struct column columns[] = {
+		{ "outstanding bytes", "outstanding_bytes", AS_COUNT },
+		{ "objects", "outstanding_count", AS_COUNT },
+		{ "allocated bytes", "allocated_bytes", AS_COUNT },
+		{ "calls", "count", AS_COUNT },
+		{ "by", "allocator", AS_TEXT },
+		{ "call site", "call_site", AS_TEXT },
+	};
+	struct table table = TABLE(columns);
+
+	for (size_t i = 0; i < sites->count; i++) {
+		const struct stats *site = sites->stats[i];
+
+		table_add(&table, NUMBER(site->sums[SUM_OUTSTANDING_BYTES]),
+			  NUMBER(site->sums[SUM_OUTSTANDING_COUNT]), NUMBER(site->total),
+			  NUMBER(site->count), TEXT(site->detail), TEXT(site->name));
+	}
+	report_add_table(report, "sites", &table, "outstanding_bytes");
+}
+
+static void add_processes_table(struct report *report, const struct timeline *timeline)
 {
 	static const struct column columns[] = {
 		{ "pid", "pid", AS_ID },
@@ -146,52 +195,41 @@ static void print_processes(struct report *report)
 		{ "last KiB", "last_rss_kib", AS_COUNT },
 		{ "OOM kill at s", "oom_kill_ts", AS_TIME },
 	};
-	const struct timeline *timeline = &report->timeline;
 	struct table table = TABLE(columns);
 
 	for (size_t i = 0; i < timeline->thread_count; i++) {
-		const struct thread *process = timeline->threads[i];
-		const struct footprint *footprint = process->data;
+		const struct thread *leader = timeline->threads[i];
+		const struct process_memory *process = leader->data;
 
-		if (footprint && scope_has_task(&timeline->scope, process->pid, process->tid))
-			table_add(&table, N(process->tid), T(thread_name(process)),
-				  N(footprint->first), N(footprint->seen.max),
-				  N(footprint->seen.max_time), N(footprint->last),
-				  N(footprint->killed_at));
+		if (process && scope_has_task(&timeline->scope, leader->pid, leader->tid))
+			table_add(&table, NUMBER(leader->tid), TEXT(thread_name(leader)),
+				  NUMBER(process->first_rss), NUMBER(process->rss.max),
+				  NUMBER(process->rss.max_time), NUMBER(process->last_rss),
+				  NUMBER(process->oom_kill_time));
 	}
-	table_rank(&table, "peak_rss_kib", SIZE_MAX);
-	page_table(&report->page, "processes", NULL, &table);
+	report_add_table(report, "processes", &table, "peak_rss_kib");
 }
 
-int report_memory(struct report *report)
+int report_memory(struct report *report, struct timeline *timeline,
+		  const struct report_options *options)
 {
-	static const struct column columns[] = {
-		{ "outstanding bytes", "outstanding_bytes", AS_COUNT },
-		{ "objects", "outstanding_count", AS_COUNT },
-		{ "allocated bytes", "allocated_bytes", AS_COUNT },
-		{ "calls", "count", AS_COUNT },
-		{ "by", "allocator", AS_TEXT },
-		{ "call site", "call_site", AS_TEXT },
+	struct memory memory = { .timeline = timeline };
+	const struct observer observer = {
+		.slice = take_slice,
+		.item = take_item,
+		.context = &memory,
 	};
-	struct memory memory = { .timeline = &report->timeline };
-	struct table table = TABLE(columns);
 
 	map_init(&memory.objects);
-	report_observe(report, (struct observer){ .slice = take_slice,
-						  .item = take_item,
-						  .context = &memory });
-	for_each_tally(&memory.sites, site)
-		table_add(&table, N(site->sums[OUTSTANDING_BYTES]),
-			  N(site->sums[OUTSTANDING_COUNT]), N(site->total), N(site->count),
-			  T(site->detail), T(site->name));
-	table_rank(&table, "outstanding_bytes", SIZE_MAX);
-	page_table(&report->page, "sites", NULL, &table);
-	print_processes(report);
-	if (!memory.sites.count)
-		page_line(
-			&report->page,
-			"For call sites, record with -e +alloc, or with probes on malloc and free.");
+	timeline_run(timeline, &observer);
 	map_destroy_and_free(&memory.objects);
-	tallies_destroy(&memory.sites);
+
+	add_sites_table(report, &memory.sites);
+	add_processes_table(report, timeline);
+	if (!memory.sites.count)
+		report_add_sentence(
+			report,
+			"For call sites, record with -e +alloc, or with probes on malloc and free.");
+	aggregation_destroy(&memory.sites);
 	return 0;
 }

@@ -1,84 +1,64 @@
 /* SPDX-License-Identifier: MIT */
-/* The kinds of report. Each watches a timeline go by, and then prints what it saw. */
+/*
+ * A report is the answer to a question about a trace, as data: a list of sections, most of them
+ * tables. It refers to nothing in the trace, so it outlives the timeline. cli/ prints it.
+ */
 #ifndef REPORTS_REPORT_H
 #define REPORTS_REPORT_H
 
-#include "analysis/timeline.h"
-#include "reports/tally.h"
+#include "base/table.h"
+#include "reports/aggregation.h"
+#include "reports/call_tree.h"
 
-#define MAX_PATTERNS 32
+enum section_type {
+	SECTION_TABLE,
+	SECTION_VALUES, /* a table of one row, whose columns are keys of the report itself */
+	SECTION_HISTOGRAM, /* exactly one histogram, whose name is its title */
+	SECTION_HISTOGRAMS, /* a histogram for each key, the largest total first */
+	SECTION_CALL_TREE,
+	SECTION_SENTENCE, /* for people; JSON leaves it out */
+};
 
-struct patterns {
-	const char *texts[MAX_PATTERNS];
+struct histograms {
+	struct aggregation aggregation;
+	const char *quantity; /* what the values are, for titles such as "Latency of vda" */
+	bool is_time; /* The values are nanoseconds. */
+};
+
+struct section {
+	enum section_type type;
+	/* Its name in JSON. A table without one is all of the report's JSON. */
+	const char *key;
+	bool ignores_top; /* A terminal shows all the rows of this table. */
+	union {
+		struct table table; /* for SECTION_VALUES too */
+		struct histograms histograms; /* for SECTION_HISTOGRAM too */
+		struct call_tree tree;
+		char *sentence; /* printable */
+	};
+};
+
+/* All zeros is an empty report. */
+struct report {
+	struct section *sections; /* in the order in which they are shown */
 	size_t count;
 };
 
-struct report {
-	struct timeline timeline;
-	struct page page;
-	const char *path;
+/* Frees the sections, and all that they hold. */
+void report_destroy(struct report *report);
 
-	/* probes */
-	enum str_id argument; /* STR_NONE for the duration */
+/* Appends @section. The report takes over its table, aggregation, tree or sentence. */
+void report_add(struct report *report, const struct section *section);
 
-	/* stacks */
-	int stack_kind; /* -1 for the first that the trace has */
-	bool is_folded;
-	const char *svg_path;
-	struct patterns groups, folds, includes, excludes;
-};
+/* Appends @table as the section @key, and takes it over. It is sorted by @sort_key, if given. */
+void report_add_table(struct report *report, const char *key, struct table *table,
+		      const char *sort_key);
 
-struct report_kind {
-	const char *name;
-	/* What the trace must have one of, and how to record that. */
-	const enum rs_type *events; /* an RS_EVENT_LIST(), or NULL */
-	const char *option;
-	int (*run)(struct report *report);
-};
+/* Appends the histograms of @aggregation as the section "histograms", and takes it over. */
+void report_add_histograms(struct report *report, struct aggregation *aggregation,
+			   const char *quantity, bool is_time);
 
-int report_summary(struct report *report);
-int report_cpus(struct report *report);
-int report_threads(struct report *report);
-int report_oncpu(struct report *report);
-int report_offcpu(struct report *report);
-int report_wakeup(struct report *report);
-int report_irq(struct report *report);
-int report_block(struct report *report);
-int report_syscalls(struct report *report);
-int report_locks(struct report *report);
-int report_memory(struct report *report);
-int report_probes(struct report *report);
-int report_requests(struct report *report);
-int report_stacks(struct report *report);
-
-static inline void report_observe(struct report *report, struct observer observer)
-{
-	report->timeline.observer = observer;
-	timeline_run(&report->timeline);
-}
-
-static inline struct text slice_text(const struct slice *slice, enum str_id name)
-{
-	return track_event_find(&slice->te, name)->value.text;
-}
-
-static inline int64_t slice_number(const struct slice *slice, enum str_id name)
-{
-	return track_event_find(&slice->te, name)->number;
-}
-
-struct text disk_of(const struct slice *request);
-
-static inline const char *thread_name(const struct thread *thread)
-{
-	return !thread ? "[interrupt]" : thread->name[0] ? thread->name : "[unknown]";
-}
-
-#define THREAD_COLUMNS                                   \
-	{ "tid", "tid", AS_ID }, { NULL, "pid", AS_ID }, \
-	{                                                \
-		"thread", "name", AS_TEXT                \
-	}
-#define THREAD_CELLS(thread) N((thread)->tid), N((thread)->pid), T(thread_name(thread))
+/* Appends a sentence. Its arguments must be printable. */
+void report_add_sentence(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* A request is all the marker slices of one flow, or else one slice. */
+/*
+ * Reports where a program's slowest requests spent their time. A request is all the marker slices
+ * of one flow, or else one marker slice that is in no flow.
+ */
 #include <stdlib.h>
 
-#include "reports/report.h"
+#include "analysis/slices.h"
+#include "reports/kinds.h"
 
-#define MAX_KEPT 10000
+#define MAX_REQUESTS ((size_t)10000)
 #define MAX_THREADS_COUNTED 16
 
 struct request {
@@ -13,19 +17,23 @@ struct request {
 	bool is_cut;
 	uint64_t start;
 	uint64_t end;
-	uint64_t spent[THREAD_STATES];
+	uint64_t state_ns
+		[THREAD_STATES]; /* summed over the threads, while they were in its slices */
 	const struct thread *threads[MAX_THREADS_COUNTED];
 	size_t thread_count;
-	/* An arrow leads on when a slice begins, and the slices before it can end later. */
-	uint64_t last_start; /* 0 until its last slice has ended */
+	/*
+	 * The start of the slice that terminates the flow, or 0 until that slice has ended. The
+	 * request is not over even then, since a slice that began earlier may still be open.
+	 */
+	uint64_t last_start;
 };
 
 struct requests {
 	const struct timeline *timeline;
-	size_t sweep_at;
-	struct map names;
-	struct map flows;
-	struct table table;
+	struct aggregation names; /* It serves only to keep one copy of each name. */
+	struct map flows; /* the unfinished struct request, by flow_key() */
+	size_t sweep_at; /* When ->flows has this many, sweep() runs. */
+	struct table table; /* the finished requests */
 };
 
 static const struct column columns[] = {
@@ -42,113 +50,150 @@ static const struct column columns[] = {
 	{ "request", "name", AS_TEXT },
 };
 
+static void add_thread(struct request *request, const struct thread *thread)
+{
+	for (size_t i = 0; i < request->thread_count; i++)
+		if (request->threads[i] == thread)
+			return;
+	if (request->thread_count < MAX_THREADS_COUNTED)
+		request->threads[request->thread_count++] = thread;
+}
+
 static void add_slice(struct requests *requests, struct request *request, const struct slice *slice)
 {
-	size_t known = 0;
-
 	if (!request->name || slice->start < request->start) {
 		request->name =
-			tallies_get(&requests->names, slice->te.name.text, text_of(""))->name;
+			aggregation_get(&requests->names, slice->te.name.text, text_of(""))->name;
 		request->start = slice->start;
 	}
 	request->end = MAX(request->end, slice->start + slice->duration);
-	request->is_cut |= track_event_has(&slice->te, STR_CUT);
-	for (enum thread_state state = 0; !slice->is_inside_own_flow && state < THREAD_STATES;
-	     state++)
-		request->spent[state] += slice->spent[state];
-	while (known < request->thread_count && request->threads[known] != slice->thread)
-		known++;
-	if (slice->thread && known == request->thread_count && known < MAX_THREADS_COUNTED)
-		request->threads[request->thread_count++] = slice->thread;
+	if (track_event_has(&slice->te, STR_CUT))
+		request->is_cut = true;
+	if (slice->thread)
+		add_thread(request, slice->thread);
+	/* An enclosing slice of the same request accounts for this time already. */
+	if (slice->is_inside_own_flow)
+		return;
+	for (enum thread_state state = 0; state < THREAD_STATES; state++)
+		request->state_ns[state] += slice->state_ns[state];
 }
 
-static void finish(struct requests *requests, const struct request *request)
+static void keep_slowest(struct table *table)
 {
-	const uint64_t *spent = request->spent, total = request->end - request->start;
-	const uint64_t blocked = spent[STATE_ASLEEP] + spent[STATE_ON_FUTEX];
-	const uint64_t known = spent[STATE_RUNNING] + spent[STATE_READY] + blocked +
-			       spent[STATE_IN_IO];
-
-	table_add(&requests->table, N(request->start), N(total), N(spent[STATE_RUNNING]),
-		  N(spent[STATE_READY]), N(blocked), N(spent[STATE_IN_IO]),
-		  N(total - MIN(known, total)), N(request->thread_count), N(request->flow),
-		  N(request->is_cut), T(request->name));
-	if (requests->table.row_count == 2 * (size_t)MAX_KEPT)
-		table_rank(&requests->table, "total_ns", MAX_KEPT);
+	table_sort(table, "total_ns");
+	table_truncate(table, MAX_REQUESTS);
 }
 
-static uint64_t key_of(uint64_t flow)
+/* Gives a finished request its row. */
+static void add_row(struct requests *requests, const struct request *request)
 {
-	return flow ? flow : UINT64_MAX;
+	const uint64_t *ns = request->state_ns;
+	const uint64_t total = request->end - request->start;
+	const uint64_t blocked = ns[STATE_SLEEPING] + ns[STATE_ON_FUTEX];
+	const uint64_t known = ns[STATE_RUNNING] + ns[STATE_RUNNABLE] + blocked +
+			       ns[STATE_UNINTERRUPTIBLE];
+	/* Threads that work in parallel can account for more than the total. */
+	const uint64_t other = total - MIN(known, total);
+
+	table_add(&requests->table, NUMBER(request->start), NUMBER(total),
+		  NUMBER(ns[STATE_RUNNING]), NUMBER(ns[STATE_RUNNABLE]), NUMBER(blocked),
+		  NUMBER(ns[STATE_UNINTERRUPTIBLE]), NUMBER(other), NUMBER(request->thread_count),
+		  NUMBER(request->flow), NUMBER(request->is_cut), TEXT(request->name));
+	if (requests->table.row_count == 2 * MAX_REQUESTS)
+		keep_slowest(&requests->table);
 }
 
-/* Finishes the flows that have had their last slice, and have none open. */
-static void sweep(struct requests *requests)
+/* A flow's id may be 0, but a map's key may not. */
+static uint64_t flow_key(uint64_t flow)
 {
-	struct map old = requests->flows;
+	if (!flow)
+		return UINT64_MAX;
+	return flow;
+}
 
-	map_init(&requests->flows);
-	map_for_each(&requests->timeline->reader.unpacker.tracks, entry) {
+/* Inserts into @flows the key of each flow that has a slice open on some track. */
+static void find_open_flows(const struct timeline *timeline, struct map *flows)
+{
+	map_for_each(&timeline->reader.unpacker.tracks, entry) {
 		const struct track *track = entry->pointer;
 
-		for (size_t i = 0; i < MIN(track->depth, track->room); i++)
-			if (track->open[i].is_in_flow &&
-			    map_find(&old, key_of(track->open[i].flow))->key)
-				map_insert(&requests->flows, key_of(track->open[i].flow));
+		for (size_t i = 0; i < open_slice_count(track); i++)
+			if (track->open[i].is_in_flow)
+				map_insert(flows, flow_key(track->open[i].flow));
 	}
+}
+
+/* Bounds the memory in use, by finishing the terminated flows that have no slice open. */
+static void sweep(struct requests *requests)
+{
+	struct map old = requests->flows, open;
+
+	map_init(&open);
+	find_open_flows(requests->timeline, &open);
+	map_init(&requests->flows);
 	map_for_each(&old, entry) {
 		struct request *request = entry->pointer;
 
-		if (!request->last_start || map_find(&requests->flows, entry->key)->key) {
-			map_insert(&requests->flows, entry->key)->pointer = request;
-		} else {
-			finish(requests, request);
+		if (request->last_start && !map_find(&open, entry->key)->key) {
+			add_row(requests, request);
 			free(request);
+		} else {
+			map_insert(&requests->flows, entry->key)->pointer = request;
 		}
 	}
 	map_destroy(&old);
-	requests->sweep_at = MAX(2 * requests->flows.count, MAX_KEPT);
+	map_destroy(&open);
+	requests->sweep_at = MAX(2 * requests->flows.count, MAX_REQUESTS);
 }
 
-static void take_slice(void *context, const struct slice *slice)
+static void take_flow_slice(struct requests *requests, const struct slice *slice)
 {
-	const struct track_event *te = &slice->te;
-	struct requests *requests = context;
-	struct request alone = { 0 }, *request = &alone;
+	struct request *request = map_get(&requests->flows, flow_key(slice->te.flow),
+					  sizeof(*request));
 
-	if (slice->kind != SLICE_MARKER ||
-	    (!te->has_flow && (slice->is_inside_flow || te->type != TE_SLICE_BEGIN)))
-		return;
-	if (te->has_flow) {
-		request = map_get(&requests->flows, key_of(te->flow), sizeof(*request));
-		if (request->last_start && slice->start > request->last_start) {
-			finish(requests, request);
-			*request = alone;
-		}
-		request->flow = te->flow;
-		if (te->ends_flow)
-			request->last_start = slice->start;
+	/* A slice that begins after the terminating one reuses the id for a new request. */
+	if (request->last_start && slice->start > request->last_start) {
+		add_row(requests, request);
+		*request = (struct request){ 0 };
 	}
+	request->flow = slice->te.flow;
+	if (slice->te.ends_flow)
+		request->last_start = slice->start;
 	add_slice(requests, request, slice);
-	if (request == &alone)
-		finish(requests, request);
-	else if (requests->flows.count >= requests->sweep_at)
+	if (requests->flows.count >= requests->sweep_at)
 		sweep(requests);
 }
 
-int report_requests(struct report *report)
+static void take_slice(void *requests, const struct slice *slice)
 {
-	struct requests requests = { .timeline = &report->timeline,
-				     .sweep_at = MAX_KEPT,
-				     .table = TABLE(columns) };
+	if (slice->kind != SLICE_MARKER)
+		return;
+	if (slice->te.has_flow) {
+		take_flow_slice(requests, slice);
+	} else if (!slice->is_inside_flow && slice->te.type == TE_SLICE_BEGIN) {
+		struct request request = { 0 };
+
+		add_slice(requests, &request, slice);
+		add_row(requests, &request);
+	}
+}
+
+int report_requests(struct report *report, struct timeline *timeline,
+		    const struct report_options *options)
+{
+	struct requests requests = {
+		.timeline = timeline,
+		.sweep_at = MAX_REQUESTS,
+		.table = TABLE(columns),
+	};
 
 	map_init(&requests.flows);
-	report_observe(report, (struct observer){ .slice = take_slice, .context = &requests });
+	timeline_run(timeline, &(struct observer){ .slice = take_slice, .context = &requests });
 	map_for_each(&requests.flows, entry)
-		finish(&requests, entry->pointer);
-	table_rank(&requests.table, "total_ns", MAX_KEPT);
-	page_table(&report->page, NULL, NULL, &requests.table);
+		add_row(&requests, entry->pointer);
+	keep_slowest(&requests.table);
+	report_add_table(report, NULL, &requests.table, NULL);
 	map_destroy_and_free(&requests.flows);
-	tallies_destroy(&requests.names);
+	aggregation_destroy(&requests.names);
 	return 0;
 }

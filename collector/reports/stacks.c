@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Gathers the stacks of one kind, reshapes them as asked, and shows their tree. */
-#include <errno.h>
+/* Reports the callstacks of one kind as a call tree, filtered and reshaped as the user asks. */
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "reports/call_tree.h"
-#include "reports/report.h"
+#include "reports/kinds.h"
 
 static const struct {
 	const char *title;
 	const char *unit;
-	enum slice_kind slice;
-} kinds[RS_STACK_KINDS] = {
+	enum slice_kind slice; /* what carries such stacks; CPU stacks are in samples instead */
+} stack_kinds[RS_STACK_KINDS] = {
 	[RS_STACK_CPU] = { "On a CPU", "samples", SLICE_KINDS },
 	[RS_STACK_OFFCPU] = { "Blocked", "ns", SLICE_WAIT },
 	[RS_STACK_WAKER] = { "Wakers, by the waits that they ended", "ns", SLICE_WAIT },
@@ -20,58 +18,88 @@ static const struct {
 	[RS_STACK_PROBE] = { "Probed calls", "calls", SLICE_PROBE },
 };
 
-struct heap_of_stacks {
-	struct report *report;
-	/* By thread, and by the bytes of a pointer to the stack. */
-	struct map weights;
+/* The total for one stack in the threads of one name. */
+struct weighted_stack {
+	const struct callstack *stack;
+	uint64_t weight;
+	char thread[];
 };
 
-static void add(struct heap_of_stacks *heap, struct text thread, const struct callstack *stack,
-		uint64_t weight)
+/* Equal stacks are summed before the tree is built, so that patterns are tried once on each. */
+struct profile {
+	const struct timeline *timeline;
+	enum rs_stack_kind kind;
+	struct map stacks; /* struct weighted_stack, by stack and thread name */
+};
+
+static void add_weight(struct profile *profile, struct text thread, const struct callstack *stack,
+		       uint64_t weight)
 {
-	if (stack && weight)
-		tallies_get(&heap->weights, thread,
-			    (struct text){ (const char *)&stack, sizeof(void *) })
-			->total += weight;
+	struct weighted_stack *entry;
+
+	if (!stack || !weight)
+		return;
+	thread = text_first(thread, MAX_KEY_SIZE);
+	/* Equal stacks are one object, so the pointer identifies them. */
+	entry = map_get(&profile->stacks, text_hash(thread, (uintptr_t)stack * HASH_MULTIPLIER),
+			sizeof(*entry) + thread.size + 1);
+	if (!entry->stack) {
+		entry->stack = stack;
+		memcpy(entry->thread, thread.start, thread.size);
+	}
+	entry->weight += weight;
 }
 
-static void take_item(void *context, const struct item *item, const struct thread *thread)
+static void take_item(void *context, const struct item *item, const struct thread *owner)
 {
-	struct heap_of_stacks *heap = context;
+	struct profile *profile = context;
 
-	if (item->kind == ITEM_SAMPLE &&
-	    timeline_counts(&heap->report->timeline, thread, item->time))
-		add(heap, text_of(thread_name(thread)), item->stack, 1);
+	if (item->kind == ITEM_SAMPLE && timeline_in_scope(profile->timeline, owner, item->time))
+		add_weight(profile, text_of(thread_name(owner)), item->stack, 1);
+}
+
+static uint64_t weight_of(const struct slice *slice)
+{
+	if (slice->kind == SLICE_PROBE)
+		return 1;
+	if (slice->kind == SLICE_ALLOC)
+		return (uint64_t)slice_number(slice, STR_BYTES);
+	return slice->duration;
+}
+
+/* Returns the name of the thread that ended @wait. */
+static struct text waker_name(const struct slice *wait)
+{
+	if (!track_event_has(&wait->te, STR_WAKER_TID))
+		return text_of(FRAME_INTERRUPT);
+	return slice_text(wait, STR_WAKER);
 }
 
 static void take_slice(void *context, const struct slice *slice)
 {
-	struct heap_of_stacks *heap = context;
-	const enum rs_stack_kind kind = (enum rs_stack_kind)heap->report->stack_kind;
-	const uint64_t weight = kind == RS_STACK_PROBE ? 1 :
-				kind == RS_STACK_ALLOC ? (uint64_t)slice_number(slice, STR_BYTES) :
-							 slice->duration;
-	const bool has_waker = track_event_has(&slice->te, STR_WAKER_TID);
+	struct profile *profile = context;
 
-	if (slice->kind != kinds[kind].slice)
+	if (slice->kind != stack_kinds[profile->kind].slice)
 		return;
-	if (kind == RS_STACK_WAKER)
-		add(heap, has_waker ? slice_text(slice, STR_WAKER) : text_of(FRAME_INTERRUPT),
-		    track_event_find(&slice->te, STR_WAKER_STACK)->stack, weight);
+	if (profile->kind == RS_STACK_WAKER)
+		add_weight(profile, waker_name(slice), slice_callstack(slice, STR_WAKER_STACK),
+			   weight_of(slice));
 	else
-		add(heap, text_of(thread_name(slice->thread)),
-		    track_event_find(&slice->te, STR_STACK)->stack, weight);
+		add_weight(profile, text_of(thread_name(slice->thread)),
+			   slice_callstack(slice, STR_STACK), weight_of(slice));
 }
 
-/* It may match a function, or its file by path or by name. */
+/* Returns whether a pattern matches @function, or its file's @path, or that file's base name. */
 static bool matches(struct text pattern_text, const char *function, const char *path)
 {
-	const char *slash = strrchr(path, '/');
 	char pattern[MAX_FRAME_NAME];
 
 	copy_text(pattern, sizeof(pattern), pattern_text.start, pattern_text.size);
-	return !strcmp(pattern, function) || !fnmatch(pattern, function, 0) ||
-	       !fnmatch(pattern, path, 0) || (slash && !fnmatch(pattern, slash + 1, 0));
+	/* A name such as "[cut]" would not match itself as a pattern. */
+	if (!strcmp(pattern, function))
+		return true;
+	return !fnmatch(pattern, function, 0) || !fnmatch(pattern, path, 0) ||
+	       !fnmatch(pattern, base_name(path), 0);
 }
 
 static bool matches_one_of(const struct patterns *patterns, const char *function, const char *path)
@@ -82,112 +110,123 @@ static bool matches_one_of(const struct patterns *patterns, const char *function
 	return false;
 }
 
-static bool has_match(const struct patterns *patterns, const char *thread,
-		      const struct callstack *stack)
+/* Returns whether any of @patterns matches the thread or any function of @entry. */
+static bool has_match(const struct patterns *patterns, const struct weighted_stack *entry)
 {
-	for (size_t i = 0; i < stack->count; i++)
-		for (size_t level = 0; level < frame_depth(stack->frames[i]); level++)
-			if (matches_one_of(patterns, frame_function(stack->frames[i], level),
-					   stack->frames[i]->image->path))
+	for (size_t i = 0; i < entry->stack->count; i++) {
+		const struct frame *frame = entry->stack->frames[i];
+
+		for (size_t level = 0; level < frame_depth(frame); level++)
+			if (matches_one_of(patterns, frame_function(frame, level),
+					   frame->image->path))
 				return true;
-	return matches_one_of(patterns, thread, thread);
+	}
+	return matches_one_of(patterns, entry->thread, entry->thread);
 }
 
-/* Each is PATTERN=NAME. */
+static bool is_wanted(const struct report_options *options, const struct weighted_stack *entry)
+{
+	if (options->includes.count && !has_match(&options->includes, entry))
+		return false;
+	return !has_match(&options->excludes, entry);
+}
+
+/* Returns the NAME of the first PATTERN=NAME in @groups that matches, or NULL. */
 static const char *group_of(const struct patterns *groups, const char *function, const char *path)
 {
 	for (size_t i = 0; i < groups->count; i++) {
-		const char *sign = strrchr(groups->texts[i], '=');
+		const char *text = groups->texts[i], *sign = strrchr(text, '=');
 
-		if (matches((struct text){ groups->texts[i], (size_t)(sign - groups->texts[i]) },
-			    function, path))
+		if (matches((struct text){ text, (size_t)(sign - text) }, function, path))
 			return sign + 1;
 	}
 	return NULL;
 }
 
-static void add_to_tree(const struct report *report, struct call_tree *tree, const char *thread,
-			const struct callstack *stack, uint64_t weight)
-{
-	const char *last_group = group_of(&report->groups, thread, thread);
-	struct node *node = call_tree_descend(tree, tree->root, last_group ? last_group : thread,
-					      false, weight);
+/* A stack on its way into the tree. */
+struct descent {
+	struct call_tree *tree;
+	uint64_t weight;
+	struct call_node *node; /* the innermost so far */
+	const char *group; /* that ->node stands for, or NULL */
+};
 
-	tree->root->total += weight;
-	for (size_t i = !strcmp(thread, stack->frames[0]->name) && !strcmp(thread, FRAME_INTERRUPT);
-	     i < stack->count; i++) {
+/* Moves down to the node for @name, or for its @group. Neighbours in one group share a node. */
+static void descend(struct descent *descent, const char *name, const char *group, bool is_kernel)
+{
+	if (group && descent->group && !strcmp(group, descent->group))
+		return;
+	if (group)
+		name = group;
+	descent->node = call_tree_child(descent->tree, descent->node, name);
+	descent->node->is_kernel = is_kernel;
+	descent->node->total += descent->weight;
+	descent->group = group;
+}
+
+static void add_to_tree(struct call_tree *tree, const struct report_options *options,
+			const struct weighted_stack *entry)
+{
+	struct descent descent = { .tree = tree, .weight = entry->weight, .node = tree->root };
+	const struct callstack *stack = entry->stack;
+	const char *thread = entry->thread;
+	size_t first = 0;
+
+	tree->root->total += entry->weight;
+	descend(&descent, thread, group_of(&options->groups, thread, thread), false);
+	/* An interrupt's stack begins with the same name as its thread has. Show it once. */
+	if (!strcmp(thread, FRAME_INTERRUPT) && !strcmp(stack->frames[0]->name, FRAME_INTERRUPT))
+		first = 1;
+	for (size_t i = first; i < stack->count; i++) {
 		const struct frame *frame = stack->frames[i];
+		const char *path = frame->image->path;
 
 		for (size_t level = 0; level < frame_depth(frame); level++) {
-			const char *function = frame_function(frame, level),
-				   *group = group_of(&report->groups, function, frame->image->path);
+			const char *function = frame_function(frame, level);
 
-			if (matches_one_of(&report->folds, function, frame->image->path) ||
-			    (group && last_group && !strcmp(group, last_group)))
-				continue;
-			node = call_tree_descend(tree, node, group ? group : function,
-						 frame_is_kernel(frame), weight);
-			last_group = group;
+			if (!matches_one_of(&options->folds, function, path))
+				descend(&descent, function,
+					group_of(&options->groups, function, path),
+					frame_is_kernel(frame));
 		}
 	}
-	node->self += weight;
+	descent.node->self += entry->weight;
 }
 
-static int write_svg(struct call_tree *tree, const char *path)
+/* Returns the kind that was asked for, or else the first of those in the mask @recorded. */
+static enum rs_stack_kind choose_kind(const struct report_options *options, uint32_t recorded)
 {
-	FILE *svg = strcmp(path, "-") ? fopen(path, "we") : stdout;
+	if (options->stack_kind != ANY_STACK_KIND)
+		return (enum rs_stack_kind)options->stack_kind;
+	if (recorded)
+		return (enum rs_stack_kind)__builtin_ctz(recorded);
+	return RS_STACK_CPU;
+}
 
-	if (svg)
-		call_tree_draw(tree, svg);
-	if (svg == stdout)
-		return 0;
-	if (!svg || ferror(svg) | fclose(svg))
-		return fail("cannot write %s: %s.\nGive --svg a file that can be written.", path,
-			    strerror(errno));
-	fprintf(stderr, "Wrote %s. Open it in a browser.\n", path);
+int report_stacks(struct report *report, struct timeline *timeline,
+		  const struct report_options *options)
+{
+	const uint32_t recorded = timeline_metadata(timeline)->info.stack_kinds;
+	const enum rs_stack_kind kind = choose_kind(options, recorded);
+	struct profile profile = { .timeline = timeline, .kind = kind };
+	struct section section = { .type = SECTION_CALL_TREE, .key = "tree" };
+	struct observer observer = { .context = &profile };
+
+	if (!(recorded & (1u << kind)))
+		return fail("%s has no %s stacks.\nRecord with: --stacks %s", options->path,
+			    stack_kind_names[kind], stack_kind_names[kind]);
+	if (kind == RS_STACK_CPU)
+		observer.item = take_item;
+	else
+		observer.slice = take_slice;
+	map_init(&profile.stacks);
+	timeline_run(timeline, &observer);
+
+	call_tree_init(&section.tree, stack_kinds[kind].title, stack_kinds[kind].unit);
+	map_for_each(&profile.stacks, entry)
+		if (is_wanted(options, entry->pointer))
+			add_to_tree(&section.tree, options, entry->pointer);
+	report_add(report, &section);
+	map_destroy_and_free(&profile.stacks);
 	return 0;
-}
-
-static int choose_kind(struct report *report)
-{
-	const uint32_t recorded = timeline_metadata(&report->timeline)->info.stack_kinds;
-
-	if (report->stack_kind < 0)
-		report->stack_kind = recorded ? __builtin_ctz(recorded) : RS_STACK_CPU;
-	if (recorded & 1u << report->stack_kind)
-		return 0;
-	return fail("%s has no %s stacks.\nRecord with: --stacks %s", report->path,
-		    stack_kind_names[report->stack_kind], stack_kind_names[report->stack_kind]);
-}
-
-int report_stacks(struct report *report)
-{
-	struct heap_of_stacks heap = { .report = report };
-	struct call_tree tree;
-	int result = 0;
-
-	if (choose_kind(report))
-		return -1;
-	report_observe(report, report->stack_kind == RS_STACK_CPU ?
-				       (struct observer){ .item = take_item, .context = &heap } :
-				       (struct observer){ .slice = take_slice, .context = &heap });
-	call_tree_init(&tree, kinds[report->stack_kind].title, kinds[report->stack_kind].unit);
-	for_each_tally(&heap.weights, each) {
-		const struct callstack *stack;
-
-		memcpy((void *)&stack, each->detail, sizeof(void *));
-		if ((!report->includes.count || has_match(&report->includes, each->name, stack)) &&
-		    !has_match(&report->excludes, each->name, stack))
-			add_to_tree(report, &tree, each->name, stack, each->total);
-	}
-	if (report->svg_path)
-		result = write_svg(&tree, report->svg_path);
-	if (report->is_folded)
-		call_tree_print_folded(&tree);
-	else if (!report->svg_path || report->page.is_json)
-		call_tree_print(&tree, &report->page);
-	report->page.parts += tree.root->total && !report->page.is_json;
-	call_tree_destroy(&tree);
-	tallies_destroy(&heap.weights);
-	return result;
 }

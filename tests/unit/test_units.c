@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Tests how sizes, durations and counts are parsed and formatted. */
 #include "unit.h"
 
 #include "base/units.h"
@@ -8,6 +9,7 @@ struct example {
 	uint64_t value;
 };
 
+/* @parse must accept each of @good and refuse each of @bad. Both lists end with a NULL text. */
 static void check_parser(bool (*parse)(const char *, uint64_t *), const struct example *good,
 			 const char *const *bad)
 {

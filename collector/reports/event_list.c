@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: MIT
+/* Gives each kind of item the name and the arguments that `print` shows, and filters them. */
+#include "reports/event_list.h"
+
+#include <fnmatch.h>
+
+#include "analysis/slices.h"
+#include "perfetto/field_numbers.h"
+#include "reader/fields.h"
+
+static void add_number(struct listed_event *event, const char *name, int64_t number)
+{
+	const struct annotation annotation = { .name.text = text_of(name), .number = number };
+
+	track_event_add(&event->te, annotation);
+}
+
+static void add_text(struct listed_event *event, const char *name, struct text text)
+{
+	const struct annotation annotation = {
+		.name.text = text_of(name),
+		.kind = VALUE_STRING,
+		.value.text = text,
+	};
+
+	track_event_add(&event->te, annotation);
+}
+
+/* Returns the letters that ftrace shows for a prev_state. */
+static const char *state_letters(uint32_t state)
+{
+	static const char *const by_bit[] = { "S", "D", "T", "t", "X", "Z", "P", "I", "R+" };
+
+	for (size_t bit = 0; bit < ARRAY_SIZE(by_bit); bit++)
+		if (state & (1u << bit))
+			return by_bit[bit];
+	return "R";
+}
+
+static void describe_switch(struct listed_event *event, const struct item *item)
+{
+	event->name = event_table[RS_SWITCH].name;
+	add_text(event, "prev_state", text_of(state_letters(item->prev_state)));
+	add_text(event, "next_comm", item->body);
+	add_number(event, "next_pid", item->target_tid);
+	add_number(event, "next_prio", item->prio);
+}
+
+static void describe_waking(struct listed_event *event, const struct item *item)
+{
+	event->name = event_table[RS_WAKING].name;
+	add_text(event, "comm", item->body);
+	add_number(event, "pid", item->target_tid);
+	add_number(event, "prio", item->prio);
+	add_number(event, "target_cpu", item->target_cpu);
+	if (item->irq_context & RS_IN_HARDIRQ)
+		add_text(event, "from", text_of("irq"));
+	else if (item->irq_context)
+		add_text(event, "from", text_of("softirq"));
+}
+
+/* Takes the names from proto/trace.proto. Returns false for an event that is not in that file. */
+static bool describe_ftrace(struct listed_event *event, const struct item *item)
+{
+	const uint32_t type = item->ftrace_type;
+	const ProtobufCFieldDescriptor *message =
+		protobuf_c_message_descriptor_get_field(&pb__ftrace_event__descriptor, type);
+
+	if (!message || !message->descriptor)
+		return false;
+	event->name = message->name;
+	if (type == FTRACE_EVENT_MARK_VICTIM)
+		event->name = event_table[RS_OOM_KILL].name;
+	if (type == FTRACE_EVENT_SYS_ENTER || type == FTRACE_EVENT_SYS_EXIT)
+		event->group = slice_kinds[SLICE_SYSCALL].group;
+
+	for_each_field(field, item->body) {
+		const ProtobufCFieldDescriptor *known =
+			protobuf_c_message_descriptor_get_field(message->descriptor, field.number);
+
+		if (!known)
+			continue;
+		if (type == FTRACE_EVENT_SCHED_BLOCKED_REASON &&
+		    field.number == SCHED_BLOCKED_REASON_CALLER) {
+			const struct interned_string symbol = sequence_state_string(
+				item->seq_state, INTERNED_DATA_KERNEL_SYMBOLS, field.value);
+
+			add_text(event, known->name, symbol.text);
+		} else if (known->type == PROTOBUF_C_TYPE_STRING) {
+			add_text(event, known->name, field.bytes);
+		} else {
+			add_number(event, known->name, (int64_t)field.value);
+		}
+	}
+	return true;
+}
+
+/* A counter is named by its track, and its value becomes an argument. */
+static void describe_counter(struct listed_event *event, const struct track *track)
+{
+	struct track_event *te = &event->te;
+
+	event->name = "counter";
+	if (track->unit == UNIT_BYTES)
+		event->group = "kmem";
+	else
+		event->group = slice_kinds[SLICE_MARKER].group;
+	te->name.text = text_of(track->name);
+	te->value.name.text = text_of("value");
+	track_event_add(te, te->value);
+}
+
+static void describe_track_event(struct listed_event *event, const struct item *item)
+{
+	const struct track *track = item->track;
+	struct track_event *te = &event->te;
+	enum slice_kind kind = SLICE_WAIT;
+
+	/* A track event has no CPU of its own. */
+	event->cpu = NO_CPU;
+	if (event->thread && event->thread->state != STATE_UNKNOWN)
+		event->cpu = event->thread->cpu;
+
+	/* An end takes the name and the category of its begin, but not its arguments. */
+	if (item->te_type == TE_SLICE_END && track->depth && track->depth <= MAX_SLICE_DEPTH) {
+		open_slice_track_event(&track->open[track->depth - 1], te);
+		te->annotation_count = 0;
+	}
+	sequence_state_decode(item->seq_state, item->body, te);
+
+	if (!track_event_has(te, STR_WAIT_NS))
+		kind = slice_kind_of(te, track->is_thread);
+	event->group = slice_kinds[kind].group;
+	event->name = slice_event_name(kind, item->te_type);
+	if (!event->name) {
+		event->name = static_strings[te->name.id];
+		te->name.text.size = 0;
+	} else if (item->te_type == TE_COUNTER) {
+		describe_counter(event, track);
+	}
+}
+
+/* Fills in @list->event from @item. Returns false if the item is not an event to list. */
+static bool describe(struct event_list *list, const struct item *item)
+{
+	struct listed_event *event = &list->event;
+
+	event->time = item->time;
+	event->thread = timeline_owner(list->timeline, item);
+	event->target = NULL;
+	event->group = "";
+	event->cpu = item->cpu;
+	track_event_init(&event->te, TE_INSTANT, text_of(""));
+
+	switch (item->kind) {
+	case ITEM_SWITCH:
+		event->target = timeline_thread(list->timeline, item->target_tid);
+		describe_switch(event, item);
+		return true;
+	case ITEM_WAKING:
+		event->target = timeline_thread(list->timeline, item->target_tid);
+		describe_waking(event, item);
+		return true;
+	case ITEM_FTRACE:
+		return describe_ftrace(event, item);
+	case ITEM_SAMPLE:
+		event->name = "sample";
+		event->group = "stacks";
+		callstack_describe(item->stack, list->stack_text, sizeof(list->stack_text));
+		add_text(event, "stack", text_of(list->stack_text));
+		return true;
+	case ITEM_MEMORY:
+		event->name = event_table[RS_RSS].name;
+		event->cpu = NO_CPU;
+		add_number(event, "rss_kb",
+			   (int64_t)fields_of(item->body).value[PROCESS_STATS_PROCESS_VM_RSS_KB]);
+		return true;
+	case ITEM_TRACK_EVENT:
+		if (item->is_derived)
+			return false;
+		describe_track_event(event, item);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static const char *group_of(const struct listed_event *event)
+{
+	if (*event->group)
+		return event->group;
+	for_each_event_type(type)
+		if (!strcmp(event_table[type].name, event->name))
+			return event_table[type].group;
+	return "";
+}
+
+/* Returns whether @pattern matches the event's name, its slice's name or its group. */
+static bool matches(const struct listed_event *event, const char *pattern)
+{
+	char slice_name[MAX_FRAME_NAME];
+
+	copy_text(slice_name, sizeof(slice_name), event->te.name.text.start,
+		  event->te.name.text.size);
+	if (!fnmatch(pattern, event->name, FNM_CASEFOLD) ||
+	    !fnmatch(pattern, slice_name, FNM_CASEFOLD) ||
+	    !fnmatch(pattern, group_of(event), FNM_CASEFOLD))
+		return true;
+	/* `list` has one event for all markers, and its name must work here too. */
+	return !strcmp(event->group, slice_kinds[SLICE_MARKER].group) &&
+	       !strcmp(pattern, event_table[RS_MARKER].name);
+}
+
+static bool passes_patterns(const struct event_filter *filter, const struct listed_event *event)
+{
+	/* A list that begins by excluding starts out from every event. */
+	bool passes = !filter->pattern_count || filter->patterns[0][0] == '-';
+
+	for (size_t i = 0; i < filter->pattern_count; i++) {
+		const char *pattern = filter->patterns[i];
+		const bool excludes = *pattern == '-';
+
+		if (*pattern == '-' || *pattern == '+')
+			pattern++;
+		if (matches(event, pattern))
+			passes = !excludes;
+	}
+	return passes;
+}
+
+/* Returns whether @scope has the event's thread, its target, or the process of its track. */
+static bool concerns_scope(const struct scope *scope, const struct listed_event *event,
+			   const struct item *item)
+{
+	if (!scope->pid_count)
+		return true;
+	if (event->target && scope_has_task(scope, event->target->pid, event->target->tid))
+		return true;
+	if (event->thread)
+		return scope_has_task(scope, event->thread->pid, event->thread->tid);
+	return item->kind == ITEM_TRACK_EVENT && scope_has_task(scope, item->track->pid, 0);
+}
+
+static bool is_wanted(const struct event_list *list, const struct item *item)
+{
+	const struct event_filter *filter = list->filter;
+	const struct listed_event *event = &list->event;
+
+	if (filter->has_cpus && (event->cpu == NO_CPU || !filter->cpus[event->cpu]))
+		return false;
+	return concerns_scope(&list->timeline->scope, event, item) &&
+	       passes_patterns(filter, event);
+}
+
+const struct listed_event *event_list_next(struct event_list *list)
+{
+	struct timeline *timeline = list->timeline;
+
+	for (;;) {
+		const struct item *item;
+
+		/* An event shows the threads as they were before it, so its item is taken late. */
+		if (list->item)
+			timeline_take(timeline, list->item);
+		item = reader_next(&timeline->reader);
+		list->item = item;
+		if (!item || item->time >= timeline->scope.to)
+			return NULL;
+		if (item->time >= timeline->scope.from && describe(list, item) &&
+		    is_wanted(list, item))
+			return &list->event;
+	}
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* A distribution of values: counts by powers of two, and percentiles. */
+#ifndef REPORTS_HISTOGRAM_H
+#define REPORTS_HISTOGRAM_H
+
+#include "base/base.h"
+
+/* Bucket 0 holds the value 0. Bucket n holds the values that have n bits. */
+#define HISTOGRAM_BUCKETS 65
+
+/* Up to this many values, percentiles are exact. Past it they are within 1%. */
+#define MAX_EXACT_VALUES ((size_t)1 << 18)
+
+/* All zeros is an empty histogram. */
+struct histogram {
+	uint64_t count;
+	uint64_t buckets[HISTOGRAM_BUCKETS];
+
+	/* Percentiles come from the values themselves; or, once they are too many, from ->fine. */
+	uint64_t *values;
+	bool is_sorted;
+	uint64_t *fine; /* counts in buckets of 1/128 of a power of two */
+};
+
+void histogram_add(struct histogram *histogram, uint64_t value);
+
+/* Frees @histogram, which came from xcalloc() or is NULL. */
+void histogram_free(struct histogram *histogram);
+
+/* Returns the least value that @permille thousandths of all do not exceed, or 0 if it is empty. */
+uint64_t histogram_percentile(struct histogram *histogram, unsigned int permille);
+
+/* These return the least and the greatest value that @bucket holds. */
+uint64_t histogram_bucket_min(unsigned int bucket);
+uint64_t histogram_bucket_max(unsigned int bucket);
+
+#endif
