@@ -28,7 +28,7 @@ struct task {
 };
 
 struct tasks {
-	/* Indexed by the low bits of a tid: the last task that was looked up, or else the idle task. */
+	/* Indexed by the low bits of a tid: the task last looked up there, or the idle task. */
 	struct task *cache[256];
 	struct map by_tid; /* every task but the idle one */
 	struct map by_mm; /* the processes that own an address space */
@@ -56,7 +56,7 @@ static inline struct task *tasks_find(const struct tasks *tasks, uint32_t tid)
 	return map_find(&tasks->by_tid, tid)->pointer;
 }
 
-/* Returns the task that is cached in the place of @tid. It is never NULL, but may have another tid. */
+/* Returns the task in the cache slot of @tid. It is never NULL, but may have another tid. */
 static inline struct task *tasks_cached(const struct tasks *tasks, uint32_t tid)
 {
 	return tasks->cache[tid % ARRAY_SIZE(tasks->cache)];

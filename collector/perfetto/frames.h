@@ -8,7 +8,8 @@
 
 /*
  * Returns an id for te_interned(). It names the stack's functions as text, which is all that
- * Perfetto can show of a stack on a slice. The Callstack with the same id has the frames themselves.
+ * Perfetto can show of a stack on a slice. The Callstack with the same id has the frames
+ * themselves.
  */
 uint32_t tracks_intern_stack(struct tracks *tracks, uint64_t time, struct callstack *stack);
 
@@ -23,7 +24,7 @@ struct sample {
 /* Writes a PerfSample, and first interns its callstack if that is new. */
 void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sample);
 
-/* Writes the source lines of the frames in @store that were in samples. Call it after the samples. */
+/* Writes the source lines of the sampled frames in @store. Call it after the last sample. */
 void write_source_lines(struct tracks *tracks, uint64_t time, const struct callstacks *store);
 
 #endif

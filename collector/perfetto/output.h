@@ -16,7 +16,9 @@ enum sequence {
 	SEQUENCE_RECORDED = 1,
 	/* What a reader can work out again from SEQUENCE_RECORDED, such as a disk's throughput. */
 	SEQUENCE_DERIVED,
-	/* Tracks. Perfetto would tie a sequence's global events to the last thread described on it. */
+	/*
+	 * Tracks. Perfetto would tie a sequence's global events to the last thread described on it.
+	 */
 	SEQUENCE_DESCRIPTORS,
 	/* The begins of waits. Each is written when its wait ends, and so is far out of order. */
 	SEQUENCE_BACKDATED,
@@ -45,7 +47,7 @@ void output_compress(struct output *output, bool compress);
 /* Writes the buffer to the file, and empties it. A failure is left in output->error. */
 void output_flush(struct output *output) COLD;
 
-/* Returns room for up to @size bytes of packets. The caller moves output->next past what it uses. */
+/* Returns room for @size bytes of packets. The caller moves output->next past what it uses. */
 static inline uint8_t *output_reserve(struct output *output, size_t size)
 {
 	if (unlikely((size_t)(output->end - output->next) < size))

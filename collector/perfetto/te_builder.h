@@ -26,7 +26,7 @@ struct te_builder {
 	uint8_t *next; /* where the next field goes */
 };
 
-/* Ends the annotation at @start with a @value of 128 or more at @to. Returns the annotation's end. */
+/* Ends the annotation at @start with a @value of 128 or more at @to. Returns its end. */
 uint8_t *te_put_long(uint8_t *start, uint8_t *to, uint64_t value);
 
 /* Writes a whole annotation with a string at @to. Returns its end. */
@@ -128,7 +128,7 @@ static inline void te_double(struct te_builder *builder, uint32_t name, double v
 	builder->next = wire_close(start, to);
 }
 
-/* Adds an annotation with a string of @size bytes, from an array of @room. See wire_short_text(). */
+/* Adds an annotation with @size bytes of text, from an array of @room. See wire_short_text(). */
 static ALWAYS_INLINE void te_short_string(struct te_builder *builder, enum str_id name,
 					  const char *text, size_t size, size_t room)
 {

@@ -75,7 +75,7 @@ void write_header(struct output *output, const struct trace_info *info)
 	write_system(output, info);
 }
 
-/* Writes one CPU's counts. Perfetto wants them at the start and the end, and shows the difference. */
+/* Writes one CPU's counts. Perfetto wants them at both ends, and shows the difference. */
 static void write_counts(struct output *output, uint32_t phase, uint64_t time,
 			 const struct rs_cpu_count *count)
 {

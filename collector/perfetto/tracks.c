@@ -11,7 +11,7 @@
 /* Past this many ids, tracks_limit_texts() starts a new generation. */
 #define MAX_KEPT_TEXTS 4096
 
-/* Writes the packet that resets a sequence: it voids all interned ids, and defines the static ones. */
+/* Resets a sequence, by a packet that voids all interned ids, and defines the static ones. */
 static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64_t time)
 {
 	Pb__InternedString texts[STR_COUNT - 1], *list[STR_COUNT - 1];

@@ -120,7 +120,8 @@ struct te_builder te_open(struct tracks *tracks, enum sequence sequence, uint64_
 
 /*
  * Begins a wait's slice, at a @time that is long past. It is named after @blocker, unless that is
- * NULL. Readers skip this packet, so the slice's end must follow and give its length as STR_WAIT_NS.
+ * NULL. Our own reader skips this packet, so the slice's end must follow and give its length as
+ * STR_WAIT_NS.
  */
 void te_begin_wait(struct tracks *tracks, uint64_t track, uint64_t time, const char *blocker);
 

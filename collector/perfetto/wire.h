@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Writes protobuf's wire format by hand, for the messages that are too frequent for protobuf-c.
- * Each function writes at @to, where the caller has made room, and returns the end of what it wrote.
- * A @field is a number from field_numbers.h.
+ * Each function writes at @to, where the caller has made room, and returns the end of what it
+ * wrote. A @field is a number from field_numbers.h.
  */
 #ifndef PERFETTO_WIRE_H
 #define PERFETTO_WIRE_H
@@ -51,7 +51,10 @@ static ALWAYS_INLINE uint8_t *wire_long_varint(uint8_t *to, uint64_t value)
 
 	if (unlikely(value >> 56))
 		return wire_varint(to, value);
-	/* Spread the bits, 7 to a byte: shift the upper 28 by 4, then each upper 14 by 2, then by 1. */
+	/*
+	 * Spread the bits, 7 to a byte: shift the upper 28 by 4, then each upper 14 by 2, then by
+	 * 1.
+	 */
 	value += (value & 0x00fffffff0000000) * 15;
 	value += (value & 0x0fffc0000fffc000) * 3;
 	value += value & 0x3f803f803f803f80;

@@ -21,7 +21,8 @@ static inline struct bundle *bundle_of(struct writer *writer, struct cpu *cpu)
 
 /*
  * Begins an FtraceEvent with the time and task of @event. @kind is an FTRACE_EVENT_* field number.
- * Returns where to write that message's fields, which may take up to BUNDLE_MAX_MESSAGE bytes in all.
+ * Returns where to write that message's fields, which may take up to BUNDLE_MAX_MESSAGE bytes in
+ * all.
  */
 static inline uint8_t *ftrace_begin(struct writer *writer, struct cpu *cpu,
 				    const struct event *event, uint32_t kind)

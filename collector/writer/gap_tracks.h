@@ -5,7 +5,9 @@
 
 #include "writer/state.h"
 
-/* Ends or begins a slice "events lost", by how the RS_CPU_STATE in @event differs from cpu->state. */
+/*
+ * Ends or begins a slice "events lost", by how the RS_CPU_STATE in @event differs from cpu->state.
+ */
 void show_loss(struct writer *writer, struct cpu *cpu, const struct event *event);
 
 /* Does the same for a slice "offline". */

@@ -226,7 +226,9 @@ static void handle_task_free(struct writer *writer, struct cpu *cpu, const struc
 		introduce_task(writer, &just_before, task);
 	}
 
-	/* A thread that is preempted as it exits can outlast the first, whose end must then wait. */
+	/*
+	 * A thread that is preempted as it exits can outlast the first, whose end must then wait.
+	 */
 	process = tasks_find(&writer->tasks, task->tgid);
 	if (task == process)
 		writer_task_of(process)->awaits_threads = true;

@@ -13,7 +13,7 @@ struct opaque_key opaque_key_random(void)
 {
 	struct opaque_key key;
 
-	/* getrandom() would block early in a boot. The kernel gives every process these 16 bytes. */
+	/* getrandom() would block early in a boot. The kernel gives each process 16 bytes. */
 	memcpy(&key, (const void *)getauxval(AT_RANDOM), sizeof(key));
 	return key;
 }

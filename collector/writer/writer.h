@@ -9,7 +9,7 @@
 
 /* How deeply one thread's marker slices may nest. */
 #define MAX_MARKER_DEPTH 128
-/* How many counters and async names one process or user may have, and how many open async slices. */
+/* A process or user may have this many counter and async names, and as many open async slices. */
 #define MAX_MARKER_NAMES 1024
 
 struct writer;

@@ -7,10 +7,12 @@
 
 /*
  * Decodes the trace in @fd with protobuf-c, inflating where it must. Returns the packets from byte
- * @start on, one on each line, for the caller to free. A field that the schema lacks fails the test.
+ * @start on, one on each line, for the caller to free. A field that the schema lacks fails the
+ * test.
  *
  * A message reads "ringside{is_whole=1}". Interned strings and named tracks are shown by their text
- * and not their id. A debug annotation reads @name=1, @name=true, @name='interned' or @name="inline".
+ * and not their id. A debug annotation reads @name=1, @name=true, @name='interned' or
+ * @name="inline".
  */
 char *render_trace(int fd, size_t start);
 

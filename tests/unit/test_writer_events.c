@@ -52,7 +52,8 @@ static const struct writer_case cases[] = {
 		      "switch_next_prio=98 intern_table='worker' switch_next_comm_index=0" },
 	{ "a waking",
 	  .event = STEP(WAKING, waking, 6, 1, -2, RS_IN_HARDIRQ),
-	  .expected = "intern_table='worker' waking_timestamp=2000 waking_pid=6 waking_target_cpu=1 "
+	  .expected = "intern_table='worker' waking_timestamp=2000 waking_pid=6 "
+		      "waking_target_cpu=1 "
 		      "waking_prio=98 waking_comm_index=0 waking_common_flags=8" },
 	{ "a woken thread counts as runnable",
 	  .event = STEP(WAKING, waking, 6, 1, 20, 0),
@@ -205,7 +206,8 @@ static const struct writer_case cases[] = {
 	  .event = TEXT_STEP(FAULT_BEGIN, "/lib/a.so", fault, 4100, 12, RS_ACCESS_WRITE, 0, 1),
 	  .after = { STEP(FAULT_END, fault, 4100, .is_major = 1) },
 	  .expected = "timestamp=2000 trusted_packet_sequence_id=1 track_event{@address=4100 "
-		      "@access='write' @path='/lib/a.so' @offset=12 type=1 name_iid='major fault' ... "
+		      "@access='write' @path='/lib/a.so' @offset=12 type=1 "
+		      "name_iid='major fault' ... "
 		      "timestamp=2100 trusted_packet_sequence_id=1 track_event{type=2" },
 	{ "a minor fault ends",
 	  .event = STEP(FAULT_END, fault, 4100, .is_major = 0),
@@ -213,7 +215,8 @@ static const struct writer_case cases[] = {
 
 	{ "a work item starts",
 	  .event = STEP(WORK_START, work, 64, 0),
-	  .expected = "category_iids='workqueue' type=1 name_iid='function_64' track_uuid='thread 5'" },
+	  .expected = "category_iids='workqueue' type=1 name_iid='function_64' "
+		      "track_uuid='thread 5'" },
 	{ "a work item ends",
 	  .before = { STEP(WORK_START, work, 64, RS_IN_SOFTIRQ) },
 	  .event = STEP(WORK_END, work, 0, RS_IN_SOFTIRQ),
@@ -262,7 +265,8 @@ static const struct writer_case cases[] = {
 	{ "a CPU sample",
 	  .event = KERNEL_STACK(RS_STACK_CPU),
 	  .expected = "str='function_32' ... str='function_16' ... "
-		      "perf_sample{cpu=1 pid=5 tid=5 callstack_iid= ... cpu_mode=1 timebase_count=1}" },
+		      "perf_sample{cpu=1 pid=5 tid=5 callstack_iid= ... "
+		      "cpu_mode=1 timebase_count=1}" },
 	{ "a mapping names the user's frames",
 	  .event = APP_MAPPING,
 	  .after = { ARRAY_STEP(STACK, app_frame, stack, RS_STACK_CPU, .user_count = 1) },

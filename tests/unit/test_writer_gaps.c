@@ -27,7 +27,8 @@ static const struct writer_case cases[] = {
 	{ "a loss is shown with the groups that it drops",
 	  .event = LOSS(BULK),
 	  .after = { RECOVERY },
-	  .expected = "@groups=\"stacks,alloc,syscall,fault,lock ... type=1 name_iid='events lost' ... "
+	  .expected = "@groups=\"stacks,alloc,syscall,fault,lock ... "
+		      "type=1 name_iid='events lost' ... "
 		      "@lost=40 type=2 track_uuid='Lost events Cpu 1' ... lost_events=1" },
 	{ "a loss cuts a thread's slices",
 	  .before = { SOME_SYSCALL },
@@ -68,7 +69,8 @@ static const struct writer_case cases[] = {
 	{ "a loss cuts a thread's markers and its process's",
 	  .before = { MARK("B|5|frame"), MARK("S|5|load|1") },
 	  .event = LOSS(DEVICE),
-	  .expected = "@cut=true type=2 track_uuid='sh markers' ... @cut=true type=2 track_uuid='load'" },
+	  .expected = "@cut=true type=2 track_uuid='sh markers' ... "
+		      "@cut=true type=2 track_uuid='load'" },
 	{ "a loss cuts a user's markers",
 	  .before = { MARK("s|5|boot|1") },
 	  .event = LOSS(DEVICE),
@@ -76,7 +78,8 @@ static const struct writer_case cases[] = {
 	{ "a loss of switches ends each thread's wait for the CPU, and then idles it",
 	  .before = { STEP(WAKING, waking, 6, 1, 20, 0) },
 	  .event = LOSS(SCHED),
-	  .expected = "switch_prev_state=1 switch_prev_state=1 switch_next_pid=6 switch_next_pid=0" },
+	  .expected = "switch_prev_state=1 switch_prev_state=1 switch_next_pid=6 "
+		      "switch_next_pid=0" },
 	{ "after a loss of switches the current thread runs",
 	  .before = { LOSS(SCHED) },
 	  .event = RECOVERY,
@@ -109,7 +112,8 @@ static const struct writer_case cases[] = {
 	{ "an exec cuts the markers",
 	  .before = { MARK("B|5|frame"), MARK("S|5|load|1") },
 	  .event = TEXT_STEP(TASK_EXEC, "ls", program, { TASK(5, 5, "ls") }, 5, 0),
-	  .expected = "@cut=true type=2 track_uuid='sh markers' ... @cut=true type=2 track_uuid='load'" },
+	  .expected = "@cut=true type=2 track_uuid='sh markers' ... "
+		      "@cut=true type=2 track_uuid='load'" },
 	{ "an exec that changes the tid ends its system call",
 	  .before = { FIRST_THREAD, SOME_SYSCALL },
 	  .event = EXEC_AS_4,
@@ -127,9 +131,11 @@ static const struct writer_case cases[] = {
 	  .event = STEP(TASK_EXIT, task, TASK(5, 5, "sh")),
 	  .expected = "@cut=true type=2 track_uuid='sh markers'" },
 	{ "a task that is freed has its slices cut",
-	  .before = { SOME_SYSCALL, MARK("S|5|load|1"), STEP(TASK_FREE, task, TASK(6, 5, "worker")) },
+	  .before = { SOME_SYSCALL, MARK("S|5|load|1"),
+		      STEP(TASK_FREE, task, TASK(6, 5, "worker")) },
 	  .event = STEP(TASK_FREE, task, TASK(5, 5, "sh")),
-	  .expected = "@cut=true type=2 track_uuid='thread 5' ... @cut=true type=2 track_uuid='load'" },
+	  .expected = "@cut=true type=2 track_uuid='thread 5' ... "
+		      "@cut=true type=2 track_uuid='load'" },
 	{ "a task that is not listed again after a loss has died",
 	  .before = { LOSS(IDENTITY), RECOVERY },
 	  .event = STEP(TASK_FOUND, program, .task = { TASK(7, 7, "cat") }),

@@ -46,8 +46,9 @@ extern const uint64_t two_return_addresses[2];
 
 /*
  * The test of one event. Every case starts with process 5, "sh", running on CPU 1; its second
- * thread 6, "worker"; and disk 9, "mmcblk0". The steps in @before follow at the times 1100, 1200 and
- * so on, @event at 2000, and those in @after at 2100, 2200 and so on. Then the writer is flushed.
+ * thread 6, "worker"; and disk 9, "mmcblk0". The steps in @before follow at the times 1100, 1200
+ * and so on, @event at 2000, and those in @after at 2100, 2200 and so on. Then the writer is
+ * flushed.
  *
  * The packets from @event on must contain @expected, and must not if @event is left out. So a case
  * cannot pass with a handler that does nothing.

@@ -159,7 +159,9 @@ static void handle_free(struct writer *writer, struct cpu *cpu, const struct eve
 		.irq_context = fields->irq_context & ~RS_BY_BYSTANDER,
 	};
 
-	/* A task outside the pid filter is shown only when it frees what a watched task allocated. */
+	/*
+	 * A task outside the pid filter is shown only when it frees what a watched task allocated.
+	 */
 	if (freed.bytes || !(fields->irq_context & RS_BY_BYSTANDER))
 		write_instant(writer, cpu, event, &freed, 0);
 	if (freed.bytes)

@@ -78,7 +78,7 @@ static void write_fault(struct writer *writer, uint64_t track, const struct open
 		path = tracks_intern(&writer->tracks, fault->time, INTERNED_VALUE,
 				     saved_path_text(&fault->mapped_file));
 	builder = te_open(&writer->tracks, SEQUENCE_RECORDED, fault->time, track, type, name);
-	/* The address is an integer, because in a browser Perfetto keeps only 32 bits of a pointer. */
+	/* This is an integer because, in a browser, Perfetto keeps only 32 bits of a pointer. */
 	te_int(&builder, STR_ADDRESS, (int64_t)fields->address);
 	if (fields->access < RS_ACCESSES && accesses[fields->access])
 		te_interned(&builder, STR_ACCESS, accesses[fields->access]);
@@ -91,7 +91,9 @@ static void write_fault(struct writer *writer, uint64_t track, const struct open
 	te_close(&builder);
 }
 
-/* Compares the addresses of a begin and an end. At the end, ARM's kernels may give only the page. */
+/*
+ * Compares the addresses of a begin and an end. At the end, ARM's kernels may give only the page.
+ */
 static bool is_same_fault(uint64_t begun, uint64_t ended)
 {
 	return ended == begun || (ended % SMALLEST_PAGE == 0 && begun - ended < LARGEST_PAGE);

@@ -24,7 +24,9 @@ struct async_slice {
 	uint64_t lane;
 };
 
-/* A process or a user. The maps' keys are hashes, whose collision can only mix up its own markers. */
+/*
+ * A process or a user. The maps' keys are hashes, whose collision can only mix up its own markers.
+ */
 struct marker_owner {
 	uint64_t track; /* the parent of its tracks */
 	struct map named_tracks; /* by kind and name */
@@ -153,7 +155,9 @@ static void end_async(struct writer *writer, uint64_t time, struct async_slice *
 	free(slice);
 }
 
-/* Writes an async slice's begin or end, or a shared instant. Returns false if it is past a limit. */
+/*
+ * Writes an async slice's begin or end, or a shared instant. Returns false if it is past a limit.
+ */
 static bool write_async(struct writer *writer, uint64_t time, struct marker_owner *owner,
 			const struct marker *marker)
 {

@@ -89,7 +89,9 @@ static inline void advance_load(struct writer *writer, uint64_t time)
 		show_load(writer, time);
 }
 
-/* Counts a thread as waiting for @cpu, unless it is idle or was woken before it had left its CPU. */
+/*
+ * Counts a thread as waiting for @cpu, unless it is idle or was woken before it had left its CPU.
+ */
 static inline void enqueue(struct writer *writer, struct task *task, uint32_t cpu)
 {
 	struct sched *sched = group_state(writer, GROUP_SCHED);
@@ -142,7 +144,9 @@ static void write_blocked_reason(struct writer *writer, const struct task *task,
 	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
 	const uint32_t symbol = tracks_intern_once(&writer->tracks, end->time, INTERNED_SYMBOL,
 						   stack->blocker, &stack->interned_blocker);
-	/* Perfetto gives the reason to the state that the thread is in, so it precedes the waking. */
+	/*
+	 * Perfetto gives the reason to the state that the thread is in, so it precedes the waking.
+	 */
 	uint8_t *to = bundle_begin_message(bundle_of(writer, cpu), end->time - 1, rq->current->tid,
 					   FTRACE_EVENT_SCHED_BLOCKED_REASON);
 
