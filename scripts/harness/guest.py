@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -18,18 +19,26 @@ from .kernels import X86_64, Kernel
 DISK_BYTES = 256 << 20
 # Time limits only catch hangs. Callers give them for a quiet host, and each is multiplied by this.
 OVERLOAD = 4
+# The kernel's own detectors of hangs go by the host's clock too. These are their usual limits.
+KERNEL_TIME_LIMITS = {"rcupdate.rcu_cpu_stall_timeout": 21, "watchdog_thresh": 10,
+                      "workqueue.watchdog_thresh": 30, "sysctl.kernel.hung_task_timeout_secs": 120}
 KERNEL_COMPLAINT = re.compile(
     r"WARNING:|BUG:|Oops|Kernel panic|UBSAN:|\bcut here\b|detected stall|blocked for more than")
 
 
 @dataclass(frozen=True)
 class Machine:
+    """What to boot. A guest's clock is the host's, so a guest can stall for seconds at any point.
+
+    With `counts_instructions`, a nanosecond is one instruction and idle time is skipped, so that
+    times do not depend on the host. The exception is a wait for /dev/vda or for a 9p file, during
+    which the clock races ahead."""
     kernel: Kernel
     cpus: int = 2
     memory_mib: int = 768
     arguments: str = ""
-    counts_instructions: bool = False  # then a guest's nanosecond is one instruction
-    time_limit: int = 4 * 3600  # a shared guest may serve all of a kernel's long runs
+    counts_instructions: bool = False
+    time_limit: int = 4 * 3600 * OVERLOAD  # a shared guest may serve all of a kernel's long runs
 
     def command(self, scratch: Path, work: Path, *init_arguments: str) -> list[str]:
         """Makes the disks in `scratch`. The guest sees `work` as /host."""
@@ -46,10 +55,13 @@ class Machine:
                   "modules": f"{kernel.root}/usr/lib/modules,readonly=on"}
         arguments = [f"console={kernel.arch.console} loglevel=5 panic=-1 panic_on_warn=1",
                      "oops=panic mitigations=off cryptomgr.notests",
-                     "tsc=reliable" if kernel.arch == X86_64 else "", self.arguments,
+                     *(f"{name}={limit * OVERLOAD}" for name, limit in KERNEL_TIME_LIMITS.items()),
+                     # An x86 kernel would take a stall for a broken clock or timer.
+                     "tsc=reliable no_timer_check" if kernel.arch == X86_64 else "", self.arguments,
                      "" if "kmemleak" in self.arguments else "kmemleak=off",
                      "--", *init_arguments]
-        return ["timeout", "--foreground", str(self.time_limit), *qemu, "-nic", "none",
+        return ["timeout", "--foreground", "--kill-after=60", str(self.time_limit), *qemu,
+                "-nic", "none",
                 "-nodefaults", "-display", "none", "-no-reboot", "-smp", str(self.cpus),
                 "-m", str(self.memory_mib), "-chardev", "stdio,id=console,signal=off",
                 "-serial", "chardev:console", "-kernel", str(kernel.image),
@@ -62,7 +74,7 @@ class Machine:
 
 @dataclass(frozen=True)
 class Job:
-    """A finished script. The folder has the files that it left in its own."""
+    """A finished script. `folder` has a copy of the files that it left in its working folder."""
     folder: Path
 
     def text(self, name: str) -> str:
@@ -107,7 +119,14 @@ class Guest:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def signal_if_counting(self, number: signal.Signals) -> None:
+        """A guest that counts instructions is stopped between jobs, or it would spend a core on
+        skipping its idle time. QEMU is the only child of our `timeout`."""
+        if self.qemu and self.machine.counts_instructions:
+            subprocess.run(["pkill", f"-{number.name}", "--parent", str(self.qemu.pid)])
+
     def close(self) -> None:
+        self.signal_if_counting(signal.SIGCONT)
         if self.qemu:
             self.qemu.terminate()
             self.qemu.communicate()
@@ -126,6 +145,7 @@ class Guest:
         return f"/host/{folder.name}/{file.name}"
 
     def wait_until(self, is_done: Callable[[], bool], seconds: float, what: str) -> None:
+        """Fails if the guest ends, if it takes too long, or if its kernel has complained."""
         deadline = time.monotonic() + seconds * OVERLOAD
         while not is_done():
             if not self.qemu or self.qemu.poll() is not None or time.monotonic() > deadline:
@@ -143,11 +163,13 @@ class Guest:
         job.folder.mkdir()
         (job.folder / ".script").write_text(script + "\n", errors="surrogateescape")
         assert self.qemu and self.qemu.stdin
+        self.signal_if_counting(signal.SIGCONT)
         self.qemu.stdin.write(f"{self.job_count}\n".encode())
 
         status = job.folder / ".status"
         self.wait_until(lambda: status.exists() and status.stat().st_size > 0, seconds,
                         f"finish this in {seconds * OVERLOAD} s:\n{script}\n")
+        self.signal_if_counting(signal.SIGSTOP)
         if int(job.text(".status")):
             raise Failure(f"this ended with status {job.text('.status')}{script}\n"
                           f"{job.out[-3000:]}{job.err[-3000:]}")

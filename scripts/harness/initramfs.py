@@ -10,7 +10,7 @@ from . import build
 from .host import run
 from .kernels import Kernel
 
-# Those that the collector loads come too.
+# contents() adds the libraries that the collector is linked with.
 LIBRARIES = "libc.so.6", "libpthread.so.0", "libutil.so.1", "libm.so.6", "libgcc_s.so.1", \
     "libdl.so.2", "libnss_files.so.2"
 TEXT_FILES = {
@@ -20,7 +20,7 @@ TEXT_FILES = {
 
 
 def boot_modules(kernel: Kernel) -> dict[str, bytes]:
-    """Named so that they sort in the order in which they must be loaded."""
+    """Returns the modules that `init` loads, under names that sort in the order of loading."""
     if not kernel.boot_modules:
         return {}
     listing = run("modprobe", "-d", kernel.root, "-S", kernel.release, "-C", "/dev/null", "-a",
@@ -32,6 +32,7 @@ def boot_modules(kernel: Kernel) -> dict[str, bytes]:
 
 
 def contents(kernel: Kernel) -> dict[str, bytes]:
+    """Returns every file of the guest's root, by its path."""
     libraries = kernel.sysroot / "usr/lib" / kernel.arch.triplet
     paths = {
         "init": Path(__file__).with_name("init"),

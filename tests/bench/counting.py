@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: MIT
 """A guest in which a nanosecond is an instruction."""
-import signal
-import subprocess
 from collections import namedtuple
 
 from harness.guest import Guest, Machine, in_guest
@@ -24,23 +22,6 @@ class Counter(Guest):
             grep -qxE 'tsc|arch_sys_counter' \\
                 /sys/devices/system/clocksource/clocksource0/current_clocksource
         """)
-
-    def send(self, number):
-        """To QEMU, which is the only child of our `timeout`."""
-        if self.qemu:
-            subprocess.run(["pkill", f"-{number.name}", "--parent", str(self.qemu.pid)])
-
-    def run(self, script, seconds=300):
-        """It is stopped between jobs, or it would spend a core on skipping its idle time."""
-        self.send(signal.SIGCONT)
-        try:
-            return super().run(script, seconds)
-        finally:
-            self.send(signal.SIGSTOP)
-
-    def close(self):
-        self.send(signal.SIGCONT)
-        super().close()
 
     def install(self, tree, *programs):
         """Copies them, and their libraries, into memory: no figure may include the host's."""

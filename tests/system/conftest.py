@@ -11,3 +11,10 @@ def sized(request, kernel):
         return full if request.config.getoption("all") and kernel.name == on else short
 
     return choose
+
+
+@pytest.fixture
+def counted_guest(boot):
+    """A guest with one CPU, in which a nanosecond is an instruction. The host's load cannot change
+    how long anything takes in it, unless that waits for /dev/vda, /host or a module's file."""
+    return boot(cpus=1, counts_instructions=True)
