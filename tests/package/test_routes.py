@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from boards import assert_recorded_sleep, assert_says
+from boards import SLEEP, assert_recorded_sleep, assert_says
 from harness.debian_system import DebianSystem
 from harness.host import JOBS, PROJECT, run
 
@@ -17,7 +17,7 @@ INSTALLED = "find /usr /lib/modules/ /var/lib/dkms -path '*ringside*' ! -type d"
 
 @pytest.fixture
 def system(guest, kernel):
-    """It has a repository with the working tree as its one commit."""
+    """A Debian system with a repository whose one commit is the working tree."""
     system = DebianSystem(kernel, guest.work / "debian")
     git = "git", f"--git-dir={system.root}/srv/ringside.git"
     run(*git, "init", "-q", "--bare")
@@ -37,8 +37,8 @@ def run_in_system(guest, script):
 
 
 def assert_records(guest, load):
-    guest.run("rmmod ringside")
-    job = run_in_system(guest, "ringside record -- sleep 0.1; ringside doctor")
+    guest.run("rmmod ringside; cp /bin/timing /tmp")
+    job = run_in_system(guest, f"ringside record -- /tmp/{SLEEP}; ringside doctor")
     assert_says(job.out, "was built for this kernel", "has all that ringside uses", "No problem")
     assert_recorded_sleep(load(job))
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from boards import OWN_MODULES, assert_recorded_sleep, install
+from boards import OWN_MODULES, SLEEP, assert_recorded_sleep, install
 from harness.guest import Guest, Machine
 from harness.host import JOBS, PROJECT, run
 
@@ -19,7 +19,7 @@ def variable(recipe, name):
 
 
 def unpack(recipe, to):
-    """Only what the recipe fetches."""
+    """Copies only the files that the recipe fetches."""
     for name in "Makefile", "LICENSES", *variable(recipe, "RINGSIDE_FILES"):
         (to / name).parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if (PROJECT / name).is_dir() else shutil.copy)(PROJECT / name, to / name)
@@ -55,7 +55,7 @@ def test_the_module_builds_as_module_bbclass_builds_it(kernel, load, tmp_path):
     with Guest(Machine(kernel, arguments="module.sig_enforce=1")) as guest:
         assert_recorded_sleep(load(guest.run(f"""
             {OWN_MODULES}; {install(guest.share(module))}
-            ringside record -- sleep 0.1
+            ringside record -- {SLEEP}
         """)))
 
 

@@ -4,10 +4,12 @@ import json
 import os
 import shutil
 
-from support import is_whole
+from support import MS, is_whole, numbers
 
 # Gives the guest an empty /lib/modules that it can write to.
 OWN_MODULES = "mount -t tmpfs none /lib/modules; mkdir -p /lib/modules/$(uname -r)/updates"
+# A command to record for assert_recorded_sleep().
+SLEEP = "timing sleep 1 100 >slept"
 
 
 def install(module, name="ringside.ko"):
@@ -40,10 +42,12 @@ def assert_says(text, *words):
 
 
 def assert_recorded_sleep(trace):
-    """For `ringside record -- sleep 0.1`."""
+    """The trace of SLEEP agrees with the sleeper's own log, which is in the same folder."""
+    [[before, after]] = numbers(trace.path.with_name("slept").read_text())
     assert is_whole(trace.path)
-    assert trace.value("""select max(thread_state.dur) from thread_state join thread using (utid)
-        where thread.name = 'sleep' and state = 'S'""") >= 90_000_000
+    [woken] = trace.column(f"""select ts + dur from thread_state join thread using (utid)
+        where thread.name = 'sleeper' and state = 'S' and ts between {before} and {after}""")
+    assert before + 100 * MS <= woken < after
 
 
 def altered_headers(kernel, folder, edits):

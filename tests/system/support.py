@@ -14,12 +14,23 @@ ALL_BUT_ARMHF = [name for name in FULL_KERNELS if "armhf" not in name]
 
 # Leaves the collector's pid in $collector.
 FIND_COLLECTOR = "collector=$(ringside status --json | sed -n 's/.*\"pid\": \\(.*\\),/\\1/p')"
+# A signal takes effect some time after `kill` has returned.
+STOP_COLLECTOR = "kill -STOP $collector; await in-state T $collector"
+AWAIT_IDLE = "await status-has '\"running\": false'"
+# A count or a number of milliseconds for a workload that must last until it is killed.
+ENDLESS = 2_000_000_000
 
 UNNAMED_THREADS = """select tid, thread.name from thread left join process using (upid)
     where tid != 0 and (ifnull(thread.name, '') = '' or ifnull(process.name, '') = '')"""
 
 
+def most_counting_cpus(kernel):
+    """QEMU cannot start a second CPU of every kernel while it counts instructions."""
+    return 2 if kernel.name in ("6.12", "6.12-arm64") else 1
+
+
 def numbers(text):
+    """Returns a list of numbers for each line."""
     return [[int(word) for word in line.split()] for line in text.splitlines()]
 
 
@@ -73,13 +84,19 @@ def own_packets(path):
     return [protobuf.decode(message[0]) if message else None for message in found]
 
 
+def end_time(path):
+    """Where a whole file's recording ends. Perfetto's trace_end() is only its last event."""
+    [time] = protobuf.decode(protobuf.decode(path.read_bytes())[1][-1])[8]
+    return time
+
+
 def is_whole(path):
     last = own_packets(path)[1]
     return bool(last) and last[4] == [1]
 
 
 def slices(trace, condition, *arguments):
-    """Those of threads, with their thread and the named arguments."""
+    """Returns the slices on threads' tracks, each with its thread and the named arguments."""
     columns = "".join(f', extract_arg(arg_set_id, \'debug.{name}\') as "{name}"'
                       for name in arguments)
     return trace.rows(f"""select ts, dur, depth, name, tid, pid, thread {columns} from (
@@ -93,7 +110,7 @@ def open_slices(trace):
 
 
 def assert_stamps_are_on_time(trace, brackets):
-    """Against the log of `timing stamp`: in its order, and within a microsecond."""
+    """Each marker lies between the two times that `timing stamp` logged, to a microsecond."""
     stamps = trace.column("select ts from slice where name = 'stamp' order by ts")
     assert len(stamps) == len(brackets) > 0
     for stamp, (before, after) in zip(stamps, brackets):

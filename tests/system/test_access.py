@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The module's own checks, met without the collector."""
+"""The module's own checks of requests, mappings and privileges."""
 import errno
 
 import pytest

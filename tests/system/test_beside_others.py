@@ -16,7 +16,7 @@ CPU_TIME = """select tid, sum(dur) from sched join thread using (utid)
 @pytest.mark.long
 @pytest.mark.only("6.12")
 def test_lttng_and_ringside_give_the_same_cpu_time(boot, kernel, ringside, opened, tmp_path):
-    """With instructions for nanoseconds, the host cannot come between the two probes."""
+    """The guest counts instructions, so no stall can come between the two tracers' probes."""
     guest = boot(private=True, cpus=1, counts_instructions=True)
     job = guest.run(f"""
         {peers.set_up(kernel, with_lttng=True)}
@@ -53,22 +53,24 @@ def test_lttng_and_ringside_give_the_same_cpu_time(boot, kernel, ringside, opene
 @pytest.mark.only("6.12")
 def test_a_request_is_followed_across_machines(boot, ringside, opened, tmp_path):
     """The guests have no network: the test carries the request and its answer."""
-    def step(guest, text):
-        return guest.run(f"""sh -c 'echo -n "{text}"; sleep 0.05; echo -n E' >/dev/ringside-marker
-            ringside status >/dev/null; date +%s""").out
+    def step(guest, text, not_before=0):
+        """The guests' dates differ a little, so each waits for its own. Returns the date."""
+        return int(guest.run(f"""
+            await sh -c '[ $(date +%s) -ge {not_before} ]'
+            sh -c 'echo -n "{text}"; sleep 0.05; echo -n E' >/dev/ringside-marker
+            date +%s
+        """).out)
 
     client, server = boot(), boot(private=True)
     for guest in client, server:
         guest.run("ringside record -o /tmp/trace.pftrace --background")
-    step(client, "P|0|send|77")
-    client.run("sleep 2")
-    served_at = int(step(server, "P|0|serve|77"))
-    client.run("sleep 4")
-    step(client, "L|0|receive|77")
+    sent_at = step(client, "P|0|send|77")
+    served_at = step(server, "P|0|serve|77", not_before=sent_at + 2)
+    step(client, "L|0|receive|77", not_before=served_at + 4)
     for name, guest in ("client", client), ("server", server):
         job = guest.run("ringside stop; mv /tmp/trace.pftrace .")
         shutil.copy(job.folder / "trace.pftrace", tmp_path / f"{name}.pftrace")
-    when = datetime.fromtimestamp(served_at + 1, timezone.utc).isoformat()
+    when = datetime.fromtimestamp(served_at + 2, timezone.utc).isoformat()
     (tmp_path / "server.csv").write_text(
         f"time,name,duration,track,flow\n{when},query,80ms,db,77\n")
 

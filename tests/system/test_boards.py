@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from boards import altered_headers, assert_recorded_sleep, assert_says, doctor, refusal
+from boards import SLEEP, altered_headers, assert_recorded_sleep, assert_says, doctor, refusal
 from harness import build, kernel_table
 from harness.built_kernels import EVERY_KERNEL
 from harness.host import run
@@ -32,7 +32,7 @@ def test_a_changed_prototype_switches_off_that_event_alone(guest, kernel, load, 
     assert_says(doctor(guest)["note"], "sched_migrate_task is unavailable", "module/compat")
     assert_says(refusal(guest, "ringside record -e sched_migrate_task"), "prototype")
 
-    job = guest.run("ringside record -- taskset 1 taskset 2 sleep 0.1")
+    job = guest.run(f"ringside record -- taskset 1 taskset 2 {SLEEP}")
     assert "not recording 'sched_migrate_task'" in job.err
     trace = load(job)
     assert_recorded_sleep(trace)
@@ -50,7 +50,7 @@ def test_a_kernel_without_a_block_layer(guest, load):
     assert_says(found["note"], "CONFIG_BLOCK is off", "the group block is unavailable")
     assert_says(refusal(guest, "ringside record -e block"), "cannot record 'block'")
 
-    job = guest.run("ringside record -- sleep 0.1")
+    job = guest.run(f"ringside record -- {SLEEP}")
     assert "not recording 'block'" in job.err
     assert_recorded_sleep(load(job))
 
@@ -99,9 +99,10 @@ def test_a_32_bit_collector_on_a_64_bit_kernel(boot, load):
 def test_a_static_glibc_collector_needs_no_library(boot, kernel, load):
     guest = boot(private=True)
     job = guest.run(f"""
-        rm /lib/*.so*
+        mkdir aside
+        mv /lib/*.so* aside
         {guest.share(build.static_collector(kernel))} record --compress --user user -- \\
-            sh -c 'id -un; sleep 0.1'
+            sh -c 'id -un; aside/ld-linux* --library-path aside /bin/{SLEEP}'
     """)
     assert job.out == "user\n"
     assert_recorded_sleep(load(job))
@@ -110,9 +111,9 @@ def test_a_static_glibc_collector_needs_no_library(boot, kernel, load):
 @pytest.mark.long
 @pytest.mark.only("6.12-armhf")
 def test_armv7_with_64_mib(boot, load):
-    job = boot(private=True, memory_mib=64).run("""
+    job = boot(private=True, memory_mib=64).run(f"""
         cp /proc/meminfo .
-        ringside record -- sleep 0.1
+        ringside record -- {SLEEP}
     """)
     assert proc_field(job.text("meminfo"), "MemTotal") << 10 < 64 * MIB
     assert_recorded_sleep(load(job))
@@ -131,7 +132,7 @@ def test_without_the_optional_libraries_all_fits_in_a_mebibyte(guest, kernel, lo
     assert sum(sizes.values()) <= MIB
 
     program = guest.share(tmp_path / "ringside")
-    job = guest.run(f"{program} record --compress || echo $?; ls; {program} record -- sleep 0.1")
+    job = guest.run(f"{program} record --compress || echo $?; ls; {program} record -- {SLEEP}")
     assert job.out == "2\n"
     assert_says(job.err, "--compress needs zlib", "WITH_ZLIB=yes")
     assert_says(doctor(guest, f"{program} doctor")["note"], "without zlib")

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: MIT
-"""The one command, from end to end."""
+"""`ringside record`, from end to end."""
 import pytest
 
 from harness.kernels import PLAIN_RUN
-from support import (ALL_BUT_ARMHF, MIB, MS, UNNAMED_THREADS, counter, counts, is_whole, numbers,
-                     own_packets, renames, requests)
+from support import (ALL_BUT_ARMHF, ENDLESS, FIND_COLLECTOR, MIB, MS, UNNAMED_THREADS, counter,
+                     counts, is_whole, numbers, own_packets, renames, requests)
 
 
 @pytest.mark.kernels(*PLAIN_RUN)
@@ -43,21 +43,31 @@ def test_one_command_shows_the_whole_system(guest, load, options):
 
 
 def test_a_thread_that_never_leaves_its_cpu_is_shown(guest, load):
-    trace = load(guest.run("""
-        taskset 2 timing spin 60000 &
-        sleep 0.5
-        taskset 1 ringside record -e sched -d 300ms
-        kill $!
-    """))
-    first = trace.rows("""select ts - trace_start() as delay, name from sched join thread
-        using (utid) where cpu = 1 and utid != 0 order by ts""")
-    assert "spinner" in [row.name for row in first if row.delay < 250 * MS]
-    assert trace.value("select sum(dur) from sched join thread using (utid) "
-                       "where name = 'spinner'") > 200 * MS
+    """CPU 1 must be drawn busy from the start, with no switch to say who is running there."""
+    job = guest.run(f"""
+        taskset -p 1 $$ >/dev/null
+        taskset 2 timing spin {ENDLESS} & spinner=$!
+        await in-state R $spinner spinner
+        cpu_time() {{ cut -d' ' -f14,15 /proc/$spinner/stat; }}
+        ringside record -e sched --background
+        timing mark began
+        so_far=$(cpu_time)
+        while [ "$(cpu_time)" = "$so_far" ]; do sleep 0.05; done
+        timing mark ended
+        ringside stop
+        kill $spinner
+    """)
+    [began], [ended] = numbers(job.out)
+    trace = load(job)
+    runs = trace.rows(f"""select ts, dur, name from sched join thread using (utid)
+        where cpu = 1 and utid != 0 and ts < {ended} order by ts""")
+    assert "spinner" in [run.name for run in runs]
+    assert runs[0].ts < began and runs[-1].ts + runs[-1].dur >= ended
+    assert [run.ts + run.dur for run in runs[:-1]] == [run.ts for run in runs[1:]]
 
 
-def test_time_is_boottime_whatever_the_date_does(guest, load):
-    job = guest.run("""
+def test_time_is_boottime_whatever_the_date_does(counted_guest, load):
+    job = counted_guest.run("""
         date -u -s '1970-01-02 00:00:00' >/dev/null
         ringside record -- sh -c '
             timing sleep 5 10
@@ -118,20 +128,23 @@ def test_a_read_only_root_without_tracefs_or_proc(guest, load):
 
 
 @pytest.mark.only("6.12")
-def test_memory_does_not_grow_with_the_run(guest):
-    job = guest.run("""
+def test_memory_does_not_grow_with_the_run(counted_guest):
+    """Each sleep gives the collector a billion instructions in which to catch up."""
+    job = counted_guest.run(f"""
+        modprobe null_blk
         ringside record --background -e +alloc,+syscall,+fault -o /dev/null
-        collector=$(pidof ringside)
+        {FIND_COLLECTOR}
         for rounds in 1 4; do
             for _ in $(seq $rounds); do
                 tasks brief 30 >/dev/null
                 timing switch 2000
-                disk deep /dev/vda 8 100
+                disk deep /dev/nullb0 8 100
             done
             sleep 1
-            awk '/^RssAnon/ { print $2 }' /proc/$collector/status
+            awk '/^RssAnon/ {{ print $2 }}' /proc/$collector/status
         done
         ringside stop
+        await rmmod null_blk
     """)
     [early], [late] = numbers(job.out)
     assert late < early + 1024

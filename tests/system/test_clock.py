@@ -3,26 +3,27 @@
 import json
 import statistics
 
-from support import assert_stamps_are_on_time, numbers
+from support import assert_stamps_are_on_time, most_counting_cpus, numbers
 
 COUNTERS = "tsc", "arch_sys_counter", "riscv_clocksource"
 
 
 def test_times_hold_through_slewing_and_changes_of_clocksource(boot, kernel, load):
-    # With counted instructions, a program's two readings can lie close round an event.
-    # QEMU cannot start a second CPU of every kernel that way.
-    cpus = 2 if kernel.name in ("6.12", "6.12-arm64") else 1
-    job = boot(private=True, cpus=cpus, counts_instructions=True).run("""
+    """The guest counts instructions, so that the two readings round each marker are close
+    together, and so that each change of clocksource comes in the midst of the markers."""
+    job = boot(private=True, cpus=most_counting_cpus(kernel), counts_instructions=True).run("""
         folder=/sys/devices/system/clocksource/clocksource0
         while grep -q early $folder/current_clocksource; do sleep 0.5; done
         first=$(cat $folder/current_clocksource)
         ringside record --background
+        day=0
         for source in $(cat $folder/available_clocksource) $first; do
             timing stamp 60 >>stamps &
             sleep 0.35
             echo $source >$folder/current_clocksource
             wait
-            date -s "2031-02-0$((RANDOM % 9 + 1)) 10:00" >/dev/null
+            day=$(((day + 5) % 9))
+            date -s "2031-02-0$((day + 1)) 10:00" >/dev/null
             ringside status --json >$source.json
             echo $source
         done

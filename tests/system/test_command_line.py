@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness.built_kernels import FULL_KERNELS
-from support import FIND_COLLECTOR, MS, is_whole, numbers, renames
+from support import ENDLESS, FIND_COLLECTOR, MS, STOP_COLLECTOR, is_whole, numbers, renames
 
 pytestmark = pytest.mark.only("6.12", "6.12-armhf")
 
@@ -42,7 +42,7 @@ def attempt(guest, command):
     ("ringside record -e sys_raed", 2, ["unknown system call", "'sys_read'?"]),
     ("ringside record -e openat", 2, ["the system call 'sys_openat'?"]),
     ("ringside record -p firefox", 2, ["'firefox' is not a pid", "pidof"]),
-    ("ringside record -p 31999", 1, ["no process 31999"]),
+    ("ringside record -p 4000000", 1, ["no process 4000000"]),
     ("ringside record -p command", 2, ["there is none"]),
     ("ringside record --flight 1k", 2, ["from 256 KiB to"]),
     ("ringside record --flight 1G", 1, ["a third of the available memory", "limit here"]),
@@ -91,12 +91,14 @@ def test_a_second_collector_is_told_who_is_recording(guest, load):
         rmmod ringside 2>/dev/null || echo pinned >&2
         ringside stop
     """)
-    [pid], [status] = numbers(job.out)
+    pids, [status] = numbers(job.out)
+    found = json.loads(job.text("status"))
+    pid = found["pid"]
+    assert pid in pids  # An earlier test's collector may not have been reaped yet.
     assert status == 1 and f"process {pid} is already recording" in job.text("second")
     assert not (job.folder / "trace.pftrace.old").exists()
     assert job.err.startswith("pinned\nRecorded ")
-    found = json.loads(job.text("status"))
-    assert (found["running"], found["pid"], found["buffer_bytes"]) == (True, pid, 4 << 20)
+    assert (found["running"], found["buffer_bytes"]) == (True, 4 << 20)
     assert job.text("text").startswith(f"Process {pid} is recording.\nEvents: sched,irq,block,kmem")
     assert is_whole(load(job).path)
 
@@ -114,7 +116,7 @@ def test_the_exit_status_is_the_commands(guest, command, status):
 def test_a_signal_ends_the_capture_whole(guest, signal):
     job = guest.run(f"""
         ringside record &
-        until [ -s trace.pftrace ]; do sleep 0.05; done
+        await test -s trace.pftrace
         kill -{signal} $!
         wait $!
     """)
@@ -122,22 +124,24 @@ def test_a_signal_ends_the_capture_whole(guest, signal):
 
 
 def test_a_signal_reaches_the_command(guest):
-    job = guest.run("""
-        ringside record -- sh -c 'touch began; exec sleep 1000' &
-        until [ -e began ]; do sleep 0.05; done
+    job = guest.run(f"""
+        ringside record -- sh -c 'touch began; exec sleep {ENDLESS}' &
+        await test -e began
+        await in-state S $!
         kill $!
         wait $! || echo $?
     """)
     assert job.out == "143\n" and is_whole(job.folder / "trace.pftrace")
 
 
-def test_the_duration_ends_the_capture_and_spares_the_command(guest, load):
-    job = guest.run("""
-        ringside record -d 0.3s -- sh -c 'sleep 3; timing mark late; exit 3' || echo $?
+def test_the_duration_ends_the_capture_and_spares_the_command(counted_guest, load):
+    job = counted_guest.run("""
+        ringside record -d 0.3s -- sh -c '
+            await grep -q Waiting log; timing mark late; exit 3' 2>log || echo $?
     """)
     trace = load(job)
-    assert job.out.split()[1] == "3" and "Waiting for 'sh'" in job.err
-    assert 300 * MS <= trace.value("select trace_dur()") < 3000 * MS
+    assert job.out.split()[1] == "3" and "Waiting for 'sh'" in job.text("log")
+    assert 300 * MS <= trace.value("select trace_dur()") < 400 * MS
     assert renames(trace, "late") == []
 
 
@@ -153,12 +157,13 @@ def test_the_command_inherits_nothing_of_ours(guest):
     assert job.out == "uid=1000(user) gid=1000(user) groups=50(staff),1000(user)\n/tmp user\n"
 
 
-def test_background_returns_once_live_and_stop_once_whole(guest, load):
-    job = guest.run(f"""
+def test_background_returns_once_live_and_stop_once_whole(counted_guest, load):
+    """If `stop` did not wait, the file would be copied while the collector is still stopped."""
+    job = counted_guest.run(f"""
         output=$(ringside record --background 2>&1)
         timing mark first
         {FIND_COLLECTOR}
-        kill -STOP $collector
+        {STOP_COLLECTOR}
         (sleep 1; kill -CONT $collector) &
         ringside stop
         cp trace.pftrace at_once.pftrace
@@ -187,10 +192,10 @@ def test_an_earlier_file_is_kept(guest):
     ("-e block_rq_issue", ["block_rq_complete"], ["block_rq_insert"]),
     ("-e -sched_switch", ["sched_migrate_task"], ["sched_waking"])])
 def test_choosing_events(guest, load, options, chosen, left_out):
-    job = guest.run(f"ringside record {options} -b 100KiB -- sleep 0.05; ringside status --json")
+    job = guest.run(f"ringside record {options} -b 5000KiB -- sleep 0.05; ringside status --json")
     status = json.loads(job.out)
     assert set(chosen) <= set(status["events"]) and not set(left_out) & set(status["events"])
-    assert status["buffer_bytes"] == 128 << 10
+    assert status["buffer_bytes"] == 8 << 20
     assert not set(left_out) & set(load(job).column("select distinct name from ftrace_event"))
 
 
@@ -202,13 +207,13 @@ def test_help_and_version(guest):
         assert max(map(len, job.out.splitlines())) <= 100 and job.err == ""
 
 
-def test_a_terminal_shows_progress_and_gets_no_trace(guest):
-    job = guest.run("""
+def test_a_terminal_shows_progress_and_gets_no_trace(counted_guest):
+    job = counted_guest.run("""
         pipe terminal ringside record -d 1200ms >progress
         pipe terminal ringside record -o - >refusal || echo $?
         ringside record -d 600ms
     """)
-    assert "Recording for" in job.text("progress") and "Ctrl-C" in job.text("progress")
+    assert job.text("progress").count("Recording for") == 3 and "Ctrl-C" in job.text("progress")
     assert job.out == "1\n" and "standard output is a terminal" in job.text("refusal")
     assert len(job.err.splitlines()) == 3
 
@@ -231,7 +236,7 @@ def test_list_has_every_event_that_this_kernel_can_give(guest, kernel):
     assert job.out.count("unavailable: this kernel has no tracepoint") == len(absent)
     assert all(f"  {event['name']} " in job.out for event in events)
     for name in absent:
-        # A pair that is its whole group goes by the group's name.
+        # The two contention events are all of the group `lock`, so the refusal names the group.
         refused = "lock" if name.startswith("contention") else name
         assert attempt(guest, f"ringside record -e {name}")[1].startswith(
             f"ringside: cannot record '{refused}': this kernel has no tracepoint")

@@ -4,19 +4,22 @@ import json
 
 import pytest
 
-from support import MS, UNNAMED_THREADS, is_whole, numbers, open_slices, renames, requests, slices
+from support import (ENDLESS, MS, UNNAMED_THREADS, is_whole, numbers, open_slices, renames,
+                     requests, slices)
 
 
 def test_a_capture_from_module_load_is_adopted(guest, load, sized):
+    """The sleep is time in which the module records with no collector."""
     job = guest.run(f"""
         rmmod ringside
         mkfifo cue
         sh -c 'read x <cue; calls count 3; exec true' & old=$!
-        sleep 0.2
+        await grep -q cue /proc/$old/cmdline
         timing mark unseen
         insmod /ringside.ko events=+sys_getppid,-KMEM buffer=2MiB
         timing mark first
         echo >cue
+        wait $old
         tasks brief 5 >/dev/null
         sleep {sized(5, 1)}
         ringside status --json >status
@@ -63,10 +66,12 @@ def test_an_unowned_capture_keeps_its_start_and_can_be_ended(guest, load):
 
 @pytest.mark.only("6.12", "6.12-armhf")
 def test_rotation_loses_and_doubles_nothing(guest, load, sized):
-    size, count = sized((5_000_000, 900_000), (256 << 10, 40_000))
+    # The ring can hold every event, so that none is lost however slow the collector is.
+    size, count, ring = sized((5_000_000, 900_000, "64M"), (256 << 10, 40_000, "8M"))
     job = guest.run(f"""
-        sleep 1000 &
-        ringside record --rotate {size} --keep 4 -b 32M -- sh -c '
+        sleep {ENDLESS} &
+        await grep -q sleep /proc/$!/cmdline
+        ringside record --rotate {size} --keep 4 -b {ring} -- sh -c '
             disk deep /dev/vda 1 1
             taskset 1 tasks count n {count}
             disk deep /dev/vda 1 2'
@@ -75,17 +80,19 @@ def test_rotation_loses_and_doubles_nothing(guest, load, sized):
     paths = sorted(job.folder.glob("*.pftrace"))
     assert len(paths) == 4 and paths[0].name > "trace.0001.pftrace"
     assert f"files, the last of them {paths[-1].name}" in job.err
-    serials, end = [], 0
+    serials, end, request_count = [], 0, 0
     for path in paths:
         trace = load(job, path.name)
         assert is_whole(path) and trace.rows(UNNAMED_THREADS) == [] and open_slices(trace) == []
         assert path == paths[-1] or size <= path.stat().st_size < size + (32 << 10)
-        assert trace.value("select count(*) from process where cmdline = 'sleep 1000'") == 1
+        assert trace.value(f"select count(*) from process where cmdline = 'sleep {ENDLESS}'") == 1
         assert end in (0, trace.value("select trace_start()"))
         end = trace.value("select trace_end()")
         serials += [int(event.name[1:]) for event in renames(trace, "n[0-9]*")]
+        request_count += len(requests(trace, "vda"))
     assert serials == list(range(serials[0], count))
-    assert len(requests(trace, "vda")) == 2
+    # The module named the disk at the first request, whose file has been deleted.
+    assert request_count == 2
 
 
 @pytest.mark.only("6.12")

@@ -5,21 +5,22 @@ import random
 
 import pytest
 
-from support import FIND_COLLECTOR, MS, UNNAMED_THREADS, is_whole, numbers, renames
+from support import (AWAIT_IDLE, ENDLESS, FIND_COLLECTOR, MS, UNNAMED_THREADS, is_whole, numbers,
+                     renames)
 
-# Recording has stopped when the counts stand still, whatever happens.
-CHECK_IDLE = """
-    until ringside status --json | grep -q '"running": false'; do sleep 0.05; done
+# Checks that recording has ended: a workload leaves the counts unchanged, and the module is unused.
+CHECK_IDLE = f"""
+    {AWAIT_IDLE}
     ringside status --json >status
     timing switch 100
     ringside status --json | cmp - status
-    grep -q '^ringside [0-9]* 0 ' /proc/modules
+    await grep -q '^ringside [0-9]* 0 ' /proc/modules
 """
 
 
 @pytest.mark.parametrize("options", ["", "--compress"])
-def test_a_killed_collector_leaves_all_but_the_last_second(guest, load, options):
-    job = guest.run(f"""
+def test_a_killed_collector_leaves_all_but_the_last_second(counted_guest, load, options):
+    job = counted_guest.run(f"""
         ringside record {options} --background
         {FIND_COLLECTOR}
         for serial in $(seq 25); do timing mark m$serial; sleep 0.1; done
@@ -39,12 +40,13 @@ def test_a_killed_collector_leaves_all_but_the_last_second(guest, load, options)
     assert json.loads(job.text("status"))["failed"] and "collector died" in job.err
 
 
-def test_a_full_disk(guest, load):
-    job = guest.run(f"""
+def test_a_full_disk(counted_guest, load):
+    job = counted_guest.run(f"""
         mkdir small
         mount -t tmpfs -o size=256k none small
         echo earlier >small/trace.pftrace
-        taskset 1 timing switch 100000000 &
+        timing switch {ENDLESS} &
+        await running 2 switcher
         ringside record -o small/trace.pftrace || echo $?
         killall switcher
         wait
@@ -64,10 +66,10 @@ def test_a_full_disk(guest, load):
 
 
 def test_stop_tells_of_a_failure_in_the_background(guest):
-    job = guest.run("""
+    job = guest.run(f"""
         (ulimit -f 200; ringside record --background)
         taskset 1 timing switch 30000
-        sleep 1
+        {AWAIT_IDLE}
         ringside stop || echo $?
     """)
     assert job.out == "1\n"
@@ -76,7 +78,8 @@ def test_stop_tells_of_a_failure_in_the_background(guest):
 
 def test_a_closed_pipe(guest, load):
     job = guest.run(f"""
-        timing switch 100000000 &
+        timing switch {ENDLESS} &
+        await running 2 switcher
         (ringside record -o - || echo $? >result) | head -c 200000 >trace.pftrace
         killall switcher
         wait
@@ -89,11 +92,16 @@ def test_a_closed_pipe(guest, load):
 
 @pytest.mark.only("6.12")
 @pytest.mark.parametrize("options", ["", pytest.param("--compress", marks=pytest.mark.long)])
-def test_a_file_cut_anywhere_opens(guest, load, sized, options):
-    job = guest.run(f"""ringside record {options} -- sh -c '
-        for serial in $(seq 20); do
-            tasks brief 2; disk deep /dev/vda 2 4; timing mark m$serial; sleep 0.15
-        done'""")
+def test_a_file_cut_anywhere_opens(counted_guest, load, sized, options):
+    """The sleeps spread the marks over ten flushes of about the same size."""
+    job = counted_guest.run(f"""
+        modprobe null_blk
+        ringside record {options} -- sh -c '
+            for serial in $(seq 20); do
+                tasks brief 2; disk deep /dev/nullb0 2 4; timing mark m$serial; sleep 0.25
+            done'
+        await rmmod null_blk
+    """)
     data = (job.folder / "trace.pftrace").read_bytes()
     marks_so_far = []
     for offset in sorted(random.Random(1).sample(range(100, len(data)), sized(99, 19))

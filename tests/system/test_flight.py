@@ -4,12 +4,11 @@ import re
 
 import pytest
 
-from support import (CHECKING, FIND_COLLECTOR, MS, UNNAMED_THREADS, counts, is_whole, numbers,
-                     open_slices, renames, requests, slices)
+from support import (CHECKING, ENDLESS, FIND_COLLECTOR, MS, STOP_COLLECTOR, UNNAMED_THREADS,
+                     counts, end_time, is_whole, most_counting_cpus, numbers, open_slices, renames,
+                     requests, slices)
 
 pytestmark = pytest.mark.only("6.12", "6.12-armhf")
-
-AWAIT_SNAPSHOT = "until ringside status --json >/dev/null && grep -q Wrote log; do sleep 0.1; done"
 
 
 def files(job):
@@ -22,34 +21,42 @@ def fired(trace):
         order by ts""")
 
 
-def test_the_window_survives_many_turns_with_its_names(boot, load, sized):
-    """A call and its return are 24 bytes. CPU 1 is isolated, and all but silent."""
-    job = boot(private=True, arguments="isolcpus=1").run(f"""
-        sleep 1000 &
+def test_the_window_survives_many_turns_with_its_names(boot, kernel, load, sized):
+    """A call and its return take 24 bytes. A second CPU is isolated, so that one block of its ring
+    lasts through all the turns. The guest counts instructions, because the mark `after` must come
+    within --after."""
+    if most_counting_cpus(kernel) == 2:
+        guest, quiet_cpu = boot(private=True, counts_instructions=True, arguments="isolcpus=1"), 1
+    else:
+        guest, quiet_cpu = boot(cpus=1, counts_instructions=True), 0
+    job = guest.run(f"""
+        sleep {ENDLESS} & older=$!
         ringside record --flight 256k -e sched,marker,sys_getppid --trigger marker:m0 \\
             --after 500ms 2>log &
-        until ringside status | grep -q 'is recording into memory'; do sleep 0.1; done
-        taskset 2 sh -c 'exec timing sleep 1 100000' & old=$!
+        await sh -c 'ringside status | grep -q "is recording into memory"'
+        taskset {1 << quiet_cpu} sh -c 'exec timing sleep 1 100000' & old=$!
+        await in-state S $old sleeper
         tasks brief 20 >/dev/null
         calls count {sized(100, 4) * (256 << 10) // 24}
         ls >listing
         tasks brief 2 >/dev/null
         timing mark before
         markers serial 1 0
-        taskset 2 timing mark after
-        {AWAIT_SNAPSHOT}
+        taskset {1 << quiet_cpu} timing mark after
+        await grep -q Wrote log
         ringside stop
         ringside status --json >status
-        kill $old %1 2>/dev/null || killall sleep
+        kill $old $older
+        wait
         echo $old
     """, 900)
     assert "pftrace" not in job.text("listing")
     assert files(job) == ["trace.0001.pftrace", "trace.pftrace"]
-    assert [cpu["lost"] for cpu in counts(job).values()] == [0, 0]
+    assert [cpu["lost"] for cpu in counts(job).values()] == [0] * guest.machine.cpus
     trace = load(job, "trace.0001.pftrace")
     [trigger], [before], [after] = fired(trace), renames(trace, "before"), renames(trace, "after")
     assert trigger.name == "trigger marker:m0" and before.ts < trigger.ts < after.ts
-    assert 500 * MS <= trace.value("select trace_end()") - trigger.ts and is_whole(trace.path)
+    assert is_whole(trace.path) and 500 * MS <= end_time(trace.path) - trigger.ts < 600 * MS
     assert 5000 < len(slices(trace, "name = 'sys_getppid'")) < (256 << 10) // 24 + 300
     assert trace.rows(UNNAMED_THREADS) == [] and open_slices(trace) == []
     assert trace.value("select count(*) from thread where name glob '[pt][0-9]*'") == 6
@@ -59,9 +66,10 @@ def test_the_window_survives_many_turns_with_its_names(boot, load, sized):
 
 @pytest.mark.only("6.12", "latest", "5.10", "6.12-rt", "6.12-arm64", "6.12-armhf", CHECKING)
 def test_snapshots_are_numbered_and_recording_goes_on(guest, load):
+    """Interrupts are left out, because a slower guest would fill the window with more ticks."""
     job = guest.run(f"""
         echo earlier >t.0007.pftrace
-        ringside record --flight 512k -o t.pftrace --background
+        ringside record --flight 512k -e -irq -o t.pftrace --background
         {FIND_COLLECTOR}
         disk deep /dev/vda 1 1
         taskset 1 timing switch 15000
@@ -71,6 +79,7 @@ def test_snapshots_are_numbered_and_recording_goes_on(guest, load):
         ringside snapshot
         cp t.0008.pftrace at-once
         kill -USR1 $collector
+        await test -e t.0009.pftrace
         wait
         ringside snapshot & ringside snapshot; wait $!
         ringside stop
@@ -87,11 +96,11 @@ def test_snapshots_are_numbered_and_recording_goes_on(guest, load):
 
 
 def test_the_window_is_full_when_a_round_brings_more_than_it_holds(guest, load):
-    """Both rings fill while the collector is stopped. A call and its return are 24 bytes."""
+    """Both rings fill while the collector is stopped. A call and its return take 24 bytes."""
     trace = load(guest.run(f"""
         ringside record --flight 256k -e sys_getppid --background
         {FIND_COLLECTOR}
-        kill -STOP $collector
+        {STOP_COLLECTOR}
         taskset 1 calls count 40000 & taskset 2 calls count 40000; wait
         kill -CONT $collector
         ringside stop
@@ -99,36 +108,32 @@ def test_the_window_is_full_when_a_round_brings_more_than_it_holds(guest, load):
     assert len(slices(trace, "name = 'sys_getppid'")) > (256 << 10) // 24 * 0.8
 
 
-def test_a_late_wakeup_of_a_named_thread_fires(guest, load):
-    job = guest.run(f"""
-        echo -1 >/proc/sys/kernel/sched_rt_runtime_us
-        taskset 1 ringside record --trigger wakeup:300ms:sleeper --trigger wakeup:1us:nobody \\
-            --after 0s 2>log &
-        until ringside status | grep -q memory; do sleep 0.1; done
-        taskset 2 timing sleep 1000 20 >/dev/null & sleeper=$!
-        sleep 0.5
-        taskset 2 timing hog 600
-        {AWAIT_SNAPSHOT}
-        kill $sleeper
+def test_a_late_wakeup_of_a_named_thread_fires(counted_guest, load):
+    """The guest counts instructions, because a wait of over a second fires before it ends."""
+    job = counted_guest.run("""
+        ringside record --trigger wakeup:30ms:sleeper --trigger wakeup:1us:nobody --after 0s 2>log &
+        await status-has '"flight": true'
+        timing late-wakeup 20
+        timing late-wakeup 40
+        await grep -q Wrote log
         ringside stop
-        echo 950000 >/proc/sys/kernel/sched_rt_runtime_us
     """)
     trace = load(job, "trace.0001.pftrace")
-    trigger = fired(trace)[0]
-    assert (trigger.name, trigger.thread) == ("trigger wakeup:300ms:sleeper", "sleeper")
+    [trigger] = fired(trace)
+    assert (trigger.name, trigger.thread) == ("trigger wakeup:30ms:sleeper", "sleeper")
     assert trace.value(f"""select dur from thread_state join thread using (utid)
         where name = 'sleeper' and state = 'R' and dur > 0
             and abs(ts + dur - {trigger.ts}) < 1000""") == \
         pytest.approx(trigger.latency, abs=1000)
-    assert trigger.latency >= 300 * MS
+    assert trigger.latency >= 40 * MS
 
 
 @pytest.mark.parametrize("delay_ms", [300, 2500], ids=["slow", "stuck"])
-def test_a_slow_request_fires(guest, load, delay_ms):
-    job = guest.run(f"""
+def test_a_slow_request_fires(counted_guest, load, delay_ms):
+    job = counted_guest.run(f"""
         modprobe null_blk irqmode=2 completion_nsec={delay_ms * MS}
         ringside record -e sched --trigger block:200ms --after 0s -- disk deep /dev/nullb0 1 1
-        rmmod null_blk
+        await rmmod null_blk
     """)
     trace = load(job, "trace.0001.pftrace")
     [trigger], [request] = fired(trace), requests(trace, "nullb0")
@@ -136,10 +141,10 @@ def test_a_slow_request_fires(guest, load, delay_ms):
     assert trigger.latency >= 200 * MS and bool(request.cut) == (delay_ms > 1000)
 
 
-def test_a_storm_of_triggers_is_bounded(guest, load):
-    job = guest.run("""
+def test_a_storm_of_triggers_is_bounded(counted_guest, load):
+    job = counted_guest.run("""
         ringside record --trigger irq:1ns --after 10ms --keep 2 2>log &
-        until [ $(grep -c Wrote log) -ge 3 ]; do sleep 0.2; done
+        await sh -c '[ $(grep -c Wrote log) -ge 3 ]'
         ringside stop
     """)
     *snapshots, last = files(job)
@@ -153,8 +158,8 @@ def test_a_storm_of_triggers_is_bounded(guest, load):
 
 @pytest.mark.only("6.12")
 def test_an_oom_kill_fires(boot, load):
-    job = boot(cpus=1, memory_mib=128).run("ringside record --trigger oom --flight 1M -b 512k -- "
-                                           "memory hog || echo $?")
+    guest = boot(cpus=1, memory_mib=128, counts_instructions=True)
+    job = guest.run("ringside record --trigger oom --flight 1M -b 512k -- memory hog || echo $?")
     assert job.out == "137\n"
     assert [each[::3] for each in fired(load(job, "trace.0001.pftrace"))] == \
         [("trigger oom", "hog")]
@@ -185,8 +190,9 @@ def test_a_failed_snapshot_is_reported_and_the_next_one_works(guest, load):
     assert is_whole(load(job, "t.0003.pftrace").path)
 
 
-def test_a_trigger_is_heard_just_after_a_snapshot_by_hand(guest, load):
-    job = guest.run("""
+def test_a_trigger_is_heard_just_after_a_snapshot_by_hand(counted_guest, load):
+    """The marker comes within the second for which triggers rest after one of their snapshots."""
+    job = counted_guest.run("""
         ringside record --trigger marker:m0 --after 0s --background
         ringside snapshot
         markers serial 1 0

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from boards import OWN_MODULES, assert_recorded_sleep, assert_says, doctor, install, refusal
+from boards import OWN_MODULES, SLEEP, assert_recorded_sleep, assert_says, doctor, install, refusal
 from harness import build
 from harness.guest import Guest, Machine
 from harness.host import JOBS, PROJECT, run
@@ -37,7 +37,7 @@ def test_record_alone_loads_an_installed_module(bare, load):
         ringside record --help; ringside record -d 5 || ringside status || ringside list
         [ ! -e /sys/module/ringside ]
     """)
-    assert_recorded_sleep(load(bare.run("ringside record -- sleep 0.1")))
+    assert_recorded_sleep(load(bare.run(f"ringside record -- {SLEEP}")))
     assert_says(doctor(bare)["ok"], "file: /lib/modules/", "module: loaded", "device: ", "events: ")
 
 
@@ -148,4 +148,4 @@ def test_only_a_trusted_signature_loads(kernel, load, tmp_path):
         assert_says(refusal(guest), "rejects the signature", "sign-file")
         guest.run(install(guest.share(trusted)))
         assert_says(doctor(guest)["ok"], "it is signed, as module.sig_enforce requires")
-        assert_recorded_sleep(load(guest.run("ringside record -- sleep 0.1")))
+        assert_recorded_sleep(load(guest.run(f"ringside record -- {SLEEP}")))

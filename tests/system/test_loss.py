@@ -3,12 +3,15 @@
 import pytest
 
 from harness.kernels import KERNELS
-from support import (FIND_COLLECTOR, MS, UNNAMED_THREADS, counts, gaps, is_whole, numbers, renames,
-                     requests)
+from support import (ENDLESS, FIND_COLLECTOR, MS, STOP_COLLECTOR, UNNAMED_THREADS, counts, gaps,
+                     is_whole, numbers, renames, requests)
+
+AWAIT_REQUEST = "await grep -q '^ *[1-9]' /sys/block/nullb0/inflight"
 
 
 def test_loss_is_exact(boot, load, sized):
-    """CPU 1 is isolated, so that between two readings it has the workload's events alone."""
+    """CPU 1 is isolated, so that between two readings it has the workload's events alone.
+    The sleep lies wholly inside a gap."""
     produced = sized(1_000_000, 30_000)
     job = boot(private=True, arguments="isolcpus=1").run(f"""
         mkfifo go done
@@ -18,9 +21,10 @@ def test_loss_is_exact(boot, load, sized):
         ringside record -b 64k -e task_rename --background
         {FIND_COLLECTOR}
         ringside status --json >before
-        kill -STOP $collector
+        {STOP_COLLECTOR}
         echo >&3
-        sleep 2
+        await status-has '"cpu": 1,.*"lost": [1-9]'
+        sleep 1
         kill -CONT $collector
         read -r _ <&4
         ringside stop
@@ -50,24 +54,29 @@ def test_loss_is_exact(boot, load, sized):
 
 
 def test_nothing_is_paired_across_a_gap(guest, load):
+    """Each CPU is busy before, in and after a gap on CPU 1. The sleep lies wholly inside it."""
     job = guest.run(f"""
         modprobe null_blk irqmode=2 completion_nsec=30000000
         ringside record -b 64k --background
         {FIND_COLLECTOR}
-        taskset 1 disk deep /dev/nullb0 32 100000 & reader=$!
-        until read -r reads _ </sys/block/nullb0/inflight && [ $reads != 0 ]; do :; done
-        taskset 2 timing switch 10000000 &
-        sleep 1
-        kill -STOP $collector
+        disk deep /dev/nullb0 1 1
+        await-flush
+        taskset 1 disk deep /dev/nullb0 32 {ENDLESS} &
+        {AWAIT_REQUEST}
+        taskset 2 timing switch {ENDLESS} &
+        await running 2 switcher
+        {STOP_COLLECTOR}
         taskset 2 timing switch 2000
-        sleep 1.2
-        kill -CONT $collector
         sleep 1
+        kill -CONT $collector
+        await-flush
+        taskset 2 timing switch 200
+        disk deep /dev/nullb0 1 2
         killall switcher reader
         wait
         ringside stop
         ringside status --json >status
-        rmmod null_blk
+        await rmmod null_blk
     """)
     trace = load(job, lossy=True)
     shown = gaps(trace)
@@ -79,7 +88,6 @@ def test_nothing_is_paired_across_a_gap(guest, load):
         return [row for row in rows if row.ts < gap.ts + gap.dur and row.ts + row.dur > gap.ts]
 
     slices = requests(trace, "nullb0")
-    assert any(request.cut for request in slices)
     assert min(request.dur for request in slices if not request.cut) >= 30 * MS
     runs = trace.rows("select ts, dur, cpu from sched where utid != 0")
     waits = trace.rows("""select ts, dur from thread_state join thread using (utid)
@@ -95,48 +103,76 @@ def test_nothing_is_paired_across_a_gap(guest, load):
                     if each.ts < gap.ts and each.ts + each.dur > gap.ts + gap.dur] == []
 
 
+def test_a_gap_cuts_the_request_that_is_in_flight(counted_guest, load):
+    """The guest counts instructions, so the ring is full long before the request completes."""
+    trace = load(counted_guest.run(f"""
+        modprobe null_blk irqmode=2 completion_nsec={2000 * MS}
+        ringside record -b 64k -e block --background
+        {FIND_COLLECTOR}
+        disk deep /dev/nullb0 1 1 &
+        {AWAIT_REQUEST}
+        {STOP_COLLECTOR}
+        tasks count n 5000
+        kill -CONT $collector
+        wait
+        ringside stop
+        await rmmod null_blk
+    """), lossy=True)
+    [request] = requests(trace, "nullb0")
+    assert request.cut and request.ts + request.dur == gaps(trace)[0].ts
+
+
 def test_names_are_found_again_after_their_loss(guest, load):
+    """One process dies and another is born while both rings are full. The kernel frees a task
+    some time after its death, and ftrace says when."""
     job = guest.run(f"""
+        tracing=/sys/kernel/tracing
+        echo 1 >$tracing/events/sched/sched_process_free/enable
         ringside record -b 64k --background
         {FIND_COLLECTOR}
-        sleep 1000 & doomed=$!
-        sleep 0.7
-        kill -STOP $collector
+        sleep {ENDLESS} & doomed=$!
+        await-flush
+        {STOP_COLLECTOR}
         taskset 1 tasks count n 5000
         taskset 2 tasks count n 5000
         kill $doomed
-        timing spin 60000 & spinner=$!
-        sleep 0.5
+        await grep -q "sched_process_free: .* pid=$doomed " $tracing/trace
+        echo 0 >$tracing/events/sched/sched_process_free/enable
+        echo >$tracing/trace
+        timing spin {ENDLESS} & spinner=$!
+        await in-state R $spinner spinner
+        timing mark stopped
         kill -CONT $collector
-        sleep 2.5
+        await-flush
+        await-flush
+        timing mark drained
         ringside stop
         kill $spinner
         echo $doomed $spinner
     """)
-    [[doomed, spinner]] = numbers(job.out)
+    [stopped], [drained], [doomed, spinner] = numbers(job.out)
     trace = load(job, lossy=True)
     assert {gap.cpu for gap in gaps(trace) if "names" in gap.shed} == {0, 1}
     assert trace.rows(f"""select thread.name, cmdline from thread join process using (upid)
-        where tid = {spinner}""") == [("spinner", "timing spin 60000")]
+        where tid = {spinner}""") == [("spinner", f"timing spin {ENDLESS}")]
     assert trace.value(f"select end_ts from thread where tid = {doomed}") is not None
     assert trace.value("select end_ts from thread where tid = 1") is None
-    # Even a CPU with nothing more to say must leave its gap.
-    last_gap_end = max(gap.ts + gap.dur for gap in gaps(trace))
-    assert last_gap_end < trace.value("select trace_end()") - 500 * MS
+    # Each CPU leaves its gap once the collector has caught up, and not only at the stop.
+    assert max(gap.ts + gap.dur for gap in gaps(trace) if gap.ts < stopped) < drained
 
 
 @pytest.mark.only(*KERNELS)  # KASAN cannot boot in so little memory.
 @pytest.mark.parametrize("events", ["", pytest.param("-e +alloc", marks=pytest.mark.long)])
 def test_a_small_board_with_slow_output_in_an_allocation_storm(boot, load, sized, events):
-    job = boot(cpus=1, memory_mib=128).run(f"""
+    """What is lost depends on the CPU's speed beside the output's, so instructions are counted."""
+    job = boot(cpus=1, memory_mib=128, counts_instructions=True).run(f"""
         ringside record {events} -o - -- sh -c '
             memory churn {sized(40000, 8000)} &
             tasks brief 100 >children
             timing sleep 100 5 >sleeps
-            wait' | pipe slow 200 >/host/slow.pftrace
+            wait' | pipe slow 200 >trace.pftrace
         ringside status --json >status
     """, 900)
-    (job.folder / "../slow.pftrace").rename(job.folder / "trace.pftrace")
     trace = load(job, lossy=bool(events))
     assert is_whole(trace.path)
     assert bool(counts(job)[0]["lost"]) == bool(events)
@@ -148,18 +184,20 @@ def test_a_small_board_with_slow_output_in_an_allocation_storm(boot, load, sized
 
 
 def test_a_corrupt_ring_is_reported_and_the_rest_is_kept(guest, load):
-    """A false tail lets the module overwrite blocks that have not been read."""
+    """A false tail lets the module overwrite blocks that have not been read. The shell keeps to
+    CPU 0, so that CPU 1's ring has the numbered events alone."""
     job = guest.run(f"""
+        taskset -p 1 $$ >/dev/null
         ringside record -b 64k -e task_rename --background
         {FIND_COLLECTOR}
         taskset 2 tasks count early 100
-        sleep 1
-        kill -STOP $collector
+        await-flush
+        {STOP_COLLECTOR}
         taskset 2 tasks count lapped 750
         misuse move-tail $collector 1 36864
         taskset 2 tasks count lapped 750
         kill -CONT $collector
-        sleep 1
+        await-flush
         taskset 2 tasks count late 100
         ringside stop || echo $?
     """)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""What overhead can be tested without timing anything. scripts/bench has the rest."""
+"""What an idle module and an idle collector cost. scripts/bench measures the rest."""
 import re
 
 import pytest
@@ -18,8 +18,8 @@ def test_an_idle_module_has_no_thread_or_timer(guest):
 
 
 @pytest.mark.only("6.12")
-def test_an_idle_board_is_woken_only_to_flush(guest, load):
-    trace = load(guest.run("ringside record -d 3s"))
+def test_an_idle_board_is_woken_only_to_flush(counted_guest, load):
+    trace = load(counted_guest.run("ringside record -d 3s"))
     # Starting and stopping wait for the kernel too, so only the middle second counts.
     assert 1 <= trace.value("""select count(*) from sched join thread using (utid), trace_bounds
         where name = 'ringside' and end_state = 'S'

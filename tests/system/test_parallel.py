@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
 """The rings under CPUs that truly run at once, and CPUs that come and go."""
+import os
+
 import pytest
 
-from support import UNNAMED_THREADS, counts, gaps, renames
+from support import AWAIT_IDLE, ENDLESS, UNNAMED_THREADS, counts, gaps, numbers, renames
 
 
 def serials_by_cpu(trace, cpus):
@@ -12,44 +14,67 @@ def serials_by_cpu(trace, cpus):
     return found
 
 
+@pytest.mark.kernels("6.12", "6.12-armhf")
 @pytest.mark.parametrize("ring", ["64k", pytest.param("16M", marks=pytest.mark.long)])
-def test_parallel_writers_and_a_reader(boot, load, sized, ring):
-    """Each CPU counts, while interrupts nest in its probes and the reader chases it."""
-    count = sized(30000, 4000, on="6.12-arm64")
+def test_parallel_writers_and_a_reader(boot, kernel, load, sized, ring):
+    """Each CPU counts, while interrupts nest in its probes and the reader chases it.
+
+    The writers go on until each has seen others make progress during each of 16 system calls in a
+    row. CPUs that take turns cannot do that, because a turn lasts for many calls. Where they can
+    only take turns, each writer must have been interrupted by another within one call."""
+    least = sized(30000, 4000, on="6.12-arm64")
+    is_parallel = "thread=multi" in kernel.arch.qemu and len(os.sched_getaffinity(0)) > 1
+    streak = 16 if is_parallel else 1
     job = boot(cpus=4).run(f"""
-        ringside record -b {ring} -- sh -c '
-            for mask in 1 2 4 8; do taskset $mask tasks count n {count} & done
+        ringside record -b {ring} -- sh -ec '
+            timing overlap {least} {streak} &
             disk deep /dev/vda 8 100
-            wait'
+            wait $!'
         ringside status --json >status
     """)
+    written, streaks = zip(*numbers(job.out))
+    assert len(written) == 4 and min(written) >= least and min(streaks) >= streak
     cpus = counts(job)
-    is_lossy = any(cpu["lost"] for cpu in cpus.values())
-    assert ring == "64k" or not is_lossy
-    trace = load(job, lossy=is_lossy)
+    trace = load(job, lossy=any(cpu["lost"] for cpu in cpus.values()))
     shown = gaps(trace)
     for cpu, serials in serials_by_cpu(trace, range(4)).items():
+        count, lost = written[cpu], cpus[cpu]["lost"]
         assert serials and serials == sorted(set(serials))
-        assert count - cpus[cpu]["lost"] <= len(serials) <= count
-        assert sum(gap.lost for gap in shown if gap.cpu == cpu) == cpus[cpu]["lost"]
+        assert count - lost <= len(serials) <= count and serials[-1] < count
+        assert sum(gap.lost for gap in shown if gap.cpu == cpu) == lost
         assert len(serials) == count or any("names" in gap.shed for gap in shown if gap.cpu == cpu)
+        # The large ring holds this many events even if the collector never runs.
+        if ring == "16M" and count < 200_000:
+            assert lost == 0
+
+    # The trace agrees with the writers: none had finished before all had begun.
+    events = renames(trace, "n[0-9]*")
+    times = [[event.ts for event in events if event.cpu == cpu]
+             + [gap.ts + gap.dur for gap in shown if gap.cpu == cpu] for cpu in range(4)]
+    assert max(map(min, times)) < min(map(max, times))
 
 
 @pytest.mark.kernels("latest")
 def test_starting_and_killing_under_load(guest, load, sized):
     job = guest.run(f"""
-        memory churn 100000000 & renice 10 $!
-        timing switch 100000000 & renice 10 $!
+        memory churn {ENDLESS} & renice 10 $!
+        timing switch {ENDLESS} & renice 10 $!
+        await running 1 churner
+        await running 2 switcher
         for _ in $(seq {sized(20, 2, on="6.12-arm64")}); do
             ringside record -e +alloc,+syscall,+fault,+power -b 64k -o /dev/null --background
             killall -9 ringside
-            until ringside status --json | grep -q '"running": false'; do sleep 0.05; done
+            {AWAIT_IDLE}
         done
         ringside record -e sched,irq -d 200ms
+        ringside status --json >status
         killall churner switcher
         wait
     """)
-    assert load(job).rows(UNNAMED_THREADS) == []
+    # The load never ends, so a stall of the collector's CPU can lose events.
+    trace = load(job, lossy=any(cpu["lost"] for cpu in counts(job).values()))
+    assert trace.rows(UNNAMED_THREADS) == []
+    assert trace.value("select count(*) from thread where name in ('churner', 'switcher')") >= 3
 
 
 def test_late_cpus_and_hotplug_under_load(boot, load, sized):

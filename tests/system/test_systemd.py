@@ -30,7 +30,7 @@ def test_a_boot_trace_and_then_a_flight_recorder(boot, kernel, load):
     result.folder.mkdir()
     guest.run(f"""
         rmmod ringside
-        insmod /ringside.ko events=default
+        insmod /ringside.ko events=default buffer=32M
         timing mark initramfs >/dev/null
         modprobe overlay
         mkdir /tmp/upper /tmp/scratch /tmp/root
@@ -41,6 +41,8 @@ def test_a_boot_trace_and_then_a_flight_recorder(boot, kernel, load):
         cp /bin/ringside /bin/timing usr/bin
         cp /lib/lib*.so* usr/lib
         cp /etc/passwd /etc/group etc
+        printf '[Manager]\\nDefaultTimeoutStartSec=infinity\\nDefaultTimeoutStopSec=infinity\\n' \\
+            >etc/systemd/system.conf
         echo ID=test >etc/os-release
         echo 0123456789abcdef0123456789abcdef >etc/machine-id
         echo 'RINGSIDE_BOOT="--duration 1h"' >etc/default/ringside

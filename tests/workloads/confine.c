@@ -11,7 +11,7 @@ static void in_pid_namespace(char **command)
 	run_and_exit(command);
 }
 
-/* As its root, with every capability there. */
+/* The command is root in the new namespace, with every capability there. */
 static void in_user_namespace(char **command)
 {
 	MUST(unshare(CLONE_NEWUSER));
@@ -19,7 +19,7 @@ static void in_user_namespace(char **command)
 	run_and_exit(command);
 }
 
-/* With CLOCK_BOOTTIME a day ahead. Not every architecture has these. */
+/* The command's CLOCK_BOOTTIME is a day ahead. Not every architecture has time namespaces. */
 static void in_time_namespace(char **command)
 {
 	MUST(unshare(CLONE_NEWTIME));

@@ -34,7 +34,7 @@ static void terminal(char **command)
 	exit(WEXITSTATUS(status));
 }
 
-/* Plays systemd to the command, and logs what it is told. */
+/* Gives the command a NOTIFY_SOCKET, as systemd does, and logs the first message on it. */
 static void notified(char **command)
 {
 	const struct sockaddr_un address = { AF_UNIX, "socket" };
