@@ -74,6 +74,7 @@ is_small = $(filter $(small_folders:%=collector/%),$(<D))$(filter $(small_files:
 for_size = $(if $(is_small),$(if $(filter -O2,$(CFLAGS)),-Os))
 
 sources := $(sort $(wildcard collector/*.c collector/*/*.c collector/*/*/*.c))
+generated_headers := $(BUILD)/proto/trace.pb-c.h $(BUILD)/proto/trace.numbers.h
 objects := $(sources:%.c=$(BUILD)/%.o) $(BUILD)/proto/trace.pb-c.o
 
 .PHONY: all module modules_install kernel-tree collector install uninstall install-dkms \
@@ -122,10 +123,14 @@ $(BUILD)/proto/%.pb-c.c $(BUILD)/proto/%.pb-c.h: proto/%.proto | $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(PROTOC_C) --proto_path=proto --c_out=$(@D) $<
 
+$(BUILD)/proto/%.numbers.h: proto/%.proto proto/numbers.awk
+	@mkdir -p $(@D)
+	LC_ALL=C awk -f proto/numbers.awk $< >$@
+
 $(BUILD)/proto/trace.pb-c.o: $(BUILD)/proto/trace.pb-c.c $(BUILD)/flags
 	$(compile) -c -o $@ $<
 
-$(BUILD)/%.o: %.c $(BUILD)/flags $(BUILD)/proto/trace.pb-c.h
+$(BUILD)/%.o: %.c $(BUILD)/flags $(generated_headers)
 	@mkdir -p $(@D)
 	$(compile) $(for_size) -MMD -MP -c -o $@ $<
 
@@ -173,6 +178,6 @@ clean:
 	rm -rf $(BUILD)
 	test ! -f "$(KDIR)/Makefile" || $(MAKE) -C "$(KDIR)" M="$(CURDIR)" clean
 
-.SECONDARY: $(BUILD)/proto/trace.pb-c.h
+.SECONDARY: $(generated_headers)
 -include $(objects:.o=.d)
 -include tests/Makefile

@@ -50,7 +50,7 @@ tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(examples) \
 $(BUILD)/tidy/tests/bench/bpf/probes.c.ok: warnings = -Wall -target bpf \
 	-isystem /usr/include/$(shell $(CC) -print-multiarch)
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(BUILD)/proto/trace.pb-c.h \
+$(BUILD)/tidy/%.ok: % .clang-tidy $(generated_headers) \
 		$(wildcard collector/*/*.h collector/*/*/*.h module/uapi/*.h include/*/*.h tests/*/*.h)
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(language) -Iinclude $(warnings) $(ANALYZER_FLAGS) >$@ 2>&1 || \

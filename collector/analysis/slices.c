@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "model/syscalls.h"
-#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
+#include "trace.numbers.h"
 
 #define NO_IRQ_NUMBER (-1)
 

@@ -6,8 +6,8 @@
 
 #include "analysis/slices.h"
 #include "perfetto/constants.h"
-#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
+#include "trace.numbers.h"
 
 /* Bits of sched_switch's prev_state, as the kernel reports them. */
 #define TASK_UNINTERRUPTIBLE 0x02

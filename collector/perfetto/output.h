@@ -4,7 +4,7 @@
 #define PERFETTO_OUTPUT_H
 
 #include "base/base.h"
-#include "perfetto/field_numbers.h"
+#include "trace.numbers.h"
 #include "trace.pb-c.h"
 
 /* The size of the buffer, and so of the largest packet. */

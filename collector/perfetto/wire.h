@@ -2,7 +2,7 @@
 /*
  * Writes protobuf's wire format by hand, for the messages that are too frequent for protobuf-c.
  * Each function writes at @to, where the caller has made room, and returns the end of what it
- * wrote. A @field is a number from field_numbers.h.
+ * wrote. A @field is a number from trace.numbers.h, which the build makes.
  */
 #ifndef PERFETTO_WIRE_H
 #define PERFETTO_WIRE_H

@@ -13,8 +13,8 @@
 #endif
 
 #include "base/units.h"
-#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
+#include "trace.numbers.h"
 
 #define READ_SIZE ((size_t)128 << 10)
 /* Each packet begins with this byte, and then its size as a varint. */

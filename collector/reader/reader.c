@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
+#include "trace.numbers.h"
 
 /* A batch ends with the packet that brings it to this many bytes. */
 #define BATCH_SIZE ((size_t)64 << 10)

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
+#include "trace.numbers.h"
 
 /* An interned string, with the copy of its bytes that it points to. */
 struct stored_string {

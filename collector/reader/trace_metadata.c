@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "perfetto/constants.h"
-#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 #include "reader/item.h"
+#include "trace.numbers.h"
 
 /* Copies a struct text into a char array, as a string. */
 #define COPY(array, text) copy_text(array, sizeof(array), (text).start, (text).size)

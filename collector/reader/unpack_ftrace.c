@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Turns an FtraceEventBundle, which holds events of one CPU, into items. */
 #include "perfetto/bundle.h"
-#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 #include "reader/unpacker.h"
+#include "trace.numbers.h"
 
 /* Perfetto's recorder writes this field of FtraceEvent. We do not, so trace.proto lacks it. */
 #define FTRACE_EVENT_COMMON_FLAGS 5

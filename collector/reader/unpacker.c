@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "perfetto/constants.h"
-#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
+#include "trace.numbers.h"
 
 #define MAX_TRACK_NAME 1024
 

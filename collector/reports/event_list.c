@@ -5,8 +5,8 @@
 #include <fnmatch.h>
 
 #include "analysis/slices.h"
-#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
+#include "trace.numbers.h"
 
 static void add_number(struct listed_event *event, const char *name, int64_t number)
 {

@@ -2,9 +2,9 @@
 /* Reports what was allocated and not freed, by call site; and each process's RSS. */
 #include <stdlib.h>
 
-#include "perfetto/field_numbers.h"
 #include "reader/fields.h"
 #include "reports/kinds.h"
+#include "trace.numbers.h"
 
 /* A site's ->total and ->count cover all that it has allocated. Its sums are what is still live. */
 enum { SUM_OUTSTANDING_BYTES, SUM_OUTSTANDING_COUNT };
