@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* main > g > f > nanosleep. With LIBRARY it is g and f alone; with LOADER, main loads that. */
+/*
+ * main() calls g(), which calls f(), which sleeps. With LIBRARY defined, this file is g() and
+ * f() alone. With LOADER defined, it is a main() that loads that library.
+ */
 #include <dlfcn.h>
 #include <time.h>
 
@@ -8,8 +11,7 @@ int g(int ms);
 #ifndef LOADER
 static inline __attribute__((always_inline)) int inlined(int ms)
 {
-	return nanosleep(&(struct timespec){ 0, ms * 1000000L }, NULL) +
-	       1; /* the line of the sleep */
+	return nanosleep(&(struct timespec){ 0, ms * 1000000L }, NULL) + 1;
 }
 
 static __attribute__((noipa)) int f(int ms)

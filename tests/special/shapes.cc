@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* A program that sleeps in a function with a mangled name. */
 #include <unistd.h>
 
 namespace shapes

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* System calls, faults, signals and lock waits whose truth is known. */
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
@@ -13,7 +14,7 @@
 
 #define PAGE 4096
 
-/* Each fsync() is of a descriptor that came about in another way. Logs what it should name. */
+/* Calls fsync() on @fd, and logs the path that the trace should give it. */
 static void expect(int fd)
 {
 	char link[32], target[1024] = "";
@@ -55,6 +56,7 @@ static int pass_through_socket(int fd)
 	return fd;
 }
 
+/* Calls fsync() on descriptors that each came about in another way. */
 static void descriptors(char **arguments)
 {
 	int ends[2], fd = create("plain");
@@ -89,7 +91,7 @@ static void inherited(char **arguments)
 	expect(20);
 }
 
-/* In a page that is not mapped until the call touches it. */
+/* Returns a copy of @text, in a page that is not mapped until a call touches it. */
 static const char *untouched(const char *text)
 {
 	const int fd = (int)MUST(memfd_create("text", 0));
@@ -98,6 +100,7 @@ static const char *untouched(const char *text)
 	return mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 0);
 }
 
+/* Makes calls with relative, bad and not yet mapped names. */
 static void names(char **arguments)
 {
 	const int root = (int)MUST(open("/", O_PATH));
@@ -130,7 +133,7 @@ static void exec_in_thread(char **arguments)
 	pthread_join(start_thread(run_true, NULL), NULL);
 }
 
-/* COUNT getppid() calls, and then any COMMAND. */
+/* Calls getppid() COUNT times, and then runs COMMAND if there is one. */
 static void count(char **arguments)
 {
 	for (long left = number(arguments[0]); left; left--)
@@ -200,19 +203,35 @@ static void contend(char **arguments)
 	pthread_join(other, NULL);
 }
 
-static bool is_torn_down;
+static atomic_bool is_torn_down;
+/* The limit keeps all the events within a ring, however slow the other threads are. */
+static atomic_long uses, use_limit;
 
 static void *use_descriptor_20(void *unused)
 {
-	while (!__atomic_load_n(&is_torn_down, __ATOMIC_RELAXED)) {
-		fsync(20);
-		faccessat(AT_FDCWD, "file", F_OK, 0);
+	while (!is_torn_down) {
+		if (uses < use_limit) {
+			fsync(20);
+			faccessat(AT_FDCWD, "file", F_OK, 0);
+			uses++;
+		}
 		sleep_for(1000);
 	}
 	return NULL;
 }
 
-/* All that another thread's descriptor and working folder stand on goes, 100 times. */
+/* Returns when the other thread has used descriptor 20 as it is now. That thread goes on. */
+static void await_use(void)
+{
+	const long before = uses;
+
+	use_limit = before + 100;
+	/* The first use to end may have begun earlier. */
+	while (uses < before + 2)
+		sleep_for(MS / 10);
+}
+
+/* Renames, unmounts and closes what another thread is using, 100 times. */
 static void teardown(char **arguments)
 {
 	const pthread_t user = start_thread(use_descriptor_20, NULL);
@@ -225,7 +244,7 @@ static void teardown(char **arguments)
 		MUST(chdir("/tmp/job/top/short"));
 		MUST(dup2(ends[0] = create("file"), 20));
 		close(ends[0]);
-		sleep_for(MS);
+		await_use();
 		MUST(rename("../short", "../a name too long to lie inside the dentry itself"));
 		MUST(umount2("/tmp/job/top", MNT_DETACH));
 		MUST(chdir("/"));
@@ -233,9 +252,9 @@ static void teardown(char **arguments)
 		MUST(dup2(ends[0], 20));
 		close(ends[0]);
 		close(ends[1]);
-		sleep_for(MS / 2);
+		await_use();
 	}
-	__atomic_store_n(&is_torn_down, true, __ATOMIC_RELAXED);
+	is_torn_down = true;
 	pthread_join(user, NULL);
 }
 

@@ -12,7 +12,7 @@ static char pages[MAX_DEPTH][PAGE] __attribute__((aligned(PAGE)));
 
 static void submit_read(aio_context_t context, int fd, unsigned long slot, long serial)
 {
-	/* Four places that are not neighbours: sectors repeat, and nothing merges. */
+	/* The four offsets are not neighbours, so sectors repeat and nothing merges. */
 	struct iocb request = {
 		.aio_data = slot,
 		.aio_lio_opcode = IOCB_CMD_PREAD,

@@ -12,7 +12,7 @@ static void *finish_job(void *unused)
 	return NULL;
 }
 
-/* Logs the times around "inner". */
+/* Makes every kind of marker. Logs the times before and after the slice "in|ner". */
 static void every_kind(char **arguments)
 {
 	char long_name[1000] = "";
@@ -49,7 +49,7 @@ static void every_kind(char **arguments)
 	ringside_begin("unfinished");
 }
 
-/* Between two getppid() calls. */
+/* Makes 3 * COUNT markers between two getppid() calls. Logs whether they are recorded. */
 static void many(char **arguments)
 {
 	ringside_instant("first");
@@ -62,7 +62,7 @@ static void many(char **arguments)
 	printf("%d\n", ringside_is_recording());
 }
 
-/* As a daemon does, it closes everything; and FILE gets the marker device's number. */
+/* Closes every descriptor, as a daemon does. FILE then gets the marker device's number. */
 static void after_closing(char **arguments)
 {
 	close(STDIN_FILENO);
@@ -75,6 +75,7 @@ static void after_closing(char **arguments)
 	ringside_instant("after");
 }
 
+/* Makes an instant of each line of input, and logs whether markers are recorded. */
 static void on_cue(char **arguments)
 {
 	for (char line[64]; fgets(line, sizeof(line), stdin);) {
@@ -84,6 +85,7 @@ static void on_cue(char **arguments)
 	}
 }
 
+/* Nests two slices too many, and names six counters too many. */
 static void past_limits(char **arguments)
 {
 	char name[32];
@@ -99,7 +101,7 @@ static void past_limits(char **arguments)
 	}
 }
 
-/* COUNT instants with new names, one every MICROSECONDS. */
+/* Makes COUNT instants with new names, one every MICROSECONDS. */
 static void serial(char **arguments)
 {
 	char name[32];

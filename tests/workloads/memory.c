@@ -24,7 +24,10 @@ static void log_file(const char *path)
 	fclose(file);
 }
 
-/* Holds MIB for a while, and then logs "Time:" with what /proc says. */
+/*
+ * Holds MIB, and logs "Time:" with what /proc says. A counter keeps one point in 4 ms,
+ * so the sleeps keep that moment's point apart from the changes before and after.
+ */
 static void hold(char **arguments)
 {
 	const size_t size = (size_t)number(arguments[0]) << 20;
@@ -36,7 +39,6 @@ static void hold(char **arguments)
 	log_file("/proc/meminfo");
 	sleep_for(100 * MS);
 	MUST(munmap(memory, size));
-	sleep_for(100 * MS);
 }
 
 /* Takes memory until the OOM killer comes. */
@@ -54,7 +56,7 @@ static void churn(char **arguments)
 	churn_pipes(number(arguments[0]));
 }
 
-/* Keeps COUNT pipes, with a page in each, for a while. Logs "START HELD". */
+/* Keeps COUNT pipes, with a page in each, for at least 50 ms. Logs "START HELD". */
 static void keep(char **arguments)
 {
 	const long long start = now();
@@ -67,7 +69,6 @@ static void keep(char **arguments)
 	}
 	sleep_for(50 * MS);
 	printf("%lld %lld\n", start, now());
-	sleep_for(50 * MS);
 }
 
 int main(int argc, char **argv)

@@ -13,20 +13,27 @@
 
 static volatile long sink;
 
-#define BURNER(name, sixths)                                                         \
-	static KEPT void name(void)                                                  \
-	{                                                                            \
-		for (const long long end = now() + 10 * MS * (sixths); now() < end;) \
-			for (long i = 0; i < 20000; i++)                             \
-				sink += 1;                                           \
+static long long cpu_time(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* A burner goes by its own CPU time, so other threads do not change its share. */
+#define BURNER(name, sixths)                                                                   \
+	static KEPT void name(void)                                                            \
+	{                                                                                      \
+		for (const long long end = cpu_time() + 10 * MS * (sixths); cpu_time() < end;) \
+			for (long i = 0; i < 50000; i++)                                       \
+				sink += 1;                                                     \
 	}
 BURNER(half, 3)
 BURNER(third, 2)
 BURNER(sixth, 1)
 
+/* Shares MILLISECONDS of CPU time among the three burners, in whole rounds of 60 ms. */
 static KEPT void shares(char **arguments)
 {
-	for (const long long end = now() + number(arguments[0]) * MS; now() < end;) {
+	for (const long long end = cpu_time() + number(arguments[0]) * MS; cpu_time() < end;) {
 		half();
 		third();
 		sixth();
@@ -36,6 +43,7 @@ static KEPT void shares(char **arguments)
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t round_begins;
 static long rounds;
+static pid_t worker_tids[2];
 
 static void log_wait(long long start)
 {
@@ -68,6 +76,7 @@ static KEPT void let_go(void)
 static void *work(void *serial)
 {
 	name_myself("worker", (long)serial);
+	worker_tids[(long)serial] = gettid();
 	for (long i = 0; i < rounds; i++) {
 		pthread_barrier_wait(&round_begins);
 		take_the_lock();
@@ -77,6 +86,24 @@ static void *work(void *serial)
 	return NULL;
 }
 
+/* /proc shows the arguments of a thread's system call only once the thread has left its CPU. */
+static bool is_blocked_on_lock(pid_t tid)
+{
+	char path[64], futex[32], call[256] = "";
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/syscall", tid);
+	snprintf(futex, sizeof(futex), " %p ", (void *)&lock);
+	fd = (int)MUST(open(path, O_RDONLY));
+	MUST(read(fd, call, sizeof(call) - 1));
+	close(fd);
+	return strstr(call, futex);
+}
+
+/*
+ * In each of ROUNDS, two workers block on a lock, and then its holder sleeps for 100 ms.
+ * All three log "TID START END" for each wait.
+ */
 static void hold(char **arguments)
 {
 	pthread_t workers[2];
@@ -89,6 +116,8 @@ static void hold(char **arguments)
 	for (long i = 0; i < rounds; i++) {
 		pthread_mutex_lock(&lock);
 		pthread_barrier_wait(&round_begins);
+		while (!is_blocked_on_lock(worker_tids[0]) || !is_blocked_on_lock(worker_tids[1]))
+			sleep_for(10 * MS);
 		nap_with_lock();
 		let_go();
 		pthread_barrier_wait(&round_begins);
@@ -108,6 +137,7 @@ static KEPT void descend(long depth) // NOLINT(misc-no-recursion)
 	sink += room[0];
 }
 
+/* Sleeps under DEPTH + 1 frames, each of over 512 bytes. */
 static void deep(char **arguments)
 {
 	descend(number(arguments[0]));
@@ -140,9 +170,10 @@ static KEPT void jump_once(void)
 		jump_out();
 }
 
+/* Calls six(), memset(), write() and jump_out(), COUNT times each. */
 static KEPT void call(char **arguments)
 {
-	/* Through pointers, so that the compiler must make the calls as they are written. */
+	/* The pointers force the compiler to make the calls as they are written. */
 	long (*volatile function)(long, long, long, long, long, long) = six;
 	void *(*volatile fill)(void *, int, size_t) = memset;
 	char buffer[100];

@@ -8,7 +8,7 @@ static void *brief_thread(void *serial)
 	return NULL;
 }
 
-/* Processes pN of three threads: the others are both tN. Logs "N PID". */
+/* Runs COUNT processes named pN, each with two more threads named tN. Logs "N PID". */
 static void brief(char **arguments)
 {
 	for (long serial = 0; serial < number(arguments[0]); serial++) {
@@ -29,19 +29,23 @@ static void brief(char **arguments)
 }
 
 /*
- * COUNT FILE: children cN, four alive at a time, until there have been COUNT
- * since FILE appeared. Logs "N PID TIME", the time just before the fork.
+ * COUNT FILE: forks children named cN, four alive at a time, until there have been COUNT
+ * since FILE appeared. Logs "N PID TIME", with a time before the fork.
  */
 static void storm(char **arguments)
 {
 	const long alive = 4;
 	long count = number(arguments[0]);
 
+	setlinebuf(stdout);
 	for (long serial = 0; serial < count + alive; serial++) {
-		const long long before = now();
+		long long before;
 		pid_t pid;
 
-		count += access(arguments[1], F_OK) != 0;
+		if (access(arguments[1], F_OK))
+			count++;
+		/* A child that counts must have a time after the file appeared. */
+		before = now();
 		if (serial >= alive)
 			await_child();
 		if (serial >= count)
@@ -83,14 +87,14 @@ static void rename_two(char **arguments)
 	pthread_join(sibling, NULL);
 }
 
-/* Exactly COUNT events: it takes the names PREFIX0, PREFIX1 and so on. */
+/* PREFIX COUNT: causes exactly COUNT events, by taking the names PREFIX0, PREFIX1 and so on. */
 static void count(char **arguments)
 {
 	for (long serial = 0, end = number(arguments[1]); serial < end; serial++)
 		name_myself(arguments[0], serial);
 }
 
-/* The same after a line of input, and it then lives until the input ends. */
+/* Does the same after a line of input, and then lives until the input ends. */
 static void count_on_cue(char **arguments)
 {
 	char byte;
@@ -107,7 +111,6 @@ static void *exec_thread(void *command)
 	name_myself("second", 0);
 	printf("%d %d\n", getpid(), gettid());
 	fflush(stdout);
-	sleep_for(5 * MS);
 	execl("/bin/sleep", "sleep", "0.05", NULL);
 	err(1, "exec");
 }
@@ -118,7 +121,7 @@ static void exec_from_thread(char **arguments)
 	pthread_join(start_thread(exec_thread, NULL), NULL);
 }
 
-/* A daemon: it runs exec well after its parent has gone. Logs its pid. */
+/* Leaves a child that runs exec 500 ms after its parent has exited. The child logs its pid. */
 static void orphan(char **arguments)
 {
 	if (MUST(fork()))

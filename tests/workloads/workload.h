@@ -20,6 +20,7 @@
 
 #define MS 1000000LL
 
+/* Returns @result. If it is negative, ends the program with errno's message. */
 static inline long must(long result, const char *call)
 {
 	if (result < 0)
@@ -29,7 +30,7 @@ static inline long must(long result, const char *call)
 
 #define MUST(call) must(call, #call)
 
-#define COMMAND (-1) /* one or more */
+#define COMMAND (-1) /* The mode takes one argument or more. */
 
 struct mode {
 	const char *name;
@@ -37,7 +38,7 @@ struct mode {
 	void (*run)(char **arguments);
 };
 
-/* main() for "PROGRAM MODE ARGUMENT...". The modes end with an empty one. */
+/* Runs the mode named in "PROGRAM MODE ARGUMENT...". An empty entry ends @modes. */
 static inline int run_mode(const struct mode *modes, int argc, char **argv)
 {
 	for (; modes->name; modes++) {
@@ -57,12 +58,18 @@ static inline long number(const char *text)
 	return strtol(text, NULL, 0);
 }
 
-static inline long long now(void)
+static inline long long read_clock(clockid_t clock)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_BOOTTIME, &time);
+	clock_gettime(clock, &time);
 	return time.tv_sec * 1000 * MS + time.tv_nsec;
+}
+
+/* Returns the time in nanoseconds, on the clock that traces use. */
+static inline long long now(void)
+{
+	return read_clock(CLOCK_BOOTTIME);
 }
 
 static inline void sleep_for(long long ns)
@@ -143,7 +150,7 @@ static inline void ping_pong(long rounds)
 	await_child();
 }
 
-/* A pipe's life takes kmalloc, three slab caches and a page. */
+/* Makes and closes @count pipes. Each uses kmalloc, three slab caches and a page. */
 static inline void churn_pipes(long count)
 {
 	while (count--) {
