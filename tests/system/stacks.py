@@ -11,11 +11,12 @@ Sample = namedtuple("Sample", "ts cpu thread stack files")
 
 
 def functions(stack):
-    """From the text of an argument. The innermost comes first."""
+    """Splits a stack argument into its functions. The innermost comes first."""
     return stack.split(" < ") if stack else []
 
 
 def samples(trace):
+    """Returns each CPU sample, with its functions and their files, the innermost first."""
     sites = {site.id: site for site in trace.rows("""
         select site.id, parent_id, frame.name, mapping.name as file from stack_profile_callsite site
         join stack_profile_frame frame on frame.id = frame_id
@@ -31,6 +32,7 @@ def samples(trace):
 
 
 def waits(trace):
+    """Returns the slices of all waits, in time order."""
     columns = ", ".join(f"extract_arg(arg_set_id, 'debug.{name}') as {name}"
                         for name in ("stack", "waker", "waker_tid", "waker_stack", "cut"))
     return trace.rows(f"""select ts, dur, slice.name, thread.name as thread, tid, {columns}
@@ -39,6 +41,7 @@ def waits(trace):
 
 
 def compile_special(folder, name, *flags, for_kernel, output=None):
+    """Compiles tests/special/NAME.c into the folder, for that kernel's guests."""
     kernel = EVERY_KERNEL[for_kernel]
     program = folder / (output or name)
     host.run(kernel.compiler, f"--sysroot={kernel.sysroot}", "-O2", "-g", "-Wl,--build-id", "-o",

@@ -10,6 +10,7 @@ needs_scsi_debug = pytest.mark.only(*X86_KERNELS, CHECKING)
 
 
 def record(guest, disk, before, workload, after=""):
+    """Returns the job, and how much each of the disk's statistics grew during the capture."""
     job = guest.run(f"""
         {before}
         sync
@@ -17,8 +18,9 @@ def record(guest, disk, before, workload, after=""):
         cat /sys/block/{disk}/stat >before
         {workload}
         sync
-        cat /sys/block/{disk}/stat >after
         ringside stop
+        # The kernel counts a request after waking its submitter. The stop outwaits that handler.
+        cat /sys/block/{disk}/stat >after
         {after}
     """)
     fields = "reads read_merges read_sectors _ writes write_merges write_sectors".split() \
@@ -31,8 +33,9 @@ def area(points):
     return sum(point.value * (after.ts - point.ts) for point, after in zip(points, points[1:]))
 
 
-def test_a_deep_queue_with_repeated_sectors(guest, load):
-    job, stats = record(guest, "nullb0", "modprobe null_blk irqmode=2 completion_nsec=30000000",
+def test_a_deep_queue_with_repeated_sectors(counted_guest, load):
+    job, stats = record(counted_guest, "nullb0",
+                        "modprobe null_blk irqmode=2 completion_nsec=30000000",
                         "disk deep /dev/nullb0 32 2000 & echo $!; wait", "rmmod null_blk")
     trace = load(job)
     found = requests(trace, "nullb0")
@@ -45,7 +48,7 @@ def test_a_deep_queue_with_repeated_sectors(guest, load):
     assert min(request.queued_ns for request in found) >= 0
 
     depth = counter(trace, "nullb0 depth")
-    assert 8 < max(point.value for point in depth) <= 32 and depth[-1].value == 0
+    assert max(point.value for point in depth) == 32 and depth[-1].value == 0
     assert area(depth) == sum(request.dur for request in found)
     assert area(counter(trace, "nullb0 read throughput")) / 1e9 == pytest.approx(2000 * 4096, 1e-3)
     assert area(counter(trace, "nullb0 write throughput")) == 0
@@ -60,7 +63,13 @@ def test_buffered_writes_and_fsync(guest, load, scheduler):
         mount -t ext4 -o noinit_itable,no_prefetch_block_bitmaps /dev/vda /mnt ||
             mount -t ext4 -o noinit_itable /dev/vda /mnt
         echo {scheduler} >/sys/block/vda/queue/scheduler
-    """, "disk sync /mnt/file 20", "umount /mnt; echo none >/sys/block/vda/queue/scheduler")
+        # In a slow run, periodic writeback would submit some of the writer's pages.
+        echo 0 >/proc/sys/vm/dirty_writeback_centisecs
+    """, "disk sync /mnt/file 20", """
+        umount /mnt
+        echo none >/sys/block/vda/queue/scheduler
+        echo 500 >/proc/sys/vm/dirty_writeback_centisecs
+    """)
     trace = load(job)
     found = requests(trace, "vda")
     ops = Counter(request.op for request in found)
@@ -85,7 +94,7 @@ def trace_has_submissions(guest):
 
 def test_merged_requests_leave_nothing_behind(guest, load):
     job, stats = record(guest, "vda", "echo mq-deadline >/sys/block/vda/queue/scheduler",
-                        "disk bridge /dev/vda 50; sleep 0.5; timing mark reads\n"
+                        "disk bridge /dev/vda 50; timing mark reads\n"
                         "disk deep /dev/vda 16 200", "echo none >/sys/block/vda/queue/scheduler")
     found = requests(load(job), "vda")
     writes = [request for request in found if request.op == "write"]
@@ -102,9 +111,10 @@ def test_merged_requests_leave_nothing_behind(guest, load):
 def record_scsi(guest, options, workload):
     return record(guest, "sda", f"""
         modprobe sd_mod
+        dmesg -c >/dev/null
         modprobe scsi_debug dev_size_mb=8 delay=2 {options}
-        while [ ! -e /dev/sda ]; do sleep 0.1; done
-        sleep 1
+        # The driver says this after it has read the partition table.
+        await sh -c 'dmesg | grep -q "Attached SCSI disk"'
     """, workload, "rmmod scsi_debug")
 
 
@@ -143,15 +153,13 @@ def test_a_requeued_request_is_one_slice(guest, load):
         trace.value("select count(*) from ftrace_event where name = 'block_rq_requeue'")
 
 
-@pytest.mark.long
-def test_a_request_that_outlasts_the_capture_is_shown_as_cut(guest, load):
-    trace = load(guest.run("""
+def test_a_request_that_outlasts_the_capture_is_shown_as_cut(counted_guest, load):
+    trace = load(counted_guest.run("""
         modprobe null_blk irqmode=2 completion_nsec=4000000000
         ringside record --background
-        collector=$(pidof ringside)
         disk deep /dev/nullb0 1 1 &
-        until read -r reads _ </sys/block/nullb0/inflight && [ $reads != 0 ]; do :; done
-        kill $collector
+        await grep -q '^ *1 ' /sys/block/nullb0/inflight
+        ringside stop
         wait
         rmmod null_blk
     """))

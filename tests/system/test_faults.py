@@ -15,7 +15,21 @@ FILE_ON_DISK = """
 """
 
 
+def awaiting_fault_counters(commands):
+    """Runs commands that bring a CPU back, and waits for the module's work item, after which that
+    CPU's faults are recorded."""
+    return f"""
+        instance=/sys/kernel/tracing/instances/renewal
+        mkdir $instance
+        echo workqueue_execute_end >$instance/set_event
+        {commands}
+        await grep -qF '[ringside]' $instance/trace
+        rmdir $instance
+    """
+
+
 def faults_between_readings(trace):
+    """Returns the faults of `calls faults` between its two calls of getrusage()."""
     first, last = slices(trace, "name = 'sys_getrusage'")
     return slices(trace, f"name glob '* fault' and tid = {first.tid} "
                   f"and ts between {first.ts} and {last.ts}", "address", "access", "path", "offset")
@@ -63,10 +77,10 @@ def test_a_file_in_an_overlay_has_the_name_that_its_user_knows(guest, load):
 
 
 def test_faults_are_recorded_on_a_cpu_that_came_back(boot, load):
-    job = boot(cpus=4).run("""
+    job = boot(cpus=4).run(f"""
         ringside record -e fault,sys_getrusage --background
         echo 0 >/sys/devices/system/cpu/cpu1/online
-        echo 1 >/sys/devices/system/cpu/cpu1/online
+        {awaiting_fault_counters("echo 1 >/sys/devices/system/cpu/cpu1/online")}
         taskset 2 calls faults /bin/busybox
         ringside stop
     """)

@@ -30,7 +30,8 @@ def test_reused_pids_are_separate_threads(guest, load, sized, group):
         echo {pid_max} >/proc/sys/kernel/pid_max
         tasks storm {count} go >children &
         storm=$!
-        sleep 0.1
+        # The kernel reuses only the pids from 300 up.
+        await awk '$2 >= 300 {{ found = 1 }} END {{ exit !found }}' children
         ringside record -e {group} --background
         timing mark live
         touch go
@@ -93,7 +94,7 @@ def test_command_lines_parents_and_users(guest, load):
     job = guest.run("""
         sleep 1000 &
         older=$!
-        sleep 0.3
+        await in-state S $older sleep
         ringside record --user user -- sh -c 'echo $$; /bin/sleep 0.01; /bin/true '$(seq -s, 200)
         kill $older
         echo $older $$
@@ -109,8 +110,9 @@ def test_command_lines_parents_and_users(guest, load):
     assert whole[:256] + "..." in processes
 
 
-def test_exec_from_a_second_thread(guest, load):
-    job = guest.run("ringside record -- sh -c 'tasks exec-from-thread; sleep 0.1'")
+def test_exec_from_a_second_thread(counted_guest, load):
+    # A thread ends when the kernel frees it, a few ticks after its exit.
+    job = counted_guest.run("ringside record -- sh -c 'tasks exec-from-thread; sleep 1'")
     [[pid, tid]] = numbers(job.out)
     trace = load(job)
     threads = trace.rows(f"""select tid, thread.name, thread.end_ts is not null from thread
@@ -121,8 +123,9 @@ def test_exec_from_a_second_thread(guest, load):
         """) > 40 * MS
 
 
-def test_an_orphan_stays_one_process(guest, load):
-    job = guest.run("ringside record -- sh -c 'tasks orphan; sleep 1.5'")
+def test_an_orphan_stays_one_process(counted_guest, load):
+    # The pipe stays open until the orphan has exited.
+    job = counted_guest.run("ringside record -- sh -c 'tasks orphan | cat'")
     trace = load(job)
     assert trace.column(f"select name from process where pid = {int(job.out)}") == ["sleep"]
     assert trace.value("select extract_arg(arg_set_id, 'debug.cmdline') from slice "

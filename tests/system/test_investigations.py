@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-"""The six investigations of docs/tutorial.md: its very commands, and their diagnoses."""
+"""Runs the commands of the six investigations in docs/tutorial.md, and checks each diagnosis.
+The diagnoses compare times, so the guests count instructions."""
 import json
 import re
 
@@ -29,8 +30,8 @@ def weight_under(node, name):
         sum(weight_under(child, name) for child in node["children"])
 
 
-def test_a_server_that_idles(guest):
-    locks, wakers, sleeps = investigate(guest, 1)
+def test_a_server_that_idles(counted_guest):
+    locks, wakers, sleeps = investigate(counted_guest, 1)
     worst = locks["futexes"][0]
     assert (worst["thread"], worst["caller"]) == ("worker", "look_up")
     assert worst["total_ns"] > 0.7 * 4 * 10 * 100e6
@@ -38,8 +39,8 @@ def test_a_server_that_idles(guest):
     assert weight_under(sleeps["tree"], "usleep") == pytest.approx(10 * 100e6, rel=0.2)
 
 
-def test_a_herd(guest):
-    herd, wakers, single = investigate(guest, 2)
+def test_a_herd(counted_guest):
+    herd, wakers, single = investigate(counted_guest, 2)
 
     def wakeups(report):
         return sum(row["count"] for row in report["threads"] if row["name"] == "worker")
@@ -48,23 +49,25 @@ def test_a_herd(guest):
     assert weight_under(wakers["tree"], "pthread_cond_broadcast") > 0.9 * wakers["tree"]["total"]
 
 
-def test_tiny_memsets(guest):
-    [report] = investigate(guest, 3)
+def test_tiny_memsets(counted_guest):
+    [report] = investigate(counted_guest, 3)
     first, *rest = report["calls"]
     assert (first["function"], first["caller"], first["max"]) == ("memset", "clear_pixel", 4)
     assert first["count"] > 20 * sum(row["count"] for row in rest) > 0
 
 
-def test_small_writes(guest):
+def test_small_writes(counted_guest):
     small, large = ([row for row in report["files"] if row["name"] == "sys_write"
-                     and row["path"].startswith("pipe:")][0] for report in investigate(guest, 4))
+                     and row["path"].startswith("pipe:")][0]
+                    for report in investigate(counted_guest, 4))
     assert (small["count"], small["bytes"]) == (4096, 65536)
     assert (large["count"], large["bytes"]) == (4, 65536)
-    assert small["total_ns"] > 5 * large["total_ns"]
+    # The longest of each is left out, since it may hold another thread's turn on the CPU.
+    assert small["total_ns"] - small["max_ns"] > 5 * (large["total_ns"] - large["max_ns"]) * 4 / 3
 
 
 def test_running_out_of_memory(boot):
-    [report] = investigate(boot(private=True, memory_mib=256), 5)
+    [report] = investigate(boot(private=True, cpus=1, memory_mib=256, counts_instructions=True), 5)
     first, second = report["sites"][:2]
     assert (first["call_site"], second["call_site"]) == ("decode_picture", "read_request")
     assert first["outstanding_bytes"] > 80 << 20 and second["outstanding_bytes"] == 0
@@ -72,8 +75,8 @@ def test_running_out_of_memory(boot):
     assert victim["name"] == "glutton" and victim["oom_kill_ts"] >= victim["peak_ts"] - 10 ** 9
 
 
-def test_a_build_that_waits_for_its_cpu(guest):
-    requests, threads = investigate(guest, 6)
+def test_a_build_that_waits_for_its_cpu(counted_guest):
+    requests, threads = investigate(counted_guest, 6)
     assert len(requests) == 5
     assert all(step["runnable_ns"] > 1.5 * step["running_ns"] for step in requests)
     assert [thread["name"] for thread in threads[:2]] == ["uploader", "build"]

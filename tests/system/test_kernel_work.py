@@ -7,8 +7,18 @@ from collections import Counter
 import pytest
 
 from harness import host
-from support import MS, assert_stamps_are_on_time, counter, numbers, open_slices, slices, value_at
-from test_faults import FILE_ON_DISK
+from support import ENDLESS, MS, assert_stamps_are_on_time, counter, numbers, open_slices, \
+    slices, value_at
+from test_faults import FILE_ON_DISK, awaiting_fault_counters
+
+# One thread of `calls contend` holds the file's lock for as long as this disk takes, and the other
+# then has the CPU. It needs Linux 6.0.
+SLOW_DISK = """
+    modprobe ext4
+    modprobe null_blk memory_backed=1 irqmode=2 completion_nsec=5000000
+    mke2fs -b 4096 /dev/nullb0 1024 >/dev/null
+    mount -t ext4 /dev/nullb0 /mnt
+"""
 
 
 def test_work_items_agree_with_ftrace(guest, load):
@@ -31,9 +41,10 @@ def test_work_items_agree_with_ftrace(guest, load):
     """)
     theirs = Counter(re.findall(r"-(\d+) +\[\d+\] \S+ .* function (wb_workfn)", job.text("ftrace")))
     trace = load(job)
-    ours = slices(trace, "category = 'workqueue' and name = 'wb_workfn'")
+    ours = slices(trace, "category = 'workqueue' and name = 'wb_workfn'", "cut")
     assert theirs and theirs <= Counter((str(work.tid), work.name) for work in ours)
     assert all(work.dur > 0 and work.thread.startswith("kworker/") for work in ours)
+    assert any(not work.cut for work in ours)
     assert open_slices(trace) == []
 
 
@@ -45,28 +56,30 @@ def test_signals(guest, load):
     assert found == [("signal_deliver", 25), ("signal_generate", 25)]
 
 
-def test_lock_waits_name_their_caller(guest, kernel, load):
-    job = guest.run(f"""
-        {FILE_ON_DISK}
-        ringside record -e lock,sys_write -- calls contend /mnt/shared 2>errors || true
-        umount /mnt
-        ls /sys/kernel/tracing/events/lock 2>/dev/null || true
-    """)
-    if "contention_begin" not in job.out:
-        assert "cannot record 'lock': this kernel has no tracepoint" in job.text("errors")
+def test_lock_waits_name_their_caller(counted_guest, kernel, load):
+    if "contention_begin" not in counted_guest.run("cat /sys/kernel/tracing/available_events").out:
+        job = counted_guest.run("! ringside record -e lock,sys_write -- true")
+        assert "cannot record 'lock': this kernel has no tracepoint" in job.err
         return
-    trace = load(job)
-    waits = slices(trace, "name = 'lock wait' and thread = 'calls'", "kind", "caller", "lock")
+    trace = load(counted_guest.run(f"""
+        {SLOW_DISK}
+        ringside record -e lock,sys_write -- calls contend /mnt/shared
+        umount /mnt
+        rmmod null_blk
+    """))
+    waits = slices(trace, "name = 'lock wait' and thread = 'calls'", "kind", "caller", "lock",
+                   "cut")
     on_file = [wait for wait in waits if re.match(r"ext4_(dio|file)_write_iter", wait.caller or "")]
     assert on_file and len({wait.lock for wait in on_file}) == 1, waits
-    assert {(wait.kind, wait.depth) for wait in on_file} == \
-        {("rt_mutex" if kernel.variant == "-rt" else "rwsem", 1)}
+    assert {(wait.kind, wait.depth, wait.cut) for wait in on_file} == \
+        {("rt_mutex" if kernel.variant == "-rt" else "rwsem", 1, None)}
     assert open_slices(trace) == []
 
 
-def test_idle_states_are_drawn_without_a_frequency(guest, load):
-    trace = load(guest.run("ringside record -e sched,power -- taskset 2 timing sleep 10 20"))
-    idle = counter(trace, "Idle state Cpu 1")
+def test_idle_states_are_drawn_without_a_frequency(counted_guest, load):
+    trace = load(counted_guest.run("ringside record -e sched,power -- timing sleep 10 20"))
+    idle = counter(trace, "Idle state Cpu 0")
+    # The track begins only once the collector is sure that no frequency will come.
     sleeps = trace.rows("""select ts, dur from thread_state join thread using (utid)
         where name = 'sleeper' and state = 'S' and dur > 15e6 order by ts""")[-8:]
     assert len(sleeps) == 8
@@ -85,8 +98,17 @@ def test_frequency_has_its_starting_value(guest, kernel, load, tmp_path):
         insmod {guest.share(tmp_path / "two_speeds.ko")}
         cd /sys/devices/system/cpu
         for cpu in 0 1; do echo performance >cpu$cpu/cpufreq/scaling_governor; done
-        ringside record -e power -o /tmp/job/trace.pftrace -- sh -c '
-            sleep 0.1; echo 400000 >cpu1/cpufreq/scaling_max_freq; sleep 0.3'
+        for cpu in 0 1; do await grep -qx 1200000 cpu$cpu/cpufreq/scaling_cur_freq; done
+        ringside record -e power -o /tmp/job/trace.pftrace --background
+        echo 400000 >cpu1/cpufreq/scaling_max_freq
+        await grep -qx 400000 cpu1/cpufreq/scaling_cur_freq
+        # ftrace tells when each CPU has been idle.
+        instance=/sys/kernel/tracing/instances/idle
+        mkdir $instance
+        echo cpu_idle >$instance/set_event
+        for cpu in 0 1; do await grep -q cpu_id=$cpu $instance/trace; done
+        rmdir $instance
+        ringside stop
         cd /tmp/job
         ringside record -e power,sys_getppid --flight 256k -o flight.pftrace -- calls count 20000
         ringside record -e power,sys_getppid --rotate 256k -o part.pftrace -- calls count 20000
@@ -104,7 +126,8 @@ def test_frequency_has_its_starting_value(guest, kernel, load, tmp_path):
 @pytest.mark.long
 @pytest.mark.only("6.12")
 def test_a_suspend_is_a_labelled_gap_and_nobodys_run_time(boot, load):
-    seconds = 10
+    # The alarm is a time limit: the guest sleeps for ever if it rings before the suspend.
+    suspend = "echo +40 >/sys/class/rtc/rtc0/wakealarm; echo mem >/sys/power/state"
     # The 9p driver cannot resume, so it is let go of first.
     job = boot(private=True).run(f"""
         driver=/sys/bus/virtio/drivers/9pnet_virtio
@@ -112,10 +135,11 @@ def test_a_suspend_is_a_labelled_gap_and_nobodys_run_time(boot, load):
         umount /host /cache /lib/modules
         for share in $shares; do echo $share >$driver/unbind; done
         ringside record -e +power,+fault --background
-        echo +{seconds + 2} >/sys/class/rtc/rtc0/wakealarm
         echo deep >/sys/power/mem_sleep
         timing stamp 20 >stamps
-        echo mem >/sys/power/state
+        {awaiting_fault_counters(suspend)}
+        # The third clock is CLOCK_BOOTTIME, and its offset is the time spent suspended.
+        awk '/[.]offset/ && ++clock == 3 {{ print $2 }}' /proc/timer_list >slept
         timing stamp 20 >>stamps
         taskset 2 markers every-kind
         ringside stop
@@ -124,7 +148,7 @@ def test_a_suspend_is_a_labelled_gap_and_nobodys_run_time(boot, load):
     """)
     trace = load(job)
     [asleep] = trace.rows("select ts, dur from slice where name = 'suspended'")
-    assert asleep.dur > (seconds - 2) * 1000 * MS
+    assert asleep.dur >= int(job.text("slept")) > 0
     assert trace.rows(f"""select ts from sched where utid != 0
         and ts < {asleep.ts + asleep.dur} and ts + dur > {asleep.ts}""") == []
     assert trace.value("select count(*) from slice where name glob 'dpm_suspend*'") > 0
@@ -136,10 +160,16 @@ def test_a_suspend_is_a_labelled_gap_and_nobodys_run_time(boot, load):
 
 
 def test_the_counts_of_threads_agree_with_their_states(guest, load):
-    trace = load(guest.run("""
+    trace = load(guest.run(f"""
         ringside record -e sched -- sh -c '
-            for _ in 1 2 3 4 5; do timing spin 400 & done
-            timing switch 300
+            for mask in 1 2 1 2 1; do
+                taskset $mask timing spin {ENDLESS} &
+                spinners="$spinners $!"
+            done
+            for pid in $spinners; do await in-state R $pid spinner; done
+            timing switch 300 &
+            timing spin 400
+            kill $spinners
             wait'
     """))
     states = trace.rows("""select ts, dur, state from thread_state where utid != 0

@@ -117,8 +117,13 @@ def test_bad_markers_are_counted_and_nothing_is_forged(guest, load):
 @pytest.mark.only("6.12")
 def test_limits_are_stated_and_spoil_nothing_else(guest, load):
     job = guest.run("""
-        ringside record -e marker -- sh -c '
-            markers past-limits; markers serial 5000 0; sleep 0.7; markers serial 5000 0'
+        ringside record -e marker --background
+        markers past-limits
+        markers serial 5000 0
+        # The collector forgets its interned names at a flush, if they are too many.
+        await-flush
+        markers serial 5000 0
+        ringside stop
     """)
     trace = load(job)
     assert "Skipped 8 markers past a limit: 128 nested" in job.err

@@ -6,7 +6,7 @@ import pytest
 
 from harness import protobuf
 from harness.kernels import KERNELS
-from support import MIB, counter, numbers, proc_field, value_at
+from support import MIB, counter, numbers, proc_field, slices, value_at
 
 
 def process_counter(trace, process, name):
@@ -15,8 +15,8 @@ def process_counter(trace, process, name):
         where track.name = '{name}' and process.name = '{process}' order by ts""")
 
 
-def test_counters_agree_with_proc(guest, load):
-    job = guest.run("""
+def test_counters_agree_with_proc(counted_guest, load):
+    job = counted_guest.run("""
         cat /proc/vmstat >before
         ringside record -e kmem -- memory hold 100
         cat /proc/vmstat >after
@@ -53,8 +53,8 @@ def test_the_slab_total_is_the_sum_of_the_allocations(guest, load):
 def test_an_idle_process_has_its_memory(guest, load):
     trace = load(guest.run("""
         sleep 1000 &
-        sleep 0.3
-        ringside record -d 100ms
+        await in-state S $! sleep
+        ringside record -- true
         kill $!
     """))
     assert process_counter(trace, "sleep", "mem.rss")[0].value > 0
@@ -72,7 +72,6 @@ def test_reclaim_and_an_oom_kill(boot, load):
         memory hog &
         echo $!
         wait $! || true
-        sleep 0.5
         cat /sys/kernel/tracing/trace >ftrace
         ringside stop
     """)
@@ -80,11 +79,12 @@ def test_reclaim_and_an_oom_kill(boot, load):
     on_threads = "from slice join thread_track t on t.id = track_id join thread using (utid)"
     assert trace.column(f"select distinct tid {on_threads} where slice.name = 'mem.oom_kill'") == \
         [int(job.out)]
-    found = trace.rows(f"select dur, thread.name {on_threads} where slice.name glob '*reclaim'")
-    # The others go on stalling between the ends of the two traces.
-    assert sum(stall.name == "hog" for stall in found) \
-        == len(re.findall(r" hog-.*direct_reclaim_begin", job.text("ftrace"))) > 0
+    found = slices(trace, "name glob '*reclaim'", "pages_reclaimed")
+    # Other threads go on stalling between the ends of the two traces.
+    own = [stall for stall in found if stall.thread == "hog"]
+    assert len(own) == len(re.findall(r" hog-.*direct_reclaim_begin", job.text("ftrace"))) > 0
     assert all(stall.dur > 0 for stall in found)
+    assert all(stall.pages_reclaimed is not None for stall in own)
 
 
 @pytest.mark.only(*KERNELS)  # Built for size, the checking kernel inlines other functions.
@@ -121,7 +121,7 @@ def test_allocations_name_their_callers_without_kallsyms(guest, load):
 
 @pytest.mark.only(*KERNELS)  # KASAN holds freed memory back.
 def test_outstanding_bytes_rise_and_fall(guest, load):
-    job = guest.run("ringside record -e alloc -- sh -c 'memory keep 400; sleep 0.2'")
+    job = guest.run("ringside record -e alloc -- memory keep 400")
     [[start, held]] = numbers(job.out)
     trace = load(job)
     events = trace.rows("""
@@ -130,21 +130,23 @@ def test_outstanding_bytes_rise_and_fall(guest, load):
         from slice where name glob 'mm_page_*' order by ts""")
 
     def live_at(time):
+        """Returns the size of each block of pages, by its address and time of allocation."""
         latest = {address: (ts, size if name == "mm_page_alloc" else 0)
                   for ts, name, address, size in events if ts <= time}
         return {(address, ts): size for address, (ts, size) in latest.items()}
 
     pages = counter(trace, "Outstanding pages")
     then, at_end = live_at(held), live_at(events[-1].ts)
-    assert value_at(pages, held) - value_at(pages, start) >= 400 * 4096
-    assert value_at(pages, held) == pytest.approx(sum(then.values()), abs=16 * 4096)
-    assert pages[-1].value == pytest.approx(sum(at_end.values()), abs=16 * 4096)
-    # The collector takes pages of its own meanwhile, which hide a part of the fall.
-    assert sum(size for page, size in then.items() if page not in at_end) >= 400 * 4096
+    assert all(point.value == sum(live_at(point.ts).values()) for point in pages)
+    assert value_at(pages, held) >= 400 * 4096
+    assert pages[-1].value == sum(at_end.values())
+    # Others take and free pages meanwhile, so only the events show the whole rise and fall.
+    assert sum(size for (address, ts), size in then.items()
+               if ts > start and (address, ts) not in at_end) >= 400 * 4096
 
 
 def large_numbers(data):
-    """Every number in a message that has its top bits set as a kernel's address would."""
+    """Yields each number in a message whose top bits are set, as a kernel address's are."""
     try:
         fields = protobuf.decode(data)
     except (ValueError, IndexError):

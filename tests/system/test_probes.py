@@ -17,9 +17,12 @@ def calls(trace, name):
 def test_calls_in_a_program_a_library_and_the_kernel(guest, kernel, load):
     has_returns = kernel.arch.debian != "armhf"
     job = guest.run("""
-        stacks call 3 >/dev/null &
+        # A process outside the filter makes the same calls during the capture.
+        mkfifo begin end
+        (: <begin; stacks call 3 >/dev/null; : >end) &
         ringside record --probe user:stacks:six --probe user:libc:memset --probe kernel:vfs_write \
-            --probe user:/bin/stacks:jump_out --stacks probe -p command -- stacks call 50
+            --probe user:/bin/stacks:jump_out --stacks probe -p command -- sh -c '
+                : >begin; : <end; exec stacks call 50'
     """)
     trace = load(job)
     sixes = calls(trace, "six")
@@ -41,7 +44,7 @@ def test_calls_in_a_program_a_library_and_the_kernel(guest, kernel, load):
                for call in writes)
 
     assert [call.cut for call in calls(trace, "jump_out")] == [1 if has_returns else None] * 50
-    # The last is cut by its thread's end.
+    # The last call is not missed, but cut by its thread's end.
     assert ("Missed the returns of 49 probed calls" in job.err) == has_returns
     assert open_slices(trace) == []
 

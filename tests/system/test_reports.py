@@ -127,7 +127,8 @@ def test_every_report_agrees_with_perfetto(guest, load):
     assert sum(row["total_ns"] for row in reports["locks"]["futexes"]
                if row["caller"] == "take_the_lock") == sum(
         wait.dur for wait in waits(trace) if "take_the_lock" in (wait.stack or "")) > 0
-    assert sum(thread["futex_ns"] for thread in reports["threads"]) > 300e6
+    # Two workers are blocked throughout each of the holder's two sleeps of 100 ms.
+    assert sum(thread["futex_ns"] for thread in reports["threads"]) > 400e6
 
     summary = reports["summary"]
     assert (summary["whole"], summary["lost"]) == (True, 0)

@@ -12,6 +12,7 @@ EVERY_STACK = "--stacks cpu,offcpu,waker,alloc,lock,probe --unwind dwarf:1k " \
 
 
 def every_group(guest):
+    """Returns an argument for --events that names all that this kernel can record."""
     return guest.run("""ringside list --json | grep '"available": true' |
         sed 's/.*"name": "\\([^"]*\\)".*/\\1/' | tr '\\n' ,""").out
 
@@ -72,19 +73,18 @@ def test_rounds_of_start_and_kill_return_all_memory(guest):
             [ $(($1 % 10)) != 0 ] || ringside record 2>&1 | grep -q "process $collector is already"
             [ $(($1 % 10)) != 0 ] || ! rmmod ringside 2>/dev/null
             kill -9 $collector
-            until grep -q '^ringside [0-9]* 0 ' /proc/modules; do sleep 0.01; done
+            await grep -q '^ringside [0-9]* 0 ' /proc/modules
             [ $(($1 % 50)) != 0 ] || {{ rmmod ringside; insmod /ringside.ko; }}
         }}
         round 0
         cat /proc/meminfo >before
         for number in $(seq 500); do round $number; done
         kill $!
-        sleep 2
-        cat /proc/meminfo >after
     """, 3000)
+    # The kernel frees some memory later, by RCU and in work items. A leak reaches the time limit.
     for field, slack_kib in ("VmallocUsed", 256), ("SUnreclaim", 4096):
-        assert proc_field(job.text("after"), field) < proc_field(job.text("before"), field) \
-            + slack_kib
+        limit = proc_field(job.text("before"), field) + slack_kib
+        guest.run(f"await awk '/^{field}:/ {{ exit $2 >= {limit} }}' /proc/meminfo", 60)
 
 
 @pytest.mark.long
@@ -109,6 +109,7 @@ def test_any_allocation_may_fail_and_none_leaks(boot):
         ringside record -e {every_group(guest)} -p 1 -o /dev/null {EVERY_STACK} -- \\
             markers every-kind >/dev/null
         rmmod ringside
+        # kmemleak reports only objects that are at least five seconds old.
         for _ in 1 2; do sleep 6; echo scan >/sys/kernel/debug/kmemleak; done
         cat /sys/kernel/debug/kmemleak
         insmod /ringside.ko
@@ -123,13 +124,21 @@ def test_memory_stays_flat_over_a_long_run(guest, mode):
     job = guest.run(f"""
         ringside record -e +syscall,+fault {mode} --background
         collector=$(pidof ringside)
+        sleeps() {{ awk '/^voluntary/ {{ print $2 }}' /proc/$collector/status; }}
+        # The collector is in state S only between rounds. Its count may lack the present sleep.
+        await_a_whole_round() {{
+            await in-state S $collector
+            enough=$(($(sleeps) + 2))
+            until [ $(sleeps) -ge $enough ]; do sleep 0.05; done
+            await in-state S $collector
+        }}
         for rounds in 2 20; do
             for _ in $(seq $rounds); do
                 tasks brief 20 >/dev/null
                 markers serial 2000 0
                 calls count 10000
             done
-            sleep 1
+            await_a_whole_round
             awk '/^RssAnon/ {{ print $2 }}' /proc/$collector/status
         done
         ringside stop

@@ -6,13 +6,14 @@ from statistics import median
 
 import pytest
 
-from support import MS, X86_KERNELS, numbers, renames
+from support import ENDLESS, MS, X86_KERNELS, numbers, renames
 
 # /proc/interrupts' rows for x86's vectors.
 VECTORS = {"LOC": "local_timer", "RES": "reschedule", "CAL": "call_function", "IWI": "irq_work"}
 
 
 def interrupt_counts(text):
+    """Returns the counts in the text of /proc/interrupts, by name and CPU."""
     totals = Counter()
     for row, first, second, rest in re.findall(r"^ *(\w+): +(\d+) +(\d+) +(.*)", text, re.M):
         is_ipi = row.startswith("IPI")
@@ -23,13 +24,14 @@ def interrupt_counts(text):
 
 
 def test_a_timer_wakeup_is_credited_to_the_interrupt(guest, load):
-    job = guest.run("""
-        taskset 2 timing spin 60000 &
+    job = guest.run(f"""
+        taskset 2 timing spin {ENDLESS} &
+        await in-state R $! spinner
         cat /proc/interrupts >outer_before
         ringside record --background
         cat /proc/interrupts >inner_before
-        taskset 2 timing sleep 50 5 >sleeps
-        disk deep /dev/vda 1 50
+        taskset 2 timing sleep 80 5 >sleeps
+        disk deep /dev/vda 1 80
         cat /proc/interrupts >inner_after
         ringside stop
         cat /proc/interrupts >outer_after
@@ -56,20 +58,50 @@ def test_a_timer_wakeup_is_credited_to_the_interrupt(guest, load):
               for name in ("outer_before", "inner_before", "inner_after", "outer_after")}
     least = logged["inner_after"] - logged["inner_before"]
     most = logged["outer_after"] - logged["outer_before"]
-    assert sum(least.values()) > 150
+    # Each sleep and each read needs an interrupt of its own.
+    assert sum(least.values()) >= 160
     for key in {*least, *found}:
         assert least[key] <= found[key] <= most[key], key
 
 
+@pytest.mark.only("6.12")
+def test_every_x86_vector_is_a_handler_that_ends(boot, load):
+    """It takes more than two CPUs for one to call a function on several others."""
+    names = [*VECTORS.values(), "call_function_single"]
+    trace = load(boot(cpus=4).run(f"""
+        instance=/sys/kernel/tracing/instances/vectors
+        mkdir $instance
+        ringside record -e irq --background
+        # Switching these on patches the kernel's text, which calls a function on every other CPU.
+        for name in {" ".join(names)}; do echo ${{name}}_exit >>$instance/set_event; done
+        # ftrace wakes its reader by irq_work.
+        cat $instance/trace_pipe >seen &
+        reader=$!
+        # Waking a thread on another CPU takes a single call, or a reschedule if that is busy.
+        taskset 2 timing spin {ENDLESS} &
+        for name in {" ".join(names)}; do
+            await sh -c "taskset 3 timing switch 10; grep -q ${{name}}_exit seen"
+        done
+        kill $reader $!
+        wait
+        ringside stop
+        rmdir $instance
+    """))
+    found = trace.rows("select name, depth from slice where name glob 'IRQ*' group by 1, 2")
+    assert {f"IRQ ({name})" for name in names} <= {handler.name for handler in found}
+    # After a handler with no end, the later ones would lie inside it.
+    assert {handler.depth for handler in found} == {0}
+
+
 def test_migrations_and_priorities(guest, load):
-    trace = load(guest.run("""
+    trace = load(guest.run(f"""
         ringside record -e sched --background
-        taskset 1 timing spin 60000 &
-        sleep 0.5
+        taskset 1 timing spin {ENDLESS} &
+        await in-state R $! spinner
         renice -n 7 -p $!
         taskset -p 2 $!
-        sleep 0.2
         kill $!
+        wait
         ringside stop
     """))
     last = trace.rows("""select cpu, priority, tid from sched join thread using (utid)
@@ -81,8 +113,9 @@ def test_migrations_and_priorities(guest, load):
 
 
 def twins_of(ours, theirs):
-    """ftrace's events from the twin of our first to that of our last. Its probe runs first, but it
-    prints whole microseconds, so the event after a twin can seem to be the twin."""
+    """Returns ftrace's events, from its record of our first event to its record of our last.
+    Its probe runs before ours, but it prints whole microseconds, so each end has several
+    candidates. The stretch that agrees best with ours is taken."""
     def places(event):
         surely, maybe = (sum(time <= event[0] + slack for time, _ in theirs)
                          for slack in (-500, 500))
@@ -95,11 +128,14 @@ def twins_of(ours, theirs):
 
 
 def record_beside_ftrace(guest, load):
-    """Returns the events between two marks, by name and CPU: ftrace's, and ours."""
-    points = ["sched_switch", "sched_waking", "irq_handler_entry", "softirq_entry",
-              "block_rq_issue", "block_rq_complete"]
+    """Returns the trace, and a pair of lists for each event name and CPU: ftrace's events between
+    two marks, and ours. An event is its time and its subject, such as a pid or a sector."""
+    points = ["sched_switch", "sched_waking", "irq_handler_entry", "irq_handler_exit",
+              "softirq_entry", "softirq_exit", "block_rq_insert", "block_rq_issue",
+              "block_rq_complete"]
     job = guest.run(f"""
         modprobe null_blk irqmode=2 completion_nsec=100000
+        echo mq-deadline >/sys/block/nullb0/queue/scheduler
         instance=/sys/kernel/tracing/instances/beside
         mkdir $instance
         echo 8192 >$instance/buffer_size_kb
@@ -107,7 +143,7 @@ def record_beside_ftrace(guest, load):
         echo task_rename {" ".join(points)} >$instance/set_event
         ringside record -- sh -c '
             timing mark from
-            timing switch 500 & disk deep /dev/nullb0 8 300; wait
+            taskset 1 timing switch 500 & disk deep /dev/nullb0 8 300; wait
             disk deep /dev/vda 4 100
             timing mark to'
         echo 0 >$instance/tracing_on
@@ -136,11 +172,11 @@ def record_beside_ftrace(guest, load):
             inside = [event for event in ours[key] if start.ts < event[0] < end.ts]
             pairs[key] = twins_of(inside, theirs[key]) if inside else [], inside
     assert {name for (name, _), (_, inside) in pairs.items() if inside} == set(points)
-    return pairs
+    return trace, pairs
 
 
 def test_events_agree_with_ftrace(guest, load):
-    pairs = record_beside_ftrace(guest, load)
+    _, pairs = record_beside_ftrace(guest, load)
     for key, (theirs, ours) in pairs.items():
         assert [subject for _, subject in ours] == [subject for _, subject in theirs], key
     assert sum(len(ours) for (name, _), (_, ours) in pairs.items() if name == "sched_switch") > 1000
@@ -149,15 +185,15 @@ def test_events_agree_with_ftrace(guest, load):
 
 
 @pytest.mark.only(*X86_KERNELS)
-def test_times_agree_with_ftrace(boot, load):
-    """With instructions for nanoseconds, the host cannot come between the two probes."""
-    pairs = record_beside_ftrace(boot(private=True, cpus=1, counts_instructions=True), load)
-    # The disk's timer can fall into step with the requests, and so between an issue's two probes.
-    completions = [time for time, _ in pairs["block_rq_complete", 0][0]]
-    delays = [our[0] - their[0] for (name, _), (theirs, ours) in pairs.items()
-              for their, our in zip(theirs, ours, strict=True)
-              if name != "block_rq_issue" or not any(their[0] < at < our[0] for at in completions)]
-    # ftrace prints whole microseconds, and another interrupt can fall between the probes.
+def test_times_agree_with_ftrace(counted_guest, load):
+    """With instructions for nanoseconds, only an interrupt can come between the two probes."""
+    trace, pairs = record_beside_ftrace(counted_guest, load)
+    interrupt_ends = trace.column("select ts + dur from slice where name glob 'IRQ*'")
+    times = [(their[0], our[0]) for theirs, ours in pairs.values()
+             for their, our in zip(theirs, ours, strict=True)]
+    delays = [our - their for their, our in times]
+    # ftrace rounds its times to whole microseconds.
     assert min(delays) >= -500
     assert median(delays) < 1000
-    assert sum(delay > 2000 for delay in delays) <= len(delays) // 200
+    assert [(their, our) for their, our in times if our - their > 2000
+            and not any(their - 500 <= end < our for end in interrupt_ends)] == []

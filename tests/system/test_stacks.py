@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: MIT
-"""Stacks of samples, waits, allocations and locks, against programs whose stacks are known."""
+"""Stacks of samples, waits, allocations and locks, against programs whose stacks are known.
+
+Most of the guests count instructions. On a loaded host, the sampler skips samples, and a short
+sleep can be over before its thread has left the CPU."""
 import re
 from collections import Counter
 
 import pytest
 
-from harness.kernels import DEFAULT_KERNEL
 from stacks import compile_special, functions, samples, waits
-from support import MS, numbers, open_slices, slices
+from support import ENDLESS, MS, numbers, open_slices, slices
+from test_kernel_work import SLOW_DISK
 
 
 def unwindings(kernel):
@@ -15,10 +18,10 @@ def unwindings(kernel):
     return ["dwarf"] if kernel.arch.debian == "armhf" else ["dwarf", "fp"]
 
 
-def test_samples_are_in_proportion(guest, kernel, load):
+def test_samples_are_in_proportion(counted_guest, kernel, load):
     for unwinding in unwindings(kernel):
-        job = guest.run(f"""ringside record -e sched --stacks cpu -F 397 --unwind {unwinding} \
-            -p command -- stacks shares 3000""")
+        job = counted_guest.run(f"""ringside record -e sched --stacks cpu -F 1999 \
+            --unwind {unwinding} -p command -- stacks shares 600""")
         found = samples(load(job))
         assert {sample.thread for sample in found} <= {"stacks", "ringside"}
         burning = [sample.stack for sample in found
@@ -32,11 +35,11 @@ def test_samples_are_in_proportion(guest, kernel, load):
             >= len(burning) - (3 if unwinding == "fp" else 0), unwinding
 
 
-def test_a_sample_in_the_kernel_has_both_halves(guest, load):
-    trace = load(guest.run("""
+def test_a_sample_in_the_kernel_has_both_halves(counted_guest, load):
+    trace = load(counted_guest.run("""
         dd if=/dev/urandom of=/dev/null bs=64k &
-        sleep 0.3
-        ringside record --stacks cpu -d 1s
+        await in-state R $! dd
+        ringside record --stacks cpu -F 499 -- sleep 0.2
         kill $!
     """))
     inside = [sample for sample in samples(trace)
@@ -48,8 +51,8 @@ def test_a_sample_in_the_kernel_has_both_halves(guest, load):
     assert trace.value("select count(*) from stack_profile_frame where ifnull(name, '') = ''") == 0
 
 
-def test_a_thread_that_sleeps_with_a_lock(guest, kernel, load):
-    job = guest.run("ringside record --stacks offcpu,waker -p command -- stacks hold 8")
+def test_a_thread_that_sleeps_with_a_lock(counted_guest, load):
+    job = counted_guest.run("ringside record --stacks offcpu,waker -p command -- stacks hold 8")
     trace = load(job)
     naps = [wait for wait in waits(trace) if "nap_with_lock" in functions(wait.stack)]
     assert len(naps) == 8 and {wait.thread for wait in naps} == {"holder0"}
@@ -61,24 +64,23 @@ def test_a_thread_that_sleeps_with_a_lock(guest, kernel, load):
     logged = numbers(job.out)
     assert len(logged) == 3 * 8
     for tid, start, end in logged:
-        # The log's time includes running and waiting for a CPU, which on a slow guest is much.
+        # The log's time includes running and waiting for a CPU.
         awake = trace.value(f"""select sum(min(ts + dur, {end}) - max(ts, {start}))
             from thread_state join thread using (utid) where tid = {tid}
             and state glob 'R*' and ts < {end} and ts + dur > {start}""")
         inside = [wait for wait in naps + blocked if wait.tid == tid and start < wait.ts < end]
         assert sum(wait.dur for wait in inside) == pytest.approx(end - start - awake, abs=MS)
-    if kernel == DEFAULT_KERNEL:
-        for thread in {tid for tid, _, _ in logged}:
-            truth = sum(end - start for tid, start, end in logged if tid == thread)
-            assert sum(wait.dur for wait in naps + blocked if wait.tid == thread) \
-                == pytest.approx(truth, rel=0.05)
+    for thread in {tid for tid, _, _ in logged}:
+        truth = sum(end - start for tid, start, end in logged if tid == thread)
+        assert sum(wait.dur for wait in naps + blocked if wait.tid == thread) \
+            == pytest.approx(truth, rel=0.05)
     # The holder wakes one of them in each round, and that one wakes the other.
     assert sum(wait.waker == "holder0" and "let_go" in functions(wait.waker_stack)
                for wait in blocked) == 8
     assert all("take_the_lock < work < " in wait.stack for wait in blocked)
     assert not any("[cut]" in wait.stack or "ringside" in wait.stack for wait in naps)
     for nap, start in zip(naps, [start for tid, start, _ in logged if tid == naps[0].tid]):
-        # The timer runs from the call, and a busy machine may take long from there to the switch.
+        # The timer starts at the call, a little before the wait does.
         assert nap.ts + nap.dur >= start + 100 * MS
         assert trace.rows(f"""select state, blocked_function, dur from thread_state
             join thread using (utid) where tid = {nap.tid}
@@ -87,9 +89,9 @@ def test_a_thread_that_sleeps_with_a_lock(guest, kernel, load):
     assert min(wait.dur for wait in waits(trace)) >= MS and open_slices(trace) == []
 
 
-def test_a_wakeup_from_an_interrupt_is_not_the_interrupted_threads(guest, load):
-    trace = load(guest.run("""ringside record --stacks waker --min-wait 10ms -- taskset 1 sh -c '
-        stacks shares 600 & sleep 0.1; sleep 0.1; sleep 0.1; wait'"""))
+def test_a_wakeup_from_an_interrupt_is_not_the_interrupted_threads(counted_guest, load):
+    trace = load(counted_guest.run(f"""ringside record --stacks waker --min-wait 10ms -- sh -c '
+        stacks shares {ENDLESS} & sleep 0.1; sleep 0.1; sleep 0.1; kill $!'"""))
     sleeps = [wait for wait in waits(trace) if wait.thread == "sleep" and wait.dur > 90 * MS]
     assert len(sleeps) == 3 and all(wait.stack is None for wait in sleeps)
     assert all(wait.waker == "interrupt" and wait.waker_tid is None
@@ -97,8 +99,8 @@ def test_a_wakeup_from_an_interrupt_is_not_the_interrupted_threads(guest, load):
     assert min(wait.dur for wait in waits(trace)) >= 10 * MS
 
 
-def test_a_wait_that_outlasts_the_capture_is_cut(guest, load):
-    trace = load(guest.run("""
+def test_a_wait_that_outlasts_the_capture_is_cut(counted_guest, load):
+    trace = load(counted_guest.run("""
         ringside record --stacks offcpu --background
         sleep 100 &
         sleep 0.5
@@ -110,9 +112,10 @@ def test_a_wait_that_outlasts_the_capture_is_cut(guest, load):
     assert open_slices(trace) == []
 
 
-def test_a_stack_that_is_too_deep_is_marked(guest, load):
+def test_a_stack_that_is_too_deep_is_marked(counted_guest, load):
     for size, is_cut in ("4k", True), ("32k", False):
-        job = guest.run(f"ringside record --stacks offcpu --unwind dwarf:{size} -- stacks deep 30")
+        job = counted_guest.run(
+            f"ringside record --stacks offcpu --unwind dwarf:{size} -- stacks deep 30")
         [names] = [functions(wait.stack) for wait in waits(load(job)) if "descend" in wait.stack]
         assert (names[-1] == "[cut]") == is_cut and ("main" in names) != is_cut
         # Eight frames fill 4k. One whose return address lies at its bottom names a ninth.
@@ -121,14 +124,14 @@ def test_a_stack_that_is_too_deep_is_marked(guest, load):
 
 @pytest.mark.long
 @pytest.mark.only("6.12-armhf", "6.12-arm64")
-def test_arm_code_by_its_frame_pointers(guest, kernel, load, tmp_path):
+def test_arm_code_by_its_frame_pointers(counted_guest, load, tmp_path):
     program = compile_special(tmp_path, "chain", "-marm", "-static", "-fno-omit-frame-pointer",
                               "-funwind-tables", for_kernel="6.12-armhf")
-    job = guest.run(f"""cp {guest.share(program)} .
+    job = counted_guest.run(f"""cp {counted_guest.share(program)} .
         ringside record --stacks offcpu -p command -- ./chain
         ringside record --stacks offcpu --unwind fp -p command -o fp -- ./chain""")
     assert any(re.search("nanosleep.* < f < g < main", wait.stack) for wait in waits(load(job)))
-    # libc is Thumb code all the same: what cannot be followed must not pass for whole.
+    # libc is still Thumb code, which cannot be followed, so the stack must be marked as cut.
     assert all(functions(wait.stack)[-1] == "[cut]" for wait in waits(load(job, "fp"))
                if "nanosleep" in wait.name)
 
@@ -167,24 +170,27 @@ def test_remembered_kernel_frames_are_those_that_ftrace_finds(guest, load):
     assert set(ours) - endings == set()
 
 
-@pytest.mark.long
-@pytest.mark.only("6.12-arm64", "latest-arm64")
-def test_lock_waits_have_stacks(guest, load):
-    trace = load(guest.run("""ringside record --stacks lock --unwind fp -b 16M -- sh -c '
-        for i in 1 2 3; do timeout 1 dd if=/dev/zero of=shared bs=1M count=20 conv=notrunc & done
-        wait'; rm shared"""))
-    found = slices(trace, "name = 'lock wait' and thread = 'dd'", "stack", "caller")
+@pytest.mark.only("6.12", "6.12-arm64", "latest-arm64")
+def test_lock_waits_have_stacks(counted_guest, load):
+    trace = load(counted_guest.run(f"""
+        {SLOW_DISK}
+        ringside record --stacks lock --unwind fp -- calls contend /mnt/shared
+        umount /mnt
+        rmmod null_blk
+    """))
+    found = slices(trace, "name = 'lock wait' and thread = 'calls'", "stack", "caller")
     assert any("vfs_write" in functions(each.stack) for each in found)
     assert all(each.caller in functions(each.stack) for each in found if each.caller)
 
 
 @pytest.mark.parametrize("mode, name", [("--flight 4M", "trace.pftrace"),
                                         ("--rotate 256k --keep 2", "last")])
-def test_a_part_of_a_capture_has_names(guest, load, mode, name):
-    job = guest.run(f"""
-        stacks shares 1000000 &
-        ringside record --stacks cpu -F 29 --unwind dwarf:512 -e sys_getppid -b 16M {mode} -- \\
-            sh -c 'for _ in 1 2 3 4 5 6 7 8; do calls count 3000; sleep 0.2; done'
+def test_a_part_of_a_capture_has_names(counted_guest, load, mode, name):
+    job = counted_guest.run(f"""
+        stacks shares {ENDLESS} &
+        await in-state R $! stacks
+        ringside record --stacks cpu -F 499 --unwind dwarf:512 -e sys_getppid -b 16M {mode} -- \\
+            sh -c 'for _ in 1 2 3 4 5 6 7 8; do calls count 3000; sleep 0.02; done'
         kill $!
         cp $(ls trace.*trace | head -n 1) last
     """)
@@ -193,13 +199,18 @@ def test_a_part_of_a_capture_has_names(guest, load, mode, name):
 
 
 def test_a_cpu_that_comes_back_is_followed(guest, load):
-    trace = load(guest.run("""ringside record --stacks cpu --unwind dwarf:512 -- sh -c '
+    trace = load(guest.run(f"""
+        ringside record --stacks cpu --unwind dwarf:512 --background
         echo 0 >/sys/devices/system/cpu/cpu1/online
         echo 1 >/sys/devices/system/cpu/cpu1/online
-        sleep 1
-        # Asleep after that long, the collector has read of the return.
-        until read -r _ _ state _ </proc/$PPID/stat && [ $state = S ]; do sleep 0.1; done
-        taskset 2 stacks shares 500'"""))
+        # The collector follows that CPU's mappings once it has read of the return.
+        await-flush
+        taskset 2 stacks shares {ENDLESS} &
+        await sh -c 'ringside report stacks --folded trace.pftrace |
+            awk "/;shares/ {{ samples += \\$NF }} END {{ exit samples <= 10 }}"'
+        kill $!
+        ringside stop
+    """))
     assert sum(each.cpu == 1 and "shares" in each.stack for each in samples(trace)) > 10
 
 

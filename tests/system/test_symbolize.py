@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: MIT
-"""Stacks of stripped programs, named on the host."""
+"""Stacks of stripped programs, named on the host.
+
+The guests count instructions. On a loaded host, a short sleep can be over before its thread has
+left the CPU, and then there is no wait to have a stack."""
 import re
 import shutil
 
@@ -26,18 +29,19 @@ def by_build_id(root, program):
 
 
 def sleep_of(trace):
+    """Returns the stack of the trace's only nanosleep."""
     [wait] = [wait for wait in waits(trace) if "nanosleep" in wait.name]
     return " < ".join(functions(wait.stack))
 
 
-def test_a_stripped_program_on_a_stock_libc(guest, kernel, ringside, opened, tmp_path):
+def test_a_stripped_program_on_a_stock_libc(counted_guest, kernel, ringside, opened, tmp_path):
     program = compile_special(tmp_path, "chain", for_kernel=kernel.name)
     split(kernel, program, tmp_path / "link/opt/.debug/chain.dbg")
     for copy in tmp_path / "yocto/opt/.debug/chain", by_build_id(tmp_path / "ids", program):
         copy.parent.mkdir(parents=True)
         shutil.copy(tmp_path / "link/opt/.debug/chain.dbg", copy)
     shutil.copy(program, tmp_path / "link/opt")
-    job = guest.run(f"""mkdir -p /opt; cp {guest.share(program)} /opt
+    job = counted_guest.run(f"""mkdir -p /opt; cp {counted_guest.share(program)} /opt
         ringside record --stacks offcpu -p command -- /opt/chain""")
     recorded = job.folder / "trace.pftrace"
     # RISC-V's programs export main.
@@ -60,8 +64,9 @@ def test_a_stripped_program_on_a_stock_libc(guest, kernel, ringside, opened, tmp
 
 
 @pytest.mark.parametrize("is_late", [False, True])
-def test_a_brief_program_that_is_deleted(guest, kernel, ringside, opened, tmp_path, is_late):
-    """If the collector comes too late even to open them, it has no tables to unwind by."""
+def test_a_brief_program_that_is_deleted(counted_guest, kernel, ringside, opened, tmp_path,
+                                         is_late):
+    """A collector that is too late to open the files has no tables to unwind by."""
     flags = ["-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"]
     files = [compile_special(tmp_path, "chain", *flags, "-DLOADER", "-pie", "-fPIE", "-ldl",
                              for_kernel=kernel.name, output="loader"),
@@ -70,7 +75,7 @@ def test_a_brief_program_that_is_deleted(guest, kernel, ringside, opened, tmp_pa
     for file in files:
         split(kernel, file, by_build_id(tmp_path / "ids", file))
     pause, resume = ("kill -STOP $PPID", "kill -CONT $PPID") if is_late else ("true", "true")
-    job = guest.run(f"""cp {" ".join(map(guest.share, files))} .
+    job = counted_guest.run(f"""cp {" ".join(map(counted_guest.share, files))} .
         ringside record --stacks offcpu -p command -- sh -c '
             {pause}; ./loader ./plugin.so; rm loader plugin.so; {resume}'""")
     assert "plugin.so+0x" in sleep_of(opened(job.folder / "trace.pftrace"))
@@ -83,12 +88,12 @@ def test_a_brief_program_that_is_deleted(guest, kernel, ringside, opened, tmp_pa
 
 
 @pytest.mark.only("6.12")
-def test_cpp_names_and_source_lines(guest, ringside, opened, tmp_path):
+def test_cpp_names_and_source_lines(counted_guest, kernel, ringside, opened, tmp_path):
     run("g++", "-O2", "-g", "-o", tmp_path / "shapes", PROJECT / "tests/special/shapes.cc")
     run("strip", "-o", tmp_path / "stripped", tmp_path / "shapes")
-    shutil.copy(build.programs(guest.machine.kernel)[-1].with_name("stacks"), tmp_path)
-    job = guest.run(f"""cp {guest.share(tmp_path / "stripped")} shapes
-        ringside record --stacks offcpu,cpu -p command -- sh -c './shapes; stacks shares 300'""")
+    shutil.copy(build.programs(kernel)[-1].with_name("stacks"), tmp_path)
+    job = counted_guest.run(f"""cp {counted_guest.share(tmp_path / "stripped")} shapes
+        ringside record --stacks offcpu,cpu -p command -- sh -c './shapes; stacks shares 120'""")
     ringside("symbolize", job.folder / "trace.pftrace", "--sysroot", ".", "-o", "named")
     trace = opened("named")
     assert "shapes::box<long>::rest(long) < main" in sleep_of(trace)

@@ -8,7 +8,8 @@ import pytest
 from harness import host
 from harness.guest import in_guest
 from harness.kernels import KERNELS
-from support import ALL_BUT_ARMHF, FIND_COLLECTOR, MS, gaps, numbers, open_slices, slices
+from support import ALL_BUT_ARMHF, FIND_COLLECTOR, STOP_COLLECTOR, gaps, numbers, open_slices, \
+    slices
 
 STRACE_LINE = re.compile(r"(\d+) +(\w+)\((.*)\) += (\S+?)(?:<.*>)?(?: (E\w+) .*| \(.*)?$")
 UNKNOWN_TO_STRACE = {"syscall_0x102": "riscv_hwprobe"}
@@ -21,7 +22,7 @@ def calls(trace, condition="1", *arguments):
 
 
 def read_strace(log):
-    """Each thread's calls, as (name, result, errno, path or None)."""
+    """Returns each thread's calls, as (name, result, errno, path or None)."""
     found, unfinished = defaultdict(list), {}
     for line in log.splitlines():
         tid = line.split()[0]
@@ -44,7 +45,7 @@ def read_strace(log):
 
 @pytest.mark.only("6.12", "6.12-arm64", "6.12-armhf", "6.12-riscv64")
 def test_real_programs_agree_with_strace(guest, kernel, load):
-    """One run under both: GNU tar, a shell pipeline and a C compiler, or else m4."""
+    """Both trace one run of GNU tar, a shell pipeline, and a C compiler or else m4."""
     compiler, arguments = ("m4", "tree/twice.h tree/twice.c >twice.o") \
         if kernel.arch.debian == "riscv64" else ("tcc", "-c tree/twice.c -o twice.o")
     tools = in_guest(kernel.userland("programs", "strace", "tar", compiler))
@@ -54,8 +55,8 @@ def test_real_programs_agree_with_strace(guest, kernel, load):
         for n in 1 2 3; do seq 3000 >tree/branch/leaf$n; done
         echo 'int twice(int);' >tree/twice.h
         printf '#include "twice.h"\\nint twice(int x) {{ return 2 * x; }}\\n' >tree/twice.c
-        ringside record -e syscall -p command -- {tools}/usr/bin/strace -f -y -qq -s0 -o log \\
-            -e signal=none sh -ec '
+        ringside record -e syscall -p command -b 16M -- {tools}/usr/bin/strace -f -y -qq -s0 \\
+            -o log -e signal=none sh -ec '
                 {tools}/usr/bin/tar cf tree.tar tree
                 {tools}/usr/bin/tar xf tree.tar -C out
                 cat out/tree/branch/* missing | sort -n | uniq | wc -l
@@ -130,35 +131,42 @@ def test_calls_that_do_not_return_are_closed(guest, load):
         ringside record -e +syscall --background
         calls exec-in-thread
         sleep 1000 & echo $!
-        sleep 0.5
+        await in-state S $! sleep
+        timing mark asleep
         ringside stop
         kill $!
     """)
     trace = load(job)
     assert open_slices(trace) == []
-    last = calls(trace, f"tid = {int(job.out)}")[-1]
-    assert "nanosleep" in last.name and last.cut and last.ret is None and last.dur > 100 * MS
+    [sleeper], [asleep] = numbers(job.out)
+    last = calls(trace, f"tid = {sleeper}")[-1]
+    assert "nanosleep" in last.name and last.cut and last.ret is None
+    assert last.ts < asleep < last.ts + last.dur
     ends = calls(trace, "name = 'sys_exit_group'")
     assert ends and {(call.ret, call.cut) for call in ends} == {(None, None)}
     assert [call.ret for call in calls(trace, "name = 'sys_execve' and tid != pid")][-1] == 0
 
 
 def test_no_call_is_paired_across_a_gap(guest, load):
-    trace = load(guest.run(f"""
-        ringside record -e +syscall -b 64k --background
+    """One CPU's gap cuts a call that began on the other. Only the flood fills the small ring."""
+    job = guest.run(f"""
+        ringside record -e sys_getppid,sys_clock_nanosleep,sys_clock_nanosleep_time64 -b 64k \\
+            --background
         {FIND_COLLECTOR}
-        sleep 1000 &
-        sleep 0.7
-        kill -STOP $collector
-        calls count 10000
+        taskset 1 sleep 1000 & echo $!
+        await in-state S $! sleep
+        {STOP_COLLECTOR}
+        taskset 2 calls count 10000
         kill -CONT $collector
-        sleep 3
+        await-flush
         calls count 10
         kill $!
         ringside stop
-    """), lossy=True)
+    """)
+    trace = load(job, lossy=True)
     found = calls(trace)
-    assert open_slices(trace) == [] and any(call.cut and call.dur for call in found)
+    assert open_slices(trace) == []
+    assert any(call.tid == int(job.out) and call.cut and call.dur for call in found)
     for gap in gaps(trace):
         assert "syscall" in gap.shed
         assert not [call for call in found if call.ts < gap.ts < call.ts + call.dur]
@@ -186,7 +194,7 @@ def test_the_collector_leaves_itself_out(guest, load):
     job = guest.run(f"""
         ringside record -e syscall,fault --background
         {FIND_COLLECTOR}
-        sleep 1
+        await-flush
         ringside stop
         echo $collector
     """)
@@ -197,20 +205,21 @@ def test_the_collector_leaves_itself_out(guest, load):
 def test_pids_are_followed_with_their_children(guest, load):
     job = guest.run("""
         mkfifo old new other
-        sh -c 'sh -c "read x <old; exec calls count 11" & read x <new; calls count 12; wait' &
+        sh -c 'sh -c ": >old_is_born; read x <old; exec calls count 11" &
+            read x <new; calls count 12; wait; : >chosen_is_done' &
         chosen=$!
-        sh -c 'read x <other; calls count 100; memory churn 20' &
-        sleep 0.5
+        sh -c 'read x <other; calls count 100; memory churn 20; : >other_is_done' &
+        await test -e old_is_born
         ringside record -e sched,sys_getppid,fault,alloc -p " $chosen, command" -- sh -c '
-            echo >old; echo >new; echo >other; calls count 13; sleep 1'
+            echo >new; echo >old; echo >other; calls count 13
+            await test -e chosen_is_done -a -e other_is_done'
         wait
         echo $chosen $!
     """)
     [[chosen, other]] = numbers(job.out)
     trace = load(job)
     counts = Counter(call.pid for call in calls(trace, "thread = 'calls'"))
-    # The shell asks for its parent too, before its exec.
-    assert sorted(count for count in counts.values()) in ([11, 12, 13], [12, 12, 13])
+    assert sorted(counts.values()) == [11, 12, 13]
     assert slices(trace, f"pid = {chosen} and name = 'minor fault'")
     outsiders = f"(pid = {other} or thread = 'churner')"
     assert slices(trace, f"{outsiders} and name not glob '*free'") == []
@@ -219,6 +228,7 @@ def test_pids_are_followed_with_their_children(guest, load):
 
 
 def build_narrow(kernel, folder):
+    """Builds a 32-bit program that this 64-bit kernel can run."""
     builder, flag = {"amd64": (kernel, "-m32"),
                      "arm64": (KERNELS["6.12-armhf"], "-marm")}[kernel.arch.debian]
     host.run(builder.compiler, f"--sysroot={builder.sysroot}", flag, "-O2", "-static",
