@@ -191,7 +191,7 @@ static void take_switch(struct timeline *timeline, const struct item *item)
 	cpu->running = next;
 	cpu->prio = item->prio;
 	next->cpu = item->cpu;
-	/* Perfetto ignores a CPU's first switch if it is compact, since it names no previous task. */
+	/* Perfetto ignores a CPU's first compact switch, which names no previous task. */
 	if (!prev)
 		return;
 
@@ -232,7 +232,7 @@ static void wake(struct timeline *timeline, struct thread *thread, const struct 
 {
 	if (thread->state == STATE_RUNNING)
 		return;
-	/* A thread that was preempted on its way to sleep looks runnable, but gets a real wakeup. */
+	/* A thread preempted on its way to sleep looks runnable, but gets a real wakeup. */
 	if (thread->state == STATE_RUNNABLE && !thread->was_preempted)
 		return;
 	change_state(timeline, thread, item->time, STATE_RUNNABLE);

@@ -143,7 +143,7 @@ struct observer {
 	void (*state)(void *context, struct thread *thread, uint64_t duration);
 	/* A slice that began within the scope has ended. @slice is valid only during the call. */
 	void (*slice)(void *context, const struct slice *slice);
-	/* An item within the scope's times is about to be taken. @owner may be any thread, or NULL. */
+	/* An item in the scope's times is about to be taken. Its @owner is not filtered. */
 	void (*item)(void *context, const struct item *item, const struct thread *owner);
 	void *context;
 };
@@ -186,7 +186,7 @@ struct thread *timeline_owner(struct timeline *timeline, const struct item *item
 /* Returns the living thread @tid, first adding a nameless one if there is none. Never NULL. */
 struct thread *timeline_thread(struct timeline *timeline, uint32_t tid);
 
-/* Returns whether the scope includes both @time and @thread. Only a scope of all pids has NULL. */
+/* Returns whether the scope has both @time and @thread. Any list of pids excludes a NULL one. */
 bool timeline_in_scope(const struct timeline *timeline, const struct thread *thread, uint64_t time);
 
 /* Returns how many of the nanoseconds from @start to @end are within the scope. */

@@ -46,7 +46,7 @@ struct slice_kind_info {
 	const char *end;
 	const char *instant; /* NULL if an instant is named as a begin is */
 
-	/* A slice is of this kind if it has one of the categories; or none, and one of the names. */
+	/* A slice is recognised by its category, or by its name if it has no category. */
 	enum str_id categories[2];
 	enum str_id names[3];
 };

@@ -249,7 +249,7 @@ void unpack_packet(struct unpacker *unpacker, struct text packet)
 		if (interned.size)
 			sequence_state_add(item.seq_state, interned, &unpacker->stacks);
 	} else if (!unpacker->is_first_pass) {
-		/* Another recorder's interned data is not read, so its items share an empty state. */
+		/* We skip another recorder's interned data, so one empty state serves. */
 		item.seq_state = current_state(unpacker, 0, false);
 	}
 	unpack_data(unpacker, &item, data_field, sequence);

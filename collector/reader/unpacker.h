@@ -10,7 +10,7 @@
 #define ITEM_TIME_MASK (INT64_MAX >> 1)
 
 struct unpacker {
-	/* The first pass fills in the metadata. Its items have no sequence state, track or stack. */
+	/* The first pass fills in the metadata. Its items lack a ->seq_state, track or stack. */
 	bool is_first_pass;
 	struct trace_metadata metadata;
 	struct stack_source stacks;

@@ -9,7 +9,7 @@
 
 /* Which events to list, within the timeline's scope. All zeros lets every one through. */
 struct event_filter {
-	/* Shell patterns for events, groups or slices. A later one wins, and a leading - excludes. */
+	/* Shell patterns for events, groups or slices. The last match wins, and - excludes. */
 	char **patterns;
 	size_t pattern_count;
 	bool has_cpus;

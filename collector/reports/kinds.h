@@ -37,7 +37,7 @@ struct report_kind {
 	const char *name;
 	report_maker *make;
 
-	/* If ->events is set, the trace must have one of them, or else one of the kinds of stack. */
+	/* If ->events is set, the trace must have one of them or of ->stack_kinds. */
 	const enum rs_type *events; /* an RS_EVENT_LIST() */
 	const char *record_options; /* how to record such a trace */
 	uint32_t stack_kinds; /* a bit for each enum rs_stack_kind */

@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: MIT
-"""cut and merge."""
+"""Tests cut and merge, by what Perfetto makes of the files that they write."""
 import json
 
 import pytest
 
-from harness.host import PROJECT
 from stacks import samples
 from support import UNNAMED_THREADS, is_whole, open_slices
+from truth import SAMPLE
 
-SAMPLE = PROJECT / "tests/formats/v1.pftrace"
 MACHINE = 10_000_000
 
 RUNS = "select ts, dur, cpu, tid from sched join thread using (utid) where tid != 0"

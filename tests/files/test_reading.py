@@ -9,19 +9,13 @@ import zlib
 
 import pytest
 
-from harness.host import PROJECT
 from harness.protobuf import field, varint
-from truth import SCHEDULING_REPORTS, assert_scheduling_agrees, tallies, tally_rows
-
-SAMPLE = PROJECT / "tests/formats/v1.pftrace"
+from truth import (SAMPLE, SCHEDULING_REPORTS, assert_scheduling_agrees, folded, report, tallies,
+                   tally_rows)
 
 
 def events(ringside, *arguments):
     return [json.loads(line) for line in ringside("print", "--json", *arguments).out.splitlines()]
-
-
-def report(ringside, *arguments, **settings):
-    return json.loads(ringside("report", "--json", *arguments, **settings).out)
 
 
 def test_print_has_each_event_in_order(ringside, opened):
@@ -116,22 +110,20 @@ def test_mistakes(ringside, arguments, status, words):
                              status=status).err
 
 
-def folded(ringside, *arguments):
-    lines = ringside("report", "stacks", "--kind", "offcpu", "--folded", SAMPLE, *arguments).out
-    return {tuple(stack.split(";")): int(weight)
-            for stack, weight in (line.rsplit(" ", 1) for line in lines.splitlines())}
+def offcpu_stacks(ringside, *options):
+    return folded(ringside, "offcpu", SAMPLE, *options)
 
 
 def test_stacks_are_reshaped(ringside):
-    plain = folded(ringside)
-    assert folded(ringside, "--include", "*futex*", "--exclude", "pthread_join") == {
+    plain = offcpu_stacks(ringside)
+    assert offcpu_stacks(ringside, "--include", "*futex*", "--exclude", "pthread_join") == {
         stack: weight for stack, weight in plain.items()
         if any("futex" in name for name in stack) and "pthread_join" not in stack} != {}
-    grouped = folded(ringside, "--group", "kernel=linux", "--group", "libc.so*=libc")
+    grouped = offcpu_stacks(ringside, "--group", "kernel=linux", "--group", "libc.so*=libc")
     assert sum(grouped.values()) == sum(plain.values())
     assert all(stack[-1] == "linux" and stack.count("linux") == 1 for stack in grouped)
     assert any(stack[-2] == "libc" != stack[-3] for stack in grouped)
-    without = folded(ringside, "--fold", "*schedule")
+    without = offcpu_stacks(ringside, "--fold", "*schedule")
     assert sum(without.values()) == sum(plain.values())
     assert not any(name.endswith("schedule") for stack in without for name in stack)
 
@@ -151,15 +143,17 @@ def test_names_stay_text(ringside, tmp_path, name):
     assert len(ringside("print", "t").stdout.decode().split("\n")) - 1 == len(events(ringside, "t"))
     stacks = ["report", "stacks", "--kind", "offcpu", "t"]
     lines = ringside(*stacks, "--folded").stdout.decode().splitlines()
-    assert sum(int(line.rsplit(" ", 1)[1]) for line in lines) == sum(folded(ringside).values())
-    assert max(line.count(";") for line in lines) == max(map(len, folded(ringside))) - 1
+    original = offcpu_stacks(ringside)
+    assert sum(int(line.rsplit(" ", 1)[1]) for line in lines) == sum(original.values())
+    assert max(line.count(";") for line in lines) == max(map(len, original)) - 1
     drawing = xml.fromstring(ringside(*stacks, "--svg", "-").stdout)
     assert {each.tag.rpartition("}")[2] for each in drawing.iter()} \
         == {"svg", "style", "rect", "text", "g", "title"}
 
 
 def foreign_trace(is_compact):
-    """As Perfetto's recorder writes: a CPU at a time, and the processes last."""
+    """Returns a file as Perfetto's recorder writes one: a CPU at a time, and the processes last.
+    The numbers are fields of proto/trace.proto."""
     chance, packets = random.Random(3), []
     for cpu in 0, 1:
         time, running, plain, columns = 10 ** 9 + cpu, 0, b"", [b""] * 7

@@ -1,17 +1,33 @@
 # SPDX-License-Identifier: MIT
-"""What Perfetto makes of a file, in the form of our reports."""
+"""Runs our reports, and checks them against what Perfetto makes of the same file."""
+import json
 import math
 from collections import Counter, defaultdict
 
+from harness.host import PROJECT
+
+SAMPLE = PROJECT / "tests/formats/v1.pftrace"
 SCHEDULING_REPORTS = "cpus", "threads", "oncpu", "offcpu", "wakeup", "irq"
+# The length of a row, which lasts to the trace's end if Perfetto has left it open.
 LASTED = "iif(dur < 0, (select end_ts from trace_bounds) - ts, dur)"
-# A state whose end was lost has no length. A thread's last lasts to the end.
+# The thread states that count: those that ended, and each thread's last. The others lost their end.
 STATES = """(select * from (select *, max(ts) over (partition by utid) as last from thread_state)
     where dur >= 0 or ts = last)"""
 
 
+def report(ringside, *arguments, **settings):
+    return json.loads(ringside("report", "--json", *arguments, **settings).out)
+
+
+def folded(ringside, kind, *arguments):
+    """Returns the weight of each stack of that kind. A stack is a tuple, with its thread first."""
+    lines = ringside("report", "stacks", "--kind", kind, "--folded", *arguments).out
+    return {tuple(stack.split(";")): int(weight)
+            for stack, weight in (line.rsplit(" ", 1) for line in lines.splitlines())}
+
+
 def tallies(rows):
-    """From (key, time, duration) to each key's count, total and longest."""
+    """Takes rows of (key, time, duration), and returns each key's count, total and longest."""
     found = defaultdict(list)
     for key, _, duration in rows:
         found[key].append(duration)
@@ -20,6 +36,7 @@ def tallies(rows):
 
 
 def tally_rows(rows, *keys):
+    """Returns a table of a report in the form that tallies() has."""
     return {tuple(row[key] for key in keys): (row["count"], row["total_ns"], row["max_ns"])
             for row in rows}
 
@@ -67,6 +84,7 @@ def assert_histogram(trace, report, condition):
 
 
 def assert_scheduling_agrees(trace, reports):
+    """Checks the JSON of each of SCHEDULING_REPORTS, which `reports` has by name."""
     assert_threads(trace, reports["threads"])
     assert_cpus(trace, reports["cpus"])
     assert_histogram(trace, reports["oncpu"], "state = 'Running'")
