@@ -38,13 +38,17 @@ $(unit_tests): $(BUILD)/unit/%: $(BUILD)/tests/unit/%.o $(unit_helpers) \
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(library_links) -lcmocka
 
-fuzzers: $(fuzzers)
+fuzzers: $(fuzzers) $(BUILD)/fuzz/ring_blocks
+
+$(BUILD)/fuzz/ring_blocks: $(BUILD)/tests/fuzz/seeds/ring_blocks.o $(filter-out %/main.o,$(objects))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(library_links)
 
 $(fuzzers): $(BUILD)/fuzz/%: $(BUILD)/tests/fuzz/%.o $(filter-out %/main.o,$(objects))
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(library_links)
 
-tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(examples) \
+tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(examples) tests/fuzz/seeds/ring_blocks.c \
 	$(filter-out tests/special/%,$(wildcard tests/*/*.c tests/bench/bpf/*.c)))
 
 $(BUILD)/tidy/tests/bench/bpf/probes.c.ok: warnings = -Wall -target bpf \
@@ -56,4 +60,4 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(generated_headers) \
 	@clang-tidy --quiet $< -- $(language) -Iinclude $(warnings) $(ANALYZER_FLAGS) >$@ 2>&1 || \
 		{ cat $@; exit 1; }
 
--include $(wildcard $(BUILD)/tests/*/*.d)
+-include $(wildcard $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)

@@ -91,9 +91,10 @@ def programs(kernel: Kernel) -> list[Path]:
 
 
 def checked_programs(*targets: str) -> Path:
-    """For this machine, under the sanitizers. Its collector is only ever given files to read."""
+    """For this machine, under the sanitizers. Its collector is only ever given files to read.
+    Nothing is inlined, so that the fuzzers' coverage shows every function."""
     return make_programs("checked", *targets, "CC=clang", "CFLAGS=-O1 -g -fno-sanitize-recover=all "
-                         "-fsanitize=address,undefined,fuzzer-no-link")
+                         "-fno-inline -fsanitize=address,undefined,fuzzer-no-link")
 
 
 def static_collector(kernel: Kernel) -> Path:

@@ -26,9 +26,11 @@ stream {{ id = 0;
 
 
 class Recording:
+    """One trace. Add its events, in time order for each CPU, and then save it."""
+
     def __init__(self, folder, domain="kernel", release="6.1.0", order="le", bits=64, contexts=(),
                  boot=BOOT):
-        self.folder, self.contexts = folder, contexts
+        self.folder, self.contexts, self.release = folder, contexts, release
         self.sign, self.word = {"le": "<", "be": ">"}[order], {32: "i", 64: "q"}[bits]
         self.uuid = uuid.uuid5(uuid.NAMESPACE_URL, str(folder))
         context = " ".join(f"{'string' if name == 'procname' else 'word'} _{name};"
@@ -38,6 +40,7 @@ class Recording:
             origin=ORIGIN_S * 10 ** 9,
             context=f"event.context := struct {{ {context} }};" if contexts else "")
         self.ids, self.cpus = {}, {}
+        self.events = []  # as they were added, for the fuzzer's seeds
 
     @staticmethod
     def declare(name, value):
@@ -55,12 +58,15 @@ class Recording:
         return self.cpus.setdefault(cpu, [{"body": bytearray(), "lost": 0, "serial": 0}])
 
     def new_packet(self, cpu, lost=0, skipped=0):
+        """Begins a packet, after so many discarded events and so many missing packets."""
         last = self.packets(cpu)[-1]
         self.packets(cpu).append({"body": bytearray(), "lost": last["lost"] + lost,
                                   "serial": last["serial"] + 1 + skipped})
 
     def add(self, time, cpu, event, /, **fields):
+        """The fields include the contexts. Each is an integer, a string or a sequence of bytes."""
         context = [fields.pop(each) for each in self.contexts]
+        self.events.append((time, cpu, event, dict(zip(self.contexts, context)), fields))
         if event not in self.ids:
             self.ids[event] = len(self.ids)
             self.metadata += f"""event {{ name = "{event}"; id = {self.ids[event]}; stream_id = 0;
@@ -91,3 +97,4 @@ class Recording:
                         packet["first"], packet["last"], (76 + len(body)) * 8,
                         PACKET * 8, packet["serial"], packet["lost"], cpu)
                     file.write((header + body).ljust(PACKET, b"\0"))
+        return self

@@ -66,7 +66,23 @@ def test_each_form_reads_like_the_clean_one(ringside, opened, tmp_path, form):
     assert trace.column("select string_value from args where key = 'debug.user'") == ["ann"]
 
 
-@pytest.mark.parametrize("text, words", [
+# Each is a slice of 90 s, from half a second after EPOCH.
+RARE_FORMS = [
+    "time,name,duration,flow\n2024-02-01 01:45:00.5 PM UTC,a,1m30s,order-7\n",
+    "time;name;duration_ms\n2024-02-01T08:45:00,5-0500;a;90 000\n",
+    'time|name|duration\n# a comment\n1,706,795,100.5|"a ""b""\nc"|9e1\n',
+    '{"time": 1706795100.5, "name": "a", "dur": "90 seconds", "tags": ["x", {"y": true}]}\n',
+]
+
+
+@pytest.mark.parametrize("text", RARE_FORMS, ids=range(len(RARE_FORMS)))
+def test_rarer_times_and_durations(ringside, opened, text):
+    ringside("import", "-", "-o", "trace", input=text.encode())
+    assert opened("trace").rows("select ts, dur from slice") == [
+        (EPOCH * 10 ** 9 + 5 * 10 ** 8, 90 * 10 ** 9)]
+
+
+MISTAKES = [
     ("time,name\n01/02/2024 10:00,a\n", ["line 2", "either way round"]),
     ('time,name,value\n1,a,1\n\n2,a,"1,234"\n', ["line 4", "comma may be"]),
     ("time;name;value\n1;a;1,5\n2;a;1.234\n", ["line 3", "point may be"]),
@@ -80,7 +96,11 @@ def test_each_form_reads_like_the_clean_one(ringside, opened, tmp_path, form):
     ('{"time": 1, "name": "a"}\n{"time": }\n', ["line 2", "one JSON object"]),
     ('[{"time": 1, "name": "a"}]', ["jq -c"]), ("time,name\n\x1b[2J,a\n", ["\\x1b[2J"]),
     ("time,name\n1," + "x" * (2 << 20), ["limit of 1 MiB"]), ("\0\1", ["not text"]),
-], ids=lambda each: each[-1] if isinstance(each, list) else "")
+]
+
+
+@pytest.mark.parametrize("text, words", MISTAKES,
+                         ids=lambda each: each[-1] if isinstance(each, list) else "")
 def test_what_is_wrong_or_ambiguous_is_named(ringside, tmp_path, text, words):
     (tmp_path / "log").write_text(text)
     error = ringside("import", "log", "-o", "trace", status=1).err

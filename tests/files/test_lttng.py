@@ -92,6 +92,37 @@ def test_kernel_events_get_our_tracks(ringside, opened, tmp_path, machine):
         assert f"Read {count} events" in ringside("import", level, "-o", "again").err
 
 
+def record_rare_events(folder):
+    """Thread 21 runs exec, and so takes over the tid of process 20."""
+    recording = Recording(folder)
+    recording.add(US, 0, "lttng_statedump_process_state", tid=20, pid=20, ppid=0, name="t20")
+    recording.add(2 * US, 0, "lttng_statedump_process_state", tid=21, pid=20, ppid=0, name="t21")
+    recording.add(3 * US, 0, "lttng_statedump_end")
+    recording.switch(4 * US, 0, 0, 21, 0)
+    for step, (event, fields) in enumerate([
+            ("sched_migrate_task", dict(comm="t20", tid=20, prio=20, orig_cpu=0, dest_cpu=1)),
+            ("x86_irq_vectors_reschedule_entry", dict(vector=253)),
+            ("x86_irq_vectors_reschedule_exit", dict(vector=253)),
+            ("kmem_mm_page_alloc", dict(pfn=7, order=2)), ("kmem_mm_page_free", dict(pfn=7)),
+            ("syscall_entry_socket", dict(family=2)), ("syscall_exit_socket", dict(ret=3)),
+            ("syscall_entry_write", dict(fd=3)), ("syscall_exit_write", dict(ret=0)),
+            ("sched_process_exec", dict(filename="/bin/next", tid=20, old_tid=21))], 5):
+        recording.add(step * US, 0, event, **fields)
+    return recording.save()
+
+
+def test_rarer_kernel_events(ringside, opened, tmp_path):
+    record_rare_events(tmp_path / "kernel")
+    ringside("import", "kernel", "-o", "trace")
+    trace = opened("trace")
+    assert [(call.name, call.path) for call in slices(trace, "name glob 'sys_*'", "path")] == [
+        ("sys_socket", None), ("sys_write", "socket:")]
+    assert trace.value("select name from thread where tid = 20") == "next"
+    printed = ringside("print", "trace").out
+    assert [word for word in ("sched_migrate_task", "reschedule", "16384")
+            if word not in printed] == [], printed
+
+
 def record_two_threads(folder, contexts):
     """Their slices interleave on one CPU, and the first ends on another."""
     user = Recording(folder / "ust/uid/0", domain="ust", contexts=contexts)
@@ -102,7 +133,7 @@ def record_two_threads(folder, contexts):
             (240, 0, 6, "app:lonely_end", {}), (310, 1, 5, "qtcore:load_exit", {"size": 3}),
             (320, 0, 6, "qtcore:load_exit", {"size": 4})]:
         user.add(time * US, cpu, name, **fields, **{each: tid for each in contexts})
-    user.save()
+    return user.save()
 
 
 def record_their_switches(folder):
@@ -113,7 +144,7 @@ def record_their_switches(folder):
             kernel.add(time * US - 1, cpu, "lttng_statedump_process_state", tid=following,
                        pid=following, ppid=0, name=f"t{following}")
         kernel.switch(time * US, cpu, prev, following)
-    kernel.save()
+    return kernel.save()
 
 
 @pytest.mark.parametrize("way", ["context", "kernel trace", "merge", "merge with context"])
@@ -150,7 +181,7 @@ def record_switches(folder, count, gap=None):
                 recording.new_packet(cpu, **gap)
             recording.switch((step + 1) * US + cpu * 500, cpu, cpu * 2 + 1 + step % 2,
                              cpu * 2 + 2 - step % 2)
-    recording.save()
+    return recording.save()
 
 
 @pytest.mark.parametrize("gap, lost, words", [({"lost": 70}, 70, "discarded 70 events"),

@@ -1,31 +1,20 @@
 // SPDX-License-Identifier: MIT
-/* A log of any bytes, after a header if its size is odd. */
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
+/* The input is a log for `ringside import`. */
 #include "fuzz.h"
 #include "import/import.h"
 
-static int lend(void *fd)
-{
-	return *(int *)fd;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const int fd = memfd_create("log", 0);
-	int sink = open("/dev/null", O_WRONLY);
-	struct destination destination = { .create = lend, .context = &sink };
-	char path[32];
+	struct destination destination = { .create = open_sink };
+	const struct input_file file = as_file(data, size);
+	/* A third of the inputs get --unit ms. */
+	const uint64_t unit = size % 3 ? 0 : NS_PER_MS;
 
-	if (size % 2)
-		dprintf(fd, "time,name,duration,value,flow,date,other\n");
-	assert(write(fd, data, size) == (ssize_t)size);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	assert(import_log(path, 0, &destination) || destination.bytes);
-	close(sink);
-	close(fd);
+	/* A log is written whole, or not at all. */
+	if (import_log(file.path, unit, &destination))
+		assert(!destination.bytes);
+	else
+		assert(destination.bytes);
+	close(file.fd);
 	return 0;
 }

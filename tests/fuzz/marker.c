@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What an application without privilege can write. */
+/* The input is a marker, which an application without privilege can write. */
 #include "fuzz.h"
 #include "model/markers.h"
 

@@ -1,28 +1,25 @@
 // SPDX-License-Identifier: MIT
-/* Any file as ringside.ko, and as a kernel's configuration. */
-#include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
+/* The input is read as ringside.ko, and as a kernel's configuration. */
+#include "fuzz.h"
 #include "system/kernel_info.h"
 #include "system/module_file.h"
-#include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const int fd = memfd_create("module", 0);
-	char *path = xasprintf("/proc/self/fd/%d", fd), *text = as_string(data, size);
-	const ssize_t written = write(fd, data, size);
-	struct module_file file;
-	char *refusal;
+	const struct input_file file = as_file(data, size);
+	char *text = as_string(data, size);
+	struct module_file module;
+	char *refusal = module_file_read(&module, file.path);
 
-	assert(written == (ssize_t)size);
-	refusal = module_file_read(&file, path);
-	assert(refusal || strlen(file.release) < sizeof(file.release));
-	assert(!config_has(text, "NET") || strstr(text, "NET"));
+	if (!refusal) {
+		assert(strlen(module.release) < sizeof(module.release));
+		free(module_file_check_release(&module));
+		refusal = module_file_check_signature(&module, "module.sig_enforce");
+		assert(module.is_signed == !refusal);
+	}
+	assert(!config_has(text, "NET") || strstr(text, "CONFIG_NET=y"));
 	free(refusal);
 	free(text);
-	free(path);
-	close(fd);
+	close(file.fd);
 	return 0;
 }

@@ -1,28 +1,33 @@
 // SPDX-License-Identifier: MIT
-/* A command line, a NUL after each word: sizes, times, events, pids and triggers. */
-#include <getopt.h>
-
+/* The input is the arguments of `ringside record`, one on each line. Nothing is recorded. */
 #include "cli/record_options.h"
 #include "fuzz.h"
 #include "uapi/ring.h"
 
+#define MAX_ARGUMENTS 64
+
+/* -h and --help end the process. The first may be among other letters, and the second shortened. */
+static bool may_ask_for_help(const char *word)
+{
+	if (!strncmp(word, "--", 2))
+		return word[2] == 'h';
+	return word[0] == '-' && strchr(word, 'h');
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char *const names[] = { "-e",	  "-d",	       "-b",	   "-p",
-					     "--trigger", "--flight",  "--rotate", "--after",
-					     "--keep",	  "--stacks",  "-F",	   "--unwind",
-					     "--probe",	  "--min-wait" };
-	char *text = as_string(data, size), *argv[64] = { (char *)"record" };
+	char *text = as_string(data, size), *rest = text;
+	char *argv[MAX_ARGUMENTS + 1] = { (char *)"record" };
 	struct record_options options;
 	int argc = 1;
 
-	/* A word's first byte chooses its option. */
-	for (char *word = text; word < text + size && *word && argc < 60;
-	     word += strlen(word) + 1) {
-		argv[argc++] = (char *)names[(uint8_t)*word % ARRAY_SIZE(names)];
-		argv[argc++] = word + 1;
+	while (rest && argc < MAX_ARGUMENTS) {
+		char *word = strsep(&rest, "\n");
+
+		if (!may_ask_for_help(word))
+			argv[argc++] = word;
 	}
-	optind = 0;
+	reset_getopt(argv);
 	if (!record_options_parse(&options, argc, argv)) {
 		assert(options.ring_size <= RS_MAX_RING_SIZE);
 		assert(!(options.ring_size & (options.ring_size - 1)));

@@ -1,81 +1,94 @@
 // SPDX-License-Identifier: MIT
-/* A file of any bytes, through the reader to a report, `print` or a copy. */
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
+/*
+ * The input is a byte that chooses one of the commands below, and then the trace that it reads.
+ * SEPARATOR and another trace may follow, for merge. Otherwise the trace is merged with itself.
+ */
 #include "cli/cli.h"
-#include "cli/report_output.h"
-#include "edit/window.h"
 #include "fuzz.h"
-#include "reports/kinds.h"
 
-static void copy(const char *path)
+#define MAX_ARGUMENTS 16
+#define SEPARATOR "<other trace>"
+
+/* TRACE and OTHER stand for the files. If the byte's top bit is set, --json is added. */
+static const struct {
+	const struct subcommand *subcommand;
+	const char *arguments;
+} commands[] = {
+	{ &print_command, "TRACE" },
+	{ &print_command, "TRACE -e block,sys_*,marker,-irq -c 0 -p 100,167 --from 1us" },
+	{ &report_command, "TRACE" },
+	{ &report_command, "cpus TRACE" },
+	{ &report_command, "threads TRACE -p 100,167 --from 20us --to 200ms" },
+	{ &report_command, "oncpu TRACE" },
+	{ &report_command, "offcpu TRACE" },
+	{ &report_command, "wakeup TRACE" },
+	{ &report_command, "irq TRACE --top 1" },
+	{ &report_command, "block TRACE" },
+	{ &report_command, "syscalls TRACE" },
+	{ &report_command, "memory TRACE" },
+	{ &report_command, "locks TRACE" },
+	{ &report_command, "probes TRACE" },
+	{ &report_command, "probes TRACE --arg ret" },
+	{ &report_command, "requests TRACE" },
+	{ &report_command, "stacks TRACE --group lib*=lib --fold sched* --include * --exclude x" },
+	{ &report_command, "stacks TRACE --kind offcpu --folded" },
+	{ &report_command, "stacks TRACE --kind alloc" },
+	{ &report_command, "stacks TRACE --kind waker" },
+	{ &report_command, "stacks TRACE --svg -" },
+	{ &cut_command, "TRACE --from 20us --to 150us -o -" },
+	{ &cut_command, "TRACE --from 100ms --to 300ms --compress -o -" },
+	{ &merge_command, "TRACE OTHER --offset 5us -o -" },
+};
+
+static void run(const struct subcommand *subcommand, const char *arguments, char *trace,
+		char *other, bool json)
 {
-	const int fd = open("/dev/null", O_WRONLY);
-	struct source source = { 0 };
-	struct trace_info info;
-	struct copier copier;
+	char *argv[MAX_ARGUMENTS] = { (char *)subcommand->name };
+	char *text = xasprintf("%s", arguments), *rest = text;
+	int argc = 1, status;
 
-	if (!timeline_open(&source.timeline, path)) {
-		const struct trace_metadata *metadata = timeline_metadata(&source.timeline);
+	while (rest) {
+		char *word = strsep(&rest, " ");
 
-		info = metadata->info;
-		info.cpu_limit = source.timeline.cpu_limit;
-		source.timeline.scope.from = metadata->start +
-					     (metadata->end - metadata->start) / 3;
-		source.timeline.scope.to = metadata->end - (metadata->end - metadata->start) / 3;
-		copier_init(&copier, fd, &info);
-		copy_window(&copier, &source);
-		assert(!copier_finish(&copier, (struct trailer){ 0 }, &source, 1));
+		if (!strcmp(word, "TRACE"))
+			word = trace;
+		else if (!strcmp(word, "OTHER"))
+			word = other;
+		argv[argc++] = word;
 	}
-	timeline_close(&source.timeline);
-	close(fd);
-}
-
-/* This skips report_make(), so that a file need not list the events that the report needs. */
-static void show_report(const char *path, const struct report_kind *kind, bool is_json)
-{
-	const struct report_options options = { .path = path, .stack_kind = ANY_STACK_KIND };
-	struct report report = { 0 };
-	struct timeline timeline;
-
-	if (!timeline_open(&timeline, path) && !kind->make(&report, &timeline, &options)) {
-		if (is_json)
-			report_print_json(&report);
-		else
-			report_print_text(&report, 5, timeline_metadata(&timeline)->start);
-	}
-	timeline_close(&timeline);
-	report_destroy(&report);
-}
-
-static void print(char *path, bool is_json)
-{
-	char *argv[] = { "print", path, is_json ? "--json" : NULL, NULL };
-
-	optind = 0; /* This makes getopt start afresh. */
-	print_command.run(is_json ? 3 : 2, argv);
+	if (json)
+		argv[argc++] = (char *)"--json";
+	reset_getopt(argv);
+	status = subcommand->run(argc, argv);
+	/* Wrong usage would mean that the row above never reaches the trace. */
+	assert(status != EXIT_USAGE || json);
+	free(text);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	/* Each report has one chance, and printing and copying have two each. */
-	const size_t choice = text_hash((struct text){ (const char *)data, size }, 0) %
-			      (REPORT_KINDS + 4);
-	const int fd = memfd_create("trace", 0);
-	const bool is_json = size % 2;
-	char path[32];
+	const uint8_t *end = data + size, *separator;
+	struct input_file trace, other;
+	size_t choice;
 
-	assert(write(fd, data, size) == (ssize_t)size);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (choice < REPORT_KINDS)
-		show_report(path, &report_kinds[choice], is_json);
-	else if (choice < REPORT_KINDS + 2)
-		print(path, is_json);
-	else
-		copy(path);
-	close(fd);
+	if (!size)
+		return 0;
+	choice = data[0] & 0x7f;
+	if (choice >= ARRAY_SIZE(commands))
+		return 0;
+	separator = memmem(data + 1, size - 1, SEPARATOR, strlen(SEPARATOR));
+	if (separator) {
+		const uint8_t *second = separator + strlen(SEPARATOR);
+
+		trace = as_file(data + 1, (size_t)(separator - data - 1));
+		other = as_file(second, (size_t)(end - second));
+	} else {
+		trace = as_file(data + 1, size - 1);
+		other = as_file(data + 1, size - 1);
+	}
+	run(commands[choice].subcommand, commands[choice].arguments, trace.path, other.path,
+	    data[0] & 0x80);
+	close(trace.fd);
+	close(other.fd);
 	return 0;
 }
