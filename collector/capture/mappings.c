@@ -257,7 +257,7 @@ static void mappings_collect(void *state, uint64_t now)
 			mappings->count * sizeof(*mappings->queue));
 		mappings->next = 0;
 	}
-	binaries_rest(mappings->binaries, now);
+	binaries_expire(mappings->binaries, now);
 	for (uint32_t cpu = 0; cpu < mappings->cpu_limit; cpu++)
 		if (!perf_ring_drain(&mappings->rings[cpu], take_perf_record, mappings))
 			has_lost = true;

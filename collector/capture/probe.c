@@ -124,7 +124,7 @@ static int find_offset(struct probe *probe, const char *path, const struct elf_f
 	elf_functions_destroy(&functions);
 	if (result)
 		return -1;
-	if (function.is_indirect && !loader_choice(path, probe->function, &function.address))
+	if (function.is_indirect && !loader_resolve_ifunc(path, probe->function, &function.address))
 		return fail(
 			"%s chooses its '%s' at run time, and it cannot be loaded here to find out which.\n"
 			"Probe that implementation by its own name: --stacks cpu shows it.",

@@ -24,7 +24,7 @@ static int copy_symbolized(struct symbolizer *symbolizer, struct output_trace *o
 
 	if (check_is_ours(&source->timeline, &symbolize_command))
 		return -1;
-	stacks->replace_frame = symbolizer_improve;
+	stacks->replace_frame = symbolizer_frame;
 	stacks->context = symbolizer;
 	trailer.is_whole = reader_is_whole(&source->timeline.reader);
 	if (output_trace_begin_copy(output, &copier, &metadata->info))

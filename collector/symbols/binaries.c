@@ -241,7 +241,7 @@ bool binaries_read_code(struct binaries *binaries, const struct rs_mapping *mapp
 	return true;
 }
 
-void binaries_rest(struct binaries *binaries, uint64_t time)
+void binaries_expire(struct binaries *binaries, uint64_t time)
 {
 	if (time < binaries->time + NS_PER_S)
 		return;

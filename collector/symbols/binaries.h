@@ -58,6 +58,6 @@ bool binaries_read_code(struct binaries *binaries, const struct rs_mapping *mapp
 			uint64_t address, uint16_t *halfword);
 
 /* Closes the files, and frees the tables, that have not been used lately. Call it regularly. */
-void binaries_rest(struct binaries *binaries, uint64_t time);
+void binaries_expire(struct binaries *binaries, uint64_t time);
 
 #endif

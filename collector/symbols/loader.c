@@ -98,7 +98,7 @@ static bool ask_loader(const char *path, const char *function, int fd)
 #endif
 
 /* A child loads the library, since its constructors could crash or hang the collector. */
-bool loader_choice(const char *path, const char *function, uint64_t *address)
+bool loader_resolve_ifunc(const char *path, const char *function, uint64_t *address)
 {
 	bool is_answered;
 	int ends[2];

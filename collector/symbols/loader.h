@@ -15,6 +15,6 @@ char *loader_find(struct text name);
  * Sets *@address to the implementation that the indirect @function (STT_GNU_IFUNC) chooses on this
  * machine, as the file was linked. Returns false if the library @path cannot be loaded.
  */
-bool loader_choice(const char *path, const char *function, uint64_t *address);
+bool loader_resolve_ifunc(const char *path, const char *function, uint64_t *address);
 
 #endif

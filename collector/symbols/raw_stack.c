@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct raw_stack *raw_stack_keep(const struct raw_stack *view)
+struct raw_stack *raw_stack_dup(const struct raw_stack *view)
 {
 	const size_t size = (view->fields.kernel_count + view->fields.user_count) *
 			    sizeof(uint64_t);

@@ -38,6 +38,6 @@ static inline bool raw_stack_view(struct raw_stack *raw, const struct event *eve
 }
 
 /* Returns a copy of @view that borrows nothing. The caller frees it with free(). */
-struct raw_stack *raw_stack_keep(const struct raw_stack *view);
+struct raw_stack *raw_stack_dup(const struct raw_stack *view);
 
 #endif

@@ -49,7 +49,7 @@ void resolver_destroy(struct resolver *resolver)
 	spaces_destroy(&resolver->spaces);
 }
 
-void resolver_forget(struct resolver *resolver)
+void resolver_reset(struct resolver *resolver)
 {
 	destroy_store(resolver);
 	init_store(resolver);

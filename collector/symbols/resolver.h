@@ -26,7 +26,7 @@ void resolver_init(struct resolver *resolver, struct binaries *binaries, struct 
 void resolver_destroy(struct resolver *resolver);
 
 /* Frees every callstack that the resolver has returned. It keeps the address spaces. */
-void resolver_forget(struct resolver *resolver);
+void resolver_reset(struct resolver *resolver);
 
 /* Returns the callstack of @raw. It has at least one frame, and belongs to the store. */
 struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stack *raw);

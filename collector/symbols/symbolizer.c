@@ -137,7 +137,7 @@ static struct frame *symbolize_frame(struct symbolizer *symbolizer, struct calls
 	return frame;
 }
 
-struct frame *symbolizer_improve(void *context, struct callstacks *store, struct frame *frame)
+struct frame *symbolizer_frame(void *context, struct callstacks *store, struct frame *frame)
 {
 	struct symbolizer *symbolizer = context;
 	struct frame *better = map_find(&symbolizer->frames, (uintptr_t)frame)->pointer;

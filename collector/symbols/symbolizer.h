@@ -28,6 +28,6 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
  * Returns a frame of @store like @frame, with the best name and the source lines that can be found.
  * It prints a message, once, for each file that is missing or of another build.
  */
-struct frame *symbolizer_improve(void *symbolizer, struct callstacks *store, struct frame *frame);
+struct frame *symbolizer_frame(void *symbolizer, struct callstacks *store, struct frame *frame);
 
 #endif

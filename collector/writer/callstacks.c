@@ -59,7 +59,7 @@ static void handle_stack(struct writer *writer, struct cpu *cpu, const struct ev
 		struct raw_stack **slots = slots_of(writer, cpu, event, raw.fields.irq_context);
 
 		free(slots[raw.fields.kind]);
-		slots[raw.fields.kind] = raw_stack_keep(&raw);
+		slots[raw.fields.kind] = raw_stack_dup(&raw);
 	} else if (task->tgid) {
 		/* A CPU sample belongs to no other event. */
 		const struct sample sample = { cpu->number, task->tgid, task->tid,

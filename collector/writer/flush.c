@@ -15,5 +15,5 @@ void flush_pending(struct writer *writer, uint64_t time)
 	flush_groups(writer, time);
 	/* Once the interned ids are void, the resolver's frames and callstacks can go too. */
 	if (tracks_limit_texts(&writer->tracks, time))
-		resolver_forget(&writer->resolver);
+		resolver_reset(&writer->resolver);
 }

@@ -139,7 +139,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (process.binary->functions.count)
 		visit_functions(&process);
 
-	resolver_forget(&process.resolver);
+	resolver_reset(&process.resolver);
 	resolver_destroy(&process.resolver);
 	functions_destroy(&kernel);
 	binaries_destroy(&binaries);
