@@ -46,7 +46,8 @@ $(BUILD)/fuzz/ring_blocks: $(BUILD)/tests/fuzz/seeds/ring_blocks.o $(filter-out 
 
 $(fuzzers): $(BUILD)/fuzz/%: $(BUILD)/tests/fuzz/%.o $(filter-out %/main.o,$(objects))
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(library_links)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -Wl,--wrap=opaque_key_random \
+		-o $@ $^ $(library_links)
 
 tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(examples) tests/fuzz/seeds/ring_blocks.c \
 	$(filter-out tests/special/%,$(wildcard tests/*/*.c tests/bench/bpf/*.c)))

@@ -102,7 +102,7 @@ static inline size_t frame_depth(const struct frame *frame)
 	return MAX(frame->line_count, 1);
 }
 
-/* Returns the name of one of them. @level 0 is the frame's own, and higher levels lie further in. */
+/* Returns the name of one of them. @level 0 is the frame's own, and higher ones lie further in. */
 static inline const char *frame_function(const struct frame *frame, size_t level)
 {
 	if (!level)

@@ -78,7 +78,7 @@ static enum path_status grow_stack(struct search *search, uint32_t words)
 
 static enum path_status push(struct search *search, uint32_t mask)
 {
-	/* Only a prologue saves lr. So the last call never returns, and this is the next function. */
+	/* Only a prologue saves lr. So the last call never returns, and we are past the end. */
 	if (bits(mask, LR, 1) && search->path.lr_is_clobbered)
 		return PATH_DEAD_END;
 	return grow_stack(search, (uint32_t)__builtin_popcount(mask));

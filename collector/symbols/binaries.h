@@ -50,7 +50,7 @@ void binaries_destroy(struct binaries *binaries);
 uint32_t binaries_add(struct binaries *binaries, const struct rs_mapping *mapping, const char *path,
 		      struct build_id build_id, uint64_t inode);
 
-/* Returns the binary of @mapping, which @binaries owns. Its tables are empty if it is unreadable. */
+/* Returns the binary of @mapping, which @binaries owns. An unreadable one has no tables. */
 struct binary *binaries_load(struct binaries *binaries, const struct rs_mapping *mapping);
 
 /* Reads the halfword of code at @address in @mapping. Returns false if the file is unreadable. */

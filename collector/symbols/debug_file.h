@@ -10,7 +10,7 @@ struct debug_file;
 /*
  * Searches the @count @sysroots for the file that says most about @image, whose path must have a
  * slash. Returns it, for debug_file_free(), or NULL. If it has no DWARF, and a file of another
- * build was in the way, *@mismatch is that one's path, for the caller to free. Otherwise it is NULL.
+ * build was in the way, *@mismatch is that one's path, for the caller to free. If not, it is NULL.
  */
 struct debug_file *debug_file_find(const struct image *image, const char *const *sysroots,
 				   size_t count, char **mismatch);

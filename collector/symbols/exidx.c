@@ -49,7 +49,7 @@ static void read_table(struct exidx_table *table, const struct elf_file *elf, in
 		table->count = (size_t)size / 4;
 }
 
-/* No program header says where .ARM.extab lies, so this reads the range that the index points to. */
+/* No program header says where .ARM.extab lies, so this reads all that the index points to. */
 static void read_extab(struct exidx *exidx, const struct elf_file *elf, int fd)
 {
 	const struct exidx_table *index = &exidx->index;

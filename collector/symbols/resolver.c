@@ -347,7 +347,7 @@ struct callstack *resolve_caller(struct resolver *resolver, uint32_t tgid, uint6
 		return entry->pointer;
 
 	builder_init(&builder, resolver);
-	/* The ABI is unknown. arm64's rule strips a signature, and leaves a mapped address alone. */
+	/* The ABI is unknown. arm64's rule strips a signature, and spares a mapped address. */
 	if (tgid)
 		add_user_frame(&builder, space, RS_ABI_ARM64, &address, false);
 	else

@@ -16,8 +16,16 @@
 #include <unistd.h>
 
 #include "base/base.h"
+#include "writer/opaque_id.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The linker puts this in place of the real one, so that every run has the same opaque ids. */
+struct opaque_key __wrap_opaque_key_random(void);
+struct opaque_key __wrap_opaque_key_random(void)
+{
+	return (struct opaque_key){ 0 };
+}
 
 /* Returns a copy of the input with a NUL after it. The caller frees it. */
 static inline char *as_string(const uint8_t *data, size_t size)

@@ -42,7 +42,7 @@ static inline void log_file_drop_cells(struct log_file *file)
 	file->cells_size = 0;
 }
 
-/* Prints an error about the current record, and returns -1. The message's last line is the remedy. */
+/* Prints an error about the current record, and returns -1. The last line is the remedy. */
 int log_file_fail(const struct log_file *file, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

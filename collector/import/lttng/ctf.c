@@ -177,7 +177,7 @@ void ctf_close(struct ctf *ctf)
 	ctf_remove_scratch(ctf);
 }
 
-/* Adds the trace in @folder to the graph, or what can be saved of it. Returns its source, or NULL. */
+/* Adds the trace in @folder, or what can be saved of it. Returns its source, or NULL. */
 static const bt_component_source *add_trace(struct ctf *ctf, const char *folder)
 {
 	char *reason = ctf_try_to_open(ctf, folder), *salvaged = NULL;

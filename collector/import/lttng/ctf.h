@@ -15,7 +15,7 @@ struct ctf_stream {
 	bt_message_array_const messages; /* the batch that the iterator last gave */
 	uint64_t count;
 	uint64_t next; /* the index of the first message that has not been taken */
-	/* Of that message, or the last that had a time. It is from the clock's origin: the epoch. */
+	/* Of that message, or the last that had a time. LTTng's are from the epoch. */
 	int64_t time;
 	uint32_t cpu; /* the consumer sets and uses this */
 };

@@ -120,7 +120,7 @@ void lttng_destroy(struct lttng *lttng);
 /* Returns the conversion for the kernel event @name, or NULL. */
 const struct conversion *lttng_find_conversion(const char *name);
 
-/* These give the writer an event of the current thread and CPU. They return true, for converters. */
+/* These give the writer an event of the current thread and CPU. They always return true. */
 bool lttng_emit(struct lttng *lttng, enum rs_type type, const void *fields);
 bool lttng_emit_text(struct lttng *lttng, enum rs_type type, const void *fields, const char *text);
 

@@ -31,7 +31,7 @@ bool metadata_is_kernel(const bt_stream *stream)
 	       !strcmp(env_text(stream, "tracer_name"), "lttng-modules");
 }
 
-/* Makes @class a slice's @type, if its name ends in @suffix and the slice's other end exists too. */
+/* Makes @class a slice's @type, if its name ends in @suffix and the other end exists too. */
 static void try_as_slice(struct event_class *class, enum te_type type, const char *suffix,
 			 const char *other_suffix, const char *metadata)
 {

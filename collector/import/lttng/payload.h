@@ -13,7 +13,7 @@ struct annotation_buffer {
 	char bytes[(size_t)64 << 10];
 };
 
-/* In all of these, @structure may be NULL. A member that is absent, or of another type, is 0 or "". */
+/* @structure may always be NULL. A member that is absent, or of another type, is 0 or "". */
 bool payload_has(const bt_field *structure, const char *name);
 int64_t payload_number(const bt_field *structure, const char *name);
 const char *payload_text(const bt_field *structure, const char *name);

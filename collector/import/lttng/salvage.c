@@ -49,7 +49,7 @@ static bool copy_start(int copy, int source, off_t size)
 	return !ftruncate(copy, size);
 }
 
-/* Sets *@starts to the offsets of the file's packets, for the caller to free. Returns their number. */
+/* Sets *@starts to the packets' offsets, for the caller to free. Returns their number. */
 static size_t list_packets(int fd, off_t size, off_t **starts)
 {
 	off_t *list = NULL;
@@ -69,8 +69,8 @@ static size_t list_packets(int fd, off_t size, off_t **starts)
 }
 
 /*
- * Copies the stream file @from, of @size bytes, to @to in the trial @folder. It bisects for the most
- * packets with which the folder will open. Returns their size; if that is 0, there is no copy.
+ * Copies the stream file @from, of @size bytes, to @to in the trial @folder. It bisects for the
+ * most packets with which the folder will open. Returns their size; if that is 0, there is no copy.
  */
 static off_t copy_intact_start(const struct ctf *ctf, const char *folder, const char *from,
 			       const char *to, off_t size)

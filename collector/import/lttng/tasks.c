@@ -122,8 +122,8 @@ void lttng_find_thread(struct lttng *lttng, bool is_kernel, uint32_t vpid)
 	lttng->knows_thread = tid || cpu->knows_current;
 
 	/*
-	 * The scheduler's tid wins, since in a container a vtid is another number. But the idle task
-	 * cannot have made a user event.
+	 * The scheduler's tid wins, since in a container a vtid is another number. But the idle
+	 * task cannot have made a user event.
 	 */
 	if (cpu->knows_current && (is_kernel || cpu->current))
 		lttng->event.tid = cpu->current;
@@ -194,7 +194,7 @@ static bool convert_switch(struct lttng *lttng, enum rs_type type)
 
 	name_task(lttng, prev, field_text(lttng, "prev_comm"));
 	name_task(lttng, next, field_text(lttng, "next_comm"));
-	/* At the start and after a loss, the writer needs a switch to the thread that was running. */
+	/* At the start and after a loss, the writer needs a switch to the running thread. */
 	if (prev != cpu->current) {
 		lttng->event.tid = cpu->current;
 		lttng_emit(lttng, type,

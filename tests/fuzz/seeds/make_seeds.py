@@ -114,7 +114,12 @@ def small_traces(scratch):
                   env={**os.environ, "RING_TRACE": str(trace)})
         yield trace.read_bytes()
     (scratch / "log").write_text(test_logs.CLEAN)
-    test_lttng.tell_story(Recording(scratch / "story"), is_old=False)
+    whole, story = Recording(scratch / "whole"), Recording(scratch / "story")
+    test_lttng.tell_story(whole, is_old=False)
+    for time, cpu, name, _, fields in whole.events:
+        if not name.startswith("kmem_"):  # The collector would give their objects random ids.
+            story.add(time, cpu, name, **fields)
+    story.save()
     test_lttng.record_their_switches(scratch / "switches")
     test_lttng.record_two_threads(scratch / "user", ())
 
