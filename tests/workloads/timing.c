@@ -37,13 +37,6 @@ static void spinner(char **arguments)
 	spin_for(number(arguments[0]) * MS);
 }
 
-/* Spins at a real-time priority, so that no ordinary thread runs on its CPU meanwhile. */
-static void hog(char **arguments)
-{
-	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
-	spinner(arguments);
-}
-
 /* Wakes a thread called "sleeper", and keeps it from the CPU for MILLISECONDS. Use one CPU. */
 static void late_wakeup(char **arguments)
 {
@@ -192,9 +185,14 @@ static void stamp(char **arguments)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "sleep", 2, sleeper },	   { "spin", 1, spinner },    { "hog", 1, hog },
-		{ "late-wakeup", 1, late_wakeup }, { "switch", 1, switcher }, { "mark", 1, mark },
-		{ "overlap", 2, overlap },	   { "stamp", 1, stamp },     { 0 },
+		{ "sleep", 2, sleeper },
+		{ "spin", 1, spinner },
+		{ "late-wakeup", 1, late_wakeup },
+		{ "switch", 1, switcher },
+		{ "mark", 1, mark },
+		{ "overlap", 2, overlap },
+		{ "stamp", 1, stamp },
+		{ 0 },
 	};
 
 	return run_mode(modes, argc, argv);
