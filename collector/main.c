@@ -29,10 +29,10 @@ static void print_help(FILE *to)
 	      "  --version  show the version\n"
 	      "\n"
 	      "Examples:\n"
-	      "  ringside record -- make       the whole system, while make runs\n"
-	      "  ringside record -d 10s        the next ten seconds\n"
-	      "  ringside record --background  until: ringside stop\n"
-	      "  ringside report trace.pftrace  what it shows, without a browser\n",
+	      "  ringside record -d 10s             the whole system, for ten seconds\n"
+	      "  ringside record --user me -- make  while make runs, as the user me\n"
+	      "  ringside record --background       until: ringside stop\n"
+	      "  ringside report trace.pftrace      what it shows, without a browser\n",
 	      to);
 }
 

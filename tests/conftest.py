@@ -13,7 +13,7 @@ from harness.perfetto import Trace
 
 pytest_plugins = ["resume"]
 
-MAX_IDLE_GUESTS = 2
+MAX_IDLE_GUESTS = 4
 # The part of the tests that is not run once for each kernel.
 HOST_PART = "host"
 
@@ -83,7 +83,8 @@ def boot(kernel, idle_guests):
     for guest, private in lent:
         try:
             if guest.is_sound:
-                guest.run("rmmod ringside", 60)
+                # `ringside stop` can return just before the collector lets go of the module.
+                guest.run("await grep -qx 0 /sys/module/ringside/refcnt; rmmod ringside", 60)
         except Failure:
             guest.close()
             raise

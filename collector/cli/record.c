@@ -71,7 +71,7 @@ const struct subcommand record_command = {
 		"  -h, --help           show this\n"
 		"\n"
 		"Examples:\n"
-		"  ringside record -- make\n"
+		"  ringside record --user me -- make\n"
 		"  ringside record -e +syscall,+fault -p command -- ./app\n"
 		"  ringside record --stacks cpu,offcpu,waker -p command -- ./app\n"
 		"  ringside record --probe user:libc:malloc --probe kernel:vfs_read -d 1s\n"

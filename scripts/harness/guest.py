@@ -26,6 +26,16 @@ KERNEL_COMPLAINT = re.compile(
     r"WARNING:|BUG:|Oops|Kernel panic|UBSAN:|\bcut here\b|detected stall|blocked for more than")
 
 
+def x86_clock_arguments(counts_instructions: bool) -> str:
+    """Keeps an x86 kernel from taking a stall of the host for a broken, or a slow, clock."""
+    arguments = "tsc=reliable no_timer_check"
+    if counts_instructions:
+        return arguments
+    # The guest reads the host's own TSC. Linux shows twice its rate in MHz as BogoMIPS.
+    bogomips = re.findall(r"^bogomips\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M)[0]
+    return f"{arguments} tsc_early_khz={float(bogomips) * 500:.0f}"
+
+
 @dataclass(frozen=True)
 class Machine:
     """What to boot. A guest's clock is the host's, so a guest can stall for seconds at any point.
@@ -56,8 +66,8 @@ class Machine:
         arguments = [f"console={kernel.arch.console} loglevel=5 panic=-1 panic_on_warn=1",
                      "oops=panic mitigations=off cryptomgr.notests",
                      *(f"{name}={limit * OVERLOAD}" for name, limit in KERNEL_TIME_LIMITS.items()),
-                     # An x86 kernel would take a stall for a broken clock or timer.
-                     "tsc=reliable no_timer_check" if kernel.arch == X86_64 else "", self.arguments,
+                     x86_clock_arguments(self.counts_instructions) if kernel.arch == X86_64 else "",
+                     self.arguments,
                      "" if "kmemleak" in self.arguments else "kmemleak=off",
                      "--", *init_arguments]
         return ["timeout", "--foreground", "--kill-after=60", str(self.time_limit), *qemu,

@@ -120,18 +120,32 @@ def test_armv7_with_64_mib(boot, load):
 
 
 @pytest.mark.only("6.12", "6.12-arm64", "6.12-armhf", "6.12-riscv64")
-def test_without_the_optional_libraries_all_fits_in_a_mebibyte(guest, kernel, load, tmp_path):
-    collector = build.minimal_collector(kernel)
+def test_all_that_a_board_needs_fits_in_two_mebibytes(kernel, tmp_path):
+    collector = build.programs(kernel)[0]
     run(f"{kernel.cross_prefix}strip", "-o", tmp_path / "ringside", collector)
-    sizes = {"collector": (tmp_path / "ringside").stat().st_size,
-             "module": build.module(kernel).stat().st_size}
-    for library in build.libraries_of(kernel, collector):
-        sizes[library.name] = library.stat().st_size
-    print(sizes, sum(sizes.values()))
-    assert "libnl-3.so.200" in sizes and "libz.so.1" not in sizes
-    assert sum(sizes.values()) <= MIB
+    libraries = {library.name: library for library in build.libraries_of(kernel, collector)}
+    # libdw is optional, and so is all that only it loads. The collector itself uses zlib.
+    libdw = libraries["libdw.so.1"]
+    optional = {libdw, *build.libraries_of(kernel, libdw)} - {libraries["libz.so.1"]}
+    needed = set(libraries.values()) - optional
+    assert libraries["libnl-3.so.200"] in needed
 
-    program = guest.share(tmp_path / "ringside")
+    def size(*files):
+        return sum(file.stat().st_size for file in files)
+
+    sizes = {"collector": size(tmp_path / "ringside"), "libraries": size(*needed),
+             "module": size(build.module(kernel))}
+    print({name: size >> 10 for name, size in {**sizes, "libdw": size(*optional)}.items()})
+    assert sum(sizes.values()) <= 2 * MIB
+
+
+@pytest.mark.only("6.12", "6.12-arm64", "6.12-armhf", "6.12-riscv64")
+def test_without_the_optional_libraries(guest, kernel, load):
+    collector = build.minimal_collector(kernel)
+    libraries = {library.name for library in build.libraries_of(kernel, collector)}
+    assert "libnl-3.so.200" in libraries and "libz.so.1" not in libraries
+
+    program = guest.share(collector)
     job = guest.run(f"{program} record --compress || echo $?; ls; {program} record -- {SLEEP}")
     assert job.out == "2\n"
     assert_says(job.err, "--compress needs zlib", "WITH_ZLIB=yes")
