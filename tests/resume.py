@@ -22,8 +22,9 @@ def source_digest(project):
     names = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=project)
     digest = hashlib.sha256()
     for name in sorted(set(names.split("\0"))):
-        if (project / name).is_file():
-            digest.update(os.fsencode(name) + hashlib.sha256((project / name).read_bytes()).digest())
+        file = project / name
+        if file.is_file():
+            digest.update(os.fsencode(name) + hashlib.sha256(file.read_bytes()).digest())
     return digest.hexdigest()[:16]
 
 

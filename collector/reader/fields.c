@@ -54,15 +54,6 @@ bool field_next(struct field *field)
 	return true;
 }
 
-bool message_is_sound(struct text message)
-{
-	struct field field = { .rest = message };
-
-	while (field_next(&field))
-		;
-	return !field.rest.size;
-}
-
 struct fields fields_of(struct text message)
 {
 	struct fields fields = { 0 };

@@ -38,9 +38,6 @@ bool field_next(struct field *field);
 #define for_each_field(each, message) \
 	for (struct field each = { .rest = (message) }; field_next(&each);)
 
-/* Returns whether all of @message is well-formed fields. Nested messages are not checked. */
-bool message_is_sound(struct text message);
-
 /* fields_of() ignores field numbers from this one up. */
 #define SMALL_FIELDS 10
 

@@ -34,6 +34,16 @@ static void every_way_to_write_a_number_gives_the_same_bytes(void **state)
 	}
 }
 
+/* Returns whether all of @message is well-formed fields. Nested messages are not checked. */
+static bool message_is_sound(struct text message)
+{
+	struct field field = { .rest = message };
+
+	while (field_next(&field))
+		;
+	return !field.rest.size;
+}
+
 static void nested_messages_of_any_size_are_closed(void **state)
 {
 	static const char filling[300] = "text";
