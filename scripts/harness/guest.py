@@ -8,6 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
@@ -174,7 +175,9 @@ class Guest:
         (job.folder / ".script").write_text(script + "\n", errors="surrogateescape")
         assert self.qemu and self.qemu.stdin
         self.signal_if_counting(signal.SIGCONT)
-        self.qemu.stdin.write(f"{self.job_count}\n".encode())
+        # If the guest has died, wait_until() says so, and shows its console.
+        with suppress(BrokenPipeError):
+            self.qemu.stdin.write(f"{self.job_count}\n".encode())
 
         status = job.folder / ".status"
         self.wait_until(lambda: status.exists() and status.stat().st_size > 0, seconds,

@@ -74,7 +74,8 @@ def test_time_is_boottime_whatever_the_date_does(counted_guest, load):
             tasks count a 100
             date -u -s "2026-12-25 12:00:00" >/dev/null
             tasks count b 100
-            timing sleep 5 10'
+            timing sleep 5 10
+            true # or the shell would exec the last command, and be called sleeper too'
     """)
     trace = load(job)
     sleeps = trace.rows("""select ts, dur from thread_state join thread using (utid)

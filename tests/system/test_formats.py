@@ -14,7 +14,7 @@ ROWS = {1: {"sched": 125, "slice": 846, "flow": 24, "counter": 429, "thread": 70
 
 
 def test_the_present_version_has_a_trace():
-    header = (PROJECT / "collector/writer/writer.h").read_text()
+    header = (PROJECT / "collector/perfetto/trace_info.h").read_text()
     assert int(re.search(r"TRACE_FORMAT_VERSION (\d+)", header)[1]) == max(ROWS)
 
 

@@ -26,10 +26,11 @@ def test_events_cost_what_the_manual_says(kernel):
     loads, figures = [SWITCH, MIXED], {}
     with Counter(kernel) as counter:
         bench = Figures(counter, loads, figures)
-        for load in loads:
-            # Each cost is shared among the events that ftrace counts.
-            bench.measure_load(tracers.Ftrace(counter), load)
-            bench.measure_load(tracers.Ringside(counter), load)
+        # ftrace comes first, because each cost is shared among the events that it counts.
+        for kind in tracers.Ftrace, tracers.Ringside:
+            with kind(counter) as tracer:
+                for load in loads:
+                    bench.measure_load(tracer, load)
 
     cases = [(quantity, load.name) for quantity in HEADINGS for load in loads]
     measured = {(quantity, load): figures[quantity]["ringside"][load] for quantity, load in cases}
