@@ -28,7 +28,11 @@ class Figures:
     def __init__(self, counter, chosen, figures, prefix=""):
         self.counter, self.loads, self.figures, self.prefix = counter, chosen, figures, prefix
         self.bare, self.fired = {}, {}
-        for load in chosen:
+        self.measure_untraced()
+
+    def measure_untraced(self):
+        counter = self.counter
+        for load in self.loads:
             counter.untraced(load, max(load.iterations // 10, 1))
             self.bare[load] = [counter.untraced(load, 0), steadily(counter.untraced, load)]
             self.put("untraced", "none", load.name, self.bare[load][1].load_time / load.iterations)

@@ -9,12 +9,12 @@ from support import CHECKING, MS, X86_KERNELS, counter, requests
 needs_scsi_debug = pytest.mark.only(*X86_KERNELS, CHECKING)
 
 
-def record(guest, disk, before, workload, after=""):
+def record(guest, disk, before, workload, after="", options=""):
     """Returns the job, and how much each of the disk's statistics grew during the capture."""
     job = guest.run(f"""
         {before}
         sync
-        ringside record --background
+        ringside record {options} --background
         cat /sys/block/{disk}/stat >before
         {workload}
         sync
@@ -92,10 +92,13 @@ def trace_has_submissions(guest):
     return guest.run("ls /sys/kernel/tracing/events/block").out.count("block_io_start")
 
 
-def test_merged_requests_leave_nothing_behind(guest, load):
+@pytest.mark.parametrize("options", ["", "-e -block_io_start"])
+def test_merged_requests_leave_nothing_behind(guest, load, options):
+    """Without block_io_start, as on older kernels, only the merge shows that a request is gone."""
     job, stats = record(guest, "vda", "echo mq-deadline >/sys/block/vda/queue/scheduler",
                         "disk bridge /dev/vda 50; timing mark reads\n"
-                        "disk deep /dev/vda 16 200", "echo none >/sys/block/vda/queue/scheduler")
+                        "disk deep /dev/vda 16 200", "echo none >/sys/block/vda/queue/scheduler",
+                        options)
     found = requests(load(job), "vda")
     writes = [request for request in found if request.op == "write"]
     reads = [request for request in found if request.op == "read"]

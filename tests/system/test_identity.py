@@ -22,6 +22,20 @@ def test_brief_threads_are_named(guest, load, sized, group):
     assert bool(trace.value("select count(*) from thread_state")) == (group == "sched")
 
 
+def test_a_thread_lives_from_its_fork_until_it_is_freed(counted_guest, load):
+    """The kernel frees a task after a grace period of RCU, for which the sleep leaves time."""
+    job = counted_guest.run("""
+        ringside record -- sh -c 'timing mark before; tasks brief 5 >/dev/null; sleep 1
+            timing mark after'
+    """)
+    [before], [after] = numbers(job.out)
+    lives = load(job).rows("""select start_ts, min(ts) as first_run, max(ts) as last_run, end_ts
+        from thread join sched using (utid) where name glob '[pt][0-9]*' group by utid""")
+    assert len(lives) == 15
+    for life in lives:
+        assert before < life.start_ts < life.first_run <= life.last_run < life.end_ts < after
+
+
 @pytest.mark.parametrize("group", ["sched", "irq"])
 def test_reused_pids_are_separate_threads(guest, load, sized, group):
     pid_max, count = sized((1000, 5000), (400, 300))

@@ -100,8 +100,10 @@ def test_frequency_has_its_starting_value(guest, kernel, load, tmp_path):
         for cpu in 0 1; do echo performance >cpu$cpu/cpufreq/scaling_governor; done
         for cpu in 0 1; do await grep -qx 1200000 cpu$cpu/cpufreq/scaling_cur_freq; done
         ringside record -e power -o /tmp/job/trace.pftrace --background
+        timing mark fast
         echo 400000 >cpu1/cpufreq/scaling_max_freq
         await grep -qx 400000 cpu1/cpufreq/scaling_cur_freq
+        timing mark slow
         # ftrace tells when each CPU has been idle.
         instance=/sys/kernel/tracing/instances/idle
         mkdir $instance
@@ -118,6 +120,8 @@ def test_frequency_has_its_starting_value(guest, kernel, load, tmp_path):
         on track.id = track_id where name = 'cpufreq' order by cpu, ts"""
     trace = load(job)
     assert trace.rows(speeds) == [(0, 1200000), (1, 1200000), (1, 400000)]
+    [fast], [slow] = numbers(job.out)
+    assert fast < trace.value("select min(ts) from counter where value = 400000") < slow
     assert trace.value("select count(*) from cpu_counter_track where name = 'cpuidle'") == 2
     for later in "flight.pftrace", "part.0002.pftrace":
         assert load(job, later).rows(speeds) == [(0, 1200000), (1, 400000)]

@@ -26,11 +26,17 @@ def test_events_cost_what_the_manual_says(kernel):
     loads, figures = [SWITCH, MIXED], {}
     with Counter(kernel) as counter:
         bench = Figures(counter, loads, figures)
-        # ftrace comes first, because each cost is shared among the events that it counts.
-        for kind in tracers.Ftrace, tracers.Ringside:
+
+        def measure(kind):
             with kind(counter) as tracer:
                 for load in loads:
                     bench.measure_load(tracer, load)
+
+        # Each cost is shared among the events that ftrace counts.
+        measure(tracers.Ftrace)
+        # On a fresh kernel, the first few runs of `mixed` are cheaper than all later ones.
+        bench.measure_untraced()
+        measure(tracers.Ringside)
 
     cases = [(quantity, load.name) for quantity in HEADINGS for load in loads]
     measured = {(quantity, load): figures[quantity]["ringside"][load] for quantity, load in cases}
