@@ -25,7 +25,9 @@ enum { OPTION_FROM = 512, OPTION_TO, OPTION_JSON };
 #define SCOPE_HELP "  -p, --pid LIST       only these processes or threads\n" TIME_HELP
 
 /* The scope before any option. Its times count from the trace's start, until scope_open(). */
-#define WHOLE_SCOPE ((struct scope){ .to = UINT64_MAX })
+/* clang-format off */
+#define WHOLE_SCOPE { .to = UINT64_MAX }
+/* clang-format on */
 
 /* Takes --pid, --from or --to. For any other @option it returns -1 and prints nothing. */
 int scope_take_option(struct scope *scope, int option, const char *text);

@@ -93,18 +93,23 @@ def trace_has_submissions(guest):
 
 
 @pytest.mark.parametrize("options", ["", "-e -block_io_start"])
-def test_merged_requests_leave_nothing_behind(guest, load, options):
+def test_merged_requests_leave_nothing_behind(counted_guest, load, options):
     """Without block_io_start, as on older kernels, only the merge shows that a request is gone."""
-    job, stats = record(guest, "vda", "echo mq-deadline >/sys/block/vda/queue/scheduler",
-                        "disk bridge /dev/vda 50; timing mark reads\n"
-                        "disk deep /dev/vda 16 200", "echo none >/sys/block/vda/queue/scheduler",
-                        options)
-    found = requests(load(job), "vda")
+    job, stats = record(counted_guest, "nullb0", """
+        modprobe null_blk irqmode=2 completion_nsec=5000000 hw_queue_depth=1
+        echo mq-deadline >/sys/block/nullb0/queue/scheduler
+        echo 16 >/sys/block/nullb0/queue/nr_requests
+    """, """
+        disk bridge /dev/nullb0 50
+        timing mark reads
+        disk deep /dev/nullb0 16 200
+    """, "rmmod null_blk", options)
+    found = requests(load(job), "nullb0")
     writes = [request for request in found if request.op == "write"]
     reads = [request for request in found if request.op == "read"]
-    assert stats["write_merges"] >= 50
-    assert len(writes) == stats["writes"] < 150
-    assert sum(request.bytes for request in writes) == 150 * 4096
+    assert stats["write_merges"] == 100
+    assert len(writes) == stats["writes"] == 150
+    assert sum(request.bytes for request in writes) == 250 * 4096
     # The reads reuse the structures of the requests that were merged away.
     assert len(reads) == stats["reads"]
     assert all(read.thread == "reader" and read.ts - read.queued_ns > int(job.out)

@@ -71,30 +71,34 @@ static void sync_writes(char **arguments)
 	}
 }
 
-/* DEVICE ROUNDS: three writes in one batch, the last of which joins the first two into one. */
+/*
+ * DEVICE ROUNDS: five writes in each round, to a disk that takes one at a time. The first two keep
+ * it busy, the next two wait in its queue, and the last joins those two into one.
+ */
 static void bridge(char **arguments)
 {
-	static const long order[] = { 0, 2, 1 };
+	static const long order[] = { 4, 6, 0, 2, 1 };
+	enum { COUNT = sizeof(order) / sizeof(order[0]) };
 	const int fd = (int)MUST(open(arguments[0], O_WRONLY | O_DIRECT));
-	struct iocb requests[3], *list[3];
-	struct io_event events[3];
+	struct io_event events[COUNT];
 	aio_context_t context = 0;
 
 	MUST(prctl(PR_SET_NAME, "bridger"));
-	MUST(syscall(SYS_io_setup, 3, &context));
+	MUST(syscall(SYS_io_setup, COUNT, &context));
 	for (long round = 0; round < number(arguments[1]); round++) {
-		for (size_t i = 0; i < 3; i++) {
-			requests[i] = (struct iocb){
+		for (size_t i = 0; i < COUNT; i++) {
+			struct iocb request = {
 				.aio_lio_opcode = IOCB_CMD_PWRITE,
 				.aio_fildes = (uint32_t)fd,
 				.aio_buf = (uintptr_t)pages[i],
 				.aio_nbytes = PAGE,
 				.aio_offset = (round * 8 + order[i]) * PAGE,
 			};
-			list[i] = &requests[i];
+			struct iocb *list[] = { &request };
+
+			MUST(syscall(SYS_io_submit, context, 1, list));
 		}
-		MUST(syscall(SYS_io_submit, context, 3, list));
-		MUST(syscall(SYS_io_getevents, context, 3, 3, events, NULL));
+		MUST(syscall(SYS_io_getevents, context, COUNT, COUNT, events, NULL));
 	}
 }
 
