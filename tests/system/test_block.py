@@ -96,9 +96,8 @@ def trace_has_submissions(guest):
 def test_merged_requests_leave_nothing_behind(counted_guest, load, options):
     """Without block_io_start, as on older kernels, only the merge shows that a request is gone."""
     job, stats = record(counted_guest, "nullb0", """
-        modprobe null_blk irqmode=2 completion_nsec=5000000 hw_queue_depth=1
+        modprobe null_blk irqmode=2 completion_nsec=5000000 hw_queue_depth=8
         echo mq-deadline >/sys/block/nullb0/queue/scheduler
-        echo 16 >/sys/block/nullb0/queue/nr_requests
     """, """
         disk bridge /dev/nullb0 50
         timing mark reads
@@ -108,8 +107,8 @@ def test_merged_requests_leave_nothing_behind(counted_guest, load, options):
     writes = [request for request in found if request.op == "write"]
     reads = [request for request in found if request.op == "read"]
     assert stats["write_merges"] == 100
-    assert len(writes) == stats["writes"] == 150
-    assert sum(request.bytes for request in writes) == 250 * 4096
+    assert len(writes) == stats["writes"] == 500
+    assert sum(request.bytes for request in writes) == 600 * 4096
     # The reads reuse the structures of the requests that were merged away.
     assert len(reads) == stats["reads"]
     assert all(read.thread == "reader" and read.ts - read.queued_ns > int(job.out)

@@ -72,12 +72,12 @@ static void sync_writes(char **arguments)
 }
 
 /*
- * DEVICE ROUNDS: five writes in each round, to a disk that takes one at a time. The first two keep
- * it busy, the next two wait in its queue, and the last joins those two into one.
+ * DEVICE ROUNDS: twelve writes in each round, to a disk that takes eight at a time. The first nine
+ * keep it busy, the next two wait in its queue, and the last joins those two into one.
  */
 static void bridge(char **arguments)
 {
-	static const long order[] = { 4, 6, 0, 2, 1 };
+	static const long order[] = { 4, 6, 8, 10, 12, 14, 16, 18, 20, 0, 2, 1 };
 	enum { COUNT = sizeof(order) / sizeof(order[0]) };
 	const int fd = (int)MUST(open(arguments[0], O_WRONLY | O_DIRECT));
 	struct io_event events[COUNT];
@@ -92,7 +92,7 @@ static void bridge(char **arguments)
 				.aio_fildes = (uint32_t)fd,
 				.aio_buf = (uintptr_t)pages[i],
 				.aio_nbytes = PAGE,
-				.aio_offset = (round * 8 + order[i]) * PAGE,
+				.aio_offset = (round * 32 + order[i]) * PAGE,
 			};
 			struct iocb *list[] = { &request };
 
