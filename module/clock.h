@@ -19,8 +19,8 @@ struct rs_timebase {
 	u64 cycles;
 	u64 time; /* in ns, when the counter read @cycles */
 	u64 mult;
-	unsigned long
-		max_cycles; /* how long it is valid; 0 if the counter is not the clocksource */
+	/* How long it is valid; 0 if the counter is not the clocksource. */
+	unsigned long max_cycles;
 	u32 seq; /* rs_timebase_seq when this copy was made */
 };
 

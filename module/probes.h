@@ -3,7 +3,7 @@
  * The interface between the capture and the groups of probes in events/.
  *
  * A probe is a function that a tracepoint calls. It writes a record through ring.h, and
- * never sleeps, allocates, locks, prints or wakes a task.
+ * never sleeps, allocates, prints or waits for a lock.
  */
 #ifndef RS_PROBES_H
 #define RS_PROBES_H

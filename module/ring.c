@@ -46,7 +46,7 @@ void rs_ring_init(struct rs_ring *ring, void (*wake_reader)(struct irq_work *))
 /*
  * Returns the start of the block that the collector is reading. User space writes the tail,
  * so it is never used as an address: it only decides whether to drop. A bad value makes the
- * ring look first_with_room, or spoils the collector's own data.
+ * ring look full, or spoils the collector's own data.
  */
 static u32 read_tail(const struct rs_ring *ring)
 {

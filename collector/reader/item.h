@@ -66,8 +66,7 @@ struct item {
 			int32_t prio; /* of the target */
 			union {
 				uint32_t prev_state; /* of a switch */
-				uint32_t
-					irq_context; /* of a waking: RS_IN_HARDIRQ, RS_IN_SOFTIRQ */
+				uint32_t irq_context; /* of a waking: RS_IN_* */
 			};
 			uint32_t target_cpu; /* of a waking */
 		};

@@ -22,12 +22,6 @@ static const struct {
 	[TRIGGER_MARKER] = { "marker", false, true, RS_MARKER },
 };
 
-struct monitored_cpu {
-	bool has_gap;
-	uint64_t irq_since; /* of the outermost handler */
-	uint32_t irq_depth;
-};
-
 static int parse_threshold(struct trigger *trigger, struct text typed)
 {
 	char time[64];
