@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from harness import host
-from support import ENDLESS, MS, assert_stamps_are_on_time, counter, numbers, open_slices, \
-    slices, value_at
+from support import ENDLESS, MS, assert_stamps_are_on_time, counter, most_counting_cpus, \
+    numbers, open_slices, slices, value_at
 from test_faults import FILE_ON_DISK, awaiting_fault_counters
 
 # One thread of `calls contend` holds the file's lock for as long as this disk takes, and the other
@@ -76,9 +76,11 @@ def test_lock_waits_name_their_caller(counted_guest, kernel, load):
     assert open_slices(trace) == []
 
 
-def test_idle_states_are_drawn_without_a_frequency(counted_guest, load):
-    trace = load(counted_guest.run("ringside record -e sched,power -- timing sleep 10 20"))
-    idle = counter(trace, "Idle state Cpu 0")
+def test_idle_states_are_drawn_without_a_frequency(boot, kernel, load):
+    cpu = most_counting_cpus(kernel) - 1
+    trace = load(boot(cpus=cpu + 1, counts_instructions=True).run(
+        f"ringside record -e sched,power -- taskset {1 << cpu} timing sleep 10 20"))
+    idle = counter(trace, f"Idle state Cpu {cpu}")
     # The track begins only once the collector is sure that no frequency will come.
     sleeps = trace.rows("""select ts, dur from thread_state join thread using (utid)
         where name = 'sleeper' and state = 'S' and dur > 15e6 order by ts""")[-8:]

@@ -138,6 +138,10 @@ def test_outstanding_bytes_rise_and_fall(guest, load):
     pages = counter(trace, "Outstanding pages")
     then, at_end = live_at(held), live_at(events[-1].ts)
     assert all(point.value == sum(live_at(point.ts).values()) for point in pages)
+    # The counter keeps the last value in each 2^22 ns.
+    for event, later in zip(events, events[1:]):
+        if event.ts >= pages[0].ts and event.ts >> 22 != later.ts >> 22:
+            assert value_at(pages, event.ts) == sum(live_at(event.ts).values())
     assert value_at(pages, held) >= 400 * 4096
     assert pages[-1].value == sum(at_end.values())
     # Others take and free pages meanwhile, so only the events show the whole rise and fall.

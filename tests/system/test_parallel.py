@@ -66,15 +66,20 @@ def test_starting_and_killing_under_load(guest, load, sized):
             killall -9 ringside
             {AWAIT_IDLE}
         done
-        ringside record -e sched,irq -d 200ms
+        killall -STOP churner switcher
+        ringside record -o quiet.pftrace -- true
+        killall -CONT churner switcher
+        ringside record -e sched,irq -- timing mark alive
         ringside status --json >status
         killall churner switcher
         wait
     """)
+    # No loss is left over from the captures that were killed.
+    assert load(job, "quiet.pftrace").rows(UNNAMED_THREADS) == []
     # The load never ends, so a stall of the collector's CPU can lose events.
     trace = load(job, lossy=any(cpu["lost"] for cpu in counts(job).values()))
     assert trace.rows(UNNAMED_THREADS) == []
-    assert trace.value("select count(*) from thread where name in ('churner', 'switcher')") >= 3
+    assert renames(trace, "alive") or gaps(trace)
 
 
 def test_late_cpus_and_hotplug_under_load(boot, load, sized):

@@ -137,7 +137,9 @@ def test_arm_code_by_its_frame_pointers(counted_guest, load, tmp_path):
 
 
 def test_allocations_have_stacks(guest, load):
-    trace = load(guest.run("ringside record --stacks alloc -p command -b 16M -- stacks pipes 20"))
+    """The program is mapped on the second CPU, which must be watched for that too."""
+    trace = load(guest.run(
+        "ringside record --stacks alloc -p command -b 16M -- taskset 2 stacks pipes 20"))
     made = slices(trace, "name = 'kmalloc'", "stack", "call_site")
     pipes = [functions(each.stack) for each in made if each.call_site == "alloc_pipe_info"]
     assert len(pipes) >= 20 and all(each.stack for each in made)
