@@ -37,6 +37,8 @@ def test_the_window_survives_many_turns_with_its_names(boot, kernel, load, sized
         taskset {1 << quiet_cpu} sh -c 'exec timing sleep 1 100000' & old=$!
         await in-state S $old sleeper
         tasks brief 20 >/dev/null
+        # These must be gone before the window begins, and RCU frees them only after a grace period.
+        sleep 1
         calls count {sized(100, 4) * (256 << 10) // 24}
         ls >listing
         tasks brief 2 >/dev/null
