@@ -11,6 +11,7 @@ from harness.host import BUILD, run
 
 LOG = pytest.StashKey()
 HAS_PASSED = pytest.StashKey()
+HAS_LEFT_OUT = pytest.StashKey()
 
 
 def pytest_addoption(parser):
@@ -34,6 +35,7 @@ def pytest_configure(config):
     if config.getoption("resume") and not is_logged:
         raise pytest.UsageError("--resume needs --all, and a git checkout.")
     config.stash[LOG] = None
+    config.stash[HAS_LEFT_OUT] = False
     if is_logged:
         folder = project / BUILD.name / "passed"
         folder.mkdir(parents=True, exist_ok=True)
@@ -59,8 +61,19 @@ def pytest_report_header(config):
 def pytest_collection_modifyitems(config, items):
     if config.getoption("resume"):
         passed = passed_tests(config)
-        config.hook.pytest_deselected(items=[item for item in items if name_of(item) in passed])
+        left_out = [item for item in items if name_of(item) in passed]
+        config.hook.pytest_deselected(items=left_out)
         items[:] = [item for item in items if name_of(item) not in passed]
+        config.stash[HAS_LEFT_OUT] = bool(left_out)
+        if hasattr(config, "workeroutput"):
+            config.workeroutput["has_left_out"] = bool(left_out)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    """Under xdist only the workers collect tests, so they tell what they have left out."""
+    if getattr(node, "workeroutput", {}).get("has_left_out"):
+        node.config.stash[HAS_LEFT_OUT] = True
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -74,6 +87,5 @@ def pytest_runtest_makereport(item):
 
 
 def pytest_sessionfinish(session, exitstatus):
-    if session.config.getoption("resume") and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED \
-            and passed_tests(session.config):
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and session.config.stash[HAS_LEFT_OUT]:
         session.exitstatus = pytest.ExitCode.OK

@@ -28,10 +28,10 @@ def test_unclean(unclean): pass
 def test_resuming(tmp_path):
     def attempt(*arguments, **variables):
         done = subprocess.run(
-            [sys.executable, "-B", "-m", "pytest", "-v", "-p", "resume", "-p", "no:cacheprovider",
+            [sys.executable, "-m", "pytest", "-v", "-p", "resume", "-p", "no:cacheprovider",
              *arguments], cwd=tmp_path, capture_output=True, text=True,
             env={"PATH": os.environ["PATH"], "PYTHONPATH": f"{PROJECT}/tests:{PROJECT}/scripts",
-                 **variables})
+                 "PYTHONDONTWRITEBYTECODE": "1", **variables})
         return done.returncode, set(re.findall(r"::test_(\w+)", done.stdout))
 
     run("git", "init", tmp_path)
@@ -41,7 +41,9 @@ def test_resuming(tmp_path):
 
     assert attempt("--all") == (1, everything)
     assert attempt("--all", "--resume", MENDED="1") == (0, {"bad", "unclean"})
-    assert attempt("--all", "--resume") == (0, set())
+    for workers in "-n0", "-n1":
+        assert attempt("--all", "--resume", workers) == (0, set())
+        assert attempt("--all", "--resume", workers, "-k", "typo") == (5, set())
     assert attempt("--resume") == (4, set())
     (tmp_path / "new.c").touch()
     assert attempt("--all", "--resume") == (1, everything)
