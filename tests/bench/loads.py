@@ -22,6 +22,8 @@ GCC = Load("gcc", 1, MIXED.tracepoints)
 LOADS = [SWITCH, Load("syscall", 50000, SYSCALL), Load("kmem", 6000, KMEM),
          Load("block", 15000, BLOCK), MIXED, GCC]
 
+# The files are those of the first release, so that the load does not change with the collector.
+COMPILED_COMMIT = "139a10f"
 COMPILED = "contents.c", "escape.c", "map.c"
 
 
@@ -31,7 +33,8 @@ def install_gcc(counter):
     [compiler] = tree.glob("usr/libexec/gcc/*/*/cc1")
     counter.install(tree, "/usr/bin/gcc", "/usr/bin/as", f"/{compiler.relative_to(tree)}")
     with tempfile.NamedTemporaryFile() as archive:
-        run("tar", "-chf", archive.name, "-C", PROJECT, "collector/base", "-C", tree, "usr/include",
+        run("git", "archive", "-o", archive.name, COMPILED_COMMIT, "collector/base", cwd=PROJECT)
+        run("tar", "-rhf", archive.name, "-C", tree, "usr/include",
             *(folder.relative_to(tree) for folder in tree.glob("usr/lib/gcc/*/*/include")))
         counter.run(f"""
             tar -xf {counter.share(Path(archive.name))} -C /
