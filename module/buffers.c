@@ -7,12 +7,12 @@
  * that change the rings, and the hotplug lock keeps the hotplug callbacks out.
  */
 #include <linux/cpu.h>
-#include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/smp.h>
 #include <linux/vmalloc.h>
 
 #include "buffers.h"
+#include "memory.h"
 
 DECLARE_WAIT_QUEUE_HEAD(rs_readers);
 
@@ -26,17 +26,6 @@ static size_t size_of_cursors(void)
 	return PAGE_ALIGN(nr_cpu_ids * sizeof(struct rs_cursor));
 }
 
-/* The rings may take half of the memory that can be had without swapping. */
-u32 rs_buffers_size_limit(void)
-{
-	unsigned long pages = si_mem_available() / 2 / num_online_cpus();
-
-	pages = min_t(unsigned long, pages, RS_MAX_RING_SIZE >> PAGE_SHIFT);
-	if (!pages)
-		return 0;
-	return rounddown_pow_of_two(pages) << PAGE_SHIFT;
-}
-
 static void wake_reader(struct irq_work *work)
 {
 	wake_up_interruptible(&rs_readers);
@@ -46,7 +35,7 @@ static int add_ring(unsigned int cpu)
 {
 	struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
 
-	ring->data = vmalloc_user(size_of_rings);
+	ring->data = rs_memory_alloc(size_of_rings);
 	if (!ring->data)
 		return -ENOMEM;
 	/* Publishes ring->data. Pairs with the acquires in has_ring() and in the collector. */
@@ -66,7 +55,7 @@ static bool has_ring(unsigned int cpu)
  */
 static int cpu_arriving(unsigned int cpu)
 {
-	if (!has_ring(cpu) && size_of_rings <= rs_buffers_size_limit())
+	if (!has_ring(cpu) && size_of_rings <= rs_memory_ring_limit())
 		add_ring(cpu);
 	return 0;
 }
@@ -117,8 +106,8 @@ int rs_buffers_create(u32 ring_size)
 	int err;
 
 	size_of_rings = ring_size;
-	heads = vmalloc_user(size_of_cursors());
-	tails = vmalloc_user(size_of_cursors());
+	heads = rs_memory_alloc(size_of_cursors());
+	tails = rs_memory_alloc(size_of_cursors());
 	if (!heads || !tails) {
 		vfree(heads);
 		vfree(tails);

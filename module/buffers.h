@@ -10,9 +10,6 @@
 /* Woken whenever the result of polling /dev/ringside may have changed. */
 extern wait_queue_head_t rs_readers;
 
-/* Returns the largest ring size that is allowed at present. It is a power of two, or 0. */
-u32 rs_buffers_size_limit(void);
-
 /*
  * Gives each online CPU a ring of @ring_size bytes, and starts the clock. Returns 0 or a
  * negative errno. The rings refuse records until rs_buffers_open().

@@ -19,6 +19,7 @@
 
 #include "buffers.h"
 #include "capture.h"
+#include "memory.h"
 #include "stacks.h"
 
 /* Guards the variables below. mmap and poll read some of them without it. */
@@ -115,7 +116,7 @@ static int prepare(const struct rs_capture_config *config, struct netlink_ext_ac
 		return rs_refuse(extack, -EOPNOTSUPP, "an event is unknown or unavailable");
 	if (!is_power_of_2(config->ring_size) || config->ring_size < RS_MIN_RING_SIZE)
 		return rs_refuse(extack, -EINVAL, "the ring size is too small or no power of two");
-	if (config->ring_size > rs_buffers_size_limit())
+	if (config->ring_size > rs_memory_ring_limit())
 		return rs_refuse(extack, -E2BIG, "the rings would take too much memory");
 
 	err = rs_buffers_create(config->ring_size);

@@ -13,6 +13,7 @@
 
 #include "buffers.h"
 #include "capture.h"
+#include "memory.h"
 #include "netlink.h"
 #include "probes.h"
 
@@ -107,7 +108,7 @@ static int fill_status(struct sk_buff *message, const void *data)
 	       (status->is_running && nla_put_flag(message, RS_A_RUNNING)) ||
 	       (rs_clock_is_counter() && nla_put_flag(message, RS_A_COUNTER)) ||
 	       nla_put_u32(message, RS_A_RING_SIZE, status->ring_size) ||
-	       nla_put_u32(message, RS_A_RING_LIMIT, rs_buffers_size_limit()) ||
+	       nla_put_u32(message, RS_A_RING_LIMIT, rs_memory_ring_limit()) ||
 	       nla_put_u64_64bit(message, RS_A_MEMORY, (u64)si_mem_available() << PAGE_SHIFT,
 				 RS_A_PAD) ||
 	       nla_put_u32(message, RS_A_CPU_LIMIT, nr_cpu_ids) ||

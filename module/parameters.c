@@ -10,8 +10,8 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "buffers.h"
 #include "capture.h"
+#include "memory.h"
 #include "parameters.h"
 #include "tasks.h"
 
@@ -130,7 +130,7 @@ static int __init parse_events(struct rs_selection *selection)
 /* Sets *@size from the parameter "buffer", or to a default that suits the free memory. */
 static int __init parse_buffer(u32 *size)
 {
-	const u32 limit = rs_buffers_size_limit();
+	const u32 limit = rs_memory_ring_limit();
 	unsigned long long bytes = clamp_t(u32, limit / 2, RS_MIN_RING_SIZE, SZ_4M);
 	char *unit = "";
 
