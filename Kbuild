@@ -10,6 +10,8 @@ ringside-y := $(addprefix module/, \
 	events/syscall.o events/fault.o events/workqueue.o events/signal.o events/power.o \
 	events/lock.o events/marker.o events/function.o)
 ringside-$(CONFIG_UNWINDER_ORC) += module/compat/orc.o
+ringside-$(CONFIG_KRETPROBES) += module/events/kprobe.o
+ringside-$(CONFIG_UPROBES) += module/events/uprobe.o
 ringside-$(CONFIG_BLOCK) += module/events/block.o
 
 # Older kernels default to C89.

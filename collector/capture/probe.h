@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "capture/control.h"
 
+#define MAX_FUNCTION_NAME 511
+
 struct probe {
 	const char *text; /* as it was typed; the next two point into it */
 	struct text file; /* empty for the kernel */

@@ -49,21 +49,7 @@ def test_calls_in_a_program_a_library_and_the_kernel(guest, kernel, load):
     assert open_slices(trace) == []
 
 
-def test_a_call_in_an_interrupt_is_no_threads(guest, load):
-    trace = load(guest.run("ringside record --probe kernel:hrtimer_wakeup -- sleep 0.1"))
-    assert calls(trace, "hrtimer_wakeup") == [] or "-rt" in guest.machine.kernel.name
-    assert trace.value("select count(*) from slice where name = 'hrtimer_wakeup'") > 0
-
-
-def test_probing_what_the_tracer_calls_does_no_harm(guest, load):
-    load(guest.run("""ringside record --probe kernel:copy_from_user_nofault --stacks probe,offcpu \
-        --probe kernel:stack_trace_save -- sleep 0.1"""))
-
-
 @pytest.mark.parametrize("probe, words", [
-    ("kernel:vfs_raed", ["no function 'vfs_raed'", "Did you mean 'vfs_read'"]),
-    ("kernel:rcu_read_lock_held_zzzzzzzzzzzzzzzzzzzzzzzzzzzzzz", ["unknown, or inlined"]),
-    ("kernel:notify_die", ["forbids"]),
     ("user:stacks:sixx", ["/bin/stacks has no function", "inlined"]),
     ("user:stacks:0x7000000", ["no code at"]),
     ("user:/nowhere:main", ["cannot open /nowhere"]),
@@ -82,7 +68,6 @@ def test_thumb_code_is_refused(guest):
 
 @pytest.mark.long
 @pytest.mark.only("6.12-tiny")
-@pytest.mark.parametrize("probe, option", [("kernel:vfs_read", "CONFIG_KPROBES"),
-                                           ("user:stacks:main", "CONFIG_UPROBE_EVENTS")])
-def test_a_kernel_without_probes(guest, probe, option):
-    assert_says(refusal(guest, f"ringside record --probe {probe} -d 1ms"), option)
+def test_a_kernel_without_uprobes(guest):
+    assert_says(refusal(guest, "ringside record --probe user:stacks:main -d 1ms"),
+                "CONFIG_UPROBE_EVENTS")

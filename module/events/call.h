@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The records of a probed function's call and return, which kprobes and uprobes share. */
+#ifndef RS_CALL_H
+#define RS_CALL_H
+
+#include <linux/ptrace.h>
+
+/* What a call and its return have in common. A kretprobe keeps it in its instance. */
+struct rs_call_origin {
+	u16 probe;
+	u16 irq_context;
+	bool has_return;
+};
+
+/*
+ * Records a call. Its id, which the return must repeat, is the address of @instance in the
+ * kernel. In user space @instance is NULL, and the id is the stack pointer as it will be
+ * after the return.
+ */
+void rs_record_call(struct rs_call_origin origin, struct pt_regs *regs, unsigned long function,
+		    const void *instance);
+
+void rs_record_return(struct rs_call_origin origin, struct pt_regs *regs, const void *instance);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Probes on the functions of programs and libraries. */
+#ifndef RS_UPROBE_H
+#define RS_UPROBE_H
+
+#include "function.h"
+
+#ifdef CONFIG_UPROBES
+/* Adds a probe whose records carry @number. Returns 0 or a negative errno. */
+int rs_uprobes_add(const struct rs_function_target *target, u16 number);
+
+void rs_uprobes_remove_all(void);
+#else
+static inline int rs_uprobes_add(const struct rs_function_target *target, u16 number)
+{
+	return -ENOPKG;
+}
+
+static inline void rs_uprobes_remove_all(void)
+{
+}
+#endif
+
+#endif
