@@ -9,6 +9,7 @@
 
 #include "base/suggest.h"
 #include "cli/cli.h"
+#include "system/affinity.h"
 #include "uapi/version.h"
 
 static const struct subcommand *const subcommands[] = {
@@ -103,6 +104,7 @@ int main(int argc, char **argv)
 	int status;
 
 	occupy_standard_descriptors();
+	affinity_leave_isolated();
 	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout)) {
 		pr_err("cannot write to standard output: %s.\nSend it somewhere else.",

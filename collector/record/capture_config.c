@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "system/affinity.h"
 #include "uapi/ring.h"
 
 #define DEFAULT_RING_SIZE (UINT32_C(4) << 20)
@@ -144,6 +145,11 @@ int capture_config_choose(struct capture_config *config, const struct record_opt
 			    "The limit here is now %s.",
 			    format_size(options->flight_size).text,
 			    format_size(status->free_memory / 3).text);
+
+	if (stack_options_have(&options->stacks, RS_STACK_CPU) && any_cpu_is_isolated() &&
+	    !options->pid_count && !options->watches_command)
+		pr_warn("--stacks cpu interrupts whatever runs on the isolated CPUs too.\n"
+			"To spare them, choose the processes to sample with --pid.");
 
 	if (status->is_running)
 		return adopt(options, status, config);

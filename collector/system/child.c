@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "system/affinity.h"
 #include "system/signals.h"
 
 /* Any number of this many digits fits in a uid_t. */
@@ -54,6 +55,7 @@ static int run(const struct child *child)
 	int error;
 
 	signals_restore();
+	affinity_restore();
 	if (child->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (child->user && become(child->user))

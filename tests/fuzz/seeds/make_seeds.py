@@ -38,6 +38,10 @@ def binary(scratch):
         yield (scratch / "library").read_bytes()
 
 
+def cpu_list(scratch):
+    return ["\n", "(null)\n", "3\n", "1,4-7,1000-2000\n"]
+
+
 def log(scratch):
     for form in test_logs.FORMS.values():
         yield form(test_logs.CLEAN)
@@ -143,7 +147,7 @@ def reader(scratch):
         yield from (bytes([command]) + path.read_bytes() for command in range(32))
 
 
-for make in binary, log, lttng, marker, module_file, options, ring, reader:
+for make in binary, cpu_list, log, lttng, marker, module_file, options, ring, reader:
     (FOLDER / make.__name__).mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch:
         for number, seed in enumerate(make(Path(scratch))):
