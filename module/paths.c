@@ -16,6 +16,7 @@
 
 #include "compat/mount.h"
 #include "paths.h"
+#include "user_memory.h"
 
 #define CUT_MARK_SIZE (sizeof(RS_CUT_MARK) - 1)
 
@@ -178,15 +179,10 @@ u32 rs_name_descriptor(char *to, int fd)
 
 u32 rs_copy_user_path(char *to, const char __user *path)
 {
-	long size;
+	const u32 size = rs_copy_user_string(to, (unsigned long)path, RS_MAX_PATH);
 
-	pagefault_disable();
-	size = strncpy_from_user(to, path, RS_MAX_PATH);
-	pagefault_enable();
-	if (size < 0)
-		return 0;
-	if (size < RS_MAX_PATH)
-		return size + 1;
+	if (size < RS_MAX_PATH || !to[size - 1])
+		return size;
 	memcpy(to + RS_MAX_PATH - sizeof(RS_CUT_MARK), RS_CUT_MARK, sizeof(RS_CUT_MARK));
 	return RS_MAX_PATH;
 }

@@ -44,7 +44,7 @@ u32 rs_name_path(char *to, const struct path *path);
 /* Names the file of @fd, or the working directory for AT_FDCWD. A closed @fd is named "". */
 u32 rs_name_descriptor(char *to, int fd);
 
-/* Copies @path from user memory. Returns 0 if it cannot be read without a fault. */
+/* Copies @path from user memory. Returns 0 unless it lies in ordinary, resident memory. */
 u32 rs_copy_user_path(char *to, const char __user *path);
 
 #endif

@@ -5,7 +5,6 @@
  */
 #include <linux/percpu.h>
 #include <linux/sched/task_stack.h>
-#include <linux/uaccess.h>
 #include <asm/irq_regs.h>
 
 #include "compat/abi.h"
@@ -14,6 +13,7 @@
 #include "ring.h"
 #include "sampler.h"
 #include "stacks.h"
+#include "user_memory.h"
 
 /* The most user stack in one RS_STACK_PIECE. Two such records fill a block. */
 #define PIECE_SIZE 2000u
@@ -40,51 +40,6 @@ u32 rs_stack_kinds __read_mostly;
 /* Read only with interrupts masked, which is what rs_stacks_stop() waits for. */
 static struct workspace __percpu *workspaces;
 static u32 copy_size __read_mostly;
-
-/* Returns whether all @size bytes at @address could be copied without a fault. */
-static bool copy_user(void *to, u64 address, size_t size)
-{
-	long err;
-
-	/*
-	 * Older kernels warn of user access from an interrupt, unless faults are already disabled.
-	 */
-	pagefault_disable();
-	err = copy_from_user_nofault(to, u64_to_user_ptr(address), size);
-	pagefault_enable();
-	return !err;
-}
-
-/* Reads @count user words of @size bytes. Page faults must be disabled. Returns false at one. */
-static __always_inline bool get_words(u64 *to, u64 address, unsigned int size, unsigned int count)
-{
-	const void __user *from = u64_to_user_ptr(address);
-	unsigned int i;
-
-	if (!user_read_access_begin(from, count * size))
-		return false;
-	for (i = 0; i < count; i++) {
-		if (size == sizeof(long))
-			unsafe_get_user(to[i], (const unsigned long __user *)from + i, missing);
-		else
-			unsafe_get_user(to[i], (const u32 __user *)from + i, missing);
-	}
-	user_read_access_end();
-	return true;
-missing:
-	user_read_access_end();
-	return false;
-}
-
-bool rs_peek_user(u64 *value, u64 address, unsigned int size)
-{
-	bool is_there;
-
-	pagefault_disable();
-	is_there = get_words(value, address, size, 1);
-	pagefault_enable();
-	return is_there;
-}
 
 /* Fills in space->trace, and returns the number of frames. */
 static __always_inline unsigned int unwind_kernel(struct workspace *space)
@@ -131,56 +86,68 @@ static __always_inline bool follow_frame_pointers(struct workspace *space, struc
 	const long low = convention->saved_fp * (long)word;
 	u64 fp = rs_register(regs, abi, convention->fp);
 	u64 floor = rs_register(regs, abi, convention->sp);
-	u64 *next = frames + space->fields.user_count, saved[2];
+	u64 *next = frames + space->fields.user_count;
+	struct rs_user_reader reader;
 
 	/* Thumb code keeps no frame that can be followed. */
 	if (abi == RS_ABI_ARM && frames[0] & 1)
 		return false;
 
-	pagefault_disable();
+	rs_user_begin(&reader);
 	/*
 	 * In every ABI the return address is just above the saved frame pointer. Frames must be
 	 * aligned and ever higher, so that the walk ends even on a corrupt stack.
 	 */
-	while (fp >= floor && !(fp & (word - 1)) && next < frames + RS_MAX_USER_FRAMES &&
-	       get_words(saved, fp + low, word, 2)) {
+	while (fp >= floor && !(fp & (word - 1)) && next < frames + RS_MAX_USER_FRAMES) {
+		u64 saved_fp;
+
+		if (!rs_user_word(&reader, &saved_fp, fp + low, word) ||
+		    !rs_user_word(&reader, next, fp + low + word, word))
+			break;
+		next++;
 		floor = fp + 1;
-		fp = saved[0];
-		*next++ = saved[1];
+		fp = saved_fp;
 	}
-	pagefault_enable();
+	if (!rs_user_end(&reader))
+		return false;
 	space->fields.user_count = next - frames;
 	return !fp;
 }
 
+/* Returns how many bytes to copy from @sp: copy_size, unless the stack is known to end sooner. */
+static u32 size_to_copy(u64 sp)
+{
+	/* Above the main thread's stack lie its arguments and environment. */
+	const u64 main_top = current->mm->start_stack;
+	/* Above another's lies glibc's struct pthread, with the tid that is cleared at its exit. */
+	const u64 thread_top = (unsigned long)current->clear_child_tid;
+	u32 size = copy_size;
+
+	if (main_top > sp)
+		size = min_t(u64, size, main_top - sp + sizeof(u64));
+	if (thread_top > sp)
+		size = min_t(u64, size, thread_top - sp);
+	return size;
+}
+
 /*
  * Records the user stack from @sp upwards as RS_STACK_PIECEs, up to the first page that is
- * not resident. Returns how many bytes that was.
+ * not ordinary, resident memory. Returns how many bytes that was.
  */
 static u32 copy_user_stack(struct workspace *space, u64 sp)
 {
-	const u64 main_top = current->mm->start_stack;
+	const u32 total = size_to_copy(sp);
 	struct rs_stack_piece piece = { 0 };
-	u32 wanted = copy_size;
 
-	/* Above the main thread's stack lie its arguments and environment: leave those out. */
-	if (main_top > sp)
-		wanted = min_t(u64, wanted, main_top - sp + sizeof(u64));
+	while (piece.offset < total) {
+		const u32 wanted = min(total - piece.offset, PIECE_SIZE);
+		const u32 size = rs_copy_user(space->piece, sp + piece.offset, wanted);
 
-	while (piece.offset < wanted) {
-		const u64 from = sp + piece.offset;
-		const u32 in_page = PAGE_SIZE - offset_in_page((unsigned long)from);
-		u32 size = min(wanted - piece.offset, PIECE_SIZE);
-
-		if (!copy_user(space->piece, from, size)) {
-			/* The piece may run into a missing page. Keep the part before that. */
-			if (in_page >= size || !copy_user(space->piece, from, in_page))
-				break;
-			rs_record_text(RS_STACK_PIECE, &piece, space->piece, in_page);
-			return piece.offset + in_page;
-		}
-		rs_record_text(RS_STACK_PIECE, &piece, space->piece, size);
+		if (size)
+			rs_record_text(RS_STACK_PIECE, &piece, space->piece, size);
 		piece.offset += size;
+		if (size < wanted)
+			break;
 	}
 	return piece.offset;
 }

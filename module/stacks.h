@@ -39,10 +39,4 @@ void rs_stack_interrupted(struct pt_regs *regs);
 void rs_stack_at_entry(struct pt_regs *regs, unsigned long function, unsigned long caller,
 		       u32 irq_context);
 
-/*
- * Reads the user word of @size bytes at @address into *@value. It is safe in any context.
- * Returns false if that would fault.
- */
-bool rs_peek_user(u64 *value, u64 address, unsigned int size);
-
 #endif

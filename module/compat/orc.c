@@ -10,7 +10,7 @@
  */
 #include <linux/hash.h>
 #include <linux/module.h>
-#include <linux/uaccess.h>
+#include <linux/percpu.h>
 #include <asm/unwind.h>
 
 #include "unwind.h"
@@ -21,9 +21,6 @@
 /* Special values of rule.saved_bp. */
 #define BP_UNCHANGED 0
 #define NOWHERE U8_MAX
-
-/* Reads the word at @address into *@to, or jumps to @label if that faults. */
-#define peek(to, address, label) __get_kernel_nofault(to, (void *)(address), unsigned long, label)
 
 /* What a rule's distance is measured from. */
 enum base {
@@ -48,34 +45,74 @@ union rule {
 	};
 };
 
+/* The addresses of a stack's first and last words. */
+struct bounds {
+	unsigned long first;
+	unsigned long last;
+};
+
 static u64 rules[1 << RULE_BITS];
+
+/* The kernel does not export these, so they are learned from its unwinder too. */
+static DEFINE_PER_CPU(struct bounds, irq_stack);
 
 static u64 *rule_for(unsigned long address)
 {
 	return &rules[hash_32(address, RULE_BITS)];
 }
 
+static __always_inline bool is_within(const struct bounds *stack, unsigned long address)
+{
+	return address - stack->first <= stack->last - stack->first;
+}
+
+/* Returns the task's stack if @address is in it, and otherwise this CPU's for interrupts. */
+static struct bounds likely_stack(unsigned long address)
+{
+	const unsigned long first = (unsigned long)task_stack_page(current);
+	const struct bounds task_stack = { first, first + THREAD_SIZE - sizeof(long) };
+
+	if (is_within(&task_stack, address))
+		return task_stack;
+	return *this_cpu_ptr(&irq_stack);
+}
+
+/*
+ * Reads the word at @address into *@to, if it is in @stack. A wrong rule could lead anywhere,
+ * and a device's registers may be mapped just beside a stack.
+ */
+static __always_inline bool peek(const struct bounds *stack, unsigned long *to,
+				 unsigned long address)
+{
+	if (!is_within(stack, address))
+		return false;
+	*to = READ_ONCE_NOCHECK(*(unsigned long *)address);
+	return true;
+}
+
 /*
  * Unwinds by the rules alone, from the return address that is stored at @slot. Returns the
- * number of frames, or 0 if a rule is missing or a read faults.
+ * number of frames, or 0 if a rule is missing or leads out of the stack.
  */
 static unsigned int follow_rules(unsigned long slot, unsigned long bp, unsigned long *trace,
 				 unsigned int room, bool is_in_interrupt)
 {
 	const unsigned long last = (unsigned long)task_pt_regs(current) - sizeof(long);
+	const struct bounds stack = likely_stack(slot);
 	unsigned int count = 0;
 
 	while (count < room) {
 		unsigned long address;
 		union rule rule;
 
-		peek(&address, slot, missing);
+		if (!peek(&stack, &address, slot))
+			return 0;
 		trace[count++] = address;
 		if (slot == last)
 			break;
 		rule.whole = READ_ONCE(*rule_for(address));
 		if (rule.address != (u32)address)
-			goto missing;
+			return 0;
 		if (rule.base == BASE_SP) {
 			slot += rule.distance;
 		} else if (rule.base == BASE_OTHER_STACK && is_in_interrupt) {
@@ -83,21 +120,19 @@ static unsigned int follow_rules(unsigned long slot, unsigned long bp, unsigned 
 		} else if (rule.base == BASE_BP && bp - slot < THREAD_SIZE) {
 			slot = bp + rule.distance;
 		} else if (rule.base == BASE_SAVED_SP && bp - slot < THREAD_SIZE) {
-			peek(&slot, bp - rule.distance, missing);
-			peek(&bp, bp, missing);
+			if (!peek(&stack, &slot, bp - rule.distance) || !peek(&stack, &bp, bp))
+				return 0;
 			slot -= sizeof(long);
 		} else {
-			goto missing;
+			return 0;
 		}
 
 		if (rule.saved_bp == NOWHERE)
 			bp = 0;
-		else if (rule.saved_bp != BP_UNCHANGED)
-			peek(&bp, slot - rule.saved_bp, missing);
+		else if (rule.saved_bp != BP_UNCHANGED && !peek(&stack, &bp, slot - rule.saved_bp))
+			return 0;
 	}
 	return count;
-missing:
-	return 0;
 }
 
 /*
@@ -175,6 +210,12 @@ static unsigned int search_tables(struct unwind_state *state, unsigned long *tra
 {
 	unsigned int count = 0;
 
+	if (state->stack_info.type == STACK_TYPE_IRQ) {
+		struct bounds *stack = this_cpu_ptr(&irq_stack);
+
+		stack->first = (unsigned long)state->stack_info.begin;
+		stack->last = (unsigned long)(state->stack_info.end - 1);
+	}
 	while (count < room && !unwind_done(state)) {
 		trace[count] = unwind_get_return_address(state);
 		if (!trace[count])

@@ -6,6 +6,7 @@
 #include "../compat/registers.h"
 #include "../ring.h"
 #include "../stacks.h"
+#include "../user_memory.h"
 #include "call.h"
 #include "function.h"
 #include "kprobe.h"

@@ -4,11 +4,11 @@
  * in full, so that even one that is first seen as it dies gets a name.
  */
 #include <linux/binfmts.h>
-#include <linux/uaccess.h>
 
 #include "../filter.h"
 #include "../probes.h"
 #include "../tasks.h"
+#include "../user_memory.h"
 #include "kmem.h"
 #include "syscall.h"
 
@@ -55,8 +55,7 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_tid,
 	struct rs_slot slot;
 
 	rs_syscall_name_program(old_tid, bprm->filename);
-	if (copy_from_user_nofault(command_line, (const void __user *)mm->arg_start, size))
-		size = 0;
+	size = rs_copy_user(command_line, mm->arg_start, size);
 
 	if (!rs_reserve_text(&slot, RS_TASK_EXEC, command_line, size))
 		return;

@@ -161,7 +161,7 @@ static const char __user *name_in(const u64 *args, const struct operand *operand
 
 /*
  * Writes the two strings of @operand at @to, and returns their end. Sets *@is_unread if its
- * name could not be read without a fault.
+ * name could not be read.
  */
 static char *name_operand(char *to, const u64 *args, const struct operand *operand, bool *is_unread)
 {

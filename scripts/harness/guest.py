@@ -49,6 +49,7 @@ class Machine:
     memory_mib: int = 768
     arguments: str = ""
     counts_instructions: bool = False
+    devices: tuple[str, ...] = ()  # each is the argument of a -device
     time_limit: int = 4 * 3600 * OVERLOAD  # a shared guest may serve all of a kernel's long runs
 
     def command(self, scratch: Path, work: Path, *init_arguments: str) -> list[str]:
@@ -79,6 +80,7 @@ class Machine:
                 "-initrd", f"{scratch}/initramfs", "-append", " ".join(arguments),
                 "-drive", f"file={scratch}/disk,format=raw,if=none,id=disk",
                 "-device", "virtio-blk-pci,drive=disk",
+                *(word for device in self.devices for word in ("-device", device)),
                 *(word for tag, path in shares.items() for word in (
                     "-virtfs", f"local,mount_tag={tag},security_model=none,path={path}"))]
 
