@@ -5,7 +5,7 @@ obj-m := ringside.o
 
 ringside-y := $(addprefix module/, \
 	main.o ring.o clock.o buffers.o probes.o capture.o device.o netlink.o tasks.o \
-	filter.o memory.o paths.o parameters.o stacks.o sampler.o user_memory.o \
+	filter.o memory.o paths.o parameters.o stacks.o sampler.o user_memory.o wakeup.o \
 	events/identity.o events/sched.o events/irq.o events/kmem.o events/alloc.o \
 	events/syscall.o events/fault.o events/workqueue.o events/signal.o events/power.o \
 	events/lock.o events/marker.o events/function.o)

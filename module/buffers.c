@@ -12,9 +12,8 @@
 #include <linux/vmalloc.h>
 
 #include "buffers.h"
+#include "compat/realtime.h"
 #include "memory.h"
-
-DECLARE_WAIT_QUEUE_HEAD(rs_readers);
 
 static struct rs_cursor *heads, *tails; /* shared with the collector; indexed by CPU */
 static enum cpuhp_state hotplug_state;
@@ -24,11 +23,6 @@ static u32 size_of_rings;
 static size_t size_of_cursors(void)
 {
 	return PAGE_ALIGN(nr_cpu_ids * sizeof(struct rs_cursor));
-}
-
-static void wake_reader(struct irq_work *work)
-{
-	wake_up_interruptible(&rs_readers);
 }
 
 static int add_ring(unsigned int cpu)
@@ -79,6 +73,7 @@ static void free_memory(void)
 		vfree(ring->data);
 		ring->data = NULL;
 	}
+	rs_wakeup_stop();
 	vfree(heads);
 	vfree(tails);
 }
@@ -108,7 +103,7 @@ int rs_buffers_create(u32 ring_size)
 	size_of_rings = ring_size;
 	heads = rs_memory_alloc(size_of_cursors());
 	tails = rs_memory_alloc(size_of_cursors());
-	if (!heads || !tails) {
+	if (!heads || !tails || rs_wakeup_start()) {
 		vfree(heads);
 		vfree(tails);
 		return -ENOMEM;
@@ -117,7 +112,7 @@ int rs_buffers_create(u32 ring_size)
 	for_each_possible_cpu(cpu) {
 		struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
 
-		rs_ring_init(ring, wake_reader);
+		rs_ring_init(ring);
 		ring->size = ring_size;
 		ring->shared_head = &heads[cpu];
 		ring->shared_tail = &tails[cpu];
@@ -178,12 +173,12 @@ void rs_buffers_resume(void)
 	for_each_possible_cpu(cpu) {
 		struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
 
-		if (!READ_ONCE(ring->announced.dropped_below))
+		if (!rs_ring_can_resume(ring))
 			continue;
-		if (cpu_online(cpu))
-			smp_call_function_single(cpu, announce_recording, NULL, true);
-		else
+		if (!cpu_online(cpu))
 			rs_ring_set_status(ring, RS_CPU_OFFLINE);
+		else if (!rs_cpu_is_nohz_full(cpu))
+			smp_call_function_single(cpu, announce_recording, NULL, true);
 	}
 	cpus_read_unlock();
 }
@@ -212,25 +207,15 @@ bool rs_buffers_want_reader(void)
 	return false;
 }
 
-static void read_count(void *info)
-{
-	struct rs_cpu_count *count = info;
-	const struct rs_ring *ring = per_cpu_ptr(&rs_rings, count->cpu);
-
-	count->recorded = ring->recorded;
-	count->lost = rs_ring_lost(ring);
-}
-
 bool rs_buffers_count(unsigned int cpu, struct rs_cpu_count *count)
 {
+	const struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
+
+	/* Before the first capture, the counts have not been set up. */
+	if (!ring->size)
+		return false;
 	count->cpu = cpu;
-	/*
-	 * A 64-bit count could tear if another CPU read it. Reading it by an IPI spares the probes
-	 * an atomic operation. The counts of an offline CPU or a closed ring do not change.
-	 */
-	cpus_read_lock();
-	if (!is_open || smp_call_function_single(cpu, read_count, count, true))
-		read_count(count);
-	cpus_read_unlock();
-	return count->lost || READ_ONCE(per_cpu(rs_rings, cpu).announced.status) != RS_CPU_UNSEEN;
+	count->recorded = rs_count_read(&ring->recorded);
+	count->lost = rs_ring_lost(ring);
+	return count->lost || READ_ONCE(ring->announced.status) != RS_CPU_UNSEEN;
 }

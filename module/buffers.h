@@ -3,12 +3,8 @@
 #ifndef RS_BUFFERS_H
 #define RS_BUFFERS_H
 
-#include <linux/wait.h>
-
 #include "ring.h"
-
-/* Woken whenever the result of polling /dev/ringside may have changed. */
-extern wait_queue_head_t rs_readers;
+#include "wakeup.h"
 
 /*
  * Gives each online CPU a ring of @ring_size bytes, and starts the clock. Returns 0 or a
@@ -22,7 +18,10 @@ void rs_buffers_destroy(void);
 /* Lets records in, and writes RS_CPU_RECORDING to the ring of each online CPU. */
 void rs_buffers_open(void);
 
-/* Ends the gap in each ring that has room again, without waiting for its next record. */
+/*
+ * Ends the gap in each ring that has room again, without waiting for its next record. That takes
+ * an interrupt, so a nohz_full CPU is left to end its own.
+ */
 void rs_buffers_resume(void);
 
 /* Keeps records out, and writes RS_CPU_STOPPED to the ring of each online CPU. */
@@ -34,7 +33,10 @@ void *rs_buffers_area(unsigned long area, size_t *size);
 /* Returns whether any ring is full enough to be worth draining. */
 bool rs_buffers_want_reader(void);
 
-/* Fills in @count for the running or the last capture. Returns false if @cpu took no part. */
+/*
+ * Fills in @count for the running or the last capture, without disturbing @cpu. Returns false if
+ * @cpu took no part.
+ */
 bool rs_buffers_count(unsigned int cpu, struct rs_cpu_count *count);
 
 #endif

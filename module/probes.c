@@ -83,6 +83,21 @@ struct rs_event_set rs_probes_unavailable(void)
 	return rs_events_or(rs_probes_absent(), mismatched);
 }
 
+static int attach_probe(struct rs_probe *probe)
+{
+	int err = tracepoint_probe_register(probe->site, probe->function, (void *)probe->data);
+
+	probe->is_attached = !err;
+	return err;
+}
+
+static void detach_probe(struct rs_probe *probe)
+{
+	if (probe->is_attached)
+		tracepoint_probe_unregister(probe->site, probe->function, (void *)probe->data);
+	probe->is_attached = false;
+}
+
 static int attach(const struct rs_selection *selection)
 {
 	const struct rs_group *const *group;
@@ -100,10 +115,9 @@ static int attach(const struct rs_selection *selection)
 	for_each_probe(group, probe) {
 		if (!probe->site || !rs_probes_enabled(probe->event))
 			continue;
-		err = tracepoint_probe_register(probe->site, probe->function, (void *)probe->data);
+		err = attach_probe(probe);
 		if (err)
 			return err;
-		probe->is_attached = true;
 	}
 	return 0;
 }
@@ -131,12 +145,8 @@ void rs_probes_detach(void)
 	const struct rs_group *const *group;
 	struct rs_probe *probe;
 
-	for_each_probe(group, probe) {
-		if (!probe->is_attached)
-			continue;
-		tracepoint_probe_unregister(probe->site, probe->function, (void *)probe->data);
-		probe->is_attached = false;
-	}
+	for_each_probe(group, probe)
+		detach_probe(probe);
 	for_each_group(group)
 		if ((*group)->release)
 			(*group)->release();
@@ -145,4 +155,34 @@ void rs_probes_detach(void)
 	 * That may wait only for SRCU, while some call sites, and the marker device, rely on RCU.
 	 */
 	synchronize_rcu();
+}
+
+static void find_site(struct tracepoint *site, void *data)
+{
+	struct rs_probe *probe = data;
+
+	if (!strcmp(probe->tracepoint, site->name))
+		probe->site = site;
+}
+
+int rs_probes_attach_extra(struct rs_probe *probes, unsigned int count)
+{
+	struct rs_probe *probe;
+
+	for (probe = probes; probe < probes + count; probe++) {
+		if (!probe->function)
+			continue;
+		for_each_kernel_tracepoint(find_site, probe);
+		if (probe->site)
+			return attach_probe(probe);
+	}
+	return -EOPNOTSUPP;
+}
+
+void rs_probes_detach_extra(struct rs_probe *probes, unsigned int count)
+{
+	struct rs_probe *probe;
+
+	for (probe = probes; probe < probes + count; probe++)
+		detach_probe(probe);
 }

@@ -82,6 +82,15 @@ void rs_probes_sample(void);
 /* Detaches every probe. On return none is running, not even one that was preempted. */
 void rs_probes_detach(void);
 
+/*
+ * Attaches a probe that belongs to no group, whatever events are selected. @probes has a row for
+ * each prototype of its tracepoint. Returns 0, -EOPNOTSUPP if none fits, or another errno.
+ */
+int rs_probes_attach_extra(struct rs_probe *probes, unsigned int count);
+
+/* Undoes that. The probe may go on running until rs_probes_detach() has returned. */
+void rs_probes_detach_extra(struct rs_probe *probes, unsigned int count);
+
 /* The events of the selection that was last attached. Only probes.c writes it. */
 extern struct rs_event_set rs_enabled_events;
 

@@ -5,6 +5,7 @@
 #include <linux/sizes.h>
 
 #include "ring.h"
+#include "wakeup.h"
 
 #define CONTEXT_ROOM (sizeof(u32) + sizeof(struct rs_context))
 
@@ -36,11 +37,16 @@ static void admit_tiers_from(struct rs_ring *ring, u8 first)
 		ring->limit[tier] = ring->head + (tier < first ? 0 : room_in_block(ring));
 }
 
-void rs_ring_init(struct rs_ring *ring, void (*wake_reader)(struct irq_work *))
+void rs_ring_init(struct rs_ring *ring)
 {
-	*ring = (struct rs_ring){ .head = RS_FIRST_POSITION, .woken_at = U32_MAX };
+	*ring = (struct rs_ring){
+		.head = RS_FIRST_POSITION,
+		.woken_at = U32_MAX,
+		.recorded = RS_COUNT_ZERO,
+		.refused = RS_COUNT_ZERO,
+	};
 	admit_tiers_from(ring, RS_TIERS);
-	init_irq_work(&ring->wakeup, wake_reader);
+	rs_wakeup_init(&ring->wakeup);
 }
 
 /*
@@ -72,7 +78,7 @@ static u8 first_tier_with_room(const struct rs_ring *ring)
 	};
 	/* Two blocks are spare: one for the last records admitted, and one to announce the gap. */
 	const u32 sixteenth = (ring->size - 2 * RS_BLOCK_SIZE) / 16;
-	const u32 used = ring->head - read_tail(ring);
+	const u32 used = READ_ONCE(ring->head) - read_tail(ring);
 	u8 tier;
 
 	for (tier = 0; tier < RS_TIERS; tier++) {
@@ -80,12 +86,19 @@ static u8 first_tier_with_room(const struct rs_ring *ring)
 		 * A dropped tier resumes late, so that there are a few long gaps and not many short
 		 * ones.
 		 */
-		u32 margin = tier < ring->announced.dropped_below ? 2 : 0;
+		u32 margin = tier < READ_ONCE(ring->announced.dropped_below) ? 2 : 0;
 
 		if (used <= (sixteenths[tier] - margin) * sixteenth)
 			break;
 	}
 	return tier;
+}
+
+bool rs_ring_can_resume(const struct rs_ring *ring)
+{
+	const u8 dropped_below = READ_ONCE(ring->announced.dropped_below);
+
+	return dropped_below && first_tier_with_room(ring) < dropped_below;
 }
 
 /* Ends the open block, starts the next one, and wakes the reader if that is due. */
@@ -104,11 +117,9 @@ static void open_block(struct rs_ring *ring)
 		.state = ring->announced,
 	};
 	rs_ring_advance(ring, sizeof(*ring->block));
+	rs_count_checkpoint(&ring->recorded);
 
-	/*
-	 * Wake through an irq_work, as the caller may hold a runqueue's lock. Once for each tail is
-	 * enough.
-	 */
+	/* One wakeup for each tail is enough. */
 	tail = read_tail(ring);
 	if (tail != ring->woken_at && rs_ring_wants_reader(ring)) {
 		ring->woken_at = tail;
@@ -149,11 +160,7 @@ static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 dropped
 {
 	/* An offline CPU's ring is written by another CPU, whose current task is not its own. */
 	const bool is_local = ring == raw_cpu_ptr(&rs_rings);
-	struct rs_cpu_state state = {
-		.lost = rs_ring_lost(ring),
-		.status = status,
-		.dropped_below = dropped_below,
-	};
+	struct rs_cpu_state state = { .status = status, .dropped_below = dropped_below };
 	u32 delta, tid = 0;
 
 	if (status == ring->announced.status && dropped_below == ring->announced.dropped_below)
@@ -162,6 +169,7 @@ static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 dropped
 	if (dropped_below == RS_TIERS && ring->announced.dropped_below == RS_TIERS)
 		return;
 
+	state.lost = rs_ring_lost(ring);
 	if (is_local) {
 		state.prio = current->prio;
 		tid = current->pid;
@@ -172,6 +180,12 @@ static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 dropped
 	ring->announced = state;
 }
 
+static void refuse(struct rs_ring *ring)
+{
+	rs_count_inc(&ring->refused);
+	rs_count_checkpoint(&ring->refused);
+}
+
 u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now)
 {
 	u32 delta = 0;
@@ -180,7 +194,7 @@ u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now
 	if (!READ_ONCE(records_allowed))
 		return 0;
 	if (!ring->data) {
-		ring->refused++;
+		refuse(ring);
 		return 0;
 	}
 
@@ -192,7 +206,7 @@ u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now
 	announce(ring, RS_CPU_RECORDING, dropped_below, now);
 
 	if (tier < first_with_room)
-		ring->refused++;
+		refuse(ring);
 	else
 		delta = prepare(ring, size, current->pid, now);
 	admit_tiers_from(ring, first_with_room);

@@ -25,6 +25,7 @@
 #include <asm/local.h>
 
 #include "clock.h"
+#include "count.h"
 #include "uapi/control.h"
 #include "uapi/ring.h"
 
@@ -32,7 +33,7 @@ struct rs_ring {
 	/* The fast path uses these. */
 	struct rs_timebase clock;
 	u64 time; /* of the last record */
-	u64 recorded; /* how many events have been committed */
+	struct rs_count recorded; /* how many events have been committed */
 	void *next; /* where the next record goes */
 	struct rs_cursor *shared_head;
 	u32 head; /* private, so that nothing is read back from shared memory */
@@ -47,7 +48,7 @@ struct rs_ring {
 	u32 size;
 	u32 woken_at; /* the tail when the reader was last woken */
 	struct rs_cpu_state announced; /* the last RS_CPU_STATE in the ring */
-	u64 refused; /* events lost for lack of room */
+	struct rs_count refused; /* events lost for lack of room */
 	local_t nested; /* events lost because the ring was busy */
 	struct irq_work wakeup;
 };
@@ -69,8 +70,8 @@ struct rs_slot {
 	u32 size; /* of the whole record; a probe may reduce it */
 };
 
-/* Resets @ring. @wake_reader is called from an irq_work when the ring is worth draining. */
-void rs_ring_init(struct rs_ring *ring, void (*wake_reader)(struct irq_work *));
+/* Resets @ring, which must not be in use. */
+void rs_ring_init(struct rs_ring *ring);
 
 /*
  * Opens or closes all rings at once. A ring notices on its slow path, so follow this with
@@ -93,10 +94,13 @@ void rs_ring_set_status(struct rs_ring *ring, enum rs_cpu_status status);
 /* Returns whether @ring is full enough to be worth draining. Any CPU may call it. */
 bool rs_ring_wants_reader(const struct rs_ring *ring);
 
-/* Returns how many events @ring has dropped. */
+/* Returns whether @ring has room for a tier that it is dropping. Any CPU may call it. */
+bool rs_ring_can_resume(const struct rs_ring *ring);
+
+/* Returns how many events @ring has dropped. Any CPU may call it. */
 static inline u64 rs_ring_lost(const struct rs_ring *ring)
 {
-	return ring->refused + (unsigned long)local_read(&ring->nested);
+	return rs_count_read(&ring->refused) + (unsigned long)local_read(&ring->nested);
 }
 
 /* Keeps NMIs out of @ring, until rs_ring_release(). */
@@ -229,7 +233,7 @@ static __always_inline bool rs_reserve_text(struct rs_slot *slot, enum rs_type t
 /* Publishes a reserved record, and restores interrupts. */
 static __always_inline void rs_commit(struct rs_slot *slot)
 {
-	slot->ring->recorded++;
+	rs_count_inc(&slot->ring->recorded);
 	rs_ring_advance(slot->ring, slot->size);
 	rs_ring_release(slot->ring);
 	rs_slot_unmask_irqs(slot);

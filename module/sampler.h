@@ -3,7 +3,7 @@
 #ifndef RS_SAMPLER_H
 #define RS_SAMPLER_H
 
-/* Starts a timer of @frequency Hz on each CPU, present or future. Returns 0 or a negative errno. */
+/* Samples each CPU, present or future, at @frequency Hz. Returns 0 or a negative errno. */
 int rs_sampler_start(unsigned int frequency);
 
 /* Cancels the timers, if they were started, and waits for them. */

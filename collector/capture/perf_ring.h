@@ -39,6 +39,8 @@ union perf_record {
 struct perf_ring {
 	int fd;
 	struct perf_event_mmap_page *page; /* NULL unless the ring is open */
+	uint64_t tail; /* the records before it have been read */
+	bool is_quiet; /* it never wakes its reader */
 };
 
 /* Is lent a record, which it may change, and the record's CLOCK_BOOTTIME. */

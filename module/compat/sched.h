@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Older prototypes of the probes in events/sched.c. */
+/* Older prototypes of the probes in events/sched.c and sampler.c. */
 
 /* Before 5.18. */
 static void probe_switch_stateless(void *data, bool preempt, struct task_struct *prev,

@@ -111,10 +111,13 @@ static const struct {
 
 #define SOURCES ARRAY_SIZE(sources)
 
-/* Only renew_counters() uses these, until release() has cancelled it. */
+/* Only renew_counters() uses these, until release() has waited for it. */
 static DEFINE_PER_CPU(struct perf_event *[SOURCES], counters);
 static struct cpumask new_cpus; /* online CPUs whose counters are yet to be made */
 static int hotplug_state, counter_error;
+
+/* It is unbound, since a real-time task can starve the workers of the CPU that queues the work. */
+static struct workqueue_struct *workqueue;
 
 static void close_counters(unsigned int cpu)
 {
@@ -177,22 +180,31 @@ static DECLARE_WORK(renewal, renew_counters);
 static int cpu_is_online(unsigned int cpu)
 {
 	cpumask_set_cpu(cpu, &new_cpus);
-	queue_work(system_highpri_wq, &renewal);
+	queue_work(workqueue, &renewal);
 	return 0;
 }
 
 static int prepare(const struct rs_selection *selection)
 {
+	unsigned int cpu;
 	int state;
 
 	if (!rs_probes_enabled(RS_FAULT_END))
 		return 0;
 	memset(&hints, 0, sizeof(hints));
 	counter_error = 0;
-	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "ringside:faults", cpu_is_online, NULL);
+	workqueue = alloc_workqueue("ringside_faults", WQ_UNBOUND | WQ_HIGHPRI, 1);
+	if (!workqueue)
+		return -ENOMEM;
+
+	/* Hotplug would make the first calls from a thread on each CPU, which may be starved too. */
+	state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "ringside:faults", cpu_is_online,
+					  NULL);
 	if (state < 0)
 		return state;
 	hotplug_state = state;
+	for_each_online_cpu(cpu)
+		cpu_is_online(cpu);
 	flush_work(&renewal);
 	return counter_error;
 }
@@ -201,12 +213,13 @@ static void release(void)
 {
 	unsigned int cpu;
 
-	if (!hotplug_state)
+	if (!workqueue)
 		return;
-	cpuhp_remove_state_nocalls(hotplug_state);
+	if (hotplug_state)
+		cpuhp_remove_state_nocalls(hotplug_state);
 	hotplug_state = 0;
-	cancel_work_sync(&renewal);
-	cpumask_clear(&new_cpus);
+	destroy_workqueue(workqueue);
+	workqueue = NULL;
 	for_each_possible_cpu(cpu)
 		close_counters(cpu);
 }
