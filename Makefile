@@ -68,7 +68,7 @@ compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
 # No event passes through these on its way to or from a trace, so they are built for size.
 small_folders := cli system edit import import/% reports
 small_files := main.c $(addprefix base/,contents.c optional.c suggest.c table.c) \
-	$(addprefix capture/,control.c device.c kernel_probe.c netlink.c probe.c probe_errors.c selection.c) \
+	$(addprefix capture/,control.c device.c kernel_hazards.c kernel_probe.c netlink.c probe.c probe_errors.c selection.c) \
 	$(addprefix record/,capture_config.c record.c summary.c triggers.c)
 is_small = $(filter $(small_folders:%=collector/%),$(<D))$(filter $(small_files:%=collector/%),$<)
 for_size = $(if $(is_small),$(if $(filter -O2,$(CFLAGS)),-Os))

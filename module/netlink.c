@@ -26,6 +26,7 @@ static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_TOKEN] = { .type = NLA_U64 },
 	[RS_A_ADDRESS] = { .type = NLA_U64 },
 	[RS_A_SYMBOL] = { .type = NLA_NUL_STRING, .len = KSYM_NAME_LEN },
+	[RS_A_NOTRACE] = { .type = NLA_FLAG },
 	[RS_A_FILE] = { .type = NLA_U32 },
 	[RS_A_STACKS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_stack_config)),
 	[RS_A_EVENTS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_event_set)),
@@ -260,6 +261,7 @@ static int do_probe(struct sk_buff *request, struct genl_info *info)
 			return rs_refuse(info->extack, -EBADF, "the file is not open");
 	} else {
 		target.symbol = nla_data(attributes[RS_A_SYMBOL]);
+		target.may_be_notrace = nla_get_flag(attributes[RS_A_NOTRACE]);
 	}
 	err = rs_capture_add_probe(nla_get_u64(attributes[RS_A_TOKEN]), &target, info->extack);
 	if (target.file)

@@ -182,11 +182,14 @@ int control_stacks(struct control *control, uint64_t token, const struct rs_stac
 	return send_command(control, request, "take stacks");
 }
 
-int control_probe_kernel(struct control *control, uint64_t token, const char *function)
+int control_probe_kernel(struct control *control, uint64_t token, const char *function,
+			 bool may_be_notrace)
 {
 	struct nl_msg *request = request_with_token(control, RS_CMD_PROBE, token);
 
 	nla_put_string(request, RS_A_SYMBOL, function);
+	if (may_be_notrace)
+		nla_put_flag(request, RS_A_NOTRACE);
 	return netlink_exchange(control, request, NULL, NULL);
 }
 

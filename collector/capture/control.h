@@ -87,7 +87,8 @@ int control_start(struct control *control, uint64_t token, const struct capture_
 int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *config);
 
 /* These add a kprobe or a uprobe. They return 0 or an errno, and print nothing. */
-int control_probe_kernel(struct control *control, uint64_t token, const char *function);
+int control_probe_kernel(struct control *control, uint64_t token, const char *function,
+			 bool may_be_notrace);
 int control_probe_file(struct control *control, uint64_t token, int fd, uint64_t offset);
 
 /* Ends recording, whoever owns it. The owner can still read the rings. */

@@ -1,28 +1,77 @@
 // SPDX-License-Identifier: MIT
+/*
+ * Decides whether a symbol of the kernel may be probed. The kernel vouches for a function that its
+ * function tracer can hook, and the module checks that. Any other is "notrace", and is allowed if
+ * it is known to be an ordinary function; or, without a function tracer, not known to be otherwise.
+ */
 #include "capture/kernel_probe.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/suggest.h"
+#include "capture/kernel_hazards.h"
 #include "capture/probe_errors.h"
 
-/* Returns 0 if /proc/kallsyms has the function. Otherwise suggests another, and returns -1. */
-static int look_in_kallsyms(const struct probe *probe)
+#define KALLSYMS "/proc/kallsyms"
+#define EXPORT_PREFIX "__ksymtab_"
+
+/* A line of /proc/kallsyms. */
+struct symbol {
+	char type;
+	struct text name; /* ends in a NUL */
+	struct text module; /* empty for the kernel itself */
+	char line[1024];
+};
+
+enum section { SECTION_OTHER, SECTION_SCHED, SECTION_INIT };
+
+/* What /proc/kallsyms says about a probe's name. Like the kernel, we take the first function. */
+struct lookup {
+	struct text name, module; /* from FUNCTION or MODULE:FUNCTION; empty for a user probe */
+	bool is_there, is_code, is_global, is_exported, is_ours;
+	enum section section;
+	const struct hazard *hazard;
+};
+
+static bool read_symbol(FILE *file, struct symbol *symbol)
+{
+	struct text rest, type;
+
+	if (!fgets(symbol->line, sizeof(symbol->line), file))
+		return false;
+	/* Each line is "ADDRESS TYPE NAME", and maybe a tab and "[MODULE]". */
+	rest = text_trim(text_of(symbol->line));
+	text_split(&rest, ' ');
+	type = text_split(&rest, ' ');
+	symbol->type = type.start[0];
+	symbol->name = text_split(&rest, '\t');
+	text_split(&rest, '[');
+	symbol->module = text_split(&rest, ']');
+	symbol->line[symbol->name.start - symbol->line + symbol->name.size] = '\0';
+	return true;
+}
+
+static bool is_code(const struct symbol *symbol)
+{
+	return tolower(symbol->type) == 't' || tolower(symbol->type) == 'w';
+}
+
+/* Says that the kernel lacks the function, and suggests another. */
+static int fail_unknown(const struct probe *probe, FILE *file)
 {
 	struct suggestion suggestion = suggestion_for(probe->function);
-	char line[1024], name[MAX_FUNCTION_NAME + 1], type, *variant = NULL, *nearest = NULL;
-	FILE *symbols = fopen("/proc/kallsyms", "re");
-	bool is_there = false;
+	char *variant = NULL, *nearest = NULL;
+	struct symbol symbol;
 
-	if (!symbols)
-		return probe_fail_unknown(probe, "the kernel", NULL, NULL);
-	/* Each line is "ADDRESS TYPE NAME", and maybe a tab and a module. */
-	while (!is_there && fgets(line, sizeof(line), symbols)) {
-		if (sscanf(line, "%*s %c %511s", &type, name) != 2 || !strchr("tTwW", type))
+	rewind(file);
+	while (read_symbol(file, &symbol)) {
+		const char *name = symbol.name.start;
+
+		if (!is_code(&symbol))
 			continue;
-		is_there = !strcmp(name, probe->function);
 		if (!variant && probe_is_variant(name, probe->function))
 			variant = xasprintf("%s", name);
 		suggestion_consider(&suggestion, name);
@@ -32,39 +81,179 @@ static int look_in_kallsyms(const struct probe *probe)
 			suggestion.best = nearest = xasprintf("%s", name);
 		}
 	}
-	fclose(symbols);
-	if (!is_there)
-		probe_fail_unknown(probe, "the kernel", variant, nearest);
+	probe_fail_unknown(probe, "the kernel", variant, nearest);
 	free(variant);
 	free(nearest);
-	return is_there ? 0 : -1;
+	return -1;
 }
 
-/* Explains the errno with which the module refused the probe, and returns -1. */
-static int fail_refused(const struct probe *probe, int error)
+/* What the lines so far have shown. The kernel's own symbols come first, in order of address. */
+struct scan {
+	enum section section;
+	char last_global[MAX_FUNCTION_NAME + 1];
+	bool has_function_tracer;
+};
+
+static void advance(struct scan *scan, const struct symbol *symbol)
 {
-	if (error == ENOPKG)
-		return probe_fail_unsupported(probe, "kprobes", "CONFIG_KPROBES");
-	if (error == EADDRNOTAVAIL)
+	const struct text name = symbol->name;
+
+	if (symbol->module.size) {
+		scan->section = SECTION_OTHER;
+		scan->last_global[0] = '\0';
+		return;
+	}
+	if (symbol->type != 'T')
+		return;
+	copy_text(scan->last_global, sizeof(scan->last_global), name.start, name.size);
+	if (text_is(name, "__sched_text_start"))
+		scan->section = SECTION_SCHED;
+	else if (text_is(name, "_sinittext"))
+		scan->section = SECTION_INIT;
+	else if (text_is(name, "__sched_text_end") || text_is(name, "_einittext"))
+		scan->section = SECTION_OTHER;
+	else if (text_is(name, "ftrace_set_filter_ip"))
+		scan->has_function_tracer = true;
+}
+
+static void consider(struct lookup *lookup, const struct symbol *symbol, const struct scan *scan)
+{
+	struct text name = symbol->name;
+
+	if (lookup->is_global && text_starts_with(name, EXPORT_PREFIX)) {
+		text_skip(&name, strlen(EXPORT_PREFIX));
+		lookup->is_exported |= text_equals(name, lookup->name);
+		return;
+	}
+	if (lookup->is_code || !text_equals(name, lookup->name) ||
+	    (lookup->module.size && !text_equals(symbol->module, lookup->module)))
+		return;
+	lookup->is_there = true;
+	if (!is_code(symbol))
+		return;
+	lookup->is_code = true;
+	lookup->is_global = isupper(symbol->type);
+	lookup->is_ours = text_is(symbol->module, "ringside");
+	lookup->section = scan->section;
+	lookup->hazard = hazard_of(name.start);
+	if (!lookup->hazard && !lookup->is_global)
+		lookup->hazard = hazard_of_label(scan->last_global);
+}
+
+static struct lookup lookup_for(const struct probe *probe)
+{
+	struct lookup lookup = { 0 };
+
+	if (probe_is_user(probe))
+		return lookup;
+	lookup.name = text_of(probe->function);
+	if (strchr(probe->function, ':'))
+		lookup.module = text_split(&lookup.name, ':');
+	return lookup;
+}
+
+static int refuse(const struct probe *probe, const char *cause, const char *remedy)
+{
+	return fail("cannot probe '%s': %s.\n%s", probe->function, cause, remedy);
+}
+
+/* Refuses the probe, or sets probe->may_be_notrace. */
+static int judge(struct probe *probe, const struct lookup *lookup, bool has_function_tracer)
+{
+	const struct hazard *hazard = lookup->hazard;
+
+	if (!lookup->is_code)
+		return refuse(probe, "it is data, and not a function",
+			      "Probe a function that uses it.");
+	if (lookup->is_ours)
+		return refuse(probe, "it is part of ringside, which cannot record itself",
+			      "To see what recording costs, use --stacks cpu.");
+	if (hazard && !hazard->is_only_if_notrace)
+		return refuse(probe, hazard->cause, hazard->remedy);
+	if (hazard && !has_function_tracer)
 		return fail(
-			"the kernel has several functions called '%s'.\nProbe a caller, whose name is its own.",
-			probe->function);
-	if ((error == ENOENT || error == EINVAL) && look_in_kallsyms(probe))
-		return -1;
-	if (error == EINVAL)
-		return fail(
-			"the kernel forbids a probe on '%s', which a probe itself may need.\nProbe its caller.",
-			probe->function);
-	return fail(
-		"cannot probe '%s': %s.\nIts first instruction may not allow it. Probe its caller.",
-		probe->function, strerror(error));
+			"cannot probe '%s': by its name, %s.\n"
+			"%s With CONFIG_DYNAMIC_FTRACE=y, the kernel itself tells what is safe.",
+			probe->function, hazard->cause, hazard->remedy);
+	if (lookup->section == SECTION_INIT)
+		return refuse(probe, "it runs only at boot, and the kernel has freed it",
+			      "To time it, boot with initcall_debug.");
+
+	/* What modules may call, and what __sched marks, keeps to the rules of C. */
+	probe->may_be_notrace = !hazard && (!has_function_tracer || lookup->is_exported ||
+					    lookup->section == SECTION_SCHED);
+	return 0;
+}
+
+int kernel_probes_locate(struct probe *probes, size_t count)
+{
+	struct lookup lookups[RS_MAX_PROBES];
+	struct scan scan = { 0 };
+	struct symbol symbol;
+	bool has_any = false;
+	int result = 0;
+	FILE *file;
+
+	for (size_t i = 0; i < count; i++) {
+		lookups[i] = lookup_for(&probes[i]);
+		has_any |= !probe_is_user(&probes[i]);
+	}
+	if (!has_any)
+		return 0;
+	file = fopen(KALLSYMS, "re");
+	if (!file)
+		return fail("cannot open " KALLSYMS " for --probe: %s.\n"
+			    "Mount /proc, and build the kernel with CONFIG_KPROBES=y.",
+			    strerror(errno));
+
+	while (read_symbol(file, &symbol)) {
+		advance(&scan, &symbol);
+		for (size_t i = 0; i < count; i++)
+			consider(&lookups[i], &symbol, &scan);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (probe_is_user(&probes[i]))
+			continue;
+		if (lookups[i].is_there)
+			result |= judge(&probes[i], &lookups[i], scan.has_function_tracer);
+		else
+			result |= fail_unknown(&probes[i], file);
+	}
+	fclose(file);
+	return result;
 }
 
 int kernel_probe_attach(struct probe *probe, struct control *control, uint64_t token)
 {
-	const int error = control_probe_kernel(control, token, probe->function);
+	const int error = control_probe_kernel(control, token, probe->function,
+					       probe->may_be_notrace);
 
-	if (error)
-		return fail_refused(probe, error);
-	return 0;
+	switch (error) {
+	case 0:
+		return 0;
+	case ENOPKG:
+		return probe_fail_unsupported(probe, "kprobes", "CONFIG_KPROBES");
+	case EADDRNOTAVAIL:
+		return fail(
+			"the kernel has several functions called '%s'.\nProbe a caller, whose name is its own.",
+			probe->function);
+	case EINVAL:
+		return fail(
+			"the kernel forbids a probe on '%s', which a probe itself may need.\nProbe its caller.",
+			probe->function);
+	case ENOEXEC:
+		return refuse(
+			probe,
+			"it is assembly code or built without tracing, so a probe there could crash the kernel",
+			"Probe its caller. /sys/kernel/tracing/available_filter_functions has the names.");
+	case ENOENT:
+		return refuse(probe, "it was made at run time, or its module has been unloaded",
+			      "Probe its caller.");
+	case ENOMEM:
+		return refuse(probe, "the kernel is out of memory",
+			      "Give a smaller --buffer, or fewer probes.");
+	default:
+		return refuse(probe, strerror(error),
+			      "Its first instruction may not allow it. Probe its caller.");
+	}
 }

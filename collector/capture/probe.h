@@ -15,6 +15,7 @@ struct probe {
 	const char *text; /* as it was typed; the next two point into it */
 	struct text file; /* empty for the kernel */
 	const char *function;
+	bool may_be_notrace; /* a kprobe is safe even if the function tracer would not hook it */
 
 	/* A uprobe has these from probe_locate() until probe_attach(). */
 	int fd;

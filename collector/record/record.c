@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "capture/kernel_probe.h"
 #include "record/capture_config.h"
 #include "record/loop.h"
 #include "record/summary.h"
@@ -225,6 +226,8 @@ static int prepare_process(struct recording *recording)
 	for (size_t i = 0; i < options->stacks.probe_count; i++)
 		if (probe_locate(&options->stacks.probes[i]))
 			return -1;
+	if (kernel_probes_locate(options->stacks.probes, options->stacks.probe_count))
+		return -1;
 	if (options->background) {
 		recording->parent_fd = background_fork();
 		if (recording->parent_fd < 0)

@@ -8,6 +8,7 @@
 /* The function to probe: the one at @offset in @file, or if @file is NULL the kernel's @symbol. */
 struct rs_function_target {
 	const char *symbol;
+	bool may_be_notrace; /* probe @symbol even if the function tracer would not hook it */
 	struct file *file;
 	loff_t offset;
 };

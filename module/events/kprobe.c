@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Probes the kernel's functions, with kretprobes where it can and with kprobes elsewhere. */
+/*
+ * Probes the kernel's functions, with kretprobes where it can and with kprobes elsewhere.
+ *
+ * register_kprobe() accepts many places at which a probe is fatal. So a probe is registered
+ * disabled, which finds its address, and is enabled only once that has been checked.
+ */
 #include <linux/kprobes.h>
 #include <linux/slab.h>
 
 #include "../compat/compat.h"
+#include "../compat/ftrace.h"
 #include "../compat/registers.h"
 #include "../filter.h"
 #include "../ring.h"
@@ -16,24 +22,28 @@
 struct kernel_probe {
 	struct list_head link;
 	u16 number;
-	bool is_entry_only; /* @entry is in use, and not @kernel */
-	union {
-		struct kretprobe kernel;
-		struct kprobe entry; /* where a return cannot be probed */
-	};
+	struct kprobe *kprobe; /* &call.kp or &entry, whichever is registered */
+	struct kretprobe call;
+	struct kprobe entry; /* where the kernel refuses a kretprobe */
+	struct kprobe optimizer_guard; /* registered if it has an address */
 	char symbol[];
 };
 
 static LIST_HEAD(probes);
 
+/* The calls that came when nothing could be recorded. */
+static atomic_long_t skipped_calls;
+
 /*
  * As rs_irq_context(), but for the probed function. Some architectures enter a breakpoint's
  * handler as they would an NMI, and that level must not count.
  */
-static u16 context_of_caller(void)
+static u16 context_of_caller(struct kprobe *kprobe)
 {
-	const unsigned long own_level = in_nmi() ? HARDIRQ_OFFSET : 0;
+	unsigned long own_level = 0;
 
+	if (in_nmi() && !kprobe_ftrace(kprobe))
+		own_level = HARDIRQ_OFFSET;
 	if (hardirq_count() > own_level)
 		return RS_IN_HARDIRQ;
 	if (in_serving_softirq())
@@ -41,70 +51,133 @@ static u16 context_of_caller(void)
 	return 0;
 }
 
-/* A kretprobe's entry handler. It returns 1 to have no return handler called. */
-static int on_kernel_call(struct kretprobe_instance *instance, struct pt_regs *regs)
+/*
+ * Unlike a tracepoint, a kprobe also fires on an offline CPU, whose ring other CPUs write; where
+ * RCU does not keep the ring from being freed; and in what we call while we write a record.
+ */
+static bool can_record(void)
 {
-	const struct kretprobe *kernel = get_kretprobe(instance);
+	return cpu_online(raw_smp_processor_id()) && rcu_is_watching() &&
+	       !raw_cpu_ptr(&rs_rings)->busy;
+}
+
+/*
+ * A CPU that powers down, in idle or in a suspend, comes back as if by longjmp(). A kretprobe
+ * would take the next return for that of a call which was left, and go to the wrong caller.
+ */
+static bool may_never_return(u16 irq_context)
+{
+	if (irq_context)
+		return false;
+	return !current->pid || is_idle_task(current) || system_state > SYSTEM_RUNNING;
+}
+
+/* Fills in the rest of @origin, and records the call if it is wanted. Returns whether it was. */
+static bool record_call(struct kernel_probe *probe, struct rs_call_origin *origin,
+			struct pt_regs *regs, const void *instance)
+{
+	if (!can_record()) {
+		atomic_long_inc(&skipped_calls);
+		return false;
+	}
+	origin->probe = probe->number;
+	origin->irq_context = context_of_caller(probe->kprobe);
+	if (!rs_filter_has_context(origin->irq_context))
+		return false;
+	if (may_never_return(origin->irq_context))
+		origin->has_return = false;
+	rs_record_call(*origin, regs, (unsigned long)probe->kprobe->addr, instance);
+	return true;
+}
+
+/* A kretprobe's entry handler. It returns 1 to leave the return address alone. */
+static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct kretprobe *call = get_kretprobe(instance);
 	struct rs_call_origin *origin = (struct rs_call_origin *)instance->data;
 
-	origin->irq_context = context_of_caller();
-	origin->has_return = true;
-	if (!kernel || !rs_filter_has_context(origin->irq_context))
+	if (!call)
 		return 1;
-	origin->probe = container_of(kernel, struct kernel_probe, kernel)->number;
-	rs_record_call(*origin, regs, (unsigned long)kernel->kp.addr, instance);
-	return 0;
+	origin->has_return = true;
+	if (!record_call(container_of(call, struct kernel_probe, call), origin, regs, instance))
+		return 1;
+	return !origin->has_return;
 }
 
-static int on_kernel_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	rs_record_return(*(struct rs_call_origin *)instance->data, regs, instance);
+	if (can_record())
+		rs_record_return(*(struct rs_call_origin *)instance->data, regs, instance);
 	return 0;
 }
 
-/* The handler of the plain kprobe that stands in for a refused kretprobe. */
-static int on_kernel_entry(struct kprobe *entry, struct pt_regs *regs)
+static int on_entry(struct kprobe *entry, struct pt_regs *regs)
 {
-	const struct rs_call_origin origin = {
-		.probe = container_of(entry, struct kernel_probe, entry)->number,
-		.irq_context = context_of_caller(),
-	};
+	struct rs_call_origin origin = { .has_return = false };
 
-	if (rs_filter_has_context(origin.irq_context))
-		rs_record_call(origin, regs, (unsigned long)entry->addr, entry);
+	record_call(container_of(entry, struct kernel_probe, entry), &origin, regs, entry);
 	return 0;
 }
 
-static int attach_to_kernel(struct kernel_probe *probe)
+static int register_disabled(struct kernel_probe *probe)
 {
 	int err;
 
-	probe->kernel.kp.symbol_name = probe->symbol;
-	probe->kernel.entry_handler = on_kernel_call;
-	probe->kernel.handler = on_kernel_return;
-	probe->kernel.data_size = sizeof(struct rs_call_origin);
-	probe->kernel.maxactive = MAX_OPEN_CALLS;
-	err = register_kretprobe(&probe->kernel);
-	if (err != -EINVAL || !RS_FTRACE_SITE_SIZE)
+	probe->kprobe = &probe->call.kp;
+	probe->call.kp.symbol_name = probe->symbol;
+	probe->call.kp.flags = KPROBE_FLAG_DISABLED;
+	probe->call.entry_handler = on_call;
+	probe->call.handler = on_return;
+	probe->call.data_size = sizeof(struct rs_call_origin);
+	probe->call.maxactive = MAX_OPEN_CALLS;
+	err = register_kretprobe(&probe->call);
+	if (err != -EINVAL || !RS_FTRACE_SITE_SIZE ||
+	    !rs_is_traceable((unsigned long)probe->call.kp.addr))
 		return err;
 
 	/* The first instructions are ftrace's. Probe just after them, and do without the return. */
-	probe->is_entry_only = true;
-	probe->entry = (struct kprobe){ .symbol_name = probe->symbol,
-					.offset = RS_FTRACE_SITE_SIZE,
-					.pre_handler = on_kernel_entry };
+	probe->kprobe = &probe->entry;
+	probe->entry.symbol_name = probe->symbol;
+	probe->entry.offset = RS_FTRACE_SITE_SIZE;
+	probe->entry.flags = KPROBE_FLAG_DISABLED;
+	probe->entry.pre_handler = on_entry;
 	return register_kprobe(&probe->entry);
 }
 
-/* Returns how many calls the probe missed. */
-static u64 detach_from_kernel(struct kernel_probe *probe)
+static void do_nothing(struct kprobe *kprobe, struct pt_regs *regs, unsigned long flags)
 {
-	if (probe->is_entry_only) {
+}
+
+/*
+ * Before the kernel turns a breakpoint into a jump, it waits with text_mutex held until every
+ * preempted task has run. Beside a real-time task that polls, that is for ever. It leaves alone
+ * an address that has a probe with a post_handler, even a disabled one.
+ */
+static int prevent_optimization(struct kernel_probe *probe)
+{
+	struct kprobe *guard = &probe->optimizer_guard;
+	int err;
+
+	if (!IS_ENABLED(CONFIG_OPTPROBES) || !IS_ENABLED(CONFIG_TASKS_RCU) ||
+	    kprobe_ftrace(probe->kprobe))
+		return 0;
+	guard->addr = probe->kprobe->addr;
+	guard->flags = KPROBE_FLAG_DISABLED;
+	guard->post_handler = do_nothing;
+	err = register_kprobe(guard);
+	if (err)
+		guard->addr = NULL;
+	return err;
+}
+
+static void unregister(struct kernel_probe *probe)
+{
+	if (probe->kprobe == &probe->entry)
 		unregister_kprobe(&probe->entry);
-		return probe->entry.nmissed;
-	}
-	unregister_kretprobe(&probe->kernel);
-	return probe->kernel.nmissed + probe->kernel.kp.nmissed;
+	else
+		unregister_kretprobe(&probe->call);
+	if (probe->optimizer_guard.addr)
+		unregister_kprobe(&probe->optimizer_guard);
 }
 
 int rs_kprobes_add(const struct rs_function_target *target, u16 number)
@@ -118,11 +191,28 @@ int rs_kprobes_add(const struct rs_function_target *target, u16 number)
 		return -ENOMEM;
 	probe->number = number;
 	memcpy(probe->symbol, target->symbol, size);
-	err = attach_to_kernel(probe);
+	err = register_disabled(probe);
 	if (err)
-		kfree(probe);
-	else
-		list_add(&probe->link, &probes);
+		goto free;
+
+	/* The kernel's own kprobe events have this rule: what it cannot trace, they do not probe. */
+	if (!target->may_be_notrace && !rs_is_traceable((unsigned long)probe->kprobe->addr)) {
+		err = -ENOEXEC;
+		goto unregister;
+	}
+	err = prevent_optimization(probe);
+	if (err)
+		goto unregister;
+	err = enable_kprobe(probe->kprobe);
+	if (err)
+		goto unregister;
+	list_add(&probe->link, &probes);
+	return 0;
+
+unregister:
+	unregister(probe);
+free:
+	kfree(probe);
 	return err;
 }
 
@@ -133,9 +223,10 @@ u64 rs_kprobes_remove_all(void)
 
 	list_for_each_entry_safe(probe, next, &probes, link)
 	{
-		missed += detach_from_kernel(probe);
+		unregister(probe);
+		missed += probe->call.nmissed + probe->kprobe->nmissed;
 		list_del(&probe->link);
 		kfree(probe);
 	}
-	return missed;
+	return missed + (unsigned long)atomic_long_xchg(&skipped_calls, 0);
 }

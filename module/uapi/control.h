@@ -32,7 +32,7 @@
  * A new event changes the layout version by itself. Raise the revision with any other
  * change to these headers, and by two for each event that is removed.
  */
-#define RS_UAPI_REVISION 6
+#define RS_UAPI_REVISION 7
 #define RS_LAYOUT_VERSION ((RS_UAPI_REVISION + RS_TYPES) % 256)
 
 /* Attributes are named here without RS_A_. Those in brackets are optional. */
@@ -95,9 +95,10 @@ enum rs_command {
 	/*
 	 * From the owner: probes a function until recording stops. Records number the
 	 * probes from 0, in the order in which they were added.
-	 * Request: TOKEN, and SYMBOL for the kernel or else FILE and ADDRESS.
+	 * Request: TOKEN, and SYMBOL and [NOTRACE] for the kernel, or else FILE and ADDRESS.
 	 * Errors: ENOSPC after RS_MAX_PROBES; ENOPKG if the kernel lacks kretprobes or
-	 * uprobes; ESRCH if recording has stopped; any error of registering the probe.
+	 * uprobes; ESRCH if recording has stopped; ENOEXEC if SYMBOL needs NOTRACE; any error
+	 * of registering the probe.
 	 */
 	RS_CMD_PROBE,
 };
@@ -111,6 +112,7 @@ enum rs_attribute {
 	RS_A_PIDS, /* up to RS_MAX_PIDS of u32: watch only these and their descendants */
 	RS_A_CHILDREN, /* flag: watch only the owner's future descendants, and any PIDS */
 	RS_A_SYMBOL, /* string: the name of a kernel function */
+	RS_A_NOTRACE, /* flag: probe SYMBOL even if the function tracer would not hook it */
 	RS_A_FILE, /* u32: the sender's descriptor of a program or a library */
 	RS_A_STACKS, /* struct rs_stack_config */
 	RS_A_EVENTS, /* struct rs_event_set: what is recorded */
