@@ -99,6 +99,7 @@ static int run_import(int argc, char **argv)
 	else
 		result = import_log(operands.words[0], unit, &destination);
 	free(folder);
+	output.is_flawed = result != 0;
 	if (output.file.fd >= 0 &&
 	    output_trace_close(&output, destination.error, destination.bytes))
 		result = -1;

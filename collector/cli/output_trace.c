@@ -23,25 +23,34 @@ int output_trace_take_option(struct output_trace *output, int option, const char
 int output_trace_check(const struct output_trace *output, const struct subcommand *command,
 		       const struct operands *inputs)
 {
-	char *old;
-	int result = 0;
-
 	if (!output->path || !*output->path)
 		return fail("%s needs a file to write.\nAdd, for example: -o new.pftrace",
 			    command->name);
-	old = xasprintf("%s.old", output->path);
-	/* An input that is FILE is safe, since it becomes FILE.old. One that is FILE.old is not. */
-	for (size_t i = 0; i < inputs->count && !result; i++)
-		if (is_same_file(inputs->words[i], old))
-			result = fail("writing %s would replace %s.\nGive another --output.",
-				      output->path, old);
+	/* An input that is FILE is safe, since it becomes FILE.old. */
+	for (size_t i = 0; i < inputs->count; i++)
+		if (is_backup_of(inputs->words[i], output->path))
+			return fail("writing %s would replace %s, which is its .old file.\n"
+				    "Give another --output.",
+				    output->path, inputs->words[i]);
+	return 0;
+}
+
+bool is_backup_of(const char *input, const char *output)
+{
+	char *old = output_file_backup_name(output);
+	bool result;
+
+	if (!strcmp(input, "-"))
+		input = "/dev/stdin";
+	result = is_same_file(input, old);
 	free(old);
 	return result;
 }
 
 int output_trace_create(struct output_trace *output)
 {
-	if (!output_file_prepare(&output->file, output->path) && !output_file_create(&output->file))
+	if (!output_file_prepare(&output->file, output->path) &&
+	    !output_file_create_draft(&output->file))
 		return 0;
 	output_file_close(&output->file, 0);
 	return -1;
@@ -49,7 +58,13 @@ int output_trace_create(struct output_trace *output)
 
 int output_trace_close(struct output_trace *output, int error, uint64_t bytes)
 {
-	if (output_file_close(&output->file, error))
+	if (output->is_flawed && output->file.has_earlier && !error) {
+		output_file_close(&output->file, 0);
+		return fail("the result is incomplete, so %s is left as it was.\n"
+			    "To have the result all the same, give --output a new name.",
+			    output->path);
+	}
+	if (output_file_finish_draft(&output->file, error))
 		return -1;
 	fprintf(stderr, "Wrote %s to %s.\n", format_size(bytes).text, output->file.name);
 	return 0;
@@ -83,5 +98,15 @@ int output_trace_end_copy(struct output_trace *output, struct copier *copier,
 {
 	const int error = copier_finish(copier, trailer, sources, count);
 
+	for (size_t i = 0; i < count && !error; i++) {
+		const struct reader *reader = &sources[i].timeline.reader;
+
+		if (reader->is_cut_off) {
+			output_file_close(&output->file, 0);
+			return fail(
+				"%s has shrunk, or could not be read a second time.\nTry again.",
+				reader->packets.name);
+		}
+	}
 	return output_trace_close(output, error, copier->output.written);
 }

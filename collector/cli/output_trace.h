@@ -27,6 +27,7 @@ enum { OPTION_OUTPUT_COMPRESS = 768 };
 struct output_trace {
 	const char *path;
 	bool compress;
+	bool is_flawed; /* The command will fail, so its result must replace no earlier file. */
 	struct output_file file;
 };
 
@@ -37,10 +38,13 @@ int output_trace_take_option(struct output_trace *output, int option, const char
 int output_trace_check(const struct output_trace *output, const struct subcommand *command,
 		       const struct operands *inputs);
 
-/* Makes the file. If this succeeds, write to ->file.fd and then call output_trace_close(). */
+/* Returns whether @input, which may be "-", is the FILE.old that writing @output replaces. */
+bool is_backup_of(const char *input, const char *output);
+
+/* Makes a draft. If this succeeds, write to ->file.fd and then call output_trace_close(). */
 int output_trace_create(struct output_trace *output);
 
-/* Closes the file. It reports @error, an errno from writing, or else the size in @bytes. */
+/* Reports @error, an errno from writing; or else puts the file in place and reports @bytes. */
 int output_trace_close(struct output_trace *output, int error, uint64_t bytes);
 
 /* Refuses another recorder's file, since the reader skips most of it and a copy would lose that. */

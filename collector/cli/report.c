@@ -4,7 +4,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/output_trace.h"
 #include "cli/report_output.h"
 #include "cli/scope_options.h"
 #include "cli/values.h"
@@ -171,7 +171,8 @@ static int check_request(const struct request *request)
 	    (svg_is_stdout && (request->is_folded || request->is_json)))
 		return fail(
 			"--folded, --json and --svg - each take all of standard output.\nChoose one.");
-	if (request->svg_path && is_same_file(request->svg_path, path))
+	if (request->svg_path &&
+	    (is_same_file(request->svg_path, path) || is_backup_of(path, request->svg_path)))
 		return fail(
 			"--svg %s would overwrite the trace.\nGive it a name such as flame.svg.",
 			request->svg_path);
@@ -213,27 +214,37 @@ static int parse(struct request *request, int argc, char **argv)
 	return check_request(request);
 }
 
+/* Returns 0 or an errno. @fd stays open. */
+static int draw_to(int fd, struct call_tree *tree)
+{
+	FILE *svg = fdopen(dup(fd), "w");
+	bool has_failed;
+
+	if (!svg)
+		return errno;
+	write_flame_graph(tree, svg);
+	has_failed = ferror(svg);
+	if (fclose(svg) || has_failed)
+		return errno;
+	return 0;
+}
+
 static int write_svg(struct call_tree *tree, const char *path)
 {
-	FILE *svg;
+	struct output_file file;
 
 	if (!strcmp(path, "-")) {
 		write_flame_graph(tree, stdout);
 		return 0;
 	}
-	svg = fopen(path, "we");
-	if (svg) {
-		bool has_failed;
-
-		write_flame_graph(tree, svg);
-		has_failed = ferror(svg);
-		if (!fclose(svg) && !has_failed) {
-			fprintf(stderr, "Wrote %s. Open it in a browser.\n", path);
-			return 0;
-		}
+	if (output_file_prepare_picture(&file, path) || output_file_create_draft(&file)) {
+		output_file_close(&file, 0);
+		return -1;
 	}
-	return fail("cannot write %s: %s.\nGive --svg a file that can be written.", path,
-		    strerror(errno));
+	if (output_file_finish_draft(&file, draw_to(file.fd, tree)))
+		return -1;
+	fprintf(stderr, "Wrote %s. Open it in a browser.\n", path);
+	return 0;
 }
 
 /* Shows @report as @request asks. Times on a terminal count from @origin. */
@@ -319,7 +330,7 @@ const struct subcommand report_command = {
 		"For stacks. A PATTERN is the shell's, and matches a function, a file or a thread:\n"
 		"      --kind KIND      cpu, offcpu, waker, alloc, lock or probe\n"
 		"      --folded         a line for each stack, for flamegraph.pl or speedscope\n"
-		"      --svg FILE       draw a flame graph\n"
+		"      --svg FILE       draw a flame graph. An earlier FILE is kept as FILE.old\n"
 		"      --group PATTERN=NAME  merge frames into one\n"
 		"      --fold PATTERN   charge frames to their caller\n"
 		"      --include PATTERN  only stacks that have such a frame\n"

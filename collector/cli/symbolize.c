@@ -30,6 +30,7 @@ static int copy_symbolized(struct symbolizer *symbolizer, struct output_trace *o
 	if (output_trace_begin_copy(output, &copier, &metadata->info))
 		return -1;
 	copy_all(&copier, source, 1);
+	output->is_flawed = symbolizer->refused_files != 0;
 	if (output_trace_end_copy(output, &copier, trailer, source, 1))
 		return -1;
 	fprintf(stderr,
@@ -40,7 +41,7 @@ static int copy_symbolized(struct symbolizer *symbolizer, struct output_trace *o
 	return 0;
 }
 
-/* Returns -1 if a debug file was of another build, even though the copy has been written. */
+/* Returns -1 if a debug file was of another build, even if the copy has been written. */
 static int symbolize(struct symbolizer *symbolizer, struct output_trace *output, const char *path)
 {
 	struct source source = { 0 };

@@ -235,6 +235,8 @@ static struct text copy_packets(struct reader *reader, struct batch *batch)
 		size = (size_t)((char *)end - batch->bytes);
 		filled += packet.size + 1;
 	}
+	if (filled < BATCH_SIZE && reader->packets.count < reader->packet_count)
+		reader->is_cut_off = true;
 	return (struct text){ batch->bytes, size };
 }
 

@@ -29,6 +29,7 @@ struct reader {
 	struct run *runs; /* a min-heap, by the time of each run's next item */
 	size_t run_count;
 	uint64_t runs_made;
+	bool is_cut_off; /* It has ended before the place that the first pass reached. */
 	bool top_is_returned; /* reader_next() has returned the next item of ->runs[0]. */
 };
 

@@ -11,7 +11,7 @@
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
 
 /* The places of the descriptors that the loop polls. */
-enum { POLL_DEVICE, POLL_SIGNALS, POLL_SOURCES };
+enum { POLL_DEVICE, POLL_SIGNALS, POLL_EXEC, POLL_SOURCES };
 
 static void update_progress(const struct recording *recording)
 {
@@ -63,6 +63,7 @@ static bool await_work(struct recording *recording, uint64_t until, bool *wants_
 	struct pollfd fds[POLL_SOURCES + MAX_SOURCES] = {
 		[POLL_DEVICE] = { .fd = recording->capture.device.fd, .events = POLLIN },
 		[POLL_SIGNALS] = { .fd = recording->signal_fd, .events = POLLIN },
+		[POLL_EXEC] = { .fd = recording->child->exec_fd, .events = POLLIN },
 	};
 	const size_t source_fds = sources_poll_fds(&recording->capture.sources, &fds[POLL_SOURCES]);
 
@@ -71,6 +72,8 @@ static bool await_work(struct recording *recording, uint64_t until, bool *wants_
 		fds[POLL_DEVICE].events |= POLLPRI;
 	ppoll(fds, POLL_SOURCES + source_fds, &timeout, NULL);
 
+	if (fds[POLL_EXEC].revents && !child_exec_has_failed(recording->child))
+		recording_commit(recording);
 	*wants_snapshot = signals_take_snapshot_request() || (fds[POLL_DEVICE].revents & POLLPRI);
 	if (fds[POLL_SIGNALS].revents) {
 		signals_acknowledge();

@@ -133,11 +133,23 @@ static void raise_priority(void)
 		setpriority(PRIO_PROCESS, 0, NICENESS);
 }
 
-static int run(struct recording *recording)
+/* The trace of a command that could not be run is of no use, so it displaces no other. */
+static bool is_worth_keeping(struct recording *recording)
 {
+	if (!child_exec_has_failed(recording->child))
+		return true;
+	return !recording->file.has_earlier && !recording->options.rotate_size;
+}
+
+static int run(struct recording *recording, bool is_adopted)
+{
+	int result;
+
 	/* Find out at once that the disk is full, and not after the command has begun. */
 	if (loop_flush(recording))
 		return -1;
+	if (!recording->options.command || is_adopted)
+		recording_commit(recording);
 
 	notify_ready();
 	if (recording->options.command && child_start(recording->child))
@@ -146,7 +158,10 @@ static int run(struct recording *recording)
 		background_detach(recording->parent_fd);
 	/* The command has been forked, so it does not inherit this. */
 	raise_priority();
-	return loop_run(recording);
+	result = loop_run(recording);
+	if (is_worth_keeping(recording))
+		recording_commit(recording);
+	return result;
 }
 
 /* Prints the summary, and leaves it with the module for `stop` and `status` to show. */
@@ -171,6 +186,21 @@ static void report_end(struct recording *recording, bool failed)
 	free(summary);
 }
 
+/* Ends a recording that has failed before it had anything to keep. */
+static int abandon(struct recording *recording, int result)
+{
+	const struct capture *capture = &recording->capture;
+	const char *exit_report = "its command could not be run.\n";
+
+	if (output_file_close(&recording->file, recording->totals.error))
+		result = -1;
+	if (result)
+		exit_report = first_error();
+	fputs("Nothing was recorded, and no file has changed.\n", stderr);
+	control_report(capture->control, capture->device.token, true, exit_report);
+	return result;
+}
+
 /* Stops the capture and completes the file, even if @result says that the loop has failed. */
 static int finish(struct recording *recording, int result)
 {
@@ -180,6 +210,8 @@ static int finish(struct recording *recording, int result)
 		result = -1;
 	if (recording->shows_progress)
 		erase_progress();
+	if (!recording->is_committed)
+		return abandon(recording, result);
 	if (recording->mode->finish(recording) || capture->has_failed)
 		result = -1;
 
@@ -204,7 +236,7 @@ static int record_with_module(struct recording *recording, struct control *contr
 
 	result = start(recording, &config, status);
 	if (!result)
-		result = finish(recording, run(recording));
+		result = finish(recording, run(recording, status->is_running));
 	else if (capture->start_time)
 		control_report(control, capture->device.token, true, first_error());
 

@@ -19,6 +19,7 @@ struct recording {
 	int signal_fd; /* from signals_catch() */
 	int parent_fd; /* from background_fork() */
 	bool shows_progress;
+	bool is_committed; /* see recording_commit() */
 	uint32_t snapshots_asked; /* the module's count of requests, before the last round began */
 
 	/* The mode sets the rest. */
@@ -42,6 +43,16 @@ struct mode {
 	/* Frees the state. It runs whenever prepare() has, whatever has failed. */
 	void (*destroy)(struct recording *recording);
 };
+
+/*
+ * Lets the recording take the place of earlier files. If it ends before this, it has recorded
+ * nothing: the mode's finish() is left out, and every file is as it was.
+ */
+static inline void recording_commit(struct recording *recording)
+{
+	recording->is_committed = true;
+	output_file_commit(&recording->file);
+}
 
 extern const struct mode stream_mode, rotate_mode, flight_mode;
 

@@ -17,6 +17,7 @@ struct rotation {
 	struct writer_totals finished; /* of the earlier files */
 	uint64_t time; /* of the last event written */
 	uint64_t header_size; /* the bytes in which this file restates the system's state */
+	bool is_pruned; /* --keep has been applied since this file was opened */
 	size_t unchecked; /* events since the size was last checked */
 };
 
@@ -30,6 +31,17 @@ static int prepare(struct recording *recording)
 	return numbered_files_init(&rotation->files, recording->options.output);
 }
 
+/* Deletes the oldest files, but not for the sake of a recording that may yet come to nothing. */
+static void prune(struct recording *recording)
+{
+	struct rotation *rotation = recording->state;
+
+	if (!recording->options.keep || !recording->is_committed || rotation->is_pruned)
+		return;
+	numbered_files_prune(&rotation->files, recording->options.keep, 0);
+	rotation->is_pruned = true;
+}
+
 static int open_segment(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
@@ -37,8 +49,8 @@ static int open_segment(struct recording *recording)
 
 	if (numbered_files_create(files, &recording->file))
 		return -1;
-	if (recording->options.keep)
-		numbered_files_prune(files, recording->options.keep, 0);
+	rotation->is_pruned = false;
+	prune(recording);
 	free(recording->destination);
 	recording->destination = NULL;
 	if (files->last != files->first)
@@ -111,6 +123,7 @@ static int take_round(struct recording *recording, bool flush, bool wants_snapsh
 	struct capture *capture = &recording->capture;
 	const struct event *events = capture->batch;
 
+	prune(recording);
 	for (size_t count; (count = capture_take(capture));) {
 		/* Events of one time, such as those of a task dump, stay in one file. */
 		if (events[0].time > rotation->time &&
@@ -148,6 +161,11 @@ static void destroy(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
 
+	/* A file is still open only if the recording was never committed. */
+	if (rotation->writer) {
+		writer_free(rotation->writer);
+		numbered_files_discard_last(&rotation->files);
+	}
 	numbered_files_destroy(&rotation->files);
 	system_state_destroy(&rotation->system);
 	segment_cpus_destroy(&rotation->cpus);

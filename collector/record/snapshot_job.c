@@ -80,6 +80,11 @@ static int write_snapshot(struct snapshot_input *input, const struct trace_info 
 	/* Whatever set off the snapshot may be followed by a reset. */
 	if (!totals->error)
 		totals->error = output_file_sync(file);
+	/* A part of the window is better than nothing, but not than an earlier trace. */
+	if (totals->error && file->has_earlier)
+		totals->bytes = 0;
+	if (totals->bytes)
+		output_file_commit(file);
 	return output_file_close(file, totals->error);
 }
 

@@ -3,7 +3,9 @@
 #include "system/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -28,7 +30,11 @@ static const struct passwd *find_user(const char *name)
 
 int child_prepare(struct child *child, char **command, const char *user, bool output_to_stderr)
 {
-	*child = (struct child){ .command = command, .output_to_stderr = output_to_stderr };
+	*child = (struct child){
+		.command = command,
+		.output_to_stderr = output_to_stderr,
+		.exec_fd = -1,
+	};
 	if (!user)
 		return 0;
 	child->user = find_user(user);
@@ -75,16 +81,45 @@ static int run(const struct child *child)
 
 int child_start(struct child *child)
 {
-	const pid_t pid = fork();
+	int ends[2] = { -1, -1 };
+	pid_t pid = -1;
 
-	if (pid < 0)
-		return fail("cannot start '%s': %s.\nFree some memory or end some processes.",
-			    child->command[0], strerror(errno));
-	if (!pid)
-		_exit(run(child));
+	if (!pipe2(ends, O_CLOEXEC | O_NONBLOCK))
+		pid = fork();
+	if (!pid) {
+		const int status = run(child);
+
+		/* An exec would have closed the pipe without a word. */
+		dprintf(ends[1], "!");
+		_exit(status);
+	}
+	if (pid < 0) {
+		pr_err("cannot start '%s': %s.\nFree some memory or end some processes.",
+		       child->command[0], strerror(errno));
+		close(ends[0]);
+		close(ends[1]);
+		return -1;
+	}
+	close(ends[1]);
+	child->exec_fd = ends[0];
 	child->pid = pid;
 	signals_forward_to(pid);
 	return 0;
+}
+
+bool child_exec_has_failed(struct child *child)
+{
+	ssize_t size = -1;
+	char byte;
+
+	if (child->exec_fd >= 0)
+		size = read(child->exec_fd, &byte, 1);
+	if (size >= 0) {
+		child->exec_has_failed = size > 0;
+		close(child->exec_fd);
+		child->exec_fd = -1;
+	}
+	return child->exec_has_failed;
 }
 
 bool child_reap(struct child *child, bool wait)

@@ -17,6 +17,8 @@ struct child {
 	char **command; /* an argv */
 	const struct passwd *user; /* NULL to stay who we are */
 	bool output_to_stderr; /* the trace has taken standard output */
+	int exec_fd; /* becomes readable once the command is, or cannot be, executed; or -1 */
+	bool exec_has_failed;
 	pid_t pid; /* 0 unless it is running */
 	int exit_status; /* as a shell gives it: 128 plus the signal, if one killed it */
 };
@@ -26,6 +28,9 @@ int child_prepare(struct child *child, char **command, const char *user, bool ou
 
 /* Forks and runs the command. Returns 0, or -1 after saying why it cannot fork. */
 int child_start(struct child *child);
+
+/* Returns whether the command is known not to have been executed. It does not wait to know. */
+bool child_exec_has_failed(struct child *child);
 
 /* Returns true once the child has ended, or if it never began. With @wait, it waits for that. */
 bool child_reap(struct child *child, bool wait);

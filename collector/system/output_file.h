@@ -1,30 +1,51 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The file, pipe or device that a trace goes to. Unless its comment says otherwise, a function
- * returns 0, or -1 after saying why.
+ * The file, pipe or device that a command writes. An earlier file becomes FILE.old, but only once
+ * the new one is known to be worth keeping. Unless its comment says otherwise, a function returns
+ * 0, or -1 after saying why.
  */
 #ifndef SYSTEM_OUTPUT_FILE_H
 #define SYSTEM_OUTPUT_FILE_H
 
-#include "base/base.h"
+#include "system/backup.h"
+
+/* What output_file_close() must take back. */
+enum output_state { OUTPUT_SETTLED, OUTPUT_DRAFT, OUTPUT_UNCOMMITTED };
 
 struct output_file {
 	const char *name; /* for messages */
 	char *path; /* of a regular file; NULL for a pipe, a device or a numbered file */
 	int fd; /* -1 unless it is open */
+	bool has_earlier; /* there was a file at ->path when it was prepared */
+	bool is_picture; /* it is not a trace, and so is not private */
+	enum output_state state;
+	struct backup backup;
 };
 
 /*
- * Checks what it can of @path, which is lent and may be "-", and changes no file. It opens a
- * pipe or a device at once, and so waits if a FIFO has no reader.
+ * Checks what it can of the trace @path, which is lent and may be "-", and changes no file. It
+ * opens a pipe or a device at once, and so waits if a FIFO has no reader.
  */
 int output_file_prepare(struct output_file *file, const char *path);
 
+/* Does the same for the picture of --svg. That takes the owner and mode of an earlier one. */
+int output_file_prepare_picture(struct output_file *file, const char *path);
+
+/* Returns the FILE.old that writing @path would replace, for the caller to free. */
+char *output_file_backup_name(const char *path);
+
 /*
- * Makes a prepared file, and keeps any earlier one as FILE.old. A pipe or a device needs
- * nothing.
+ * Makes a prepared file under its own name, so that what is written outlasts a crash. Without
+ * output_file_commit(), closing it puts the earlier files back. A pipe or a device needs neither.
  */
 int output_file_create(struct output_file *file);
+void output_file_commit(struct output_file *file);
+
+/* Makes a prepared file as a draft, which closing it deletes. No other file changes. */
+int output_file_create_draft(struct output_file *file);
+
+/* Syncs a draft and puts it in place, unless there was an @error. Then does output_file_close(). */
+int output_file_finish_draft(struct output_file *file, int error);
 
 /* Checks that a file could be made beside @path. */
 int output_file_check_folder(const char *path);

@@ -21,4 +21,12 @@ static inline char *folder_of(const char *path)
 	return xasprintf("%.*s.", (int)(file_name_of(path) - path), path);
 }
 
+/* Returns "FOLDER/.FILE.@suffix", for the caller to free. A long FILE is cut to fit NAME_MAX. */
+static inline char *hidden_beside(const char *path, const char *suffix)
+{
+	const char *file = file_name_of(path);
+
+	return xasprintf("%.*s.%.240s.%s", (int)(file - path), path, file, suffix);
+}
+
 #endif

@@ -205,6 +205,10 @@ def test_a_damaged_stream_spares_the_rest(ringside, opened, tmp_path, damage):
     sound, damaged = opened("trace").column("select count(*) from sched group by cpu order by cpu")
     assert sound > 400 and 200 < damaged < 300 and not is_whole(tmp_path / "trace")
 
+    (tmp_path / "earlier").write_text("earlier")
+    assert "is left as it was" in ringside("import", "kernel", "-o", "earlier", status=1).err
+    assert [path.read_text() for path in tmp_path.glob("*earlier*")] == ["earlier"]
+
 
 def test_what_cannot_be_read_at_all(ringside, tmp_path):
     assert "no CTF trace" in ringside("import", ".", "-o", "trace", status=1).err

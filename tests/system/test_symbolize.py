@@ -58,9 +58,11 @@ def test_a_stripped_program_on_a_stock_libc(counted_guest, kernel, ringside, ope
 
     other = compile_special(tmp_path, "chain", "-O1", for_kernel=kernel.name, output="other")
     split(kernel, other, tmp_path / "wrong/opt/.debug/chain")
-    done = ringside("symbolize", recorded, "--sysroot", "wrong", "-o", "named", status=1)
+    for output in "named", "new":
+        done = ringside("symbolize", recorded, "--sysroot", "wrong", "-o", output, status=1)
     assert "refusing wrong/opt/.debug/chain: its build id" in done.err
-    assert sleep_of(opened("named")) == sleep_of(opened(recorded))
+    assert sleep_of(opened("named")) == chain
+    assert sleep_of(opened("new")) == sleep_of(opened(recorded))
 
 
 @pytest.mark.parametrize("is_late", [False, True])
