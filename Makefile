@@ -52,7 +52,7 @@ libraries := $(strip libnl-genl-3.0 libprotobuf-c $(foreach each,$(optional),$(c
 switches := $(foreach each,$(optional),$(call define_of,$(each)))
 library_flags := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null))
 library_links = $(shell $(PKG_CONFIG) $(if $(static),--static) --libs $(libraries)) \
-	$(if $(static),,-ldl)
+	$(if $(static),,-ldl) -pthread
 linkage := $(if $(static),-static) -Xlinker --gc-sections
 
 warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wmissing-prototypes \
@@ -68,8 +68,9 @@ compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
 # No event passes through these on its way to or from a trace, so they are built for size.
 small_folders := cli system edit import import/% reports
 small_files := main.c $(addprefix base/,contents.c optional.c suggest.c table.c) \
-	$(addprefix capture/,control.c device.c kernel_hazards.c kernel_probe.c netlink.c probe.c probe_errors.c selection.c) \
-	$(addprefix record/,capture_config.c record.c summary.c triggers.c)
+	$(addprefix capture/,control.c device.c kernel_hazards.c kernel_probe.c netlink.c probe.c \
+		probe_errors.c selection.c) \
+	$(addprefix record/,capture_config.c record.c summary.c supervisor.c syncer.c triggers.c)
 is_small = $(filter $(small_folders:%=collector/%),$(<D))$(filter $(small_files:%=collector/%),$<)
 for_size = $(if $(is_small),$(if $(filter -O2,$(CFLAGS)),-Os))
 

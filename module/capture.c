@@ -137,6 +137,7 @@ static void begin_recording(const struct rs_capture_config *config)
 	status.ring_size = config->ring_size;
 	status.is_flight = false;
 	status.start_time = ktime_get_boot_fast_ns();
+	status.stop_time = 0;
 	rs_buffers_open();
 	rs_probes_sample();
 	WRITE_ONCE(is_recording, true);
@@ -227,6 +228,7 @@ static void stop_recording(void)
 	rs_probes_sample();
 	/* Closing first stops all events at once, however long the rest takes. */
 	rs_buffers_close();
+	status.stop_time = ktime_get_boot_fast_ns();
 	status.missed_calls = rs_functions_remove_all();
 	rs_stacks_stop();
 	rs_probes_detach();

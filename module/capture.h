@@ -46,6 +46,7 @@ struct rs_capture_status {
 	struct rs_selection selection;
 	u32 ring_size;
 	u64 start_time;
+	u64 stop_time; /* 0 until recording has stopped */
 	bool is_flight;
 	u32 snapshots_asked; /* the number of the latest request */
 	u64 missed_calls; /* by kprobes; set when recording stops */

@@ -116,6 +116,7 @@ static int fill_status(struct sk_buff *message, const void *data)
 	       put_events(message, RS_A_ABSENT, rs_probes_absent()) ||
 	       put_events(message, RS_A_MISMATCHED, rs_probes_mismatched()) ||
 	       nla_put_u64_64bit(message, RS_A_MISSED, status->missed_calls, RS_A_PAD) ||
+	       nla_put_u64_64bit(message, RS_A_STOP_TIME, status->stop_time, RS_A_PAD) ||
 	       nla_put_u32(message, RS_A_OWNER, status->owner) ||
 	       (status->last.failed && nla_put_flag(message, RS_A_FAILED)) ||
 	       nla_put_string(message, RS_A_EXIT_REPORT, status->last.text);

@@ -82,10 +82,20 @@ int capture_start(struct capture *capture, const struct capture_config *config,
 	return task_dump_take(&capture->task_dump, capture->device.fd, 0, capture->start_time);
 }
 
+/* The sources go on after the module has stopped. What they say of that time is left out. */
+static uint64_t next_source_time(const struct capture *capture)
+{
+	const uint64_t time = sources_next_time(&capture->sources);
+
+	if (capture->stop_time && time > capture->stop_time)
+		return UINT64_MAX;
+	return time;
+}
+
 /* Lets the merge run to the round's horizon, or to the sources' next event if that is sooner. */
 static void limit_merge(struct capture *capture)
 {
-	const uint64_t next_from_sources = sources_next_time(&capture->sources);
+	const uint64_t next_from_sources = next_source_time(capture);
 
 	merge_begin(&capture->merge, MIN(capture->horizon, next_from_sources));
 }
@@ -127,9 +137,14 @@ static int begin_round(struct capture *capture, uint64_t horizon)
 	return 0;
 }
 
+int capture_collect_at(struct capture *capture, uint64_t time)
+{
+	return begin_round(capture, time - MERGE_SLACK_NS);
+}
+
 int capture_collect(struct capture *capture)
 {
-	return begin_round(capture, capture_now(capture) - MERGE_SLACK_NS);
+	return capture_collect_at(capture, capture_now(capture));
 }
 
 int capture_stop(struct capture *capture)
@@ -137,6 +152,8 @@ int capture_stop(struct capture *capture)
 	capture->stop_time = capture_now(capture);
 	if (control_stop(capture->control) || control_status(capture->control, &capture->final))
 		return -1;
+	/* If our output was stalled, recording may have stopped long ago. */
+	capture->stop_time = capture->final.stop_time;
 	return begin_round(capture, UINT64_MAX);
 }
 
@@ -228,7 +245,7 @@ static void follow_cpu_state(struct capture *capture, const struct event *event)
 /* Takes an event for when the merge has none to give. Returns false at the round's end. */
 static NOINLINE bool take_outside_rings(struct capture *capture, struct event *event)
 {
-	if (sources_next_time(&capture->sources) < capture->horizon) {
+	if (next_source_time(capture) < capture->horizon) {
 		sources_take(&capture->sources, capture->merge.time, event);
 		capture->origin = ORIGIN_SOURCE;
 		capture->merge.time = event->time;

@@ -62,6 +62,9 @@ uint64_t capture_now(const struct capture *capture);
 /* Begins a round, which has the events up to a moment ago. */
 int capture_collect(struct capture *capture);
 
+/* Does the same as if it were still @time, which must not be before the last round. */
+int capture_collect_at(struct capture *capture, uint64_t time);
+
 /* Stops recording and begins the last round, which ends each CPU with RS_CPU_STOPPED. */
 int capture_stop(struct capture *capture);
 

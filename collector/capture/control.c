@@ -46,6 +46,9 @@ static void take_status(const struct nlattr *attribute, void *result)
 	case RS_A_MEMORY:
 		status->free_memory = nla_get_u64(attribute);
 		break;
+	case RS_A_STOP_TIME:
+		status->stop_time = nla_get_u64(attribute);
+		break;
 	case RS_A_MISSED:
 		status->missed_calls = nla_get_u64(attribute);
 		break;

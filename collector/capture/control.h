@@ -31,6 +31,7 @@ struct module_status {
 	uint32_t ring_size;
 	struct rs_cpu_count *cpus;
 	size_t cpu_count;
+	uint64_t stop_time; /* 0 until recording has stopped */
 	uint64_t missed_calls; /* calls that a probe could not follow; known once stopped */
 
 	/* These describe the last capture or snapshot to end. */

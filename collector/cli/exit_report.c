@@ -1,8 +1,24 @@
 // SPDX-License-Identifier: MIT
-/* Shows an exit report, for `stop` and `snapshot`. */
+/* Awaits and shows an exit report, for `stop` and `snapshot`. */
 #include "cli/exit_report.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <stdio.h>
+
+#define PATIENCE_MS 3000
+
+void await_exit_report(const struct device *device, short events, uint32_t owner, const char *what)
+{
+	struct pollfd done = { .fd = device->fd, .events = events };
+
+	if (poll(&done, 1, PATIENCE_MS) > 0)
+		return;
+	fprintf(stderr, "Waiting for process %u to finish %s. Its output may be stalled.\n", owner,
+		what);
+	while (poll(&done, 1, -1) < 0 && errno == EINTR)
+		;
+}
 
 int show_exit_report(struct control *control, uint32_t owner)
 {

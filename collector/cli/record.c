@@ -54,6 +54,7 @@ const struct subcommand record_command = {
 		"  -d, --duration TIME  stop after this long, as in 10s, 200ms or 2m\n"
 		"  -b, --buffer SIZE    each CPU's ring, from 64k to 1G (4M)\n"
 		"      --compress       make a smaller file, for more CPU time\n"
+		"      --sync TIME      sync the open file, so that a reset loses at most this much\n"
 		"      --background     return once recording has begun\n"
 		"      --user NAME      run COMMAND as this user\n"
 		"      --stacks LIST    cpu, offcpu, waker, alloc, lock or probe\n"

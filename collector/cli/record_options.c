@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/optional.h"
+#include "base/units.h"
 #include "capture/flight.h"
 #include "cli/cli.h"
 #include "cli/stack_options.h"
@@ -15,6 +16,7 @@
 #define MAX_FLIGHT_SIZE (UINT64_C(2047) << 20)
 #define MIN_ROTATE_SIZE (UINT64_C(256) << 10)
 #define MAX_ROTATE_SIZE (UINT64_C(1) << 40)
+#define MIN_SYNC_TIME (10 * NS_PER_MS)
 #define MAX_KEEP 100000
 #define MAX_PID 4194304 /* the kernel's PID_MAX_LIMIT */
 /* The value of options->after until --after is given, since 0 is a valid time. */
@@ -22,6 +24,7 @@
 
 enum {
 	OPTION_COMPRESS = 256,
+	OPTION_SYNC,
 	OPTION_BACKGROUND,
 	OPTION_USER,
 	OPTION_FLIGHT,
@@ -45,6 +48,16 @@ static int parse_ring_size(const char *text, uint32_t *size)
 	*size = RS_MIN_RING_SIZE;
 	while (*size < bytes)
 		*size *= 2;
+	return 0;
+}
+
+static int parse_sync_time(const char *text, uint64_t *ns)
+{
+	if (parse_time("--sync", text, true, ns))
+		return -1;
+	if (*ns < MIN_SYNC_TIME)
+		return fail("--sync %s is shorter than a disk can keep to.\nGive at least %s.", text,
+			    format_duration(MIN_SYNC_TIME).text);
 	return 0;
 }
 
@@ -129,6 +142,8 @@ static int take_option(struct record_options *options, int option)
 	case OPTION_COMPRESS:
 		options->compress = true;
 		return check_is_built(LIBRARY_ZLIB, "--compress");
+	case OPTION_SYNC:
+		return parse_sync_time(optarg, &options->sync_time);
 	case OPTION_BACKGROUND:
 		options->background = true;
 		return 0;
@@ -162,6 +177,9 @@ static int check_together(struct record_options *options)
 	if (options->rotate_size && options->flight_size)
 		return fail(
 			"--rotate writes all the time, and a flight recorder only when asked.\nChoose one of them.");
+	if (options->sync_time && options->flight_size)
+		return fail("--sync is for the open file, and a flight recorder has none.\n"
+			    "Leave it out, since each snapshot is synced, or use --rotate instead.");
 	if (options->rotate_size && !strcmp(options->output, "-"))
 		return fail(
 			"--rotate writes numbered files, and not to standard output.\nGive --output a file's name.");
@@ -179,6 +197,7 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 		{ "duration", required_argument, NULL, 'd' },
 		{ "buffer", required_argument, NULL, 'b' },
 		{ "compress", no_argument, NULL, OPTION_COMPRESS },
+		{ "sync", required_argument, NULL, OPTION_SYNC },
 		{ "background", no_argument, NULL, OPTION_BACKGROUND },
 		{ "user", required_argument, NULL, OPTION_USER },
 		{ "pid", required_argument, NULL, 'p' },

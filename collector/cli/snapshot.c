@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* ringside snapshot: asks the flight recorder for a snapshot, through the module. */
-#include <errno.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,18 +9,16 @@
 #include "cli/exit_report.h"
 
 /* Asks for a snapshot, and waits until it has been written or has failed. */
-static int ask(struct control *control)
+static int ask(struct control *control, uint32_t owner)
 {
 	struct device device;
-	struct pollfd done = { .events = POLLPRI };
 	int result;
 
 	if (device_open(&device))
 		return -1;
-	done.fd = device.fd;
 	result = control_snapshot(control, device.token);
-	while (!result && poll(&done, 1, -1) < 0 && errno == EINTR)
-		;
+	if (!result)
+		await_exit_report(&device, POLLPRI, owner, "the snapshot");
 	device_close(&device);
 	return result;
 }
@@ -38,7 +35,7 @@ static int run_snapshot(int argc, char **argv)
 	if (!control)
 		return EXIT_FAILURE;
 	module_status_destroy(&status);
-	result = ask(control);
+	result = ask(control, status.owner);
 	if (!result)
 		result = show_exit_report(control, status.owner);
 	control_close(control);

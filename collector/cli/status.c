@@ -16,6 +16,7 @@ static void print_json(const struct module_status *status)
 	struct json list;
 
 	json_put_bool(&object, "running", status->is_running);
+	json_put_bool(&object, "recording", status->is_running && !status->stop_time);
 	if (status->owner)
 		json_put_uint(&object, "pid", status->owner);
 	else
@@ -90,7 +91,10 @@ static void print_events(const struct module_status *status)
 
 static void print_owner(const struct module_status *status)
 {
-	if (status->owner && status->is_flight)
+	if (status->owner && status->stop_time)
+		printf("Recording has stopped, and process %u is finishing the file.\n",
+		       status->owner);
+	else if (status->owner && status->is_flight)
 		printf("Process %u is recording into memory, for 'ringside snapshot'.\n",
 		       status->owner);
 	else if (status->owner)

@@ -1,35 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* ringside stop: ends the capture, and waits for its collector. */
-#include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "capture/device.h"
 #include "cli/cli.h"
 #include "cli/exit_report.h"
-
-/* After this long, a terminal is told what we are waiting for. */
-#define PATIENCE_MS 3000
-
-/*
- * Waits for POLLHUP. The collector closes the device after its file, so then the file is
- * complete.
- */
-static void await_collector(const struct device *device, uint32_t owner)
-{
-	struct pollfd ended = { .fd = device->fd };
-
-	if (poll(&ended, 1, PATIENCE_MS) > 0)
-		return;
-	if (isatty(STDERR_FILENO))
-		fprintf(stderr,
-			"Recording has stopped. Waiting for process %u to finish the file.\n",
-			owner);
-	while (poll(&ended, 1, -1) < 0 && errno == EINTR)
-		;
-}
 
 static int stop(struct control *control, uint32_t owner)
 {
@@ -39,8 +15,9 @@ static int stop(struct control *control, uint32_t owner)
 	if (device_open(&device))
 		return -1;
 	result = control_stop(control);
+	/* The collector closes the device after its file, so then the file is complete. */
 	if (!result)
-		await_collector(&device, owner);
+		await_exit_report(&device, 0, owner, "the file, now that recording has stopped");
 	device_close(&device);
 	if (result)
 		return -1;

@@ -1,23 +1,28 @@
 // SPDX-License-Identifier: MIT
-/* Decides when the collector wakes, and when the recording ends. */
+/* Decides when the collector wakes, and what each round must do. */
 #include "record/loop.h"
 
 #include <poll.h>
+#include <sys/eventfd.h>
 
 #include "record/summary.h"
+#include "record/supervisor.h"
 #include "system/signals.h"
 
 /* With the time that a flush itself takes, the file is then never a second behind. */
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
 
 /* The places of the descriptors that the loop polls. */
-enum { POLL_DEVICE, POLL_SIGNALS, POLL_EXEC, POLL_SOURCES };
+enum { POLL_DEVICE, POLL_WAKEUP, POLL_EXEC, POLL_SOURCES };
 
 static void update_progress(const struct recording *recording)
 {
 	const struct capture *capture = &recording->capture;
 	struct module_status status;
 
+	/* A write to a stopped terminal would keep us from the rings. */
+	if (!recording->shows_progress || !stderr_is_ready())
+		return;
 	if (control_status(capture->control, &status))
 		return;
 	show_progress(capture_now(capture) - capture->start_time, &status, recording->totals.bytes);
@@ -42,16 +47,34 @@ static int run_round(struct recording *recording, bool flush, bool wants_snapsho
 		return -1;
 	if (capture_collect(&recording->capture))
 		return -1;
-	if (recording->mode->take_round(recording, flush, wants_snapshot))
-		return -1;
-	if (flush && recording->shows_progress)
-		update_progress(recording);
-	return 0;
+	return recording->mode->take_round(recording, flush, wants_snapshot);
+}
+
+/* Follows a flush. */
+static void ask_for_sync(struct recording *recording)
+{
+	syncer_add_open(recording->syncer, &recording->file, capture_catch_up(&recording->capture));
+}
+
+/* Of --sync's time, one half is the wait for the next sync, and the other is left to the disk. */
+static uint64_t sync_after(const struct recording *recording, uint64_t time)
+{
+	if (!recording->options.sync_time)
+		return UINT64_MAX;
+	return time + recording->options.sync_time / 2;
 }
 
 int loop_flush(struct recording *recording)
 {
-	return run_round(recording, true, false);
+	/* Making the file may have lasted past the stop, and no round may reach beyond that. */
+	if (capture_collect_at(&recording->capture, recording->armed_time))
+		return -1;
+	if (recording->mode->take_round(recording, true, false))
+		return -1;
+	if (recording->options.sync_time)
+		ask_for_sync(recording);
+	update_progress(recording);
+	return 0;
 }
 
 /* Sleeps until there is work or @until comes. Returns false if it is time to end. */
@@ -62,7 +85,7 @@ static bool await_work(struct recording *recording, uint64_t until, bool *wants_
 	const struct timespec timeout = { (time_t)(wait / NS_PER_S), (long)(wait % NS_PER_S) };
 	struct pollfd fds[POLL_SOURCES + MAX_SOURCES] = {
 		[POLL_DEVICE] = { .fd = recording->capture.device.fd, .events = POLLIN },
-		[POLL_SIGNALS] = { .fd = recording->signal_fd, .events = POLLIN },
+		[POLL_WAKEUP] = { .fd = recording->wakeup_fd, .events = POLLIN },
 		[POLL_EXEC] = { .fd = recording->child->exec_fd, .events = POLLIN },
 	};
 	const size_t source_fds = sources_poll_fds(&recording->capture.sources, &fds[POLL_SOURCES]);
@@ -74,13 +97,15 @@ static bool await_work(struct recording *recording, uint64_t until, bool *wants_
 
 	if (fds[POLL_EXEC].revents && !child_exec_has_failed(recording->child))
 		recording_commit(recording);
-	*wants_snapshot = signals_take_snapshot_request() || (fds[POLL_DEVICE].revents & POLLPRI);
-	if (fds[POLL_SIGNALS].revents) {
-		signals_acknowledge();
-		if (recording->options.command && child_reap(recording->child, false))
+	if (fds[POLL_WAKEUP].revents) {
+		eventfd_t count;
+
+		eventfd_read(recording->wakeup_fd, &count);
+		if (supervisor_has_stopped())
 			return false;
 	}
-	return !(fds[POLL_DEVICE].revents & POLLHUP) && !signals_end_requested();
+	*wants_snapshot = signals_take_snapshot_request() || (fds[POLL_DEVICE].revents & POLLPRI);
+	return !(fds[POLL_DEVICE].revents & POLLHUP);
 }
 
 /* Returns the time at which the mode needs a round, or UINT64_MAX. */
@@ -96,25 +121,28 @@ int loop_run(struct recording *recording)
 {
 	const struct capture *capture = &recording->capture;
 	uint64_t next_flush = capture_now(capture) + FLUSH_PERIOD_NS;
-	uint64_t end = UINT64_MAX;
-
-	if (recording->options.duration)
-		end = capture->owned_since + recording->options.duration;
+	uint64_t next_sync = sync_after(recording, recording->armed_time);
 
 	for (;;) {
+		const uint64_t next_write = MIN(next_flush, next_sync);
 		const uint64_t deadline = mode_deadline(recording);
-		bool wants_snapshot, flush;
+		bool wants_snapshot;
 		uint64_t now;
 
-		if (!await_work(recording, MIN(MIN(next_flush, end), deadline), &wants_snapshot))
+		if (!await_work(recording, MIN(next_write, deadline), &wants_snapshot))
 			return 0;
-		now = capture_now(capture);
-		if (now >= end)
-			return 0;
-		flush = now >= next_flush;
-		if (run_round(recording, flush, wants_snapshot))
+		if (recording->syncer && syncer_check(recording->syncer, false))
 			return -1;
-		if (flush)
+		now = capture_now(capture);
+		if (run_round(recording, now >= next_write, wants_snapshot))
+			return -1;
+		if (now >= next_sync) {
+			ask_for_sync(recording);
+			next_sync = sync_after(recording, now);
+		}
+		if (now >= next_flush) {
+			update_progress(recording);
 			next_flush = now + FLUSH_PERIOD_NS;
+		}
 	}
 }

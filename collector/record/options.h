@@ -25,6 +25,7 @@ struct record_options {
 	struct selection selection; /* --events */
 	uint64_t duration; /* in ns; 0 for no limit */
 	uint32_t ring_size; /* --buffer, as a power of two; 0 for the default */
+	uint64_t sync_time; /* the ns that a reset may lose; 0 for no limit */
 	bool compress;
 	bool background;
 	const char *user; /* who runs the command; NULL for ourselves */

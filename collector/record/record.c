@@ -2,11 +2,9 @@
 /* Joins a capture to a mode: starts both, runs the loop, and winds them down. */
 #include "record/record.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -14,14 +12,12 @@
 #include "record/capture_config.h"
 #include "record/loop.h"
 #include "record/summary.h"
+#include "record/supervisor.h"
 #include "system/background.h"
 #include "system/kernel_info.h"
 #include "system/modprobe.h"
 #include "system/notify.h"
-#include "system/signals.h"
-
-/* This is enough to keep up among hundreds of busy threads, and no match for a real-time one. */
-#define NICENESS (-10)
+#include "system/thread.h"
 
 static const struct mode *choose_mode(const struct record_options *options)
 {
@@ -103,17 +99,12 @@ static int attach_stacks_and_probes(struct recording *recording)
 	return 0;
 }
 
-static int start(struct recording *recording, const struct capture_config *config,
-		 const struct module_status *status)
+static int start_capture(struct recording *recording, const struct capture_config *config,
+			 const struct module_status *status)
 {
 	struct capture *capture = &recording->capture;
 
-	describe_trace(recording, config, status);
-	recording->snapshots_asked = status->snapshots_asked;
-	if (recording->mode->prepare(recording))
-		return -1;
-	recording->signal_fd = signals_catch();
-	if (recording->signal_fd < 0 || capture_start(capture, config, status))
+	if (capture_start(capture, config, status))
 		return -1;
 	if (attach_stacks_and_probes(recording)) {
 		capture->has_failed = true;
@@ -122,15 +113,45 @@ static int start(struct recording *recording, const struct capture_config *confi
 			return -1;
 	}
 	set_start_times(&recording->info, capture);
-	return recording->mode->begin(recording);
+	return 0;
 }
 
-static void raise_priority(void)
+/* Holds messages back until the supervisor is armed, since printing one may block. */
+static int start_supervised(struct recording *recording, const struct capture_config *config,
+			    const struct module_status *status)
 {
-	/* -1 is a valid niceness, so only errno tells of a failure. */
-	errno = 0;
-	if (getpriority(PRIO_PROCESS, 0) > NICENESS && !errno)
-		setpriority(PRIO_PROCESS, 0, NICENESS);
+	static char messages[16 << 10];
+	const struct capture *capture = &recording->capture;
+	int result;
+
+	setvbuf(stderr, messages, _IOFBF, sizeof(messages));
+	result = start_capture(recording, config, status);
+	recording->armed_time = capture_now(capture);
+	if (capture->start_time)
+		supervisor_arm(capture, recording->options.duration);
+	fflush(stderr);
+	setvbuf(stderr, NULL, _IONBF, 0);
+	return result;
+}
+
+static int start(struct recording *recording, const struct capture_config *config,
+		 const struct module_status *status)
+{
+	describe_trace(recording, config, status);
+	recording->snapshots_asked = status->snapshots_asked;
+	if (recording->mode->prepare(recording))
+		return -1;
+	recording->wakeup_fd = supervisor_start();
+	if (recording->wakeup_fd < 0)
+		return -1;
+	if (recording->options.sync_time || recording->options.rotate_size) {
+		recording->syncer = syncer_new(&recording->capture, recording->wakeup_fd);
+		if (!recording->syncer)
+			return -1;
+	}
+	if (start_supervised(recording, config, status))
+		return -1;
+	return recording->mode->begin(recording);
 }
 
 /* The trace of a command that could not be run is of no use, so it displaces no other. */
@@ -157,11 +178,20 @@ static int run(struct recording *recording, bool is_adopted)
 	if (recording->options.background)
 		background_detach(recording->parent_fd);
 	/* The command has been forked, so it does not inherit this. */
-	raise_priority();
+	thread_raise_priority();
 	result = loop_run(recording);
 	if (is_worth_keeping(recording))
 		recording_commit(recording);
 	return result;
+}
+
+static void print_summary(struct recording *recording)
+{
+	if (recording->shows_progress)
+		erase_progress();
+	fputs(recording->summary, stderr);
+	free(recording->summary);
+	recording->summary = NULL;
 }
 
 /* Prints the summary, and leaves it with the module for `stop` and `status` to show. */
@@ -169,21 +199,26 @@ static void report_end(struct recording *recording, bool failed)
 {
 	const struct capture *capture = &recording->capture;
 	const char *destination = recording->destination;
-	char *summary, *exit_report;
+	uint64_t excess_lag = 0;
+	char *exit_report;
 
 	if (!destination)
 		destination = recording->file.name;
-	summary = summarize(&capture->final, capture->stop_time - capture->start_time, destination,
-			    &recording->totals);
-	fputs(summary, stderr);
+	if (recording->syncer && syncer_worst_lag(recording->syncer) > recording->options.sync_time)
+		excess_lag = syncer_worst_lag(recording->syncer);
+	recording->summary = summarize(&capture->final, capture->stop_time - capture->start_time,
+				       destination, &recording->totals, excess_lag);
 
 	if (failed)
-		exit_report = xasprintf("%s\n%s", first_error(), summary);
+		exit_report = xasprintf("%s\n%s", first_error(), recording->summary);
 	else
-		exit_report = xasprintf("%s", summary);
+		exit_report = xasprintf("%s", recording->summary);
 	control_report(capture->control, capture->device.token, failed, exit_report);
 	free(exit_report);
-	free(summary);
+
+	/* Otherwise it is printed last, so that a stopped terminal does not hold up the module. */
+	if (stderr_is_ready())
+		print_summary(recording);
 }
 
 /* Ends a recording that has failed before it had anything to keep. */
@@ -208,11 +243,13 @@ static int finish(struct recording *recording, int result)
 
 	if (capture_stop(capture))
 		result = -1;
-	if (recording->shows_progress)
+	if (recording->shows_progress && stderr_is_ready())
 		erase_progress();
 	if (!recording->is_committed)
 		return abandon(recording, result);
 	if (recording->mode->finish(recording) || capture->has_failed)
+		result = -1;
+	if (recording->syncer && syncer_check(recording->syncer, true))
 		result = -1;
 
 	/* The kernel counts these only at the end, so no segment's totals include them. */
@@ -240,9 +277,11 @@ static int record_with_module(struct recording *recording, struct control *contr
 	else if (capture->start_time)
 		control_report(control, capture->device.token, true, first_error());
 
+	syncer_free(recording->syncer);
 	recording->mode->destroy(recording);
 	free(recording->destination);
 	output_file_close(&recording->file, 0);
+	supervisor_disarm();
 	capture_close(capture);
 	return result;
 }
@@ -290,5 +329,7 @@ int record(const struct record_options *options, struct child *child)
 	result = record_with_module(&recording, control, &status);
 	module_status_destroy(&status);
 	control_close(control);
+	if (recording.summary)
+		print_summary(&recording);
 	return result;
 }

@@ -5,6 +5,7 @@
 
 #include "capture/capture.h"
 #include "record/options.h"
+#include "record/syncer.h"
 #include "system/child.h"
 #include "system/output_file.h"
 #include "writer/writer.h"
@@ -16,11 +17,14 @@ struct recording {
 	struct capture capture;
 	struct trace_info info;
 	struct output_file file;
-	int signal_fd; /* from signals_catch() */
+	struct syncer *syncer; /* NULL without --sync or --rotate */
+	int wakeup_fd; /* from supervisor_start() */
 	int parent_fd; /* from background_fork() */
+	uint64_t armed_time; /* when the supervisor was armed */
 	bool shows_progress;
 	bool is_committed; /* see recording_commit() */
 	uint32_t snapshots_asked; /* the module's count of requests, before the last round began */
+	char *summary; /* NULL unless it has yet to be printed */
 
 	/* The mode sets the rest. */
 	void *state; /* private to the mode */

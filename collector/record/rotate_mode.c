@@ -17,7 +17,7 @@ struct rotation {
 	struct writer_totals finished; /* of the earlier files */
 	uint64_t time; /* of the last event written */
 	uint64_t header_size; /* the bytes in which this file restates the system's state */
-	bool is_pruned; /* --keep has been applied since this file was opened */
+	unsigned long kept; /* what prune() has left since this file was opened, or 0 */
 	size_t unchecked; /* events since the size was last checked */
 };
 
@@ -31,15 +31,22 @@ static int prepare(struct recording *recording)
 	return numbered_files_init(&rotation->files, recording->options.output);
 }
 
-/* Deletes the oldest files, but not for the sake of a recording that may yet come to nothing. */
+/* Deletes the oldest files, but the last one that is on the disk only once another is there too. */
 static void prune(struct recording *recording)
 {
 	struct rotation *rotation = recording->state;
+	unsigned long keep = recording->options.keep, unsynced;
 
-	if (!recording->options.keep || !recording->is_committed || rotation->is_pruned)
+	/* A recording that may yet come to nothing deletes nothing. */
+	if (!keep || rotation->kept == keep || !recording->is_committed)
 		return;
-	numbered_files_prune(&rotation->files, recording->options.keep, 0);
-	rotation->is_pruned = true;
+	unsynced = syncer_unsynced_files(recording->syncer);
+	/* Those lie between that file and the open one. */
+	if (unsynced)
+		keep = MAX(keep, unsynced + 2);
+	if (keep != rotation->kept)
+		numbered_files_prune(&rotation->files, keep, 0);
+	rotation->kept = keep;
 }
 
 static int open_segment(struct recording *recording)
@@ -49,7 +56,7 @@ static int open_segment(struct recording *recording)
 
 	if (numbered_files_create(files, &recording->file))
 		return -1;
-	rotation->is_pruned = false;
+	rotation->kept = 0;
 	prune(recording);
 	free(recording->destination);
 	recording->destination = NULL;
@@ -69,6 +76,7 @@ static int close_segment(struct recording *recording)
 		rotation->finished, segment_end(rotation->writer, rotation->time, &rotation->cpus));
 	rotation->writer = NULL;
 	recording->totals = rotation->finished;
+	syncer_add_finished(recording->syncer, &recording->file);
 	return output_file_close(&recording->file, rotation->finished.error);
 }
 
@@ -154,7 +162,10 @@ static int finish(struct recording *recording)
 	/* That round may have failed to open another file. */
 	if (!rotation->writer)
 		return -1;
-	return close_segment(recording);
+	if (close_segment(recording) || syncer_check(recording->syncer, true))
+		return -1;
+	prune(recording);
+	return 0;
 }
 
 static void destroy(struct recording *recording)

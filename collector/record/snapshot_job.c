@@ -13,7 +13,6 @@
 
 #include "base/units.h"
 #include "record/segment.h"
-#include "system/signals.h"
 
 /* What must be read from the device before the fork, because a child gives the device up. */
 struct snapshot_input {
@@ -108,7 +107,6 @@ static int run_child(struct snapshot_input *input, struct recording *recording,
 
 	/* If the collector is killed, the capture must still end. */
 	close(recording->capture.device.fd);
-	signals_forward_to(0);
 	setpriority(PRIO_PROCESS, 0, 0);
 	forget_errors();
 

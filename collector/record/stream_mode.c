@@ -1,10 +1,22 @@
 // SPDX-License-Identifier: MIT
 /* The plain mode: writes every event to one file, as it comes. Its state is the writer. */
+#include <sys/stat.h>
+
 #include "record/recording.h"
 
 static int prepare(struct recording *recording)
 {
-	return output_file_prepare(&recording->file, recording->options.output);
+	struct output_file *file = &recording->file;
+	struct stat status;
+
+	if (output_file_prepare(file, recording->options.output))
+		return -1;
+	if (recording->options.sync_time && !file->path && !fstat(file->fd, &status) &&
+	    !S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode))
+		pr_warn("%s is no file, so --sync only flushes it.\n"
+			"What outlasts a reset is up to the program that reads it.",
+			file->name);
+	return 0;
 }
 
 static int begin(struct recording *recording)
@@ -34,6 +46,7 @@ static int finish(struct recording *recording)
 	struct writer *writer = recording->state;
 	/* If the capture could not be stopped, the file is flushed but not marked whole. */
 	const bool has_final_counts = capture->final.cpu_count != 0;
+	int error;
 
 	take_round(recording, !has_final_counts, false);
 	writer_add_missed(writer, capture->final.missed_calls);
@@ -41,6 +54,10 @@ static int finish(struct recording *recording)
 		writer_finish(writer, capture->merge.time, capture->final.cpus,
 			      capture->final.cpu_count);
 	recording->totals = writer_totals(writer);
+	/* Even a trace that is cut short is worth keeping. */
+	error = output_file_sync(&recording->file);
+	if (!recording->totals.error)
+		recording->totals.error = error;
 	return output_file_close(&recording->file, recording->totals.error);
 }
 

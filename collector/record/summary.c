@@ -2,7 +2,9 @@
 /* Words the line of progress and the summary of a recording. */
 #include "record/summary.h"
 
+#include <poll.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/units.h"
@@ -11,17 +13,31 @@
 /* The summary lists the losses of at most this many CPUs. */
 #define MAX_CPUS_SHOWN 8
 
+#define ERASE_LINE "\r\033[K"
+
+bool stderr_is_ready(void)
+{
+	return poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, 0) > 0;
+}
+
 void erase_progress(void)
 {
-	fputs("\r\033[K", stderr);
+	fputs(ERASE_LINE, stderr);
+}
+
+/* The main thread may be holding the lock of stderr. */
+void show_waiting(void)
+{
+	if (isatty(STDERR_FILENO) && stderr_is_ready())
+		dprintf(STDERR_FILENO, ERASE_LINE
+			"Recording has stopped. Waiting for the output; Ctrl-C twice gives up.\n");
 }
 
 void show_progress(uint64_t elapsed, const struct module_status *status, uint64_t bytes)
 {
 	const struct rs_cpu_count total = module_status_total(status);
 
-	erase_progress();
-	fprintf(stderr, "Recording for %s: %s events, %s lost, %s. Ctrl-C stops. ",
+	fprintf(stderr, ERASE_LINE "Recording for %s: %s events, %s lost, %s. Ctrl-C stops. ",
 		format_duration(elapsed).text, format_count(total.recorded).text,
 		format_count(total.lost).text, format_size(bytes).text);
 }
@@ -80,7 +96,7 @@ static void explain_omissions(FILE *to, const struct writer_totals *totals)
 }
 
 char *summarize(const struct module_status *final, uint64_t elapsed, const char *destination,
-		const struct writer_totals *totals)
+		const struct writer_totals *totals, uint64_t excess_lag)
 {
 	const struct rs_cpu_count total = module_status_total(final);
 	char *text;
@@ -94,6 +110,9 @@ char *summarize(const struct module_status *final, uint64_t elapsed, const char 
 	if (total.lost)
 		explain_loss(to, final);
 	explain_omissions(to, totals);
+	if (excess_lag)
+		fprintf(to, "The disk was too slow for --sync: it was up to %s behind.\n",
+			format_duration(excess_lag).text);
 	fprintf(to, "Wrote %s to %s, using %s of CPU time.\n", format_size(totals->bytes).text,
 		destination, format_duration(read_clock(CLOCK_PROCESS_CPUTIME_ID)).text);
 	if (!totals->error)

@@ -60,7 +60,6 @@ static int run(const struct child *child)
 {
 	int error;
 
-	signals_restore();
 	affinity_restore();
 	if (child->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -79,13 +78,24 @@ static int run(const struct child *child)
 	return EXIT_CANNOT_RUN;
 }
 
+/* Returns 0 if the @error is a signal that has asked for the end, or else -1 after saying why. */
+static int explain_no_fork(struct child *child, int error)
+{
+	if (error != EINTR)
+		return fail("cannot start '%s': %s.\nFree some memory or end some processes.",
+			    child->command[0], strerror(error));
+	child->exit_status = EXIT_SIGNALED + signals_end_requested();
+	return 0;
+}
+
 int child_start(struct child *child)
 {
-	int ends[2] = { -1, -1 };
+	int ends[2] = { -1, -1 }, error;
 	pid_t pid = -1;
 
 	if (!pipe2(ends, O_CLOEXEC | O_NONBLOCK))
-		pid = fork();
+		pid = signals_fork_command();
+	error = errno;
 	if (!pid) {
 		const int status = run(child);
 
@@ -93,17 +103,13 @@ int child_start(struct child *child)
 		dprintf(ends[1], "!");
 		_exit(status);
 	}
-	if (pid < 0) {
-		pr_err("cannot start '%s': %s.\nFree some memory or end some processes.",
-		       child->command[0], strerror(errno));
-		close(ends[0]);
-		close(ends[1]);
-		return -1;
-	}
 	close(ends[1]);
+	if (pid < 0) {
+		close(ends[0]);
+		return explain_no_fork(child, error);
+	}
 	child->exec_fd = ends[0];
 	child->pid = pid;
-	signals_forward_to(pid);
 	return 0;
 }
 
@@ -134,11 +140,11 @@ bool child_reap(struct child *child, bool wait)
 	/* Leave it a zombie at first, so that no signal is forwarded to a reused pid. */
 	if (waitid(P_PID, (id_t)child->pid, &info, options) || !info.si_pid)
 		return false;
-	signals_forward_to(0);
+	signals_forget_command();
 	waitpid(child->pid, NULL, 0);
 	child->pid = 0;
 	child->exit_status = info.si_status;
 	if (info.si_code != CLD_EXITED)
-		child->exit_status += 128;
+		child->exit_status += EXIT_SIGNALED;
 	return true;
 }

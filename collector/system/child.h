@@ -12,6 +12,7 @@
 #define EXIT_OUR_FAULT 125
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
+#define EXIT_SIGNALED 128 /* plus the signal's number */
 
 struct child {
 	char **command; /* an argv */
@@ -26,7 +27,10 @@ struct child {
 /* Fills in @child, and looks up @user, which may be NULL. Returns 0, or -1 after saying why. */
 int child_prepare(struct child *child, char **command, const char *user, bool output_to_stderr);
 
-/* Forks and runs the command. Returns 0, or -1 after saying why it cannot fork. */
+/*
+ * Forks and runs the command, unless a signal has asked for the end: then it counts as killed by
+ * that. Returns 0, or -1 after saying why it cannot fork.
+ */
 int child_start(struct child *child);
 
 /* Returns whether the command is known not to have been executed. It does not wait to know. */

@@ -284,29 +284,43 @@ int output_file_create_new(struct output_file *file, const char *path)
 	*file = (struct output_file){ .name = path, .fd = open_new(path) };
 	if (file->fd < 0)
 		return fail_to_write(file, errno);
+	file->path = xasprintf("%s", path);
 	give_to_sudo_user(file);
 	return 0;
 }
 
+/* A pipe cannot be synced, and nor can the folders of some file systems. */
+static int sync_descriptor(int fd)
+{
+	if (fsync(fd) && errno != EINVAL)
+		return errno;
+	return 0;
+}
+
+static int sync_folder_of(const char *path)
+{
+	char *folder = folder_of(path);
+	const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int error = 0;
+
+	/* A folder that may be written but not read cannot be opened. */
+	if (fd < 0 && errno != EACCES)
+		error = errno;
+	free(folder);
+	if (fd < 0)
+		return error;
+	error = sync_descriptor(fd);
+	close(fd);
+	return error;
+}
+
 int output_file_sync(const struct output_file *file)
 {
-	char *folder;
-	int fd;
+	const int error = sync_descriptor(file->fd);
 
-	if (fsync(file->fd)) {
-		/* A pipe cannot be synced, and need not be. */
-		if (errno == EINVAL)
-			return 0;
-		return errno;
-	}
-	folder = folder_of(file->path ? file->path : file->name);
-	fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	free(folder);
-	if (fd >= 0) {
-		fsync(fd);
-		close(fd);
-	}
-	return 0;
+	if (error || !file->path)
+		return error;
+	return sync_folder_of(file->path);
 }
 
 int output_file_close(struct output_file *file, int error)

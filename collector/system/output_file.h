@@ -14,7 +14,7 @@ enum output_state { OUTPUT_SETTLED, OUTPUT_DRAFT, OUTPUT_UNCOMMITTED };
 
 struct output_file {
 	const char *name; /* for messages */
-	char *path; /* of a regular file; NULL for a pipe, a device or a numbered file */
+	char *path; /* of a regular file; NULL for a pipe, a device or standard output */
 	int fd; /* -1 unless it is open */
 	bool has_earlier; /* there was a file at ->path when it was prepared */
 	bool is_picture; /* it is not a trace, and so is not private */

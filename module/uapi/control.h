@@ -119,6 +119,7 @@ enum rs_attribute {
 	RS_A_CALLS, /* struct rs_calls: which system calls are recorded; all by default */
 	RS_A_FLIGHT, /* flag: the owner is a flight recorder, and takes snapshots */
 	RS_A_START_TIME, /* u64: on TIME's clock; no record is earlier */
+	RS_A_STOP_TIME, /* u64: on TIME's clock; 0 until recording has stopped */
 	RS_A_SNAPSHOTS, /* u32: the number of a request for a snapshot; in STATUS, the latest */
 	RS_A_RUNNING, /* flag: there is a capture */
 	RS_A_COUNTER, /* flag: its times come straight from the CPU's counter */

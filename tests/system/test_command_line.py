@@ -52,6 +52,8 @@ def attempt(guest, command):
     ("ringside record --trigger oom -o -", 1, ["numbered files"]),
     ("ringside record --after 1s", 2, ["there is none"]),
     ("ringside record --keep 3", 2, ["--rotate SIZE or --flight SIZE"]),
+    ("ringside record --sync 0s", 2, ["at least 10 ms"]),
+    ("ringside record --sync 1s --flight 1M", 2, ["each snapshot is synced"]),
     ("ringside record --rotate 1M --flight 1M", 2, ["Choose one"]),
     ("ringside record --rotate 1M -o /missing/t", 1, ["No such file"]),
     ("ringside snapshot", 1, ["nothing is being recorded"]),
@@ -97,7 +99,7 @@ def test_a_second_collector_is_told_who_is_recording(guest, load):
     assert pid in pids  # An earlier test's collector may not have been reaped yet.
     assert status == 1 and f"process {pid} is already recording" in job.text("second")
     assert not (job.folder / "trace.pftrace.old").exists()
-    assert job.err.startswith("pinned\nRecorded ")
+    assert job.err.startswith("pinned\n") and "\nRecorded " in job.err
     assert (found["running"], found["buffer_bytes"]) == (True, 4 << 20)
     assert job.text("text").startswith(f"Process {pid} is recording.\nEvents: sched,irq,block,kmem")
     assert is_whole(load(job).path)
