@@ -5,12 +5,12 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
-#include <linux/vmalloc.h>
 
 #include "buffers.h"
 #include "capture.h"
 #include "compat/compat.h"
 #include "device.h"
+#include "memory.h"
 #include "tasks.h"
 
 static int device_open(struct inode *inode, struct file *file)
@@ -20,7 +20,7 @@ static int device_open(struct inode *inode, struct file *file)
 
 	if (err)
 		return err;
-	client = kzalloc(sizeof(*client), GFP_KERNEL);
+	client = kzalloc(sizeof(*client), RS_GFP);
 	if (!client)
 		return -ENOMEM;
 	rs_capture_add_client(client);
@@ -69,7 +69,7 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 		vm_flags_clear(vma, VM_MAYWRITE);
 	/* A mapping holds the file open, so a child's copy would keep the capture alive. */
 	vm_flags_set(vma, VM_DONTCOPY);
-	return remap_vmalloc_range(vma, memory, 0);
+	return rs_memory_map(vma, memory);
 }
 
 static __poll_t device_poll(struct file *file, poll_table *wait)

@@ -6,6 +6,7 @@
 #include <linux/vmalloc.h>
 
 #include "filter.h"
+#include "memory.h"
 
 unsigned long *rs_watched __read_mostly;
 pid_t rs_collector __read_mostly;
@@ -46,7 +47,7 @@ static void watch_descendants(const struct rs_watch_list *list)
 int rs_filter_start(const struct rs_watch_list *list)
 {
 	if (list->count || list->has_children) {
-		unsigned long *watched = vzalloc(BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long));
+		unsigned long *watched = rs_memory_alloc(PID_MAX_LIMIT / BITS_PER_BYTE);
 
 		if (!watched)
 			return -ENOMEM;

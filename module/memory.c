@@ -1,18 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Allocates the module's large buffers, and limits the size of the rings. */
+/* Allocates and maps the module's large buffers, and limits the size of the rings. */
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/sched/mm.h>
 #include <linux/vmalloc.h>
 
+#include "compat/compat.h"
 #include "memory.h"
 #include "uapi/ring.h"
 
-/* The rings may take half of the memory that can be had without swapping. */
+/* Returns how many pages of @zone si_mem_available() counts, although a ring cannot have them. */
+static unsigned long pages_out_of_reach(struct zone *zone)
+{
+	const unsigned long cache = zone_page_state(zone, NR_ZONE_ACTIVE_FILE) +
+				    zone_page_state(zone, NR_ZONE_INACTIVE_FILE);
+	const unsigned long free_cma = zone_page_state(zone, NR_FREE_CMA_PAGES);
+
+	/* Like CMA, this zone is only for pages that can be moved. */
+	if (zone_idx(zone) == ZONE_MOVABLE)
+		return zone_page_state(zone, NR_FREE_PAGES) + cache;
+	/* The allocator would use up lowmem before it reclaimed highmem. */
+	if (zone_idx(zone) > ZONE_NORMAL)
+		return free_cma + cache;
+	/* Whatever is in use of CMA may be page cache. */
+	return max(free_cma, min(free_cma + cache, rs_zone_cma_pages(zone)));
+}
+
+/* Returns how many pages the rings could get without swapping. */
+static unsigned long available_pages(void)
+{
+	long pages = si_mem_available();
+	int node, zone;
+
+	for_each_online_node(node)
+		for (zone = 0; zone <= ZONE_MOVABLE; zone++)
+			pages -= pages_out_of_reach(&NODE_DATA(node)->node_zones[zone]);
+	return max(pages, 0L);
+}
+
 u32 rs_memory_ring_limit(void)
 {
-	unsigned long pages = si_mem_available() / 2 / num_online_cpus();
+	unsigned long pages = available_pages() / 2;
 
-	pages = min_t(unsigned long, pages, RS_MAX_RING_SIZE >> PAGE_SHIFT);
+	/* Here vmalloc's addresses are scarce, and drivers and new threads need them too. */
+	if (!IS_ENABLED(CONFIG_64BIT))
+		pages = min(pages, ((VMALLOC_END - VMALLOC_START) >> PAGE_SHIFT) * 2 / 3);
+	pages = min_t(unsigned long, pages / num_online_cpus(), RS_MAX_RING_SIZE >> PAGE_SHIFT);
 	if (!pages)
 		return 0;
 	return rounddown_pow_of_two(pages) << PAGE_SHIFT;
@@ -20,5 +53,25 @@ u32 rs_memory_ring_limit(void)
 
 void *rs_memory_alloc(size_t size)
 {
-	return vmalloc_user(size);
+	/* vmalloc's page tables ignore the flags, but no NOFS allocation calls the OOM killer. */
+	const unsigned int flags = memalloc_nofs_save();
+	void *memory = __vmalloc(PAGE_ALIGN(size), RS_GFP | __GFP_ZERO);
+
+	memalloc_nofs_restore(flags);
+	return memory;
+}
+
+/* remap_vmalloc_range() accepts only memory from vmalloc_user(), which takes no flags. */
+int rs_memory_map(struct vm_area_struct *vma, void *memory)
+{
+	unsigned long address;
+	int err = 0;
+
+	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
+	for (address = vma->vm_start; address < vma->vm_end && !err; address += PAGE_SIZE) {
+		err = vm_insert_page(vma, address, vmalloc_to_page(memory));
+		memory += PAGE_SIZE;
+		cond_resched();
+	}
+	return err;
 }

@@ -71,7 +71,7 @@ static int check_request(struct sk_buff *request, struct genl_info *info,
 static int reply(struct genl_info *info, size_t size,
 		 int (*fill)(struct sk_buff *message, const void *data), const void *data)
 {
-	struct sk_buff *message = genlmsg_new(size, GFP_KERNEL);
+	struct sk_buff *message = genlmsg_new(size, RS_GFP);
 	void *header;
 
 	if (!message)
@@ -174,7 +174,7 @@ static int do_start(struct sk_buff *request, struct genl_info *info)
 
 	if (err)
 		return err;
-	config = kzalloc(sizeof(*config), GFP_KERNEL);
+	config = kzalloc(sizeof(*config), RS_GFP);
 	if (!config)
 		return -ENOMEM;
 	read_config(config, info->attrs);
@@ -285,7 +285,7 @@ static int do_symbol(struct sk_buff *request, struct genl_info *info)
 
 	if (err)
 		return err;
-	name = kzalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
+	name = kzalloc(KSYM_SYMBOL_LEN, RS_GFP);
 	if (!name)
 		return -ENOMEM;
 	sprint_symbol_no_offset(name, nla_get_u64(info->attrs[RS_A_ADDRESS]));

@@ -100,7 +100,7 @@ static int __init apply(struct rs_selection *selection, const char *word, bool i
 
 static int __init parse_events(struct rs_selection *selection)
 {
-	char *copy = kstrdup(events, GFP_KERNEL), *rest = copy;
+	char *copy = kstrdup(events, RS_GFP), *rest = copy;
 	bool is_first = true;
 	int err = 0;
 
@@ -137,10 +137,15 @@ static int __init parse_buffer(u32 *size)
 	if (buffer)
 		bytes = memparse(buffer, &unit);
 	if ((*unit && strcasecmp(unit, "B") && strcasecmp(unit, "iB")) ||
-	    bytes < RS_MIN_RING_SIZE || bytes > limit) {
+	    bytes < RS_MIN_RING_SIZE) {
 		pr_err("buffer must be a size from %uk to %uk, such as 4M\n",
 		       RS_MIN_RING_SIZE >> 10, limit >> 10);
 		return -EINVAL;
+	}
+	if (bytes > limit) {
+		pr_err("a buffer of %lluk for each CPU is more than the kernel can spare. The limit is now %uk\n",
+		       bytes >> 10, limit >> 10);
+		return -ENOMEM;
 	}
 	*size = roundup_pow_of_two(bytes);
 	return 0;

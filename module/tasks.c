@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "memory.h"
 #include "ring.h"
 #include "tasks.h"
 
@@ -142,7 +143,7 @@ ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *offset)
 
 	if (room < sizeof(*description))
 		return -EINVAL;
-	description = kzalloc(sizeof(*description), GFP_KERNEL);
+	description = kzalloc(sizeof(*description), RS_GFP);
 	if (!description)
 		return -ENOMEM;
 

@@ -64,6 +64,12 @@ void rs_no_tracepoint(void);
 #define get_kretprobe(instance) ((instance)->rp)
 #endif
 
+#ifdef RS_HAVE_ZONE_CMA_PAGES
+#define rs_zone_cma_pages(zone) ((zone)->cma_pages)
+#else
+#define rs_zone_cma_pages(zone) 0UL
+#endif
+
 #ifdef RS_HAVE_RQ_DISK
 #define rs_request_disk(rq) ((rq)->rq_disk)
 #else

@@ -12,6 +12,7 @@
 #include "../compat/ftrace.h"
 #include "../compat/registers.h"
 #include "../filter.h"
+#include "../memory.h"
 #include "../ring.h"
 #include "call.h"
 #include "kprobe.h"
@@ -186,7 +187,7 @@ int rs_kprobes_add(const struct rs_function_target *target, u16 number)
 	struct kernel_probe *probe;
 	int err;
 
-	probe = kzalloc(struct_size(probe, symbol, size), GFP_KERNEL);
+	probe = kzalloc(struct_size(probe, symbol, size), RS_GFP);
 	if (!probe)
 		return -ENOMEM;
 	probe->number = number;

@@ -14,6 +14,7 @@
 #include <linux/uio.h>
 #include <linux/vmalloc.h>
 
+#include "../memory.h"
 #include "../probes.h"
 #include "marker.h"
 
@@ -70,8 +71,10 @@ static int flag_mmap(struct file *file, struct vm_area_struct *vma)
 	/* A private mapping may not be written either: its copy would no longer follow the flag. */
 	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
 		return -EPERM;
+	if (vma->vm_pgoff || vma_pages(vma) != 1)
+		return -EINVAL;
 	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
-	return remap_vmalloc_range(vma, is_recording, vma->vm_pgoff);
+	return rs_memory_map(vma, is_recording);
 }
 
 static const struct file_operations flag_operations = { .owner = THIS_MODULE, .mmap = flag_mmap };
@@ -122,7 +125,7 @@ int rs_marker_register(void)
 {
 	int err;
 
-	is_recording = vmalloc_user(PAGE_SIZE);
+	is_recording = rs_memory_alloc(PAGE_SIZE);
 	if (!is_recording)
 		return -ENOMEM;
 	err = misc_register(&device);

@@ -6,6 +6,7 @@
 
 #include "../compat/uprobes.h"
 #include "../filter.h"
+#include "../memory.h"
 #include "call.h"
 #include "uprobe.h"
 
@@ -84,7 +85,7 @@ static void detach_from_file(struct user_probe *probe)
 
 int rs_uprobes_add(const struct rs_function_target *target, u16 number)
 {
-	struct user_probe *probe = kzalloc(sizeof(*probe), GFP_KERNEL);
+	struct user_probe *probe = kzalloc(sizeof(*probe), RS_GFP);
 	int err;
 
 	if (!probe)

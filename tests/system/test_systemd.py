@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-"""The units, under Debian's systemd as the guest's first process."""
+"""The units, under Debian's systemd as the guest's first process. As in Yocto, /var/log is a link
+to a folder in RAM that does not exist at first."""
 import pytest
 
 from harness.guest import Job, in_guest
@@ -8,7 +9,7 @@ from support import UNNAMED_THREADS, is_whole, renames
 
 CHECK = """#!/bin/sh
 exec >/host/result/log 2>&1
-trap 'cp /var/log/ringside/* /host/result || :; echo >/host/result/done' EXIT
+trap 'cp /var/lib/ringside/* /host/result || :; echo >/host/result/done' EXIT
 set -e
 systemctl is-active ringside-boot
 systemctl stop ringside-boot
@@ -17,6 +18,25 @@ timing mark ready >/dev/null
 systemctl reload ringside-flight
 systemctl stop ringside-flight
 systemctl show --value -p Result ringside-boot ringside-flight | grep .
+ls /var/log/ringside
+stat -f -c %T /var/lib/ringside
+
+# Runs the unit on a new /var/log, which has the file $2. Shows where a new file goes.
+place() {
+    systemctl stop ringside-storage
+    mount $1 /var/volatile
+    mkdir -p /var/volatile/log/ringside
+    [ -z "$2" ] || touch /var/log/ringside/$2
+    systemctl start ringside-storage
+    touch /var/log/ringside/new
+    rm /var/lib/ringside/new 2>/dev/null && echo moved || echo stayed
+}
+mkdir /var/lib/other
+place '--bind /var/lib/other'
+place '-t tmpfs none' earlier
+place '-t tmpfs none'
+mount -o remount,bind,ro /var/lib
+place '-t tmpfs none'
 """
 
 
@@ -36,7 +56,14 @@ def test_a_boot_trace_and_then_a_flight_recorder(boot, kernel, load):
         mkdir /tmp/upper /tmp/scratch /tmp/root
         mount -t overlay -o lowerdir={tree},upperdir=/tmp/upper,workdir=/tmp/scratch none /tmp/root
         cd /tmp/root
-        mkdir -p dev proc sys run host var/log etc/systemd/system/sysinit.target.wants etc/default
+        mkdir -p dev proc sys run host etc/systemd/system/sysinit.target.wants etc/default
+        rm -rf var/log
+        mkdir -p var/lib var/volatile
+        ln -s volatile/log var/log
+        mount -t tmpfs none var/volatile
+        modprobe ext4
+        mke2fs /dev/vda >/dev/null
+        mount -t ext4 /dev/vda var/lib
         mount --bind /host host
         cp /bin/ringside /bin/timing usr/bin
         cp /lib/lib*.so* usr/lib
@@ -60,7 +87,9 @@ def test_a_boot_trace_and_then_a_flight_recorder(boot, kernel, load):
     guest.is_sound = False  # it takes no more jobs
     guest.wait_until((result.folder / "done").exists, 400, "finish under systemd")
 
-    assert result.text("log").split() == ["active", "success", "success"]
+    assert result.text("log").split() == [
+        "active", "success", "success", "boot.pftrace", "flight.0001.pftrace", "flight.pftrace",
+        "ext2/ext3", "stayed", "stayed", "moved", "stayed"]
     trace = load(result, "boot.pftrace")
     assert is_whole(trace.path) and trace.rows(UNNAMED_THREADS) == []
     assert len(renames(trace, "initramfs")) == 1

@@ -35,11 +35,15 @@ do_compile() {
 
 do_install() {
 	oe_runmake install DESTDIR=${D}
+	# A read-only root needs this, to mount storage for the units' files on.
+	install -d ${D}${localstatedir}/lib/ringside
 }
 
 # The udev rule opens the marker device to this group.
 USERADD_PACKAGES = "${PN}"
 GROUPADD_PARAM:${PN} = "--system ringside"
+
+FILES:${PN} += "${systemd_system_unitdir}/ringside-storage.service"
 
 RRECOMMENDS:${PN} = "kernel-module-ringside"
 RDEPENDS:${PN}-ptest += "kernel-module-ringside"
