@@ -67,7 +67,8 @@ trimming := -ffunction-sections -fdata-sections \
 compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
 # No event passes through these on its way to or from a trace, so they are built for size.
 small_folders := cli system edit import import/% reports
-small_files := main.c $(addprefix base/,contents.c optional.c suggest.c table.c) \
+small_files := main.c \
+	$(addprefix base/,contents.c errand.c errand_helper.c optional.c suggest.c table.c) \
 	$(addprefix capture/,control.c device.c kernel_hazards.c kernel_probe.c netlink.c probe.c \
 		probe_errors.c selection.c) \
 	$(addprefix record/,capture_config.c record.c summary.c supervisor.c syncer.c triggers.c)

@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Describes tasks: for the probes, and for a collector that asks which ones exist. */
 #include <linux/cred.h>
+#include <linux/kthread.h>
 #include <linux/mm.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
+#include <linux/sizes.h>
 #include <linux/uaccess.h>
+#include <linux/vmalloc.h>
+#include <linux/workqueue.h>
 
+#include "compat/compat.h"
 #include "memory.h"
 #include "ring.h"
 #include "tasks.h"
+#include "user_memory.h"
 
 void rs_describe_task(struct rs_task *to, struct task_struct *task)
 {
@@ -50,50 +55,63 @@ void rs_describe_rss(struct rs_rss *to, struct mm_struct *mm)
 	}
 }
 
-/* One task's records, laid out as they would be in a ring. */
+/* What is recorded of one task. */
 struct description {
-	u32 header;
 	struct rs_program program;
-	/* The command line as text, and then an RS_RSS record if the task has its own memory. */
-	u32 rest[(RS_TEXT_ROOM(RS_MAX_COMMAND_LINE) + sizeof(u32) + sizeof(struct rs_rss)) /
-		 sizeof(u32)];
-	char command_line[RS_MAX_COMMAND_LINE]; /* scratch, and not sent */
+	struct rs_rss rss; /* valid if program.task.mm is set */
+	bool is_blocked;
+	u32 size; /* of the command line */
+	char command_line[RS_MAX_COMMAND_LINE];
 };
 
-/* Writes the records of @task, and returns their size. It may sleep. */
-static size_t describe(struct description *to, struct task_struct *task, bool with_command_line)
+/* The most that a description takes as three records. */
+#define MAX_RECORDS_SIZE                                                                   \
+	(3 * sizeof(u32) + sizeof(struct rs_program) + RS_TEXT_ROOM(RS_MAX_COMMAND_LINE) + \
+	 sizeof(struct rs_rss) + sizeof(struct rs_blocked))
+
+/*
+ * Copies what is resident of the @size bytes at @start in @mm, and returns how many that was. Only
+ * a kernel thread may call it.
+ *
+ * access_process_vm() would wait for the mmap lock, which a stuck process can hold for ever, and
+ * then for swap with that lock held. Merely trying the lock would fail on a busy process.
+ */
+static size_t copy_from_mm(void *to, struct mm_struct *mm, unsigned long start, size_t size)
+{
+	kthread_use_mm(mm);
+	size = rs_copy_user(to, start, size);
+	kthread_unuse_mm(mm);
+	return size;
+}
+
+/* Fills in @to. Only a kernel thread may set @with_command_line. */
+static void describe(struct description *to, struct task_struct *task, bool with_command_line)
 {
 	struct mm_struct *mm = get_task_mm(task);
-	/* After vfork() the address space is still the parent's. */
-	const bool owns_mm = mm && !READ_ONCE(task->vfork_done);
-	unsigned long wanted = 0;
-	u32 *end = to->rest;
-	int size = 0;
 
-	if (with_command_line && mm && thread_group_leader(task)) {
-		const unsigned long start = READ_ONCE(mm->arg_start);
-
-		wanted = READ_ONCE(mm->arg_end) - start;
-		size = access_process_vm(task, start, to->command_line,
-					 min_t(unsigned long, wanted, RS_MAX_COMMAND_LINE),
-					 FOLL_ANON);
-	}
-	to->header = RS_HEADER(RS_TASK_FOUND, 0);
 	rs_describe_task(&to->program.task, task);
 	to->program.old_tid = to->program.task.tid;
-	to->program.is_cut = size < wanted;
-	rs_put_text(end, to->command_line, size);
-	end += RS_TEXT_ROOM(size) / sizeof(u32);
+	to->program.is_cut = false;
+	to->is_blocked = task_state_to_char(task) == 'D';
+	to->size = 0;
+	if (!mm)
+		return;
 
-	if (owns_mm) {
-		to->program.task.mm = (unsigned long)mm;
-		*end++ = RS_HEADER(RS_RSS, 0);
-		rs_describe_rss((struct rs_rss *)end, mm);
-		end += sizeof(struct rs_rss) / sizeof(u32);
+	if (with_command_line && thread_group_leader(task)) {
+		const unsigned long start = READ_ONCE(mm->arg_start);
+		const unsigned long wanted = READ_ONCE(mm->arg_end) - start;
+
+		to->size = copy_from_mm(to->command_line, mm, start,
+					min_t(unsigned long, wanted, RS_MAX_COMMAND_LINE));
+		to->program.is_cut = to->size < wanted;
 	}
-	if (mm)
-		mmput(mm);
-	return (void *)end - (void *)to;
+	/* After vfork() the address space is still the parent's. */
+	if (!READ_ONCE(task->vfork_done)) {
+		to->program.task.mm = (unsigned long)mm;
+		rs_describe_rss(&to->rss, mm);
+	}
+	/* If the process has exited meanwhile, freeing its memory may wait for a disk. */
+	mmput_async(mm);
 }
 
 /*
@@ -117,52 +135,111 @@ static struct task_struct *get_next_task(int *tid)
 	return task;
 }
 
-void __init rs_tasks_record(void)
+/* Runs @function in a worker, on any CPU that is not isolated, and waits for it. */
+static void run_in_worker(struct work_struct *work, work_func_t function)
 {
-	static struct description description __initdata;
+	INIT_WORK_ONSTACK(work, function);
+	queue_work(system_dfl_wq, work);
+	flush_work(work);
+	destroy_work_on_stack(work);
+}
+
+static void __init record_tasks(struct work_struct *work)
+{
+	struct description description;
 	struct task_struct *task;
 	int tid = 0;
 
 	while ((task = get_next_task(&tid))) {
 		describe(&description, task, true);
 		put_task_struct(task);
-		rs_record_text(RS_TASK_FOUND, &description.program, &description.rest[1],
-			       description.rest[0]);
+		rs_record_text(RS_TASK_FOUND, &description.program, description.command_line,
+			       description.size);
 		if (description.program.task.mm)
-			rs_record(RS_RSS, (void *)description.rest +
-						  RS_TEXT_ROOM(description.rest[0]) + sizeof(u32));
+			rs_record(RS_RSS, &description.rss);
+		if (description.is_blocked)
+			rs_record(RS_TASK_BLOCKED,
+				  &(struct rs_blocked){ description.program.task.tid });
+		cond_resched();
+	}
+}
+
+void __init rs_tasks_record(void)
+{
+	struct work_struct work;
+
+	run_in_worker(&work, record_tasks);
+}
+
+/* The tasks of one read(). */
+struct listing {
+	struct work_struct work;
+	bool with_command_lines;
+	int tid; /* the lowest that is still to be described */
+	void *records;
+	size_t size, room;
+};
+
+/* Appends a record without its text, laid out as it would be in a ring. */
+static void append(struct listing *listing, enum rs_type type, const void *fields)
+{
+	u32 *header = listing->records + listing->size;
+
+	*header = RS_HEADER(type, 0);
+	memcpy(header + 1, fields, rs_format(type).size);
+	listing->size += sizeof(*header) + rs_format(type).size;
+}
+
+static void list_tasks(struct work_struct *work)
+{
+	struct listing *listing = container_of(work, struct listing, work);
+	struct description description;
+
+	while (listing->room - listing->size >= MAX_RECORDS_SIZE) {
+		struct task_struct *task = get_next_task(&listing->tid);
+
+		if (!task)
+			break;
+		describe(&description, task, listing->with_command_lines);
+		put_task_struct(task);
+		append(listing, RS_TASK_FOUND, &description.program);
+		rs_put_text(listing->records + listing->size, description.command_line,
+			    description.size);
+		listing->size += RS_TEXT_ROOM(description.size);
+		if (description.program.task.mm)
+			append(listing, RS_RSS, &description.rss);
+		if (description.is_blocked)
+			append(listing, RS_TASK_BLOCKED,
+			       &(struct rs_blocked){ description.program.task.tid });
+		cond_resched();
 	}
 }
 
 ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *offset)
 {
 	const loff_t no_command_lines = *offset & RS_NO_COMMAND_LINES;
-	int tid = clamp_t(loff_t, *offset - no_command_lines, 0, PID_MAX_LIMIT);
-	struct description *description;
-	ssize_t done = 0;
+	struct listing listing = {
+		.with_command_lines = !no_command_lines,
+		.tid = clamp_t(loff_t, *offset - no_command_lines, 0, PID_MAX_LIMIT),
+		.room = min_t(size_t, room, SZ_32K),
+	};
+	ssize_t result = -EFAULT;
 
-	if (room < sizeof(*description))
+	if (room < MAX_RECORDS_SIZE)
 		return -EINVAL;
-	description = kzalloc(sizeof(*description), RS_GFP);
-	if (!description)
+	listing.records = rs_memory_alloc(listing.room);
+	if (!listing.records)
 		return -ENOMEM;
 
-	while (room - done >= sizeof(*description)) {
-		struct task_struct *task = get_next_task(&tid);
-		size_t size;
+	if (listing.with_command_lines)
+		run_in_worker(&listing.work, list_tasks);
+	else
+		list_tasks(&listing.work);
 
-		if (!task)
-			break;
-		size = describe(description, task, !no_command_lines);
-		put_task_struct(task);
-		if (copy_to_user(to + done, description, size)) {
-			done = -EFAULT;
-			break;
-		}
-		done += size;
-		*offset = no_command_lines + tid;
-		cond_resched();
+	if (!copy_to_user(to, listing.records, listing.size)) {
+		*offset = no_command_lines + listing.tid;
+		result = listing.size;
 	}
-	kfree(description);
-	return done;
+	vfree(listing.records);
+	return result;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/errand.h"
 #include "base/units.h"
 #include "ring/cursor.h"
 
@@ -154,6 +155,7 @@ int capture_stop(struct capture *capture)
 		return -1;
 	/* If our output was stalled, recording may have stopped long ago. */
 	capture->stop_time = capture->final.stop_time;
+	errands_wait_longer();
 	return begin_round(capture, UINT64_MAX);
 }
 

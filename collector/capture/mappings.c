@@ -7,21 +7,31 @@
  */
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
 #include "capture/perf_ring.h"
+#include "capture/proc_maps.h"
 #include "capture/source.h"
 #include "symbols/binaries.h"
 
 /* The kernel adds this to the path of a file that has been unlinked. */
 #define DELETED " (deleted)"
+/* A short-lived process's stacks reach us within this time, when its files may be gone. */
+#define KEEP_FILES_NS (2 * NS_PER_S)
+#define MAX_KNOWN_FILES 2048
 
 struct dated_mapping {
 	uint64_t time;
 	struct rs_mapping mapping;
+	char *path;
+};
+
+/* A process whose maps could not be read in time. */
+struct late_process {
+	struct errand errand;
+	uint64_t late_at; /* the last time at which there was no answer */
 };
 
 struct mappings {
@@ -34,7 +44,20 @@ struct mappings {
 	struct dated_mapping *queue; /* in time order */
 	size_t count;
 	size_t next; /* the entries before this one have been taken */
-	struct rs_mapping current; /* the fields of the last event taken */
+	struct dated_mapping current; /* the last one taken */
+
+	struct map late; /* struct late_process, by tgid */
+	struct map known_files; /* the keys of files with build ids that need not be kept again */
+	uint64_t now; /* of the last round or rescan */
+	uint64_t kept_at; /* when a file was last kept */
+	uint64_t released_until; /* the files that were kept before this time have been released */
+};
+
+/* The reading of one or more processes' maps. */
+struct scan {
+	struct mappings *mappings;
+	uint64_t time;
+	struct map seen; /* struct rs_file_id, since most processes map the same few files */
 };
 
 /* Opens @cpu's ring and adds it to the epoll set. Returns 0 or an errno. */
@@ -67,16 +90,22 @@ static bool mappings_are_wanted(const struct capture_config *config)
 static int mappings_open(void *state, const struct source_setup *setup)
 {
 	struct mappings *mappings = state;
+	int error = errands_start();
 
+	map_init(&mappings->late);
+	map_init(&mappings->known_files);
 	mappings->binaries = setup->binaries;
 	mappings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	mappings->cpu_limit = setup->cpu_limit;
 	mappings->rings = xcalloc(setup->cpu_limit, sizeof(*mappings->rings));
 	binaries_init(mappings->binaries, setup->config->stacks.copy_size != 0);
+	if (error)
+		return fail("cannot start the process that reads mapped files: %s.\n"
+			    "Free some memory or end some processes. The kernel needs CONFIG_UNIX.",
+			    strerror(error));
 
 	for (uint32_t cpu = 0; cpu < setup->cpu_limit; cpu++) {
-		const int error = watch_cpu(mappings, cpu);
-
+		error = watch_cpu(mappings, cpu);
 		if (error)
 			return fail_to_watch(error);
 	}
@@ -94,18 +123,29 @@ static void mappings_close(void *state)
 	close(mappings->epoll_fd);
 	binaries_destroy(mappings->binaries);
 	free(mappings->rings);
+	for (size_t i = mappings->next; i < mappings->count; i++)
+		free(mappings->queue[i].path);
 	free(mappings->queue);
+	free(mappings->current.path);
+	map_for_each(&mappings->late, entry)
+		errand_close(&((struct late_process *)entry->pointer)->errand);
+	map_destroy_and_free(&mappings->late);
+	map_destroy(&mappings->known_files);
+	/* A helper with a stuck thread would go on holding them after it was killed. */
+	mapped_files_release(UINT64_MAX);
+	errands_stop();
 }
 
 /* Inserts @mapping after all that are not newer. It nearly always belongs at the end. */
-static void enqueue(struct mappings *mappings, uint64_t time, const struct rs_mapping *mapping)
+static void enqueue(struct mappings *mappings, uint64_t time, const struct rs_mapping *mapping,
+		    const char *path)
 {
 	size_t at = mappings->count++;
 
 	mappings->queue = make_room(mappings->queue, at, sizeof(*mappings->queue));
 	for (; at > mappings->next && mappings->queue[at - 1].time > time; at--)
 		mappings->queue[at] = mappings->queue[at - 1];
-	mappings->queue[at] = (struct dated_mapping){ time, *mapping };
+	mappings->queue[at] = (struct dated_mapping){ time, *mapping, xasprintf("%s", path) };
 }
 
 static void strip_deleted(char *path)
@@ -122,86 +162,121 @@ static bool names_binary(const char *path)
 	return (path[0] == '/' && path[1] != '/') || !strcmp(path, VDSO_PATH);
 }
 
-/* The columns of /proc/PID/maps that come before the path. */
-enum { MAPS_RANGE, MAPS_PERMISSIONS, MAPS_OFFSET, MAPS_DEVICE, MAPS_INODE, MAPS_COLUMNS };
-
-/*
- * Queues a line of /proc/@tgid/maps, if it is code. Most processes map the same few files, so
- * @seen remembers each file's number as a binary, plus 1.
- */
-static void take_maps_line(struct mappings *mappings, uint32_t tgid, char *line, uint64_t time,
-			   struct map *seen)
+static void identify(struct mappings *mappings, struct rs_mapping *mapping, const char *path,
+		     uint64_t device)
 {
-	struct rs_mapping mapping = { .tgid = tgid };
-	char *columns[MAPS_COLUMNS], *path = line, *dash;
-	struct map_entry *entry;
+	mappings->kept_at = mappings->now;
+	mapped_file_identify(mapping, path, device, mappings->now);
+}
+
+static void take_maps_line(void *context, struct rs_mapping *mapping, char *path, uint64_t device)
+{
+	struct scan *scan = context;
+	const struct rs_file_id *seen;
 	uint64_t key;
 
-	for (size_t i = 0; i < MAPS_COLUMNS; i++)
-		columns[i] = strsep(&path, " ");
-	if (!path || !strchr(columns[MAPS_PERMISSIONS], 'x'))
-		return;
-	path += strspn(path, " ");
-	path[strcspn(path, "\n")] = '\0';
 	strip_deleted(path);
 	if (!names_binary(path))
 		return;
-	mapping.start = strtoull(columns[MAPS_RANGE], &dash, 16);
-	mapping.end = strtoull(dash + 1, NULL, 16);
-	mapping.offset = strtoull(columns[MAPS_OFFSET], NULL, 16);
-
-	key = text_hash(text_of(columns[MAPS_DEVICE]), 0);
-	key = text_hash(text_of(columns[MAPS_INODE]), key);
-	key = text_hash(text_of(path), key);
-	entry = map_insert(seen, key);
-	if (!entry->number) {
-		const uint64_t inode = strtoull(columns[MAPS_INODE], NULL, 10);
-		const struct build_id unknown = { 0 };
-
-		entry->number = 1 +
-				binaries_add(mappings->binaries, &mapping, path, unknown, inode);
+	key = MAX(mapped_file_key(&mapping->file, text_of(path)) ^ device, 1);
+	seen = map_find(&scan->seen, key)->pointer;
+	if (seen) {
+		mapping->file = *seen;
+	} else {
+		identify(scan->mappings, mapping, path, device);
+		memcpy(map_get(&scan->seen, key, sizeof(*seen)), &mapping->file, sizeof(*seen));
 	}
-	mapping.binary = (uint32_t)entry->number - 1;
-	enqueue(mappings, time, &mapping);
+	enqueue(scan->mappings, scan->time, mapping, path);
 }
 
-static void scan_process(struct mappings *mappings, uint32_t tgid, uint64_t time, struct map *seen)
+static void scan_process(struct scan *scan, uint32_t tgid)
 {
-	char *line = NULL, path[64];
-	size_t room = 0;
-	FILE *maps;
+	struct map *late = &scan->mappings->late;
+	struct late_process process = { .late_at = scan->time };
 
-	snprintf(path, sizeof(path), "/proc/%u/maps", tgid);
-	maps = fopen(path, "re");
-	if (!maps)
+	if (map_find(late, tgid)->key)
 		return;
-	while (getline(&line, &room, maps) > 0)
-		take_maps_line(mappings, tgid, line, time, seen);
-	free(line);
-	fclose(maps);
+	proc_maps_fetch(&process.errand, tgid);
+	if (process.errand.state == ERRAND_LATE) {
+		pr_warn("process %u seems to be stuck, so its frames are unknown for now.", tgid);
+		memcpy(map_get(late, tgid, sizeof(process)), &process, sizeof(process));
+		return;
+	}
+	if (process.errand.state == ERRAND_DONE)
+		proc_maps_parse(&process.errand, tgid, take_maps_line, scan);
+	errand_close(&process.errand);
 }
 
 /* Replaces all known mappings with those that /proc shows. */
 static void mappings_rescan(void *state, uint64_t time)
 {
 	const struct rs_mapping clear_all = { 0 };
+	struct scan scan = { .mappings = state, .time = time };
 	DIR *processes = opendir("/proc");
-	struct mappings *mappings = state;
 	const struct dirent *process;
-	struct map seen;
 
 	if (!processes)
 		return;
-	map_init(&seen);
-	enqueue(mappings, time, &clear_all);
+	scan.mappings->now = time;
+	map_init(&scan.seen);
+	enqueue(scan.mappings, time, &clear_all, "");
 	while ((process = readdir(processes))) {
 		const uint32_t tgid = (uint32_t)strtoul(process->d_name, NULL, 10);
 
 		if (tgid)
-			scan_process(mappings, tgid, time, &seen);
+			scan_process(&scan, tgid);
 	}
-	map_destroy(&seen);
+	map_destroy_and_free(&scan.seen);
 	closedir(processes);
+}
+
+/* Returns the entry of a late process whose errand has ended, or NULL. */
+static struct map_entry *find_answer(struct mappings *mappings)
+{
+	map_for_each(&mappings->late, entry) {
+		struct late_process *process = entry->pointer;
+
+		errand_check(&process->errand);
+		if (process->errand.state != ERRAND_LATE)
+			return entry;
+		process->late_at = mappings->now;
+	}
+	return NULL;
+}
+
+/* An answer is dated before it was read, so that perf's records of newer mappings override it. */
+static void take_late_processes(struct mappings *mappings)
+{
+	struct map_entry *entry;
+
+	while (mappings->late.count && (entry = find_answer(mappings))) {
+		struct late_process *process = entry->pointer;
+		struct scan scan = { .mappings = mappings, .time = process->late_at };
+
+		map_init(&scan.seen);
+		if (process->errand.state == ERRAND_DONE)
+			proc_maps_parse(&process->errand, (uint32_t)entry->key, take_maps_line,
+					&scan);
+		map_destroy_and_free(&scan.seen);
+		errand_close(&process->errand);
+		free(process);
+		map_remove_entry(&mappings->late, entry);
+	}
+}
+
+/* Returns whether the file has not been seen lately, and notes that it has been now. */
+static bool is_new_file(struct mappings *mappings, uint64_t key)
+{
+	struct map *known = &mappings->known_files;
+
+	if (map_find(known, key)->key)
+		return false;
+	if (known->count == MAX_KNOWN_FILES) {
+		map_destroy(known);
+		map_init(known);
+	}
+	map_insert(known, key);
+	return true;
 }
 
 static void take_mmap2(struct mappings *mappings, union perf_record *record, uint64_t time)
@@ -212,23 +287,23 @@ static void take_mmap2(struct mappings *mappings, union perf_record *record, uin
 		.offset = record->mmap2.offset,
 		.tgid = record->mmap2.tgid,
 	};
+	struct rs_file_id *id = &mapping.file;
 	char *path = record->mmap2.path;
-	struct build_id build_id = { 0 };
-	uint64_t inode = 0;
 
 	strip_deleted(path);
 	if (!names_binary(path))
 		return;
 	if (record->header.misc & PERF_RECORD_HAS_BUILD_ID) {
-		const struct text bytes = { record->mmap2.build_id.bytes,
-					    sizeof(record->mmap2.build_id.bytes) };
-
-		build_id = build_id_of(text_first(bytes, record->mmap2.build_id.size));
+		id->build_id_size = MIN(record->mmap2.build_id.size,
+					sizeof(record->mmap2.build_id.bytes));
+		memcpy(id->build_id, record->mmap2.build_id.bytes, id->build_id_size);
 	} else {
-		inode = record->mmap2.file.inode;
+		id->inode = record->mmap2.file.inode;
 	}
-	mapping.binary = binaries_add(mappings->binaries, &mapping, path, build_id, inode);
-	enqueue(mappings, time, &mapping);
+	/* Without a build id from the kernel, only the file itself can say whether it is new. */
+	if (!id->build_id_size || is_new_file(mappings, mapped_file_key(id, text_of(path))))
+		identify(mappings, &mapping, path, 0);
+	enqueue(mappings, time, &mapping, path);
 }
 
 static void take_perf_record(void *mappings, union perf_record *record, uint64_t time)
@@ -241,8 +316,18 @@ static void take_perf_record(void *mappings, union perf_record *record, uint64_t
 		   (header->misc & PERF_RECORD_MISC_COMM_EXEC)) {
 		const struct rs_mapping clear_process = { .tgid = record->mmap2.tgid };
 
-		enqueue(mappings, time, &clear_process);
+		enqueue(mappings, time, &clear_process, "");
 	}
+}
+
+/* Releases the files that have been kept long enough, at most once a second. */
+static void release_files(struct mappings *mappings)
+{
+	if (mappings->kept_at < mappings->released_until ||
+	    mappings->now < mappings->released_until + KEEP_FILES_NS + NS_PER_S)
+		return;
+	mappings->released_until = mappings->now - KEEP_FILES_NS;
+	mapped_files_release(mappings->released_until);
 }
 
 static void mappings_collect(void *state, uint64_t now)
@@ -257,7 +342,10 @@ static void mappings_collect(void *state, uint64_t now)
 			mappings->count * sizeof(*mappings->queue));
 		mappings->next = 0;
 	}
-	binaries_expire(mappings->binaries, now);
+	mappings->now = now;
+	binaries_sweep(mappings->binaries, now);
+	release_files(mappings);
+	take_late_processes(mappings);
 	for (uint32_t cpu = 0; cpu < mappings->cpu_limit; cpu++)
 		if (!perf_ring_drain(&mappings->rings[cpu], take_perf_record, mappings))
 			has_lost = true;
@@ -296,9 +384,12 @@ static void mappings_take(void *state, struct event *event)
 {
 	struct mappings *mappings = state;
 
-	mappings->current = mappings->queue[mappings->next++].mapping;
+	free(mappings->current.path);
+	mappings->current = mappings->queue[mappings->next++];
 	event->type = RS_MAPPING;
-	event->fields = &mappings->current;
+	event->fields = &mappings->current.mapping;
+	event->text = mappings->current.path;
+	event->text_size = (uint32_t)strlen(mappings->current.path);
 }
 
 const struct source_ops mappings_source = {

@@ -20,7 +20,7 @@
 struct source_setup {
 	const struct capture_config *config; /* lent for the call alone */
 	uint32_t cpu_limit;
-	struct binaries *binaries; /* the table that RS_MAPPING events refer to */
+	struct binaries *binaries; /* for the files that RS_MAPPING events name */
 };
 
 /*

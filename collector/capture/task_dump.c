@@ -9,7 +9,7 @@
 
 #include "ring/decoder.h"
 
-#define READ_SIZE ((size_t)16 << 10)
+#define READ_SIZE ((size_t)32 << 10)
 
 /* The records whose offsets are being sorted. qsort() has no argument to carry them in. */
 static const uint8_t *sorted_records;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A task dump is the module's list of the tasks that exist, as RS_TASK_FOUND and RS_RSS events.
- * A capture needs one at its start, and after any loss of events of the identity tier.
+ * A task dump is the module's list of the tasks that exist, as RS_TASK_FOUND, RS_RSS and
+ * RS_TASK_BLOCKED events. A capture needs one at its start, and after any loss of events of the
+ * identity tier.
  */
 #ifndef CAPTURE_TASK_DUMP_H
 #define CAPTURE_TASK_DUMP_H
@@ -24,7 +25,7 @@ struct task_dump {
  */
 int task_dump_take(struct task_dump *dump, int device_fd, uint32_t cpu, uint64_t time);
 
-/* Does the same without command lines, and so without waiting for a process that is stuck. */
+/* Does the same without command lines, which is quicker. */
 int task_dump_take_memory(struct task_dump *dump, int device_fd, uint64_t time);
 
 /* Returns the next event, lent until the next call. At the end, empties @dump and returns NULL. */

@@ -95,7 +95,8 @@
 	X(KERNEL, "kernel") \
 	X(CURRENT_TID, "current_tid") \
 	X(USER, "user") \
-	X(UNPAIRED_END, "unpaired_end")
+	X(UNPAIRED_END, "unpaired_end") \
+	X(UNINTERRUPTIBLE, "uninterruptible")
 /* clang-format on */
 
 /* STR_ID is the string's interned id in every list: as a name, a category, a key and a value. */

@@ -67,6 +67,15 @@ static void put_task(struct system_state *system, const struct event *event,
 	entry->pointer = known;
 }
 
+/* A task dump may fail to read a command line that an earlier event has given. */
+static bool adds_no_command_line(const struct event *event, const struct known_task *known)
+{
+	const struct rs_program *program = event->fields;
+
+	return event->type == RS_TASK_FOUND && !event->text_size && program->is_cut && known &&
+	       !strncmp(known->program.task.comm, program->task.comm, sizeof(program->task.comm));
+}
+
 static void take_task(struct system_state *system, const struct event *event)
 {
 	const struct rs_program *program = event->fields;
@@ -81,7 +90,7 @@ static void take_task(struct system_state *system, const struct event *event)
 	if (event->type == RS_TASK_FREE) {
 		if (known)
 			forget_task(system, task->tid);
-	} else if (rs_format(event->type).has_text) {
+	} else if (rs_format(event->type).has_text && !adds_no_command_line(event, known)) {
 		/* An exec by another thread than the first takes over the first one's tid. */
 		if (program->old_tid != task->tid)
 			forget_task(system, program->old_tid);

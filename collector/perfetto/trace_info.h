@@ -33,7 +33,7 @@ struct trace_info {
 	uint32_t stack_kinds; /* a bit for each enum rs_stack_kind that is recorded */
 	uint32_t frequency; /* of CPU samples in Hz, or 0 */
 	uint64_t min_wait; /* a shorter wait is not given its stacks */
-	struct binaries *binaries; /* the files that RS_MAPPING refers to, or NULL */
+	struct binaries *binaries; /* for the files that RS_MAPPING names, or NULL */
 	struct probed_function probes[RS_MAX_PROBES];
 
 	function_namer *name_function; /* names the kernel's functions */

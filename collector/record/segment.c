@@ -57,7 +57,7 @@ void segment_add_rss(struct writer *writer, struct task_dump *task_dump)
 	const struct event *event;
 
 	while ((event = task_dump_next(task_dump)))
-		if (event->type == RS_RSS)
+		if (event->type != RS_TASK_FOUND)
 			writer_add(writer, event);
 }
 

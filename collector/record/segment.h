@@ -54,7 +54,7 @@ static inline void segment_cpus_take(struct segment_cpus *cpus, const struct eve
 struct writer *segment_begin(int fd, const struct trace_info *capture, uint64_t time,
 			     struct system_state *system, struct segment_cpus *cpus);
 
-/* Writes each process's memory sizes from @task_dump, and so empties it. */
+/* Writes the memory sizes and the blocked tasks from @task_dump, and so empties it. */
 void segment_add_rss(struct writer *writer, struct task_dump *task_dump);
 
 /* Ends the segment at @time, marks its file as whole, and frees @writer. Returns its totals. */

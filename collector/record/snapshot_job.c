@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/errand.h"
 #include "base/units.h"
 #include "record/segment.h"
 
@@ -108,6 +109,7 @@ static int run_child(struct snapshot_input *input, struct recording *recording,
 	/* If the collector is killed, the capture must still end. */
 	close(recording->capture.device.fd);
 	setpriority(PRIO_PROCESS, 0, 0);
+	errands_wait_longer();
 	forget_errors();
 
 	/* The parent goes on using its netlink socket, so kernel symbols need another. */

@@ -35,16 +35,19 @@ static bool is_in_entry_point(const struct elf_file *elf, uint64_t address)
 }
 
 struct named_frame name_user_frame(struct callstacks *store, const struct binary *binary,
-				   const struct rs_mapping *mapping, uint64_t offset)
+				   const struct mapping *mapping, uint64_t offset)
 {
 	static const char *const roots[] = { "main", "__libc_start_main", "start_thread", NULL };
 	const struct elf_segment *segment = elf_code_at_offset(&binary->elf, offset);
-	struct image image = { .build_id = binary->build_id, .offset = mapping->offset };
+	const struct mapped_file *file = mapping->file;
+	struct image image = { .build_id = binary->elf.build_id, .offset = mapping->offset };
 	struct named_frame named = { 0 };
 	char fallback[MAX_FRAME_NAME];
 	uint64_t address = offset;
 	const char *name = NULL;
 
+	if (file->id.build_id_size)
+		image.build_id = build_id_of(file_build_id(&file->id));
 	if (segment) {
 		image.has_bias = true;
 		image.bias = segment->address - segment->offset;
@@ -54,15 +57,12 @@ struct named_frame name_user_frame(struct callstacks *store, const struct binary
 	if (name) {
 		named.is_root = matches_any(name, roots);
 	} else {
-		const char *slash = strrchr(binary->path, '/');
-
 		named.is_root = segment && is_in_entry_point(&binary->elf, address);
-		snprintf(fallback, sizeof(fallback), "%.255s+0x%" PRIx64,
-			 slash ? slash + 1 : binary->path, address);
+		snprintf(fallback, sizeof(fallback), "%.255s+0x%" PRIx64, base_name(file->path),
+			 address);
 		name = fallback;
 	}
-	named.frame = callstacks_frame(store,
-				       callstacks_image(store, &image, text_of(binary->path)),
+	named.frame = callstacks_frame(store, callstacks_image(store, &image, text_of(file->path)),
 				       address, text_of(name));
 	return named;
 }

@@ -24,6 +24,6 @@ struct named_frame name_kernel_frame(struct callstacks *store, const char *name)
  * function's, or "FILE+0xADDRESS" if the file has no symbol there.
  */
 struct named_frame name_user_frame(struct callstacks *store, const struct binary *binary,
-				   const struct rs_mapping *mapping, uint64_t offset);
+				   const struct mapping *mapping, uint64_t offset);
 
 #endif

@@ -55,6 +55,17 @@ void resolver_reset(struct resolver *resolver)
 	init_store(resolver);
 }
 
+void resolver_take_late_tables(struct resolver *resolver)
+{
+	if (!resolver->binaries || resolver->late_loads == resolver->binaries->late_loads)
+		return;
+	resolver->late_loads = resolver->binaries->late_loads;
+	map_destroy_and_free(&resolver->user_frames);
+	map_destroy(&resolver->stacks);
+	map_init(&resolver->user_frames);
+	map_init(&resolver->stacks);
+}
+
 static const struct named_frame *kernel_frame(struct resolver *resolver, uint64_t address)
 {
 	struct named_frame *named = map_get(&resolver->kernel_frames, MAX(address, 1),
@@ -67,10 +78,10 @@ static const struct named_frame *kernel_frame(struct resolver *resolver, uint64_
 }
 
 static const struct named_frame *user_frame(struct resolver *resolver,
-					    const struct rs_mapping *mapping, uint64_t address)
+					    const struct mapping *mapping, uint64_t address)
 {
 	const uint64_t offset = address - mapping->start + mapping->offset;
-	const uint64_t key = (((uint64_t)mapping->binary + 1) << 40) ^ offset;
+	const uint64_t key = MAX(mapping->file->key ^ offset, 1);
 	struct named_frame *named = map_get(&resolver->user_frames, key, sizeof(*named));
 
 	if (unlikely(!named->frame))
@@ -83,6 +94,8 @@ static const struct named_frame *user_frame(struct resolver *resolver,
 /* It leaves the array of frames as it is, since clearing that would cost more than a stack. */
 static void builder_init(struct builder *builder, struct resolver *resolver)
 {
+	if (resolver->binaries)
+		binaries_trim(resolver->binaries);
 	builder->resolver = resolver;
 	builder->first = MAX_FRAMES;
 	builder->has_root = false;
@@ -109,11 +122,11 @@ static struct callstack *builder_finish(struct builder *builder)
 }
 
 /* Turns *@pc into an address within the frame's instruction. Returns its mapping, or NULL. */
-static const struct rs_mapping *find_instruction(const struct space *space, enum rs_abi abi,
-						 uint64_t *pc, bool is_exact)
+static const struct mapping *find_instruction(const struct space *space, enum rs_abi abi,
+					      uint64_t *pc, bool is_exact)
 {
 	static const uint8_t arm64_va_bits[] = { 48, 47, 42, 39 };
-	const struct rs_mapping *mapping;
+	const struct mapping *mapping;
 	uint64_t address = *pc;
 
 	if (abi == RS_ABI_ARM)
@@ -133,24 +146,23 @@ static const struct rs_mapping *find_instruction(const struct space *space, enum
 }
 
 /* A 64-bit collector can read only its own vDSO, which is not that of a 32-bit process. */
-static bool is_compat_vdso(const struct binaries *binaries, const struct rs_mapping *mapping)
+static bool is_compat_vdso(const struct mapping *mapping)
 {
-	return mapping->end <= UINT32_MAX && !binaries->all[mapping->binary]->elf.is_32_bit &&
-	       !strcmp(binaries->all[mapping->binary]->path, VDSO_PATH);
+	return UINTPTR_MAX > UINT32_MAX && mapping->end <= UINT32_MAX &&
+	       !strcmp(mapping->file->path, VDSO_PATH);
 }
 
 /*
  * Adds the frame at *@pc, which it changes as find_instruction() does. Returns its mapping; or
  * NULL, having added nothing, if no known file is mapped there.
  */
-static const struct rs_mapping *add_user_frame(struct builder *builder, const struct space *space,
-					       enum rs_abi abi, uint64_t *pc, bool is_exact)
+static const struct mapping *add_user_frame(struct builder *builder, const struct space *space,
+					    enum rs_abi abi, uint64_t *pc, bool is_exact)
 {
-	const struct rs_mapping *mapping = find_instruction(space, abi, pc, is_exact);
-	const struct binaries *binaries = builder->resolver->binaries;
+	const struct mapping *mapping = find_instruction(space, abi, pc, is_exact);
 	const struct named_frame *named;
 
-	if (!mapping || mapping->binary >= binaries->count || is_compat_vdso(binaries, mapping))
+	if (!mapping || is_compat_vdso(mapping))
 		return NULL;
 	named = user_frame(builder->resolver, mapping, *pc);
 	add_frame(builder, named->frame);
@@ -204,7 +216,7 @@ static bool add_unwound_frames(struct builder *builder, const struct raw_stack *
 	for (size_t depth = 0; depth < RS_MAX_USER_FRAMES; depth++) {
 		enum unwind_result result = UNWIND_NO_RULE;
 		uint64_t lowest_sp = state.regs[state.abi->sp];
-		const struct rs_mapping *mapping;
+		const struct mapping *mapping;
 		uint64_t pc = state.pc;
 
 		/* A function that has made a call has a frame, so its caller's must lie higher. */

@@ -17,8 +17,9 @@ struct resolver {
 
 	/* Caches, which point into the store. */
 	struct map kernel_frames; /* by address */
-	struct map user_frames; /* by binary and file offset */
+	struct map user_frames; /* by a hash of the file and the offset */
 	struct map stacks; /* by a hash of their addresses */
+	unsigned int late_loads; /* the binaries' count, when the caches were last emptied */
 };
 
 /* The resolver borrows @binaries and @kernel until it is destroyed. */
@@ -27,6 +28,9 @@ void resolver_destroy(struct resolver *resolver);
 
 /* Frees every callstack that the resolver has returned. It keeps the address spaces. */
 void resolver_reset(struct resolver *resolver);
+
+/* Has frames named afresh if a file has been read since it was first needed. Call it regularly. */
+void resolver_take_late_tables(struct resolver *resolver);
 
 /* Returns the callstack of @raw. It has at least one frame, and belongs to the store. */
 struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stack *raw);

@@ -43,10 +43,9 @@ enum unwind_result unwind_by_frame_record(struct unwind_state *state)
 static bool read_code(void *context, uint32_t address, uint16_t *halfword)
 {
 	const struct process_code *code = context;
-	const struct rs_mapping *mapping = space_find(code->space, address);
+	const struct mapping *mapping = space_find(code->space, address);
 
-	return mapping && mapping->binary < code->binaries->count &&
-	       binaries_read_code(code->binaries, mapping, address, halfword);
+	return mapping && binaries_read_code(code->binaries, mapping, address, halfword);
 }
 
 /*
@@ -71,7 +70,7 @@ static enum unwind_result unwind_arm(struct process_code *code, const struct exi
 }
 
 enum unwind_result unwind_by_binary(struct binaries *binaries, const struct space *space,
-				    const struct rs_mapping *mapping, uint64_t pc,
+				    const struct mapping *mapping, uint64_t pc,
 				    struct unwind_state *state)
 {
 	const struct binary *binary = binaries_load(binaries, mapping);

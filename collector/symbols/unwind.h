@@ -18,7 +18,7 @@ enum unwind_result unwind_by_frame_record(struct unwind_state *state);
  * address of the frame's instruction, which lies in @mapping, one of @space's.
  */
 enum unwind_result unwind_by_binary(struct binaries *binaries, const struct space *space,
-				    const struct rs_mapping *mapping, uint64_t pc,
+				    const struct mapping *mapping, uint64_t pc,
 				    struct unwind_state *state);
 
 #endif

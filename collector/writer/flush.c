@@ -16,4 +16,5 @@ void flush_pending(struct writer *writer, uint64_t time)
 	/* Once the interned ids are void, the resolver's frames and callstacks can go too. */
 	if (tracks_limit_texts(&writer->tracks, time))
 		resolver_reset(&writer->resolver);
+	resolver_take_late_tables(&writer->resolver);
 }

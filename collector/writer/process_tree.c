@@ -4,6 +4,9 @@
 /* An argument of one letter and its NUL take three bytes as a field. */
 #define MAX_PROCESS_ENTRY (MAX_SMALL_ENTRY + (size_t)2 * RS_MAX_COMMAND_LINE)
 
+/* It follows the name of a process whose command line could not be read. */
+#define UNKNOWN_ARGUMENTS "[unknown]"
+
 struct command_line {
 	char text[RS_MAX_COMMAND_LINE + sizeof(RS_CUT_MARK)];
 	char *args[RS_MAX_COMMAND_LINE / 2 + 1]; /* those that are not empty */
@@ -13,15 +16,18 @@ struct command_line {
 static void split_command_line(struct command_line *line, const struct event *event,
 			       struct task *task)
 {
+	const bool has_text = rs_format(event->type).has_text;
+	const struct rs_program *program = event->fields;
 	char *end = line->text;
 
-	if (rs_format(event->type).has_text && event->text_size) {
-		const struct rs_program *program = event->fields;
-
+	if (has_text && event->text_size) {
 		end = mempcpy(end, event->text, MIN(event->text_size, RS_MAX_COMMAND_LINE));
 		*end = '\0';
 		if (program->is_cut)
 			end = stpcpy(end, RS_CUT_MARK);
+	} else if (has_text && program->is_cut) {
+		end = stpcpy(end, task->name) + 1;
+		end = stpcpy(end, UNKNOWN_ARGUMENTS);
 	}
 	line->count = 0;
 	for (char *arg = line->text; arg < end; arg += strlen(arg) + 1)

@@ -60,6 +60,10 @@ void rs_no_tracepoint(void);
 	(hrtimer_init(timer, clock, mode), (timer)->function = (callback))
 #endif
 
+#ifndef RS_HAVE_DFL_WQ
+#define system_dfl_wq system_unbound_wq
+#endif
+
 #ifndef RS_HAVE_GET_KRETPROBE
 #define get_kretprobe(instance) ((instance)->rp)
 #endif

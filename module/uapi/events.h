@@ -83,7 +83,12 @@ struct rs_task {
 struct rs_program {
 	struct rs_task task;
 	__u32 old_tid; /* differs from task.tid after an exec by a thread other than the leader */
-	__u32 is_cut; /* the command line is incomplete */
+	__u32 is_cut; /* the command line is incomplete; or if it is empty, unknown */
+};
+
+/* In a task dump, it follows a task that is in an uninterruptible sleep. */
+struct rs_blocked {
+	__u32 tid;
 };
 
 /* Names a disk, before the first request that refers to it. */
@@ -359,13 +364,21 @@ struct rs_return {
 	__u16 irq_context;
 };
 
-/* A process has mapped some code. The collector makes this event. */
+/* Tells a file from others that have had its path: by its build id, or else by the rest. */
+struct rs_file_id {
+	rs_u64 inode;
+	rs_u64 size; /* 0 unless it is known to be an ELF file */
+	__u32 build_id_size;
+	char build_id[32];
+};
+
+/* A process has mapped some code. The text is the file's path. The collector makes this event. */
 struct rs_mapping {
 	rs_u64 start;
 	rs_u64 end; /* 0 if it has unmapped everything */
 	rs_u64 offset;
+	struct rs_file_id file;
 	__u32 tgid;
-	__u32 binary; /* the collector's number for the file */
 };
 
 #pragma GCC diagnostic pop
@@ -393,9 +406,10 @@ X(CONTEXT,        context,                 always,    IDENTITY, context,       0
 X(CPU_STATE,      cpu_state,               always,    IDENTITY, cpu_state,     0, CPU_STATE,      "") \
 X(DISK_NAME,      disk_name,               always,    IDENTITY, disk,          0, DISK_NAME,      "") \
 X(TASK_FOUND,     task_found,              always,    IDENTITY, program,       1, TASK_FOUND,     "") \
+X(TASK_BLOCKED,   task_blocked,            always,    SCHED,    blocked,       0, TASK_BLOCKED,   "") \
 X(SYSCALL_NAMES,  syscall_names,           always,    BULK,     nothing,       1, SYSCALL_NAMES,  "") \
 X(TRIGGER,        trigger,                 always,    IDENTITY, trigger,       1, TRIGGER,        "") \
-X(MAPPING,        mapping,                 always,    IDENTITY, mapping,       0, MAPPING,        "") \
+X(MAPPING,        mapping,                 always,    IDENTITY, mapping,       1, MAPPING,        "") \
 X(STACK,          stack,                   always,    BULK,     stack,         1, STACK,          "") \
 X(STACK_PIECE,    stack_piece,             always,    BULK,     stack_piece,   1, STACK_PIECE,    "") \
 X(CALL,           call,                    always,    BULK,     call,          0, CALL,           "") \

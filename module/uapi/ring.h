@@ -14,10 +14,10 @@
  *		For any other file:
  *		  POLLPRI  the snapshot that it asked for is done
  *		  POLLHUP  a capture has ended since it was opened
- *	pread	Describes the existing tasks as RS_TASK_FOUND and RS_RSS records. The
- *		offset is the lowest tid to describe. Reading a command line can block
- *		on its process's mmap lock; add RS_NO_COMMAND_LINES to the offset to
- *		leave them out.
+ *	pread	Describes the existing tasks as RS_TASK_FOUND, RS_RSS and
+ *		RS_TASK_BLOCKED records. The offset is the lowest tid to describe. It
+ *		never waits for those tasks, but needs a kernel worker to read their
+ *		command lines. Add RS_NO_COMMAND_LINES to the offset to leave those out.
  *
  * Each CPU has a ring, which is a power-of-two number of blocks. The module moves its head
  * and the collector its tail. Both count bytes, and wrap at 2^32. A block starts with a

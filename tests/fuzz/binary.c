@@ -131,18 +131,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	functions_init(&kernel, name_kernel_function, NULL);
 	resolver_init(&process.resolver, &binaries, &kernel);
 
-	mapping.binary = binaries_add(&binaries, &mapping, file.path, (struct build_id){ 0 }, 0);
+	mapped_file_identify(&mapping, file.path, 0, 0);
 	spaces_take(&process.resolver.spaces,
-		    &(struct event){ .type = RS_MAPPING, .fields = &mapping });
-	process.binary = binaries_load(&binaries, &mapping);
+		    &(struct event){ .type = RS_MAPPING,
+				     .fields = &mapping,
+				     .text = file.path,
+				     .text_size = (uint32_t)strlen(file.path) });
+	process.binary = binaries_load(
+		&binaries, space_find(spaces_of(&process.resolver.spaces, TGID), LOAD_ADDRESS));
 	process.abi = abi_of(&process.binary->elf);
 	if (process.binary->functions.count)
 		visit_functions(&process);
 
+	/* The binary is taken for unused, and so is freed. */
+	binaries_sweep(&binaries, 1000 * NS_PER_S);
+	binaries_sweep(&binaries, 2000 * NS_PER_S);
+	assert(!binaries.by_key.count && !binaries.size);
+	resolver_take_late_tables(&process.resolver);
 	resolver_reset(&process.resolver);
 	resolver_destroy(&process.resolver);
 	functions_destroy(&kernel);
 	binaries_destroy(&binaries);
+	mapped_files_release(UINT64_MAX);
 	close(file.fd);
 	return 0;
 }

@@ -89,10 +89,7 @@ static void write_trace(const uint8_t *data, size_t size, int fd)
 		blocks[at / RS_BLOCK_SIZE] = memcpy(xcalloc(MAX(written, 1), 1), data + at,
 						    written);
 	}
-	/* Binary 0 is a file that cannot be read. The target binary.c has those that can. */
 	binaries_init(&binaries, false);
-	binaries_add(&binaries, &(struct rs_mapping){ 0 }, "/nonexistent/libapp.so",
-		     build_id_of(text_of("build id")), 0);
 
 	decoder_init_from_blocks(&decoder, 0, (const uint8_t *const *)blocks, RS_FIRST_POSITION,
 				 &tail);

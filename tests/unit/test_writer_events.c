@@ -7,7 +7,8 @@
 
 #include "writer_cases.h"
 
-#define APP_MAPPING STEP(MAPPING, mapping, .start = 0x1000, .end = 0x2000, .tgid = 5)
+#define APP_MAPPING \
+	TEXT_STEP(MAPPING, "/no/such/app", mapping, .start = 0x1000, .end = 0x2000, .tgid = 5)
 #define UNREAD_PATH_CALL TEXT_STEP(SYSCALL_ENTRY, "/srv", syscall, RS_CALL_UNKNOWN | 77, 0, 1)
 #define PROBED_CALL STEP(CALL, call, 64, 49, { 1, 2, 3, 4, 5, 6006 }, .has_return = 1)
 #define LOCK_WAIT ARRAY_STEP(LOCK_BEGIN, two_return_addresses, contention, 8, 0, RS_LOCK_MUTEX, 0)
@@ -23,6 +24,13 @@ static const struct writer_case cases[] = {
 	  .event = TEXT_STEP(TASK_FOUND, "cat\0-n", program, { TASK(7, 7, "cat"), .uid = 3 }, 7, 0),
 	  .expected = "processes{pid=7 ppid=0 cmdline='cat' cmdline='-n' uid=3} ... "
 		      "threads{tid=7 name='cat' tgid=7}" },
+	{ "a command line that could not be read",
+	  .event = STEP(TASK_FOUND, program, { TASK(7, 7, "cat") }, 7, 1),
+	  .expected = "processes{pid=7 ppid=0 cmdline='cat' cmdline='[unknown]'" },
+	{ "a thread that is blocked from the start to the end",
+	  .event = STEP(TASK_BLOCKED, blocked, 6),
+	  .after = { STEP(CPU_STATE, cpu_state, .status = RS_CPU_STOPPED) },
+	  .expected = "@wait_ns= ... type=3 name_iid='uninterruptible' track_uuid='thread 6'" },
 	{ "a new thread",
 	  .event = STEP(TASK_NEW, task, TASK(7, 5, "sh")),
 	  .expected = "timestamp=2000 pid=5 task_newtask{pid=7 comm='sh' clone_flags=65536}" },

@@ -14,7 +14,7 @@
 #define START_TIME 1000
 #define EVENT_TIME 2000
 #define STEP_NS 100
-#define FLUSH_TIME (50 * NS_PER_MS) /* late enough for every counter to be due */
+#define FLUSH_TIME (150 * NS_PER_MS) /* late enough for every counter to be due */
 
 const uint64_t two_return_addresses[2] = { 17, 33 };
 
@@ -43,8 +43,6 @@ struct test_trace *test_trace_begin(struct rs_event_set events, bool compress)
 					 .name_function = name_function };
 
 	binaries_init(&trace->binaries, false);
-	binaries_add(&trace->binaries, &(struct rs_mapping){ 0 }, "/no/such/app",
-		     (struct build_id){ 0 }, 1);
 	trace->fd = memfd_create("trace", 0);
 	assert_true(trace->fd >= 0);
 	trace->writer = writer_new(trace->fd, &info);

@@ -68,7 +68,7 @@ int run_writer_cases(const struct writer_case *cases, size_t count);
 struct test_trace {
 	int fd;
 	struct writer *writer;
-	struct binaries binaries; /* number 0 is /no/such/app */
+	struct binaries binaries;
 };
 
 /* Returns a trace of @events and of every kind of stack. test_trace_end() frees it. */

@@ -15,6 +15,8 @@
 
 /* The counters of threads get at most one value in each period. */
 #define LOAD_PERIOD_NS NS_PER_MS
+/* In a shorter trace, a thread that is blocked throughout is nothing unusual. */
+#define MIN_BLOCKED_NS (100 * NS_PER_MS)
 
 struct sched {
 	uint32_t runnable; /* how many threads wait for a CPU */
@@ -22,6 +24,7 @@ struct sched {
 	struct counter running_counter;
 	struct counter runnable_counter;
 	bool shows_waits;
+	bool has_stopped;
 };
 
 struct sched_cpu {
@@ -33,6 +36,8 @@ struct sched_cpu {
 struct sched_task {
 	uint32_t queued_on; /* 1 + the CPU on which it is runnable, or 0 */
 	bool is_running; /* it is some CPU's current task */
+	bool was_found_blocked; /* by a task dump */
+	bool may_have_run; /* in this trace */
 	uint64_t blocked_at; /* when its wait began, or 0 if it is in none */
 	struct raw_stack *blocked_in; /* the callstack of that wait; may be NULL */
 	uint64_t wait_track;
@@ -313,11 +318,15 @@ static NOINLINE void handle_switch_slowly(struct writer *writer, struct cpu *cpu
 {
 	const struct sched *sched = group_state(writer, GROUP_SCHED);
 	const struct rs_switch *fields = event->fields;
+	struct task *next;
 
 	if (sched->shows_waits)
 		update_waits_at_switch(writer, cpu, event);
 	prepare_row(writer, cpu, event->time);
-	add_switch(writer, cpu, event, tasks_get(&writer->tasks, fields->next_tid));
+	next = tasks_get(&writer->tasks, fields->next_tid);
+	/* A task's first row cannot take the fast path, since no bundle has its name. */
+	sched_task_of(writer, next)->may_have_run = true;
+	add_switch(writer, cpu, event, next);
 }
 
 static void handle_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -336,11 +345,14 @@ static NOINLINE void handle_waking_slowly(struct writer *writer, struct cpu *cpu
 {
 	const struct sched *sched = group_state(writer, GROUP_SCHED);
 	const struct rs_waking *waking = event->fields;
+	struct task *task;
 
 	if (sched->shows_waits)
 		update_waits_at_waking(writer, cpu, event);
 	prepare_row(writer, cpu, event->time);
-	add_waking(writer, cpu, event, tasks_get(&writer->tasks, waking->tid));
+	task = tasks_get(&writer->tasks, waking->tid);
+	sched_task_of(writer, task)->may_have_run = true;
+	add_waking(writer, cpu, event, task);
 }
 
 static void handle_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -412,6 +424,7 @@ static void sched_cpu_gap_begin(struct writer *writer, struct cpu *cpu, const st
 		/* CPUs stop one by one, so any later count would leave out this one's thread. */
 		advance_load(writer, gap->time);
 		sched->next_load_time = UINT64_MAX;
+		sched->has_stopped = true;
 		prev_state = STATE_RUNNABLE;
 	}
 	if (rq->current->tid)
@@ -428,6 +441,7 @@ static void sched_cpu_gap_end(struct writer *writer, struct cpu *cpu, const stru
 	if (!gap_affects(gap, RS_TIER_SCHED))
 		return;
 	current = tasks_get(&writer->tasks, gap->tid);
+	sched_task_of(writer, current)->may_have_run = true;
 	if (!writer_has(writer, RS_SWITCH))
 		return;
 	advance_load(writer, gap->time);
@@ -448,14 +462,51 @@ static void sched_cpu_gap_end(struct writer *writer, struct cpu *cpu, const stru
 /* A wait outlasts a loss of callstacks, but not a loss of wakings. */
 static void sched_task_gap_begin(struct writer *writer, struct task *task, const struct gap *gap)
 {
-	if (gap_affects(gap, RS_TIER_SCHED))
-		end_wait(writer, task, &(struct wait_end){ .time = gap->time });
+	if (!gap_affects(gap, RS_TIER_SCHED))
+		return;
+	end_wait(writer, task, &(struct wait_end){ .time = gap->time });
+	if (gap->cause == GAP_LOSS)
+		sched_task_of(writer, task)->may_have_run = true;
+}
+
+static void handle_task_blocked(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_blocked *blocked = event->fields;
+	struct task *task = tasks_find(&writer->tasks, blocked->tid);
+
+	if (task)
+		sched_task_of(writer, task)->was_found_blocked = true;
+}
+
+/* Perfetto learns a thread's state only from a switch, so it has none for one that is stuck. */
+static void show_stuck_tasks(struct writer *writer, uint64_t time)
+{
+	if (time < writer->info.start_time + MIN_BLOCKED_NS)
+		return;
+	map_for_each(&writer->tasks.by_tid, entry) {
+		struct task *task = entry->pointer;
+		struct sched_task *state = sched_task_of(writer, task);
+		struct te_builder builder;
+
+		if (!state->was_found_blocked || state->may_have_run ||
+		    !thread_track(writer, time, task))
+			continue;
+		state->was_found_blocked = false;
+		builder = te_open(&writer->tracks, SEQUENCE_RECORDED, time, task->track, TE_INSTANT,
+				  STR_UNINTERRUPTIBLE);
+		te_int(&builder, STR_WAIT_NS, (int64_t)(time - writer->info.start_time));
+		te_close(&builder);
+	}
 }
 
 static void sched_flush(struct writer *writer, uint64_t time)
 {
+	const struct sched *sched = group_state(writer, GROUP_SCHED);
+
 	if (writer_has(writer, RS_SWITCH))
 		advance_load(writer, time);
+	if (sched->has_stopped)
+		show_stuck_tasks(writer, time);
 }
 
 static void sched_task_new(struct writer *writer, struct cpu *cpu, struct task *task, uint64_t time)
@@ -479,7 +530,8 @@ static void sched_task_change_tid(struct writer *writer, struct cpu *cpu, struct
 /* If its last switch was lost, the task is still queued or current somewhere. */
 static void sched_task_free(struct writer *writer, struct task *task, uint64_t time)
 {
-	sched_flush(writer, time);
+	if (writer_has(writer, RS_SWITCH))
+		advance_load(writer, time);
 	dequeue(writer, sched_task_of(writer, task));
 	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++) {
 		const struct sched_cpu *rq = cpu_state(writer->cpus[cpu], GROUP_SCHED);
@@ -511,6 +563,7 @@ static const struct event_handler handlers[] = {
 	{ RS_SWITCH, handle_switch },
 	{ RS_WAKING, handle_waking },
 	{ RS_MIGRATION, handle_migration },
+	{ RS_TASK_BLOCKED, handle_task_blocked },
 	{ 0 },
 };
 

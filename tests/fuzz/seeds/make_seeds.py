@@ -36,6 +36,9 @@ def binary(scratch):
         run("clang", *options, "-O2", "-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld",
             "-Wl,--build-id,-z,max-page-size=256", "-o", scratch / "library", "program.c", cwd=HERE)
         yield (scratch / "library").read_bytes()
+    # The last one again, without section headers: its e_shnum is 0.
+    library = (scratch / "library").read_bytes()
+    yield library[:60] + bytes(2) + library[62:]
 
 
 def cpu_list(scratch):

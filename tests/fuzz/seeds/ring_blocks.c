@@ -201,7 +201,8 @@ static void add_story(void)
 {
 	ADD(IDLE, cpu_power, .state = RS_IDLE_EXIT);
 	ADD(FREQUENCY, cpu_power, .state = 800000);
-	ADD(MAPPING, mapping, .start = CODE_ADDRESS, .end = CODE_ADDRESS + 0x1000, .tgid = PID);
+	ADD_TEXT(MAPPING, "/nonexistent/libapp.so", mapping, .start = CODE_ADDRESS,
+		 .end = CODE_ADDRESS + 0x1000, .tgid = PID);
 	add_markers((const char *[]){ "P|1|request|7", "B|1|step", "C|1|depth|3", "c|1|load|0.5",
 				      "S|1|job|1", "s|1|job|2", "i|1|tick", NULL });
 	add_stack(RS_STACK_CPU);
