@@ -11,7 +11,7 @@ ringside-y := $(addprefix module/, \
 	events/lock.o events/marker.o events/function.o)
 ringside-$(CONFIG_UNWINDER_ORC) += module/compat/orc.o
 ringside-$(CONFIG_KRETPROBES) += module/events/kprobe.o
-ringside-$(CONFIG_UPROBES) += module/events/uprobe.o
+ringside-$(CONFIG_UPROBES) += module/events/uprobe.o module/events/site.o module/stuck.o
 ringside-$(CONFIG_BLOCK) += module/events/block.o
 
 # Older kernels default to C89.

@@ -66,7 +66,7 @@ trimming := -ffunction-sections -fdata-sections \
 	$(if $(call is_on,WITH_LIBDW),,-fno-asynchronous-unwind-tables -fno-unwind-tables)
 compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
 # No event passes through these on its way to or from a trace, so they are built for size.
-small_folders := cli system edit import import/% reports
+small_folders := cli code system edit import import/% reports
 small_files := main.c \
 	$(addprefix base/,contents.c errand.c errand_helper.c optional.c suggest.c table.c) \
 	$(addprefix capture/,control.c device.c kernel_hazards.c kernel_probe.c netlink.c probe.c \

@@ -6,6 +6,7 @@
 #include "compat/unwind.h"
 #include "device.h"
 #include "events/marker.h"
+#include "events/uprobe.h"
 #include "netlink.h"
 #include "parameters.h"
 #include "paths.h"
@@ -21,9 +22,12 @@ static int __init rs_init(void)
 	err = rs_unwinder_init();
 	if (err)
 		return err;
-	err = rs_marker_register();
+	err = rs_uprobes_init();
 	if (err)
 		goto exit_unwinder;
+	err = rs_marker_register();
+	if (err)
+		goto exit_uprobes;
 	err = rs_start_from_parameters();
 	if (err)
 		goto unregister_marker;
@@ -41,6 +45,8 @@ stop:
 	rs_capture_stop(NULL);
 unregister_marker:
 	rs_marker_unregister();
+exit_uprobes:
+	rs_uprobes_exit();
 exit_unwinder:
 	rs_unwinder_exit();
 	return err;
@@ -53,6 +59,7 @@ static void __exit rs_exit(void)
 	rs_device_unregister();
 	rs_capture_stop(NULL);
 	rs_marker_unregister();
+	rs_uprobes_exit();
 	rs_unwinder_exit();
 }
 

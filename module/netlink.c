@@ -28,6 +28,7 @@ static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_SYMBOL] = { .type = NLA_NUL_STRING, .len = KSYM_NAME_LEN },
 	[RS_A_NOTRACE] = { .type = NLA_FLAG },
 	[RS_A_FILE] = { .type = NLA_U32 },
+	[RS_A_SITES] = { .type = NLA_BINARY, .len = RS_MAX_SITES * sizeof(struct rs_site) },
 	[RS_A_STACKS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_stack_config)),
 	[RS_A_EVENTS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_event_set)),
 	[RS_A_RING_SIZE] = { .type = NLA_U32 },
@@ -249,14 +250,16 @@ static int do_stacks(struct sk_buff *request, struct genl_info *info)
 static int do_probe(struct sk_buff *request, struct genl_info *info)
 {
 	struct nlattr **attributes = info->attrs;
-	const enum rs_attribute place = attributes[RS_A_FILE] ? RS_A_ADDRESS : RS_A_SYMBOL;
+	const enum rs_attribute place = attributes[RS_A_FILE] ? RS_A_SITES : RS_A_SYMBOL;
 	struct rs_function_target target = { 0 };
 	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, place));
 
 	if (err)
 		return err;
 	if (attributes[RS_A_FILE]) {
-		target.offset = nla_get_u64(attributes[RS_A_ADDRESS]);
+		target.sites = nla_data(attributes[RS_A_SITES]);
+		target.site_count = nla_len(attributes[RS_A_SITES]) / sizeof(struct rs_site);
+		target.extack = info->extack;
 		target.file = fget(nla_get_u32(attributes[RS_A_FILE]));
 		if (!target.file)
 			return rs_refuse(info->extack, -EBADF, "the file is not open");

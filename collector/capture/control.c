@@ -196,12 +196,13 @@ int control_probe_kernel(struct control *control, uint64_t token, const char *fu
 	return netlink_exchange(control, request, NULL, NULL);
 }
 
-int control_probe_file(struct control *control, uint64_t token, int fd, uint64_t offset)
+int control_probe_file(struct control *control, uint64_t token, int fd, const struct rs_site *sites,
+		       size_t count)
 {
 	struct nl_msg *request = request_with_token(control, RS_CMD_PROBE, token);
 
 	nla_put_u32(request, RS_A_FILE, (uint32_t)fd);
-	nla_put_u64(request, RS_A_ADDRESS, offset);
+	nla_put(request, RS_A_SITES, (int)(count * sizeof(*sites)), sites);
 	return netlink_exchange(control, request, NULL, NULL);
 }
 

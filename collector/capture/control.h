@@ -90,7 +90,8 @@ int control_stacks(struct control *control, uint64_t token, const struct rs_stac
 /* These add a kprobe or a uprobe. They return 0 or an errno, and print nothing. */
 int control_probe_kernel(struct control *control, uint64_t token, const char *function,
 			 bool may_be_notrace);
-int control_probe_file(struct control *control, uint64_t token, int fd, uint64_t offset);
+int control_probe_file(struct control *control, uint64_t token, int fd, const struct rs_site *sites,
+		       size_t count);
 
 /* Ends recording, whoever owns it. The owner can still read the rings. */
 int control_stop(struct control *control);

@@ -129,6 +129,11 @@ int netlink_exchange(struct control *control, struct nl_msg *request, attribute_
 	return EIO;
 }
 
+const char *netlink_reason(const struct control *control)
+{
+	return control->reason;
+}
+
 /* Explains an errno with which the module turns a caller away, whatever it asked. */
 static int fail_access(int error)
 {

@@ -26,4 +26,7 @@ int netlink_exchange(struct control *control, struct nl_msg *request, attribute_
  */
 int netlink_explain(const struct control *control, int error, const char *action);
 
+/* Returns the extended ack of the last exchange, or "". */
+const char *netlink_reason(const struct control *control);
+
 #endif

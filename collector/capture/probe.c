@@ -11,8 +11,8 @@
 
 #include "base/suggest.h"
 #include "capture/kernel_probe.h"
+#include "capture/netlink.h"
 #include "capture/probe_errors.h"
-#include "symbols/elf_file.h"
 #include "symbols/loader.h"
 
 #define MAX_KERNEL_NAME 127
@@ -62,6 +62,8 @@ static int find_function(const struct probe *probe, const char *path,
 		char *end;
 
 		found->address = strtoull(probe->function, &end, 16);
+		named = elf_function_holding(functions, found->address);
+		found->is_thumb = named && named->is_thumb;
 		if (!*end)
 			return 0;
 	}
@@ -75,42 +77,53 @@ static int find_function(const struct probe *probe, const char *path,
 	return probe_fail_unknown(probe, path, variant, suggestion.best);
 }
 
-/* Sets probe->offset: a uprobe is placed by its offset in the file, and not by an address. */
-static int find_offset(struct probe *probe, const char *path, const struct elf_file *elf)
+static void warn_of_instants(const struct probe *probe)
+{
+	const char *loops = "";
+
+	if (probe->sites.loops_to_entry)
+		loops = " It loops back to its entry, so one call may give many.";
+	pr_warn("the probe on '%s' records instants, without a duration or a result: %s.%s",
+		probe->function, probe->sites.why_instants, loops);
+}
+
+static int find_sites(struct probe *probe, struct image *image)
 {
 	struct elf_function function = { 0 };
 	const struct elf_segment *segment;
-	struct elf_functions functions;
-	int result;
+	const char *path = image->path, *refusal;
 
-	elf_functions_init(&functions, elf, probe->fd);
-	result = find_function(probe, path, &functions, &function);
-	elf_functions_destroy(&functions);
-	if (result)
+	if (find_function(probe, path, &image->functions, &function))
 		return -1;
 	if (function.is_indirect && !loader_resolve_ifunc(path, probe->function, &function.address))
 		return fail(
 			"%s chooses its '%s' at run time, and it cannot be loaded here to find out which.\n"
 			"Probe that implementation by its own name: --stacks cpu shows it.",
 			path, probe->function);
-	if (function.is_thumb || (elf_is_arm(elf) && function.address & 1))
+	if (function.is_thumb || (elf_is_arm(&image->elf) && function.address & 1))
 		return fail(
 			"cannot probe '%s': it is Thumb code, and Linux has uprobes for ARM code only.\n"
 			"Build it with -marm, or use --stacks cpu.",
 			probe->function);
 
-	segment = elf_segment_at(elf, function.address);
+	segment = elf_segment_at(&image->elf, function.address);
 	if (!segment || !segment->is_code)
 		return fail(
 			"%s has no code at '%s'.\nGive the file that runs, and an address that nm shows for it.",
 			path, probe->function);
-	probe->offset = function.address - segment->address + segment->offset;
+	refusal = sites_init(&probe->sites, image, function.address, function.is_indirect);
+	if (refusal)
+		return fail("cannot probe '%s': %s.\n"
+			    "Probe its caller, or another instruction that objdump -d shows.",
+			    probe->function, refusal);
+	if (probe->sites.why_instants[0])
+		warn_of_instants(probe);
 	return 0;
 }
 
 int probe_locate(struct probe *probe)
 {
-	struct elf_file elf = { 0 };
+	struct image image = { 0 };
 	char *path;
 	int result;
 
@@ -122,20 +135,25 @@ int probe_locate(struct probe *probe)
 		result = fail(
 			"cannot open %s for --probe: %s.\nGive the path of the program or library.",
 			path, strerror(errno));
-	else if (!elf_file_init(&elf, probe->fd))
+	else if (!image_init(&image, path, probe->fd))
 		result = fail(
 			"%s is not a program or library for this machine.\nFor a script, probe its interpreter.",
 			path);
 	else
-		result = find_offset(probe, path, &elf);
-	elf_file_destroy(&elf);
+		result = find_sites(probe, &image);
+	image_destroy(&image);
 	free(path);
 	return result;
 }
 
 /* Explains the errno with which the module refused the probe, and returns -1. */
-static int fail_refused(const struct probe *probe, int error)
+static int fail_refused(const struct probe *probe, const struct control *control, int error)
 {
+	if (error == EDEADLK)
+		return fail(
+			"cannot probe '%s': %s, and placing a uprobe would block every fork until it recovers.\n"
+			"Record without user probes to see what it waits for.",
+			probe->function, netlink_reason(control));
 	if (error == ENOPKG)
 		return probe_fail_unsupported(probe, "uprobes", "CONFIG_UPROBE_EVENTS");
 	return fail(
@@ -145,13 +163,22 @@ static int fail_refused(const struct probe *probe, int error)
 
 int probe_attach(struct probe *probe, struct control *control, uint64_t token)
 {
+	struct sites *sites = &probe->sites;
 	int error;
 
 	if (!probe_is_user(probe))
 		return kernel_probe_attach(probe, control, token);
-	error = control_probe_file(control, token, probe->fd, probe->offset);
+	error = control_probe_file(control, token, probe->fd, sites->all, sites->count);
+	/* Older kernels for RISC-V refuse the compressed return instruction. */
+	if (error == EINVAL && sites->count > 1) {
+		sites_keep_only_call(sites, "the kernel refuses to probe its returns");
+		error = control_probe_file(control, token, probe->fd, sites->all, sites->count);
+		if (!error)
+			warn_of_instants(probe);
+	}
 	close(probe->fd);
+	sites_destroy(sites);
 	if (error)
-		return fail_refused(probe, error);
+		return fail_refused(probe, control, error);
 	return 0;
 }

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "capture/control.h"
+#include "code/sites.h"
 
 #define MAX_FUNCTION_NAME 511
 
@@ -19,7 +20,7 @@ struct probe {
 
 	/* A uprobe has these from probe_locate() until probe_attach(). */
 	int fd;
-	uint64_t offset; /* of the function in the file */
+	struct sites sites;
 };
 
 /* Returns whether the function is in a program or a library, and not in the kernel. */

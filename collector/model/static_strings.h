@@ -96,7 +96,8 @@
 	X(CURRENT_TID, "current_tid") \
 	X(USER, "user") \
 	X(UNPAIRED_END, "unpaired_end") \
-	X(UNINTERRUPTIBLE, "uninterruptible")
+	X(UNINTERRUPTIBLE, "uninterruptible") \
+	X(TAIL_CALL, "tail_call")
 /* clang-format on */
 
 /* STR_ID is the string's interned id in every list: as a name, a category, a key and a value. */

@@ -16,6 +16,9 @@
 struct probed_function {
 	const char *name; /* NULL if this probe is not in use */
 	bool is_in_kernel;
+	bool is_inside; /* the probe is not at a function's entry, so there is no caller */
+	bool lacks_arguments;
+	bool loops_to_entry; /* so one call may give many RS_CALL events */
 };
 
 /* What is known when a trace begins. Whatever it points to must outlive the writer. */

@@ -54,8 +54,16 @@ static void describe_trace(struct recording *recording, const struct capture_con
 	if (stack_options_have(stacks, RS_STACK_CPU))
 		info->frequency = config->stacks.frequency;
 	for (size_t i = 0; i < stacks->probe_count; i++) {
-		info->probes[i].name = stacks->probes[i].function;
-		info->probes[i].is_in_kernel = !probe_is_user(&stacks->probes[i]);
+		const struct probe *probe = &stacks->probes[i];
+
+		info->probes[i] = (struct probed_function){
+			.name = probe->function,
+			.is_in_kernel = !probe_is_user(probe),
+			.is_inside = probe->sites.is_inside,
+			.lacks_arguments = probe->sites.is_inside ||
+					   probe->sites.has_other_convention,
+			.loops_to_entry = probe->sites.loops_to_entry,
+		};
 	}
 	uname(&info->system);
 	kernel_boot_id(info->boot_id, sizeof(info->boot_id));

@@ -81,6 +81,7 @@ bool elf_file_init(struct elf_file *elf, int fd)
 	elf->entry = FIELD(elf, Ehdr, &header, 0, e_entry);
 	elf->sections_offset = FIELD(elf, Ehdr, &header, 0, e_shoff);
 	elf->section_count = FIELD(elf, Ehdr, &header, 0, e_shnum);
+	elf->section_names = FIELD(elf, Ehdr, &header, 0, e_shstrndx);
 
 	count = FIELD(elf, Ehdr, &header, 0, e_phnum);
 	table = elf_file_read(elf, fd, FIELD(elf, Ehdr, &header, 0, e_phoff),
@@ -166,6 +167,39 @@ static struct section read_section(const struct elf_file *elf, int fd, const voi
 	return section;
 }
 
+/* Returns the table of section headers, for the caller to free; or NULL. */
+static void *read_section_headers(const struct elf_file *elf, int fd)
+{
+	return elf_file_read(elf, fd, elf->sections_offset,
+			     elf->section_count * SIZE_OF(elf, Shdr));
+}
+
+bool elf_section_named(const struct elf_file *elf, int fd, const char *name,
+		       struct elf_segment *found)
+{
+	void *sections = read_section_headers(elf, fd);
+	struct section names;
+	bool is_found = false;
+
+	if (!sections)
+		return false;
+	names = read_section(elf, fd, sections, elf->section_names);
+	for (size_t i = 1; i < elf->section_count && !is_found; i++) {
+		const uint32_t at = FIELD(elf, Shdr, sections, i, sh_name);
+
+		is_found = at < names.size && !strcmp((char *)names.data + at, name);
+		if (is_found)
+			*found = (struct elf_segment){
+				.offset = FIELD(elf, Shdr, sections, i, sh_offset),
+				.address = FIELD(elf, Shdr, sections, i, sh_addr),
+				.size = FIELD(elf, Shdr, sections, i, sh_size),
+			};
+	}
+	free(names.data);
+	free(sections);
+	return is_found;
+}
+
 /*
  * Ranks a symbol among its aliases, so that "malloc" comes before "__libc_malloc". The default
  * version wins, then a global symbol, then fewer leading underscores, and then the shorter name.
@@ -234,8 +268,7 @@ static int compare_functions(const void *left, const void *right)
 
 void elf_functions_init(struct elf_functions *functions, const struct elf_file *elf, int fd)
 {
-	void *sections = elf_file_read(elf, fd, elf->sections_offset,
-				       elf->section_count * SIZE_OF(elf, Shdr));
+	void *sections = read_section_headers(elf, fd);
 	struct section symbols, names = { 0 }, versions = { 0 };
 	size_t table, count;
 
@@ -272,7 +305,8 @@ void elf_functions_destroy(struct elf_functions *functions)
 	*functions = (struct elf_functions){ 0 };
 }
 
-const char *elf_function_at(const struct elf_functions *functions, uint64_t address)
+const struct elf_function *elf_function_holding(const struct elf_functions *functions,
+						uint64_t address)
 {
 	size_t low = 0, high = functions->count;
 	const struct elf_function *found;
@@ -291,7 +325,14 @@ const char *elf_function_at(const struct elf_functions *functions, uint64_t addr
 	/* In a stripped file, an address past the function's end is in one that has no symbol. */
 	if (address - found->address >= MAX(found->size, 1))
 		return NULL;
-	return functions->names + found->name;
+	return found;
+}
+
+const char *elf_function_at(const struct elf_functions *functions, uint64_t address)
+{
+	const struct elf_function *found = elf_function_holding(functions, address);
+
+	return found ? functions->names + found->name : NULL;
 }
 
 const struct elf_function *elf_function_named(const struct elf_functions *functions,
@@ -307,4 +348,48 @@ const struct elf_function *elf_function_named(const struct elf_functions *functi
 			best = each;
 	}
 	return best;
+}
+
+/* Sets @found to the function of this file that @relocation names, if there is one. */
+static bool follow_relocation(const struct elf_file *elf, int fd, const Elf64_Rela *relocation,
+			      struct elf_function *found)
+{
+	const uint64_t index = ELF64_R_SYM(relocation->r_info);
+	struct elf_segment symbols;
+	Elf64_Sym *symbol = NULL;
+
+	/* Of a PLT's slots, only those with an IRELATIVE relocation have no symbol. */
+	*found = (struct elf_function){ .is_indirect = !index };
+	if (!index)
+		return true;
+	if (elf_section_named(elf, fd, ".dynsym", &symbols))
+		symbol = elf_file_read(elf, fd, symbols.offset + index * sizeof(*symbol),
+				       sizeof(*symbol));
+	if (symbol && symbol->st_shndx != SHN_UNDEF) {
+		found->address = symbol->st_value;
+		found->is_indirect = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+	}
+	free(symbol);
+	return found->address;
+}
+
+bool elf_function_in_slot(const struct elf_file *elf, int fd, uint64_t slot,
+			  struct elf_function *found)
+{
+	/* A function whose address is taken too has its slot among the data's. */
+	static const char *const names[] = { ".rela.plt", ".rela.dyn" };
+	bool is_found = false;
+
+	for (size_t n = 0; n < ARRAY_SIZE(names) && !elf->is_32_bit && !is_found; n++) {
+		struct elf_segment table;
+		Elf64_Rela *all = NULL;
+
+		if (elf_section_named(elf, fd, names[n], &table))
+			all = elf_file_read(elf, fd, table.offset, table.size);
+		for (size_t i = 0; all && i < table.size / sizeof(*all) && !is_found; i++)
+			if (all[i].r_offset == slot)
+				is_found = follow_relocation(elf, fd, &all[i], found);
+		free(all);
+	}
+	return is_found;
 }

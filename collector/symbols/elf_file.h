@@ -22,6 +22,7 @@ struct elf_file {
 	uint64_t entry;
 	uint64_t sections_offset;
 	uint16_t section_count;
+	uint16_t section_names; /* the number of the section that has them */
 	struct elf_segment *segments;
 	size_t segment_count;
 	struct build_id build_id;
@@ -43,6 +44,10 @@ const struct elf_segment *elf_code_at_offset(const struct elf_file *elf, uint64_
 /* Returns the PT_LOAD segment that holds @address, or NULL. */
 const struct elf_segment *elf_segment_at(const struct elf_file *elf, uint64_t address);
 
+/* Sets @found to the place of the section called @name. Returns false if there is none. */
+bool elf_section_named(const struct elf_file *elf, int fd, const char *name,
+		       struct elf_segment *found);
+
 /* A function's symbol. */
 struct elf_function {
 	uint64_t address; /* without the Thumb bit */
@@ -63,11 +68,22 @@ struct elf_functions {
 void elf_functions_init(struct elf_functions *functions, const struct elf_file *elf, int fd);
 void elf_functions_destroy(struct elf_functions *functions);
 
+/* Returns the function that holds @address, or NULL. One that has no size holds its first byte. */
+const struct elf_function *elf_function_holding(const struct elf_functions *functions,
+						uint64_t address);
+
 /* Returns the name of the function that holds @address, or NULL. It belongs to @functions. */
 const char *elf_function_at(const struct elf_functions *functions, uint64_t address);
 
 /* Returns the function called @name, in its default version, or NULL. */
 const struct elf_function *elf_function_named(const struct elf_functions *functions,
 					      const char *name);
+
+/*
+ * Sets @found to the function of this file that the PLT's relocations put in the GOT at @slot.
+ * It has no name or size. Returns false if the function is another file's.
+ */
+bool elf_function_in_slot(const struct elf_file *elf, int fd, uint64_t slot,
+			  struct elf_function *found);
 
 #endif

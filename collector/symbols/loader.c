@@ -6,15 +6,18 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <link.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "symbols/elf_file.h"
+#include "symbols/sandbox.h"
 
 #define LIBRARY_FOLDERS \
 	"/usr/local/lib:/lib/*-linux-*:/usr/lib/*-linux-*:/lib64:/usr/lib64:/lib:/usr/lib"
-#define LOADING_LIMIT_S 10
+#define LOADING_LIMIT_MS 10000
 
 /* A library's name may also match a linker script, or a build of the other word size. */
 static bool is_native_elf(const char *path)
@@ -77,44 +80,83 @@ char *loader_find(struct text name)
 }
 
 #if WITH_DLOPEN
-/* Loads the library, and writes the address of @function to @fd. Returns whether it did. */
-static bool ask_loader(const char *path, const char *function, int fd)
+/* Returns the address at which @library was loaded, less that at which it was linked. */
+static uintptr_t bias_of(void *library)
 {
-	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 	struct link_map *map;
-	const void *chosen;
-	uint64_t address;
+
+	return dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) ? 0 : map->l_addr;
+}
+
+/* Returns @address as @library was linked, or 0 if it lies in another file, such as the vDSO. */
+static uint64_t linked_address(void *library, const void *address)
+{
+	Dl_info place;
+
+	if (!address || !dladdr(address, &place) || (uintptr_t)place.dli_fbase != bias_of(library))
+		return 0;
+	return (uintptr_t)address - bias_of(library);
+}
+
+/* Returns the address of @function, or 0. @flags may forbid loading the library. */
+static uint64_t ask_loader(const char *path, const char *function, int flags)
+{
+	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags);
+
+	return library ? linked_address(library, dlsym(library, function)) : 0;
+}
+
+uint64_t loader_read_own_slot(const char *path, uint64_t slot)
+{
+	void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
 
 	if (!library)
-		return false;
-	chosen = dlsym(library, function);
-	if (!chosen || dlinfo(library, RTLD_DI_LINKMAP, (void *)&map))
-		return false;
-	address = (uintptr_t)chosen - map->l_addr;
-	return write(fd, &address, sizeof(address)) == sizeof(address);
+		return 0;
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	return linked_address(library, *(void **)(bias_of(library) + (uintptr_t)slot));
 }
 #else
-#define ask_loader(path, function, fd) false
+#define ask_loader(path, function, flags) 0
+
+uint64_t loader_read_own_slot(const char *path, uint64_t slot)
+{
+	return 0;
+}
 #endif
 
-/* A child loads the library, since its constructors could crash or hang the collector. */
-bool loader_resolve_ifunc(const char *path, const char *function, uint64_t *address)
+/* Loading a library runs its constructors, which could do anything. So a confined child does it. */
+static uint64_t ask_child(const char *path, const char *function)
 {
-	bool is_answered;
+	struct pollfd answer = { .events = POLLIN };
+	uint64_t address = 0;
 	int ends[2];
 	pid_t child;
 
 	if (pipe2(ends, O_CLOEXEC))
-		return false;
+		return 0;
 	child = fork();
 	if (!child) {
-		alarm(LOADING_LIMIT_S);
-		_exit(!ask_loader(path, function, ends[1]));
+		if (sandbox_enter(ends[1]))
+			address = ask_loader(path, function, 0);
+		_exit(write(ends[1], &address, sizeof(address)) < 0);
 	}
 	close(ends[1]);
-	is_answered = read(ends[0], address, sizeof(*address)) == sizeof(*address);
+	answer.fd = ends[0];
+	if (poll(&answer, 1, LOADING_LIMIT_MS) != 1 ||
+	    read(ends[0], &address, sizeof(address)) != sizeof(address))
+		address = 0;
 	close(ends[0]);
-	if (child > 0)
+	if (child > 0) {
+		kill(child, SIGKILL);
 		waitpid(child, NULL, 0);
-	return is_answered;
+	}
+	return address;
+}
+
+bool loader_resolve_ifunc(const char *path, const char *function, uint64_t *address)
+{
+	*address = ask_loader(path, function, RTLD_NOLOAD);
+	if (!*address)
+		*address = ask_child(path, function);
+	return *address;
 }

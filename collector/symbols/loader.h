@@ -17,4 +17,10 @@ char *loader_find(struct text name);
  */
 bool loader_resolve_ifunc(const char *path, const char *function, uint64_t *address);
 
+/*
+ * Returns the function to which the GOT's @slot leads, if @path is a library of the collector's
+ * own and has that function; or else 0. Both addresses are as the file was linked.
+ */
+uint64_t loader_read_own_slot(const char *path, uint64_t slot);
+
 #endif

@@ -69,6 +69,8 @@ void slice_stack_cut(struct writer *writer, struct slice_stack *stack, uint64_t 
 		return;
 	for (; (int)stack->depth > index; stack->depth--)
 		te_cut(&writer->tracks, time, stack->track);
+	if (!index)
+		stack->is_replaced = false;
 }
 
 void slice_stack_pop(struct writer *writer, struct slice_stack *stack, uint64_t time, int index)

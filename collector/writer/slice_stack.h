@@ -17,6 +17,7 @@
 struct slice_stack {
 	uint64_t track;
 	uint32_t depth;
+	bool is_replaced; /* by an exec: cut every slice once that system call has ended */
 	struct open_slice {
 		enum rs_type began_by;
 		uint64_t key; /* tells apart slices that began by the same type of event */

@@ -21,12 +21,9 @@
 #define RS_UPROBE_CONTEXT
 #endif
 
-/* 32-bit ARM's uretprobes go back to a Thumb caller in ARM state, which kills it. */
-#define RS_HAS_USER_RETURNS (!IS_ENABLED(CONFIG_ARM))
-
 /*
- * The caller fills in all but @handle. rs_uprobe_register() returns 0 or a negative errno,
- * and rs_uprobe_unregister() waits for any handler that is running.
+ * The caller fills in all but @handle. rs_uprobe_register() returns 0 or a negative errno.
+ * After any number of rs_uprobe_unregister(), one rs_uprobes_sync() must precede their freeing.
  */
 struct rs_uprobe {
 	struct uprobe_consumer consumer;
@@ -45,6 +42,10 @@ static inline int rs_uprobe_register(struct rs_uprobe *probe)
 static inline void rs_uprobe_unregister(struct rs_uprobe *probe)
 {
 	uprobe_unregister_nosync(probe->handle, &probe->consumer);
+}
+
+static inline void rs_uprobes_sync(void)
+{
 	uprobe_unregister_sync();
 }
 #else
@@ -56,6 +57,10 @@ static inline int rs_uprobe_register(struct rs_uprobe *probe)
 static inline void rs_uprobe_unregister(struct rs_uprobe *probe)
 {
 	uprobe_unregister(probe->inode, probe->offset, &probe->consumer);
+}
+
+static inline void rs_uprobes_sync(void)
+{
 }
 #endif
 

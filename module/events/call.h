@@ -10,16 +10,19 @@ struct rs_call_origin {
 	u16 probe;
 	u16 irq_context;
 	bool has_return;
+	bool is_inside; /* the probe is not at an entry, so there are no arguments and no caller */
 };
 
 /*
  * Records a call. Its id, which the return must repeat, is the address of @instance in the
- * kernel. In user space @instance is NULL, and the id is the stack pointer as it will be
- * after the return.
+ * kernel. In user space @instance is NULL, and the id is the stack pointer.
  */
 void rs_record_call(struct rs_call_origin origin, struct pt_regs *regs, unsigned long function,
 		    const void *instance);
 
 void rs_record_return(struct rs_call_origin origin, struct pt_regs *regs, const void *instance);
+
+/* Records the end of a call in user space, at its return instruction or at a tail call. */
+void rs_record_user_end(u16 probe, struct pt_regs *regs, bool is_tail_call);
 
 #endif

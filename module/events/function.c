@@ -48,7 +48,7 @@ void rs_record_call(struct rs_call_origin origin, struct pt_regs *regs, unsigned
 {
 	const enum rs_abi abi = rs_abi_of(regs);
 	const struct rs_convention *convention = rs_convention(abi);
-	struct rs_call fields;
+	struct rs_call fields = { 0 };
 	unsigned int i;
 
 	if (!convention->word)
@@ -56,16 +56,14 @@ void rs_record_call(struct rs_call_origin origin, struct pt_regs *regs, unsigned
 	fields.probe = origin.probe;
 	fields.has_return = origin.has_return;
 	fields.irq_context = origin.irq_context;
-	for (i = 0; i < ARRAY_SIZE(fields.args); i++)
-		fields.args[i] = value_at(convention->args[i], regs, abi, !instance);
-	fields.caller = value_at(convention->caller, regs, abi, !instance);
-	fields.id = (unsigned long)instance;
-	if (!instance) {
-		fields.id = rs_register(regs, abi, convention->sp);
-		/* The return will pop the return address. */
-		if (convention->caller & RS_ON_STACK)
-			fields.id += convention->word;
+	if (!origin.is_inside) {
+		for (i = 0; i < ARRAY_SIZE(fields.args); i++)
+			fields.args[i] = value_at(convention->args[i], regs, abi, !instance);
+		fields.caller = value_at(convention->caller, regs, abi, !instance);
 	}
+	fields.id = (unsigned long)instance;
+	if (!instance)
+		fields.id = rs_register(regs, abi, convention->sp);
 
 	if (rs_stack_is_wanted(RS_STACK_PROBE))
 		rs_stack_at_entry(regs, function, fields.caller, origin.irq_context);
@@ -75,12 +73,28 @@ void rs_record_call(struct rs_call_origin origin, struct pt_regs *regs, unsigned
 void rs_record_return(struct rs_call_origin origin, struct pt_regs *regs, const void *instance)
 {
 	struct rs_return fields = {
-		.id = instance ? (unsigned long)instance : user_stack_pointer(regs),
+		.id = (unsigned long)instance,
 		.result = (long)regs_return_value(regs),
 		.probe = origin.probe,
 		.irq_context = origin.irq_context,
 	};
 
+	rs_record(RS_RETURN, &fields);
+}
+
+void rs_record_user_end(u16 probe, struct pt_regs *regs, bool is_tail_call)
+{
+	const enum rs_abi abi = rs_abi_of(regs);
+	const struct rs_convention *convention = rs_convention(abi);
+	struct rs_return fields = { .probe = probe, .is_tail_call = is_tail_call };
+
+	if (!convention->word)
+		return;
+	/* The stack pointer and the return address are again as they were at the entry. */
+	fields.id = rs_register(regs, abi, convention->sp);
+	fields.caller = value_at(convention->caller, regs, abi, true);
+	if (!is_tail_call)
+		fields.result = (long)regs_return_value(regs);
 	rs_record(RS_RETURN, &fields);
 }
 

@@ -4,13 +4,16 @@
 #define RS_FUNCTION_H
 
 #include <linux/fs.h>
+#include <linux/netlink.h>
 
-/* The function to probe: the one at @offset in @file, or if @file is NULL the kernel's @symbol. */
+/* The function to probe: the one with @sites in @file, or if that is NULL the kernel's @symbol. */
 struct rs_function_target {
 	const char *symbol;
 	bool may_be_notrace; /* probe @symbol even if the function tracer would not hook it */
 	struct file *file;
-	loff_t offset;
+	const void *sites; /* struct rs_site, which may be misaligned */
+	unsigned int site_count;
+	struct netlink_ext_ack *extack;
 };
 
 /*

@@ -6,11 +6,27 @@
 #include "function.h"
 
 #ifdef CONFIG_UPROBES
+int rs_uprobes_init(void);
+void rs_uprobes_exit(void);
+
 /* Adds a probe whose records carry @number. Returns 0 or a negative errno. */
 int rs_uprobes_add(const struct rs_function_target *target, u16 number);
 
+/*
+ * Ends the recording of every probe. Their breakpoints go too, unless a process is stuck: they then
+ * go when it has recovered, and until then the module cannot be unloaded.
+ */
 void rs_uprobes_remove_all(void);
 #else
+static inline int rs_uprobes_init(void)
+{
+	return 0;
+}
+
+static inline void rs_uprobes_exit(void)
+{
+}
+
 static inline int rs_uprobes_add(const struct rs_function_target *target, u16 number)
 {
 	return -ENOPKG;

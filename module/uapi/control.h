@@ -24,6 +24,7 @@
 #define RS_UAPI_CONTROL_H
 
 #include "event_set.h"
+#include "sites.h"
 #include "stacks.h"
 
 #define RS_FAMILY_NAME "ringside"
@@ -95,10 +96,11 @@ enum rs_command {
 	/*
 	 * From the owner: probes a function until recording stops. Records number the
 	 * probes from 0, in the order in which they were added.
-	 * Request: TOKEN, and SYMBOL and [NOTRACE] for the kernel, or else FILE and ADDRESS.
+	 * Request: TOKEN, and SYMBOL and [NOTRACE] for the kernel, or else FILE and SITES.
 	 * Errors: ENOSPC after RS_MAX_PROBES; ENOPKG if the kernel lacks kretprobes or
 	 * uprobes; ESRCH if recording has stopped; ENOEXEC if SYMBOL needs NOTRACE; any error
-	 * of registering the probe.
+	 * of registering the probe. For FILE, EDEADLK if a process is stuck with its mmap_lock
+	 * held. The extended ack then names it.
 	 */
 	RS_CMD_PROBE,
 };
@@ -108,12 +110,13 @@ enum rs_attribute {
 	RS_A_PAD,
 	RS_A_TOKEN, /* u64: names an open /dev/ringside; from RS_IOC_TOKEN */
 	RS_A_TIME, /* u64: the present CLOCK_BOOTTIME in ns, outside any time namespace */
-	RS_A_ADDRESS, /* u64: a kernel address, or an offset in FILE */
+	RS_A_ADDRESS, /* u64: a kernel address */
 	RS_A_PIDS, /* up to RS_MAX_PIDS of u32: watch only these and their descendants */
 	RS_A_CHILDREN, /* flag: watch only the owner's future descendants, and any PIDS */
 	RS_A_SYMBOL, /* string: the name of a kernel function */
 	RS_A_NOTRACE, /* flag: probe SYMBOL even if the function tracer would not hook it */
 	RS_A_FILE, /* u32: the sender's descriptor of a program or a library */
+	RS_A_SITES, /* up to RS_MAX_SITES of struct rs_site, in FILE */
 	RS_A_STACKS, /* struct rs_stack_config */
 	RS_A_EVENTS, /* struct rs_event_set: what is recorded */
 	RS_A_CALLS, /* struct rs_calls: which system calls are recorded; all by default */

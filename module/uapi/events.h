@@ -360,7 +360,9 @@ struct rs_call {
 struct rs_return {
 	rs_u64 id;
 	rs_s64 result;
-	__u16 probe;
+	__u32 caller; /* in user space, the low half of the return address; 0 if unknown */
+	__u8 probe;
+	__u8 is_tail_call; /* the function has jumped elsewhere, and @result means nothing */
 	__u16 irq_context;
 };
 

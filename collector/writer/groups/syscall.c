@@ -167,6 +167,8 @@ static void end_call(struct writer *writer, uint64_t time, struct task *task, co
 	if (error)
 		te_interned(&builder, STR_ERRNO, error_id);
 	te_close(&builder);
+	if (unlikely(stack->is_replaced))
+		slice_stack_cut(writer, stack, time, 0);
 }
 
 static void handle_syscall_exit(struct writer *writer, struct cpu *cpu, const struct event *event)

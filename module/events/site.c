@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a thread does at a user probe's breakpoint. It changes no register and no memory. */
+#include <linux/sched/signal.h>
+
+#include "../compat/registers.h"
+#include "../filter.h"
+#include "../user_memory.h"
+#include "call.h"
+#include "site.h"
+
+static struct rs_breakpoint *breakpoint_of(struct uprobe_consumer *consumer)
+{
+	return container_of(consumer, struct rs_breakpoint, uprobe.consumer);
+}
+
+/* Returns the value of a register of struct rs_operand. */
+static u64 value_of(u8 number, struct pt_regs *regs, enum rs_abi abi)
+{
+	if (number == RS_PC)
+		return instruction_pointer(regs);
+	if (number >= rs_convention(abi)->register_count)
+		return 0;
+	return rs_register(regs, abi, number);
+}
+
+/* Returns whether the jump at @site is known to go to code that the collector has not followed. */
+static bool jumps_away(const struct rs_site *site, struct pt_regs *regs)
+{
+	const struct rs_operand *operand = &site->target;
+	const enum rs_abi abi = rs_abi_of(regs);
+	const unsigned int word = rs_convention(abi)->word;
+	unsigned int i;
+	u64 target;
+
+	if (!site->followed[0].size)
+		return true;
+	target = value_of(operand->base, regs, abi) + operand->displacement +
+		 (value_of(operand->index, regs, abi) << (operand->shift & 3));
+	if (word == sizeof(u32))
+		target = (u32)target;
+	if (operand->is_in_memory && (!word || !rs_peek_user(&target, target, word)))
+		return false;
+	for (i = 0; i < ARRAY_SIZE(site->followed); i++)
+		if (target - instruction_pointer(regs) - site->followed[i].start <
+		    site->followed[i].size)
+			return false;
+	return true;
+}
+
+static void record(const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
+{
+	const struct rs_site *site = &breakpoint->site;
+	const struct rs_call_origin origin = {
+		.probe = breakpoint->probe,
+		.has_return = site->roles & RS_SITE_CALL,
+		.is_inside = site->roles & RS_SITE_INSIDE,
+	};
+
+	if (site->roles & (RS_SITE_CALL | RS_SITE_INSTANT | RS_SITE_INSIDE))
+		rs_record_call(origin, regs, 0, NULL);
+	if (site->roles & RS_SITE_RETURN)
+		rs_record_user_end(breakpoint->probe, regs, false);
+	if (site->roles & RS_SITE_JUMP && jumps_away(site, regs))
+		rs_record_user_end(breakpoint->probe, regs, true);
+}
+
+static int on_breakpoint(struct uprobe_consumer *consumer, struct pt_regs *regs RS_UPROBE_DATA)
+{
+	const struct rs_breakpoint *breakpoint = breakpoint_of(consumer);
+	int result = 0;
+
+	rcu_read_lock();
+	/* While its removal is put off, each process that comes here is freed of it. */
+	if (READ_ONCE(breakpoint->is_retired))
+		result = UPROBE_HANDLER_REMOVE;
+	else if (rs_filter_has(current))
+		record(breakpoint, regs);
+	rcu_read_unlock();
+	return result;
+}
+
+/* The caller holds the RCU read lock. */
+static bool has_watched_thread(const struct mm_struct *mm)
+{
+	struct task_struct *process, *thread;
+
+	if (mm == current->mm)
+		return rs_filter_has(current);
+	for_each_process_thread(process, thread)
+		if (READ_ONCE(thread->mm) == mm && rs_filter_has(thread))
+			return true;
+	return false;
+}
+
+/* The uprobe's filter. A process that is not watched gets no breakpoint, and so pays nothing. */
+static bool is_wanted(struct uprobe_consumer *consumer, RS_UPROBE_CONTEXT struct mm_struct *mm)
+{
+	bool wanted;
+
+	rcu_read_lock();
+	wanted = !READ_ONCE(breakpoint_of(consumer)->is_retired) && has_watched_thread(mm);
+	rcu_read_unlock();
+	return wanted;
+}
+
+void rs_breakpoint_init(struct rs_breakpoint *breakpoint, struct inode *inode, u16 probe)
+{
+	breakpoint->probe = probe;
+	breakpoint->uprobe = (struct rs_uprobe){
+		.consumer = { .handler = on_breakpoint, .filter = is_wanted },
+		.inode = inode,
+		.offset = breakpoint->site.offset,
+	};
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One breakpoint of a user probe. */
+#ifndef RS_SITE_H
+#define RS_SITE_H
+
+#include "../compat/uprobes.h"
+#include "../uapi/sites.h"
+
+struct rs_breakpoint {
+	struct rs_uprobe uprobe;
+	struct rs_site site;
+	u16 probe; /* its number */
+	/* After this is set and an RCU grace period, it touches nothing of the capture's. */
+	bool is_retired;
+};
+
+/* Makes @breakpoint ready for rs_uprobe_register(). The caller has filled in its site. */
+void rs_breakpoint_init(struct rs_breakpoint *breakpoint, struct inode *inode, u16 probe);
+
+#endif
