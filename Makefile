@@ -60,7 +60,7 @@ warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wmissing-pr
 # Records are read in place, through whichever type their header names.
 language = -std=gnu11 -fno-strict-aliasing -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	$(switches) -DWITH_DLOPEN=$(if $(static),0,1) \
-	-Icollector -Imodule -isystem $(BUILD)/proto $(library_flags)
+	-Icollector -iquote module -isystem $(BUILD)/proto $(library_flags)
 # A board's flash is small. Without libdw, we could not read our own unwind tables anyway.
 trimming := -ffunction-sections -fdata-sections \
 	$(if $(call is_on,WITH_LIBDW),,-fno-asynchronous-unwind-tables -fno-unwind-tables)
@@ -141,7 +141,7 @@ program = $(DESTDIR)$(BINDIR)/ringside
 manual = $(DESTDIR)$(DATADIR)/man/man1/ringside.1
 completion = $(DESTDIR)$(DATADIR)/bash-completion/completions/ringside
 udev_rule = $(DESTDIR)$(UDEVDIR)/rules.d/60-ringside.rules
-units := ringside-boot.service ringside-flight.service
+units := ringside-boot.service ringside-flight.service ringside-storage.service
 header_folder = $(DESTDIR)$(INCLUDEDIR)/ringside
 
 install: $(BUILD)/ringside

@@ -111,7 +111,7 @@ static void describe(struct description *to, struct task_struct *task, bool with
 		rs_describe_rss(&to->rss, mm);
 	}
 	/* If the process has exited meanwhile, freeing its memory may wait for a disk. */
-	mmput_async(mm);
+	rs_mmput_async(mm);
 }
 
 /*

@@ -7,7 +7,8 @@
 
 rs-compat := module/compat
 rs-features := $(basename $(notdir $(wildcard $(src)/$(rs-compat)/features/*.c)))
-rs-results := $(rs-features:%=$(rs-compat)/features/%.result) $(rs-compat)/tracepoints.result
+rs-results := $(rs-features:%=$(rs-compat)/features/%.result) \
+	$(rs-compat)/tracepoints.result $(rs-compat)/exports.result
 
 # Compiles as kbuild would. c_flags names a dependency file, so a change to the kernel's
 # headers runs the test again.
@@ -30,6 +31,13 @@ quiet_cmd_rs_tracepoints = TEST    $@
 	grep -o 'check_trace_callback_type_[A-Za-z0-9_]*' $(@:.result=.log) | sort -u | \
 	sed 's/.*_callback_type_\(.*\)/\#define RS_TRACEPOINT_\1 0, &/' >$@; \
 	rm $(@:.result=.log)
+
+# Defines RS_EXPORTS_NAME for each of these that is exported. Stable releases differ in that.
+rs-exports := mmput_async
+quiet_cmd_rs_exports = TEST    $@
+      cmd_rs_exports = for name in $(rs-exports); do \
+		! grep -qsw $$name $(objtree)/Module.symvers || echo "\#define RS_EXPORTS_$$name 1"; \
+	done >$@
 
 quiet_cmd_rs_detected = GEN     $@
       cmd_rs_detected = cat $(real-prereqs) >$@
@@ -55,6 +63,9 @@ $(obj)/$(rs-compat)/features/%.result: $(src)/$(rs-compat)/features/%.c FORCE
 
 $(obj)/$(rs-compat)/tracepoints.result: $(src)/$(rs-compat)/tracepoints.h FORCE
 	$(call if_changed_dep,rs_tracepoints)
+
+$(obj)/$(rs-compat)/exports.result: $(wildcard $(objtree)/Module.symvers) FORCE
+	$(call if_changed,rs_exports)
 
 $(obj)/$(rs-compat)/detected.h: $(addprefix $(obj)/,$(rs-results)) FORCE
 	$(call if_changed,rs_detected)

@@ -60,6 +60,12 @@ void rs_no_tracepoint(void);
 	(hrtimer_init(timer, clock, mode), (timer)->function = (callback))
 #endif
 
+#ifdef RS_EXPORTS_mmput_async
+#define rs_mmput_async(mm) mmput_async(mm)
+#else
+#define rs_mmput_async(mm) mmput(mm)
+#endif
+
 #ifndef RS_HAVE_DFL_WQ
 #define system_dfl_wq system_unbound_wq
 #endif

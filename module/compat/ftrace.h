@@ -27,7 +27,8 @@ static inline bool rs_is_traceable(unsigned long address)
 	/* Newer kernels search the whole function, but older ones need the address of the call. */
 	for (at = 0; at < min(size, RS_MAX_PROLOGUE) && !found; at += MCOUNT_INSN_SIZE)
 		found = !ftrace_set_filter_ip(&ops, address - offset + at, 0, 0);
-	ftrace_free_filter(&ops);
+	/* Emptying the filter frees it. Older kernels do not export ftrace_free_filter(). */
+	ftrace_set_filter(&ops, NULL, 0, true);
 	return found;
 }
 #else
