@@ -14,18 +14,18 @@
 #define EXIT_DEAD 0x10
 #define EXIT_ZOMBIE 0x20
 
-int timeline_open(struct timeline *timeline, const char *path)
+/* Sets up all but the reader and the scope. */
+static void init_state(struct timeline *timeline)
 {
-	*timeline = (struct timeline){ .scope.to = UINT64_MAX, .idle.name = "swapper" };
+	timeline->idle = (struct thread){ .name = "swapper" };
+	timeline->threads = NULL;
+	timeline->thread_count = 0;
 	map_init(&timeline->alive);
-	if (reader_open(&timeline->reader, path))
-		return -1;
 	timeline->cpu_limit = MAX(timeline_metadata(timeline)->info.cpu_limit, 1);
 	timeline->cpus = xcalloc(timeline->cpu_limit, sizeof(*timeline->cpus));
-	return 0;
 }
 
-void timeline_close(struct timeline *timeline)
+static void destroy_state(struct timeline *timeline)
 {
 	slices_destroy(timeline);
 	for (size_t i = 0; i < timeline->thread_count; i++) {
@@ -36,7 +36,29 @@ void timeline_close(struct timeline *timeline)
 	free((void *)timeline->threads);
 	free(timeline->cpus);
 	map_destroy(&timeline->alive);
+}
+
+int timeline_open(struct timeline *timeline, const char *path)
+{
+	int result;
+
+	*timeline = (struct timeline){ .scope.to = UINT64_MAX };
+	result = reader_open(&timeline->reader, path);
+	init_state(timeline);
+	return result;
+}
+
+void timeline_close(struct timeline *timeline)
+{
+	destroy_state(timeline);
 	reader_close(&timeline->reader);
+}
+
+void timeline_rewind(struct timeline *timeline)
+{
+	destroy_state(timeline);
+	reader_rewind(&timeline->reader);
+	init_state(timeline);
 }
 
 bool scope_has_task(const struct scope *scope, uint32_t pid, uint32_t tid)

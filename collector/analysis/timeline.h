@@ -177,6 +177,9 @@ static inline const struct trace_metadata *timeline_metadata(const struct timeli
 /* Replays the whole trace, once, and then ends whatever is still open. @observer may be NULL. */
 void timeline_run(struct timeline *timeline, const struct observer *observer);
 
+/* After timeline_run(), forgets all threads and tracks, so that it can be called again. */
+void timeline_rewind(struct timeline *timeline);
+
 /* Replays one item, for a caller that reads them from ->reader itself. */
 void timeline_take(struct timeline *timeline, const struct item *item);
 

@@ -155,11 +155,16 @@ int reader_open(struct reader *reader, const char *path)
 	scan_file(reader);
 	if (check_file(reader))
 		return -1;
-	packets_rewind(&reader->packets);
-	reader->unpacker.is_first_pass = false;
-	reader->unpacker.latest_time = 0;
-	reader->unpacker.take = add_item;
+	reader_rewind(reader);
 	return 0;
+}
+
+void reader_rewind(struct reader *reader)
+{
+	packets_rewind(&reader->packets);
+	unpacker_rewind(&reader->unpacker);
+	reader->unpacker.take = add_item;
+	reader->batches_read = 0;
 }
 
 /* Drops a reference to @batch, and frees it with the last. */

@@ -40,6 +40,9 @@ struct reader {
 int reader_open(struct reader *reader, const char *path);
 void reader_close(struct reader *reader);
 
+/* Once reader_next() has returned NULL, goes back to the first item. It frees every track. */
+void reader_rewind(struct reader *reader);
+
 /* Returns the file's metadata, which is complete once reader_open() has succeeded. */
 static inline const struct trace_metadata *reader_metadata(const struct reader *reader)
 {

@@ -19,12 +19,26 @@ void unpacker_init(struct unpacker *unpacker)
 	map_init(&unpacker->tracks);
 }
 
-void unpacker_destroy(struct unpacker *unpacker)
+static void destroy_sequences_and_tracks(struct unpacker *unpacker)
 {
 	map_for_each(&unpacker->seq_states, entry)
 		sequence_state_put(entry->pointer);
 	map_destroy(&unpacker->seq_states);
 	map_destroy_and_free(&unpacker->tracks);
+}
+
+void unpacker_rewind(struct unpacker *unpacker)
+{
+	destroy_sequences_and_tracks(unpacker);
+	map_init(&unpacker->seq_states);
+	map_init(&unpacker->tracks);
+	unpacker->is_first_pass = false;
+	unpacker->latest_time = 0;
+}
+
+void unpacker_destroy(struct unpacker *unpacker)
+{
+	destroy_sequences_and_tracks(unpacker);
 	callstacks_destroy(&unpacker->stacks.store);
 	trace_metadata_destroy(&unpacker->metadata);
 	free(unpacker->comms);

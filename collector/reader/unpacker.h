@@ -28,6 +28,9 @@ struct unpacker {
 void unpacker_init(struct unpacker *unpacker);
 void unpacker_destroy(struct unpacker *unpacker);
 
+/* Prepares for a later pass. It keeps the metadata and the callstacks. */
+void unpacker_rewind(struct unpacker *unpacker);
+
 /* Passes each item of a TracePacket to ->take(). It skips whatever it does not understand. */
 void unpack_packet(struct unpacker *unpacker, struct text packet);
 

@@ -2,6 +2,9 @@
 /*
  * Reports where a program's slowest requests spent their time. A request is all the marker slices
  * of one flow, or else one marker slice that is in no flow.
+ *
+ * Nothing tells that a flow without a last slice is over, so all of those must be kept. If they
+ * are too many, the trace is replayed several times, and each replay follows a share of the flows.
  */
 #include <stdlib.h>
 
@@ -9,10 +12,11 @@
 #include "reports/kinds.h"
 
 #define MAX_REQUESTS ((size_t)10000)
+#define MAX_FLOWS ((size_t)100000) /* in memory at once */
 #define MAX_THREADS_COUNTED 16
 
 struct request {
-	const char *name; /* of its first slice */
+	char *name; /* of its first slice */
 	uint64_t flow;
 	bool is_cut;
 	uint64_t start;
@@ -30,7 +34,8 @@ struct request {
 
 struct requests {
 	const struct timeline *timeline;
-	struct aggregation names; /* It serves only to keep one copy of each name. */
+	/* This replay's share: the flows whose flow_hash() is from the first to the last. */
+	uint64_t first_hash, last_hash;
 	struct map flows; /* the unfinished struct request, by flow_key() */
 	size_t sweep_at; /* When ->flows has this many, sweep() runs. */
 	struct table table; /* the finished requests */
@@ -59,11 +64,13 @@ static void add_thread(struct request *request, const struct thread *thread)
 		request->threads[request->thread_count++] = thread;
 }
 
-static void add_slice(struct requests *requests, struct request *request, const struct slice *slice)
+static void add_slice(struct request *request, const struct slice *slice)
 {
 	if (!request->name || slice->start < request->start) {
-		request->name =
-			aggregation_get(&requests->names, slice->te.name.text, text_of(""))->name;
+		const struct text name = text_first(slice->te.name.text, MAX_KEY_SIZE);
+
+		free(request->name);
+		request->name = xasprintf("%.*s", (int)name.size, name.start);
 		request->start = slice->start;
 	}
 	request->end = MAX(request->end, slice->start + slice->duration);
@@ -84,8 +91,8 @@ static void keep_slowest(struct table *table)
 	table_truncate(table, MAX_REQUESTS);
 }
 
-/* Gives a finished request its row. */
-static void add_row(struct requests *requests, const struct request *request)
+/* Gives a finished request its row, and clears it. */
+static void add_row(struct requests *requests, struct request *request)
 {
 	const uint64_t *ns = request->state_ns;
 	const uint64_t total = request->end - request->start;
@@ -101,6 +108,36 @@ static void add_row(struct requests *requests, const struct request *request)
 		  NUMBER(request->flow), NUMBER(request->is_cut), TEXT(request->name));
 	if (requests->table.row_count == 2 * MAX_REQUESTS)
 		keep_slowest(&requests->table);
+	free(request->name);
+	*request = (struct request){ 0 };
+}
+
+/* No two flows have the same hash. That of 0, which also stands for no flow, is 0. */
+static uint64_t flow_hash(uint64_t flow)
+{
+	return flow * HASH_MULTIPLIER;
+}
+
+static bool is_in_share(const struct requests *requests, uint64_t flow)
+{
+	return flow_hash(flow) >= requests->first_hash && flow_hash(flow) <= requests->last_hash;
+}
+
+/* Leaves an eighth of the share to a later replay, with the rows that it has had so far. */
+static void narrow_share(struct requests *requests)
+{
+	const int flow_column = table_column(&requests->table, "flow");
+	struct table old = requests->table;
+
+	requests->last_hash -= (requests->last_hash - requests->first_hash) / 8;
+	requests->table = TABLE(columns);
+	for (size_t i = 0; i < old.row_count; i++) {
+		const union cell *row = table_row(&old, i);
+
+		if (flow_hash(row[flow_column].number) <= requests->last_hash)
+			table_add_row(&requests->table, row, old.column_count);
+	}
+	table_destroy(&old);
 }
 
 /* A flow's id may be 0, but a map's key may not. */
@@ -123,7 +160,7 @@ static void find_open_flows(const struct timeline *timeline, struct map *flows)
 	}
 }
 
-/* Bounds the memory in use, by finishing the terminated flows that have no slice open. */
+/* Finishes the terminated flows that have no slice open, and forgets those outside the share. */
 static void sweep(struct requests *requests)
 {
 	struct map old = requests->flows, open;
@@ -134,7 +171,10 @@ static void sweep(struct requests *requests)
 	map_for_each(&old, entry) {
 		struct request *request = entry->pointer;
 
-		if (request->last_start && !map_find(&open, entry->key)->key) {
+		if (!is_in_share(requests, request->flow)) {
+			free(request->name);
+			free(request);
+		} else if (request->last_start && !map_find(&open, entry->key)->key) {
 			add_row(requests, request);
 			free(request);
 		} else {
@@ -143,7 +183,16 @@ static void sweep(struct requests *requests)
 	}
 	map_destroy(&old);
 	map_destroy(&open);
-	requests->sweep_at = MAX(2 * requests->flows.count, MAX_REQUESTS);
+}
+
+static void bound_flows(struct requests *requests)
+{
+	sweep(requests);
+	while (requests->flows.count > MAX_FLOWS / 8 * 7) {
+		narrow_share(requests);
+		sweep(requests);
+	}
+	requests->sweep_at = MIN(MAX(2 * requests->flows.count, MAX_REQUESTS), MAX_FLOWS);
 }
 
 static void take_flow_slice(struct requests *requests, const struct slice *slice)
@@ -152,16 +201,14 @@ static void take_flow_slice(struct requests *requests, const struct slice *slice
 					  sizeof(*request));
 
 	/* A slice that begins after the terminating one reuses the id for a new request. */
-	if (request->last_start && slice->start > request->last_start) {
+	if (request->last_start && slice->start > request->last_start)
 		add_row(requests, request);
-		*request = (struct request){ 0 };
-	}
 	request->flow = slice->te.flow;
 	if (slice->te.ends_flow)
 		request->last_start = slice->start;
-	add_slice(requests, request, slice);
+	add_slice(request, slice);
 	if (requests->flows.count >= requests->sweep_at)
-		sweep(requests);
+		bound_flows(requests);
 }
 
 static void take_slice(void *requests, const struct slice *slice)
@@ -169,31 +216,41 @@ static void take_slice(void *requests, const struct slice *slice)
 	if (slice->kind != SLICE_MARKER)
 		return;
 	if (slice->te.has_flow) {
-		take_flow_slice(requests, slice);
-	} else if (!slice->is_inside_flow && slice->te.type == TE_SLICE_BEGIN) {
+		if (is_in_share(requests, slice->te.flow))
+			take_flow_slice(requests, slice);
+	} else if (!slice->is_inside_flow && slice->te.type == TE_SLICE_BEGIN &&
+		   is_in_share(requests, 0)) {
 		struct request request = { 0 };
 
-		add_slice(requests, &request, slice);
+		add_slice(&request, slice);
 		add_row(requests, &request);
 	}
+}
+
+/* Follows the flows from @first_hash on, or as many of them as fit. */
+static void replay(struct requests *requests, struct timeline *timeline, uint64_t first_hash)
+{
+	requests->first_hash = first_hash;
+	requests->last_hash = UINT64_MAX;
+	requests->sweep_at = MAX_REQUESTS;
+	map_init(&requests->flows);
+	timeline_run(timeline, &(struct observer){ .slice = take_slice, .context = requests });
+	map_for_each(&requests->flows, entry)
+		add_row(requests, entry->pointer);
+	map_destroy_and_free(&requests->flows);
 }
 
 int report_requests(struct report *report, struct timeline *timeline,
 		    const struct report_options *options)
 {
-	struct requests requests = {
-		.timeline = timeline,
-		.sweep_at = MAX_REQUESTS,
-		.table = TABLE(columns),
-	};
+	struct requests requests = { .timeline = timeline, .table = TABLE(columns) };
 
-	map_init(&requests.flows);
-	timeline_run(timeline, &(struct observer){ .slice = take_slice, .context = &requests });
-	map_for_each(&requests.flows, entry)
-		add_row(&requests, entry->pointer);
+	replay(&requests, timeline, 0);
+	while (requests.last_hash != UINT64_MAX) {
+		timeline_rewind(timeline);
+		replay(&requests, timeline, requests.last_hash + 1);
+	}
 	keep_slowest(&requests.table);
 	report_add_table(report, NULL, &requests.table, NULL);
-	map_destroy_and_free(&requests.flows);
-	aggregation_destroy(&requests.names);
 	return 0;
 }
