@@ -165,18 +165,19 @@ uint64_t image_function_in(const struct image *image, uint64_t slot)
 	return function.address;
 }
 
-bool image_calls(struct image *image, uint64_t address)
+bool image_next_call(struct image *image, uint64_t function, struct instruction *call)
 {
+	const uint64_t previous = call->address;
+
 	for (size_t i = 0; i < image->elf.segment_count; i++) {
 		const struct elf_segment *segment = &image->elf.segments[i];
-		const uint64_t size = MIN(segment->size, image->elf.size);
-		struct instruction insn;
+		const uint64_t end = segment->address + MIN(segment->size, image->elf.size);
 
 		if (segment->type != PT_LOAD || !segment->is_code)
 			continue;
-		for (uint64_t into = 0; into < size; into++)
-			if (image_decode(image, segment->address + into, &insn) &&
-			    insn.flow == FLOW_CALL && insn.target == address)
+		for (uint64_t at = MAX(segment->address, previous + 1); at < end; at++)
+			if (image_decode(image, at, call) && call->flow == FLOW_CALL &&
+			    call->target == function)
 				return true;
 	}
 	return false;

@@ -44,7 +44,10 @@ uint64_t image_slot_of(struct image *image, uint64_t stub);
 /* Returns the function of this file that @slot is likely to hold when the file runs, or 0. */
 uint64_t image_function_in(const struct image *image, uint64_t slot);
 
-/* Returns whether the file has a direct call of @address. It reads all the code. */
-bool image_calls(struct image *image, uint64_t address);
+/*
+ * Moves @call, whose address is 0 at first, to the next bytes that read as a direct call of
+ * @function. Returns false if there are none. It may read all the code.
+ */
+bool image_next_call(struct image *image, uint64_t function, struct instruction *call);
 
 #endif

@@ -61,6 +61,8 @@ static inline uint32_t bits_at(uint32_t word, unsigned int low, unsigned int cou
 /* Returns the low @count bits of @value, sign-extended. */
 static inline uint64_t sign_extended(uint64_t value, unsigned int count)
 {
+	if (!count)
+		return 0;
 	return (uint64_t)((int64_t)(value << (64 - count)) >> (64 - count));
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A call begins at one site, and ends at a return or at a jump to code that was not walked. */
+/*
+ * A call begins at one site, and ends at a return. If it jumps to code that was not walked, such as
+ * another file's, its end is seen in its caller; or failing that, is cut short at the jump.
+ */
 #include "code/sites.h"
 
 #include <elf.h>
@@ -23,15 +26,16 @@ static struct rs_site *add_site(struct sites *sites, const struct image *image, 
 {
 	const struct elf_segment *segment = elf_segment_at(&image->elf, address);
 	const uint64_t offset = address - segment->address + segment->offset;
-	struct rs_site *site = sites->all;
+	size_t index = 0;
 
-	if (!sites->count || site->offset != offset) {
-		sites->all = make_room(sites->all, sites->count, sizeof(*site));
-		site = &sites->all[sites->count++];
-		*site = (struct rs_site){ .offset = offset };
+	while (index < sites->count && sites->all[index].offset != offset)
+		index++;
+	if (index == sites->count) {
+		sites->all = make_room(sites->all, sites->count++, sizeof(*sites->all));
+		sites->all[index] = (struct rs_site){ .offset = offset };
 	}
-	site->roles |= role;
-	return site;
+	sites->all[index].roles |= role;
+	return &sites->all[index];
 }
 
 static struct rs_code_range range_from(const struct instruction *site, uint64_t start,
@@ -111,12 +115,47 @@ static void add_ends(struct sites *sites, struct walk *walk)
 			walk_give_up(walk, walk->steps[i].insn.address,
 				     "the kernel cannot probe the instruction by which it ends");
 	if (walk->problem)
-		snprintf(why, sizeof(why), "%s (at 0x%" PRIx64 ")", walk->problem, walk->problem_address);
+		snprintf(why, sizeof(why), "%s (at 0x%" PRIx64 ")", walk->problem,
+			 walk->problem_address);
 	else if (sites->count > RS_MAX_SITES)
 		snprintf(why, sizeof(why), "it needs %zu breakpoints, and a probe may have %d",
 			 sites->count, RS_MAX_SITES);
 	if (why[0])
 		sites_keep_only_call(sites, why);
+}
+
+/* Returns whether the instruction after @call can have a site that only a return reaches. */
+static bool can_resume_after(struct image *image, const struct instruction *call)
+{
+	const struct extent caller = image_extent(image, call->address);
+	const uint64_t address = call->address + call->size;
+	const struct step *next;
+	struct walk walk;
+	bool result;
+
+	if (!extent_holds(&caller, address) || image_is_go(image, address))
+		return false;
+	walk_init(&walk, image, caller.start);
+	next = walk_step_at(&walk, address);
+	/* After a longjmp() or an exception, a jump there would pass for the return. */
+	result = !walk.problem && walk_step_at(&walk, call->address) && next &&
+		 !next->insn.is_unsafe && !map_find(&walk.jump_targets, address)->number;
+	walk_destroy(&walk);
+	return result;
+}
+
+/* If calls may jump away, adds sites after as many of the direct calls of @entry as fit. */
+static void add_resumes(struct sites *sites, struct image *image, uint64_t entry)
+{
+	struct instruction call = { 0 };
+	bool may_jump_away = false;
+
+	for (size_t i = 0; i < sites->count; i++)
+		if (sites->all[i].roles & RS_SITE_JUMP)
+			may_jump_away = true;
+	while (may_jump_away && sites->count < RS_MAX_SITES && image_next_call(image, entry, &call))
+		if (can_resume_after(image, &call))
+			add_site(sites, image, call.address + call.size, RS_SITE_RESUME);
 }
 
 /* Returns whether the code at @address calls something and then jumps to @entry. */
@@ -199,6 +238,7 @@ static const char *probe_entry(struct sites *sites, struct walk *walk, uint64_t 
 		sites_keep_only_call(sites, "returns are not probed in 32-bit ARM code");
 	else
 		add_ends(sites, walk);
+	add_resumes(sites, image, entry);
 	return NULL;
 }
 
@@ -240,6 +280,7 @@ const char *sites_init(struct sites *sites, struct image *image, uint64_t addres
 	const struct extent extent = image_extent(image, address);
 	const struct elf_function *symbol = elf_function_holding(&image->functions, address);
 	uint64_t start = extent.start;
+	struct instruction call = { 0 };
 	const char *refusal;
 	struct walk walk;
 
@@ -250,7 +291,7 @@ const char *sites_init(struct sites *sites, struct image *image, uint64_t addres
 		is_entry = true;
 	if (extent.size && extent.start == address)
 		is_entry = !extent.is_fragment;
-	else if (!extent.size && !is_entry && !image_calls(image, address))
+	else if (!extent.size && !is_entry && !image_next_call(image, address, &call))
 		return "no symbol, unwind table or call in the file shows that an instruction starts there";
 	if (is_entry || !extent.size) {
 		is_entry = true;

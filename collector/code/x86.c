@@ -61,8 +61,6 @@ static uint64_t take(struct parts *parts, unsigned int size)
 {
 	uint64_t value = 0;
 
-	if (!size)
-		return 0;
 	for (unsigned int i = 0; i < size; i++)
 		value |= (uint64_t)*parts->next++ << 8 * i;
 	return sign_extended(value, 8 * size);
@@ -289,7 +287,8 @@ static bool is_unsafe_plain(const struct parts *parts)
 	const bool is_string = parts->opcode >= 0xa4 && parts->opcode <= 0xaf;
 
 	/* MOV to a segment, PUSHF, POPF, INT, IN, OUT, CLI and STI; then XABORT and XBEGIN. */
-	return is_among(parts->opcode, "\x8e\x9c\x9d\xcd\xe4\xe5\xe6\xe7\xec\xed\xee\xef\xfa\xfb") ||
+	return is_among(parts->opcode,
+			"\x8e\x9c\x9d\xcd\xe4\xe5\xe6\xe7\xec\xed\xee\xef\xfa\xfb") ||
 	       (is_among(parts->opcode, "\xc6\xc7") && parts->reg) ||
 	       (is_string && parts->has_repeat);
 }
@@ -409,8 +408,8 @@ static bool decode(struct instruction *insn, const uint8_t *bytes, bool is_64_bi
 		insn->is_switch = parts.segment == 0x3e; /* NOTRACK */
 		insn->operand = parts.operand;
 		if (parts.operand.base == RS_PC)
-			insn->operand.displacement = (int32_t)(parts.operand.displacement +
-							       (uint32_t)insn->size);
+			insn->operand.displacement =
+				(int32_t)(parts.operand.displacement + (uint32_t)insn->size);
 	}
 	find_reference(insn, &parts, form);
 	return true;

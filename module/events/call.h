@@ -5,6 +5,8 @@
 
 #include <linux/ptrace.h>
 
+#include "../uapi/sites.h"
+
 /* What a call and its return have in common. A kretprobe keeps it in its instance. */
 struct rs_call_origin {
 	u16 probe;
@@ -22,7 +24,10 @@ void rs_record_call(struct rs_call_origin origin, struct pt_regs *regs, unsigned
 
 void rs_record_return(struct rs_call_origin origin, struct pt_regs *regs, const void *instance);
 
-/* Records the end of a call in user space, at its return instruction or at a tail call. */
-void rs_record_user_end(u16 probe, struct pt_regs *regs, bool is_tail_call);
+/* Returns where a user call will return to, from its entry, its return or a tail call; or 0. */
+u64 rs_user_caller(struct pt_regs *regs);
+
+/* Records the end of a user call, at a site with the @role RETURN, JUMP or RESUME. */
+void rs_record_user_end(u16 probe, struct pt_regs *regs, enum rs_site_role role);
 
 #endif

@@ -82,18 +82,34 @@ void rs_record_return(struct rs_call_origin origin, struct pt_regs *regs, const 
 	rs_record(RS_RETURN, &fields);
 }
 
-void rs_record_user_end(u16 probe, struct pt_regs *regs, bool is_tail_call)
+u64 rs_user_caller(struct pt_regs *regs)
 {
 	const enum rs_abi abi = rs_abi_of(regs);
 	const struct rs_convention *convention = rs_convention(abi);
-	struct rs_return fields = { .probe = probe, .is_tail_call = is_tail_call };
+
+	if (!convention->word)
+		return 0;
+	return value_at(convention->caller, regs, abi, true);
+}
+
+void rs_record_user_end(u16 probe, struct pt_regs *regs, enum rs_site_role role)
+{
+	const enum rs_abi abi = rs_abi_of(regs);
+	const struct rs_convention *convention = rs_convention(abi);
+	struct rs_return fields = { .probe = probe, .is_tail_call = role == RS_SITE_JUMP };
 
 	if (!convention->word)
 		return;
-	/* The stack pointer and the return address are again as they were at the entry. */
+	/* The id is the stack pointer as it was at the entry, and so with any return address. */
 	fields.id = rs_register(regs, abi, convention->sp);
-	fields.caller = value_at(convention->caller, regs, abi, true);
-	if (!is_tail_call)
+	if (role == RS_SITE_RESUME) {
+		fields.caller = instruction_pointer(regs);
+		if (convention->caller & RS_ON_STACK)
+			fields.id -= convention->word;
+	} else {
+		fields.caller = rs_user_caller(regs);
+	}
+	if (!fields.is_tail_call)
 		fields.result = (long)regs_return_value(regs);
 	rs_record(RS_RETURN, &fields);
 }

@@ -47,6 +47,19 @@ static bool jumps_away(const struct rs_site *site, struct pt_regs *regs)
 	return true;
 }
 
+/* Returns whether the call will return to a site of the probe's, which will then see its end. */
+static bool returns_to_site(const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
+{
+	const u64 offset = breakpoint->site.offset + rs_user_caller(regs) -
+			   instruction_pointer(regs);
+	const struct rs_breakpoint *other;
+
+	for (other = breakpoint->first; other < breakpoint->end; other++)
+		if (other->site.roles & RS_SITE_RESUME && other->site.offset == offset)
+			return true;
+	return false;
+}
+
 static void record(const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
 {
 	const struct rs_site *site = &breakpoint->site;
@@ -56,12 +69,15 @@ static void record(const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
 		.is_inside = site->roles & RS_SITE_INSIDE,
 	};
 
+	if (site->roles & RS_SITE_RESUME)
+		rs_record_user_end(breakpoint->probe, regs, RS_SITE_RESUME);
 	if (site->roles & (RS_SITE_CALL | RS_SITE_INSTANT | RS_SITE_INSIDE))
 		rs_record_call(origin, regs, 0, NULL);
 	if (site->roles & RS_SITE_RETURN)
-		rs_record_user_end(breakpoint->probe, regs, false);
-	if (site->roles & RS_SITE_JUMP && jumps_away(site, regs))
-		rs_record_user_end(breakpoint->probe, regs, true);
+		rs_record_user_end(breakpoint->probe, regs, RS_SITE_RETURN);
+	if (site->roles & RS_SITE_JUMP && jumps_away(site, regs) &&
+	    !returns_to_site(breakpoint, regs))
+		rs_record_user_end(breakpoint->probe, regs, RS_SITE_JUMP);
 }
 
 static int on_breakpoint(struct uprobe_consumer *consumer, struct pt_regs *regs RS_UPROBE_DATA)
@@ -103,9 +119,8 @@ static bool is_wanted(struct uprobe_consumer *consumer, RS_UPROBE_CONTEXT struct
 	return wanted;
 }
 
-void rs_breakpoint_init(struct rs_breakpoint *breakpoint, struct inode *inode, u16 probe)
+void rs_breakpoint_init(struct rs_breakpoint *breakpoint, struct inode *inode)
 {
-	breakpoint->probe = probe;
 	breakpoint->uprobe = (struct rs_uprobe){
 		.consumer = { .handler = on_breakpoint, .filter = is_wanted },
 		.inode = inode,

@@ -10,11 +10,12 @@ struct rs_breakpoint {
 	struct rs_uprobe uprobe;
 	struct rs_site site;
 	u16 probe; /* its number */
+	const struct rs_breakpoint *first, *end; /* the array of all that probe's breakpoints */
 	/* After this is set and an RCU grace period, it touches nothing of the capture's. */
 	bool is_retired;
 };
 
-/* Makes @breakpoint ready for rs_uprobe_register(). The caller has filled in its site. */
-void rs_breakpoint_init(struct rs_breakpoint *breakpoint, struct inode *inode, u16 probe);
+/* Makes @breakpoint ready for rs_uprobe_register(). The caller has filled in ->site to ->end. */
+void rs_breakpoint_init(struct rs_breakpoint *breakpoint, struct inode *inode);
 
 #endif

@@ -117,7 +117,8 @@ static void remove_retired(void)
 	struct user_probe *probe, *next;
 	LIST_HEAD(removed);
 
-	list_for_each_entry_safe(probe, next, &retired, link) {
+	list_for_each_entry_safe(probe, next, &retired, link)
+	{
 		if (unregister(probe, patience))
 			list_move(&probe->link, &removed);
 		else
@@ -125,7 +126,8 @@ static void remove_retired(void)
 	}
 	if (!list_empty(&removed))
 		rs_uprobes_sync();
-	list_for_each_entry_safe(probe, next, &removed, link) {
+	list_for_each_entry_safe(probe, next, &removed, link)
+	{
 		fput(probe->file);
 		kfree(probe);
 		/* rs_uprobes_exit() waits for this worker to leave the module. */
@@ -186,14 +188,18 @@ static struct user_probe *new_probe(const struct rs_function_target *target, u16
 		return ERR_PTR(-ENOMEM);
 	probe->count = target->site_count;
 	for (i = 0; i < probe->count; i++) {
-		struct rs_site *site = &probe->breakpoints[i].site;
+		struct rs_breakpoint *breakpoint = &probe->breakpoints[i];
+		struct rs_site *site = &breakpoint->site;
 
 		memcpy(site, target->sites + i * sizeof(*site), sizeof(*site));
 		if (site->offset >= i_size_read(inode)) {
 			kfree(probe);
 			return ERR_PTR(-EINVAL);
 		}
-		rs_breakpoint_init(&probe->breakpoints[i], inode, number);
+		breakpoint->probe = number;
+		breakpoint->first = probe->breakpoints;
+		breakpoint->end = probe->breakpoints + probe->count;
+		rs_breakpoint_init(breakpoint, inode);
 	}
 	INIT_WORK(&probe->placing, place);
 	INIT_WORK(&probe->removal, remove);

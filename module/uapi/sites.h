@@ -32,6 +32,7 @@ enum rs_site_role {
 	RS_SITE_INSIDE = 4, /* an instant that is no call, and so has no arguments or caller */
 	RS_SITE_RETURN = 8,
 	RS_SITE_JUMP = 16, /* ends the call without a result, unless it jumps to followed code */
+	RS_SITE_RESUME = 32, /* in a caller: a call that returns here need not end at a jump */
 };
 
 struct rs_site {

@@ -75,7 +75,8 @@ static void write_trace(const uint8_t *data, size_t size, int fd)
 		.stack_kinds = (1u << RS_STACK_KINDS) - 1,
 		.frequency = 99,
 		.binaries = &binaries,
-		.probes = { { "in_kernel", true }, { "in_user_space", false } },
+		.probes = { { .name = "in_kernel", .is_in_kernel = true },
+			    { .name = "in_user_space" } },
 		.name_function = name_function,
 	};
 	uint8_t *blocks[MAX_BLOCKS + 1] = { 0 };

@@ -292,7 +292,7 @@ static const struct writer_case cases[] = {
 		      "@caller='schedule' type=1 name_iid='vfs_read' track_uuid='thread 5'" },
 	{ "a probed function returns",
 	  .before = { PROBED_CALL },
-	  .event = STEP(RETURN, return, 64, -77, 0, 0),
+	  .event = STEP(RETURN, return, .id = 64, .result = -77),
 	  .expected = "@ret=-77 type=2 track_uuid='thread 5'" },
 };
 /* clang-format on */

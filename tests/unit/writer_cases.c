@@ -39,7 +39,8 @@ struct test_trace *test_trace_begin(struct rs_event_set events, bool compress)
 					 .stack_kinds = (1u << RS_STACK_KINDS) - 1,
 					 .frequency = 99,
 					 .binaries = &trace->binaries,
-					 .probes = { { "vfs_read", true }, { "malloc", false } },
+					 .probes = { { .name = "vfs_read", .is_in_kernel = true },
+						     { .name = "malloc" } },
 					 .name_function = name_function };
 
 	binaries_init(&trace->binaries, false);

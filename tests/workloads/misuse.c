@@ -111,7 +111,8 @@ static struct message probe(__u64 token, int fd)
 
 	put(&message, RS_A_TOKEN, &token, sizeof(token));
 	put(&message, RS_A_FILE, &fd, sizeof(fd));
-	put(&message, RS_A_ADDRESS, &(__u64){ 0 }, sizeof(__u64));
+	put(&message, RS_A_SITES, &(struct rs_site){ .roles = RS_SITE_INSTANT },
+	    sizeof(struct rs_site));
 	return message;
 }
 

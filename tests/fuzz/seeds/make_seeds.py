@@ -41,6 +41,19 @@ def binary(scratch):
     yield library[:60] + bytes(2) + library[62:]
 
 
+def code(scratch):
+    """Functions with each way of ending, for each architecture. A section's name can say "Go"."""
+    for target in "x86_64", "i386", "aarch64", "armv7", "riscv64", "riscv32":
+        run("clang", f"--target={target}-linux-gnu", "-O2", "-fPIC", "-shared", "-nostdlib",
+            "-fuse-ld=lld", "-fexceptions", "-funwind-tables", "-Wl,-z,max-page-size=256",
+            *["-mno-relax"] * target.startswith("riscv"), "-o", scratch / "library", "code.c",
+            cwd=HERE)
+        library = (scratch / "library").read_bytes()
+        yield library
+        library = library.replace(b".eh_frame\0", b".no_frame\0")
+        yield library.replace(b".no_go.table", b".gopclntab\0\0")
+
+
 def cpu_list(scratch):
     return ["\n", "(null)\n", "3\n", "1,4-7,1000-2000\n"]
 
@@ -150,7 +163,7 @@ def reader(scratch):
         yield from (bytes([command]) + path.read_bytes() for command in range(32))
 
 
-for make in binary, cpu_list, log, lttng, marker, module_file, options, ring, reader:
+for make in binary, code, cpu_list, log, lttng, marker, module_file, options, ring, reader:
     (FOLDER / make.__name__).mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch:
         for number, seed in enumerate(make(Path(scratch))):

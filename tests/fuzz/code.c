@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+/* The input is an ELF file. Each function is probed, at its entry and at some places inside it. */
+#include "fuzz.h"
+
+#include "code/sites.h"
+
+#define MAX_FUNCTIONS 32
+#define MAX_OFFSET 12
+
+static void probe(struct image *image, uint64_t address)
+{
+	struct sites sites;
+
+	if (!sites_init(&sites, image, address, false)) {
+		assert(sites.count >= 1 && sites.count <= RS_MAX_SITES);
+		/* Either the calls' ends are seen, or the user is told why not. */
+		assert(!(sites.all[0].roles & RS_SITE_CALL) == (sites.why_instants[0] != '\0'));
+	}
+	sites_destroy(&sites);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const struct input_file file = as_file(data, size);
+	struct image image;
+
+	if (image_init(&image, file.path, file.fd))
+		for (size_t i = 0; i < MIN(image.functions.count, MAX_FUNCTIONS); i++)
+			for (uint64_t offset = 0; offset <= MAX_OFFSET; offset += 4)
+				probe(&image, image.functions.all[i].address + offset);
+	image_destroy(&image);
+	close(file.fd);
+	return 0;
+}
