@@ -22,7 +22,10 @@ struct rs_count {
 	unsigned long checkpoint; /* an earlier count, shifted right by RS_CHECKPOINT_SHIFT */
 };
 
-#define RS_COUNT_ZERO { .word = RS_COUNT_BIAS, .checkpoint = RS_COUNT_BIAS >> RS_CHECKPOINT_SHIFT }
+#define RS_COUNT_ZERO                                                                     \
+	{                                                                                 \
+		.word = RS_COUNT_BIAS, .checkpoint = RS_COUNT_BIAS >> RS_CHECKPOINT_SHIFT \
+	}
 
 static __always_inline void rs_count_inc(struct rs_count *count)
 {

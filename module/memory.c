@@ -32,9 +32,8 @@ static unsigned long available_pages(void)
 	long pages = si_mem_available();
 	int node, zone;
 
-	for_each_online_node(node)
-		for (zone = 0; zone <= ZONE_MOVABLE; zone++)
-			pages -= pages_out_of_reach(&NODE_DATA(node)->node_zones[zone]);
+	for_each_online_node(node) for (zone = 0; zone <= ZONE_MOVABLE; zone++)
+		pages -= pages_out_of_reach(&NODE_DATA(node)->node_zones[zone]);
 	return max(pages, 0L);
 }
 

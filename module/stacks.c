@@ -348,7 +348,8 @@ int rs_stacks_start(const struct rs_stack_config *config)
 
 	if (workspaces)
 		return -EBUSY;
-	all = alloc_percpu(struct workspace);
+	/* The per-CPU allocator ignores the flag with which RS_GFP avoids the OOM killer. */
+	all = alloc_percpu_gfp(struct workspace, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
 	if (!all)
 		return -ENOMEM;
 	copy_size = config->copy_size;

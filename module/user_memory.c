@@ -227,8 +227,8 @@ static __always_inline size_t copy(char *to, unsigned long address, size_t size,
 	while (done < size && rs_user_seek(&reader, address + done)) {
 		const size_t offset = offset_in_page(address + done);
 		const size_t wanted = min_t(size_t, size - done, PAGE_SIZE - offset);
-		const size_t got =
-			copy_in_page(to + done, reader.contents + offset, wanted, is_string);
+		const size_t got = copy_in_page(to + done, reader.contents + offset, wanted,
+						is_string);
 
 		done += got;
 		if (!got || (is_string && !to[done - 1]))

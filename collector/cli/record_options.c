@@ -6,7 +6,6 @@
 #include <strings.h>
 
 #include "base/optional.h"
-#include "base/units.h"
 #include "capture/flight.h"
 #include "cli/cli.h"
 #include "cli/stack_options.h"
@@ -56,8 +55,8 @@ static int parse_sync_time(const char *text, uint64_t *ns)
 	if (parse_time("--sync", text, true, ns))
 		return -1;
 	if (*ns < MIN_SYNC_TIME)
-		return fail("--sync %s is shorter than a disk can keep to.\nGive at least %s.", text,
-			    format_duration(MIN_SYNC_TIME).text);
+		return fail("--sync %s is shorter than a disk can keep to.\nGive at least 10ms.",
+			    text);
 	return 0;
 }
 
@@ -178,8 +177,9 @@ static int check_together(struct record_options *options)
 		return fail(
 			"--rotate writes all the time, and a flight recorder only when asked.\nChoose one of them.");
 	if (options->sync_time && options->flight_size)
-		return fail("--sync is for the open file, and a flight recorder has none.\n"
-			    "Leave it out, since each snapshot is synced, or use --rotate instead.");
+		return fail(
+			"--sync is for the open file, and a flight recorder has none.\n"
+			"Leave it out, since each snapshot is synced, or use --rotate instead.");
 	if (options->rotate_size && !strcmp(options->output, "-"))
 		return fail(
 			"--rotate writes numbered files, and not to standard output.\nGive --output a file's name.");

@@ -2,10 +2,13 @@
 /* --flight: keeps the newest events in memory, and decides when to write them. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "record/snapshot_job.h"
 #include "record/trigger_monitor.h"
 #include "system/numbered_files.h"
+#include "system/oom.h"
+#include "system/storage.h"
 
 /* Without --keep, a storm of triggers leaves this many of this run's snapshots. */
 #define DEFAULT_TRIGGERED_KEEP 10
@@ -13,6 +16,8 @@
 #define TRIGGER_REST_NS NS_PER_S
 /* A snapshot shows no more RS_TRIGGER events than this. */
 #define MAX_FIRINGS_PER_SNAPSHOT 100
+/* The least that a recorder may take for threads, symbols and the writing of a snapshot. */
+#define MIN_SPARE_MEMORY (UINT64_C(64) << 20)
 /* The value of armed_at while a trigger's snapshot is being written. */
 #define DISARMED UINT64_MAX
 
@@ -35,6 +40,20 @@ struct flight_recorder {
 	unsigned int firings; /* of triggers, since the last snapshot began */
 };
 
+/* A recorder is often the largest process on a small board, and so the OOM killer's first. */
+static void protect(const struct recording *recording)
+{
+	const uint64_t spare = MAX(recording->free_memory / 4, MIN_SPARE_MEMORY);
+	/* A snapshot copies what is still in the rings. */
+	const int error = oom_protect(2 * recording->options.flight_size +
+				      recording->memory_in_rings + spare);
+
+	if (error)
+		pr_warn("cannot lower oom_score_adj: %s.\n"
+			"The OOM killer may end this recorder. It needs /proc and CAP_SYS_RESOURCE.",
+			strerror(error));
+}
+
 static int prepare(struct recording *recording)
 {
 	struct flight_recorder *recorder = xcalloc(1, sizeof(*recorder));
@@ -45,12 +64,18 @@ static int prepare(struct recording *recording)
 	if (output_file_prepare(&recording->file, output))
 		return -1;
 	recorder->writes_files = recording->file.path != NULL;
-	if (recorder->writes_files)
-		return numbered_files_init(&recorder->files, output);
-	if (recording->options.trigger_count)
+	if (recorder->writes_files) {
+		if (numbered_files_init(&recorder->files, output))
+			return -1;
+		if (is_kept_in_ram(output))
+			pr_warn("snapshots go to a folder in RAM, and will be lost at a reset.\n"
+				"To keep them, give an --output on storage.");
+	} else if (recording->options.trigger_count) {
 		return fail("a trigger writes numbered files, and %s is not a file.\n"
 			    "Give --output a file's name.",
 			    recording->file.name);
+	}
+	protect(recording);
 	return 0;
 }
 
@@ -82,6 +107,7 @@ static int begin(struct recording *recording)
 	trigger_monitor_init(&recorder->monitor, options->triggers, options->trigger_count,
 			     recording->info.cpu_limit, on_trigger, recorder);
 	recorder->has_begun = true;
+	oom_lock_pages();
 	return 0;
 }
 
@@ -165,6 +191,7 @@ static void start_snapshot(struct flight_recorder *recorder, uint64_t end)
 		end_snapshot(recorder, true, exit_report);
 		free(exit_report);
 	}
+	reap_job(recorder, false);
 }
 
 /* Returns whether a trigger's snapshot should begin at @time. */

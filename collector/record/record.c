@@ -147,6 +147,8 @@ static int start(struct recording *recording, const struct capture_config *confi
 {
 	describe_trace(recording, config, status);
 	recording->snapshots_asked = status->snapshots_asked;
+	recording->free_memory = status->free_memory;
+	recording->memory_in_rings = (uint64_t)config->ring_size * status->cpu_limit;
 	if (recording->mode->prepare(recording))
 		return -1;
 	recording->wakeup_fd = supervisor_start();

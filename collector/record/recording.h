@@ -20,6 +20,8 @@ struct recording {
 	struct syncer *syncer; /* NULL without --sync or --rotate */
 	int wakeup_fd; /* from supervisor_start() */
 	int parent_fd; /* from background_fork() */
+	uint64_t free_memory; /* in bytes, before the capture started */
+	uint64_t memory_in_rings; /* with a ring for each possible CPU */
 	uint64_t armed_time; /* when the supervisor was armed */
 	bool shows_progress;
 	bool is_committed; /* see recording_commit() */

@@ -2,11 +2,9 @@
 /* Turns a window into a segment, and runs the child that does so during a recording. */
 #include "record/snapshot_job.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -98,13 +96,28 @@ int write_window(struct recording *recording, struct flight *flight, uint64_t en
 	return write_snapshot(&input, &recording->info, file, totals);
 }
 
-/* Writes the snapshot, and a line about it to @exit_report_fd. Returns the exit status. */
+/* Writes the snapshot, and says in @job how that went. */
+static void run_job(struct snapshot_job *job, struct snapshot_input *input,
+		    const struct trace_info *info, struct output_file *file)
+{
+	const uint64_t span = input->window.end - window_start(&input->window);
+	struct writer_totals totals;
+
+	job->failed = !info->context || write_snapshot(input, info, file, &totals);
+	if (job->failed)
+		snprintf(job->exit_report, sizeof(job->exit_report), "%s\n", first_error());
+	else
+		snprintf(job->exit_report, sizeof(job->exit_report),
+			 "Wrote the last %s to %s (%s).\n", format_duration(span).text, file->name,
+			 format_size(totals.bytes).text);
+}
+
+/* Runs the job, and writes its report to @exit_report_fd. Returns the exit status. */
 static int run_child(struct snapshot_input *input, struct recording *recording,
 		     struct output_file *file, int exit_report_fd)
 {
-	const uint64_t span = input->window.end - window_start(&input->window);
 	struct trace_info info = recording->info;
-	struct writer_totals totals;
+	struct snapshot_job job;
 
 	/* If the collector is killed, the capture must still end. */
 	close(recording->capture.device.fd);
@@ -114,39 +127,35 @@ static int run_child(struct snapshot_input *input, struct recording *recording,
 
 	/* The parent goes on using its netlink socket, so kernel symbols need another. */
 	info.context = control_open();
-	if (!info.context || write_snapshot(input, &info, file, &totals)) {
-		dprintf(exit_report_fd, "%s\n", first_error());
-		return EXIT_FAILURE;
-	}
-	dprintf(exit_report_fd, "Wrote the last %s to %s (%s).\n", format_duration(span).text,
-		file->name, format_size(totals.bytes).text);
-	return EXIT_SUCCESS;
+	run_job(&job, input, &info, file);
+	dprintf(exit_report_fd, "%s", job.exit_report);
+	return job.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int snapshot_job_start(struct snapshot_job *job, struct recording *recording, struct flight *flight,
 		       uint64_t end, struct output_file *file)
 {
 	struct snapshot_input input;
-	int ends[2] = { -1, -1 }, error;
+	int ends[2] = { -1, -1 };
 	pid_t pid = -1;
 
 	if (gather_input(&input, recording, flight, end))
 		return -1;
 	if (!pipe2(ends, O_CLOEXEC))
 		pid = fork();
-	error = errno;
 	if (!pid)
 		_exit(run_child(&input, recording, file, ends[1]));
-
-	window_close(&input.window);
-	task_dump_destroy(&input.task_dump);
 	close(ends[1]);
+
+	/* A board that has no room for one more process is just what a snapshot should show. */
 	if (pid < 0) {
 		close(ends[0]);
-		return fail(
-			"cannot start writing %s: %s.\nFree some memory, or give a smaller --flight.",
-			file->name, strerror(error));
+		*job = (struct snapshot_job){ .has_run_here = true };
+		run_job(job, &input, &recording->info, file);
+		return 0;
 	}
+	window_close(&input.window);
+	task_dump_destroy(&input.task_dump);
 	*job = (struct snapshot_job){ .pid = pid, .exit_report_fd = ends[0] };
 	return output_file_close(file, 0);
 }
@@ -155,6 +164,10 @@ bool snapshot_job_reap(struct snapshot_job *job, bool wait)
 {
 	int status;
 
+	if (job->has_run_here) {
+		job->has_run_here = false;
+		return true;
+	}
 	if (!job->pid || waitpid(job->pid, &status, wait ? 0 : WNOHANG) != job->pid)
 		return false;
 	job->pid = 0;

@@ -17,13 +17,15 @@ int write_window(struct recording *recording, struct flight *flight, uint64_t en
 struct snapshot_job {
 	pid_t pid; /* 0 unless it is running */
 	int exit_report_fd; /* a pipe from the child */
+	bool has_run_here; /* there could be no child, and it has yet to be reaped */
 	bool failed; /* snapshot_job_reap() sets this and the report */
 	char exit_report[RS_EXIT_REPORT_SIZE];
 };
 
 /*
  * Forks a child that writes the window up to @end. It has its own copy of the memory, so
- * recording goes on. Returns 0 and closes our copy of @file, or returns -1 after saying why.
+ * recording goes on. If there can be no child, it does the writing before it returns. Returns 0 and
+ * closes our copy of @file, or returns -1 after saying why.
  */
 int snapshot_job_start(struct snapshot_job *job, struct recording *recording, struct flight *flight,
 		       uint64_t end, struct output_file *file);

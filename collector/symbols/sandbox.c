@@ -28,7 +28,7 @@
 
 #define ALLOW(call) SKIP_UNLESS(__NR_##call, 1), PERMIT
 /* Allows the call if its argument @n, masked with @mask, is @value. */
-#define ALLOW_IF(call, n, mask, value)                                                        \
+#define ALLOW_IF(call, n, mask, value)                                                            \
 	SKIP_UNLESS(__NR_##call, 5), LOAD_ARGUMENT(n), BPF_STMT(BPF_ALU | BPF_AND | BPF_K, mask), \
 		SKIP_UNLESS(value, 1), PERMIT, DENY
 

@@ -92,8 +92,9 @@ void backup_commit(struct backup *backup)
 
 void backup_revert(struct backup *backup, const char *path)
 {
-	if (backup->old)
-		move_back(backup->old, path);
+	if (!backup->old)
+		return;
+	move_back(backup->old, path);
 	/* If that has failed, FILE.old is the only copy of the earlier file. */
 	if (backup->has_older && access(backup->old, F_OK))
 		move_back(backup->older, backup->old);

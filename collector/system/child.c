@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "system/affinity.h"
+#include "system/oom.h"
 #include "system/signals.h"
 
 /* Any number of this many digits fits in a uid_t. */
@@ -61,6 +62,7 @@ static int run(const struct child *child)
 	int error;
 
 	affinity_restore();
+	oom_restore();
 	if (child->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (child->user && become(child->user))

@@ -333,7 +333,7 @@ int output_file_close(struct output_file *file, int error)
 	file->fd = -1;
 	if (error)
 		fail_to_write(file, error);
-	if (file->state == OUTPUT_UNCOMMITTED) {
+	if (file->path && file->state == OUTPUT_UNCOMMITTED) {
 		/* On a full disk, even a rename may need the room that this frees. */
 		unlink(file->path);
 		backup_revert(&file->backup, file->path);

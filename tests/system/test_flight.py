@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import (CHECKING, ENDLESS, FIND_COLLECTOR, MS, STOP_COLLECTOR, UNNAMED_THREADS,
+from support import (CHECKING, ENDLESS, FIND_COLLECTOR, MIB, MS, STOP_COLLECTOR, UNNAMED_THREADS,
                      counts, end_time, is_whole, most_counting_cpus, numbers, open_slices, renames,
                      requests, slices)
 
@@ -165,6 +165,80 @@ def test_an_oom_kill_fires(boot, load):
     assert job.out == "137\n"
     assert [each[::3] for each in fired(load(job, "trace.0001.pftrace"))] == \
         [("trigger oom", "hog")]
+
+
+@pytest.mark.only("6.12", "5.10", "6.12-armhf")
+def test_the_recorder_outlives_many_small_processes(boot, load):
+    """The recorder is by far the largest process. Memory stays full until its second snapshot."""
+    guest = boot(private=True, cpus=1, memory_mib=160, counts_instructions=True)
+    job = guest.run("""
+        ringside record --trigger oom --flight 4M -b 512k --after 10ms --background
+        echo -1000 >/proc/self/oom_score_adj
+        echo 0 >/proc/sys/vm/oom_dump_tasks
+        memory swarm trace.0002.pftrace
+        ringside stop
+        dmesg | sed -n 's/.*Killed process [0-9]* (\\(.*\\)) .*/\\1/p' | sort -u
+    """)
+    assert job.out == "small\n"
+    trace = load(job, "trace.0001.pftrace")
+    assert is_whole(trace.path)
+    assert {each[::3] for each in fired(trace)} == {("trigger oom", "small")}
+
+
+def test_a_recorder_is_bounded_and_its_command_is_not_protected(guest):
+    job = guest.run("""
+        echo 7 >/proc/self/oom_score_adj
+        ringside record --flight 1M -- sh -c 'for pid in $PPID $$; do
+            cd /proc/$pid; echo $(cat oom_score_adj) $(awk "/data size/ { print \\$4 }" limits)
+        done'
+    """)
+    (score, limit), command = map(str.split, job.out.splitlines())
+    assert score == "-999" and int(limit) < guest.machine.memory_mib * MIB / 3
+    assert command == ["7", "unlimited"]
+
+
+@pytest.mark.only("6.12")
+def test_a_snapshot_is_written_though_no_process_can_be_made(guest, load):
+    job = guest.run(f"""
+        ringside record --flight 1M --background
+        {FIND_COLLECTOR}
+        mount -t cgroup2 none /mnt
+        echo +pids >/mnt/cgroup.subtree_control
+        mkdir /mnt/full
+        echo $collector >/mnt/full/cgroup.procs
+        echo 0 >/mnt/full/pids.max
+        for name in first second; do timing mark $name >/dev/null; ringside snapshot; done
+        cat /mnt/full/pids.events
+        ringside stop
+        await rmdir /mnt/full
+        umount /mnt
+    """)
+    assert job.out == "max 2\n"
+    for name, marks in ("trace.0001.pftrace", 1), ("trace.0002.pftrace", 2), ("trace.pftrace", 2):
+        trace = load(job, name)
+        assert is_whole(trace.path) and len(renames(trace, "[fs][ie][rc][so]*")) == marks
+
+
+@pytest.mark.only("6.12")
+def test_snapshots_in_ram_get_a_warning(guest):
+    job = guest.run("""
+        modprobe -a ext4 overlay
+        mke2fs /dev/vda 4096 >/dev/null
+        mkdir lower disk over-ram over-disk
+        mount -t ext4 /dev/vda disk
+        overlay() {
+            mkdir $1/upper $1/work
+            mount -t overlay -o lowerdir=lower,upperdir=$PWD/$1/upper,workdir=$1/work none $2
+        }
+        overlay . over-ram
+        overlay disk over-disk
+        for folder in . disk over-ram over-disk; do
+            ringside record --flight 256k -d 1ms -o $folder/t 2>log
+            ! grep -q 'lost at a reset' log || echo $folder
+        done
+        umount over-ram over-disk disk
+    """)
+    assert job.out.split() == [".", "over-ram"]
 
 
 def test_a_failed_snapshot_is_reported_and_the_next_one_works(guest, load):

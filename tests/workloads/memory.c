@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Memory that is taken, held and given back. */
+#include <signal.h>
 #include <sys/mman.h>
 
 #include "workload.h"
@@ -50,6 +51,22 @@ static void hog(char **arguments)
 		touch(1 << 20);
 }
 
+/* Fills the memory with processes of 256 KiB, until the file PATH exists. Then ends them all. */
+static void swarm(char **arguments)
+{
+	signal(SIGCHLD, SIG_IGN);
+	while (access(arguments[0], F_OK)) {
+		if (!fork()) {
+			MUST(prctl(PR_SET_PDEATHSIG, SIGKILL));
+			MUST(prctl(PR_SET_NAME, "small"));
+			write_file("/proc/self/oom_score_adj", "0");
+			touch(256 << 10);
+			pause();
+		}
+		sleep_for(2 * MS);
+	}
+}
+
 static void churn(char **arguments)
 {
 	MUST(prctl(PR_SET_NAME, "churner"));
@@ -74,11 +91,8 @@ static void keep(char **arguments)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "hold", 1, hold },
-		{ "hog", 0, hog },
-		{ "churn", 1, churn },
-		{ "keep", 1, keep },
-		{ 0 },
+		{ "hold", 1, hold },   { "hog", 0, hog },   { "swarm", 1, swarm },
+		{ "churn", 1, churn }, { "keep", 1, keep }, { 0 },
 	};
 
 	return run_mode(modes, argc, argv);
