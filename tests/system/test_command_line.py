@@ -52,7 +52,7 @@ def attempt(guest, command):
     ("ringside record --trigger oom -o -", 1, ["numbered files"]),
     ("ringside record --after 1s", 2, ["there is none"]),
     ("ringside record --keep 3", 2, ["--rotate SIZE or --flight SIZE"]),
-    ("ringside record --sync 0s", 2, ["at least 10 ms"]),
+    ("ringside record --sync 0s", 2, ["at least 10ms"]),
     ("ringside record --sync 1s --flight 1M", 2, ["each snapshot is synced"]),
     ("ringside record --rotate 1M --flight 1M", 2, ["Choose one"]),
     ("ringside record --rotate 1M -o /missing/t", 1, ["No such file"]),

@@ -44,10 +44,12 @@ def run(boot):
     """run(script) has the functions above, and CPU 1 is isolated. Nothing throttles a poller."""
     guest = boot(arguments="isolcpus=1 nohz_full=1 rcu_nocbs=1 irqaffinity=0")
     guest.run("""
+        ! grep -qx -- -1 /proc/sys/kernel/sched_rt_runtime_us || exit 0
         echo -1 >/proc/sys/kernel/sched_rt_runtime_us
         mount -t debugfs none /mnt
         server=/mnt/sched/fair_server/cpu1/runtime
-        [ ! -e $server ] || echo 0 >$server
+        # Linux 6.12 warns if the server is idle, so the writer runs on its CPU.
+        [ ! -e $server ] || taskset 2 sh -c "echo 0 >$server"
         umount /mnt
     """)
     return lambda script: guest.run(PRELUDE + script, 40)
@@ -55,14 +57,19 @@ def run(boot):
 
 def test_nothing_waits_for_the_pollers_cpu(run, load):
     job = run("""
-        poll marking
+        poll silent
         rmmod ringside
         insmod /ringside.ko events=sched,marker,fault buffer=64k
         ringside stop
-        ringside record -d 100ms -e all --stacks cpu,offcpu --unwind fp -b 64k -o all
+        rmmod ringside
+        insmod /ringside.ko
+        end_poller
+
+        poll marking
+        ringside record -d 100ms -e +fault,+syscall --stacks cpu,offcpu --unwind fp -b 64k -o all
         ringside record -d 100ms --probe kernel:vfs_read -b 64k -o probed
 
-        ringside record --rotate 64k --keep 2 -b 64k -o part --background
+        ringside record --rotate 256k --keep 2 -b 64k -o part --background
         await sh -c 'ls | grep -q "^part.*[2-9]"'
         ringside stop
 
@@ -75,8 +82,6 @@ def test_nothing_waits_for_the_pollers_cpu(run, load):
         kill -KILL $killed
         wait $killed || true
 
-        rmmod ringside
-        insmod /ringside.ko
         in-state R $poller polling
         end_poller
         ringside record -d 100ms
@@ -134,8 +139,8 @@ def test_a_cpu_with_nothing_to_record_is_not_interrupted(run):
         ringside stop
         kill $watched
     """)
-    print(job.out)
-    assert [int(count) <= KERNELS_OWN_INTERRUPTS for count in job.out.split()] == [True] * 4
+    interrupts = [int(count) for count in job.out.split()]
+    assert len(interrupts) == 4 and max(interrupts) <= KERNELS_OWN_INTERRUPTS
     assert job.err.count("interrupts whatever runs on the isolated CPUs") == 1
 
 

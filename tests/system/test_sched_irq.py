@@ -189,11 +189,13 @@ def test_times_agree_with_ftrace(counted_guest, load):
     """With instructions for nanoseconds, only an interrupt can come between the two probes."""
     trace, pairs = record_beside_ftrace(counted_guest, load)
     interrupt_ends = trace.column("select ts + dur from slice where name glob 'IRQ*'")
-    times = [(their[0], our[0]) for theirs, ours in pairs.values()
+    times = [(name, their[0], our[0]) for (name, _), (theirs, ours) in pairs.items()
              for their, our in zip(theirs, ours, strict=True)]
-    delays = [our - their for their, our in times]
+    delays = [our - their for _, their, our in times]
     # ftrace rounds its times to whole microseconds.
     assert min(delays) >= -500
     assert median(delays) < 1000
-    assert [(their, our) for their, our in times if our - their > 2000
-            and not any(their - 500 <= end < our for end in interrupt_ends)] == []
+    late = [(name, their, our) for name, their, our in times if our - their > 2000
+            and not any(their - 500 <= end < our for end in interrupt_ends)]
+    assert late == [], trace.rows(f"""select ts, name from ftrace_event
+        where ts between {late[0][1] - 20_000} and {late[0][2] + 20_000}""")

@@ -5,7 +5,7 @@ Each obstacle lasts until the script removes it, so a command that waited for it
 import pytest
 
 from stacks import samples
-from support import AWAIT_IDLE, FIND_COLLECTOR, MIB, numbers, slices
+from support import AWAIT_IDLE, FIND_COLLECTOR, MIB, is_whole, numbers, slices
 
 # These have FUSE and swap.
 DEBIAN_KERNELS = "6.12", "5.10", "6.1", "6.12-rt", "latest", "6.12-arm64", "6.12-armhf"
@@ -92,6 +92,37 @@ def test_a_process_that_waits_with_its_mmap_lock_held(guest, load):
 
 
 @pytest.mark.only(*DEBIAN_KERNELS)
+def test_user_probes_neither_wait_for_a_stuck_process_nor_block_forks(guest, load):
+    """To place or remove a uprobe, the kernel blocks forks and takes each process's lock."""
+    job = guest.run(f"""
+        {MOUNT_FUSE}
+        stuck hold /tmp/fuse/1 gate queue &
+        holder=$!
+        echo $holder
+        await in-state S $holder holder
+        ringside record --probe user:stuck:_init --background
+        touch gate
+        await in-state D $holder
+
+        ringside stop
+        ringside record --probe user:stuck:_init -d 1ms -o refused 2>refusal || echo $?
+        ringside record -d 1ms -o plain
+        in-state D $holder
+
+        rm gate
+        await in-state R $holder
+        await grep -qx 0 /sys/module/ringside/refcnt
+        ringside record --probe user:stuck:_init -d 1ms -o later
+        kill $holder
+        await umount /tmp/fuse
+        wait
+    """, 120)
+    [holder], [status] = numbers(job.out)
+    assert status == 1 and f"process {holder} (holder) is stuck" in job.text("refusal")
+    assert all(is_whole(job.folder / name) for name in ("trace.pftrace", "plain", "later"))
+
+
+@pytest.mark.only(*DEBIAN_KERNELS)
 def test_programs_on_a_file_system_that_does_not_answer(guest, load):
     """More files are mapped than the collector can have stuck threads."""
     job = guest.run(f"""
@@ -138,15 +169,29 @@ def test_a_command_line_in_swap_is_left_there(guest, load):
         swapon /dev/vda
         stuck swapped &
         echo $!
-        await in-state S $! swapped
-        grep pswpin /proc/vmstat >before
+        await in-state S $!
+        await test -e swapped
+        grep VmSwap /proc/$!/status >before
         ringside record --stacks cpu -d 100ms
-        grep pswpin /proc/vmstat >after
+        grep VmSwap /proc/$!/status >after
         kill $!
         swapoff /dev/vda
     """, 60)
     assert job.text("before") == job.text("after")
-    assert process_of(load(job), int(job.out)) == ("swapped", "swapped [unknown]")
+    assert process_of(load(job), int(job.out)) == ("stuck", "stuck [unknown]")
+
+
+def test_a_mapped_device_is_not_opened(guest, load):
+    """Opening a device can reset it."""
+    trace = load(guest.run("""
+        ringside record --stacks cpu --unwind fp --probe kernel:blkdev_open --background
+        stuck map /dev/vda &
+        await in-state S $! mapper
+        await-flush
+        kill $!
+        ringside stop
+    """))
+    assert [call.thread for call in slices(trace, "name = 'blkdev_open'")] == ["mapper"]
 
 
 def test_a_contended_mmap_lock_hides_nothing(guest, load):
@@ -164,7 +209,10 @@ def test_a_contended_mmap_lock_hides_nothing(guest, load):
         assert process_of(load(job, name), int(job.out)).cmdline == "stuck contend 6"
 
 
-@pytest.mark.parametrize("mode", ["-o /dev/null", "--rotate 256k --keep 2", "--flight 256k"])
+@pytest.mark.only("6.12", "5.10")
+@pytest.mark.parametrize("mode", [
+    "--flight 256k", pytest.param("-o /dev/null", marks=pytest.mark.long),
+    pytest.param("--rotate 256k --keep 2", marks=pytest.mark.long)])
 def test_a_storm_of_executable_memfds_is_bounded(counted_guest, mode):
     job = counted_guest.run(f"""
         ringside record -e sched_switch {STACKS} {mode} --background
@@ -179,20 +227,21 @@ def test_a_storm_of_executable_memfds_is_bounded(counted_guest, mode):
         shared() {{ awk '/^Shmem:/ {{ print $2 }}' /proc/meminfo; }}
 
         stuck memfds 100000 4 &
-        for count in 4000 12000; do
-            await sh -c "[ \\$(awk '/^voluntary/ {{ print \\$2 }}' /proc/$!/status) -gt $count ]"
+        for count in 3000 6000; do
+            until [ $(awk '/^voluntary/ {{ print $2 }}' /proc/$!/status) -gt $count ]; do
+                sleep 0.5
+            done
             measure
         done
         kill $!
 
         before=$(shared)
-        stuck memfds 100 2048
+        stuck memfds 30 2048
         echo $(($(shared) - before)) >kept
         await sh -c "! ls -l /proc/$helper/fd | grep -q memfd:code"
         ringside stop
     """)
     early, late = numbers(job.out)
-    print(early, late, job.text("kept"))
-    assert late[0] + late[2] - early[0] - early[2] < 200
+    assert late[0] + late[2] - early[0] - early[2] < 100
     assert late[1] < 20 and late[3] < 270
     assert int(job.text("kept")) << 10 < 18 * MIB

@@ -67,7 +67,7 @@ def assert_device_is_left_alone(board, load, mapping):
         stacks = [sample.stack for sample in samples(trace)]
         assert any(stack[0] == "stray_stack_pointer" for stack in stacks), unwinding
         assert any("stray_frame_pointer" in stack for stack in stacks), unwinding
-        assert any("sleep_and_spin" in stack and "check_all" in stack for stack in stacks), unwinding
+        assert any({"sleep_and_spin", "check_all"} <= set(stack) for stack in stacks), unwinding
         assert sum("nanosleep" in wait.name for wait in waits(trace)) == 2
         assert len(slices(trace, "name = 'count_down'")) == is_arm
 

@@ -26,12 +26,17 @@ static void relax(void)
 
 static __attribute__((noinline)) void poll_for_ever(void)
 {
+	const bool was_marking = is_marking;
+
 	MUST(prctl(PR_SET_NAME, "polling"));
-	for (;;) {
-		if (is_marking)
-			ringside_instant("a marker whose long name soon fills a ring of 64 KiB");
+	while (is_marking) {
+		ringside_instant("a marker whose long name soon fills a ring of 64 KiB");
 		relax();
 	}
+	if (was_marking)
+		MUST(prctl(PR_SET_NAME, "silenced"));
+	for (;;)
+		relax();
 }
 
 /* Makes no system call. */
@@ -44,7 +49,6 @@ static void silent(char **arguments)
 static void stop_marking(int number)
 {
 	is_marking = false;
-	MUST(prctl(PR_SET_NAME, "silenced"));
 }
 
 /* Writes markers until SIGUSR1, and is then named "silenced". */

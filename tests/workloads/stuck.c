@@ -10,6 +10,7 @@
 #include "workload.h"
 
 #define PAGE 4096
+#define PAGEMAP_SWAPPED (UINT64_C(1) << 62)
 /* Every name in the file system is a node with a number from this one on. */
 #define FIRST_FILE 2
 
@@ -47,7 +48,10 @@ static void answer(const struct fuse_in_header *request)
 	static char data[128 << 10];
 
 	if (request->opcode == FUSE_INIT) {
-		const struct fuse_init_out init = { FUSE_KERNEL_VERSION, 31, .max_write = PAGE };
+		/* A reader then waits for its page uninterruptibly, as it does on a disk. */
+		const struct fuse_init_out init = { FUSE_KERNEL_VERSION, 31,
+						    .max_readahead = sizeof(data),
+						    .flags = FUSE_ASYNC_READ, .max_write = PAGE };
 
 		reply(request, 0, &init, sizeof(init));
 	} else if (request->opcode == FUSE_LOOKUP) {
@@ -182,19 +186,27 @@ static void map(char **arguments)
 	pause();
 }
 
-/* swapped: sends its command line to swap, and sleeps until it is killed. */
-static void swapped(char **arguments)
+/* It runs in a thread, since the main thread's stack may share a page with the command line. */
+static void *page_out(void *unused)
 {
 	const uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-	void *start = (void *)((uintptr_t)program_invocation_name & ~(page - 1));
-	unsigned char is_resident = 1;
+	const uintptr_t number = (uintptr_t)program_invocation_name / page;
+	const int pagemap = (int)MUST(open("/proc/self/pagemap", O_RDONLY));
+	uint64_t entry = 0;
 
-	while (is_resident & 1) {
-		MUST(madvise(start, page, MADV_PAGEOUT));
+	while (!(entry & PAGEMAP_SWAPPED)) {
 		sleep_for(20 * MS);
-		MUST(mincore(start, page, &is_resident));
+		MUST(madvise((void *)(number * page), page, MADV_PAGEOUT));
+		MUST(pread(pagemap, &entry, sizeof(entry), (off_t)number * (off_t)sizeof(entry)));
 	}
-	MUST(prctl(PR_SET_NAME, "swapped"));
+	close((int)MUST(creat("swapped", 0600)));
+	return NULL;
+}
+
+/* swapped: sends its command line to swap, makes the file "swapped", and sleeps. */
+static void swapped(char **arguments)
+{
+	start_thread(page_out, NULL);
 	pause();
 }
 
