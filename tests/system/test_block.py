@@ -96,7 +96,7 @@ def trace_has_submissions(guest):
 def test_merged_requests_leave_nothing_behind(counted_guest, load, options):
     """Without block_io_start, as on older kernels, only the merge shows that a request is gone."""
     job, stats = record(counted_guest, "nullb0", """
-        modprobe null_blk irqmode=2 completion_nsec=5000000 hw_queue_depth=8
+        modprobe null_blk irqmode=2 completion_nsec=50000000 hw_queue_depth=8
         echo mq-deadline >/sys/block/nullb0/queue/scheduler
     """, """
         disk bridge /dev/nullb0 50

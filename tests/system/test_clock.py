@@ -3,7 +3,7 @@
 import json
 import statistics
 
-from support import assert_stamps_are_on_time, most_counting_cpus, numbers
+from support import CHECKING, assert_stamps_are_on_time, most_counting_cpus, numbers
 
 COUNTERS = "tsc", "arch_sys_counter", "riscv_clocksource"
 
@@ -33,5 +33,7 @@ def test_times_hold_through_slewing_and_changes_of_clocksource(boot, kernel, loa
     assert sources[-1] in COUNTERS and len(brackets) == 60 * len(sources)
     for source in sources:
         assert json.loads(job.text(f"{source}.json"))["fast_clock"] == (source in COUNTERS)
-    assert statistics.median(after - before for before, after in brackets) < 20_000
+    # KASAN and lockdep make the marker's system call several times as long.
+    width = 40_000 if kernel.name == CHECKING else 20_000
+    assert statistics.median(after - before for before, after in brackets) < width
     assert_stamps_are_on_time(load(job), brackets)
