@@ -158,7 +158,7 @@ def test_programs_on_a_file_system_that_does_not_answer(guest, load):
         load(job, name)
     found = samples(load(job))
     assert {(sample.thread, sample.stack[0].partition("+")[0]) for sample in found
-            if sample.files[0] in ("/tmp/fuse/1", "/bin/stuck")} \
+            if sample.files[0] in ("/tmp/fuse/1", "/bin/stuck") and sample.thread != "server"} \
         == {("1", "1"), ("1", "spin_for_ever"), ("stuck", "spin_for_ever")}
 
 

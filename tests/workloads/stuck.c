@@ -100,6 +100,7 @@ static void serve(char **arguments)
 	server.device = (int)MUST(open("/dev/fuse", O_RDWR));
 	server.contents = (int)MUST(open(arguments[1], O_RDONLY));
 	server.gate = arguments[2];
+	MUST(prctl(PR_SET_NAME, "server"));
 	snprintf(options, sizeof(options), "fd=%d,rootmode=40000,user_id=0,group_id=0",
 		 server.device);
 	MUST(mount("stuck", arguments[0], "fuse", MS_RDONLY, options));
