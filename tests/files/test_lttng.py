@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Recordings that we write ourselves, as LTTng does on other machines and in other versions."""
 import json
+import re
 
 import pytest
 
@@ -128,7 +129,7 @@ def record_two_threads(folder, contexts):
     user = Recording(folder / "ust/uid/0", domain="ust", contexts=contexts)
     for time, cpu, tid, name, fields in [
             (110, 0, 5, "qtcore:load_entry", {"file": "naïve ☃".encode("utf-16-le"), "size": 1}),
-            (210, 0, 6, "qtcore:load_entry", {"file": "b".encode("utf-16-be"), "size": 2}),
+            (210, 0, 6, "qtcore:load_entry", {"file": "Ā一".encode("utf-16-le"), "size": 2}),
             (220, 0, 6, "app:step_begin", {}), (230, 0, 6, "app:step_end", {}),
             (240, 0, 6, "app:lonely_end", {}), (310, 1, 5, "qtcore:load_exit", {"size": 3}),
             (320, 0, 6, "qtcore:load_exit", {"size": 4})]:
@@ -159,7 +160,7 @@ def test_user_events_land_on_their_threads(ringside, opened, tmp_path, way):
     trace = opened("trace")
     assert [(each.ts // US, each.dur // US, each.name, each.tid, each.file, each.size)
             for each in slices(trace, "category = 'user'", "file", "size")] == [
-        (110, 200, "qtcore:load", 5, "naïve ☃", 1), (210, 110, "qtcore:load", 6, "b", 2),
+        (110, 200, "qtcore:load", 5, "naïve ☃", 1), (210, 110, "qtcore:load", 6, "Ā一", 2),
         (220, 10, "app:step", 6, None, None), (240, 0, "app:lonely_end", 6, None, None)]
     assert trace.column("select tid from thread where tid != 0 order by tid") == [5, 6]
 
@@ -218,3 +219,50 @@ def test_what_cannot_be_read_at_all(ringside, tmp_path):
     assert "kernel/metadata" in ringside("import", "kernel", "-o", "trace", status=1,
                                          env={"ASAN_OPTIONS": "detect_leaks=0"}).err
     assert not (tmp_path / "trace").exists()
+
+
+def test_a_qt_string_has_the_traces_byte_order(ringside, tmp_path):
+    """Each of these letters is another one if its bytes are swapped."""
+    for order in "le", "be":
+        recording = Recording(tmp_path / order, domain="ust", order=order)
+        recording.add(US, 0, "qtcore:open", file="一Āa".encode(f"utf-16-{order}"))
+        recording.save()
+        ringside("import", order, "-o", "trace")
+        assert "一Āa" in ringside("print", "trace").out
+
+
+def test_calls_before_the_state_dump_are_their_threads(ringside, opened, tmp_path):
+    recording = Recording(tmp_path / "kernel")
+    recording.switch(US, 0, 0, 21)
+    recording.add(2 * US, 0, "syscall_entry_read", fd=3)
+    recording.add(3 * US, 0, "syscall_exit_read", ret=1)
+    for tid, name in (20, "server"), (21, "t21"):
+        recording.add(tid * US, 0, "lttng_statedump_process_state", tid=tid, pid=20, ppid=1,
+                      name=name)
+    recording.add(30 * US, 0, "lttng_statedump_end")
+    recording.save()
+    ringside("import", "kernel", "-o", "trace")
+    trace = opened("trace")
+    assert [(call.tid, call.pid, call.dur) for call in slices(trace, "name = 'sys_read'")] \
+        == [(21, 20, US)]
+    assert trace.column("select name from process where pid = 20") == ["server"]
+
+
+@pytest.mark.parametrize("minor, offset", [(1, 100), (8, 0)])
+def test_old_names_and_priorities(ringside, opened, tmp_path, minor, offset):
+    """LTTng 2.1 put no quotes round a name, and did not lower a wakeup's priority by 100."""
+    recording = Recording(tmp_path / "kernel", release="3.2.0")
+    recording.switch(US, 0, 0, 5)
+    for step, prio in (2, 120), (3, 10):
+        recording.add(step * US, 0, "sched_wakeup", comm="woken", tid=step + 10,
+                      prio=prio - 100 + offset, target_cpu=0)
+    recording.switch(9 * US, 0, 5, 0)
+    recording.metadata = recording.metadata.replace(
+        "env {", f"env {{ tracer_major = 2; tracer_minor = {minor};")
+    if minor == 1:
+        recording.metadata = re.sub(r'{ name = "(\w+)"', r"{ name = \1", recording.metadata)
+    recording.save()
+    ringside("import", "kernel", "-o", "trace")
+    assert "t5" in ringside("report", "threads", "trace").out
+    assert opened("trace").column("""select extract_arg(arg_set_id, 'prio') from ftrace_event
+        where name = 'sched_waking' order by ts""") == [120, 10]

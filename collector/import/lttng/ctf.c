@@ -163,16 +163,21 @@ int ctf_open(struct ctf *ctf, const char *path)
 	return 0;
 }
 
-void ctf_close(struct ctf *ctf)
+static void free_graph(struct ctf *ctf)
 {
 	for (size_t i = 0; i < ctf->stream_count; i++)
 		free(ctf->streams[i].name);
+	free(ctf->streams);
+	bt_graph_put_ref(ctf->graph);
+}
+
+void ctf_close(struct ctf *ctf)
+{
+	free_graph(ctf);
 	for (size_t i = 0; i < ctf->folder_count; i++)
 		free(ctf->folders[i]);
 	free((void *)ctf->folders);
-	free(ctf->streams);
 	free(ctf->metadata);
-	bt_graph_put_ref(ctf->graph);
 	bt_plugin_put_ref(ctf->plugin);
 	ctf_remove_scratch(ctf);
 }
@@ -186,7 +191,8 @@ static const bt_component_source *add_trace(struct ctf *ctf, const char *folder)
 	if (reason) {
 		free(reason);
 		ctf->is_damaged = true;
-		salvaged = ctf_salvage(ctf, folder);
+		if (!ctf->is_preview)
+			salvaged = ctf_salvage(ctf, folder);
 		if (!salvaged)
 			return NULL;
 		folder = salvaged;
@@ -254,10 +260,23 @@ int ctf_run(struct ctf *ctf)
 	if (!add_muxer(ctf, class) || bt_graph_run(ctf->graph)) {
 		char *reason = ctf_take_error();
 
-		result = fail("cannot read the trace: %s\nSee whether babeltrace2 can.", reason);
+		if (!ctf->is_preview)
+			result = fail("cannot read the trace: %s\nSee whether babeltrace2 can.",
+				      reason);
 		free(reason);
 	}
 	bt_component_class_sink_put_ref(class);
 	return result;
+}
+
+void ctf_preview(const struct ctf *ctf, ctf_taker *take, void *context)
+{
+	struct ctf preview = *ctf;
+
+	preview.is_preview = true;
+	preview.take = take;
+	preview.context = context;
+	ctf_run(&preview);
+	free_graph(&preview);
 }
 #endif

@@ -20,15 +20,18 @@ struct ctf_stream {
 	uint32_t cpu; /* the consumer sets and uses this */
 };
 
+/* Borrows a message, and returns false to stop. */
+typedef bool ctf_taker(void *context, struct ctf_stream *stream, const bt_message *message);
+
 struct ctf {
 	char **folders; /* one for each trace */
 	size_t folder_count;
 	uint64_t bytes; /* in all their files */
 	char *metadata; /* the text of all the traces' metadata */
 	bool is_damaged; /* a message has said where */
+	bool is_preview; /* damage is left for the real run to report */
 
-	/* The consumer, which borrows each message. It returns false to stop. */
-	bool (*take)(void *context, struct ctf_stream *stream, const bt_message *message);
+	ctf_taker *take;
 	void *context;
 
 	bt_graph *graph;
@@ -44,6 +47,9 @@ void ctf_close(struct ctf *ctf);
 
 /* Gives every message to ctf->take(). Returns 0, even after damage; or -1 after printing why. */
 int ctf_run(struct ctf *ctf);
+
+/* Gives @take the messages of the undamaged traces, and leaves @ctf ready for ctf_run(). */
+void ctf_preview(const struct ctf *ctf, ctf_taker *take, void *context);
 
 /* The rest is shared by ctf.c, muxer.c and salvage.c. */
 

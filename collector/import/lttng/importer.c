@@ -10,14 +10,12 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "import/lttng/ctf.h"
+#include "import/lttng/dump.h"
 #include "import/lttng/metadata.h"
 
 /* After so many events, the importer shows its progress and looks for a failed write. */
 #define EVENTS_PER_CHECK 16384
 #define PROGRESS_PERIOD_NS (200 * NS_PER_MS)
-/* A state dump that has not ended this long after the start must have been lost. */
-#define MAX_DUMP_NS (2 * NS_PER_S)
 #define CLEAR_LINE "\r\033[K"
 
 struct importer {
@@ -277,6 +275,10 @@ static int run_import(struct importer *importer, const char *folder)
 	if (ctf_open(ctf, folder))
 		return -1;
 	metadata_read_events(&importer->lttng, &importer->info, ctf->metadata);
+	if (importer->lttng.awaits_dump)
+		dump_read_ahead(&importer->lttng, ctf);
+	if (importer->lttng.dumped.count)
+		importer->lttng.awaits_dump = false;
 	ctf->take = take_message;
 	ctf->context = importer;
 	result = ctf_run(ctf);

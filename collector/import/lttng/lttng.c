@@ -11,6 +11,7 @@
 void lttng_init(struct lttng *lttng)
 {
 	map_init(&lttng->tasks);
+	map_init(&lttng->dumped);
 	map_init(&lttng->requests);
 	map_init(&lttng->disks);
 	map_init(&lttng->file_tables);
@@ -21,6 +22,7 @@ void lttng_destroy(struct lttng *lttng)
 	map_for_each(&lttng->tasks, entry)
 		lttng_free_files(entry->pointer);
 	map_destroy_and_free(&lttng->tasks);
+	map_destroy_and_free(&lttng->dumped);
 	map_destroy(&lttng->requests);
 	map_destroy(&lttng->disks);
 	map_destroy(&lttng->file_tables);
@@ -90,14 +92,16 @@ struct track_event *lttng_track_event(struct lttng *lttng, enum te_type type, st
 	/* The event's track already shows these contexts. */
 	static const char *const identity[] = { "tid", "vtid", "pid", "vpid", "procname", NULL };
 	static const char *const none[] = { NULL };
-	const bool is_qt = !strncmp(lttng->name, "qt", 2);
+	enum qt_strings qt = QT_NONE;
 
+	if (!strncmp(lttng->name, "qt", 2))
+		qt = lttng->is_big_endian ? QT_BIG_ENDIAN : QT_LITTLE_ENDIAN;
 	track_event_init(&lttng->te, type, name);
 	lttng->buffer.used = 0;
-	payload_add_annotations(&lttng->te, &lttng->buffer, lttng->payload, none, is_qt);
+	payload_add_annotations(&lttng->te, &lttng->buffer, lttng->payload, none, qt);
 	for (size_t i = 0; i < ARRAY_SIZE(lttng->contexts); i++)
 		payload_add_annotations(&lttng->te, &lttng->buffer, lttng->contexts[i], identity,
-					false);
+					QT_NONE);
 	return &lttng->te;
 }
 #endif

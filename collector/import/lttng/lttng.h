@@ -28,6 +28,13 @@ struct lttng_task {
 	struct map *files; /* only in a process's first thread: paths, by descriptor + 1 */
 };
 
+/* What the state dump is going to say of one thread. */
+struct dumped_task {
+	uint32_t pid;
+	uint32_t ppid;
+	char name[RS_COMM_SIZE];
+};
+
 struct lttng_cpu {
 	struct rs_cpu_state state; /* as the writer last had it */
 	uint64_t recorded;
@@ -41,6 +48,7 @@ struct lttng_cpu {
 struct lttng {
 	struct writer *writer; /* NULL until the first event */
 	struct map tasks; /* struct lttng_task, by tid + 1 */
+	struct map dumped; /* struct dumped_task, by tid */
 	struct map requests; /* our ids of open block requests, by a hash of device and sector */
 	uint64_t *free_request_ids;
 	size_t free_request_count;
@@ -49,9 +57,11 @@ struct lttng {
 	struct lttng_cpu cpus[MAX_LTTNG_CPUS];
 
 	unsigned int kernel_version; /* a LINUX_VERSION() */
+	bool has_raw_wakeups; /* their priorities lack the offset that all others have */
+	bool is_big_endian;
 	bool has_switches; /* sched_switch was turned on */
 	bool has_waking; /* sched_waking was */
-	bool awaits_dump; /* the state dump may yet say which process a thread belongs to */
+	bool awaits_dump; /* the state dump has yet to come, and could not be read ahead */
 
 	/* The event that is being converted. */
 	struct event event;

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define SPACES " \t\r\n"
+
 /* Returns an entry of the "env" block of the trace that has @stream, or NULL. */
 static const bt_value *env_value(const bt_stream *stream, const char *name)
 {
@@ -23,6 +25,25 @@ static const char *env_text(const bt_stream *stream, const char *name)
 	if (!value || !bt_value_is_string(value))
 		return "";
 	return bt_value_string_get(value);
+}
+
+static int64_t env_number(const bt_stream *stream, const char *name)
+{
+	const bt_value *value = env_value(stream, name);
+
+	if (!value || !bt_value_is_signed_integer(value))
+		return 0;
+	return bt_value_integer_signed_get(value);
+}
+
+/* Before 2.7.1, LTTng forgot to subtract MAX_RT_PRIO in a wakeup. */
+static bool has_raw_wakeups(const bt_stream *stream)
+{
+	const int64_t minor = env_number(stream, "tracer_minor");
+
+	if (env_number(stream, "tracer_major") != 2)
+		return false;
+	return minor < 7 || (minor == 7 && !env_number(stream, "tracer_patchlevel"));
 }
 
 bool metadata_is_kernel(const bt_stream *stream)
@@ -55,7 +76,6 @@ static void try_as_slice(struct event_class *class, enum te_type type, const cha
 void metadata_read_class(struct event_class *class, const bt_event *event, const char *metadata)
 {
 	const bt_stream *stream = bt_event_borrow_stream_const(event);
-	const bt_value *vpid = env_value(stream, "vpid");
 
 	class->full_name = bt_event_class_get_name(bt_event_borrow_class_const(event));
 	if (!class->full_name)
@@ -63,8 +83,7 @@ void metadata_read_class(struct event_class *class, const bt_event *event, const
 	class->name = text_of(class->full_name);
 	class->type = TE_INSTANT;
 	class->is_kernel = metadata_is_kernel(stream);
-	if (vpid && bt_value_is_signed_integer(vpid))
-		class->vpid = (uint32_t)bt_value_integer_signed_get(vpid);
+	class->vpid = (uint32_t)env_number(stream, "vpid");
 	copy_text(class->procname, sizeof(class->procname), env_text(stream, "procname"), SIZE_MAX);
 
 	if (class->is_kernel) {
@@ -96,6 +115,37 @@ static void note_event(struct lttng *lttng, struct trace_info *info, const char 
 		lttng->awaits_dump = true;
 }
 
+/*
+ * Finds the next "@key = WORD" in *@text, moves *@text past it, and copies the word to @word.
+ * Returns false if there is none.
+ */
+static bool next_bare_value(const char **text, const char *key, char *word, size_t room)
+{
+	while ((*text = strstr(*text, key))) {
+		const char *at = *text + strlen(key);
+
+		at += strspn(at, SPACES);
+		*text = at;
+		if (*at != '=')
+			continue;
+		at += 1 + strspn(at + 1, SPACES);
+		copy_text(word, room, at, strcspn(at, ";\"" SPACES));
+		return true;
+	}
+	return false;
+}
+
+/* An integer may have an order of its own, so this looks only after the start of a trace's block. */
+static bool is_big_endian(const char *metadata)
+{
+	const char *at = strstr(metadata, "trace {");
+	char order[16];
+
+	if (!at || !next_bare_value(&at, "byte_order", order, sizeof(order)))
+		return false;
+	return !strcmp(order, "be") || !strcmp(order, "network");
+}
+
 void metadata_read_events(struct lttng *lttng, struct trace_info *info, const char *metadata)
 {
 	struct text rest = text_of(metadata);
@@ -110,6 +160,10 @@ void metadata_read_events(struct lttng *lttng, struct trace_info *info, const ch
 		note_event(lttng, info, name);
 		text_split(&rest, '"');
 	}
+	/* Up to LTTng 2.1, the kernel's had no quotes. */
+	for (const char *at = metadata; next_bare_value(&at, "name", name, sizeof(name));)
+		note_event(lttng, info, name);
+	lttng->is_big_endian = is_big_endian(metadata);
 	lttng->has_switches = rs_events_has(&info->events, RS_SWITCH);
 }
 
@@ -126,6 +180,7 @@ void metadata_read_system(struct lttng *lttng, struct trace_info *info, const bt
 	if (!metadata_is_kernel(stream))
 		return;
 
+	lttng->has_raw_wakeups = has_raw_wakeups(stream);
 	copy_text(system->version, sizeof(system->version), env_text(stream, "kernel_release"),
 		  SIZE_MAX);
 	major = (unsigned int)strtoul(system->version, &rest, 10);

@@ -61,8 +61,9 @@ static bool refill(struct ctf *ctf, struct ctf_stream *stream)
 	if (status < 0) {
 		char *reason = ctf_take_error();
 
-		pr_err("the stream %s is damaged: %s\nWhat comes before the damage is kept.",
-		       stream->name, reason);
+		if (!ctf->is_preview)
+			pr_err("the stream %s is damaged: %s\nWhat comes before the damage is kept.",
+			       stream->name, reason);
 		ctf->is_damaged = true;
 		free(reason);
 	}

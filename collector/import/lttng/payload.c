@@ -186,9 +186,10 @@ static void print_field(struct cursor *to, const bt_field *field, unsigned int d
 
 /*
  * Copies up to @room bytes of a sequence that could hold UTF-16: Qt writes a QString as its bytes,
- * or as 16-bit units. Returns false for any other field.
+ * or as 16-bit units. The copy is little-endian. Returns false for any other field.
  */
-static bool read_utf16(const bt_field *field, char *bytes, size_t room, size_t *size)
+static bool read_utf16(const bt_field *field, enum qt_strings qt, char *bytes, size_t room,
+		       size_t *size)
 {
 	const bt_field_class *element;
 	uint64_t count, bits;
@@ -206,8 +207,9 @@ static bool read_utf16(const bt_field *field, char *bytes, size_t room, size_t *
 
 	*size = 0;
 	for (uint64_t i = 0; i < count && *size < room; i++) {
+		const uint64_t index = i ^ (bits == 8 && qt == QT_BIG_ENDIAN);
 		const int64_t unit =
-			number_of(bt_field_array_borrow_element_field_by_index_const(field, i));
+			number_of(bt_field_array_borrow_element_field_by_index_const(field, index));
 
 		bytes[(*size)++] = (char)unit;
 		if (bits == 16)
@@ -216,41 +218,26 @@ static bool read_utf16(const bt_field *field, char *bytes, size_t room, size_t *
 	return true;
 }
 
-/* Returns iconv's name for the UTF-16 in @bytes, or NULL if they seem to be binary data. */
-static const char *utf16_encoding(const char *bytes, size_t size)
+/* A QByteArray has the same type as a QString, but text has no control codes below the tab. */
+static bool is_binary(const char *bytes, size_t size)
 {
-	size_t zeros[2] = { 0 }, high = 1, low = 0;
-
-	/* In most text, the high byte of most units is 0. */
-	for (size_t i = 0; i < size; i++)
-		if (!bytes[i])
-			zeros[i % 2]++;
-	if (zeros[0] > zeros[1]) {
-		high = 0;
-		low = 1;
-	}
-	/* A QByteArray has the same type. Text has no control characters below the tab. */
 	for (size_t i = 0; i < size; i += 2)
-		if (!bytes[i + high] && (uint8_t)bytes[i + low] < '\t')
-			return NULL;
-	return high == 0 ? "UTF-16BE" : "UTF-16LE";
+		if (!bytes[i + 1] && (uint8_t)bytes[i] < '\t')
+			return true;
+	return false;
 }
 
 /* Prints a QString in UTF-8. Returns false, and leaves @to as it was, if @field is not one. */
-static bool print_qt_string(struct cursor *to, const bt_field *field)
+static bool print_qt_string(struct cursor *to, const bt_field *field, enum qt_strings qt)
 {
 	char bytes[MAX_PRINTED / 2], *from = bytes, *next = to->next;
 	size_t size, room = (size_t)(to->end - to->next);
-	const char *encoding;
 	iconv_t converter;
 	bool is_text;
 
-	if (!read_utf16(field, bytes, sizeof(bytes), &size))
+	if (!read_utf16(field, qt, bytes, sizeof(bytes), &size) || is_binary(bytes, size))
 		return false;
-	encoding = utf16_encoding(bytes, size);
-	if (!encoding)
-		return false;
-	converter = iconv_open("UTF-8", encoding);
+	converter = iconv_open("UTF-8", "UTF-16LE");
 	if (converter == (iconv_t)-1)
 		return false;
 	is_text = iconv(converter, &from, &size, &next, &room) != (size_t)-1;
@@ -262,7 +249,7 @@ static bool print_qt_string(struct cursor *to, const bt_field *field)
 
 /* Returns the text of an array or a structure, which lies in @buffer. It is cut to fit. */
 static struct text print_compound_member(struct annotation_buffer *buffer, const bt_field *field,
-					 bool is_qt)
+					 enum qt_strings qt)
 {
 	const size_t room = MIN(sizeof(buffer->bytes) - buffer->used, MAX_PRINTED);
 	char *const start = buffer->bytes + buffer->used;
@@ -270,7 +257,7 @@ static struct text print_compound_member(struct annotation_buffer *buffer, const
 
 	if (room <= sizeof(RS_CUT_MARK))
 		return text_of(RS_CUT_MARK);
-	if (!is_qt || !print_qt_string(&to, field))
+	if (!qt || !print_qt_string(&to, field, qt))
 		print_field(&to, field, 0);
 	if (to.next == to.end)
 		to.next = stpcpy(to.next, RS_CUT_MARK);
@@ -291,7 +278,8 @@ static bool is_skipped(const char *name, const char *const *skipped)
 }
 
 void payload_add_annotations(struct track_event *te, struct annotation_buffer *buffer,
-			     const bt_field *structure, const char *const *skipped, bool is_qt)
+			     const bt_field *structure, const char *const *skipped,
+			     enum qt_strings qt)
 {
 	for (uint64_t i = 0, count = member_count(structure); i < count; i++) {
 		const bt_field *field =
@@ -302,7 +290,7 @@ void payload_add_annotations(struct track_event *te, struct annotation_buffer *b
 			continue;
 		if (!read_scalar(&annotation, field)) {
 			annotation.kind = VALUE_STRING;
-			annotation.value.text = print_compound_member(buffer, field, is_qt);
+			annotation.value.text = print_compound_member(buffer, field, qt);
 		}
 		track_event_add(te, annotation);
 	}

@@ -18,11 +18,15 @@ bool payload_has(const bt_field *structure, const char *name);
 int64_t payload_number(const bt_field *structure, const char *name);
 const char *payload_text(const bt_field *structure, const char *name);
 
+/* Whether an event is one of Qt's, and so may hold strings in UTF-16 of the machine's order. */
+enum qt_strings { QT_NONE, QT_LITTLE_ENDIAN, QT_BIG_ENDIAN };
+
 /*
  * Adds each member to @te, but for those named in @skipped, which ends with NULL. The texts belong
- * to @structure and @buffer. If the event @is_qt, a sequence that holds UTF-16 becomes a string.
+ * to @structure and @buffer. With @qt, a sequence that holds UTF-16 becomes a string.
  */
 void payload_add_annotations(struct track_event *te, struct annotation_buffer *buffer,
-			     const bt_field *structure, const char *const *skipped, bool is_qt);
+			     const bt_field *structure, const char *const *skipped,
+			     enum qt_strings qt);
 
 #endif

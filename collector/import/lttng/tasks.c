@@ -10,6 +10,7 @@
 
 /* LTTng subtracts this from each priority. */
 #define MAX_RT_PRIO 100
+#define MAX_PRIO 140
 
 /* The bits of sched_switch's prev_state from Linux 4.14 on, which are what we write. */
 enum {
@@ -37,6 +38,18 @@ static void forget_task(struct lttng *lttng, uint32_t tid)
 	lttng_free_files(task);
 	free(task);
 	map_remove(&lttng->tasks, (uint64_t)tid + 1);
+	free(map_find(&lttng->dumped, tid)->pointer);
+	map_remove(&lttng->dumped, tid);
+}
+
+/* Returns the process that the state dump gives the thread @tid, or else @tid itself. */
+static uint32_t likely_process(const struct lttng *lttng, uint32_t tid)
+{
+	const struct dumped_task *dumped = map_find(&lttng->dumped, tid)->pointer;
+
+	if (dumped && dumped->pid)
+		return dumped->pid;
+	return tid;
 }
 
 static struct rs_task task_fields(const struct lttng_task *task, uint32_t tid, uint32_t parent)
@@ -69,12 +82,17 @@ static void name_task(struct lttng *lttng, uint32_t tid, const char *name)
 static void announce_task(struct lttng *lttng, uint32_t tid, uint32_t tgid, uint32_t parent)
 {
 	struct lttng_task *task = lttng_task(lttng, tid), *process = lttng_task(lttng, tgid);
+	const struct dumped_task *dumped = map_find(&lttng->dumped, tid)->pointer;
 
 	if (!tid || !tgid || task->tgid)
 		return;
+	if (dumped && !task->name[0])
+		memcpy(task->name, dumped->name, sizeof(task->name));
+	if (dumped && !parent)
+		parent = dumped->ppid;
 	/* A process comes before its threads. If no state dump will name it, this thread does. */
 	if (!process->tgid && tgid != tid && !lttng->awaits_dump) {
-		if (!process->name[0])
+		if (!process->name[0] && !map_find(&lttng->dumped, tgid)->key)
 			memcpy(process->name, task->name, sizeof(process->name));
 		announce_task(lttng, tgid, tgid, 0);
 	}
@@ -146,7 +164,7 @@ bool lttng_announce_thread(struct lttng *lttng)
 
 	/* A thread whose process nothing has named is taken for a process of its own. */
 	if (lttng->knows_thread && !lttng->awaits_dump)
-		announce_task(lttng, tid, tid, 0);
+		announce_task(lttng, tid, likely_process(lttng, tid), 0);
 	return lttng->knows_thread && lttng_task(lttng, tid)->tgid;
 }
 
@@ -211,12 +229,21 @@ static bool convert_switch(struct lttng *lttng, enum rs_type type)
 					      (uint64_t)field_s64(lttng, "prev_state")) });
 }
 
+static int8_t wakeup_prio(const struct lttng *lttng)
+{
+	int64_t prio = field_s64(lttng, "prio");
+
+	if (prio >= MAX_PRIO - MAX_RT_PRIO || (lttng->has_raw_wakeups && prio >= -1))
+		prio -= MAX_RT_PRIO;
+	return (int8_t)prio;
+}
+
 static bool convert_waking(struct lttng *lttng, enum rs_type type)
 {
 	const struct rs_waking waking = {
 		.tid = field_u32(lttng, "tid"),
 		.cpu = (uint16_t)field_s64(lttng, "target_cpu"),
-		.prio_less_100 = (int8_t)field_s64(lttng, "prio"),
+		.prio_less_100 = wakeup_prio(lttng),
 		.irq_context = lttng_irq_context(lttng_this_cpu(lttng)),
 	};
 
@@ -304,7 +331,7 @@ static bool convert_exit_or_free(struct lttng *lttng, enum rs_type type)
 	if (!tid)
 		return false;
 	name_task(lttng, tid, field_text(lttng, "comm"));
-	announce_task(lttng, tid, tid, 0);
+	announce_task(lttng, tid, likely_process(lttng, tid), 0);
 	lttng_task(lttng, tid)->has_exited = true;
 	fields = task_fields(lttng_task(lttng, tid), tid, 0);
 	if (type == RS_TASK_FREE)
