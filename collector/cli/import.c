@@ -9,7 +9,7 @@
 #include "import/import.h"
 #include "system/path.h"
 
-#define OPTION_UNIT 256
+enum { OPTION_UNIT = 256, OPTION_ENCODING };
 
 /* An importer calls this once it knows its input to be good. Returns a descriptor, or -1. */
 static int create(void *context)
@@ -64,19 +64,24 @@ static char *folder_to_import(const char *path)
 static int run_import(int argc, char **argv)
 {
 	static const struct option known[] = { { "unit", required_argument, NULL, OPTION_UNIT },
+					       { "encoding", required_argument, NULL,
+						 OPTION_ENCODING },
 					       OUTPUT_TRACE_OPTIONS,
 					       HELP_OPTION,
 					       { 0 } };
 	struct output_trace output = { .file.fd = -1 };
 	struct destination destination = { .create = create, .context = &output };
 	struct operands operands = { 0 };
-	uint64_t unit = 0;
+	struct log_options log = { 0 };
 	int option, result;
 	char *folder;
 
 	while ((option = next_option_among(&import_command, argc, argv, known, &operands)) != -1) {
+		result = 0;
 		if (option == OPTION_UNIT)
-			result = take_unit(optarg, &unit);
+			result = take_unit(optarg, &log.unit);
+		else if (option == OPTION_ENCODING)
+			log.encoding = optarg;
 		else
 			result = output_trace_take_option(&output, option, optarg);
 		if (result)
@@ -97,7 +102,7 @@ static int run_import(int argc, char **argv)
 	if (folder)
 		result = import_lttng(folder, &destination);
 	else
-		result = import_log(operands.words[0], unit, &destination);
+		result = import_log(operands.words[0], &log, &destination);
 	free(folder);
 	output.is_flawed = result != 0;
 	if (output.file.fd >= 0 &&
@@ -117,13 +122,15 @@ const struct subcommand import_command = {
 		"  time       from the epoch, in s, ms, us or ns; or ISO 8601\n"
 		"  name\n"
 		"  duration   makes a slice, as in 250ms. A header may give the unit: duration_ms\n"
+		"  end        makes a slice too, if the time's column is named start\n"
 		"  track      where to draw it\n"
 		"  value      without a duration, makes a counter\n"
 		"  flow       an id that joins slices with arrows, also those of markers\n"
 		"\n"
 		"Only the first two are needed. Other columns become arguments.\n"
 		"\n"
-		"      --unit UNIT      of a log's durations that have none: ns, us, ms or s\n" OUTPUT_TRACE_HELP
+		"      --unit UNIT      of a log's durations that have none: ns, us, ms or s\n"
+		"      --encoding NAME  of a log that is not UTF-8, such as windows-1251\n" OUTPUT_TRACE_HELP
 		"\n"
 		"Examples:\n"
 		"  ringside import ~/lttng-traces/boot-20240201-134500 -o boot.pftrace\n"

@@ -72,12 +72,17 @@ RARE_FORMS = [
     "time;name;duration_ms\n2024-02-01T08:45:00,5-0500;a;90 000\n",
     'time|name|duration\n# a comment\n1,706,795,100.5|"a ""b""\nc"|9e1\n',
     '{"time": 1706795100.5, "name": "a", "dur": "90 seconds", "tags": ["x", {"y": true}]}\n',
+    "start,end,name\n1706795100.5,1706795190.5,a\n",
+    "Date (UTC),Start,End,Name\n2024-02-01,13:45:00.5,13:46:30.5,a\n",
+    'Time (UTC),name,duration\n2024-02-01 13:45:00.5,a""b,90s\n',
+    "id,start_ms,end,name\n#7,1706795100500,1706795190500,a\n",
 ]
 
 
 @pytest.mark.parametrize("text", RARE_FORMS, ids=range(len(RARE_FORMS)))
 def test_rarer_times_and_durations(ringside, opened, text):
-    ringside("import", "-", "-o", "trace", input=text.encode())
+    ringside("import", "-", "-o", "trace", input=text.encode(),
+             env={**os.environ, "TZ": "CET-1"})
     assert opened("trace").rows("select ts, dur from slice") == [
         (EPOCH * 10 ** 9 + 5 * 10 ** 8, 90 * 10 ** 9)]
 
@@ -96,6 +101,10 @@ MISTAKES = [
     ('{"time": 1, "name": "a"}\n{"time": }\n', ["line 2", "one JSON object"]),
     ('[{"time": 1, "name": "a"}]', ["jq -c"]), ("time,name\n\x1b[2J,a\n", ["\\x1b[2J"]),
     ("time,name\n1," + "x" * (2 << 20), ["limit of 1 MiB"]), ("\0\1", ["not text"]),
+    ("start,end,name\n5,4,a\n", ["line 2", "before the start"]),
+    ("time,name\n5,a\n123456789012,b\n", ["line 3", "time_ms"]),
+    ("time,name\n13.02.2024 10:00,a\n02.14.2024 10:00,b\n", ["line 3", "not a time"]),
+    ("time,name\n17067", ["line 2", "no name"]),
 ]
 
 
@@ -125,3 +134,63 @@ def test_a_value_that_is_no_number_is_kept_and_said(ringside):
     said = ringside("import", "-", "-o", "trace", input=log).err
     assert said.count("is no number") == 1 and "line 3" in said
     assert "about 5" in ringside("print", "trace").out
+
+
+def imported(ringside, log, *options):
+    """Returns the time and name of each row, and the warnings."""
+    said = ringside("import", "-", "-o", "trace", *options, env={**os.environ, "TZ": "UTC"},
+                    input=log if isinstance(log, bytes) else log.encode()).err
+    rows = map(json.loads, ringside("print", "--json", "trace").out.splitlines())
+    return ([(row["ts"] / 10 ** 9, row["name"]) for row in rows],
+            [line for line in said.splitlines() if "warning" in line])
+
+
+# Each has its rows, and the words of its one warning. A log without dates starts at 1 s.
+WARNED_OF = [
+    ('time,name\n1,"a\n2,b\n3,c"\n4,d\n', [(2, "a\n2,b\n3,c"), (5, "d")], "line 2: a quote"),
+    ("1,a\ntime,name\n2,b\n", [(3, "b")], "line 1: this is above the header"),
+    ("time,name\n#VALUE!,a\n# a note\n2,b\n", [(3, "b")], "line 2: this starts with '#'"),
+    ('{"time": 1, "name": "a"}\n{"time": 2, "na', [(2, "a")], "line 2: the last line"),
+    ("time,name\n1,a\n2", [(2, "a")], "line 3: the last line"),
+    ('time,name\n1,a\n2,"b', [(2, "a")], "line 3: the last line"),
+    (f"name,time\na,{EPOCH}\nb,17067", [(EPOCH, "a")], "line 3: the last line"),
+    ("time,name\n500000000000,a\n1500000000000,b\n", [(501, "a"), (1501, "b")], "as nanoseconds"),
+    ("time,name\n4000000000000,a\n", [(4 * 10 ** 9, "a")], "in the future"),
+    (b"time,name\n1,a\x81\xe9\n2,\xe8\n", [(2, "a\ufffdé"), (3, "è")], "give --encoding"),
+]
+
+
+@pytest.mark.parametrize("log, rows, words", WARNED_OF, ids=range(len(WARNED_OF)))
+def test_no_row_vanishes_or_is_guessed_in_silence(ringside, log, rows, words):
+    found, [warning] = imported(ringside, log)
+    assert found == rows and words in warning
+
+
+@pytest.mark.parametrize("encoding, name", [
+    ("windows-1251", "Насос"), ("shift_jis", "ポンプ"), ("iso-2022-jp", "ポンプ"), ("utf-32", "泵")])
+def test_an_encoding_is_converted_before_the_cells_are_split(ringside, encoding, name):
+    """In Shift JIS, the second byte of the first letter is a bar."""
+    log = f"time|name\n1|{name}\n".encode(encoding)
+    assert imported(ringside, log, "--encoding", encoding) == ([(2, name)], [])
+
+
+def test_an_encoding_that_is_wrong_or_unknown(ringside):
+    for encoding, words in ("utf-8", "at byte 12"), ("klingon", "iconv -l"):
+        assert words in ringside("import", "-", "-o", "trace", "--encoding", encoding,
+                                 input=b"time,name\n1,\xff\n", status=1).err
+
+
+def test_the_unit_is_only_that_of_durations(ringside):
+    assert imported(ringside, "time,name,duration\n10,a,250\n12.5,b,250\n", "--unit", "ms") \
+        == ([(11, "a"), (11.25, "a"), (13.5, "b"), (13.75, "b")], [])
+
+
+def test_an_object_is_no_name(ringside):
+    log = '{"time": 1, "name": null, "event": {"duration": 42}, "message": "done"}\n'
+    assert imported(ringside, log) == ([(2, "done")], [])
+
+
+@pytest.mark.parametrize("first, second", [("01.02.2024", "13.02.2024"), ("2/1/2024", "2/13/2024")])
+def test_one_date_shows_the_order_of_all(ringside, first, second):
+    log = f"time_utc,name\n{first} 13:45,a\n{second} 13:45,b\n"
+    assert imported(ringside, log) == ([(EPOCH, "a"), (EPOCH + 12 * 86400, "b")], [])

@@ -7,11 +7,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct destination destination = { .create = open_sink };
 	const struct input_file file = as_file(data, size);
-	/* A third of the inputs get --unit ms. */
-	const uint64_t unit = size % 3 ? 0 : NS_PER_MS;
+	struct log_options options = { 0 };
+
+	if (size % 3 == 0)
+		options.unit = NS_PER_MS;
+	if (size % 11 == 0)
+		options.encoding = "GB18030";
 
 	/* A log is written whole, or not at all. */
-	if (import_log(file.path, unit, &destination))
+	if (import_log(file.path, &options, &destination))
 		assert(!destination.bytes);
 	else
 		assert(destination.bytes);

@@ -246,13 +246,25 @@ static bool parse_zone(const char *text, int *offset)
 	return true;
 }
 
-/* Returns whether @text looks like a date that starts with its day or its month. */
-static bool has_year_last(const char *text)
+/* Takes a date that ends with its year. Returns whether its day and month could be swapped. */
+static bool take_year_last(const char **text, enum date_order *order, struct tm *tm)
 {
-	const size_t digits = strspn(text, DIGITS);
+	const int first = take_field(text, 2, "-/."), second = take_field(text, 2, "-/.");
 
-	return digits && text[digits] != ':' && strpbrk(text, "/.-") &&
-	       strlen(text) >= strlen("1/2/2024");
+	tm->tm_year = take_field(text, 4, "Tt _,") - 1900;
+	*text += strspn(*text, " ");
+	if (!*order && first > 12)
+		*order = ORDER_DAY_FIRST;
+	else if (!*order && second > 12)
+		*order = ORDER_MONTH_FIRST;
+
+	tm->tm_mday = first;
+	tm->tm_mon = second - 1;
+	if (*order == ORDER_MONTH_FIRST) {
+		tm->tm_mday = second;
+		tm->tm_mon = first - 1;
+	}
+	return !*order && first != second;
 }
 
 /*
@@ -271,17 +283,21 @@ static bool to_utc_seconds(const struct tm *tm, int64_t *seconds)
 	       normalized.tm_hour == tm->tm_hour && normalized.tm_min == tm->tm_min;
 }
 
-enum parse_result parse_date(const char *text, int64_t *ns, bool *has_zone)
+enum parse_result parse_date(const char *text, struct date_style *style, int64_t *ns,
+			     bool *has_zone)
 {
 	struct tm tm = { .tm_isdst = -1 };
 	int64_t fraction, seconds;
+	bool is_ambiguous = false;
 	int offset;
 
-	if (strspn(text, DIGITS) < 4)
-		return has_year_last(text) ? PARSE_AMBIGUOUS : PARSE_INVALID;
-	tm.tm_year = take_field(&text, 4, "-/.") - 1900;
-	tm.tm_mon = take_field(&text, 2, "-/.") - 1;
-	tm.tm_mday = take_field(&text, 2, "Tt _");
+	if (strspn(text, DIGITS) < 4) {
+		is_ambiguous = take_year_last(&text, &style->order, &tm);
+	} else {
+		tm.tm_year = take_field(&text, 4, "-/.") - 1900;
+		tm.tm_mon = take_field(&text, 2, "-/.") - 1;
+		tm.tm_mday = take_field(&text, 2, "Tt _");
+	}
 	if (*text) {
 		tm.tm_hour = take_field(&text, 2, ":");
 		tm.tm_min = take_field(&text, 2, ":");
@@ -292,11 +308,13 @@ enum parse_result parse_date(const char *text, int64_t *ns, bool *has_zone)
 	text += strspn(text, " ");
 	take_am_pm(&text, &tm.tm_hour);
 
-	*has_zone = *text != '\0';
+	*has_zone = *text || style->is_utc;
 	if (!parse_zone(text, &offset) || !to_utc_seconds(&tm, &seconds))
 		return PARSE_INVALID;
 	if (!*has_zone)
 		seconds = (int64_t)mktime(&tm);
 	*ns = (seconds - offset) * (int64_t)NS_PER_S + fraction;
+	if (is_ambiguous)
+		return PARSE_AMBIGUOUS;
 	return PARSE_OK;
 }

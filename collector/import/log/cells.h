@@ -28,10 +28,20 @@ double decimal_to_double(struct decimal decimal);
 /* Multiplies by @scale, a power of ten, and drops the fraction. Returns false on overflow. */
 bool decimal_to_int(struct decimal decimal, uint64_t scale, int64_t *result);
 
+/* How a date that ends with its year begins. */
+enum date_order { ORDER_UNKNOWN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST };
+
+struct date_style {
+	enum date_order order;
+	bool is_utc; /* otherwise a date without a zone is local time */
+};
+
 /*
- * Parses a date like ISO 8601's to nanoseconds from the epoch. Without a zone it is local time.
- * A date that does not start with its year, such as 01/02/2024, is ambiguous, and is not parsed.
+ * Parses a date like ISO 8601's, or one that ends with its year, to nanoseconds from the epoch.
+ * A date such as 13.02.2024 sets an unknown @style->order. Without an order, one such as 01/02/2024
+ * is ambiguous, and is parsed with its day first.
  */
-enum parse_result parse_date(const char *text, int64_t *ns, bool *has_zone);
+enum parse_result parse_date(const char *text, struct date_style *style, int64_t *ns,
+			     bool *has_zone);
 
 #endif

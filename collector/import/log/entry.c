@@ -9,10 +9,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/units.h"
-#include "import/log/cells.h"
 
 #define MIN_EPOCH_NS ((int64_t)(MIN_EPOCH_S * NS_PER_S))
+/* A whole number is taken for a date only if some unit puts it between 2000 and 2100. */
+#define MIN_DATE_S 946684800.0
+#define MAX_DATE_S 4102444800.0
+#define NS_PER_YEAR ((int64_t)NS_PER_S * 3600 * 24 * 365)
 #define MAX_TIME (INT64_MAX / 2)
 #define NO_COLUMN MAX_CELLS
 
@@ -20,6 +24,7 @@
 struct cell {
 	const char *text; /* "" if no column has that role */
 	uint64_t unit; /* from its heading, or 0 */
+	bool is_utc; /* by its heading */
 };
 
 /* The start of a cell, parsed as a number. */
@@ -62,28 +67,52 @@ static int read_number(struct entry_reader *reader, const char *what, const char
 	return 0;
 }
 
-/* Returns the unit of a @time whose heading has none. From the epoch, its size tells the unit. */
-static uint64_t infer_time_unit(const struct entry_reader *reader, double time)
+/* Returns the unit of a time whose heading has none, or 0 if it is not known. */
+static uint64_t infer_time_unit(struct entry_reader *reader, struct decimal decimal)
 {
+	const struct log_file *file = &reader->rows.file;
+	double time = decimal_to_double(decimal);
 	uint64_t unit = NS_PER_S;
 
-	if (reader->given_unit && time < MIN_EPOCH_S)
-		return reader->given_unit;
+	if (reader->counts_ns)
+		return 1;
+	if (time < MIN_EPOCH_S)
+		return NS_PER_S;
 	while (time >= MIN_EPOCH_S * 1000 && unit > 1) {
 		time /= 1000;
 		unit /= 1000;
 	}
-	return unit;
+	if (decimal.exponent || (time >= MIN_DATE_S && time < MAX_DATE_S))
+		return unit;
+	if (reader->time_unit)
+		return 0;
+	pr_warn("%s, line %lu: the time is no date, so it is taken as nanoseconds, such as those since boot. For another unit, name it in the header, as in time_us.",
+		file->name, file->line);
+	reader->counts_ns = true;
+	return 1;
+}
+
+/* A count since boot can look like a date by chance, but is then mostly in the future. */
+static void check_inferred_date(struct entry_reader *reader, int64_t time)
+{
+	const struct log_file *file = &reader->rows.file;
+
+	if (time < (int64_t)read_clock(CLOCK_REALTIME) + NS_PER_YEAR)
+		return;
+	pr_warn("%s, line %lu: the time is taken as a date, but that is in the future. If it counts from boot, name its unit in the header, as in time_ns.",
+		file->name, file->line);
 }
 
 static int read_numeric_time(struct entry_reader *reader, struct cell cell, struct decimal decimal,
 			     int64_t *time)
 {
-	const struct log_file *file = &reader->rows.file;
+	struct log_file *file = &reader->rows.file;
+	const bool is_inferred = !cell.unit;
 
-	if (!cell.unit)
-		cell.unit = infer_time_unit(reader, decimal_to_double(decimal));
-	if (!decimal_to_int(decimal, cell.unit, time) || *time < 0 || *time > MAX_TIME)
+	if (is_inferred)
+		cell.unit = infer_time_unit(reader, decimal);
+	if (!cell.unit || !decimal_to_int(decimal, cell.unit, time) || *time < 0 ||
+	    *time > MAX_TIME)
 		return log_file_fail(
 			file,
 			"the time '%.40s' is out of range.\nGive one from 1970 to 2100. Name its unit in the header, as in time_ms.",
@@ -95,22 +124,27 @@ static int read_numeric_time(struct entry_reader *reader, struct cell cell, stru
 			file,
 			"the time '%.40s' has lost its last digits.\nIn the spreadsheet, format that column as a plain number.",
 			cell.text);
+	if (is_inferred && !reader->time_unit)
+		check_inferred_date(reader, *time);
 	if (!reader->time_unit)
 		reader->time_unit = cell.unit;
 	return 0;
 }
 
-static int read_date(struct entry_reader *reader, const char *text, int64_t *time)
+static int read_date(struct entry_reader *reader, struct cell cell, int64_t *time)
 {
-	const struct log_file *file = &reader->rows.file;
+	struct date_style style = { reader->date_order, cell.is_utc };
+	struct log_file *file = &reader->rows.file;
+	const char *text = cell.text;
 	bool has_zone = false;
-	const enum parse_result result = parse_date(text, time, &has_zone);
+	const enum parse_result result = parse_date(text, &style, time, &has_zone);
 
-	if (result == PARSE_AMBIGUOUS)
-		return log_file_fail(
-			file,
-			"in '%.40s', the day and the month could be either way round.\nWrite the year first, as in 2024-02-01 13:45:00.",
-			text);
+	if (result == PARSE_OK)
+		reader->date_order = style.order;
+	if (result == PARSE_AMBIGUOUS && !reader->guessed_line) {
+		reader->guessed_line = file->line;
+		copy_text(reader->guessed_date, sizeof(reader->guessed_date), text, SIZE_MAX);
+	}
 	if (result == PARSE_INVALID)
 		return log_file_fail(
 			file,
@@ -134,7 +168,7 @@ static int read_time(struct entry_reader *reader, struct cell cell, int64_t *tim
 		return -1;
 	if (number.is_valid && !*number.rest)
 		return read_numeric_time(reader, cell, number.decimal, time);
-	return read_date(reader, cell.text, time);
+	return read_date(reader, cell, time);
 }
 
 static const char *unit_name(uint64_t unit)
@@ -200,6 +234,20 @@ static int read_duration(struct entry_reader *reader, struct cell cell, struct e
 		return log_file_fail(&reader->rows.file,
 				     "'%.40s' is not a duration.\nGive one such as 0.25 or 250ms.",
 				     cell.text);
+	return 0;
+}
+
+static int read_end(struct entry_reader *reader, struct cell cell, struct entry *entry)
+{
+	int64_t end = 0;
+
+	if (read_time(reader, cell, &end))
+		return -1;
+	if (end < entry->time)
+		return log_file_fail(&reader->rows.file,
+				     "the end '%.40s' is before the start.\nGive both in one way.",
+				     cell.text);
+	entry->duration = end - entry->time;
 	return 0;
 }
 
@@ -270,7 +318,7 @@ static void read_flow(struct track_event *te, const char *text)
 }
 
 /* Sets each of the @columns to the index of the best column for that role, or to NO_COLUMN. */
-static int choose_columns(const struct rows *rows, size_t columns[ROLES])
+static int choose_columns(struct rows *rows, size_t columns[ROLES])
 {
 	const struct heading *headings = rows->row.headings;
 
@@ -288,11 +336,15 @@ static int choose_columns(const struct rows *rows, size_t columns[ROLES])
 					     "both '%s' and '%s' are there.\nRename one of them.",
 					     headings[*best].name, headings[i].name);
 	}
+	/* Beside any other time than a start, an end may be the end of anything. */
+	if (columns[ROLE_DURATION] != NO_COLUMN || columns[ROLE_TIME] == NO_COLUMN ||
+	    !headings[columns[ROLE_TIME]].is_start)
+		columns[ROLE_END] = NO_COLUMN;
 	return 0;
 }
 
 /* Finds the cell for each role, and adds the row's other cells to @te as annotations. */
-static int assign_roles(const struct rows *rows, struct cell cells[ROLES], struct track_event *te)
+static int assign_roles(struct rows *rows, struct cell cells[ROLES], struct track_event *te)
 {
 	const struct row *row = &rows->row;
 	size_t columns[ROLES];
@@ -300,12 +352,13 @@ static int assign_roles(const struct rows *rows, struct cell cells[ROLES], struc
 	if (choose_columns(rows, columns))
 		return -1;
 	for (enum role role = 0; role < ROLES; role++)
-		cells[role] = (struct cell){ "", 0 };
+		cells[role] = (struct cell){ .text = "" };
 	for (size_t i = 0; i < row->count; i++) {
 		const struct heading *heading = &row->headings[i];
 
 		if (columns[heading->role] == i)
-			cells[heading->role] = (struct cell){ row->cells[i], heading->unit };
+			cells[heading->role] = (struct cell){ row->cells[i], heading->unit,
+							      heading->is_utc };
 		else if (*row->cells[i] && *heading->name)
 			track_event_add(te, text_annotation(heading->name, row->cells[i]));
 	}
@@ -336,6 +389,7 @@ static int read_entry(struct entry_reader *reader, struct entry *entry)
 	track_event_init(te, TE_INSTANT, text_of(""));
 	if (assign_roles(&reader->rows, cells, te))
 		return -1;
+	cells[ROLE_TIME].is_utc |= cells[ROLE_DATE].is_utc;
 	cells[ROLE_TIME].text = join_date(cells[ROLE_DATE].text, cells[ROLE_TIME].text, joined,
 					  sizeof(joined));
 	if (!*cells[ROLE_TIME].text || !*cells[ROLE_NAME].text)
@@ -353,6 +407,18 @@ static int read_entry(struct entry_reader *reader, struct entry *entry)
 	entry->duration = 0;
 	if (!is_blank(cells[ROLE_DURATION].text)) {
 		if (read_duration(reader, cells[ROLE_DURATION], entry))
+			return -1;
+		te->type = TE_SLICE_BEGIN;
+	}
+	if (!is_blank(cells[ROLE_END].text)) {
+		struct cell end = cells[ROLE_END];
+
+		/* "start_ms,end" and "Start (UTC),End" give the unit or the zone of both. */
+		if (!end.unit)
+			end.unit = cells[ROLE_TIME].unit;
+		end.is_utc |= cells[ROLE_TIME].is_utc;
+		end.text = join_date(cells[ROLE_DATE].text, end.text, joined, sizeof(joined));
+		if (read_end(reader, end, entry))
 			return -1;
 		te->type = TE_SLICE_BEGIN;
 	}

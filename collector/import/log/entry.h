@@ -3,6 +3,7 @@
 #ifndef IMPORT_LOG_ENTRY_H
 #define IMPORT_LOG_ENTRY_H
 
+#include "import/log/cells.h"
 #include "import/log/rows.h"
 #include "model/track_event.h"
 
@@ -23,7 +24,12 @@ struct entry_reader {
 	struct rows rows;
 	uint64_t given_unit; /* from --unit, in nanoseconds; or 0 */
 	uint64_t time_unit; /* of the first time that was a number, or 0 */
+	bool counts_ns; /* its first time was a large number, but no date in any unit */
 	bool has_decimal_commas;
+	enum date_order date_order;
+	/* The first date that was read before the order was known. The line is 0 if there is none. */
+	unsigned long guessed_line;
+	char guessed_date[41];
 	/* Each of these warnings is printed once. */
 	bool warned_of_zone;
 	bool warned_of_unit;

@@ -15,16 +15,16 @@ static const struct {
 	{ "eventname", ROLE_NAME },    { "message", ROLE_NAME },   { "msg", ROLE_NAME },
 	{ "duration", ROLE_DURATION }, { "dur", ROLE_DURATION },   { "track", ROLE_TRACK },
 	{ "value", ROLE_VALUE },       { "flow", ROLE_FLOW },	   { "flowid", ROLE_FLOW },
+	{ "endtime", ROLE_END },       { "end", ROLE_END },
 };
 
-/* Returns whether @suffix may follow a name of @role. If it is a unit, it sets *@ns. */
-static bool parse_suffix(const char *suffix, enum role role, uint64_t *ns)
+/* Returns whether @suffix may follow a name of @role. It notes a unit or a zone in @heading. */
+static bool parse_suffix(const char *suffix, enum role role, struct heading *heading)
 {
 	static const struct {
 		const char *name;
 		uint64_t ns;
 	} units[] = {
-		{ "utc", 0 },
 		{ "ns", 1 },
 		{ "us", 1000 },
 		{ "\u00b5s", 1000 }, /* the micro sign */
@@ -38,11 +38,16 @@ static bool parse_suffix(const char *suffix, enum role role, uint64_t *ns)
 
 	if (!*suffix)
 		return true;
-	if (role != ROLE_TIME && role != ROLE_DURATION)
+	if ((role == ROLE_TIME || role == ROLE_DATE || role == ROLE_END) &&
+	    (!strcmp(suffix, "utc") || !strcmp(suffix, "gmt"))) {
+		heading->is_utc = true;
+		return true;
+	}
+	if (role != ROLE_TIME && role != ROLE_DURATION && role != ROLE_END)
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		if (!strcmp(suffix, units[i].name)) {
-			*ns = units[i].ns;
+			heading->unit = units[i].ns;
 			return true;
 		}
 	}
@@ -72,9 +77,10 @@ struct heading heading_of(struct text name)
 		const size_t size = strlen(names[i].name);
 
 		if (!strncmp(letters, names[i].name, size) &&
-		    parse_suffix(letters + size, names[i].role, &heading.unit)) {
+		    parse_suffix(letters + size, names[i].role, &heading)) {
 			heading.role = names[i].role;
 			heading.rank = i;
+			heading.is_start = text_starts_with(text_of(letters), "start");
 			break;
 		}
 	}

@@ -12,6 +12,7 @@ enum role {
 	ROLE_DATE,
 	ROLE_NAME,
 	ROLE_DURATION,
+	ROLE_END,
 	ROLE_TRACK,
 	ROLE_VALUE,
 	ROLE_FLOW,
@@ -24,6 +25,8 @@ struct heading {
 	enum role role;
 	unsigned int rank; /* of two columns with one role, the lower rank gets it */
 	uint64_t unit; /* in nanoseconds, as from "time_ms"; or 0 if the name has none */
+	bool is_utc; /* as in "Time (UTC)" */
+	bool is_start; /* it is a time that an end may follow */
 };
 
 /* Returns the heading called @name. Letter case, spaces and punctuation make no difference. */

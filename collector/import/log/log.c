@@ -32,7 +32,6 @@ struct log {
 	struct map log_tracks; /* by track_key() */
 
 	/* The first pass finds these. */
-	bool has_rows;
 	bool is_from_epoch;
 	int64_t start;
 	int64_t end;
@@ -110,11 +109,16 @@ static int take_entries(struct log *log, log_pass *pass)
 /* Calls @pass for each entry of the log. Returns 0, or -1 after printing why. */
 static int run_pass(struct log *log, log_pass *pass)
 {
+	struct log_file *file = &log->reader.rows.file;
 	int result;
 
 	rows_rewind(&log->reader.rows);
 	map_init(&log->log_tracks);
 	result = take_entries(log, pass);
+	/* log_file_fail() has only warned, of a last line that was cut off. */
+	if (result && file->line == file->cut_line)
+		result = 0;
+	file->is_quiet = true;
 	map_for_each(&log->log_tracks, each)
 		free(((struct log_track *)each->pointer)->lanes);
 	map_destroy_and_free(&log->log_tracks);
@@ -123,14 +127,15 @@ static int run_pass(struct log *log, log_pass *pass)
 
 static int check_entry(struct log *log, struct lane *lane)
 {
+	struct log_file *file = &log->reader.rows.file;
 	const struct entry *entry = &log->entry;
 
-	if (log->has_rows && entry->is_from_epoch != log->is_from_epoch)
+	if (file->has_rows && entry->is_from_epoch != log->is_from_epoch)
 		return log_file_fail(
-			&log->reader.rows.file,
+			file,
 			"this time is %sfrom the epoch, unlike those before it.\nGive all in one way.",
 			entry->is_from_epoch ? "" : "not ");
-	log->has_rows = true;
+	file->has_rows = true;
 	log->is_from_epoch = entry->is_from_epoch;
 	log->start = MIN(log->start, entry->time);
 	log->end = MAX(log->end, entry->time + entry->duration);
@@ -219,24 +224,48 @@ static int write_trace(struct log *log, struct destination *destination)
 	return result;
 }
 
-static int convert_log(struct log *log, const char *path, struct destination *destination)
+static int check_log(struct log *log)
 {
-	if (log_file_open(&log->reader.rows.file, path) || run_pass(log, check_entry))
+	log->reader.rows.file.has_rows = false;
+	log->start = INT64_MAX;
+	log->end = 0;
+	memset(log->counts, 0, sizeof(log->counts));
+	return run_pass(log, check_entry);
+}
+
+static int convert_log(struct log *log, struct destination *destination)
+{
+	const struct entry_reader *reader = &log->reader;
+	struct log_file *file = &log->reader.rows.file;
+
+	if (check_log(log))
 		return -1;
-	if (!log->has_rows)
+	if (!file->has_rows)
 		return fail("%s has no rows.\nGive a log with a time and a name in each.",
-			    log->reader.rows.file.name);
+			    file->name);
+	if (reader->guessed_line && !reader->date_order) {
+		file->line = reader->guessed_line;
+		file->lacks_line_end = false;
+		return log_file_fail(
+			file,
+			"in '%s', the day and the month could be either way round.\nWrite the year first, as in 2024-02-01 13:45:00.",
+			reader->guessed_date);
+	}
+	/* A later date has shown the order, which the first ones may have had wrong. */
+	if (reader->guessed_line && check_log(log))
+		return -1;
 	return write_trace(log, destination);
 }
 
-int import_log(const char *path, uint64_t unit, struct destination *destination)
+int import_log(const char *path, const struct log_options *options, struct destination *destination)
 {
 	struct log *log = xcalloc(1, sizeof(*log));
 	int result;
 
-	log->reader.given_unit = unit;
-	log->start = INT64_MAX;
-	result = convert_log(log, path, destination);
+	log->reader.given_unit = options->unit;
+	result = log_file_open(&log->reader.rows.file, path, options->encoding);
+	if (!result)
+		result = convert_log(log, destination);
 	log_file_close(&log->reader.rows.file);
 	free(log);
 	return result;

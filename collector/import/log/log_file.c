@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reads a log as editors and spreadsheets save it: in UTF-8, UTF-16 or Windows-1252. */
+/* Reads a log as people save it: in UTF-8, UTF-16, Windows-1252, or as told. */
 #include "import/log/log_file.h"
 
 #include <ctype.h>
@@ -17,8 +17,10 @@
 #define CELLS_ROOM (MAX_CONVERTED_SIZE + MAX_CELLS)
 /* A file with a NUL among so many first bytes is not text. */
 #define SNIFFED_SIZE 4096
+#define MAX_WARNINGS 3
+#define REPLACEMENT_CHARACTER "\ufffd"
 
-int log_file_fail(const struct log_file *file, const char *format, ...)
+int log_file_fail(struct log_file *file, const char *format, ...)
 {
 	const char *remedy;
 	char message[512], *cause;
@@ -32,62 +34,78 @@ int log_file_fail(const struct log_file *file, const char *format, ...)
 		remedy = message + strlen(message);
 	/* The cause quotes the log, which may hold a terminal's control codes. */
 	cause = printable((struct text){ message, (size_t)(remedy - message) });
-	pr_err("%s, line %lu: %s%s", file->name, file->line, cause, remedy);
+	if (file->lacks_line_end && file->has_rows) {
+		pr_warn("%s, line %lu: the last line seems to be cut off, and is left out: %s",
+			file->name, file->line, cause);
+		file->cut_line = file->line;
+	} else {
+		pr_err("%s, line %lu: %s%s", file->name, file->line, cause, remedy);
+	}
 	free(cause);
 	return -1;
 }
 
-/* Converts the start of *@text, and leaves there what it could not. Returns the size written. */
-static size_t convert_to_utf8(const char *encoding, struct text *text, char *to, size_t room)
+void log_file_warn(struct log_file *file, enum log_warning kind, unsigned long line,
+		   const char *text)
 {
-	iconv_t converter = iconv_open("UTF-8", encoding);
-	char *next = to;
+	const char *more = "";
 
-	if (converter == (iconv_t)-1)
-		return 0;
-	iconv(converter, (char **)&text->start, &text->size, &next, &room);
-	iconv_close(converter);
-	return (size_t)(next - to);
+	if (file->is_quiet || file->warning_counts[kind] == MAX_WARNINGS)
+		return;
+	if (++file->warning_counts[kind] == MAX_WARNINGS)
+		more = " Later lines of this kind get no warning.";
+	pr_warn("%s, line %lu: %s%s", file->name, line, text, more);
 }
 
-/* Writes *@text to @copy, converted if it has an @encoding. What is left of it was not written. */
-static void write_as_utf8(struct log_file *file, FILE *copy, struct text *text,
-			  const char *encoding)
+/* Writes all of the stream to @copy, as UTF-8. Its first @size bytes are in file->record. */
+static int copy_converted(struct log_file *file, size_t size, const char *encoding, FILE *copy)
 {
-	if (encoding)
-		fwrite(file->cells, 1, convert_to_utf8(encoding, text, file->cells, CELLS_ROOM),
-		       copy);
-	else
-		text_skip(text, fwrite(text->start, 1, text->size, copy));
+	iconv_t converter = iconv_open("UTF-8", encoding);
+	uint64_t position = 0;
+	size_t left = 0;
+	int error = 0;
+
+	if (converter == (iconv_t)-1)
+		return fail("the encoding '%s' is not known here.\n'iconv -l' lists the names.",
+			    encoding);
+	while (size && error != EILSEQ) {
+		char *from = file->record, *to = file->cells;
+		size_t room = CELLS_ROOM;
+
+		left += size;
+		error = iconv(converter, &from, &left, &to, &room) == (size_t)-1 ? errno : 0;
+		fwrite(file->cells, 1, (size_t)(to - file->cells), copy);
+		position += (uint64_t)(from - file->record);
+		/* A character may straddle two reads. */
+		memmove(file->record, from, left);
+		size = fread(file->record + left, 1, MAX_ROW_SIZE - left, file->stream);
+	}
+	iconv_close(converter);
+	if (error == EILSEQ)
+		return fail(
+			"%s is not in %s, at byte %s.\nGive its --encoding, or save it as UTF-8.",
+			file->name, encoding, format_count(position).text);
+	if (left)
+		pr_warn("%s ends in the middle of a character, which is left out.", file->name);
+	return 0;
 }
 
 /* Replaces the stream by a temporary copy. Its first @size bytes are already in file->record. */
 static int use_copy(struct log_file *file, size_t size, const char *encoding)
 {
 	FILE *copy = tmpfile();
+	int result = 0;
 
-	while (copy && size) {
-		struct text left = { file->record, size };
-
-		write_as_utf8(file, copy, &left, encoding);
-		/* A character may straddle two reads. */
-		memmove(file->record, left.start, left.size);
-		size = fread(file->record + left.size, 1, MAX_ROW_SIZE - left.size, file->stream);
-		if (size) {
-			size += left.size;
-		} else if (left.size && encoding) {
-			fclose(copy);
-			return fail(
-				"%s begins as UTF-16, and does not go on so.\nSave it as UTF-8.",
-				file->name);
-		}
-	}
+	if (copy && encoding)
+		result = copy_converted(file, size, encoding, copy);
+	for (; copy && !encoding && size; size = fread(file->record, 1, MAX_ROW_SIZE, file->stream))
+		fwrite(file->record, 1, size, copy);
 	fclose(file->stream);
 	file->stream = copy;
 	if (!copy || fflush(copy) || ferror(copy))
 		return fail("cannot keep a copy of %s: %s.\nMake room in /tmp.", file->name,
 			    strerror(errno));
-	return 0;
+	return result;
 }
 
 void log_file_rewind(struct log_file *file)
@@ -123,10 +141,9 @@ static bool starts_with_brace(struct log_file *file)
 	return first == '{';
 }
 
-int log_file_open(struct log_file *file, const char *path)
+int log_file_open(struct log_file *file, const char *path, const char *encoding)
 {
 	const bool is_stdin = !strcmp(path, "-");
-	const char *encoding;
 	size_t size;
 
 	*file = (struct log_file){
@@ -144,12 +161,13 @@ int log_file_open(struct log_file *file, const char *path)
 			    path, strerror(errno));
 
 	size = fread(file->record, 1, MAX_ROW_SIZE, file->stream);
-	encoding = utf16_encoding(file->record);
+	if (!encoding)
+		encoding = utf16_encoding(file->record);
 	if (!encoding && memchr(file->record, '\0', MIN(size, SNIFFED_SIZE)))
 		return fail(
 			"%s is not text.\nGive a log as CSV or JSON Lines, or an LTTng recording's folder. A trace needs no import.",
 			file->name);
-	/* The log is read twice, and as UTF-8, so a pipe or a file in UTF-16 must be copied. */
+	/* The log is read twice, and as UTF-8, so a pipe or another encoding must be copied. */
 	if (encoding || fseek(file->stream, 0, SEEK_SET) || is_stdin) {
 		if (use_copy(file, size, encoding))
 			return -1;
@@ -196,12 +214,12 @@ struct quoting {
 
 static void follow_quotes(struct quoting *quoting, int byte, char separator)
 {
-	const bool at_start = quoting->at_cell_start;
+	const bool at_start = quoting->at_cell_start, was_inside = quoting->is_inside;
 
 	/* A quote elsewhere, as in 5" disk, is an ordinary character. */
 	if (byte == '"' && (quoting->is_inside || at_start || quoting->after_quote))
 		quoting->is_inside = !quoting->is_inside;
-	quoting->after_quote = byte == '"' && !quoting->is_inside;
+	quoting->after_quote = was_inside && !quoting->is_inside;
 	quoting->at_cell_start = !quoting->is_inside &&
 				 (byte == separator || (at_start && byte == ' '));
 }
@@ -209,10 +227,14 @@ static void follow_quotes(struct quoting *quoting, int byte, char separator)
 int log_file_next(struct log_file *file, char separator, struct text *record)
 {
 	struct quoting quoting = { .at_cell_start = true };
+	bool may_hide_rows = false;
 	size_t size = 0;
 	int byte;
 
 	file->line = file->next_line;
+	file->lacks_line_end = false;
+	if (file->line == file->cut_line)
+		return 0;
 	for (byte = next_byte(file); byte != EOF; byte = next_byte(file)) {
 		if (byte == '\n' && !quoting.is_inside)
 			break;
@@ -224,14 +246,45 @@ int log_file_next(struct log_file *file, char separator, struct text *record)
 		file->record[size++] = (char)byte;
 		if (separator)
 			follow_quotes(&quoting, byte, separator);
+		if (quoting.is_inside && byte == separator && file->next_line != file->line)
+			may_hide_rows = true;
 	}
+	file->lacks_line_end = byte == EOF && file->next_line == file->line;
 	if (quoting.is_inside)
 		return log_file_fail(
 			file, "a quote is never closed.\nWrite a quote inside a cell twice.");
 	if (byte == EOF && !size)
 		return 0;
+	if (may_hide_rows)
+		log_file_warn(
+			file, WARNING_JOINED, file->line,
+			"a quote makes one row of this line and the next ones. If they are rows "
+			"of their own, remove that quote.");
 	*record = (struct text){ file->record, size };
 	return 1;
+}
+
+/* Converts @cell into the @room at @start, which is three times its size. Returns the size. */
+static size_t from_windows_1252(struct text cell, char *start, size_t room)
+{
+	iconv_t converter = iconv_open("UTF-8", "WINDOWS-1252");
+	const size_t replacement_size = strlen(REPLACEMENT_CHARACTER);
+	char *to = start;
+
+	/* Five bytes stand for no character. Without iconv's table, none does. */
+	while (cell.size && room >= replacement_size) {
+		if (converter != (iconv_t)-1 &&
+		    iconv(converter, (char **)&cell.start, &cell.size, &to, &room) != (size_t)-1)
+			break;
+		if (room < replacement_size)
+			break;
+		to = mempcpy(to, REPLACEMENT_CHARACTER, replacement_size);
+		room -= replacement_size;
+		text_skip(&cell, 1);
+	}
+	if (converter != (iconv_t)-1)
+		iconv_close(converter);
+	return (size_t)(to - start);
 }
 
 const char *log_file_keep_cell(struct log_file *file, struct text cell)
@@ -246,7 +299,11 @@ const char *log_file_keep_cell(struct log_file *file, struct text cell)
 		memcpy(start, cell.start, size);
 	} else {
 		/* Spreadsheets on Windows save this, with no mark to say so. */
-		size = convert_to_utf8("WINDOWS-1252", &cell, start, room);
+		size = from_windows_1252(cell, start, room);
+		if (!file->warning_counts[WARNING_ENCODING])
+			log_file_warn(file, WARNING_ENCODING, file->line,
+				      "the text is not UTF-8, so it is taken as Windows-1252. For "
+				      "another encoding, give --encoding.");
 	}
 	start[size] = '\0';
 	file->cells_size = MIN(file->cells_size + size + 1, MAX_CONVERTED_SIZE);

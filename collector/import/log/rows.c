@@ -2,6 +2,7 @@
 /* Splits each record of a log into cells, as CSV or as a JSON object. */
 #include "import/log/rows.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <stdlib.h>
 #if WITH_JANSSON
@@ -100,17 +101,51 @@ static bool repeats_header(const struct row *row)
 	return true;
 }
 
+/* Returns whether the line of @row, which starts with '#', is a row and not a comment. */
+static bool is_row_with_hash(const struct row *row)
+{
+	for (size_t i = 0; i < row->count; i++) {
+		const enum role role = row->headings[i].role;
+
+		if ((role == ROLE_TIME || role == ROLE_DATE) && isdigit((uint8_t)row->cells[i][0]))
+			return true;
+	}
+	return false;
+}
+
+static bool has_separator(struct text record)
+{
+	for (const char *separator = SEPARATORS; *separator; separator++)
+		if (memchr(record.start, *separator, record.size))
+			return true;
+	return false;
+}
+
+static int take_title_or_header(struct rows *rows, struct text record)
+{
+	const int result = try_header(rows, record);
+
+	if (!rows->separator && has_separator(record) && isdigit((uint8_t)record.start[0]))
+		log_file_warn(&rows->file, WARNING_SKIPPED, rows->file.line,
+			      "this is above the header, so it is left out.");
+	return result;
+}
+
 /* Returns 1 for a row; 0 for a title, a header, a comment or an empty line; or -1. */
 static int take_csv(struct rows *rows, struct text record)
 {
+	const bool has_hash = text_starts_with(record, "#");
 	size_t count;
 
 	if (!rows->separator)
-		return try_header(rows, record);
-	/* A line that starts with '#' is a comment, unless that could be the start of a name. */
-	if (text_starts_with(record, "#") && rows->row.headings[0].role != ROLE_NAME)
-		return 0;
+		return take_title_or_header(rows, record);
 	count = split_csv(rows, (char *)record.start, record.size, rows->separator);
+	if (has_hash && !is_row_with_hash(&rows->row)) {
+		if (count > 1)
+			log_file_warn(&rows->file, WARNING_SKIPPED, rows->file.line,
+				      "this starts with '#', so it is left out as a comment.");
+		return 0;
+	}
 	if (count > rows->row.count)
 		return log_file_fail(
 			&rows->file,
@@ -173,6 +208,9 @@ static int take_object(struct rows *rows, json_t *object)
 	json_object_foreach(object, key, value) {
 		row->headings[row->count] = heading_of(text_of(key));
 		row->cells[row->count] = keep_value(&rows->file, value);
+		/* Beside a "message", Elastic's logs have an "event" that is an object. */
+		if (json_is_object(value) || json_is_array(value) || json_is_null(value))
+			row->headings[row->count].role = ROLE_OTHER;
 		row->count++;
 	}
 	return 1;
@@ -191,6 +229,8 @@ static int take_json(struct rows *rows, struct text record)
 	if (!object && json_error_code(&error) == json_error_numeric_overflow)
 		return log_file_fail(&rows->file, "%s.\nPut quotes around so large a number.",
 				     error.text);
+	if (!object && json_error_code(&error) == json_error_invalid_utf8)
+		return log_file_fail(&rows->file, "%s.\nGive the log's --encoding.", error.text);
 	if (!object)
 		return log_file_fail(&rows->file, "%s.\n" JSON_LINES_REMEDY, error.text);
 	result = take_object(rows, object);

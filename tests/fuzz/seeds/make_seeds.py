@@ -63,6 +63,7 @@ def log(scratch):
         yield form(test_logs.CLEAN)
     yield from (text for text, _ in test_logs.MISTAKES if len(text) < 1000)
     yield from test_logs.RARE_FORMS
+    yield from (text for text, *_ in test_logs.WARNED_OF)
 
 
 def script_of(*recordings):
