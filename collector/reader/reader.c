@@ -33,6 +33,21 @@ struct run {
 	struct batch *batch;
 };
 
+/* Another recorder does not list the events that it recorded, so they are told from its items. */
+static void note_foreign_event(struct rs_event_set *events, const struct item *item)
+{
+	if (item->kind == ITEM_SWITCH)
+		rs_events_add(events, RS_SWITCH);
+	else if (item->kind == ITEM_WAKING)
+		rs_events_add(events, RS_WAKING);
+	else if (item_is_ftrace(item, FTRACE_EVENT_IRQ_HANDLER_ENTRY))
+		rs_events_add(events, RS_IRQ_ENTRY);
+	else if (item_is_ftrace(item, FTRACE_EVENT_SOFTIRQ_ENTRY))
+		rs_events_add(events, RS_SOFTIRQ_ENTRY);
+	else if (item_is_ftrace(item, FTRACE_EVENT_SYS_ENTER))
+		rs_events_add(events, RS_SYSCALL_ENTRY);
+}
+
 /* Takes an item of the first pass. */
 static void scan_item(void *context, const struct item *item)
 {
@@ -42,6 +57,8 @@ static void scan_item(void *context, const struct item *item)
 
 	*earliest = MIN(*earliest, item->time);
 	metadata->highest_pid = MAX(metadata->highest_pid, item->tid);
+	if (!metadata->is_ours)
+		note_foreign_event(&metadata->info.events, item);
 	if (item->kind != ITEM_PROCESS && item->kind != ITEM_THREAD) {
 		metadata->event_count++;
 		metadata->start = MIN(metadata->start, item->time);

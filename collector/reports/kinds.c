@@ -25,9 +25,8 @@ const struct report_kind report_kinds[] = {
 
 static bool has_what_it_needs(const struct report_kind *kind, const struct trace_metadata *metadata)
 {
-	/* Another recorder's file does not list the events that were recorded. */
-	if (!kind->events || !metadata->is_ours)
-		return true;
+	if (!kind->events)
+		return metadata->is_ours || kind->make == report_summary;
 	return rs_events_intersect(metadata->info.events, rs_events_from_list(kind->events)) ||
 	       (metadata->info.stack_kinds & kind->stack_kinds);
 }
@@ -37,6 +36,11 @@ int report_make(struct report *report, const struct report_kind *kind, struct ti
 {
 	const struct trace_metadata *metadata = timeline_metadata(timeline);
 
+	if (!has_what_it_needs(kind, metadata) && !metadata->is_ours)
+		return fail(
+			"%s is another recorder's, and has no event for this report that ringside can read.\n"
+			"It reads only scheduling, interrupts and system calls. For the rest, open the file in ui.perfetto.dev.",
+			options->path);
 	if (!has_what_it_needs(kind, metadata))
 		return fail("%s has none of the events for this report.\nRecord with: %s",
 			    options->path, kind->record_options);

@@ -155,8 +155,13 @@ static void add_loss_sentences(struct report *report, const struct timeline *tim
 				    "%s Events were LOST, so the figures are too low:", whole);
 		report_add_sentence(report, "  %s in all; %s gaps are marked in this part.",
 				    format_count(lost).text, format_count(summary->gaps).text);
-	} else {
+	} else if (metadata->is_ours) {
 		report_add_sentence(report, "%s No event was lost.", whole);
+	} else {
+		report_add_sentence(
+			report, "%s It is another recorder's, so any loss is not known,", whole);
+		report_add_sentence(report,
+				    "  and only scheduling, interrupts and calls are read.");
 	}
 	if (trailer->skipped_markers || trailer->missed_returns)
 		report_add_sentence(

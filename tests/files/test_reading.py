@@ -201,4 +201,7 @@ def test_a_file_of_perfettos_own_recorder(ringside, processor, tmp_path, is_comp
         ((name,), ts, dur) for name, ts, dur in processor.rows(
             "select name, ts, dur from slice where name = 'sys_write'"))
     assert {row["tid"] for row in report(ringside, "threads", "-p", 11, "theirs")} == {11, 21}
+    for kind in "block", "memory", "probes", "requests", "stacks":
+        assert "only scheduling" in ringside("report", kind, "theirs", status=1).err
+    assert "any loss is not known" in ringside("report", "theirs").out
     assert "another recorder's" in ringside("cut", "theirs", "-o", "new", status=1).err
