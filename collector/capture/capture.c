@@ -14,6 +14,7 @@
  * ours.
  */
 #define MERGE_SLACK_NS (NS_PER_MS / 10)
+#define CLOCK_READINGS 3
 
 #define CORRUPTION_REMEDY "Check dmesg and the board's memory, and report this if it happens again."
 
@@ -81,6 +82,24 @@ int capture_start(struct capture *capture, const struct capture_config *config,
 	if (status->is_running)
 		return 0;
 	return task_dump_take(&capture->task_dump, capture->device.fd, 0, capture->start_time);
+}
+
+/* No call reads both clocks at once, so this takes the closest of a few pairs of readings. */
+uint64_t capture_realtime_at_start(const struct capture *capture)
+{
+	uint64_t closest = UINT64_MAX, result = 0;
+
+	for (int i = 0; i < CLOCK_READINGS; i++) {
+		const uint64_t before = capture_now(capture);
+		const uint64_t realtime = read_clock(CLOCK_REALTIME);
+		const uint64_t width = capture_now(capture) - before;
+
+		if (width < closest) {
+			closest = width;
+			result = realtime - (before + width / 2 - capture->start_time);
+		}
+	}
+	return result;
 }
 
 /* The sources go on after the module has stopped. What they say of that time is left out. */

@@ -59,6 +59,9 @@ int capture_start(struct capture *capture, const struct capture_config *config,
 /* Returns the present time on the events' clock. */
 uint64_t capture_now(const struct capture *capture);
 
+/* Returns the wall-clock time at which the capture started, by the clock as it is set now. */
+uint64_t capture_realtime_at_start(const struct capture *capture);
+
 /* Begins a round, which has the events up to a moment ago. */
 int capture_collect(struct capture *capture);
 

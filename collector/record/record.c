@@ -84,11 +84,8 @@ static uint64_t time_suspended(void)
 /* Puts the capture's start into @info, on each of the three clocks. */
 static void set_start_times(struct trace_info *info, const struct capture *capture)
 {
-	const uint64_t realtime = read_clock(CLOCK_REALTIME);
-	const uint64_t elapsed = capture_now(capture) - capture->start_time;
-
 	info->start_time = capture->start_time;
-	info->start_realtime = realtime - elapsed;
+	info->start_realtime = capture_realtime_at_start(capture);
 	info->start_monotonic = capture->start_time - time_suspended();
 }
 

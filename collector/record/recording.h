@@ -60,6 +60,12 @@ static inline void recording_commit(struct recording *recording)
 	output_file_commit(&recording->file);
 }
 
+/* Call this before a later file is begun: many boards learn the date only some time after boot. */
+static inline void recording_follow_wall_clock(struct recording *recording)
+{
+	recording->info.start_realtime = capture_realtime_at_start(&recording->capture);
+}
+
 extern const struct mode stream_mode, rotate_mode, flight_mode;
 
 #endif

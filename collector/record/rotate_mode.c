@@ -63,6 +63,7 @@ static int open_segment(struct recording *recording)
 	if (files->last != files->first)
 		recording->destination = xasprintf("%lu files, the last of them %s",
 						   files->last - files->first + 1, files->name);
+	recording_follow_wall_clock(recording);
 	rotation->writer = segment_begin(recording->file.fd, &recording->info, rotation->time,
 					 &rotation->system, &rotation->cpus);
 	return 0;

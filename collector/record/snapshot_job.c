@@ -19,11 +19,12 @@ struct snapshot_input {
 	struct task_dump task_dump;
 };
 
-static int gather_input(struct snapshot_input *input, const struct recording *recording,
+static int gather_input(struct snapshot_input *input, struct recording *recording,
 			struct flight *flight, uint64_t end)
 {
 	if (task_dump_take_memory(&input->task_dump, recording->capture.device.fd, end))
 		return -1;
+	recording_follow_wall_clock(recording);
 	window_open(&input->window, flight, end);
 	return 0;
 }

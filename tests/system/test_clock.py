@@ -3,6 +3,8 @@
 import json
 import statistics
 
+import pytest
+
 from support import CHECKING, assert_stamps_are_on_time, most_counting_cpus, numbers
 
 COUNTERS = "tsc", "arch_sys_counter", "riscv_clocksource"
@@ -37,3 +39,20 @@ def test_times_hold_through_slewing_and_changes_of_clocksource(boot, kernel, loa
     width = 40_000 if kernel.name == CHECKING else 20_000
     assert statistics.median(after - before for before, after in brackets) < width
     assert_stamps_are_on_time(load(job), brackets)
+
+
+@pytest.mark.only("6.12")
+def test_later_files_have_the_date_that_was_set_meanwhile(boot, load):
+    job = boot(private=True).run("""
+        for mode in flight rotate; do
+            date -us "1970-01-01 01:00" >/dev/null
+            ringside record -e task_rename --$mode 256k -o $mode --background
+            date -us "2031-02-03 10:00" >/dev/null
+            [ $mode = flight ] || until [ -e rotate.0002 ]; do tasks count n 4000; done
+            timing mark late >/dev/null
+            [ $mode = rotate ] || ringside snapshot
+            ringside stop
+        done
+    """)
+    for name in "flight.0001", "flight", "rotate.0002":
+        assert load(job, name).value("select abs_time_str(trace_end())").startswith("2031-02-03T1")
