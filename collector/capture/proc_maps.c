@@ -2,6 +2,7 @@
 /* The errand copies the lines that describe code, and its caller parses them. */
 #include "capture/proc_maps.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,24 +22,45 @@ static bool is_code(const char *line)
 	return space && strlen(space) > 3 && space[3] == 'x';
 }
 
-static bool copy_code_lines(const void *tgid, int output)
+/* Returns how many lines the thread @tid has in its maps, or -1 if they could not be copied. */
+static long copy_from_thread(const char *threads, const char *tid, int output)
 {
-	char *line = NULL, path[32];
-	bool is_copied = true;
+	char *line = NULL, *path = xasprintf("%s/%s/maps", threads, tid);
+	FILE *maps = fopen(path, "re");
 	size_t room = 0;
+	long count = 0;
 	ssize_t size;
-	FILE *maps;
 
-	snprintf(path, sizeof(path), "/proc/%u/maps", *(const uint32_t *)tgid);
-	maps = fopen(path, "re");
+	free(path);
 	if (!maps)
-		return false;
-	while (is_copied && (size = getline(&line, &room, maps)) > 0)
-		if (is_code(line))
-			is_copied = write(output, line, (size_t)size) == size;
+		return 0;
+	while (count >= 0 && (size = getline(&line, &room, maps)) > 0) {
+		count++;
+		if (is_code(line) && write(output, line, (size_t)size) != size)
+			count = -1;
+	}
 	free(line);
 	fclose(maps);
-	return is_copied;
+	return count;
+}
+
+/* A main thread that has exited has no maps any more, so this asks one thread after another. */
+static bool copy_code_lines(const void *tgid, int output)
+{
+	const struct dirent *thread;
+	char path[32];
+	long count = 0;
+	DIR *threads;
+
+	snprintf(path, sizeof(path), "/proc/%u/task", *(const uint32_t *)tgid);
+	threads = opendir(path);
+	if (!threads)
+		return false;
+	while (!count && (thread = readdir(threads)))
+		if (thread->d_name[0] != '.')
+			count = copy_from_thread(path, thread->d_name, output);
+	closedir(threads);
+	return count > 0;
 }
 
 void proc_maps_fetch(struct errand *errand, uint32_t tgid)

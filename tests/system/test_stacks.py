@@ -223,3 +223,14 @@ def test_lost_stacks_are_a_visible_gap(guest, load):
     assert any(groups.startswith("stacks") for groups in trace.column("""select
         extract_arg(arg_set_id, 'debug.groups') from slice where name = 'events lost'"""))
     assert open_slices(trace) == []
+
+
+def test_a_process_whose_main_thread_left_earlier(counted_guest, load):
+    job = counted_guest.run("""
+        stacks orphan &
+        await in-state Z $!
+        ringside record -e sched -p $! --stacks offcpu -d 300ms
+        kill $!
+    """)
+    stacks = [wait.stack for wait in waits(load(job)) if wait.thread == "stacks"]
+    assert stacks and all("descend < outlive" in stack for stack in stacks)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Functions whose stacks and calls are known. */
 #include <setjmp.h>
+#include <sys/syscall.h>
 
 #include "workload.h"
 
@@ -143,6 +144,20 @@ static void deep(char **arguments)
 	descend(number(arguments[0]));
 }
 
+static KEPT void *outlive(void *unused)
+{
+	while (!sink)
+		descend(0);
+	return NULL;
+}
+
+/* Leaves one thread, which sleeps again and again until it is killed. */
+static void orphan(char **arguments)
+{
+	start_thread(outlive, NULL);
+	syscall(SYS_exit, 0);
+}
+
 static KEPT void make_pipes(char **arguments)
 {
 	churn_pipes(number(arguments[0]));
@@ -189,8 +204,13 @@ static KEPT void call(char **arguments)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "shares", 1, shares },    { "hold", 1, hold }, { "deep", 1, deep },
-		{ "pipes", 1, make_pipes }, { "call", 1, call }, { 0 },
+		{ "shares", 1, shares },
+		{ "hold", 1, hold },
+		{ "deep", 1, deep },
+		{ "pipes", 1, make_pipes },
+		{ "call", 1, call },
+		{ "orphan", 0, orphan },
+		{ 0 },
 	};
 
 	return run_mode(modes, argc, argv);
