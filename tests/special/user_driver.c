@@ -75,16 +75,12 @@ static void show_path(const char *path)
 		err(1, "unlinkat");
 }
 
-static __attribute__((noipa)) void spin(void)
-{
-	for (volatile long i = 0; i < SPINS; i++)
-		;
-}
-
+/* It spins itself, because on ARM no frame pointer leads out of a function that calls none. */
 static __attribute__((noipa)) void sleep_and_spin(void)
 {
 	sleep_for(2 * MS);
-	spin();
+	for (volatile long i = 0; i < SPINS; i++)
+		;
 }
 
 static __attribute__((noipa)) void stray_frame_pointer(void)

@@ -45,8 +45,11 @@ def test_the_rings_leave_cma_out(boot):
 
     # The kernel puts page cache into CMA, where evicting it gains the rings nothing.
     total_beside_cache, job = largest_rings(guest, """
-        exec 3</dev/vda
-        dd of=/dev/null bs=1M count=250 <&3
+        modprobe ext4
+        mke2fs /dev/vda 4096 >/dev/null
+        mount -t ext4 /dev/vda /mnt
+        truncate -s 250M /mnt/holes
+        dd if=/mnt/holes of=/dev/null bs=1M
     """)
     assert meminfo(job, "CmaFree") < 200 * MIB and total_beside_cache <= total
 
