@@ -123,7 +123,7 @@ def test_a_cpu_with_nothing_to_record_is_not_interrupted(run):
 
         ringside record -e +fault --stacks cpu -F 499 --unwind fp -p $watched --background
         interrupts_during ask_status
-        interrupts_during await_samples shares
+        interrupts_during await_samples half
         ringside stop
         kill $watched
 
@@ -180,7 +180,7 @@ def test_a_watched_task_is_sampled_wherever_it_goes(run, load):
         stacks shares {ENDLESS} & moved=$!
         await in-state R $moved stacks
         taskset -p 2 $moved >/dev/null
-        await_samples shares
+        await_samples half
         await-flush
         kill $moved
 

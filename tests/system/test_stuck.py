@@ -137,6 +137,7 @@ def test_programs_on_a_file_system_that_does_not_answer(guest, load):
         await sh -c "[ \\$(cut -d ' ' -f 14 /proc/$stalled/stat) -gt 50 ]"
         stuck spin &
         sound=$!
+        renice -n 19 -p $stalled $sound
         touch gate
 
         {record_in_every_mode("stacks", STACKS)}
