@@ -33,8 +33,9 @@ def test_several_replays_give_the_whole_answer(ringside, tmp_path):
     lengths = write_log(tmp_path / "log", 120_000)
     ringside("import", "log", "-o", "trace")
     slowest = sorted(lengths.items(), key=lambda each: (-each[1], each[0]))[:10_000]
-    assert [((row["ts"], row["name"], row["flow"]), row["total_ns"])
-            for row in report(ringside, "requests", "trace")] == slowest
+    # A log without dates starts at 1 s. Row by row, a failure is quick to show.
+    for row, expected in zip(report(ringside, "requests", "trace"), slowest, strict=True):
+        assert ((row["ts"] - 1000 * MS, row["name"], row["flow"]), row["total_ns"]) == expected
 
 
 @pytest.mark.long
