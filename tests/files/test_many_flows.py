@@ -15,7 +15,7 @@ def write_log(path, count):
     """Each flow has a slice at the start, and some have one more, long after. Every tenth row has
     no flow. Returns the length of each request, by its name and flow."""
     chance = random.Random(1)
-    lengths = {}
+    lengths, late_rows = {}, []
     with open(path, "w") as log:
         log.write("time_ns,name,duration_ns,flow\n")
         for serial in range(count):
@@ -24,8 +24,9 @@ def write_log(path, count):
             log.write(f"{start},r{serial % 999},{length},{flow or ''}\n")
             if flow and serial % 50 == 1:
                 length = count * MS + chance.randrange(MS // 2)
-                log.write(f"{start + length - 9},late,9,{flow}\n")
+                late_rows.append(f"{start + length - 9},late,9,{flow}\n")
             lengths[start, f"r{serial % 999}", flow] = length
+        log.writelines(late_rows)
     return lengths
 
 
