@@ -96,7 +96,11 @@ def test_functions_of_libc(guest, load, tmp_path):
         {RECORD} {probes("libc", names)} -- endings {COUNT}""")
     assert job.out == job.text("alone") and "'malloc' records instants" not in job.err
     trace = load(job)
-    assert calls(trace, "malloc") and all(call.ret and call.dur for call in calls(trace, "malloc"))
+    mallocs = calls(trace, "malloc")
+    # Before glibc 2.34, the first call jumps through __malloc_hook, which calls malloc again.
+    if guest.machine.kernel.base_suite == "bullseye":
+        assert mallocs.pop(0).tail_call
+    assert mallocs and all(call.ret and call.dur for call in mallocs)
     assert [call.ret for call in calls(trace, "printf")] \
         == [len(line) + 1 for line in job.out.splitlines()]
 
