@@ -144,7 +144,7 @@ def test_programs_on_a_file_system_that_does_not_answer(guest, load):
         # The collector's helpers are stuck, and hold nothing of ours.
         await grep -qx 0 /sys/module/ringside/refcnt
 
-        ringside record {STACKS} --background
+        ringside record {STACKS} &
         {await_samples("^1.*1+0x")}
         {await_samples("^stuck.*spin_for_ever")}
         rm gate
