@@ -52,6 +52,9 @@ def run(boot):
         [ ! -e $server ] || taskset 2 sh -c "echo 0 >$server"
         umount /mnt
     """)
+    # Once these kernels have woken ksoftirqd, RCU stalls until it runs, with or without us.
+    if guest.machine.kernel.name in ("5.10", "6.1"):
+        guest.run("poller boost $(grep -lx ksoftirqd/1 /proc/[0-9]*/comm | cut -d / -f 3)")
     return lambda script: guest.run(PRELUDE + script, 40)
 
 

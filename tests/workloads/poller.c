@@ -70,12 +70,20 @@ static void mapping(char **arguments)
 	poll_for_ever();
 }
 
+/* Puts the thread with this id above a poller. */
+static void boost(char **arguments)
+{
+	MUST(sched_setscheduler((pid_t)number(arguments[0]), SCHED_FIFO,
+				&(struct sched_param){ PRIORITY + 1 }));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
 		{ "silent", 0, silent },
 		{ "marking", 0, marking },
 		{ "mapping", 1, mapping },
+		{ "boost", 1, boost },
 		{ 0 },
 	};
 
