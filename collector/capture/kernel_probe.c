@@ -20,20 +20,26 @@
 
 /* A line of /proc/kallsyms. */
 struct symbol {
+	uint64_t address; /* 0 if the kernel hides it */
 	char type;
 	struct text name; /* ends in a NUL */
 	struct text module; /* empty for the kernel itself */
 	char line[1024];
 };
 
-enum section { SECTION_OTHER, SECTION_SCHED, SECTION_INIT };
+/* A part of the kernel's text, from the addresses of the symbols that mark it. */
+struct section {
+	uint64_t start;
+	uint64_t end;
+};
 
 /* What /proc/kallsyms says about a probe's name. Like the kernel, we take the first function. */
 struct lookup {
 	struct text name, module; /* from FUNCTION or MODULE:FUNCTION; empty for a user probe */
 	bool is_there, is_code, is_global, is_exported, is_ours;
-	enum section section;
-	const struct hazard *hazard;
+	uint64_t address;
+	const struct hazard *hazard; /* by its name */
+	const struct hazard *label_hazard; /* by the code that it follows */
 };
 
 static bool read_symbol(FILE *file, struct symbol *symbol)
@@ -43,6 +49,7 @@ static bool read_symbol(FILE *file, struct symbol *symbol)
 	if (!fgets(symbol->line, sizeof(symbol->line), file))
 		return false;
 	/* Each line is "ADDRESS TYPE NAME", and maybe a tab and "[MODULE]". */
+	symbol->address = strtoull(symbol->line, NULL, 16);
 	rest = text_trim(text_of(symbol->line));
 	text_split(&rest, ' ');
 	type = text_split(&rest, ' ');
@@ -89,7 +96,7 @@ static int fail_unknown(const struct probe *probe, FILE *file)
 
 /* What the lines so far have shown. The kernel's own symbols come first, in order of address. */
 struct scan {
-	enum section section;
+	struct section sched, init;
 	char last_global[MAX_FUNCTION_NAME + 1];
 	bool has_function_tracer;
 };
@@ -99,7 +106,6 @@ static void advance(struct scan *scan, const struct symbol *symbol)
 	const struct text name = symbol->name;
 
 	if (symbol->module.size) {
-		scan->section = SECTION_OTHER;
 		scan->last_global[0] = '\0';
 		return;
 	}
@@ -107,11 +113,13 @@ static void advance(struct scan *scan, const struct symbol *symbol)
 		return;
 	copy_text(scan->last_global, sizeof(scan->last_global), name.start, name.size);
 	if (text_is(name, "__sched_text_start"))
-		scan->section = SECTION_SCHED;
+		scan->sched.start = symbol->address;
+	else if (text_is(name, "__sched_text_end"))
+		scan->sched.end = symbol->address;
 	else if (text_is(name, "_sinittext"))
-		scan->section = SECTION_INIT;
-	else if (text_is(name, "__sched_text_end") || text_is(name, "_einittext"))
-		scan->section = SECTION_OTHER;
+		scan->init.start = symbol->address;
+	else if (text_is(name, "_einittext"))
+		scan->init.end = symbol->address;
 	else if (text_is(name, "ftrace_set_filter_ip"))
 		scan->has_function_tracer = true;
 }
@@ -134,10 +142,10 @@ static void consider(struct lookup *lookup, const struct symbol *symbol, const s
 	lookup->is_code = true;
 	lookup->is_global = isupper(symbol->type);
 	lookup->is_ours = text_is(symbol->module, "ringside");
-	lookup->section = scan->section;
+	lookup->address = symbol->address;
 	lookup->hazard = hazard_of(name.start);
-	if (!lookup->hazard && !lookup->is_global)
-		lookup->hazard = hazard_of_label(scan->last_global);
+	if (!lookup->is_global)
+		lookup->label_hazard = hazard_of_label(scan->last_global);
 }
 
 static struct lookup lookup_for(const struct probe *probe)
@@ -157,11 +165,20 @@ static int refuse(const struct probe *probe, const char *cause, const char *reme
 	return fail("cannot probe '%s': %s.\n%s", probe->function, cause, remedy);
 }
 
-/* Refuses the probe, or sets probe->may_be_notrace. */
-static int judge(struct probe *probe, const struct lookup *lookup, bool has_function_tracer)
+static bool section_holds(const struct section *section, uint64_t address)
 {
+	return address >= section->start && address < section->end;
+}
+
+/* Refuses the probe, or sets probe->may_be_notrace. */
+static int judge(struct probe *probe, const struct lookup *lookup, const struct scan *scan)
+{
+	const bool is_in_sched = section_holds(&scan->sched, lookup->address);
+	const bool has_function_tracer = scan->has_function_tracer;
 	const struct hazard *hazard = lookup->hazard;
 
+	if (!hazard && !is_in_sched)
+		hazard = lookup->label_hazard;
 	if (!lookup->is_code)
 		return refuse(probe, "it is data, and not a function",
 			      "Probe a function that uses it.");
@@ -175,13 +192,13 @@ static int judge(struct probe *probe, const struct lookup *lookup, bool has_func
 			"cannot probe '%s': by its name, %s.\n"
 			"%s With CONFIG_DYNAMIC_FTRACE=y, the kernel itself tells what is safe.",
 			probe->function, hazard->cause, hazard->remedy);
-	if (lookup->section == SECTION_INIT)
+	if (section_holds(&scan->init, lookup->address))
 		return refuse(probe, "it runs only at boot, and the kernel has freed it",
 			      "To time it, boot with initcall_debug.");
 
 	/* What modules may call, and what __sched marks, keeps to the rules of C. */
-	probe->may_be_notrace = !hazard && (!has_function_tracer || lookup->is_exported ||
-					    lookup->section == SECTION_SCHED);
+	probe->may_be_notrace = !hazard &&
+				(!has_function_tracer || lookup->is_exported || is_in_sched);
 	return 0;
 }
 
@@ -215,7 +232,7 @@ int kernel_probes_locate(struct probe *probes, size_t count)
 		if (probe_is_user(&probes[i]))
 			continue;
 		if (lookups[i].is_there)
-			result |= judge(&probes[i], &lookups[i], scan.has_function_tracer);
+			result |= judge(&probes[i], &lookups[i], &scan);
 		else
 			result |= fail_unknown(&probes[i], file);
 	}
