@@ -17,7 +17,7 @@ def test_a_call_in_an_interrupt_is_no_threads(guest, load):
 
 
 def test_probing_what_the_tracer_calls_does_no_harm(guest, load):
-    load(guest.run("""ringside record --probe kernel:irq_work_queue --stacks probe,offcpu \
+    load(guest.run("""ringside record --probe kernel:__wake_up --stacks probe,offcpu \
         --probe kernel:stack_trace_save -- sleep 0.1"""))
 
 
