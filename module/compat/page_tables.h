@@ -27,6 +27,16 @@
 	} while (0)
 #endif
 
+/* RISC-V folds two levels at run time, in functions that it does not export. */
+#if defined(CONFIG_RISCV) && CONFIG_PGTABLE_LEVELS == 5
+#undef p4d_offset_lockless
+#define p4d_offset_lockless(pgdp, pgd, address) \
+	(pgtable_l5_enabled ? pgd_pgtable(pgd) + p4d_index(address) : (p4d_t *)&(pgd))
+#undef pud_offset_lockless
+#define pud_offset_lockless(p4dp, p4d, address) \
+	(pgtable_l4_enabled ? p4d_pgtable(p4d) + pud_index(address) : (pud_t *)&(p4d))
+#endif
+
 /*
  * Whether masking interrupts keeps the current task's page tables from being freed. It holds
  * off RCU, and the IPI with which x86 flushes a TLB. ARM without LPAE and older RISC-V kernels
