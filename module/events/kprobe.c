@@ -151,7 +151,8 @@ static void do_nothing(struct kprobe *kprobe, struct pt_regs *regs, unsigned lon
 
 /*
  * Before the kernel turns a breakpoint into a jump, it waits with text_mutex held until every
- * preempted task has run. Beside a real-time task that polls, that is for ever. It leaves alone
+ * preempted task has run. Beside a real-time task that polls, that is for ever. ARM's unwinder
+ * logs a warning for each stack that passes through the jump's detour. The kernel leaves alone
  * an address that has a probe with a post_handler, even a disabled one.
  */
 static int prevent_optimization(struct kernel_probe *probe)
@@ -159,8 +160,9 @@ static int prevent_optimization(struct kernel_probe *probe)
 	struct kprobe *guard = &probe->optimizer_guard;
 	int err;
 
-	if (!IS_ENABLED(CONFIG_OPTPROBES) || !IS_ENABLED(CONFIG_TASKS_RCU) ||
-	    kprobe_ftrace(probe->kprobe))
+	if (!IS_ENABLED(CONFIG_OPTPROBES) || kprobe_ftrace(probe->kprobe))
+		return 0;
+	if (!IS_ENABLED(CONFIG_TASKS_RCU) && !IS_ENABLED(CONFIG_ARM_UNWIND))
 		return 0;
 	guard->addr = probe->kprobe->addr;
 	guard->flags = KPROBE_FLAG_DISABLED;
