@@ -344,6 +344,7 @@ static void copy_sample(struct copier *copier, const struct source *source, cons
 		item->cpu + source->cpu_base,
 		pid_in_copy(source, fields.value[PERF_SAMPLE_PID]),
 		pid_in_copy(source, item->tid),
+		fields.value[PERF_SAMPLE_TIMEBASE_COUNT],
 		item->stack,
 	};
 

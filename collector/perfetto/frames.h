@@ -17,6 +17,7 @@ struct sample {
 	uint32_t cpu;
 	uint32_t pid;
 	uint32_t tid;
+	uint64_t serial; /* counts the samples on its CPU, from 1 */
 	struct callstack *stack;
 };
 

@@ -63,6 +63,7 @@ static void handle_stack(struct writer *writer, struct cpu *cpu, const struct ev
 	} else if (task->tgid) {
 		/* A CPU sample belongs to no other event. */
 		const struct sample sample = { cpu->number, task->tgid, task->tid,
+					       ++cpu->sample_count,
 					       resolve_stack(&writer->resolver, &raw) };
 
 		write_sample(&writer->tracks, event->time, &sample);

@@ -41,6 +41,7 @@ struct cpu {
 	/* Kept by callstacks.c. */
 	uint8_t *user_stack; /* the RS_STACK_PIECEs so far, joined */
 	uint32_t user_stack_size;
+	uint64_t sample_count;
 	/* Callstacks that belong to no thread, and wait for their events. */
 	struct raw_stack *callstacks[RS_STACK_KINDS];
 	struct raw_stack *hardirq_callstacks[RS_STACK_KINDS];

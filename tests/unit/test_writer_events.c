@@ -274,7 +274,7 @@ static const struct writer_case cases[] = {
 	  .event = KERNEL_STACK(RS_STACK_CPU),
 	  .expected = "str='function_32' ... str='function_16' ... "
 		      "perf_sample{cpu=1 pid=5 tid=5 callstack_iid= ... "
-		      "cpu_mode=1}" },
+		      "cpu_mode=1 timebase_count=1}" },
 	{ "a mapping names the user's frames",
 	  .event = APP_MAPPING,
 	  .after = { ARRAY_STEP(STACK, app_frame, stack, RS_STACK_CPU, .user_count = 1) },
