@@ -57,7 +57,8 @@ PROBED long jumps_to_own(long n)
 /* The time of the sleep is a part of the call. */
 PROBED long jumps_to_libc(long n)
 {
-	static const struct timespec time = { 0, 2 * MS };
+	/* On 32-bit ARM, libc's struct timespec is wider than the one that this call reads. */
+	static const long time[] = { 0, 2 * MS };
 
 	return syscall(SYS_nanosleep, &time, NULL);
 }
