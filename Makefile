@@ -58,7 +58,7 @@ linkage := $(if $(static),-static) -Xlinker --gc-sections
 warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wformat=2 -Wmissing-prototypes \
 	-Wstrict-prototypes -Wundef -Wvla $(if $(WERROR),-Werror)
 # Records are read in place, through whichever type their header names.
-language = -std=gnu11 -fno-strict-aliasing -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+language = -std=gnu11 -fno-strict-aliasing -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64 \
 	$(switches) -DWITH_DLOPEN=$(if $(static),0,1) \
 	-Icollector -iquote module -isystem $(BUILD)/proto $(library_flags)
 # A board's flash is small. Without libdw, we could not read our own unwind tables anyway.
@@ -70,7 +70,7 @@ small_folders := cli code system edit import import/% reports
 small_files := main.c \
 	$(addprefix base/,contents.c errand.c errand_helper.c optional.c suggest.c table.c) \
 	$(addprefix capture/,control.c device.c kernel_hazards.c kernel_probe.c netlink.c probe.c \
-		probe_errors.c selection.c) \
+		probe_errors.c selection.c user_probe.c) \
 	$(addprefix record/,capture_config.c record.c summary.c supervisor.c syncer.c triggers.c)
 is_small = $(filter $(small_folders:%=collector/%),$(<D))$(filter $(small_files:%=collector/%),$<)
 for_size = $(if $(is_small),$(if $(filter -O2,$(CFLAGS)),-Os))

@@ -27,7 +27,7 @@ static size_t size_of_cursors(void)
 
 static int add_ring(unsigned int cpu)
 {
-	struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
+	struct rs_ring *ring = per_cpu_ptr(rs_rings, cpu);
 
 	ring->data = rs_memory_alloc(size_of_rings);
 	if (!ring->data)
@@ -49,6 +49,8 @@ static bool has_ring(unsigned int cpu)
  */
 static int cpu_arriving(unsigned int cpu)
 {
+	/* Powering a CPU up can move its counter, so that must be checked again. */
+	per_cpu_ptr(rs_rings, cpu)->clock = (struct rs_timebase){ 0 };
 	if (!has_ring(cpu) && size_of_rings <= rs_memory_ring_limit())
 		add_ring(cpu);
 	return 0;
@@ -58,7 +60,7 @@ static int cpu_arriving(unsigned int cpu)
 static int cpu_gone(unsigned int cpu)
 {
 	if (is_open)
-		rs_ring_set_status(per_cpu_ptr(&rs_rings, cpu), RS_CPU_OFFLINE);
+		rs_ring_set_status(per_cpu_ptr(rs_rings, cpu), RS_CPU_OFFLINE);
 	return 0;
 }
 
@@ -67,7 +69,7 @@ static void free_memory(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
+		struct rs_ring *ring = per_cpu_ptr(rs_rings, cpu);
 
 		irq_work_sync(&ring->wakeup);
 		vfree(ring->data);
@@ -100,6 +102,10 @@ int rs_buffers_create(u32 ring_size)
 	unsigned int cpu;
 	int err;
 
+	if (!rs_rings)
+		rs_rings = rs_memory_alloc_percpu(struct rs_ring);
+	if (!rs_rings)
+		return -ENOMEM;
 	size_of_rings = ring_size;
 	heads = rs_memory_alloc(size_of_cursors());
 	tails = rs_memory_alloc(size_of_cursors());
@@ -110,7 +116,7 @@ int rs_buffers_create(u32 ring_size)
 	}
 
 	for_each_possible_cpu(cpu) {
-		struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
+		struct rs_ring *ring = per_cpu_ptr(rs_rings, cpu);
 
 		rs_ring_init(ring);
 		ring->size = ring_size;
@@ -138,12 +144,12 @@ void rs_buffers_destroy(void)
 
 static void announce_recording(void *unused)
 {
-	rs_ring_set_status(this_cpu_ptr(&rs_rings), RS_CPU_RECORDING);
+	rs_ring_set_status(this_cpu_ptr(rs_rings), RS_CPU_RECORDING);
 }
 
 static void announce_stopped(void *unused)
 {
-	rs_ring_set_status(this_cpu_ptr(&rs_rings), RS_CPU_STOPPED);
+	rs_ring_set_status(this_cpu_ptr(rs_rings), RS_CPU_STOPPED);
 }
 
 static void set_open(bool open, smp_call_func_t announce)
@@ -171,7 +177,7 @@ void rs_buffers_resume(void)
 
 	cpus_read_lock();
 	for_each_possible_cpu(cpu) {
-		struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
+		struct rs_ring *ring = per_cpu_ptr(rs_rings, cpu);
 
 		if (!rs_ring_can_resume(ring))
 			continue;
@@ -194,7 +200,7 @@ void *rs_buffers_area(unsigned long area, size_t *size)
 	if (cpu >= nr_cpu_ids || !has_ring(cpu))
 		return NULL;
 	*size = size_of_rings;
-	return per_cpu(rs_rings, cpu).data;
+	return per_cpu_ptr(rs_rings, cpu)->data;
 }
 
 bool rs_buffers_want_reader(void)
@@ -202,16 +208,19 @@ bool rs_buffers_want_reader(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (has_ring(cpu) && rs_ring_wants_reader(per_cpu_ptr(&rs_rings, cpu)))
+		if (has_ring(cpu) && rs_ring_wants_reader(per_cpu_ptr(rs_rings, cpu)))
 			return true;
 	return false;
 }
 
 bool rs_buffers_count(unsigned int cpu, struct rs_cpu_count *count)
 {
-	const struct rs_ring *ring = per_cpu_ptr(&rs_rings, cpu);
+	const struct rs_ring *ring;
 
-	/* Before the first capture, the counts have not been set up. */
+	if (!rs_rings)
+		return false;
+	ring = per_cpu_ptr(rs_rings, cpu);
+	/* If the first capture could not start, the counts have not been set up. */
 	if (!ring->size)
 		return false;
 	count->cpu = cpu;

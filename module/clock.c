@@ -10,9 +10,16 @@
 #include <linux/log2.h>
 
 #include "clock.h"
+#include "ring.h"
 
 /* A timebase is valid for 2^27 to 2^28 ns: longer than a tick, but too short to overflow. */
 #define LIFETIME_SHIFT 27
+
+/* The counter's time and the kernel's are rounded differently. */
+#define MAX_DISAGREEMENT_NS 100
+
+/* After a jump of the clock, other CPUs may date records by its old value for this long. */
+#define JUMP_SETTLES_NS (100 * NSEC_PER_USEC)
 
 /*
  * The sequence count is odd while the timebase changes. It starts at 2 so that a zeroed
@@ -21,6 +28,8 @@
 u32 rs_timebase_seq ____cacheline_aligned = 2;
 static struct rs_timebase timebase;
 static bool asleep;
+static bool has_disagreed; /* some CPU's counter has told another time than the kernel */
+static u64 boot_offset; /* as the timekeeper last gave it */
 
 /* While the notifier is registered, the timekeeper's lock keeps other writers out. */
 static void publish(const struct rs_timebase *new)
@@ -57,12 +66,37 @@ static bool copy_timebase(struct rs_timebase *copy)
 	return true;
 }
 
+/*
+ * Returns whether this CPU's counter tells the kernel's time. The kernel may be using another: on
+ * 32-bit ARM it reads the physical counter if the firmware has not set up the virtual one.
+ */
+static bool counter_agrees(const struct rs_timebase *copy)
+{
+	const u64 before = ktime_get_boot_fast_ns();
+	u64 time;
+	const bool is_in_range = rs_timebase_read(copy, &time);
+	const u64 after = ktime_get_boot_fast_ns();
+
+	if (is_in_range && time + MAX_DISAGREEMENT_NS >= before &&
+	    time <= after + MAX_DISAGREEMENT_NS)
+		return true;
+	/* A timebase that is out of date proves nothing about the counter. */
+	if (copy->seq == READ_ONCE(rs_timebase_seq) && after - copy->time < BIT(LIFETIME_SHIFT))
+		WRITE_ONCE(has_disagreed, true);
+	return false;
+}
+
+/* A copy is zeroed whenever it cannot be used, and is checked before it is used again. */
 u64 rs_clock_read_slowly(struct rs_timebase *copy)
 {
+	const bool is_checked = copy->max_cycles;
 	u64 time;
 
-	if (copy_timebase(copy) && rs_timebase_read(copy, &time))
+	if (copy_timebase(copy) && (is_checked || counter_agrees(copy)) &&
+	    rs_timebase_read(copy, &time))
 		return time;
+	copy->seq = 0;
+	copy->max_cycles = 0;
 	return ktime_get_boot_fast_ns();
 }
 
@@ -78,20 +112,37 @@ void rs_clock_set_asleep(bool is_asleep)
 
 bool rs_clock_is_counter(void)
 {
-	return READ_ONCE(timebase.max_cycles);
+	return READ_ONCE(timebase.max_cycles) && !READ_ONCE(has_disagreed);
+}
+
+/*
+ * Where no clock runs during a suspend, the kernel learns its length only when the RTC resumes, and
+ * adds it while every CPU is at work. That time must be nobody's, so it is recorded as a suspend.
+ */
+static void record_jump(const struct rs_timekeeping *now)
+{
+	const u64 start = ktime_get_mono_fast_ns() + boot_offset + JUMP_SETTLES_NS;
+	const u64 end = now->monotonic + now->boot_offset;
+
+	if (start >= end)
+		return;
+	rs_ring_record_at(RS_SLEEP, &(struct rs_phase){ .is_start = true }, start);
+	rs_ring_record_at(RS_SLEEP, &(struct rs_phase){ .is_start = false }, end);
 }
 
 static int follow_timekeeper(struct notifier_block *block, unsigned long was_set, void *data)
 {
-	struct rs_timebase new = { 0 };
-	u32 mult, shift;
+	const struct rs_timekeeping now = rs_read_timekeeper(data);
+	struct rs_timebase new = { .cycles = now.cycles, .time = now.monotonic + now.boot_offset };
 
-	if (rs_read_timekeeper(data, &new.cycles, &new.time, &mult, &shift) &&
-	    shift <= RS_TIMEBASE_SHIFT) {
-		new.mult = (u64)mult << (RS_TIMEBASE_SHIFT - shift);
+	if (now.is_counter && now.shift <= RS_TIMEBASE_SHIFT) {
+		new.mult = (u64)now.mult << (RS_TIMEBASE_SHIFT - now.shift);
 		new.max_cycles = BIT_ULL(LIFETIME_SHIFT + RS_TIMEBASE_SHIFT - ilog2(new.mult));
 	}
 	publish(&new);
+	if (now.boot_offset > boot_offset && !READ_ONCE(asleep))
+		record_jump(&now);
+	boot_offset = now.boot_offset;
 	return NOTIFY_OK;
 }
 
@@ -100,6 +151,8 @@ static struct notifier_block timekeeper_notifier = { .notifier_call = follow_tim
 void rs_clock_start(void)
 {
 	rs_clock_set_asleep(false);
+	WRITE_ONCE(has_disagreed, false);
+	boot_offset = U64_MAX;
 	pvclock_gtod_register_notifier(&timekeeper_notifier);
 }
 

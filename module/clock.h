@@ -36,7 +36,7 @@ void rs_clock_stop(void);
 /* Says whether the system is suspending. While it is, readers do not use the counter. */
 void rs_clock_set_asleep(bool is_asleep);
 
-/* Returns whether times come from the CPU's counter at present. */
+/* Returns whether every CPU's times come from its counter at present. */
 bool rs_clock_is_counter(void);
 
 /* The slow path of rs_clock_read(): refreshes @copy if it can, and returns the time. */

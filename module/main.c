@@ -7,6 +7,7 @@
 #include "device.h"
 #include "events/marker.h"
 #include "events/uprobe.h"
+#include "memory.h"
 #include "netlink.h"
 #include "parameters.h"
 #include "paths.h"
@@ -17,11 +18,13 @@ static int __init rs_init(void)
 	int err;
 
 	rs_probes_find();
-	rs_paths_init();
 
-	err = rs_unwinder_init();
+	err = rs_paths_init();
 	if (err)
 		return err;
+	err = rs_unwinder_init();
+	if (err)
+		goto free_percpu;
 	err = rs_uprobes_init();
 	if (err)
 		goto exit_unwinder;
@@ -49,6 +52,8 @@ exit_uprobes:
 	rs_uprobes_exit();
 exit_unwinder:
 	rs_unwinder_exit();
+free_percpu:
+	rs_memory_free_percpu();
 	return err;
 }
 
@@ -61,6 +66,7 @@ static void __exit rs_exit(void)
 	rs_marker_unregister();
 	rs_uprobes_exit();
 	rs_unwinder_exit();
+	rs_memory_free_percpu();
 }
 
 module_init(rs_init);

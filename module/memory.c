@@ -6,8 +6,12 @@
 #include <linux/vmalloc.h>
 
 #include "compat/compat.h"
+#include "compat/page_tables.h"
 #include "memory.h"
 #include "uapi/ring.h"
+
+static void __percpu *percpu_areas[16];
+static unsigned int percpu_count;
 
 /* Returns how many pages of @zone si_mem_available() counts, although a ring cannot have them. */
 static unsigned long pages_out_of_reach(struct zone *zone)
@@ -54,10 +58,34 @@ void *rs_memory_alloc(size_t size)
 {
 	/* vmalloc's page tables ignore the flags, but no NOFS allocation calls the OOM killer. */
 	const unsigned int flags = memalloc_nofs_save();
-	void *memory = __vmalloc(PAGE_ALIGN(size), RS_GFP | __GFP_ZERO);
+	void *memory;
 
+	/* Only vmalloc_user() aligns the memory so that a user's mapping shares its cache lines. */
+	if (rs_cache_has_aliases())
+		memory = vmalloc_user(size);
+	else
+		memory = __vmalloc(PAGE_ALIGN(size), RS_GFP | __GFP_ZERO);
 	memalloc_nofs_restore(flags);
 	return memory;
+}
+
+/* The module's loading, and then the capture lock, keep its callers apart. */
+void __percpu *__rs_memory_alloc_percpu(size_t size, size_t alignment)
+{
+	void __percpu *area;
+
+	if (WARN_ON(percpu_count == ARRAY_SIZE(percpu_areas)))
+		return NULL;
+	area = __alloc_percpu_gfp(size, alignment, RS_PERCPU_GFP);
+	if (area)
+		percpu_areas[percpu_count++] = area;
+	return area;
+}
+
+void rs_memory_free_percpu(void)
+{
+	while (percpu_count)
+		free_percpu(percpu_areas[--percpu_count]);
 }
 
 /* remap_vmalloc_range() accepts only memory from vmalloc_user(), which takes no flags. */

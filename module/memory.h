@@ -5,15 +5,30 @@
 
 #include <linux/gfp.h>
 #include <linux/mm_types.h>
+#include <linux/percpu.h>
 
 /* For every allocation. It fails where GFP_KERNEL would call the OOM killer. */
 #define RS_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+/* The per-CPU allocator ignores the flag with which RS_GFP avoids the OOM killer. */
+#define RS_PERCPU_GFP (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
 
 /* Returns the largest ring size that is allowed at present. It is a power of two, or 0. */
 u32 rs_memory_ring_limit(void);
 
 /* Returns whole, zeroed pages for vfree() to free, or NULL. */
 void *rs_memory_alloc(size_t size);
+
+/*
+ * Returns zeroed per-CPU memory that lasts until the module is unloaded, or NULL. DEFINE_PER_CPU()
+ * would take it from the 8 KiB that all modules share, and could keep a driver from loading.
+ */
+#define rs_memory_alloc_percpu(type) \
+	((typeof(type) __percpu *)__rs_memory_alloc_percpu(sizeof(type), __alignof__(type)))
+void __percpu *__rs_memory_alloc_percpu(size_t size, size_t alignment);
+
+/* Frees all of that. */
+void rs_memory_free_percpu(void);
 
 /* Maps @memory, from rs_memory_alloc(), over all of @vma. The caller has checked its size. */
 int rs_memory_map(struct vm_area_struct *vma, void *memory);

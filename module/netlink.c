@@ -25,6 +25,7 @@ static char layout_message[32] __ro_after_init;
 static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_TOKEN] = { .type = NLA_U64 },
 	[RS_A_ADDRESS] = { .type = NLA_U64 },
+	[RS_A_PROBE] = NLA_POLICY_MAX(NLA_U8, RS_MAX_PROBES - 1),
 	[RS_A_SYMBOL] = { .type = NLA_NUL_STRING, .len = KSYM_NAME_LEN },
 	[RS_A_NOTRACE] = { .type = NLA_FLAG },
 	[RS_A_FILE] = { .type = NLA_U32 },
@@ -252,10 +253,11 @@ static int do_probe(struct sk_buff *request, struct genl_info *info)
 	struct nlattr **attributes = info->attrs;
 	const enum rs_attribute place = attributes[RS_A_FILE] ? RS_A_SITES : RS_A_SYMBOL;
 	struct rs_function_target target = { 0 };
-	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, place));
+	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, RS_A_PROBE, place));
 
 	if (err)
 		return err;
+	target.number = nla_get_u8(attributes[RS_A_PROBE]);
 	if (attributes[RS_A_FILE]) {
 		target.sites = nla_data(attributes[RS_A_SITES]);
 		target.site_count = nla_len(attributes[RS_A_SITES]) / sizeof(struct rs_site);
@@ -265,6 +267,8 @@ static int do_probe(struct sk_buff *request, struct genl_info *info)
 			return rs_refuse(info->extack, -EBADF, "the file is not open");
 	} else {
 		target.symbol = nla_data(attributes[RS_A_SYMBOL]);
+		if (attributes[RS_A_ADDRESS])
+			target.address = nla_get_u64(attributes[RS_A_ADDRESS]);
 		target.may_be_notrace = nla_get_flag(attributes[RS_A_NOTRACE]);
 	}
 	err = rs_capture_add_probe(nla_get_u64(attributes[RS_A_TOKEN]), &target, info->extack);

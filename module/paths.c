@@ -15,24 +15,29 @@
 #include <linux/sched.h>
 
 #include "compat/mount.h"
+#include "memory.h"
 #include "paths.h"
 #include "user_memory.h"
 
 #define CUT_MARK_SIZE (sizeof(RS_CUT_MARK) - 1)
 
-DEFINE_PER_CPU(struct rs_scratch, rs_scratch);
+struct rs_scratch __percpu *rs_scratch __ro_after_init;
 
 static bool can_cross_mounts __ro_after_init;
 
-void __init rs_paths_init(void)
+int __init rs_paths_init(void)
 {
 	struct path root;
 
+	rs_scratch = rs_memory_alloc_percpu(struct rs_scratch);
+	if (!rs_scratch)
+		return -ENOMEM;
 	get_fs_root(current->fs, &root);
 	can_cross_mounts = rs_mount_layout_holds(root.mnt);
 	path_put(&root);
 	if (!can_cross_mounts)
 		pr_notice("ringside: paths will begin at their mount point\n");
+	return 0;
 }
 
 /* Names a pipe, a socket or another file that is in no directory, much as /proc/PID/fd does. */

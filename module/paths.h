@@ -18,7 +18,7 @@ struct rs_scratch {
 	u64 words[RS_MAX_TEXT / sizeof(u64)];
 };
 
-DECLARE_PER_CPU(struct rs_scratch, rs_scratch);
+extern struct rs_scratch __percpu *rs_scratch;
 
 /*
  * Returns this CPU's scratch buffer, and disables preemption until rs_put_scratch(). Call
@@ -27,7 +27,7 @@ DECLARE_PER_CPU(struct rs_scratch, rs_scratch);
 static __always_inline void *rs_get_scratch(void)
 {
 	preempt_disable_notrace();
-	return this_cpu_ptr(&rs_scratch);
+	return this_cpu_ptr(rs_scratch);
 }
 
 static __always_inline void rs_put_scratch(void)
@@ -35,8 +35,11 @@ static __always_inline void rs_put_scratch(void)
 	preempt_enable_notrace();
 }
 
-/* Finds out whether paths can be followed across mounts. It is called once, at load. */
-void rs_paths_init(void);
+/*
+ * Allocates the scratch buffers, and finds out whether paths can be followed across mounts. It is
+ * called once, at load. Returns 0 or -ENOMEM.
+ */
+int rs_paths_init(void);
 
 /* Names @path, which the caller keeps from being freed. */
 u32 rs_name_path(char *to, const struct path *path);

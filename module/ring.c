@@ -12,7 +12,7 @@
 /* The reader is woken at a quarter of a ring, or this much, which bounds its bursts of work. */
 #define MAX_WATERMARK SZ_256K
 
-DEFINE_PER_CPU_ALIGNED(struct rs_ring, rs_rings);
+struct rs_ring __percpu *rs_rings __read_mostly;
 
 /* Probes attach one by one. This flag makes them all start, and stop, together. */
 static bool records_allowed;
@@ -127,7 +127,7 @@ static void open_block(struct rs_ring *ring)
 	}
 }
 
-/* Writes one of the ring's own records, for which the caller has made room. */
+/* Writes a record without text, for which the caller has made room. */
 static void append(struct rs_ring *ring, enum rs_type type, u32 delta, const void *fields)
 {
 	*(u32 *)ring->next = RS_HEADER(type, delta);
@@ -159,7 +159,7 @@ static u32 prepare(struct rs_ring *ring, u32 size, u32 tid, u64 now)
 static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 dropped_below, u64 now)
 {
 	/* An offline CPU's ring is written by another CPU, whose current task is not its own. */
-	const bool is_local = ring == raw_cpu_ptr(&rs_rings);
+	const bool is_local = ring == raw_cpu_ptr(rs_rings);
 	struct rs_cpu_state state = { .status = status, .dropped_below = dropped_below };
 	u32 delta, tid = 0;
 
@@ -211,6 +211,27 @@ u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now
 		delta = prepare(ring, size, current->pid, now);
 	admit_tiers_from(ring, first_with_room);
 	return delta;
+}
+
+void rs_ring_record_at(enum rs_type type, const void *fields, u64 time)
+{
+	const struct rs_format format = rs_format(type);
+	struct rs_ring *ring = raw_cpu_ptr(rs_rings);
+	u32 delta;
+
+	if (ring->busy) {
+		local_inc(&ring->nested);
+		return;
+	}
+	rs_ring_claim(ring);
+	delta = rs_ring_make_room(ring, format.tier, sizeof(u32) + format.size, time);
+	if (delta) {
+		if (format.tier == RS_TIER_IDENTITY)
+			rs_ring_mark_identity(ring);
+		rs_count_inc(&ring->recorded);
+		append(ring, type, delta, fields);
+	}
+	rs_ring_release(ring);
 }
 
 void rs_ring_set_status(struct rs_ring *ring, enum rs_cpu_status status)

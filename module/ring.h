@@ -51,9 +51,10 @@ struct rs_ring {
 	struct rs_count refused; /* events lost for lack of room */
 	local_t nested; /* events lost because the ring was busy */
 	struct irq_work wakeup;
-};
+} ____cacheline_aligned;
 
-DECLARE_PER_CPU_ALIGNED(struct rs_ring, rs_rings);
+/* NULL until the first capture. */
+extern struct rs_ring __percpu *rs_rings;
 
 /*
  * What a probe knows about the state of interrupts. One that knows need not save the flags,
@@ -84,6 +85,9 @@ void rs_ring_allow_records(bool allow);
  * time delta, never 0, with which it may be written at ring->next; or 0 if it is refused.
  */
 u32 __cold rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now);
+
+/* As rs_record(), but dated @time. Interrupts must be masked. */
+void rs_ring_record_at(enum rs_type type, const void *fields, u64 time);
 
 /*
  * Records the CPU's @status if it has changed, and ends the gap of any tier that has room
@@ -166,7 +170,7 @@ static __always_inline bool __rs_reserve(struct rs_slot *slot, enum rs_type type
 
 	/* Newer kernels call probes with preemption on, so mask before choosing the ring. */
 	rs_slot_mask_irqs(slot, irqs);
-	ring = raw_cpu_ptr(&rs_rings);
+	ring = raw_cpu_ptr(rs_rings);
 	if (unlikely(ring->busy)) {
 		local_inc(&ring->nested);
 		goto unmask;

@@ -13,6 +13,7 @@
 #include "clock.h"
 #include "compat/realtime.h"
 #include "filter.h"
+#include "memory.h"
 #include "probes.h"
 #include "sampler.h"
 #include "stacks.h"
@@ -32,7 +33,7 @@ struct sampler {
 	bool is_nohz_full;
 };
 
-static DEFINE_PER_CPU(struct sampler, samplers);
+static struct sampler __percpu *samplers;
 static u32 period_ns;
 static int hotplug_state;
 
@@ -79,7 +80,7 @@ static noinline void start_timer(struct sampler *sampler)
 /* Starts or stops this CPU's timer, as suits the @task that runs from here on. */
 static __always_inline void follow_task(const struct task_struct *task)
 {
-	struct sampler *sampler = this_cpu_ptr(&samplers);
+	struct sampler *sampler = this_cpu_ptr(samplers);
 
 	if (hrtimer_is_queued(&sampler->timer)) {
 		/* Elsewhere, one last expiry is cheaper than stopping the timer at each switch. */
@@ -100,12 +101,12 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 
 static struct rs_probe probes[] = {
 	RS_PROBE(RS_SWITCH, sched_switch, probe_switch),
-	RS_OLDER_SCHED_PROBES,
+	RS_OLDER_SCHED_PROBES(RS_SWITCH),
 };
 
 static void enable_this_cpu(void *unused)
 {
-	struct sampler *sampler = this_cpu_ptr(&samplers);
+	struct sampler *sampler = this_cpu_ptr(samplers);
 
 	if (sampler->is_enabled)
 		return;
@@ -118,7 +119,7 @@ static void enable_this_cpu(void *unused)
 
 static void disable_this_cpu(void *unused)
 {
-	struct sampler *sampler = this_cpu_ptr(&samplers);
+	struct sampler *sampler = this_cpu_ptr(samplers);
 
 	if (sampler->is_enabled)
 		hrtimer_cancel(&sampler->timer);
@@ -139,6 +140,10 @@ int rs_sampler_start(unsigned int frequency)
 {
 	int state, err;
 
+	if (!samplers)
+		samplers = rs_memory_alloc_percpu(struct sampler);
+	if (!samplers)
+		return -ENOMEM;
 	period_ns = NSEC_PER_SEC / frequency;
 	err = rs_probes_attach_extra(probes, ARRAY_SIZE(probes));
 	if (err)

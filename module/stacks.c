@@ -10,6 +10,7 @@
 #include "compat/abi.h"
 #include "compat/registers.h"
 #include "compat/unwind.h"
+#include "memory.h"
 #include "ring.h"
 #include "sampler.h"
 #include "stacks.h"
@@ -348,8 +349,7 @@ int rs_stacks_start(const struct rs_stack_config *config)
 
 	if (workspaces)
 		return -EBUSY;
-	/* The per-CPU allocator ignores the flag with which RS_GFP avoids the OOM killer. */
-	all = alloc_percpu_gfp(struct workspace, GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
+	all = alloc_percpu_gfp(struct workspace, RS_PERCPU_GFP);
 	if (!all)
 		return -ENOMEM;
 	copy_size = config->copy_size;

@@ -50,7 +50,7 @@ $(fuzzers): $(BUILD)/fuzz/%: $(BUILD)/tests/fuzz/%.o $(filter-out %/main.o,$(obj
 		-o $@ $^ $(library_links)
 
 tidy: $(patsubst %,$(BUILD)/tidy/%.ok,$(sources) $(examples) tests/fuzz/seeds/ring_blocks.c \
-	$(filter-out tests/special/%,$(wildcard tests/*/*.c tests/bench/bpf/*.c)))
+	$(filter-out tests/special/% tests/driver/%,$(wildcard tests/*/*.c tests/bench/bpf/*.c)))
 
 $(BUILD)/tidy/tests/bench/bpf/probes.c.ok: warnings = -Wall -target bpf \
 	-isystem /usr/include/$(shell $(CC) -print-multiarch)

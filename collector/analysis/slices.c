@@ -231,6 +231,15 @@ static void begin_irq(struct open_irq *irq, uint64_t time, int64_t number, struc
 	copy_text(irq->name, sizeof(irq->name), name.start, name.size);
 }
 
+/* Adds the time from @start to @item, which was taken from @thread, to a count of the CPU's. */
+static void count_irq_time(struct timeline *timeline, const struct item *item,
+			   const struct thread *thread, uint64_t start, enum cpu_count count)
+{
+	if (scope_has_task(&timeline->scope, thread->pid, thread->tid))
+		timeline->cpus[item->cpu].counts[count] += timeline_overlap(timeline, start,
+									    item->time);
+}
+
 /* Ends @irq at @item. @kind is SLICE_SOFTIRQ, or SLICE_IRQ for a handler that has been popped. */
 static void end_irq(struct timeline *timeline, const struct item *item, struct open_irq *irq,
 		    enum slice_kind kind)
@@ -239,13 +248,13 @@ static void end_irq(struct timeline *timeline, const struct item *item, struct o
 	struct thread *thread = timeline_thread(timeline, item->tid);
 	struct slice *slice = new_slice(timeline, kind, irq->start, item->time, thread);
 
-	if (scope_has_task(&timeline->scope, thread->pid, thread->tid)) {
-		const uint64_t ns = timeline_overlap(timeline, irq->start, item->time);
-
-		if (kind == SLICE_SOFTIRQ)
-			cpu->counts[CPU_SOFTIRQ_NS] += ns;
-		else if (!cpu->irq_depth) /* The outermost handler's time includes the others'. */
-			cpu->counts[CPU_IRQ_NS] += ns;
+	if (kind == SLICE_SOFTIRQ) {
+		count_irq_time(timeline, item, thread, irq->start, CPU_SOFTIRQ_NS);
+		slice->start = cpu->softirq_progress.first_start;
+		slice->duration += cpu->softirq_progress.earlier_ns;
+	} else if (!cpu->irq_depth) {
+		/* The outermost handler's time includes the others'. */
+		count_irq_time(timeline, item, thread, irq->start, CPU_IRQ_NS);
 	}
 	slice->cpu = item->cpu;
 	track_event_init(&slice->te, TE_SLICE_BEGIN, text_of(irq->name));
@@ -263,6 +272,51 @@ static const char *softirq_name(uint64_t vector)
 	if (vector >= ARRAY_SIZE(names))
 		return "UNKNOWN";
 	return names[vector];
+}
+
+static void run_softirq(struct timeline_cpu *cpu, uint64_t time, struct softirq_progress progress)
+{
+	cpu->softirq_progress = progress;
+	begin_irq(&cpu->softirq, time, NO_IRQ_NUMBER, text_of(softirq_name(progress.vector)));
+}
+
+void slices_switch_softirq(struct timeline *timeline, const struct item *item, struct thread *prev,
+			   struct thread *next)
+{
+	struct timeline_cpu *cpu = &timeline->cpus[item->cpu];
+
+	if (cpu->softirq.start && prev->tid) {
+		count_irq_time(timeline, item, prev, cpu->softirq.start, CPU_SOFTIRQ_NS);
+		prev->paused_softirq = cpu->softirq_progress;
+		prev->paused_softirq.earlier_ns += item->time - cpu->softirq.start;
+		cpu->softirq.start = 0;
+	}
+	if (next->paused_softirq.first_start)
+		run_softirq(cpu, item->time, next->paused_softirq);
+	next->paused_softirq.first_start = 0;
+}
+
+/*
+ * Our writer ends a preempted softirq's slice just after the switch, and begins another after the
+ * switch back. These two functions ignore both, so that the softirq counts once.
+ */
+static void take_softirq_entry(struct timeline *timeline, const struct item *item)
+{
+	const uint64_t vector = fields_of(item->body).value[SOFTIRQ_ENTRY_VEC];
+	struct timeline_cpu *cpu = &timeline->cpus[item->cpu];
+
+	if (cpu->softirq.start && cpu->softirq_progress.earlier_ns &&
+	    cpu->softirq_progress.vector == vector)
+		return;
+	run_softirq(cpu, item->time, (struct softirq_progress){ vector, item->time, 0 });
+}
+
+static void take_softirq_exit(struct timeline *timeline, const struct item *item)
+{
+	struct timeline_cpu *cpu = &timeline->cpus[item->cpu];
+
+	if (cpu->softirq.start && !timeline_thread(timeline, item->tid)->paused_softirq.first_start)
+		end_irq(timeline, item, &cpu->softirq, SLICE_SOFTIRQ);
 }
 
 static void count_ipi(struct timeline *timeline, const struct item *item)
@@ -344,13 +398,10 @@ void slices_take_ftrace(struct timeline *timeline, const struct item *item)
 		end_irq(timeline, item, &cpu->irqs[cpu->irq_depth], SLICE_IRQ);
 		break;
 	case FTRACE_EVENT_SOFTIRQ_ENTRY:
-		cpu->softirq_vector = fields_of(item->body).value[SOFTIRQ_ENTRY_VEC];
-		begin_irq(&cpu->softirq, item->time, NO_IRQ_NUMBER,
-			  text_of(softirq_name(cpu->softirq_vector)));
+		take_softirq_entry(timeline, item);
 		break;
 	case FTRACE_EVENT_SOFTIRQ_EXIT:
-		if (cpu->softirq.start)
-			end_irq(timeline, item, &cpu->softirq, SLICE_SOFTIRQ);
+		take_softirq_exit(timeline, item);
 		break;
 	case FTRACE_EVENT_IPI_ENTRY:
 		count_ipi(timeline, item);

@@ -37,6 +37,10 @@ void open_slice_track_event(const struct open_slice *open, struct track_event *t
 void slices_take_track_event(struct timeline *timeline, const struct item *item);
 void slices_take_ftrace(struct timeline *timeline, const struct item *item);
 
+/* At the switch @item, pauses the softirq that @prev is in, and resumes that of @next. */
+void slices_switch_softirq(struct timeline *timeline, const struct item *item, struct thread *prev,
+			   struct thread *next);
+
 /* Ends the slices that are open at the end of the trace, each with the argument "cut". */
 void slices_finish(struct timeline *timeline);
 

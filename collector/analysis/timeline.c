@@ -202,6 +202,21 @@ static void count_switch(struct timeline_cpu *cpu, struct thread *prev, enum thr
 	}
 }
 
+/*
+ * @thread is about to run, and its last waking came before it had left its CPU. If it seems to have
+ * slept since, then that waking was the one, and it has been runnable all along. Our own recordings
+ * repeat such a waking, but other tracers' do not.
+ */
+static void apply_early_waking(struct timeline *timeline, struct thread *thread)
+{
+	thread->was_woken_early = false;
+	/* In a gap, a later waking may have been lost. */
+	if (timeline_metadata(timeline)->has_gaps || thread->state < STATE_SLEEPING)
+		return;
+	thread->state = STATE_RUNNABLE;
+	thread->was_woken = true;
+}
+
 static void take_switch(struct timeline *timeline, const struct item *item)
 {
 	struct timeline_cpu *cpu = &timeline->cpus[item->cpu];
@@ -221,11 +236,15 @@ static void take_switch(struct timeline *timeline, const struct item *item)
 	if (timeline_in_scope(timeline, prev, item->time))
 		count_switch(cpu, prev, state);
 	cpu->since = item->time;
+	if (unlikely(cpu->softirq.start || next->paused_softirq.first_start))
+		slices_switch_softirq(timeline, item, prev, next);
 	/* If the switch to @prev was lost, then so was the end of the state that it was in. */
 	if (prev->state != STATE_RUNNING)
 		prev->state = STATE_UNKNOWN;
 	change_state(timeline, prev, item->time, state);
 	prev->was_preempted = item->prev_state == RS_STATE_PREEMPTED;
+	if (unlikely(next->was_woken_early))
+		apply_early_waking(timeline, next);
 	change_state(timeline, next, item->time, STATE_RUNNING);
 }
 
@@ -252,6 +271,9 @@ static struct waker waker_of(struct timeline *timeline, const struct item *item)
 /* Makes @thread runnable because of @item, unless it is awake already. */
 static void wake(struct timeline *timeline, struct thread *thread, const struct item *item)
 {
+	thread->was_woken_early = thread->state == STATE_RUNNING && thread->cpu != item->cpu;
+	if (thread->was_woken_early)
+		thread->waker = waker_of(timeline, item);
 	if (thread->state == STATE_RUNNING)
 		return;
 	/* A thread preempted on its way to sleep looks runnable, but gets a real wakeup. */

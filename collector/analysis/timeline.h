@@ -13,7 +13,7 @@ enum thread_state {
 	STATE_UNKNOWN, /* before its first switch or wakeup, and after its death */
 	STATE_RUNNING,
 	STATE_RUNNABLE,
-	STATE_SLEEPING,
+	STATE_SLEEPING, /* This and the states below it are those of a blocked thread. */
 	STATE_UNINTERRUPTIBLE, /* Reports call this I/O. */
 	STATE_ON_FUTEX, /* sleeping inside a futex system call */
 	THREAD_STATES
@@ -28,6 +28,13 @@ struct waker {
 	uint8_t irq_context; /* RS_IN_HARDIRQ and RS_IN_SOFTIRQ; 0 if the task itself did it */
 };
 
+/* How far a softirq has got. */
+struct softirq_progress {
+	uint64_t vector;
+	uint64_t first_start;
+	uint64_t earlier_ns; /* how long it ran before it was last preempted */
+};
+
 /* One lifetime of a tid. It stays in memory until the timeline is closed. */
 struct thread {
 	uint32_t tid;
@@ -37,6 +44,7 @@ struct thread {
 
 	bool was_woken; /* It is runnable because of a wakeup, and ->waker is valid. */
 	bool was_preempted; /* It is runnable because it was preempted in the kernel (R+). */
+	bool was_woken_early; /* ->waker woke it while it was still on its CPU. */
 	bool is_in_futex; /* It is inside a futex system call. */
 	uint16_t cpu; /* where it last ran */
 	enum thread_state state;
@@ -52,6 +60,9 @@ struct thread {
 	/* Another recorder's system calls are ftrace events. This is the one in progress. */
 	uint64_t syscall_start; /* 0 if there is none */
 	int64_t syscall_number;
+
+	/* On PREEMPT_RT, a thread can leave its CPU in the middle of a softirq. */
+	struct softirq_progress paused_softirq; /* Its ->first_start is 0 if there is none. */
 
 	/* This is for the timeline's user. timeline_close() frees it. */
 	void *data;
@@ -90,7 +101,7 @@ struct timeline_cpu {
 	struct open_irq irqs[MAX_OPEN_IRQS]; /* a stack, since handlers can nest */
 	size_t irq_depth;
 	struct open_irq softirq; /* Its ->start is 0 if none is running. */
-	uint64_t softirq_vector;
+	struct softirq_progress softirq_progress;
 	uint64_t counts[CPU_COUNTS]; /* within the scope */
 };
 
@@ -98,7 +109,7 @@ struct timeline_cpu {
 struct slice {
 	enum slice_kind kind;
 	uint64_t start;
-	uint64_t duration;
+	uint64_t duration; /* For a softirq, this leaves out any time for which it was preempted. */
 	struct thread *thread; /* NULL if it belongs to no thread */
 	const struct track *track; /* NULL if it was made from ftrace events */
 	uint16_t cpu; /* of an interrupt */

@@ -185,22 +185,26 @@ int control_stacks(struct control *control, uint64_t token, const struct rs_stac
 	return send_command(control, request, "take stacks");
 }
 
-int control_probe_kernel(struct control *control, uint64_t token, const char *function,
-			 bool may_be_notrace)
+int control_probe_kernel(struct control *control, uint64_t token, uint8_t number,
+			 const char *function, uint64_t address, bool may_be_notrace)
 {
 	struct nl_msg *request = request_with_token(control, RS_CMD_PROBE, token);
 
+	nla_put_u8(request, RS_A_PROBE, number);
 	nla_put_string(request, RS_A_SYMBOL, function);
+	if (address)
+		nla_put_u64(request, RS_A_ADDRESS, address);
 	if (may_be_notrace)
 		nla_put_flag(request, RS_A_NOTRACE);
 	return netlink_exchange(control, request, NULL, NULL);
 }
 
-int control_probe_file(struct control *control, uint64_t token, int fd, const struct rs_site *sites,
-		       size_t count)
+int control_probe_file(struct control *control, uint64_t token, uint8_t number, int fd,
+		       const struct rs_site *sites, size_t count)
 {
 	struct nl_msg *request = request_with_token(control, RS_CMD_PROBE, token);
 
+	nla_put_u8(request, RS_A_PROBE, number);
 	nla_put_u32(request, RS_A_FILE, (uint32_t)fd);
 	nla_put(request, RS_A_SITES, (int)(count * sizeof(*sites)), sites);
 	return netlink_exchange(control, request, NULL, NULL);

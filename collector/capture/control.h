@@ -87,11 +87,14 @@ int control_start(struct control *control, uint64_t token, const struct capture_
 /* Has the running capture take stacks. */
 int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *config);
 
-/* These add a kprobe or a uprobe. They return 0 or an errno, and print nothing. */
-int control_probe_kernel(struct control *control, uint64_t token, const char *function,
-			 bool may_be_notrace);
-int control_probe_file(struct control *control, uint64_t token, int fd, const struct rs_site *sites,
-		       size_t count);
+/*
+ * These add a kprobe or a uprobe, whose records will carry @number. They return 0 or an errno, and
+ * print nothing. @address may be 0 if only one function has the name.
+ */
+int control_probe_kernel(struct control *control, uint64_t token, uint8_t number,
+			 const char *function, uint64_t address, bool may_be_notrace);
+int control_probe_file(struct control *control, uint64_t token, uint8_t number, int fd,
+		       const struct rs_site *sites, size_t count);
 
 /* Ends recording, whoever owns it. The owner can still read the rings. */
 int control_stop(struct control *control);

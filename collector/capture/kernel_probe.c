@@ -33,13 +33,27 @@ struct section {
 	uint64_t end;
 };
 
-/* What /proc/kallsyms says about a probe's name. Like the kernel, we take the first function. */
+/* A function that has a probe's name. */
+struct candidate {
+	uint64_t address;
+	bool is_global, is_ours;
+	const struct hazard *label_hazard; /* by the code that it follows */
+};
+
+/* What /proc/kallsyms says about a probe's name. */
 struct lookup {
 	struct text name, module; /* from FUNCTION or MODULE:FUNCTION; empty for a user probe */
-	bool is_there, is_code, is_global, is_exported, is_ours;
-	uint64_t address;
-	const struct hazard *hazard; /* by its name */
-	const struct hazard *label_hazard; /* by the code that it follows */
+	bool is_there, is_exported;
+	struct candidate *candidates;
+	size_t count;
+};
+
+/* Why a function cannot be probed. */
+struct refusal {
+	const char *cause; /* NULL if it can */
+	const char *remedy;
+	bool is_a_guess; /* from its name alone */
+	bool misses_no_call; /* the function never runs, or is ringside's */
 };
 
 static bool read_symbol(FILE *file, struct symbol *symbol)
@@ -124,28 +138,36 @@ static void advance(struct scan *scan, const struct symbol *symbol)
 		scan->has_function_tracer = true;
 }
 
-static void consider(struct lookup *lookup, const struct symbol *symbol, const struct scan *scan)
+static void consider(struct lookup *lookup, const struct probe *probe, const struct symbol *symbol,
+		     const struct scan *scan)
 {
 	struct text name = symbol->name;
+	struct candidate *candidate;
 
-	if (lookup->is_global && text_starts_with(name, EXPORT_PREFIX)) {
+	if (lookup->count && text_starts_with(name, EXPORT_PREFIX)) {
 		text_skip(&name, strlen(EXPORT_PREFIX));
 		lookup->is_exported |= text_equals(name, lookup->name);
 		return;
 	}
-	if (lookup->is_code || !text_equals(name, lookup->name) ||
+	if (!lookup->name.size || name.start[0] != lookup->name.start[0] ||
 	    (lookup->module.size && !text_equals(symbol->module, lookup->module)))
+		return;
+	if (probe_is_clone(name.start, lookup->name.start))
+		probe_warn_of_clone(probe, name.start);
+	if (!text_equals(name, lookup->name))
 		return;
 	lookup->is_there = true;
 	if (!is_code(symbol))
 		return;
-	lookup->is_code = true;
-	lookup->is_global = isupper(symbol->type);
-	lookup->is_ours = text_is(symbol->module, "ringside");
-	lookup->address = symbol->address;
-	lookup->hazard = hazard_of(name.start);
-	if (!lookup->is_global)
-		lookup->label_hazard = hazard_of_label(scan->last_global);
+	lookup->candidates = make_room(lookup->candidates, lookup->count, sizeof(*candidate));
+	candidate = &lookup->candidates[lookup->count++];
+	*candidate = (struct candidate){
+		.address = symbol->address,
+		.is_global = isupper(symbol->type),
+		.is_ours = text_is(symbol->module, "ringside"),
+	};
+	if (!candidate->is_global)
+		candidate->label_hazard = hazard_of_label(scan->last_global);
 }
 
 static struct lookup lookup_for(const struct probe *probe)
@@ -170,36 +192,73 @@ static bool section_holds(const struct section *section, uint64_t address)
 	return address >= section->start && address < section->end;
 }
 
-/* Refuses the probe, or sets probe->may_be_notrace. */
-static int judge(struct probe *probe, const struct lookup *lookup, const struct scan *scan)
+/* Returns why @candidate cannot be probed; or else sets *@may_be_notrace. */
+static struct refusal judge(const struct candidate *candidate, const struct lookup *lookup,
+			    const struct scan *scan, bool *may_be_notrace)
 {
-	const bool is_in_sched = section_holds(&scan->sched, lookup->address);
-	const bool has_function_tracer = scan->has_function_tracer;
-	const struct hazard *hazard = lookup->hazard;
+	const bool is_in_sched = section_holds(&scan->sched, candidate->address);
+	const struct hazard *hazard = hazard_of(lookup->name.start);
 
 	if (!hazard && !is_in_sched)
-		hazard = lookup->label_hazard;
-	if (!lookup->is_code)
-		return refuse(probe, "it is data, and not a function",
-			      "Probe a function that uses it.");
-	if (lookup->is_ours)
-		return refuse(probe, "it is part of ringside, which cannot record itself",
-			      "To see what recording costs, use --stacks cpu.");
-	if (hazard && !hazard->is_only_if_notrace)
-		return refuse(probe, hazard->cause, hazard->remedy);
-	if (hazard && !has_function_tracer)
+		hazard = candidate->label_hazard;
+	if (candidate->is_ours)
+		return (struct refusal){ "it is part of ringside, which cannot record itself",
+					 "To see what recording costs, use --stacks cpu.",
+					 .misses_no_call = true };
+	if (hazard && (!hazard->is_only_if_notrace || !scan->has_function_tracer))
+		return (struct refusal){ hazard->cause, hazard->remedy,
+					 .is_a_guess = hazard->is_only_if_notrace };
+	if (section_holds(&scan->init, candidate->address))
+		return (struct refusal){ "it runs only at boot, and the kernel has freed it",
+					 "To time it, boot with initcall_debug.",
+					 .misses_no_call = true };
+
+	/* What modules may call, and what __sched marks, keeps to the rules of C. */
+	*may_be_notrace = !hazard && (!scan->has_function_tracer || is_in_sched ||
+				      (lookup->is_exported && candidate->is_global));
+	return (struct refusal){ 0 };
+}
+
+static void warn_of_unprobed(const struct probe *probe, size_t count)
+{
+	if (count)
+		pr_warn("%zu of the functions called '%s' cannot be probed, so their calls are missing.",
+			count, probe->function);
+}
+
+/* Gives the probe a place at each function of its name that allows one. It fails if none does. */
+static int choose_places(struct probe *probe, const struct lookup *lookup, const struct scan *scan)
+{
+	struct refusal refusal = { "it is data, and not a function",
+				   .remedy = "Probe a function that uses it." };
+	size_t unprobed = 0;
+
+	if (lookup->count > 1 && !lookup->candidates[0].address)
+		return fail(
+			"the kernel has several functions called '%s', and hides their addresses.\n"
+			"Allow root to see them: sysctl kernel.kptr_restrict=1",
+			probe->function);
+	for (size_t i = 0; i < lookup->count; i++) {
+		struct probe_place place = { 0 };
+
+		refusal = judge(&lookup->candidates[i], lookup, scan, &place.may_be_notrace);
+		if (lookup->count > 1)
+			place.address = lookup->candidates[i].address;
+		if (!refusal.cause)
+			*probe_add_place(probe) = place;
+		else if (!refusal.misses_no_call)
+			unprobed++;
+	}
+	if (probe->place_count) {
+		warn_of_unprobed(probe, unprobed);
+		return 0;
+	}
+	if (refusal.is_a_guess)
 		return fail(
 			"cannot probe '%s': by its name, %s.\n"
 			"%s With CONFIG_DYNAMIC_FTRACE=y, the kernel itself tells what is safe.",
-			probe->function, hazard->cause, hazard->remedy);
-	if (section_holds(&scan->init, lookup->address))
-		return refuse(probe, "it runs only at boot, and the kernel has freed it",
-			      "To time it, boot with initcall_debug.");
-
-	/* What modules may call, and what __sched marks, keeps to the rules of C. */
-	probe->may_be_notrace = !hazard &&
-				(!has_function_tracer || lookup->is_exported || is_in_sched);
-	return 0;
+			probe->function, refusal.cause, refusal.remedy);
+	return refuse(probe, refusal.cause, refusal.remedy);
 }
 
 int kernel_probes_locate(struct probe *probes, size_t count)
@@ -226,34 +285,29 @@ int kernel_probes_locate(struct probe *probes, size_t count)
 	while (read_symbol(file, &symbol)) {
 		advance(&scan, &symbol);
 		for (size_t i = 0; i < count; i++)
-			consider(&lookups[i], &symbol, &scan);
+			consider(&lookups[i], &probes[i], &symbol, &scan);
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (probe_is_user(&probes[i]))
 			continue;
 		if (lookups[i].is_there)
-			result |= judge(&probes[i], &lookups[i], &scan);
+			result |= choose_places(&probes[i], &lookups[i], &scan);
 		else
 			result |= fail_unknown(&probes[i], file);
+		free(lookups[i].candidates);
 	}
 	fclose(file);
 	return result;
 }
 
-int kernel_probe_attach(struct probe *probe, struct control *control, uint64_t token)
+/* Explains the errno with which the module refused the probe, and returns -1. */
+static int fail_refused(const struct probe *probe, int error)
 {
-	const int error = control_probe_kernel(control, token, probe->function,
-					       probe->may_be_notrace);
-
 	switch (error) {
-	case 0:
-		return 0;
+	case ENOSPC:
+		return probe_fail_too_many(probe);
 	case ENOPKG:
 		return probe_fail_unsupported(probe, "kprobes", "CONFIG_KPROBES");
-	case EADDRNOTAVAIL:
-		return fail(
-			"the kernel has several functions called '%s'.\nProbe a caller, whose name is its own.",
-			probe->function);
 	case EINVAL:
 		return fail(
 			"the kernel forbids a probe on '%s', which a probe itself may need.\nProbe its caller.",
@@ -273,4 +327,23 @@ int kernel_probe_attach(struct probe *probe, struct control *control, uint64_t t
 		return refuse(probe, strerror(error),
 			      "Its first instruction may not allow it. Probe its caller.");
 	}
+}
+
+int kernel_probe_attach(struct probe *probe, uint8_t number, struct control *control,
+			uint64_t token)
+{
+	size_t refused = 0;
+
+	for (size_t i = 0; i < probe->place_count; i++) {
+		const struct probe_place *place = &probe->places[i];
+		const int error = control_probe_kernel(control, token, number, probe->function,
+						       place->address, place->may_be_notrace);
+
+		if (error)
+			refused++;
+		if (refused == probe->place_count || error == ENOSPC || error == ENOMEM)
+			return fail_refused(probe, error);
+	}
+	warn_of_unprobed(probe, refused);
+	return 0;
 }

@@ -12,6 +12,7 @@
 int kernel_probes_locate(struct probe *probes, size_t count);
 
 /* Adds the probe to the capture that @token owns. */
-int kernel_probe_attach(struct probe *probe, struct control *control, uint64_t token);
+int kernel_probe_attach(struct probe *probe, uint8_t number, struct control *control,
+			uint64_t token);
 
 #endif

@@ -163,10 +163,11 @@ static bool names_binary(const char *path)
 }
 
 static void identify(struct mappings *mappings, struct rs_mapping *mapping, const char *path,
-		     uint64_t device)
+		     uint64_t device, uint64_t mapped_at)
 {
 	mappings->kept_at = mappings->now;
-	mapped_file_identify(mapping, path, device, mappings->now);
+	mapped_file_identify(mapping, path, device, mappings->now,
+			     mappings->now - MIN(mapped_at, mappings->now));
 }
 
 static void take_maps_line(void *context, struct rs_mapping *mapping, char *path, uint64_t device)
@@ -183,7 +184,7 @@ static void take_maps_line(void *context, struct rs_mapping *mapping, char *path
 	if (seen) {
 		mapping->file = *seen;
 	} else {
-		identify(scan->mappings, mapping, path, device);
+		identify(scan->mappings, mapping, path, device, scan->mappings->now);
 		memcpy(map_get(&scan->seen, key, sizeof(*seen)), &mapping->file, sizeof(*seen));
 	}
 	enqueue(scan->mappings, scan->time, mapping, path);
@@ -302,7 +303,7 @@ static void take_mmap2(struct mappings *mappings, union perf_record *record, uin
 	}
 	/* Without a build id from the kernel, only the file itself can say whether it is new. */
 	if (!id->build_id_size || is_new_file(mappings, mapped_file_key(id, text_of(path))))
-		identify(mappings, &mapping, path, 0);
+		identify(mappings, &mapping, path, 0, time);
 	enqueue(mappings, time, &mapping, path);
 }
 

@@ -12,15 +12,32 @@
 
 #define MAX_FUNCTION_NAME 511
 
+/* One of the functions that a probe's name stands for. Static functions can share a name. */
+struct probe_place {
+	/* A kprobe has these. */
+	uint64_t address; /* 0 if the name alone will do */
+	bool may_be_notrace; /* it is safe even if the function tracer would not hook it */
+
+	/* A uprobe has these. */
+	int fd;
+	struct sites sites;
+};
+
 struct probe {
 	const char *text; /* as it was typed; the next two point into it */
 	struct text file; /* empty for the kernel */
 	const char *function;
-	bool may_be_notrace; /* a kprobe is safe even if the function tracer would not hook it */
 
-	/* A uprobe has these from probe_locate() until probe_attach(). */
-	int fd;
-	struct sites sites;
+	/* These last from the probe's locating until it is attached. */
+	struct probe_place *places;
+	size_t place_count;
+};
+
+/* The programs that the user has said are to be recorded. */
+struct programs {
+	const char *command; /* NULL if there is none */
+	const uint32_t *pids;
+	size_t pid_count;
 };
 
 /* Returns whether the function is in a program or a library, and not in the kernel. */
@@ -32,10 +49,13 @@ static inline bool probe_is_user(const struct probe *probe)
 /* Parses "kernel:FUNCTION" or "user:PATH:FUNCTION". @text must outlive @probe. */
 int probe_parse(struct probe *probe, const char *text);
 
-/* Opens a uprobe's file and finds the function in it. A kprobe needs nothing. */
-int probe_locate(struct probe *probe);
+/* Returns a new, zeroed place of the probe. */
+struct probe_place *probe_add_place(struct probe *probe);
 
-/* Adds the probe to the capture that @token owns, and closes its file. */
-int probe_attach(struct probe *probe, struct control *control, uint64_t token);
+/* Opens a uprobe's file and finds the function in it. A kprobe needs nothing. */
+int probe_locate(struct probe *probe, const struct programs *programs);
+
+/* Adds the probe to the capture that @token owns, as @number. It closes and frees the places. */
+int probe_attach(struct probe *probe, uint8_t number, struct control *control, uint64_t token);
 
 #endif

@@ -16,6 +16,28 @@ bool probe_is_variant(const char *name, const char *function)
 	       !strstr(name, ".cold");
 }
 
+bool probe_is_clone(const char *name, const char *function)
+{
+	static const char *const suffixes[] = { ".constprop.*", ".isra.*", ".llvm.*", ".lto_priv.*",
+						NULL };
+
+	return !strncmp(name, function, strlen(function)) &&
+	       matches_any(name + strlen(function), suffixes) && !strstr(name, ".cold");
+}
+
+void probe_warn_of_clone(const struct probe *probe, const char *clone)
+{
+	pr_warn("some calls of '%s' go to a copy that the compiler has made.\nTo see those too, add: --probe %.*s%s",
+		probe->function, (int)(probe->function - probe->text), probe->text, clone);
+}
+
+int probe_fail_too_many(const struct probe *probe)
+{
+	return fail("cannot probe '%s': the probes would stand for over %d functions.\n"
+		    "Leave out a name that many functions have.",
+		    probe->function, RS_MAX_PROBED_FUNCTIONS);
+}
+
 int probe_fail_unknown(const struct probe *probe, const char *where, const char *variant,
 		       const char *nearest)
 {

@@ -18,4 +18,13 @@ int probe_fail_unknown(const struct probe *probe, const char *where, const char 
 /* Says that the kernel lacks @feature, which the configuration option @option gives. */
 int probe_fail_unsupported(const struct probe *probe, const char *feature, const char *option);
 
+/* Returns whether @name is a copy of @function that the compiler has made for some callers. */
+bool probe_is_clone(const char *name, const char *function);
+
+/* Says that the probe misses the calls of @clone. */
+void probe_warn_of_clone(const struct probe *probe, const char *clone);
+
+/* Says that the module will probe no more functions, and returns -1. */
+int probe_fail_too_many(const struct probe *probe);
+
 #endif

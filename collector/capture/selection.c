@@ -43,15 +43,10 @@ static struct rs_event_set group_named(const char *name)
 
 static int fail_unknown_call(const char *name)
 {
-	struct suggestion suggestion = suggestion_for(name + strlen("sys_"));
-	unsigned int count;
-	const struct rs_syscall_row *rows = rs_syscall_table(&count);
+	const char *nearest = syscall_nearest(name);
 
-	for (unsigned int row = 0; row < count; row++)
-		suggestion_consider(&suggestion, rs_syscall_name(&rows[row]));
-	if (suggestion.best)
-		return fail("unknown system call '%s'.\nDid you mean 'sys_%s'?", name,
-			    suggestion.best);
+	if (nearest)
+		return fail("unknown system call '%s'.\nDid you mean 'sys_%s'?", name, nearest);
 	return fail("unknown system call '%s'.\nRecord them all with -e syscall.", name);
 }
 

@@ -284,6 +284,15 @@ static void check_module(struct findings *findings, bool may_ask)
 }
 
 /* Checks the module @file, or else the installed one. Returns -1 if there is any problem. */
+static void check_raw_flash(struct findings *findings)
+{
+	if (!access("/sys/class/mtd/mtd0", F_OK))
+		findings_add(
+			findings, "storage", VERDICT_NOTE,
+			"raw flash (MTD, UBIFS, JFFS2) bypasses the block layer, so the group 'block' does not see it.\n"
+			"To time it, try: --probe kernel:mtd_read --probe kernel:mtd_write");
+}
+
 static int run_checks(const char *file, bool json)
 {
 	struct findings findings;
@@ -299,6 +308,7 @@ static int run_checks(const char *file, bool json)
 	else
 		check_installation(&findings);
 	check_module(&findings, has_permission && lockdown_allows);
+	check_raw_flash(&findings);
 	findings_finish(&findings);
 	if (findings.problems)
 		return -1;

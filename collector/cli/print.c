@@ -66,16 +66,26 @@ static void print_json(const struct listed_event *event)
 	json_end(&object);
 }
 
-/* A string gets quotes if it is empty or has a space. */
+/* A string gets quotes if it is empty, or has a space or a quote. Within them, " and \ get a \. */
 static void print_string(struct text text)
 {
-	const bool is_quoted = !text.size || memchr(text.start, ' ', text.size);
+	size_t plain = 0;
 
-	if (is_quoted)
-		putchar('"');
-	put_printable(stdout, text);
-	if (is_quoted)
-		putchar('"');
+	if (text.size && !memchr(text.start, ' ', text.size) &&
+	    !memchr(text.start, '"', text.size)) {
+		put_printable(stdout, text);
+		return;
+	}
+	putchar('"');
+	for (size_t i = 0; i < text.size; i++) {
+		if (text.start[i] != '"' && text.start[i] != '\\')
+			continue;
+		put_printable(stdout, (struct text){ text.start + plain, i - plain });
+		putchar('\\');
+		plain = i;
+	}
+	put_printable(stdout, (struct text){ text.start + plain, text.size - plain });
+	putchar('"');
 }
 
 static void print_argument(const struct annotation *annotation)
@@ -139,13 +149,12 @@ static void print_text(const struct listed_event *event, uint64_t origin)
 	putchar('\n');
 }
 
-static void print_events(struct timeline *timeline, const struct print_options *options)
+static int print_events(struct timeline *timeline, struct print_options *options)
 {
 	struct event_list list = { .timeline = timeline, .filter = &options->filter };
 	const struct listed_event *event = event_list_next(&list);
+	const bool is_empty = !event;
 
-	if (!event)
-		pr_warn("no event matches. Without options, print shows what there is.");
 	/* After a write error, such as a closed pipe, there is no use in reading on. */
 	for (; event && !ferror(stdout); event = event_list_next(&list)) {
 		if (options->is_json)
@@ -153,6 +162,13 @@ static void print_events(struct timeline *timeline, const struct print_options *
 		else
 			print_text(event, timeline_metadata(timeline)->start);
 	}
+	if (ferror(stdout))
+		return 0;
+	if (event_filter_explain(&options->filter, timeline_metadata(timeline)))
+		return -1;
+	if (is_empty)
+		pr_warn("no event matches. Without options, print shows what there is.");
+	return 0;
 }
 
 /* Takes one item of a list of CPUs: a number, or a range such as 2-3. */
@@ -194,12 +210,8 @@ static void take_events(struct event_filter *filter, const char *list)
 	for (struct text rest = text_of(list); rest.size;) {
 		const struct text item = text_trim(text_split(&rest, ','));
 
-		if (!item.size)
-			continue;
-		filter->patterns = make_room((void *)filter->patterns, filter->pattern_count,
-					     sizeof(char *));
-		filter->patterns[filter->pattern_count++] = xasprintf("%.*s", (int)item.size,
-								      item.start);
+		if (item.size)
+			event_filter_add(filter, item);
 	}
 }
 
@@ -240,15 +252,16 @@ static int parse(struct print_options *options, int argc, char **argv)
 	return scope_check(&options->scope);
 }
 
-static int open_and_print(const struct print_options *options)
+/* Returns the exit status. */
+static int open_and_print(struct print_options *options)
 {
 	struct timeline timeline;
-	const int result = scope_open(&options->scope, &timeline, options->path);
+	int status = exit_status_of(scope_open(&options->scope, &timeline, options->path));
 
-	if (!result)
-		print_events(&timeline, options);
+	if (!status && print_events(&timeline, options))
+		status = EXIT_USAGE;
 	timeline_close(&timeline);
-	return result;
+	return status;
 }
 
 static int run_print(int argc, char **argv)
@@ -257,10 +270,8 @@ static int run_print(int argc, char **argv)
 	int status = EXIT_USAGE;
 
 	if (!parse(&options, argc, argv))
-		status = exit_status_of(open_and_print(&options));
-	for (size_t i = 0; i < options.filter.pattern_count; i++)
-		free(options.filter.patterns[i]);
-	free((void *)options.filter.patterns);
+		status = open_and_print(&options);
+	event_filter_destroy(&options.filter);
 	return status;
 }
 

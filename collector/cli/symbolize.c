@@ -13,6 +13,11 @@
 #define OPTION_SYSROOT 256
 
 #if WITH_LIBDW
+static bool has_found_nothing(const struct symbolizer *symbolizer)
+{
+	return symbolizer->user_frames && !symbolizer->found_files;
+}
+
 /* Copies @source. The reader passes each frame through @symbolizer on the way. */
 static int copy_symbolized(struct symbolizer *symbolizer, struct output_trace *output,
 			   struct source *source)
@@ -30,7 +35,7 @@ static int copy_symbolized(struct symbolizer *symbolizer, struct output_trace *o
 	if (output_trace_begin_copy(output, &copier, &metadata->info))
 		return -1;
 	copy_all(&copier, source, 1);
-	output->is_flawed = symbolizer->refused_files != 0;
+	output->is_flawed = symbolizer->refused_files || has_found_nothing(symbolizer);
 	if (output_trace_end_copy(output, &copier, trailer, source, 1))
 		return -1;
 	fprintf(stderr,
@@ -41,7 +46,7 @@ static int copy_symbolized(struct symbolizer *symbolizer, struct output_trace *o
 	return 0;
 }
 
-/* Returns -1 if a debug file was of another build, even if the copy has been written. */
+/* Returns -1 if a file was of another build, or none was found, even if the copy has been written. */
 static int symbolize(struct symbolizer *symbolizer, struct output_trace *output, const char *path)
 {
 	struct source source = { 0 };
@@ -53,6 +58,9 @@ static int symbolize(struct symbolizer *symbolizer, struct output_trace *output,
 		result = copy_symbolized(symbolizer, output, &source);
 	if (symbolizer->refused_files)
 		result = -1;
+	else if (has_found_nothing(symbolizer))
+		result = fail("found none of the programs and libraries that ran.\n"
+			      "Give --sysroot a folder that has them, or their debug files.");
 	symbolizer_destroy(symbolizer);
 	timeline_close(&source.timeline);
 	return result;

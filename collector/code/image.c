@@ -8,6 +8,7 @@
 
 #include "symbols/loader.h"
 
+#define STUB_ALIGNMENT 8
 #define MAX_STUB_INSTRUCTIONS 6
 
 static instruction_decoder *decoder_for(const struct elf_file *elf)
@@ -150,6 +151,25 @@ uint64_t image_slot_of(struct image *image, uint64_t stub)
 		if (insn.flow != FLOW_NEXT)
 			break;
 		stub += insn.size;
+	}
+	return 0;
+}
+
+uint64_t image_stub_for(struct image *image, const char *name)
+{
+	const uint64_t slot = elf_slot_for(&image->elf, image->fd, name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(image->plts) && slot; i++) {
+		const struct elf_segment *plt = &image->plts[i];
+
+		/* Stubs differ in size, so it takes a call to show where one begins. */
+		for (uint64_t at = 0; at < MIN(plt->size, image->elf.size); at += STUB_ALIGNMENT) {
+			struct instruction call = { 0 };
+
+			if (image_slot_of(image, plt->address + at) == slot &&
+			    image_next_call(image, plt->address + at, &call))
+				return plt->address + at;
+		}
 	}
 	return 0;
 }

@@ -41,6 +41,9 @@ bool image_is_in_plt(const struct image *image, uint64_t address);
 /* Returns the slot of the GOT through which the PLT's @stub jumps, or 0. */
 uint64_t image_slot_of(struct image *image, uint64_t stub);
 
+/* Returns the stub of the PLT by which this file calls the function @name, or 0. */
+uint64_t image_stub_for(struct image *image, const char *name);
+
 /* Returns the function of this file that @slot is likely to hold when the file runs, or 0. */
 uint64_t image_function_in(const struct image *image, uint64_t slot);
 

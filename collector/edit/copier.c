@@ -137,8 +137,16 @@ static bool holds_pid(const ProtobufCFieldDescriptor *field)
 	/* The repeated ones are pids inside namespaces, which stay as they are. */
 	if (field->label == PROTOBUF_C_LABEL_REPEATED)
 		return false;
-	return ends_with(field->name, "pid") || !strcmp(field->name, "tid") ||
-	       !strcmp(field->name, "tgid");
+	return ends_with(field->name, "pid") || !strcmp(field->name, "tid");
+}
+
+static bool holds_tgid(const ProtobufCMessageDescriptor *message,
+		       const ProtobufCFieldDescriptor *field)
+{
+	if (message == &pb__process_tree__process__descriptor)
+		return field->id == PROCESS_TREE_PROCESS_PID ||
+		       field->id == PROCESS_TREE_PROCESS_PPID;
+	return !strcmp(field->name, "tgid");
 }
 
 static bool holds_cpu(const ProtobufCFieldDescriptor *field)
@@ -158,7 +166,9 @@ static uint8_t *copy_field(const struct source *source, const ProtobufCMessageDe
 		return to;
 	if (known->type == PROTOBUF_C_TYPE_STRING)
 		return wire_bytes(to, field->number, field->bytes.start, field->bytes.size);
-	if (holds_pid(known))
+	if (holds_tgid(message, known))
+		value = tgid_in_copy(source, value);
+	else if (holds_pid(known))
 		value = pid_in_copy(source, value);
 	else if (holds_cpu(known))
 		value += source->cpu_base;
@@ -227,11 +237,11 @@ static void copy_description(struct copier *copier, const struct source *source,
 		return;
 	state_of(task)->source = source->serial;
 	if (item->kind == ITEM_PROCESS) {
-		task->tgid = task->tid;
+		task->tgid = tgid_in_copy(source, item->tid);
 	} else {
 		const struct fields fields = fields_of(item->body);
 
-		task->tgid = pid_in_copy(source, fields.value[PROCESS_TREE_THREAD_TGID]);
+		task->tgid = tgid_in_copy(source, fields.value[PROCESS_TREE_THREAD_TGID]);
 		rename_task(copier, task, fields.bytes[PROCESS_TREE_THREAD_NAME]);
 		state_of(task)->name_is_pinned = true;
 	}
@@ -344,8 +354,8 @@ static void copy_sample(struct copier *copier, const struct source *source, cons
 		item->cpu + source->cpu_base,
 		pid_in_copy(source, fields.value[PERF_SAMPLE_PID]),
 		pid_in_copy(source, item->tid),
-		fields.value[PERF_SAMPLE_TIMEBASE_COUNT],
 		item->stack,
+		fields.value[PERF_SAMPLE_TIMEBASE_COUNT],
 	};
 
 	write_sample(&copier->tracks, copier->time, &sample);

@@ -11,6 +11,8 @@
 #include "perfetto/trace_info.h"
 #include "perfetto/track_events.h"
 
+#define KTHREADD_PID 2
+
 /* A trace that is being copied. With zeros after ->timeline, nothing in it moves. */
 struct source {
 	struct timeline timeline;
@@ -82,6 +84,17 @@ static inline uint32_t pid_in_copy(const struct source *source, uint64_t pid)
 	if (!(uint32_t)pid)
 		return 0;
 	return (uint32_t)pid + source->pid_base;
+}
+
+/*
+ * Returns what a process's pid becomes. Perfetto takes only the children of pid 2 for kernel
+ * threads, so every machine's kthreadd becomes a thread of that one process.
+ */
+static inline uint32_t tgid_in_copy(const struct source *source, uint64_t tgid)
+{
+	if (tgid == KTHREADD_PID)
+		return KTHREADD_PID;
+	return pid_in_copy(source, tgid);
 }
 
 /* Returns the copy's task for the @tid of @source, first adding a nameless one. */

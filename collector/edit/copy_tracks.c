@@ -53,7 +53,7 @@ static uint64_t task_track(struct copier *copier, const struct source *source,
 	struct task *task = copier_task(copier, source, track->is_thread ? track->tid : track->pid);
 
 	if (!task->tgid && task->tid)
-		task->tgid = pid_in_copy(source, track->pid);
+		task->tgid = tgid_in_copy(source, track->pid);
 	if (track->is_thread)
 		return tracks_of_thread(&copier->tracks, copier->time, task);
 	return tracks_of_process(&copier->tracks, copier->time, task);

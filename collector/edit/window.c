@@ -262,7 +262,7 @@ static void close_cpu(struct cutter *cutter, uint32_t number, uint64_t time)
 			    wire_number(body, IRQ_HANDLER_EXIT_RET, IRQ_HANDLED));
 	if (cpu->softirq.start && cpu->softirq.start >= timeline->scope.from)
 		emit_ftrace(cutter, time, number, FTRACE_EVENT_SOFTIRQ_EXIT, body,
-			    wire_number(body, SOFTIRQ_EXIT_VEC, cpu->softirq_vector));
+			    wire_number(body, SOFTIRQ_EXIT_VEC, cpu->softirq_progress.vector));
 	if (cpu->running && cpu->running->tid)
 		emit_switch(cutter, time, number, &timeline->idle);
 }
@@ -320,6 +320,7 @@ static bool copy_wait(struct cutter *cutter, const struct item *item)
 	if (end - start != length && !track_event_has(&te, STR_CUT))
 		track_event_add_flag(&te, STR_CUT);
 	wait_ns->number = (int64_t)(end - start);
+	te.weight = (double)(end - start);
 	copier_take_track_event(cutter->copier, cutter->source, end, item->track, false, &te);
 	return true;
 }

@@ -24,6 +24,17 @@ struct event {
 	const void *fields; /* the struct that the type's row in RS_EVENTS names */
 };
 
+/* These two read the text of an event in which that is a list of return addresses. */
+static inline size_t event_address_count(const struct event *event)
+{
+	return event->text_size / sizeof(uint64_t);
+}
+
+static inline uint64_t event_address(const struct event *event, size_t index)
+{
+	return ((const rs_u64 *)event->text)[index];
+}
+
 /* A function to which a source hands its events. */
 typedef void event_taker(void *context, const struct event *event);
 
@@ -61,6 +72,12 @@ static inline bool event_describes_task(enum rs_type type)
 	default:
 		return false;
 	}
+}
+
+/* Returns whether a switch puts its task to sleep while another CPU is already waking it. */
+static inline bool switch_leaves_waking(const struct rs_switch *fields)
+{
+	return fields->prev_state > RS_STATE_IS_WAKING;
 }
 
 /*

@@ -8,7 +8,7 @@
 /* This many in each pool bound the collector's memory. Further ones are not added up. */
 #define MAX_TRACKED_ALLOCATIONS (UINT32_C(1) << 17)
 
-enum pool { POOL_SLAB, POOL_PAGES, POOLS };
+enum pool { POOL_SLAB, POOL_PAGES, POOL_VMALLOC, POOLS };
 
 struct allocations {
 	struct map sizes[POOLS]; /* from an object's address to its bytes */

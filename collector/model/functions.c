@@ -48,6 +48,17 @@ static bool is_locking(const char *name)
 	return matches_any(name + strspn(name, "_"), patterns);
 }
 
+/* Returns whether @name is vmalloc() or one of its like. */
+static bool is_vmalloc(const char *name)
+{
+	static const char *const patterns[] = {
+		"vmalloc*",  "vzalloc*",   "vcalloc*",	   "vrealloc*",
+		"kvmalloc*", "kvrealloc*", "vmemdup_user", NULL,
+	};
+
+	return matches_any(name + strspn(name, "_"), patterns);
+}
+
 struct function *functions_learn(struct functions *functions, uint64_t address)
 {
 	struct map_entry *entry = map_insert(&functions->by_address, MAX(address, 1));
@@ -62,6 +73,7 @@ struct function *functions_learn(struct functions *functions, uint64_t address)
 		function = xcalloc(1, sizeof(*function) + strlen(name) + 1);
 		memcpy(function->name, name, strlen(name));
 		function->is_locking = is_locking(name);
+		function->is_vmalloc = is_vmalloc(name);
 		entry->pointer = function;
 	}
 	return entry->pointer;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/requests.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void requests_init(struct requests *requests, size_t disk_private_size)
@@ -28,6 +29,21 @@ struct disk *requests_disk_slowly(struct requests *requests, uint32_t id)
 	requests->last_disk = disk;
 	requests->last_disk_id = id;
 	return disk;
+}
+
+void requests_remove(struct requests *requests, const struct rs_request *described)
+{
+	free(requests_find(requests, described));
+	map_remove(&requests->by_id, MAX(described->id, 1));
+}
+
+void disk_describe(struct disk *disk, const struct rs_disk *described)
+{
+	static const char *const stacked[] = { "dm-*", "md*", "bcache*", "drbd*", "nvme*", NULL };
+
+	copy_text(disk->name, sizeof(disk->name), described->name, sizeof(described->name));
+	disk->dev = described->dev;
+	disk->is_stacked = matches_any(disk->name, stacked);
 }
 
 void request_submit(struct request *request, uint64_t time, const struct task *by)

@@ -18,17 +18,22 @@ struct submission {
 struct disk {
 	char name[RS_DISK_NAME_SIZE];
 	uint32_t dev; /* the kernel's dev_t */
+	bool is_stacked; /* any bios that it takes go on to other disks, and are seen again there */
 	uint32_t depth; /* how many requests the driver holds */
 	struct submission flush_wanted; /* the first request that waits for the next flush */
 	uint64_t private[]; /* see disk_private() */
 };
 
-/* There is one for each of the kernel's request structures, and it is reused as that is. */
+/*
+ * There is one for each of the kernel's request structures, and it is reused as that is. A bio has
+ * one only until it ends, since the next may be anywhere in memory.
+ */
 struct request {
 	struct submission submission;
 	struct disk *disk; /* set from the first issue to the end */
 	bool is_in_driver;
 	uint32_t requeues;
+	uint32_t bio_bytes; /* a bio's size, which it no longer tells at its completion */
 	int32_t error; /* the last negative errno of any of its parts, or 0 */
 	uint64_t track; /* the uuid of the track that has its slice, or 0 */
 };
@@ -71,6 +76,19 @@ static inline struct request *requests_get(struct requests *requests,
 	/* A map's key cannot be 0. */
 	return map_get(&requests->by_id, MAX(described->id, 1), sizeof(struct request));
 }
+
+/* Returns the request, or NULL if there is none. */
+static inline struct request *requests_find(const struct requests *requests,
+					    const struct rs_request *described)
+{
+	return map_find(&requests->by_id, MAX(described->id, 1))->pointer;
+}
+
+/* Frees the request, if there is one. */
+void requests_remove(struct requests *requests, const struct rs_request *described);
+
+/* Gives a disk the name and the number in @described. */
+void disk_describe(struct disk *disk, const struct rs_disk *described);
 
 /* Records the first submission only: later ones are the block layer moving the request along. */
 void request_submit(struct request *request, uint64_t time, const struct task *by);

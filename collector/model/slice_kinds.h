@@ -15,8 +15,8 @@
 	X(IRQ, "irq", "irq_handler_entry", "irq_handler_exit") \
 	X(SOFTIRQ, "irq", "softirq_entry", "softirq_exit") \
 	X(BLOCK_REQUEST, "", "begin", "end", .instant = "instant") \
-	X(ALLOC, "alloc", .names = { STR_KMALLOC, STR_CACHE_ALLOC, STR_PAGE_ALLOC }) \
-	X(FREE, "alloc", .names = { STR_KFREE, STR_CACHE_FREE, STR_PAGE_FREE }) \
+	X(ALLOC, "alloc", .names = { STR_KMALLOC, STR_CACHE_ALLOC, STR_PAGE_ALLOC, STR_VMALLOC }) \
+	X(FREE, "alloc", .names = { STR_KFREE, STR_CACHE_FREE, STR_PAGE_FREE, STR_VFREE }) \
 	X(SYSCALL, "syscall", "syscall_entry", "syscall_exit") \
 	X(FAULT, "fault", "page_fault_begin", "page_fault_end", \
 	  .names = { STR_PAGE_FAULT, STR_MINOR_FAULT, STR_MAJOR_FAULT }) \
@@ -48,7 +48,7 @@ struct slice_kind_info {
 
 	/* A slice is recognised by its category, or by its name if it has no category. */
 	enum str_id categories[2];
-	enum str_id names[3];
+	enum str_id names[4];
 };
 
 extern const struct slice_kind_info slice_kinds[SLICE_KINDS];

@@ -97,7 +97,13 @@
 	X(USER, "user") \
 	X(UNPAIRED_END, "unpaired_end") \
 	X(UNINTERRUPTIBLE, "uninterruptible") \
-	X(TAIL_CALL, "tail_call")
+	X(TAIL_CALL, "tail_call") \
+	X(STACKED, "stacked") \
+	X(SECCOMP, "seccomp") \
+	X(SIGNAL, "signal") \
+	X(SIGSYS, "SIGSYS") \
+	X(VMALLOC, "vmalloc") \
+	X(VFREE, "vfree")
 /* clang-format on */
 
 /* STR_ID is the string's interned id in every list: as a name, a category, a key and a value. */

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/suggest.h"
 #include "uapi/syscall_table.h"
 
 #define PREFIX "sys_"
@@ -41,6 +42,15 @@ int syscall_find(const char *name)
 	return -1;
 }
 
+const char *syscall_nearest(const char *name)
+{
+	struct suggestion suggestion = suggestion_for(name + strlen(PREFIX));
+
+	for (uint16_t call = 0; row_of(call); call++)
+		suggestion_consider(&suggestion, rs_syscall_name(row_of(call)));
+	return suggestion.best;
+}
+
 uint16_t syscall_of_number(enum rs_abi abi, int64_t number)
 {
 	for (uint16_t call = 0; abi < RS_ABIS && number >= 0 && row_of(call); call++)
@@ -63,12 +73,29 @@ enum rs_abi abi_of_machine(const char *machine)
 	return abi;
 }
 
-bool syscall_never_returns(uint16_t call)
+static bool is_one_of(uint16_t call, const char *const *names)
 {
 	const struct rs_syscall_row *row = row_of(call);
-	const char *name = row ? rs_syscall_name(row) : "";
 
-	return !strcmp(name, "exit") || !strcmp(name, "exit_group");
+	return row && matches_any(rs_syscall_name(row), names);
+}
+
+bool syscall_never_returns(uint16_t call)
+{
+	return is_one_of(call, (const char *const[]){ "exit", "exit_group", NULL });
+}
+
+bool syscall_forks(uint16_t call)
+{
+	return is_one_of(call, (const char *const[]){ "clone", "clone3", "fork", "vfork", NULL });
+}
+
+bool syscall_is_sigreturn(uint16_t call)
+{
+	const struct rs_syscall_row *row = row_of(call);
+
+	/* This is asked of each call that fails, so the quick test of the shape comes first. */
+	return row && row->shape[0] == '!' && strstr(rs_syscall_name(row), "sigreturn");
 }
 
 void syscall_details(struct call_details *details, const struct event *entry)
@@ -143,6 +170,12 @@ struct text path_join(char *to, struct text folder, struct text name)
 #define ENOIOCTLCMD 515
 #define ERESTART_RESTARTBLOCK 516
 #define ENOTSUPP 524
+
+bool is_restart(int64_t result)
+{
+	return result == -ERESTARTSYS || result == -ERESTARTNOINTR || result == -ERESTARTNOHAND ||
+	       result == -ERESTART_RESTARTBLOCK;
+}
 
 const char *errno_name(int64_t result)
 {

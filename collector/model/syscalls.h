@@ -22,6 +22,9 @@ struct call_name syscall_name(uint16_t call);
 /* Returns the row whose "sys_NAME" is @name, ignoring case, or -1. */
 int syscall_find(const char *name);
 
+/* Returns the call's name, without "sys_", that "sys_NAME" in @name is nearest to; or NULL. */
+const char *syscall_nearest(const char *name);
+
 /* Returns the call that has @number in @abi. It has RS_CALL_UNKNOWN set if there is no row. */
 uint16_t syscall_of_number(enum rs_abi abi, int64_t number);
 
@@ -30,6 +33,15 @@ enum rs_abi abi_of_machine(const char *machine);
 
 /* Returns whether @call ends its thread, and so has no exit event. */
 bool syscall_never_returns(uint16_t call);
+
+/* Returns whether @call makes a thread, which begins by returning from it. */
+bool syscall_forks(uint16_t call);
+
+/* Returns whether @call has no result, but a register of the code that a signal interrupted. */
+bool syscall_is_sigreturn(uint16_t call);
+
+/* Returns whether @result tells the kernel to start the call again, once a signal is handled. */
+bool is_restart(int64_t result);
 
 /* A call's arguments, and the files that it acts on. The texts point into the event. */
 struct call_details {

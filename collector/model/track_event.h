@@ -43,6 +43,8 @@ struct track_event {
 	bool has_flow;
 	bool ends_flow; /* it is the last step of its flow */
 	uint64_t flow; /* the flow's id */
+	struct callstack *callstack; /* for Perfetto's flame graphs, or NULL */
+	double weight; /* of that callstack, or 0 */
 	struct annotation value; /* of a TE_COUNTER; it has no name */
 	size_t annotation_count;
 	struct annotation annotations[MAX_ANNOTATIONS];

@@ -167,7 +167,8 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 	to = wire_number(to, PERF_SAMPLE_CALLSTACK_IID, stack->interned.id);
 	to = wire_small(to, PERF_SAMPLE_CPU_MODE,
 			stack->is_in_kernel ? CPU_MODE_KERNEL : CPU_MODE_USER);
-	to = wire_wide(to, PERF_SAMPLE_TIMEBASE_COUNT, sample->serial);
+	if (unlikely(sample->timebase_count))
+		to = wire_number(to, PERF_SAMPLE_TIMEBASE_COUNT, sample->timebase_count);
 	tracks->output->next = wire_close_both(packet, fields, to);
 }
 

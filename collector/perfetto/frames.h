@@ -7,9 +7,8 @@
 #include "perfetto/tracks.h"
 
 /*
- * Returns an id for te_interned(). It names the stack's functions as text, which is all that
- * Perfetto can show of a stack on a slice. The Callstack with the same id has the frames
- * themselves.
+ * Returns an id that serves twice. For te_interned() it names the stack's functions as text, and
+ * for te_callstack() it is that of the Callstack with the frames themselves.
  */
 uint32_t tracks_intern_stack(struct tracks *tracks, uint64_t time, struct callstack *stack);
 
@@ -17,8 +16,9 @@ struct sample {
 	uint32_t cpu;
 	uint32_t pid;
 	uint32_t tid;
-	uint64_t serial; /* counts the samples on its CPU, from 1 */
 	struct callstack *stack;
+	/* Leave this 0, except in a copy. Perfetto's flame graph would weigh the sample by it. */
+	uint64_t timebase_count;
 };
 
 /* Writes a PerfSample, and first interns its callstack if that is new. */

@@ -73,6 +73,17 @@ static inline void te_flow(struct te_builder *builder, uint64_t id, bool is_last
 		builder->next = wire_fixed(builder->next, TRACK_EVENT_FLOW_IDS, id);
 }
 
+/*
+ * Gives the event the interned callstack @id, for Perfetto's flame graphs. It counts as @weight
+ * there, or as one event if that is 0.
+ */
+static inline void te_callstack(struct te_builder *builder, uint32_t id, double weight)
+{
+	builder->next = wire_number(builder->next, TRACK_EVENT_CALLSTACK_IID, id);
+	if (weight > 0)
+		builder->next = wire_double(builder->next, TRACK_EVENT_CALLSTACK_WEIGHT, weight);
+}
+
 /* These two give a TE_COUNTER its value. */
 static inline void te_counter_value(struct te_builder *builder, int64_t value)
 {

@@ -69,7 +69,7 @@ void write_track_event(struct tracks *tracks, enum sequence sequence, uint64_t t
 		       const struct track_event *te)
 {
 	uint32_t name_ids[MAX_ANNOTATIONS], value_ids[MAX_ANNOTATIONS];
-	uint32_t name = STR_NONE;
+	uint32_t name = STR_NONE, callstack = 0;
 	struct te_builder builder;
 
 	/* Interning writes packets, so it must all be done before the event's own is opened. */
@@ -79,6 +79,8 @@ void write_track_event(struct tracks *tracks, enum sequence sequence, uint64_t t
 		name_ids[i] = id_of(tracks, sequence, time, INTERNED_KEY, te->annotations[i].name);
 		value_ids[i] = value_id_of(tracks, sequence, time, &te->annotations[i]);
 	}
+	if (te->callstack && sequence == SEQUENCE_RECORDED)
+		callstack = tracks_intern_stack(tracks, time, te->callstack);
 	if (te->type == TE_SLICE_END && track_event_has(te, STR_WAIT_NS))
 		write_wait_begin(tracks, time, track, te);
 
@@ -87,6 +89,8 @@ void write_track_event(struct tracks *tracks, enum sequence sequence, uint64_t t
 		te_category(&builder, te->category);
 	if (te->has_flow)
 		te_flow(&builder, te->flow, te->ends_flow);
+	if (callstack)
+		te_callstack(&builder, callstack, te->weight);
 	if (te->type == TE_COUNTER && te->value.kind == VALUE_DOUBLE)
 		te_double_counter_value(&builder, te->value.real);
 	else if (te->type == TE_COUNTER)

@@ -285,6 +285,12 @@ void sequence_state_decode(const struct sequence_state *seq_state, struct text e
 			te->value.kind = VALUE_DOUBLE;
 			te->value.number = (int64_t)field.value;
 			break;
+		case TRACK_EVENT_CALLSTACK_IID:
+			te->callstack = sequence_state_stack(seq_state, field.value);
+			break;
+		case TRACK_EVENT_CALLSTACK_WEIGHT:
+			memcpy(&te->weight, &field.value, sizeof(te->weight));
+			break;
 		case TRACK_EVENT_FLOW_IDS:
 		case TRACK_EVENT_TERMINATING_FLOW_IDS:
 			te->has_flow = true;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/units.h"
 #include "system/affinity.h"
@@ -77,8 +78,12 @@ static int choose_events(const struct record_options *options, const struct modu
 	if (!selection.is_given)
 		selection.events = default_events();
 	selection.is_given = true;
-	for (size_t i = 0; i < options->trigger_count; i++)
+	for (size_t i = 0; i < options->trigger_count; i++) {
 		require(&selection, trigger_events(&options->triggers[i]));
+		if (options->triggers[i].kind == TRIGGER_BLOCK)
+			selection.events = rs_events_or(
+				selection.events, rs_events_of(RS_BIO_QUEUE, RS_BIO_COMPLETE));
+	}
 	/* The group is named as a whole, so whichever of its events the kernel has will do. */
 	if (lacks_allocations(&options->stacks, selection.events)) {
 		selection.events = rs_events_or(selection.events, events_in_group("alloc"));
@@ -121,6 +126,24 @@ static bool pid_filter_matters(const struct record_options *options, struct rs_e
 	       options->stacks.probe_count;
 }
 
+/* Without high-resolution timers, a timer can expire only at a tick. */
+static void limit_frequency(struct rs_stack_config *stacks)
+{
+	struct timespec resolution;
+	uint32_t ticks;
+
+	if (clock_getres(CLOCK_MONOTONIC, &resolution) || resolution.tv_nsec <= 1)
+		return;
+	ticks = (uint32_t)((NS_PER_S + (uint64_t)resolution.tv_nsec / 2) /
+			   (uint64_t)resolution.tv_nsec);
+	if (stacks->frequency <= ticks)
+		return;
+	pr_warn("sampling at %u Hz, and not at %u: without high-resolution timers, there is at most one sample a tick.\n"
+		"Build the kernel with CONFIG_HIGH_RES_TIMERS=y, and do not boot it with highres=off.",
+		ticks, stacks->frequency);
+	stacks->frequency = ticks;
+}
+
 int capture_config_choose(struct capture_config *config, const struct record_options *options,
 			  const struct module_status *status)
 {
@@ -150,6 +173,9 @@ int capture_config_choose(struct capture_config *config, const struct record_opt
 	    !options->pid_count && !options->watches_command)
 		pr_warn("--stacks cpu interrupts whatever runs on the isolated CPUs too.\n"
 			"To spare them, choose the processes to sample with --pid.");
+
+	if (stack_options_have(&options->stacks, RS_STACK_CPU))
+		limit_frequency(&config->stacks);
 
 	if (status->is_running)
 		return adopt(options, status, config);

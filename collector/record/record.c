@@ -34,6 +34,23 @@ static void name_function(void *control, uint64_t address, char *name, size_t ro
 	control_symbol(control, address, name, room);
 }
 
+static struct probed_function describe_probe(const struct probe *probe)
+{
+	struct probed_function described = {
+		.name = probe->function,
+		.is_in_kernel = !probe_is_user(probe),
+	};
+
+	for (size_t i = 0; i < probe->place_count; i++) {
+		const struct sites *sites = &probe->places[i].sites;
+
+		described.is_inside |= sites->is_inside;
+		described.lacks_arguments |= sites->is_inside || sites->has_other_convention;
+		described.loops_to_entry |= sites->loops_to_entry;
+	}
+	return described;
+}
+
 /* Fills in what the trace's header says, except for the start times. */
 static void describe_trace(struct recording *recording, const struct capture_config *config,
 			   const struct module_status *status)
@@ -53,18 +70,8 @@ static void describe_trace(struct recording *recording, const struct capture_con
 	};
 	if (stack_options_have(stacks, RS_STACK_CPU))
 		info->frequency = config->stacks.frequency;
-	for (size_t i = 0; i < stacks->probe_count; i++) {
-		const struct probe *probe = &stacks->probes[i];
-
-		info->probes[i] = (struct probed_function){
-			.name = probe->function,
-			.is_in_kernel = !probe_is_user(probe),
-			.is_inside = probe->sites.is_inside,
-			.lacks_arguments = probe->sites.is_inside ||
-					   probe->sites.has_other_convention,
-			.loops_to_entry = probe->sites.loops_to_entry,
-		};
-	}
+	for (size_t i = 0; i < stacks->probe_count; i++)
+		info->probes[i] = describe_probe(&stacks->probes[i]);
 	uname(&info->system);
 	kernel_boot_id(info->boot_id, sizeof(info->boot_id));
 }
@@ -90,16 +97,18 @@ static void set_start_times(struct trace_info *info, const struct capture *captu
 }
 
 /* Adds the stacks and the function probes to a capture that is running. */
-static int attach_stacks_and_probes(struct recording *recording)
+static int attach_stacks_and_probes(struct recording *recording,
+				    const struct capture_config *config)
 {
 	struct stack_options *stacks = &recording->options.stacks;
 	const struct capture *capture = &recording->capture;
 
-	if (stacks->config.kinds &&
-	    control_stacks(capture->control, capture->device.token, &stacks->config))
+	if (config->stacks.kinds &&
+	    control_stacks(capture->control, capture->device.token, &config->stacks))
 		return -1;
 	for (size_t i = 0; i < stacks->probe_count; i++)
-		if (probe_attach(&stacks->probes[i], capture->control, capture->device.token))
+		if (probe_attach(&stacks->probes[i], (uint8_t)i, capture->control,
+				 capture->device.token))
 			return -1;
 	return 0;
 }
@@ -111,7 +120,7 @@ static int start_capture(struct recording *recording, const struct capture_confi
 
 	if (capture_start(capture, config, status))
 		return -1;
-	if (attach_stacks_and_probes(recording)) {
+	if (attach_stacks_and_probes(recording, config)) {
 		capture->has_failed = true;
 		/* An adopted capture goes on: what it has recorded so far is worth keeping. */
 		if (!status->is_running)
@@ -298,11 +307,14 @@ static int prepare_process(struct recording *recording)
 {
 	struct record_options *options = &recording->options;
 	const bool writes_to_stdout = !strcmp(options->output, "-");
+	struct programs programs = { .pids = options->pids, .pid_count = options->pid_count };
 
+	if (options->command)
+		programs.command = options->command[0];
 	if (child_prepare(recording->child, options->command, options->user, writes_to_stdout))
 		return -1;
 	for (size_t i = 0; i < options->stacks.probe_count; i++)
-		if (probe_locate(&options->stacks.probes[i]))
+		if (probe_locate(&options->stacks.probes[i], &programs))
 			return -1;
 	if (kernel_probes_locate(options->stacks.probes, options->stacks.probe_count))
 		return -1;

@@ -16,10 +16,11 @@
 struct monitored_task {
 	uint64_t woken_at; /* 0 unless it is waiting to run */
 	bool is_running;
+	bool was_woken_early; /* a waking has come since it began to run */
 };
 
 struct monitored_cpu {
-	bool has_gap; /* it is dropping events that begin or end waits */
+	uint8_t dropped_below; /* as in its last RS_CPU_STATE */
 	uint64_t irq_since; /* when the outermost handler began */
 	uint32_t irq_depth;
 };
@@ -89,35 +90,39 @@ static bool check_triggers(struct trigger_monitor *monitor, enum trigger_kind ki
 	return false;
 }
 
-/* A wait that spans a loss, a suspend or an unplugged CPU proves nothing. */
-static void forget_waits(struct trigger_monitor *monitor)
+/*
+ * Forgets the waits that events below the tier @limit would end. One that spans a loss of those, a
+ * suspend or an unplugged CPU proves nothing.
+ */
+static void forget_waits(struct trigger_monitor *monitor, unsigned int limit)
 {
-	map_for_each(&monitor->tasks.by_tid, entry) {
-		struct task *task = entry->pointer;
-
-		monitored(task)->woken_at = 0;
-		monitored(task)->is_running = false;
-	}
-	map_for_each(&monitor->requests, entry)
-		*(uint64_t *)entry->pointer = 0;
+	if (limit <= RS_TIER_DEVICE)
+		return;
+	map_destroy_and_free(&monitor->requests);
+	map_init(&monitor->requests);
 	for (uint32_t cpu = 0; cpu < monitor->cpu_limit; cpu++)
 		monitor->cpus[cpu].irq_depth = 0;
+	if (limit <= RS_TIER_SCHED)
+		return;
+	map_for_each(&monitor->tasks.by_tid, entry)
+		*monitored(entry->pointer) = (struct monitored_task){ 0 };
 }
 
 static void take_cpu_state(struct trigger_monitor *monitor, const struct event *event)
 {
 	const struct rs_cpu_state *fields = event->fields;
 	struct monitored_cpu *cpu = &monitor->cpus[event->cpu];
-	const bool has_gap = fields->dropped_below > RS_TIER_DEVICE;
 	const bool is_recording = fields->status == RS_CPU_RECORDING;
 
-	if (has_gap || cpu->has_gap || !is_recording)
-		forget_waits(monitor);
-	if (has_gap && !cpu->has_gap)
-		monitor->cpus_with_gaps++;
-	else if (!has_gap && cpu->has_gap)
-		monitor->cpus_with_gaps--;
-	cpu->has_gap = has_gap;
+	if (is_recording)
+		forget_waits(monitor, MAX(cpu->dropped_below, fields->dropped_below));
+	else
+		forget_waits(monitor, RS_TIERS);
+	cpu->dropped_below = fields->dropped_below;
+	monitor->dropped_below = 0;
+	for (uint32_t each = 0; each < monitor->cpu_limit; each++)
+		monitor->dropped_below = MAX(monitor->dropped_below,
+					     monitor->cpus[each].dropped_below);
 	monitored(tasks_get(&monitor->tasks, event->tid))->is_running = is_recording;
 }
 
@@ -143,35 +148,54 @@ static void take_switch(struct trigger_monitor *monitor, const struct event *eve
 	const struct rs_switch *fields = event->fields;
 	struct task *prev = tasks_get(&monitor->tasks, event->tid);
 	struct task *next = tasks_get(&monitor->tasks, fields->next_tid);
+	const bool is_woken = switch_leaves_waking(fields) && monitored(prev)->was_woken_early;
 
-	monitored(prev)->is_running = false;
-	monitored(prev)->woken_at = 0;
+	*monitored(prev) = (struct monitored_task){ .woken_at = is_woken ? event->time : 0 };
 	if (monitored(next)->woken_at)
 		check_triggers(monitor, TRIGGER_WAKEUP, event, monitored(next)->woken_at, next->tid,
 			       next->name);
-	monitored(next)->woken_at = 0;
-	monitored(next)->is_running = true;
+	*monitored(next) = (struct monitored_task){ .is_running = true };
 }
 
-/* Times a block request from its first issue until its last byte has completed. */
-static void take_request(struct trigger_monitor *monitor, const struct event *event)
+static void take_waking(struct trigger_monitor *monitor, const struct event *event)
+{
+	const struct rs_waking *fields = event->fields;
+	struct monitored_task *task = monitored(tasks_get(&monitor->tasks, fields->tid));
+
+	if (task->is_running)
+		task->was_woken_early |= event->tid != fields->tid;
+	else if (!task->woken_at && fields->tid)
+		task->woken_at = event->time;
+}
+
+/* Times a block request from its first issue, and a bio from its submission. */
+static void begin_request(struct trigger_monitor *monitor, const struct event *event)
+{
+	const struct rs_request *request = event->fields;
+	uint64_t *since;
+
+	/* A passed-through command can end with no completion event, so it is not timed. */
+	if (request->op == RS_OP_OTHER)
+		return;
+	since = map_get(&monitor->requests, MAX(request->id, 1), sizeof(*since));
+	if (!*since || event->type == RS_BIO_QUEUE)
+		*since = event->time;
+}
+
+/* Takes a completion, which may be of a part only; or the end of what we can see of a bio. */
+static void end_request(struct trigger_monitor *monitor, const struct event *event)
 {
 	const struct rs_request *request = event->fields;
 	const struct rs_completion *completion = event->fields; /* starts with the request */
-	struct map_entry *entry = map_insert(&monitor->requests, MAX(request->id, 1));
-	uint64_t *since = entry->pointer;
+	const uint64_t key = MAX(request->id, 1);
+	uint64_t *since = map_find(&monitor->requests, key)->pointer;
 
-	if (!since)
-		entry->pointer = since = xcalloc(1, sizeof(*since));
-	/* A passed-through command can end with no completion event, so it is not timed. */
-	if (event->type == RS_BLOCK_ISSUE) {
-		if (!*since && request->op != RS_OP_OTHER)
-			*since = event->time;
-	} else if (completion->bytes >= request->bytes) {
-		if (*since)
-			check_triggers(monitor, TRIGGER_BLOCK, event, *since, 0, "");
-		*since = 0;
-	}
+	if (!since || (event->type == RS_BLOCK_COMPLETE && completion->bytes < request->bytes))
+		return;
+	if (*since && event->type != RS_BIO_REMAP)
+		check_triggers(monitor, TRIGGER_BLOCK, event, *since, 0, "");
+	free(since);
+	map_remove(&monitor->requests, key);
 }
 
 static void take_marker(struct trigger_monitor *monitor, const struct event *event)
@@ -191,15 +215,11 @@ static void take_marker(struct trigger_monitor *monitor, const struct event *eve
 /* Takes the events that begin or end a wait, and ignores the others. */
 static void take_wait(struct trigger_monitor *monitor, const struct event *event)
 {
-	const struct rs_waking *fields = event->fields;
 	struct monitored_cpu *cpu = &monitor->cpus[event->cpu];
-	struct task *task;
 
 	switch (event->type) {
 	case RS_WAKING:
-		task = tasks_get(&monitor->tasks, fields->tid);
-		if (!monitored(task)->is_running && !monitored(task)->woken_at && task->tid)
-			monitored(task)->woken_at = event->time;
+		take_waking(monitor, event);
 		break;
 	case RS_SWITCH:
 		take_switch(monitor, event);
@@ -221,8 +241,13 @@ static void take_wait(struct trigger_monitor *monitor, const struct event *event
 			check_triggers(monitor, TRIGGER_IRQ, event, cpu->irq_since, 0, "");
 		break;
 	case RS_BLOCK_ISSUE:
+	case RS_BIO_QUEUE:
+		begin_request(monitor, event);
+		break;
 	case RS_BLOCK_COMPLETE:
-		take_request(monitor, event);
+	case RS_BIO_COMPLETE:
+	case RS_BIO_REMAP:
+		end_request(monitor, event);
 		break;
 	default:
 		break;
@@ -238,12 +263,12 @@ void trigger_monitor_take(struct trigger_monitor *monitor, const struct event *e
 	else if (event->type == RS_CPU_STATE)
 		take_cpu_state(monitor, event);
 	else if (event->type == RS_SLEEP)
-		forget_waits(monitor);
+		forget_waits(monitor, RS_TIERS);
 	else if (event->type == RS_MARKER)
 		take_marker(monitor, event);
 	else if (event->type == RS_OOM_KILL)
 		check_triggers(monitor, TRIGGER_OOM, event, event->time, fields->tid, "");
-	else if (!monitor->cpus_with_gaps)
+	else if (rs_format(event->type).tier >= monitor->dropped_below)
 		take_wait(monitor, event);
 }
 

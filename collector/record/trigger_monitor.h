@@ -16,7 +16,7 @@ struct trigger_monitor {
 	struct map requests; /* from a block request's id to the time of its issue, or to 0 */
 	struct monitored_cpu *cpus; /* by CPU */
 	uint32_t cpu_limit;
-	uint32_t cpus_with_gaps; /* no wait is measured while there is one */
+	uint8_t dropped_below; /* some CPU drops the tiers below this, so their waits are unknown */
 };
 
 /* @fire is given an RS_TRIGGER each time that one of @triggers, which are lent, is met. */

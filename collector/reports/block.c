@@ -8,6 +8,7 @@ enum { SUM_BYTES, SUM_QUEUED_NS };
 struct block {
 	struct aggregation disks;
 	struct aggregation threads;
+	bool has_stacked;
 };
 
 struct text disk_of(const struct slice *request)
@@ -38,6 +39,11 @@ static void take_slice(void *context, const struct slice *slice)
 	stats_quantize(stats, slice->duration, slice->start);
 	add_sums(stats, slice);
 
+	/* The same I/O comes again, on the disks below. */
+	if (track_event_has(&slice->te, STR_STACKED)) {
+		block->has_stacked = true;
+		return;
+	}
 	stats = aggregation_get(&block->threads, slice_text(slice, STR_THREAD),
 				slice->te.name.text);
 	stats_add(stats, slice->duration, slice->start);
@@ -80,6 +86,14 @@ int report_block(struct report *report, struct timeline *timeline,
 	timeline_run(timeline, &(struct observer){ .slice = take_slice, .context = &block });
 	add_table(report, "disks", TABLE(disk_columns), &block.disks);
 	add_table(report, "threads", TABLE(thread_columns), &block.threads);
+	if (block.has_stacked)
+		report_add_sentence(
+			report,
+			"The threads' figures count I/O to a stacked disk once, on the disks below it.");
+	if (!block.disks.count)
+		report_add_sentence(
+			report,
+			"No disk had I/O. Raw flash (MTD, UBIFS, JFFS2) bypasses the block layer, and is not seen.");
 	report_add_histograms(report, &block.disks, "Latency", true);
 	aggregation_destroy(&block.threads);
 	return 0;

@@ -2,8 +2,6 @@
 /* Gives each kind of item the name and the arguments that `print` shows, and filters them. */
 #include "reports/event_list.h"
 
-#include <fnmatch.h>
-
 #include "analysis/slices.h"
 #include "reader/fields.h"
 #include "trace.numbers.h"
@@ -95,6 +93,33 @@ static bool describe_ftrace(struct listed_event *event, const struct item *item)
 	return true;
 }
 
+/* Returns the event that the writer turns into @item, if that has another name; or 0. */
+static enum rs_type source_of_ftrace(const struct timeline *timeline, const struct item *item)
+{
+	const struct timeline_cpu *cpu = &timeline->cpus[MIN(item->cpu, timeline->cpu_limit - 1)];
+	const struct open_irq *open = &cpu->irqs[MAX(cpu->irq_depth, 1) - 1];
+
+	/* The local timer and the IPIs are handlers without a number. */
+	if (item->ftrace_type == FTRACE_EVENT_IRQ_HANDLER_ENTRY) {
+		const struct fields fields = fields_of(item->body);
+
+		if (fields_have(&fields, IRQ_HANDLER_ENTRY_IRQ))
+			return 0;
+		if (text_is(fields.bytes[IRQ_HANDLER_ENTRY_NAME], "local_timer"))
+			return RS_TIMER_ENTRY;
+		return RS_IPI_ENTRY;
+	}
+	if (item->ftrace_type == FTRACE_EVENT_IRQ_HANDLER_EXIT && cpu->irq_depth &&
+	    open->number < 0) {
+		if (!strcmp(open->name, "local_timer"))
+			return RS_TIMER_EXIT;
+		return RS_IPI_EXIT;
+	}
+	if (item->ftrace_type == FTRACE_EVENT_SCHED_PROCESS_FORK)
+		return RS_TASK_NEW;
+	return 0;
+}
+
 /* A counter is named by its track, and its value becomes an argument. */
 static void describe_counter(struct listed_event *event, const struct track *track)
 {
@@ -102,9 +127,10 @@ static void describe_counter(struct listed_event *event, const struct track *tra
 
 	event->name = "counter";
 	if (track->unit == UNIT_BYTES)
-		event->group = "kmem";
+		event->source = RS_MEMORY;
 	else
-		event->group = slice_kinds[SLICE_MARKER].group;
+		event->source = RS_MARKER;
+	event->group = event_table[event->source].group;
 	te->name.text = text_of(track->name);
 	te->value.name.text = text_of("value");
 	track_event_add(te, te->value);
@@ -132,6 +158,12 @@ static void describe_track_event(struct listed_event *event, const struct item *
 		kind = slice_kind_of(te, track->is_thread);
 	event->group = slice_kinds[kind].group;
 	event->name = slice_event_name(kind, item->te_type);
+	if (kind == SLICE_MARKER)
+		event->source = RS_MARKER;
+	else if (kind == SLICE_OTHER && te->name.id == STR_SUSPENDED)
+		event->source = RS_SLEEP;
+	else if (kind == SLICE_FAULT && item->te_type == TE_INSTANT)
+		event->source = RS_FAULT_END;
 	if (!event->name) {
 		event->name = static_strings[te->name.id];
 		te->name.text.size = 0;
@@ -149,6 +181,7 @@ static bool describe(struct event_list *list, const struct item *item)
 	event->thread = timeline_owner(list->timeline, item);
 	event->target = NULL;
 	event->group = "";
+	event->source = 0;
 	event->cpu = item->cpu;
 	track_event_init(&event->te, TE_INSTANT, text_of(""));
 
@@ -162,6 +195,7 @@ static bool describe(struct event_list *list, const struct item *item)
 		describe_waking(event, item);
 		return true;
 	case ITEM_FTRACE:
+		event->source = source_of_ftrace(list->timeline, item);
 		return describe_ftrace(event, item);
 	case ITEM_SAMPLE:
 		event->name = "sample";
@@ -189,43 +223,30 @@ static const char *group_of(const struct listed_event *event)
 {
 	if (*event->group)
 		return event->group;
+	if (event->source)
+		return event_table[event->source].group;
 	for_each_event_type(type)
 		if (!strcmp(event_table[type].name, event->name))
 			return event_table[type].group;
 	return "";
 }
 
-/* Returns whether @pattern matches the event's name, its slice's name or its group. */
-static bool matches(const struct listed_event *event, const char *pattern)
+static bool passes_patterns(struct event_filter *filter, const struct listed_event *event)
 {
 	char slice_name[MAX_FRAME_NAME];
+	const char *names[4];
+	size_t count = 0;
 
+	if (!filter->pattern_count)
+		return true;
 	copy_text(slice_name, sizeof(slice_name), event->te.name.text.start,
 		  event->te.name.text.size);
-	if (!fnmatch(pattern, event->name, FNM_CASEFOLD) ||
-	    !fnmatch(pattern, slice_name, FNM_CASEFOLD) ||
-	    !fnmatch(pattern, group_of(event), FNM_CASEFOLD))
-		return true;
-	/* `list` has one event for all markers, and its name must work here too. */
-	return !strcmp(event->group, slice_kinds[SLICE_MARKER].group) &&
-	       !strcmp(pattern, event_table[RS_MARKER].name);
-}
-
-static bool passes_patterns(const struct event_filter *filter, const struct listed_event *event)
-{
-	/* A list that begins by excluding starts out from every event. */
-	bool passes = !filter->pattern_count || filter->patterns[0][0] == '-';
-
-	for (size_t i = 0; i < filter->pattern_count; i++) {
-		const char *pattern = filter->patterns[i];
-		const bool excludes = *pattern == '-';
-
-		if (*pattern == '-' || *pattern == '+')
-			pattern++;
-		if (matches(event, pattern))
-			passes = !excludes;
-	}
-	return passes;
+	names[count++] = event->name;
+	names[count++] = slice_name;
+	names[count++] = group_of(event);
+	if (event->source)
+		names[count++] = event_table[event->source].name;
+	return event_filter_passes(filter, names, count);
 }
 
 /* Returns whether @scope has the event's thread, its target, or the process of its track. */
@@ -243,13 +264,15 @@ static bool concerns_scope(const struct scope *scope, const struct listed_event 
 
 static bool is_wanted(const struct event_list *list, const struct item *item)
 {
-	const struct event_filter *filter = list->filter;
+	struct event_filter *filter = list->filter;
 	const struct listed_event *event = &list->event;
 
+	/* The patterns come first, so that they learn which names the trace has. */
+	if (!passes_patterns(filter, event))
+		return false;
 	if (filter->has_cpus && (event->cpu == NO_CPU || !filter->cpus[event->cpu]))
 		return false;
-	return concerns_scope(&list->timeline->scope, event, item) &&
-	       passes_patterns(filter, event);
+	return concerns_scope(&list->timeline->scope, event, item);
 }
 
 const struct listed_event *event_list_next(struct event_list *list)

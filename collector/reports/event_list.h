@@ -4,22 +4,15 @@
 #define REPORTS_EVENT_LIST_H
 
 #include "analysis/timeline.h"
+#include "reports/event_filter.h"
 
 #define NO_CPU (-1)
-
-/* Which events to list, within the timeline's scope. All zeros lets every one through. */
-struct event_filter {
-	/* Shell patterns for events, groups or slices. The last match wins, and - excludes. */
-	char **patterns;
-	size_t pattern_count;
-	bool has_cpus;
-	bool cpus[MAX_CPUS];
-};
 
 struct listed_event {
 	uint64_t time;
 	const char *name; /* such as "sched_switch" or "syscall_entry" */
 	const char *group; /* "" if the table of events is to be asked instead */
+	enum rs_type source; /* its name in `list`, if that is another; or 0 */
 	int cpu; /* or NO_CPU */
 	const struct thread *thread; /* in which it happened, or NULL */
 	const struct thread *target; /* that a switch runs or a waking wakes, or NULL */
@@ -29,7 +22,7 @@ struct listed_event {
 /* The caller sets the first two members, and zeroes the rest. */
 struct event_list {
 	struct timeline *timeline; /* open, and not yet run */
-	const struct event_filter *filter;
+	struct event_filter *filter;
 
 	const struct item *item; /* behind ->event; the timeline has not taken it yet */
 	struct listed_event event;

@@ -10,7 +10,7 @@
 enum { SUM_OUTSTANDING_BYTES, SUM_OUTSTANDING_COUNT };
 
 /* An object's id is unique only within its space. Each process's heap is SPACE_USER + pid. */
-enum { SPACE_SLAB, SPACE_PAGES, SPACE_USER };
+enum { SPACE_SLAB, SPACE_PAGES, SPACE_VMALLOC, SPACE_USER };
 
 /* An allocation that has not been freed. */
 struct object {
@@ -91,6 +91,8 @@ static uint64_t kernel_object_key(const struct slice *slice)
 
 	if (slice->te.name.id == STR_PAGE_ALLOC || slice->te.name.id == STR_PAGE_FREE)
 		return object_key(SPACE_PAGES, id);
+	if (slice->te.name.id == STR_VMALLOC || slice->te.name.id == STR_VFREE)
+		return object_key(SPACE_VMALLOC, id);
 	return object_key(SPACE_SLAB, id);
 }
 
@@ -213,6 +215,7 @@ static void add_processes_table(struct report *report, const struct timeline *ti
 int report_memory(struct report *report, struct timeline *timeline,
 		  const struct report_options *options)
 {
+	const struct rs_event_set *events = &timeline_metadata(timeline)->info.events;
 	struct memory memory = { .timeline = timeline };
 	const struct observer observer = {
 		.slice = take_slice,
@@ -226,6 +229,10 @@ int report_memory(struct report *report, struct timeline *timeline,
 
 	add_sites_table(report, &memory.sites);
 	add_processes_table(report, timeline);
+	if (rs_events_has(events, RS_KMALLOC) && !rs_events_has(events, RS_VMALLOC))
+		report_add_sentence(
+			report,
+			"vmalloc was not recorded, and before Linux 6.2 cannot be. /proc/vmallocinfo has its callers.");
 	if (!memory.sites.count)
 		report_add_sentence(
 			report,

@@ -40,6 +40,9 @@ static void add_weight(struct profile *profile, struct text thread, const struct
 	if (!stack || !weight)
 		return;
 	thread = text_first(thread, MAX_KEY_SIZE);
+	/* A folded line must not begin with its separator. */
+	if (!text_trim(thread).size || !thread.start[0])
+		thread = text_of(FRAME_UNKNOWN);
 	/* Equal stacks are one object, so the pointer identifies them. */
 	entry = map_get(&profile->stacks, text_hash(thread, (uintptr_t)stack * HASH_MULTIPLIER),
 			sizeof(*entry) + thread.size + 1);
@@ -89,14 +92,29 @@ static void take_slice(void *context, const struct slice *slice)
 			   slice_callstack(slice, STR_STACK), weight_of(slice));
 }
 
-/* Returns whether a pattern matches @function, or its file's @path, or that file's base name. */
+/* Returns whether @pattern matches either part of a @function that reads "NAME [MODULE]". */
+static bool matches_in_module(const char *pattern, const char *function)
+{
+	char name[MAX_FRAME_NAME], *module;
+
+	copy_text(name, sizeof(name), function, SIZE_MAX);
+	module = strstr(name, " [");
+	if (!module)
+		return false;
+	*module = '\0';
+	module += strlen(" [");
+	module[strcspn(module, "]")] = '\0';
+	return !fnmatch(pattern, name, 0) || !fnmatch(pattern, module, 0);
+}
+
+/* Returns whether a pattern matches @function, its module, its file's @path, or the base name. */
 static bool matches(struct text pattern_text, const char *function, const char *path)
 {
 	char pattern[MAX_FRAME_NAME];
 
 	copy_text(pattern, sizeof(pattern), pattern_text.start, pattern_text.size);
 	/* A name such as "[cut]" would not match itself as a pattern. */
-	if (!strcmp(pattern, function))
+	if (!strcmp(pattern, function) || matches_in_module(pattern, function))
 		return true;
 	return !fnmatch(pattern, function, 0) || !fnmatch(pattern, path, 0) ||
 	       !fnmatch(pattern, base_name(path), 0);

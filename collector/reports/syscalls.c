@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Reports system calls: their time, errors and bytes, by name and by file. */
+#include "model/syscalls.h"
 #include "reports/kinds.h"
 
 enum { SUM_ERRORS, SUM_BYTES };
@@ -26,12 +27,25 @@ static bool returns_bytes(struct text call)
 	return false;
 }
 
+/*
+ * A call that a signal interrupts is no error, since the kernel may well start it again. sigreturn
+ * has no result, although other tracers' files and our first release's give it an errno.
+ */
+static bool has_failed(const struct slice *call)
+{
+	if (track_event_has(&call->te, STR_SIGNAL))
+		return true;
+	return track_event_has(&call->te, STR_ERRNO) && !is_restart(slice_number(call, STR_RET)) &&
+	       !text_is(call->te.name.text, "sys_rt_sigreturn") &&
+	       !text_is(call->te.name.text, "sys_sigreturn");
+}
+
 static void add_call(struct stats *stats, const struct slice *call)
 {
 	const int64_t result = slice_number(call, STR_RET);
 
 	stats_add(stats, call->duration, call->start);
-	if (track_event_has(&call->te, STR_ERRNO))
+	if (has_failed(call))
 		stats->sums[SUM_ERRORS]++;
 	if (result > 0 && returns_bytes(call->te.name.text))
 		stats->sums[SUM_BYTES] += (uint64_t)result;

@@ -8,14 +8,17 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include "symbols/demangle.h"
 #include "symbols/elf_file.h"
 
 struct debug_file {
 	int fd;
 	struct elf_file header;
 	struct elf_functions functions;
+	struct elf_functions packed_functions; /* from .gnu_debugdata */
 	Elf *elf;
 	Dwarf *dwarf; /* may be NULL */
 	struct debug_file *alt; /* the DWARF that dwz has moved to a shared file, or NULL */
@@ -38,6 +41,7 @@ void debug_file_free(struct debug_file *file)
 	debug_file_free(file->alt);
 	elf_end(file->elf);
 	elf_functions_destroy(&file->functions);
+	elf_functions_destroy(&file->packed_functions);
 	elf_file_destroy(&file->header);
 	close(file->fd);
 	free(file);
@@ -71,9 +75,55 @@ static struct debug_file *open_file(const char *path)
 	return file;
 }
 
-static bool has_dwarf(const struct debug_file *file)
+bool debug_file_has_lines(const struct debug_file *file)
 {
 	return file && file->dwarf;
+}
+
+/* Returns a descriptor of a file in memory that holds the @size @bytes, or -1. */
+static int file_in_memory(const void *bytes, size_t size)
+{
+	const int fd = memfd_create("debugdata", MFD_CLOEXEC);
+
+	if (fd < 0 || !bytes || write(fd, bytes, size) == (ssize_t)size)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* .gnu_debugdata is an ELF file with the symbols that .dynsym lacks, which xz has compressed. */
+static void read_packed_functions(struct debug_file *file)
+{
+	struct elf_segment section;
+	struct elf_file header;
+	void *compressed;
+	size_t size = 0;
+	const char *bytes;
+	Elf *elf;
+	int fd;
+
+	if (!elf_section_named(&file->header, file->fd, ".gnu_debugdata", &section))
+		return;
+	compressed = elf_file_read(&file->header, file->fd, section.offset, section.size);
+	fd = file_in_memory(compressed, (size_t)section.size);
+	free(compressed);
+	elf = dwelf_elf_begin(fd);
+	bytes = elf_rawfile(elf, &size);
+	close(fd);
+
+	fd = file_in_memory(bytes, size);
+	if (elf_file_init(&header, fd))
+		elf_functions_init(&file->packed_functions, &header, fd);
+	else
+		pr_warn("a .gnu_debugdata section cannot be read. It is damaged, or libdw was built without xz.");
+	elf_file_destroy(&header);
+	close(fd);
+	elf_end(elf);
+}
+
+static size_t function_count(const struct debug_file *file)
+{
+	return file->functions.count + file->packed_functions.count;
 }
 
 /* Reads the symbols, and the DWARF if that has at least one compilation unit. */
@@ -82,6 +132,7 @@ static void read_contents(struct debug_file *file)
 	Dwarf_CU *unit = NULL;
 
 	elf_functions_init(&file->functions, &file->header, file->fd);
+	read_packed_functions(file);
 	file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (file->dwarf && dwarf_get_units(file->dwarf, NULL, &unit, NULL, NULL, NULL, NULL)) {
 		dwarf_end(file->dwarf);
@@ -98,7 +149,7 @@ static void keep_if_best(struct search *search, struct debug_file *file)
 	if (link && !search->link)
 		search->link = xasprintf("%s", link);
 	read_contents(file);
-	if (!search->best || file->dwarf || file->functions.count > search->best->functions.count) {
+	if (!search->best || file->dwarf || function_count(file) > function_count(search->best)) {
 		debug_file_free(search->best);
 		search->best = file;
 	} else {
@@ -111,7 +162,7 @@ static void try_file(struct search *search, char *path)
 {
 	struct debug_file *file = NULL;
 
-	if (!has_dwarf(search->best))
+	if (!debug_file_has_lines(search->best))
 		file = open_file(path);
 	if (file &&
 	    text_equals(build_id_text(&search->build_id), build_id_text(&file->header.build_id))) {
@@ -187,17 +238,31 @@ static void find_alt_file(struct debug_file *file, const char *const *sysroots, 
 		try_by_build_id(&search);
 	}
 	file->alt = search.best;
-	if (has_dwarf(file->alt))
+	if (debug_file_has_lines(file->alt))
 		dwarf_setalt(file->dwarf, file->alt->dwarf);
 	free(search.link);
 	free(search.mismatch);
 }
 
+struct build_id debug_file_build_id(const char *path, bool *is_elf)
+{
+	struct debug_file *file = open_file(path);
+	struct build_id id = { 0 };
+
+	*is_elf = file != NULL;
+	if (file)
+		id = file->header.build_id;
+	debug_file_free(file);
+	return id;
+}
+
 struct debug_file *debug_file_find(const struct image *image, const char *const *sysroots,
-				   size_t count, char **mismatch)
+				   size_t count, const struct path_list *also, char **mismatch)
 {
 	struct search search = { .build_id = image->build_id };
 
+	for (; also; also = also->next)
+		try_file(&search, xasprintf("%s", also->path));
 	for (size_t i = 0; i < count; i++) {
 		search.sysroot = sysroots[i];
 		try_by_build_id(&search);
@@ -209,7 +274,7 @@ struct debug_file *debug_file_find(const struct image *image, const char *const 
 	}
 	free(search.link);
 	/* A file of another build is worth reporting unless the right DWARF was found too. */
-	if (has_dwarf(search.best)) {
+	if (debug_file_has_lines(search.best)) {
 		free(search.mismatch);
 		search.mismatch = NULL;
 		find_alt_file(search.best, sysroots, count);
@@ -235,7 +300,11 @@ uint64_t debug_file_bias(const struct debug_file *file, const struct image *imag
 
 const char *debug_file_function(const struct debug_file *file, uint64_t address)
 {
-	return elf_function_at(&file->functions, address);
+	const char *name = elf_function_at(&file->functions, address);
+
+	if (name)
+		return name;
+	return elf_function_at(&file->packed_functions, address);
 }
 
 /* Finds the compilation unit of @address. Some compilers write no .debug_aranges to look in. */
@@ -251,14 +320,14 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *die)
 	return false;
 }
 
-/* Returns the mangled name of a C++ function, and the plain name of any other. */
+/* Returns the mangled name of a C++ or Rust function, and the plain name of any other. */
 static const char *function_name(Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
 	const char *name =
 		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
 
-	if (name && !strncmp(name, "_Z", 2))
+	if (name && is_mangled(name))
 		return name;
 	name = dwarf_diename(function);
 	return name ? name : FRAME_UNKNOWN;

@@ -7,14 +7,25 @@
 
 struct debug_file;
 
+struct path_list {
+	struct path_list *next;
+	char path[];
+};
+
+/* Returns the build id of the file at @path, which is empty if it has none. */
+struct build_id debug_file_build_id(const char *path, bool *is_elf);
+
 /*
- * Searches the @count @sysroots for the file that says most about @image, whose path must have a
- * slash. Returns it, for debug_file_free(), or NULL. If it has no DWARF, and a file of another
+ * Searches the usual places in the @count @sysroots, and the files in @also, for the one that says
+ * most about @image, whose path must have a slash. Returns it, for debug_file_free(), or NULL. If it has no DWARF, and a file of another
  * build was in the way, *@mismatch is that one's path, for the caller to free. If not, it is NULL.
  */
 struct debug_file *debug_file_find(const struct image *image, const char *const *sysroots,
-				   size_t count, char **mismatch);
+				   size_t count, const struct path_list *also, char **mismatch);
 void debug_file_free(struct debug_file *file);
+
+/* Returns whether @file, which may be NULL, has DWARF, and not only symbols. */
+bool debug_file_has_lines(const struct debug_file *file);
 
 /* Returns the bias of an @image that has none, because its file could not be read on the board. */
 uint64_t debug_file_bias(const struct debug_file *file, const struct image *image);

@@ -244,6 +244,7 @@ static void add_function(struct elf_functions *functions, const struct elf_file 
 		.name = (uint32_t)(name - functions->names),
 		.rank = rank_symbol(name, is_hidden, ELF32_ST_BIND(info) == STB_LOCAL),
 		.is_thumb = is_thumb,
+		.is_hidden = is_hidden,
 		.is_indirect = ELF32_ST_TYPE(info) == STT_GNU_IFUNC,
 	};
 }
@@ -373,23 +374,69 @@ static bool follow_relocation(const struct elf_file *elf, int fd, const Elf64_Re
 	return found->address;
 }
 
+/* Returns the contents of the section called @name. */
+static struct section read_named_section(const struct elf_file *elf, int fd, const char *name)
+{
+	struct section section = { 0 };
+	struct elf_segment place;
+
+	if (elf_section_named(elf, fd, name, &place))
+		section.data = elf_file_read(elf, fd, place.offset, place.size);
+	if (section.data)
+		section.size = (size_t)place.size;
+	return section;
+}
+
+/* A function whose address is taken too has its slot among the data's. */
+static const char *const relocation_tables[] = { ".rela.plt", ".rela.dyn" };
+
 bool elf_function_in_slot(const struct elf_file *elf, int fd, uint64_t slot,
 			  struct elf_function *found)
 {
-	/* A function whose address is taken too has its slot among the data's. */
-	static const char *const names[] = { ".rela.plt", ".rela.dyn" };
 	bool is_found = false;
 
-	for (size_t n = 0; n < ARRAY_SIZE(names) && !elf->is_32_bit && !is_found; n++) {
-		struct elf_segment table;
-		Elf64_Rela *all = NULL;
+	for (size_t n = 0; n < ARRAY_SIZE(relocation_tables) && !elf->is_32_bit && !is_found; n++) {
+		const struct section table = read_named_section(elf, fd, relocation_tables[n]);
+		const Elf64_Rela *all = table.data;
 
-		if (elf_section_named(elf, fd, names[n], &table))
-			all = elf_file_read(elf, fd, table.offset, table.size);
-		for (size_t i = 0; all && i < table.size / sizeof(*all) && !is_found; i++)
+		for (size_t i = 0; i < table.size / sizeof(*all) && !is_found; i++)
 			if (all[i].r_offset == slot)
 				is_found = follow_relocation(elf, fd, &all[i], found);
-		free(all);
+		free(table.data);
 	}
 	return is_found;
+}
+
+/* Returns the index of the dynamic symbol @name, or 0. */
+static size_t find_dynamic_symbol(const struct elf_file *elf, int fd, const char *name)
+{
+	const struct section symbols = read_named_section(elf, fd, ".dynsym");
+	const struct section names = read_named_section(elf, fd, ".dynstr");
+	const Elf64_Sym *all = symbols.data;
+	size_t found = 0;
+
+	for (size_t i = 1; i < symbols.size / sizeof(*all) && !found; i++)
+		if (all[i].st_name < names.size &&
+		    !strcmp((char *)names.data + all[i].st_name, name))
+			found = i;
+	free(symbols.data);
+	free(names.data);
+	return found;
+}
+
+uint64_t elf_slot_for(const struct elf_file *elf, int fd, const char *name)
+{
+	const size_t symbol = elf->is_32_bit ? 0 : find_dynamic_symbol(elf, fd, name);
+	uint64_t slot = 0;
+
+	for (size_t n = 0; n < ARRAY_SIZE(relocation_tables) && symbol && !slot; n++) {
+		const struct section table = read_named_section(elf, fd, relocation_tables[n]);
+		const Elf64_Rela *all = table.data;
+
+		for (size_t i = 0; i < table.size / sizeof(*all) && !slot; i++)
+			if (ELF64_R_SYM(all[i].r_info) == symbol)
+				slot = all[i].r_offset;
+		free(table.data);
+	}
+	return slot;
 }

@@ -54,8 +54,9 @@ struct elf_function {
 	uint32_t size;
 	uint32_t name; /* an offset in elf_functions.names */
 	uint16_t rank; /* among aliases, the lowest has the name that people know best */
-	bool is_thumb;
-	bool is_indirect; /* STT_GNU_IFUNC: the address is that of its resolver */
+	bool is_thumb : 1;
+	bool is_hidden : 1; /* it is not the default version of its name */
+	bool is_indirect : 1; /* STT_GNU_IFUNC: the address is that of its resolver */
 };
 
 struct elf_functions {
@@ -85,5 +86,8 @@ const struct elf_function *elf_function_named(const struct elf_functions *functi
  */
 bool elf_function_in_slot(const struct elf_file *elf, int fd, uint64_t slot,
 			  struct elf_function *found);
+
+/* Returns the slot of the GOT in which the loader puts the function @name, or 0. */
+uint64_t elf_slot_for(const struct elf_file *elf, int fd, const char *name);
 
 #endif

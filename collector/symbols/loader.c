@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -102,8 +103,15 @@ static uint64_t linked_address(void *library, const void *address)
 static uint64_t ask_loader(const char *path, const char *function, int flags)
 {
 	void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | flags);
+	const void *address;
+	Dl_info place;
 
-	return library ? linked_address(library, dlsym(library, function)) : 0;
+	if (!library)
+		return 0;
+	address = dlsym(library, function);
+	if (dladdr(address, &place) && (uintptr_t)place.dli_fbase == getauxval(AT_SYSINFO_EHDR))
+		return LOADER_IN_VDSO;
+	return linked_address(library, address);
 }
 
 uint64_t loader_read_own_slot(const char *path, uint64_t slot)

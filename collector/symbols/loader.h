@@ -11,9 +11,12 @@
  */
 char *loader_find(struct text name);
 
+#define LOADER_IN_VDSO UINT64_MAX
+
 /*
  * Sets *@address to the implementation that the indirect @function (STT_GNU_IFUNC) chooses on this
- * machine, as the file was linked. Returns false if the library @path cannot be loaded.
+ * machine, as the file was linked, or to LOADER_IN_VDSO. Returns false if the library @path cannot
+ * be loaded.
  */
 bool loader_resolve_ifunc(const char *path, const char *function, uint64_t *address);
 

@@ -16,12 +16,13 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "symbols/elf_copy.h"
 #include "symbols/kept_files.h"
 
 struct request {
 	struct rs_mapping mapping;
-	uint64_t time; /* for identify() */
+	uint64_t time, age; /* for identify() */
 	uint64_t offset, size; /* for copy_bytes() */
 	bool unwinds; /* for copy_tables() */
 	char path[PATH_MAX];
@@ -99,15 +100,24 @@ static void close_file(struct open_file *file)
 	close(file->fd);
 }
 
+static uint64_t ns_of(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
 static bool is_same_file(const struct open_file *file, const struct rs_file_id *wanted)
 {
 	struct stat status;
 
 	if (wanted->build_id_size)
 		return text_equals(file_build_id(wanted), build_id_text(&file->elf.build_id));
-	if (wanted->size && wanted->size != file->elf.size)
+	/* The vDSO is no file. */
+	if (!wanted->inode)
+		return !wanted->size || wanted->size == file->elf.size;
+	if (fstat(file->fd, &status) || status.st_ino != wanted->inode)
 		return false;
-	return !wanted->inode || (!fstat(file->fd, &status) && status.st_ino == wanted->inode);
+	return !wanted->size ||
+	       (wanted->size == file->elf.size && wanted->modified == ns_of(status.st_mtim));
 }
 
 /* Fills in @file if @fd is the file that is @wanted. If not, it closes @fd and returns false. */
@@ -159,6 +169,22 @@ static bool open_file(struct open_file *file, const struct request *request)
 	       open_by_paths(file, request);
 }
 
+/* Returns the id of a @file that has no build id. */
+static struct rs_file_id id_from_status(const struct open_file *file, const struct request *request)
+{
+	struct rs_file_id id = { .inode = request->mapping.file.inode, .size = file->elf.size };
+	struct stat status;
+
+	if (!id.inode || fstat(file->fd, &status))
+		return id;
+	id.modified = ns_of(status.st_mtim);
+	id.changed = ns_of(status.st_ctim);
+	/* If it was overwritten after it was mapped, no file may match: the names would be wrong. */
+	if (read_clock(CLOCK_REALTIME) - id.modified < request->age)
+		id.modified = UINT64_MAX;
+	return id;
+}
+
 /* These four are the errands. */
 
 static bool identify(const void *data, int output)
@@ -171,10 +197,8 @@ static bool identify(const void *data, int output)
 		return false;
 	id.build_id_size = file.elf.build_id.size;
 	memcpy(id.build_id, file.elf.build_id.bytes, id.build_id_size);
-	if (!id.build_id_size) {
-		id.inode = request->mapping.file.inode;
-		id.size = file.elf.size;
-	}
+	if (!id.build_id_size)
+		id = id_from_status(&file, request);
 	kept_files_add(mapped_file_key(&id, text_of(request->path)), file.fd, request->time);
 	close_file(&file);
 	return write(output, &id, sizeof(id)) == sizeof(id);
@@ -221,9 +245,9 @@ static void run(struct errand *errand, errand_fn *function, uint64_t subject,
 }
 
 void mapped_file_identify(struct rs_mapping *mapping, const char *path, uint64_t device,
-			  uint64_t time)
+			  uint64_t time, uint64_t age)
 {
-	struct request request = { .mapping = *mapping, .time = time };
+	struct request request = { .mapping = *mapping, .time = time, .age = age };
 	uint64_t subject = device;
 	struct errand errand;
 	struct rs_file_id id;

@@ -14,10 +14,11 @@
 /*
  * Completes mapping->file from the file at @path, if that is an ELF file and can be read. The file
  * is then kept from @time on, in case it is deleted. @device is its file system's, or 0 if that is
- * not known: the files of one that has stalled are not waited for one by one.
+ * not known: the files of one that has stalled are not waited for one by one. The mapping was made
+ * at least @age ns ago.
  */
 void mapped_file_identify(struct rs_mapping *mapping, const char *path, uint64_t device,
-			  uint64_t time);
+			  uint64_t time, uint64_t age);
 
 /* Lets go of the files that were kept before @time, so that their disks can be unmounted. */
 void mapped_files_release(uint64_t time);

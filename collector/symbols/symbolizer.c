@@ -3,11 +3,11 @@
 #include "symbols/symbolizer.h"
 
 #if WITH_LIBDW
-#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "base/escape.h"
 #include "symbols/debug_file.h"
+#include "symbols/demangle.h"
 
 void symbolizer_init(struct symbolizer *symbolizer)
 {
@@ -21,42 +21,31 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		debug_file_free(entry->pointer);
 	map_destroy(&symbolizer->files);
 	map_destroy(&symbolizer->frames);
+	if (symbolizer->has_index)
+		sysroot_index_destroy(&symbolizer->index);
 }
 
-/* The type of the C++ ABI's __cxa_demangle(). */
-typedef char *demangler(const char *name, char *buffer, size_t *size, int *status);
-
-/* Returns libstdc++'s demangler, or NULL. It is loaded late, so that a board can do without it. */
-static demangler *load_demangler(void)
+/* Looks in the usual places, and then everywhere. It sets *@mismatch as debug_file_find() does. */
+static struct debug_file *find_file(struct symbolizer *symbolizer, const struct image *image,
+				    char **mismatch)
 {
-	demangler *function = NULL;
+	const char *const *sysroots = symbolizer->sysroots;
+	const size_t count = symbolizer->sysroot_count;
+	struct debug_file *file = debug_file_find(image, sysroots, count, NULL, mismatch);
+	const struct path_list *elsewhere;
 
-#if WITH_DLOPEN
-	void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
-
-	if (library)
-		function = (demangler *)dlsym(library, "__cxa_demangle");
-#endif
-	if (!function)
-		pr_warn("C++ names stay mangled, since libstdc++.so.6 cannot be loaded.");
-	return function;
-}
-
-/* Returns @name, demangled if it is a C++ symbol. The caller frees the result. */
-static char *demangle(const char *name)
-{
-	static demangler *cxa_demangle;
-	static bool has_tried_loading;
-	char *plain = NULL;
-
-	if (!strncmp(name, "_Z", 2)) {
-		if (!has_tried_loading)
-			cxa_demangle = load_demangler();
-		has_tried_loading = true;
-		if (cxa_demangle)
-			plain = cxa_demangle(name, NULL, NULL, NULL);
-	}
-	return plain ? plain : xasprintf("%s", name);
+	if (debug_file_has_lines(file))
+		return file;
+	if (!symbolizer->has_index)
+		sysroot_index_init(&symbolizer->index, sysroots, count);
+	symbolizer->has_index = true;
+	elsewhere = sysroot_index_find(&symbolizer->index, image);
+	/* A file of the right name in the right place is more to be trusted than one elsewhere. */
+	if (!elsewhere || (file && !image->build_id.size))
+		return file;
+	debug_file_free(file);
+	free(*mismatch);
+	return debug_file_find(image, sysroots, count, elsewhere, mismatch);
 }
 
 /* Returns the debug file of @image, or NULL. The first call for an image says what is wrong. */
@@ -69,7 +58,9 @@ static struct debug_file *file_of(struct symbolizer *symbolizer, const struct im
 
 	if (map_find(&symbolizer->files, key)->key)
 		return file;
-	file = debug_file_find(image, symbolizer->sysroots, symbolizer->sysroot_count, &mismatch);
+	file = find_file(symbolizer, image, &mismatch);
+	if (file)
+		symbolizer->found_files++;
 	map_insert(&symbolizer->files, key)->pointer = file;
 	path = printable(text_of(image->path));
 	if (mismatch) {

@@ -3,13 +3,15 @@
 #ifndef SYMBOLS_SYMBOLIZER_H
 #define SYMBOLS_SYMBOLIZER_H
 
-#include "model/callstacks.h"
+#include "symbols/sysroot_index.h"
 
 #define MAX_SYSROOTS 16
 
 struct symbolizer {
 	const char *sysroots[MAX_SYSROOTS];
 	size_t sysroot_count;
+	struct sysroot_index index; /* made when a file is first not in a usual place */
+	bool has_index;
 	struct map files; /* a struct debug_file, or NULL, by a hash of the path and the build id */
 	struct map frames; /* each symbolized frame, by the address of the original */
 
@@ -17,6 +19,7 @@ struct symbolizer {
 	uint64_t user_frames;
 	uint64_t named_frames;
 	uint64_t frames_with_lines;
+	size_t found_files;
 	size_t refused_files; /* those with the wrong build id */
 };
 

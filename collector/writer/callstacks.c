@@ -62,9 +62,12 @@ static void handle_stack(struct writer *writer, struct cpu *cpu, const struct ev
 		slots[raw.fields.kind] = raw_stack_dup(&raw);
 	} else if (task->tgid) {
 		/* A CPU sample belongs to no other event. */
-		const struct sample sample = { cpu->number, task->tgid, task->tid,
-					       ++cpu->sample_count,
-					       resolve_stack(&writer->resolver, &raw) };
+		const struct sample sample = {
+			.cpu = cpu->number,
+			.pid = task->tgid,
+			.tid = task->tid,
+			.stack = resolve_stack(&writer->resolver, &raw),
+		};
 
 		write_sample(&writer->tracks, event->time, &sample);
 	}

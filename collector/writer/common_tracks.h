@@ -26,4 +26,37 @@ static inline uint64_t memory_track(struct writer *writer, uint64_t time)
 	return writer->memory_parent;
 }
 
+/*
+ * Returns the uuid of the parent track "CPU activity", and describes it the first time. Perfetto's
+ * UI folds away a track that has neither a parent nor children.
+ */
+static inline uint64_t cpus_track(struct writer *writer, uint64_t time)
+{
+	if (!writer->cpus_parent)
+		writer->cpus_parent = tracks_add(&writer->tracks, time, 0, "CPU activity");
+	return writer->cpus_parent;
+}
+
+/* A child of a thread's track that bears the thread's name, such as "gzip waits". */
+struct named_child {
+	uint64_t track; /* 0 until it is described */
+	char thread_name[RS_COMM_SIZE];
+};
+
+/*
+ * Returns the uuid of @child. A track cannot be renamed, so a thread that has a new name gets a new
+ * track. The thread must have its own track, and @child no open slice.
+ */
+static inline uint64_t named_child_track(struct writer *writer, uint64_t time,
+					 const struct task *task, struct named_child *child,
+					 const char *contents)
+{
+	if (unlikely(!child->track || strcmp(child->thread_name, task->name) != 0)) {
+		child->track = tracks_add(&writer->tracks, time, task->track, "%s %s", task->name,
+					  contents);
+		memcpy(child->thread_name, task->name, sizeof(task->name));
+	}
+	return child->track;
+}
+
 #endif

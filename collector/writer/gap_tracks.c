@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "writer/bundles.h"
+#include "writer/common_tracks.h"
 
 #define MAX_GROUP_LIST 256
 
@@ -121,7 +122,8 @@ void show_offline(struct writer *writer, struct cpu *cpu, const struct event *ev
 	if (is_offline == was_offline)
 		return;
 	if (!cpu->offline_track)
-		cpu->offline_track = tracks_add(&writer->tracks, event->time, 0, "Hotplug Cpu %u",
+		cpu->offline_track = tracks_add(&writer->tracks, event->time,
+						cpus_track(writer, event->time), "Hotplug Cpu %u",
 						cpu->number);
 	begin_or_end_slice(writer, event->time, cpu->offline_track, is_offline, STR_OFFLINE);
 }

@@ -152,25 +152,34 @@ static void handle_sleep(struct writer *writer, struct cpu *cpu, const struct ev
 {
 	const struct rs_phase *phase = event->fields;
 	const bool is_start = phase->is_start;
-	const struct gap gap = { .time = event->time,
-				 .cause = GAP_SUSPEND,
-				 .tiers = tiers_below(RS_TIERS),
-				 .tid = event->tid,
-				 .prio = DEFAULT_PRIO };
 
 	if (is_start == writer->is_suspended)
 		return;
 	writer->is_suspended = is_start;
 	show_suspend(writer, event->time, is_start);
 
-	/* A CPU that is not recording switches is in a gap already. */
-	if (cpu->unrecorded_below > RS_TIER_SCHED)
-		return;
-	/* The other CPUs are offline or idle, so only this one's thread would seem to run on. */
-	if (is_start)
-		call_hooks(cpu_gap_begin, writer, cpu, &gap);
-	else
-		call_hooks(cpu_gap_end, writer, cpu, &gap);
+	/* If the kernel adds a suspend's length late, the clock jumps while every CPU is at work. */
+	for (uint32_t number = 0; number < writer->info.cpu_limit; number++) {
+		struct cpu *other = writer->cpus[number];
+		struct gap gap = {
+			.time = event->time,
+			.cause = GAP_SUSPEND,
+			.tiers = tiers_below(RS_TIERS),
+			.prio = DEFAULT_PRIO,
+		};
+
+		/* A CPU that is not recording switches is in a gap already. */
+		if (other->unrecorded_below > RS_TIER_SCHED)
+			continue;
+		if (other == cpu)
+			gap.tid = event->tid;
+		else if (!is_start)
+			gap.tid = GAP_TID_UNKNOWN;
+		if (is_start)
+			call_hooks(cpu_gap_begin, writer, other, &gap);
+		else
+			call_hooks(cpu_gap_end, writer, other, &gap);
+	}
 }
 
 const struct event_handler gap_handlers[] = {

@@ -29,9 +29,12 @@ struct gap {
 	uint64_t time;
 	enum gap_cause cause;
 	uint32_t tiers; /* see gap_affects() */
-	uint32_t tid; /* of the CPU's current task */
+	uint32_t tid; /* of the CPU's current task, or GAP_TID_UNKNOWN */
 	int prio; /* of that task */
 };
+
+/* At the end of a suspend, a CPU that did not report it still runs what it ran at the begin. */
+#define GAP_TID_UNKNOWN UINT32_MAX
 
 /* Returns whether the events of @tier are among those that stop, or start again, at @gap. */
 static inline bool gap_affects(const struct gap *gap, enum rs_tier tier)

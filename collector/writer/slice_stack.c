@@ -28,7 +28,8 @@ struct slice_stack *slice_stack_of_event(struct writer *writer, struct cpu *cpu,
 	if (!is_in_interrupt && task->tgid)
 		return slice_stack_of_thread(writer, event->time, task);
 	if (!cpu->slices)
-		cpu->slices = new_stack(tracks_add(&writer->tracks, event->time, 0,
+		cpu->slices = new_stack(tracks_add(&writer->tracks, event->time,
+						   cpus_track(writer, event->time),
 						   "In interrupts Cpu %u", cpu->number));
 	return cpu->slices;
 }

@@ -41,7 +41,6 @@ struct cpu {
 	/* Kept by callstacks.c. */
 	uint8_t *user_stack; /* the RS_STACK_PIECEs so far, joined */
 	uint32_t user_stack_size;
-	uint64_t sample_count;
 	/* Callstacks that belong to no thread, and wait for their events. */
 	struct raw_stack *callstacks[RS_STACK_KINDS];
 	struct raw_stack *hardirq_callstacks[RS_STACK_KINDS];
@@ -88,6 +87,7 @@ struct writer {
 	/* The uuids of parent tracks. Each is 0 until it has a child. */
 	uint64_t loss_parent;
 	uint64_t memory_parent;
+	uint64_t cpus_parent;
 	uint64_t imported_parent;
 };
 

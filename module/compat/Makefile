@@ -5,6 +5,17 @@
 # stays in features/NAME.log. Each is a rule of its own, so they run in
 # parallel, and again only when the kernel, the compiler or a flag changes.
 
+# These rules would not even run on an older kernel's kbuild. `make clean` has no configuration.
+ifdef CONFIG_MODULES
+ifeq ($(shell expr $(VERSION) \* 1000 + $(PATCHLEVEL) \< 5010),1)
+$(error ringside: this kernel is Linux $(VERSION).$(PATCHLEVEL), and the module needs 5.10 or later)
+endif
+endif
+
+ifdef CONFIG_CPU_CACHE_VIVT
+$(error ringside: this kernel is for VIVT caches, where the collector would read stale data from the rings. It needs ARMv6 or later)
+endif
+
 rs-compat := module/compat
 rs-features := $(basename $(notdir $(wildcard $(src)/$(rs-compat)/features/*.c)))
 rs-results := $(rs-features:%=$(rs-compat)/features/%.result) \
@@ -71,6 +82,24 @@ $(obj)/$(rs-compat)/detected.h: $(addprefix $(obj)/,$(rs-results)) FORCE
 	$(call if_changed,rs_detected)
 
 $(addprefix $(obj)/,$(ringside-y)): $(obj)/$(rs-compat)/detected.h
+
+# modpost would name some of the missing symbols, but neither the cause nor the remedy.
+quiet_cmd_rs_trimmed = CHECK   $@
+      cmd_rs_trimmed = $(NM) $< | awk -f $(src)/$(rs-compat)/unexported.awk \
+		$(objtree)/Module.symvers - | sort >$@.new; \
+	if [ -s $@.new ]; then \
+		mv $@.new $(obj)/ringside.symbols; \
+		echo "ringside: CONFIG_TRIM_UNUSED_KSYMS has removed symbols that the module needs." \
+			"Add $(abspath $(obj)/ringside.symbols) to the kernel's" \
+			"CONFIG_UNUSED_KSYMS_WHITELIST, and rebuild the kernel." >&2; \
+		exit 1; \
+	fi; mv $@.new $@
+
+$(obj)/$(rs-compat)/trimmed.result: $(obj)/ringside.o $(wildcard $(objtree)/Module.symvers) FORCE
+	$(call if_changed,rs_trimmed)
+
+always-$(CONFIG_TRIM_UNUSED_KSYMS) += $(rs-compat)/trimmed.result
+clean-files += ringside.symbols
 
 ccflags-y += -I$(obj)/$(rs-compat)
 targets += $(rs-results) $(rs-compat)/detected.h

@@ -25,3 +25,19 @@ static void probe_complete_errno(void *data, struct request *rq, int error, unsi
 		RS_PROBE_WITH(RS_BLOCK_REQUEUE, block_rq_requeue, probe_with_queue,           \
 			      probe_requeue),                                                 \
 		RS_PROBE(RS_BLOCK_COMPLETE, block_rq_complete, probe_complete_errno)
+
+/* Before 5.11. */
+static void probe_bio_queue_with_queue(void *data, struct request_queue *queue, struct bio *bio)
+{
+	probe_bio_queue(data, bio);
+}
+
+static void probe_bio_remap_with_queue(void *data, struct request_queue *queue, struct bio *bio,
+				       dev_t from_dev, sector_t from_sector)
+{
+	probe_bio_remap(data, bio, from_dev, from_sector);
+}
+
+#define RS_OLDER_BIO_PROBES                                                  \
+	RS_PROBE(RS_BIO_QUEUE, block_bio_queue, probe_bio_queue_with_queue), \
+		RS_PROBE(RS_BIO_QUEUE, block_bio_remap, probe_bio_remap_with_queue)

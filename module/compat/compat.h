@@ -39,6 +39,10 @@ void rs_no_tracepoint(void);
 #define rs_task_state(task) READ_ONCE((task)->state)
 #endif
 
+#ifndef TASK_RTLOCK_WAIT
+#define TASK_RTLOCK_WAIT 0
+#endif
+
 #ifndef RS_HAVE_TASK_STATE_INDEX
 /* This is only used for the task that is leaving the CPU, which is still current. */
 #define __task_state_index(state, exit_state) task_state_index(current)
@@ -84,6 +88,12 @@ void rs_no_tracepoint(void);
 #define rs_request_disk(rq) ((rq)->rq_disk)
 #else
 #define rs_request_disk(rq) ((rq)->q->disk)
+#endif
+
+#ifdef RS_HAVE_BIO_DISK
+#define rs_bio_disk(bio) ((bio)->bi_disk)
+#else
+#define rs_bio_disk(bio) ((bio)->bi_bdev->bd_disk)
 #endif
 
 #endif

@@ -27,36 +27,43 @@
 #endif
 #endif
 
-#ifdef rs_read_counter
+/* Without a counter no timebase is ever published, and readers ask the kernel for the time. */
+#ifndef rs_read_counter
+#define rs_read_counter() 0
+#define rs_is_counter(mode) false
+#endif
+
+/* What the timekeeper has just worked out. */
+struct rs_timekeeping {
+	u64 cycles; /* its last reading of the clocksource */
+	u64 monotonic; /* CLOCK_MONOTONIC at that reading */
+	u64 boot_offset; /* the time spent suspended, by which CLOCK_BOOTTIME is ahead */
+	u32 mult; /* with @shift, the clocksource's rate */
+	u32 shift;
+	bool is_counter; /* the clocksource is the CPU's counter */
+};
+
+#ifdef RS_HAVE_TIMEKEEPER
 #include <linux/pvclock_gtod.h>
 #include <linux/timekeeper_internal.h>
 
-/*
- * Gives the boot *@time at the timekeeper's last reading of *@cycles, and its rate as
- * *@mult and *@shift. Returns false if the clocksource is not the CPU's counter.
- */
-static inline bool rs_read_timekeeper(const struct timekeeper *keeper, u64 *cycles, u64 *time,
-				      u32 *mult, u32 *shift)
+static inline struct rs_timekeeping rs_read_timekeeper(const struct timekeeper *keeper)
 {
 	const struct tk_read_base *base = &keeper->tkr_mono;
 
-	*cycles = base->cycle_last;
-	*time = base->base + keeper->offs_boot + (base->xtime_nsec >> base->shift);
-	*mult = base->mult;
-	*shift = base->shift;
-	return rs_is_counter(base->clock->vdso_clock_mode);
+	return (struct rs_timekeeping){
+		.cycles = base->cycle_last,
+		.monotonic = base->base + (base->xtime_nsec >> base->shift),
+		.boot_offset = keeper->offs_boot,
+		.mult = base->mult,
+		.shift = base->shift,
+		.is_counter = rs_is_counter(base->clock->vdso_clock_mode),
+	};
 }
 #else
-/* Without a counter no timebase is ever published, and readers ask the kernel for the time. */
-#define rs_read_counter() 0
 #define pvclock_gtod_register_notifier(block) ((void)(block))
 #define pvclock_gtod_unregister_notifier(block) ((void)(block))
-
-static inline bool rs_read_timekeeper(const void *keeper, u64 *cycles, u64 *time, u32 *mult,
-				      u32 *shift)
-{
-	return false;
-}
+#define rs_read_timekeeper(keeper) ((struct rs_timekeeping){ 0 })
 #endif
 
 #endif

@@ -13,6 +13,7 @@
 #include <linux/percpu.h>
 #include <asm/unwind.h>
 
+#include "../memory.h"
 #include "unwind.h"
 
 #define RULE_BITS 11
@@ -54,7 +55,7 @@ struct bounds {
 static u64 rules[1 << RULE_BITS];
 
 /* The kernel does not export these, so they are learned from its unwinder too. */
-static DEFINE_PER_CPU(struct bounds, irq_stack);
+static struct bounds __percpu *irq_stack;
 
 static u64 *rule_for(unsigned long address)
 {
@@ -74,7 +75,7 @@ static struct bounds likely_stack(unsigned long address)
 
 	if (is_within(&task_stack, address))
 		return task_stack;
-	return *this_cpu_ptr(&irq_stack);
+	return *this_cpu_ptr(irq_stack);
 }
 
 /*
@@ -211,7 +212,7 @@ static unsigned int search_tables(struct unwind_state *state, unsigned long *tra
 	unsigned int count = 0;
 
 	if (state->stack_info.type == STACK_TYPE_IRQ) {
-		struct bounds *stack = this_cpu_ptr(&irq_stack);
+		struct bounds *stack = this_cpu_ptr(irq_stack);
 
 		stack->first = (unsigned long)state->stack_info.begin;
 		stack->last = (unsigned long)(state->stack_info.end - 1);
@@ -287,6 +288,9 @@ static struct notifier_block module_watcher = { .notifier_call = forget_rules };
 
 int rs_unwinder_init(void)
 {
+	irq_stack = rs_memory_alloc_percpu(struct bounds);
+	if (!irq_stack)
+		return -ENOMEM;
 	return register_module_notifier(&module_watcher);
 }
 

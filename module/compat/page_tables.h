@@ -85,12 +85,12 @@ static __always_inline bool rs_pte_is_readable_and_cached(pte_t pte)
 
 /*
  * Returns whether the kernel's mapping of a page can miss what user space has written, as on
- * ARMv5. Such a machine has one CPU, so no mapping changes while its interrupts are masked.
+ * ARMv6. Such a machine has one CPU, so no mapping changes while its interrupts are masked.
  */
 static __always_inline bool rs_cache_has_aliases(void)
 {
 #ifdef CONFIG_ARM
-	return cache_is_vivt() || cache_is_vipt_aliasing();
+	return cache_is_vipt_aliasing();
 #else
 	return false;
 #endif

@@ -22,13 +22,18 @@
 #include <trace/events/task.h>
 #include <trace/events/vmscan.h>
 #include <trace/events/workqueue.h>
+#ifdef __CHECKER__ /* sparse has no __has_include */
+#include <trace/events/vmalloc.h>
+#elif __has_include(<trace/events/vmalloc.h>)
+#include <trace/events/vmalloc.h>
+#endif
 #ifdef CONFIG_BLOCK
 #include <linux/blk-mq.h>
 #include <trace/events/block.h>
 #endif
 #ifdef CONFIG_X86
 #include <asm/trace/irq_vectors.h>
-#ifdef __CHECKER__ /* sparse has no __has_include */
+#ifdef __CHECKER__
 #include <asm/trace/exceptions.h>
 #elif __has_include(<trace/events/exceptions.h>)
 #include <trace/events/exceptions.h>

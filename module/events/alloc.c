@@ -8,6 +8,7 @@
 #include "../filter.h"
 #include "../probes.h"
 #include "../stacks.h"
+#include "callers.h"
 
 /* Returns whether the pid filter leaves out the running code. It leaves out every interrupt. */
 static __always_inline bool is_bystander(void)
@@ -94,6 +95,32 @@ static void probe_page_free(void *data, struct page *page, unsigned int order)
 	record_free(RS_PAGE_FREE, page, 0);
 }
 
+/*
+ * vmalloc() takes its pages in bulk, which has no tracepoint, but its range of addresses has one.
+ * The collector tells from the innermost frames who called, and that this is no ioremap().
+ */
+static void probe_vmap_area(void *data, unsigned long address, unsigned long size,
+			    unsigned long alignment, unsigned long first, unsigned long last,
+			    int failed)
+{
+	const struct rs_alloc fields = {
+		.object = address,
+		.bytes = min_t(u64, size - PAGE_SIZE, U32_MAX), /* less the guard page */
+	};
+
+	if (failed || is_bystander())
+		return;
+	if (rs_stack_is_wanted(RS_STACK_ALLOC) && rs_filter_has(current))
+		rs_stack_here(RS_STACK_ALLOC);
+	rs_record_with_callers(RS_VMALLOC, &fields, RS_MAX_CALLERS);
+}
+
+static void probe_vmap_area_free(void *data, unsigned long address, unsigned long lazy_pages,
+				 unsigned long max_lazy_pages)
+{
+	record_free(RS_VFREE, (void *)address, 0);
+}
+
 #include "../compat/alloc.h"
 #include "../compat/slab.h"
 
@@ -104,6 +131,8 @@ static struct rs_probe probes[] = {
 	RS_PROBE(RS_CACHE_FREE, kmem_cache_free, probe_cache_free),
 	RS_PROBE(RS_PAGE_ALLOC, mm_page_alloc, probe_page_alloc),
 	RS_PROBE(RS_PAGE_FREE, mm_page_free, probe_page_free),
+	RS_PROBE(RS_VMALLOC, alloc_vmap_area, probe_vmap_area),
+	RS_PROBE(RS_VFREE, free_vmap_area_noflush, probe_vmap_area_free),
 	RS_OLDER_SLAB_PROBES(RS_KMALLOC, RS_CACHE_ALLOC, probe_sized_cache_alloc),
 	RS_OLDER_ALLOC_PROBES,
 };

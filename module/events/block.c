@@ -2,6 +2,9 @@
 /*
  * The group "block": the life of each block request. Records identify a request by its
  * address, because one sector may be in several requests at once.
+ *
+ * Some disks, such as zram's and device-mapper's, take bios and make no requests of them. For
+ * those alone, the bios are recorded.
  */
 #include <linux/blk-mq.h>
 #include <linux/blkdev.h>
@@ -39,12 +42,11 @@ static noinline __cold void name_disk(struct gendisk *disk, u32 id)
 }
 
 /*
- * Returns the id of the disk of @rq, or 0, and records the disk's name if it is new. The
+ * Returns the id of @disk, or 0 for NULL, and records the disk's name if it is new. The
  * device number alone would not do: hidden disks have none, and numbers are reused.
  */
-static __always_inline u32 identify_disk(struct request *rq)
+static __always_inline u32 identify_disk(struct gendisk *disk)
 {
-	struct gendisk *disk = rs_request_disk(rq);
 	u32 id;
 
 	if (unlikely(!disk))
@@ -55,7 +57,8 @@ static __always_inline u32 identify_disk(struct request *rq)
 	return id;
 }
 
-static __always_inline void describe(struct rs_request *to, struct request *rq, u32 disk)
+/* Sets to->op and to->flags from the operation and the @flags of a request or a bio. */
+static __always_inline void describe_op(struct rs_request *to, typeof(REQ_SYNC) flags)
 {
 	static const u8 ops[1 << REQ_OP_BITS] = {
 		[(__force u8)REQ_OP_READ] = RS_OP_READ,
@@ -65,16 +68,9 @@ static __always_inline void describe(struct rs_request *to, struct request *rq, 
 		[(__force u8) REQ_OP_SECURE_ERASE] = RS_OP_SECURE_ERASE,
 		[(__force u8) REQ_OP_WRITE_ZEROES] = RS_OP_WRITE_ZEROES,
 	};
-	const typeof(rq->cmd_flags) flags = rq->cmd_flags;
 
-	*to = (struct rs_request){
-		.id = (unsigned long)rq,
-		.sector = blk_rq_pos(rq),
-		.disk = disk,
-		.bytes = blk_rq_bytes(rq),
-		.op = ops[(__force u8)req_op(rq)],
-		.flags = flags & REQ_SYNC ? RS_REQ_SYNC : 0,
-	};
+	to->op = ops[(__force u8)(flags & REQ_OP_MASK)];
+	to->flags = flags & REQ_SYNC ? RS_REQ_SYNC : 0;
 	/* The other flags are rare, so one test spares most requests the four below. */
 	if (flags & (REQ_PREFLUSH | REQ_FUA | REQ_RAHEAD | REQ_META))
 		to->flags |= (flags & REQ_PREFLUSH ? RS_REQ_PREFLUSH : 0) |
@@ -83,9 +79,18 @@ static __always_inline void describe(struct rs_request *to, struct request *rq, 
 			     (flags & REQ_META ? RS_REQ_META : 0);
 }
 
+static __always_inline void describe(struct rs_request *to, struct request *rq, u32 disk)
+{
+	to->id = (unsigned long)rq;
+	to->sector = blk_rq_pos(rq);
+	to->disk = disk;
+	to->bytes = blk_rq_bytes(rq);
+	describe_op(to, rq->cmd_flags);
+}
+
 static __always_inline void record_request(enum rs_type type, struct request *rq)
 {
-	const u32 disk = identify_disk(rq);
+	const u32 disk = identify_disk(rs_request_disk(rq));
 	struct rs_request *fields;
 	struct rs_slot slot;
 
@@ -123,7 +128,7 @@ static void probe_requeue(void *data, struct request *rq)
 
 static __always_inline void record_completion(struct request *rq, int error, unsigned int bytes)
 {
-	const u32 disk = identify_disk(rq);
+	const u32 disk = identify_disk(rs_request_disk(rq));
 	struct rs_completion *fields;
 	struct rs_slot slot;
 
@@ -145,6 +150,60 @@ static void probe_complete(void *data, struct request *rq, blk_status_t status, 
 	record_completion(rq, error, bytes);
 }
 
+static struct rs_request describe_bio(struct bio *bio)
+{
+	struct rs_request fields = {
+		.id = (unsigned long)bio,
+		.sector = bio->bi_iter.bi_sector,
+		.disk = identify_disk(rs_bio_disk(bio)),
+		.bytes = bio->bi_iter.bi_size,
+	};
+
+	describe_op(&fields, bio->bi_opf);
+	/* A bio asks for a flush by writing nothing. */
+	if (bio->bi_opf & REQ_PREFLUSH && !fields.bytes) {
+		fields.op = RS_OP_FLUSH;
+		fields.flags &= ~RS_REQ_PREFLUSH;
+	}
+	return fields;
+}
+
+/* It is not inlined, so that a bio which will become a request costs only the test. */
+static noinline void record_bio(struct bio *bio)
+{
+	const struct rs_request fields = describe_bio(bio);
+
+	rs_record(RS_BIO_QUEUE, &fields);
+}
+
+static void probe_bio_queue(void *data, struct bio *bio)
+{
+	if (unlikely(!queue_is_mq(rs_bio_disk(bio)->queue)))
+		record_bio(bio);
+}
+
+static void probe_bio_complete(void *data, struct request_queue *queue, struct bio *bio)
+{
+	struct rs_completion fields;
+
+	if (queue_is_mq(queue))
+		return;
+	fields.request = describe_bio(bio);
+	fields.bytes = fields.request.bytes;
+	fields.error = blk_status_to_errno(bio->bi_status);
+	rs_record(RS_BIO_COMPLETE, &fields);
+}
+
+/*
+ * Most stacked drivers pass on a clone. One that passes on the queued bio itself, as md's RAID 0
+ * does before Linux 5.14, never reports its completion.
+ */
+static void probe_bio_remap(void *data, struct bio *bio, dev_t from_dev, sector_t from_sector)
+{
+	if (unlikely(bio_flagged(bio, BIO_TRACE_COMPLETION)))
+		rs_record(RS_BIO_REMAP, &(struct rs_request){ .id = (unsigned long)bio });
+}
+
 #include "../compat/block.h"
 
 static struct rs_probe probes[] = {
@@ -154,7 +213,11 @@ static struct rs_probe probes[] = {
 	RS_PROBE(RS_BLOCK_ISSUE, block_rq_issue, probe_issue),
 	RS_PROBE(RS_BLOCK_REQUEUE, block_rq_requeue, probe_requeue),
 	RS_PROBE(RS_BLOCK_COMPLETE, block_rq_complete, probe_complete),
+	RS_PROBE(RS_BIO_QUEUE, block_bio_queue, probe_bio_queue),
+	RS_PROBE(RS_BIO_QUEUE, block_bio_remap, probe_bio_remap),
+	RS_PROBE(RS_BIO_COMPLETE, block_bio_complete, probe_bio_complete),
 	RS_OLDER_BLOCK_PROBES,
+	RS_OLDER_BIO_PROBES,
 };
 
 const struct rs_group rs_block_group = {

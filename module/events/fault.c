@@ -13,6 +13,7 @@
 
 #include "../compat/access.h"
 #include "../filter.h"
+#include "../memory.h"
 #include "../paths.h"
 #include "../probes.h"
 #include "../task_hints.h"
@@ -112,7 +113,9 @@ static const struct {
 #define SOURCES ARRAY_SIZE(sources)
 
 /* Only renew_counters() uses these, until release() has waited for it. */
-static DEFINE_PER_CPU(struct perf_event *[SOURCES], counters);
+static struct counters {
+	struct perf_event *of_source[SOURCES];
+} __percpu *counters;
 static struct cpumask new_cpus; /* online CPUs whose counters are yet to be made */
 static int hotplug_state, counter_error;
 
@@ -121,7 +124,7 @@ static struct workqueue_struct *workqueue;
 
 static void close_counters(unsigned int cpu)
 {
-	struct perf_event **counter = per_cpu(counters, cpu);
+	struct perf_event **counter = per_cpu_ptr(counters, cpu)->of_source;
 	unsigned int i;
 
 	for (i = 0; i < SOURCES; i++) {
@@ -148,7 +151,7 @@ static int open_counters(unsigned int cpu)
 							   sources[i].handler, NULL);
 		if (IS_ERR(counter))
 			return PTR_ERR(counter);
-		per_cpu(counters, cpu)[i] = counter;
+		per_cpu_ptr(counters, cpu)->of_source[i] = counter;
 	}
 	return 0;
 }
@@ -191,6 +194,10 @@ static int prepare(const struct rs_selection *selection)
 
 	if (!rs_probes_enabled(RS_FAULT_END))
 		return 0;
+	if (!counters)
+		counters = rs_memory_alloc_percpu(struct counters);
+	if (!counters)
+		return -ENOMEM;
 	memset(&hints, 0, sizeof(hints));
 	counter_error = 0;
 	workqueue = alloc_workqueue("ringside_faults", WQ_UNBOUND | WQ_HIGHPRI, 1);

@@ -12,7 +12,7 @@
 #include "kprobe.h"
 #include "uprobe.h"
 
-static unsigned int probe_count;
+static unsigned int function_count;
 
 /* Returns the word at @address on a user or kernel stack, or 0 if it cannot be read. */
 static u64 word_at(u64 address, unsigned int size, bool is_user)
@@ -118,20 +118,20 @@ int rs_functions_add(const struct rs_function_target *target)
 {
 	int err;
 
-	if (probe_count == RS_MAX_PROBES)
+	if (function_count == RS_MAX_PROBED_FUNCTIONS)
 		return -ENOSPC;
 	if (target->file)
-		err = rs_uprobes_add(target, probe_count);
+		err = rs_uprobes_add(target);
 	else
-		err = rs_kprobes_add(target, probe_count);
+		err = rs_kprobes_add(target);
 	if (!err)
-		probe_count++;
+		function_count++;
 	return err;
 }
 
 u64 rs_functions_remove_all(void)
 {
-	probe_count = 0;
+	function_count = 0;
 	rs_uprobes_remove_all();
 	return rs_kprobes_remove_all();
 }

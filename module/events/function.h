@@ -8,7 +8,9 @@
 
 /* The function to probe: the one with @sites in @file, or if that is NULL the kernel's @symbol. */
 struct rs_function_target {
+	u8 number; /* for its records */
 	const char *symbol;
+	unsigned long address; /* of one among several functions called @symbol; or 0 */
 	bool may_be_notrace; /* probe @symbol even if the function tracer would not hook it */
 	struct file *file;
 	const void *sites; /* struct rs_site, which may be misaligned */
@@ -17,8 +19,8 @@ struct rs_function_target {
 };
 
 /*
- * Starts recording the calls of @target, and takes its own reference to any file. Probes
- * are numbered from 0 as they are added. Returns 0 or a negative errno.
+ * Starts recording the calls of @target, and takes its own reference to any file. Returns 0
+ * or a negative errno.
  */
 int rs_functions_add(const struct rs_function_target *target);
 

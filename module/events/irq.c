@@ -49,6 +49,17 @@ static void probe_softirq_exit(void *data, unsigned int vector)
 	rs_record(RS_SOFTIRQ_EXIT, &(struct rs_irq){ .number = vector });
 }
 
+#ifdef RS_HAVE_TASK_SOFTIRQ
+static void probe_switch(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state)
+{
+	if (unlikely((prev->softirq_disable_cnt | next->softirq_disable_cnt) & SOFTIRQ_OFFSET))
+		rs_record(RS_SOFTIRQ_SWITCH, &(struct rs_softirq_switch){ .next_tid = next->pid });
+}
+
+#include "../compat/sched.h"
+#endif
+
 static void probe_timer_entry(void *data, int vector)
 {
 	rs_record(RS_TIMER_ENTRY, RS_NO_FIELDS);
@@ -93,6 +104,10 @@ static struct rs_probe probes[] = {
 	RS_PROBE(RS_IRQ_EXIT, irq_handler_exit, probe_handler_exit),
 	RS_PROBE(RS_SOFTIRQ_ENTRY, softirq_entry, probe_softirq_entry),
 	RS_PROBE(RS_SOFTIRQ_EXIT, softirq_exit, probe_softirq_exit),
+#ifdef RS_HAVE_TASK_SOFTIRQ
+	RS_PROBE(RS_SOFTIRQ_ENTRY, sched_switch, probe_switch),
+	RS_OLDER_SCHED_PROBES(RS_SOFTIRQ_ENTRY),
+#endif
 	RS_PROBE(RS_TIMER_ENTRY, local_timer_entry, probe_timer_entry),
 	RS_PROBE(RS_TIMER_EXIT, local_timer_exit, probe_timer_exit),
 	RS_PROBE(RS_IPI_ENTRY, ipi_entry, probe_ipi_entry),

@@ -11,6 +11,7 @@
 #include <linux/slab.h>
 #include <linux/vmstat.h>
 
+#include "../memory.h"
 #include "../probes.h"
 #include "../tasks.h"
 #include "kmem.h"
@@ -21,8 +22,12 @@
 
 #define KIB(pages) ((u64)(pages) << (PAGE_SHIFT - 10))
 
-static DEFINE_PER_CPU(u64[RS_SUMS], sums);
-static DEFINE_PER_CPU(u64[RS_SUMS], due); /* the sums at which the next record is due */
+struct turnover {
+	u64 sums[RS_SUMS];
+	u64 due[RS_SUMS]; /* the sums at which the next record is due */
+};
+
+static struct turnover __percpu *turnover __read_mostly;
 
 /*
  * A cache of what was last recorded for each address space. All CPUs share it without a
@@ -34,10 +39,14 @@ static int forget_memory(const struct rs_selection *selection)
 {
 	unsigned int cpu, sum;
 
+	if (!turnover)
+		turnover = rs_memory_alloc_percpu(struct turnover);
+	if (!turnover)
+		return -ENOMEM;
 	for_each_possible_cpu(cpu) {
 		for (sum = 0; sum < RS_SUMS; sum++) {
-			per_cpu(sums[sum], cpu) = 0;
-			per_cpu(due[sum], cpu) = SUM_STEP;
+			per_cpu_ptr(turnover, cpu)->sums[sum] = 0;
+			per_cpu_ptr(turnover, cpu)->due[sum] = SUM_STEP;
 		}
 	}
 	memset(last_rss, 0, sizeof(last_rss));
@@ -57,7 +66,7 @@ static noinline void record_memory(void *unused)
 	if (!rs_reserve(&slot, RS_MEMORY))
 		return;
 	fields = slot.fields;
-	memcpy(fields->sum, raw_cpu_ptr(&sums), sizeof(fields->sum));
+	memcpy(fields->sum, raw_cpu_ptr(turnover)->sums, sizeof(fields->sum));
 	fields->level[RS_LEVEL_FREE] = KIB(global_zone_page_state(NR_FREE_PAGES));
 	fields->level[RS_LEVEL_FILE] = KIB(global_node_page_state(NR_FILE_PAGES));
 	fields->level[RS_LEVEL_ANON] = KIB(global_node_page_state(NR_ANON_MAPPED));
@@ -83,13 +92,15 @@ static noinline void record_step(size_t bytes)
 	unsigned int sum;
 
 	for (sum = 0; sum < RS_SUMS; sum++)
-		this_cpu_write(due[sum], this_cpu_read(sums[sum]) + step);
+		this_cpu_write(turnover->due[sum], this_cpu_read(turnover->sums[sum]) + step);
 	record_memory(NULL);
 }
 
 static __always_inline void add(enum rs_sum sum, size_t bytes)
 {
-	if (unlikely(this_cpu_add_return(sums[sum], bytes) >= this_cpu_read(due[sum])))
+	struct turnover __percpu *const own = turnover;
+
+	if (unlikely(this_cpu_add_return(own->sums[sum], bytes) >= this_cpu_read(own->due[sum])))
 		record_step(bytes);
 }
 

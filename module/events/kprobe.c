@@ -5,6 +5,7 @@
  * register_kprobe() accepts many places at which a probe is fatal. So a probe is registered
  * disabled, which finds its address, and is enabled only once that has been checked.
  */
+#include <linux/kallsyms.h>
 #include <linux/kprobes.h>
 #include <linux/slab.h>
 
@@ -59,7 +60,7 @@ static u16 context_of_caller(struct kprobe *kprobe)
 static bool can_record(void)
 {
 	return cpu_online(raw_smp_processor_id()) && rcu_is_watching() &&
-	       !raw_cpu_ptr(&rs_rings)->busy;
+	       !raw_cpu_ptr(rs_rings)->busy;
 }
 
 /*
@@ -105,6 +106,7 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 	return !origin->has_return;
 }
 
+/* Without its return, the collector ends the call's slice later, and marks it as cut. */
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	if (can_record())
@@ -120,13 +122,33 @@ static int on_entry(struct kprobe *entry, struct pt_regs *regs)
 	return 0;
 }
 
-static int register_disabled(struct kernel_probe *probe)
+/* Returns whether a function starts at @address that is called @symbol, or MODULE:@symbol. */
+static bool is_start_of(unsigned long address, const char *symbol)
+{
+	char found[KSYM_SYMBOL_LEN];
+	const char *name = strchr(symbol, ':');
+
+	name = name ? name + 1 : symbol;
+	sprint_symbol(found, address);
+	return !strncmp(found, name, strlen(name)) && str_has_prefix(found + strlen(name), "+0x0/");
+}
+
+/* Makes @kprobe the one in use, disabled, at @address or else at the probe's symbol. */
+static void aim(struct kernel_probe *probe, struct kprobe *kprobe, unsigned long address)
+{
+	probe->kprobe = kprobe;
+	kprobe->flags = KPROBE_FLAG_DISABLED;
+	if (address)
+		kprobe->addr = (kprobe_opcode_t *)address;
+	else
+		kprobe->symbol_name = probe->symbol;
+}
+
+static int register_disabled(struct kernel_probe *probe, unsigned long address)
 {
 	int err;
 
-	probe->kprobe = &probe->call.kp;
-	probe->call.kp.symbol_name = probe->symbol;
-	probe->call.kp.flags = KPROBE_FLAG_DISABLED;
+	aim(probe, &probe->call.kp, address);
 	probe->call.entry_handler = on_call;
 	probe->call.handler = on_return;
 	probe->call.data_size = sizeof(struct rs_call_origin);
@@ -137,10 +159,8 @@ static int register_disabled(struct kernel_probe *probe)
 		return err;
 
 	/* The first instructions are ftrace's. Probe just after them, and do without the return. */
-	probe->kprobe = &probe->entry;
-	probe->entry.symbol_name = probe->symbol;
+	aim(probe, &probe->entry, address);
 	probe->entry.offset = RS_FTRACE_SITE_SIZE;
-	probe->entry.flags = KPROBE_FLAG_DISABLED;
 	probe->entry.pre_handler = on_entry;
 	return register_kprobe(&probe->entry);
 }
@@ -183,18 +203,21 @@ static void unregister(struct kernel_probe *probe)
 		unregister_kprobe(&probe->optimizer_guard);
 }
 
-int rs_kprobes_add(const struct rs_function_target *target, u16 number)
+int rs_kprobes_add(const struct rs_function_target *target)
 {
 	const size_t size = strlen(target->symbol) + 1;
 	struct kernel_probe *probe;
 	int err;
 
+	/* The function's module may have been unloaded since the collector looked it up. */
+	if (target->address && !is_start_of(target->address, target->symbol))
+		return -ENOENT;
 	probe = kzalloc(struct_size(probe, symbol, size), RS_GFP);
 	if (!probe)
 		return -ENOMEM;
-	probe->number = number;
+	probe->number = target->number;
 	memcpy(probe->symbol, target->symbol, size);
-	err = register_disabled(probe);
+	err = register_disabled(probe, target->address);
 	if (err)
 		goto free;
 

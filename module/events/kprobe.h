@@ -6,13 +6,13 @@
 #include "function.h"
 
 #ifdef CONFIG_KRETPROBES
-/* Adds a probe whose records carry @number. Returns 0 or a negative errno. */
-int rs_kprobes_add(const struct rs_function_target *target, u16 number);
+/* Adds a probe on @target. Returns 0 or a negative errno. */
+int rs_kprobes_add(const struct rs_function_target *target);
 
 /* Returns how many calls the probes missed. */
 u64 rs_kprobes_remove_all(void);
 #else
-static inline int rs_kprobes_add(const struct rs_function_target *target, u16 number)
+static inline int rs_kprobes_add(const struct rs_function_target *target)
 {
 	return -ENOPKG;
 }

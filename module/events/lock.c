@@ -6,10 +6,10 @@
  * depends on the kind of lock. So the innermost frames are recorded, and the collector
  * picks it out.
  */
-#include "../compat/unwind.h"
 #include "../filter.h"
 #include "../probes.h"
 #include "../stacks.h"
+#include "callers.h"
 
 #define FRAMES 12
 
@@ -20,16 +20,10 @@ static void probe_begin(void *data, void *lock, unsigned int flags)
 		.kind = flags,
 		.irq_context = rs_irq_context(),
 	};
-	unsigned long frames[FRAMES];
-	u64 addresses[FRAMES];
-	unsigned int count, i;
 
 	if (rs_stack_is_wanted(RS_STACK_LOCK) && rs_filter_has_context(rs_irq_context()))
 		rs_stack_here(RS_STACK_LOCK);
-	count = rs_unwind_here(frames, FRAMES, rs_irq_context());
-	for (i = 0; i < count; i++)
-		addresses[i] = frames[i];
-	rs_record_text(RS_LOCK_BEGIN, &fields, addresses, count * sizeof(u64));
+	rs_record_with_callers(RS_LOCK_BEGIN, &fields, FRAMES);
 }
 
 static void probe_end(void *data, void *lock, int result)

@@ -10,8 +10,23 @@
  */
 static bool is_waiting(const struct task_struct *task, unsigned int state)
 {
-	return state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE) && !(state & TASK_NOLOAD) &&
-	       rs_filter_has(task);
+	return state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT) &&
+	       !(state & TASK_NOLOAD) && rs_filter_has(task);
+}
+
+/*
+ * Returns whether another CPU is waking @task, which is leaving this one to sleep in @state. A
+ * waker holds pi_lock from before its tracepoint until after it has changed the state.
+ */
+static __always_inline bool is_being_woken(struct task_struct *task, unsigned int state)
+{
+	if (!IS_ENABLED(CONFIG_SMP) || !state)
+		return false;
+	if (raw_spin_is_locked(&task->pi_lock))
+		return true;
+	/* Pairs with the waker's release of the lock. */
+	smp_rmb();
+	return rs_task_state(task) != state;
 }
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
@@ -28,10 +43,13 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	fields->next_tid = next->pid;
 	fields->next_prio = next->prio;
 	/* As in the trace event, 0 is running and each other state has a bit. */
-	if (preempt)
+	if (preempt) {
 		fields->prev_state = RS_STATE_PREEMPTED;
-	else
+	} else {
 		fields->prev_state = BIT(__task_state_index(prev_state, prev->exit_state)) >> 1;
+		if (unlikely(is_being_woken(prev, prev_state)))
+			fields->prev_state |= RS_STATE_IS_WAKING;
+	}
 	/* The reader takes @next for the current task from here on, with no RS_CONTEXT. */
 	slot.ring->tid = next->pid;
 	rs_commit(&slot);
@@ -74,7 +92,7 @@ static struct rs_probe probes[] = {
 	RS_PROBE(RS_SWITCH, sched_switch, probe_switch),
 	RS_PROBE(RS_WAKING, sched_waking, probe_waking),
 	RS_PROBE(RS_MIGRATION, sched_migrate_task, probe_migration),
-	RS_OLDER_SCHED_PROBES,
+	RS_OLDER_SCHED_PROBES(RS_SWITCH),
 };
 
 const struct rs_group rs_sched_group = { .probes = probes, .count = ARRAY_SIZE(probes) };

@@ -6,6 +6,8 @@
  * call number, so that a probe finds all that it needs with one lookup.
  */
 #include <linux/mman.h>
+#include <linux/sched/signal.h>
+#include <linux/seccomp.h>
 
 #include "../compat/abi.h"
 #include "../filter.h"
@@ -27,8 +29,8 @@
 
 /*
  * The bits of a task hint. The lowest RS_OPERANDS are those of rs_syscall.unread. This one
- * says to record the exit without looking the call up, as its number may be gone from the
- * registers.
+ * says that the entry was seen. The exit is then recorded without looking the call up, as its
+ * number may be gone from the registers.
  */
 #define HINT_MUST_EXIT BIT(RS_OPERANDS)
 
@@ -188,11 +190,10 @@ static char *name_operand(char *to, const u64 *args, const struct operand *opera
 	return to + size;
 }
 
-/* The slow path of probe_entry(), for a call that is not plain. */
-static noinline void record_with_names(const struct call *call, struct pt_regs *regs)
+/* Writes the text of an entry at @args, and returns its size. It sets fields->unread. */
+static __always_inline u32 describe_call(u64 *args, struct rs_syscall *fields,
+					 const struct call *call, struct pt_regs *regs)
 {
-	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
-	u64 *const args = rs_get_scratch();
 	char *end = (char *)(args + call->arg_count);
 	unsigned int i;
 
@@ -205,13 +206,28 @@ static noinline void record_with_names(const struct call *call, struct pt_regs *
 		    (call->is_mmap && args[3] & MAP_ANONYMOUS))
 			break;
 		end = name_operand(end, args, operand, &is_unread);
-		fields.unread |= is_unread << i;
+		fields->unread |= is_unread << i;
 	}
-	rs_record_text(RS_SYSCALL_ENTRY, &fields, args, end - (char *)args);
+	return end - (char *)args;
+}
+
+/* The slow path of probe_entry(), for a call that is not plain. */
+static noinline void record_with_names(const struct call *call, struct pt_regs *regs)
+{
+	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
+	u64 *const text = rs_get_scratch();
+	const u32 size = describe_call(text, &fields, call, regs);
+
+	rs_record_text(RS_SYSCALL_ENTRY, &fields, text, size);
 	rs_put_scratch();
 
 	if (fields.unread || call->replaces_regs)
 		rs_set_task_hint(&hints, fields.unread | HINT_MUST_EXIT);
+}
+
+static __always_inline bool has_seccomp(void)
+{
+	return seccomp_mode(&current->seccomp) != SECCOMP_MODE_DISABLED;
 }
 
 static void probe_entry(void *data, struct pt_regs *regs, long number)
@@ -224,6 +240,8 @@ static void probe_entry(void *data, struct pt_regs *regs, long number)
 
 	if (!call->is_chosen || !rs_filter_has(current))
 		return;
+	if (unlikely(has_seccomp()))
+		rs_set_task_hint(&hints, HINT_MUST_EXIT);
 	if (!call->is_plain) {
 		record_with_names(call, regs);
 		return;
@@ -286,6 +304,23 @@ static const struct call *call_in(struct pt_regs *regs)
 	return call_of(syscall_get_nr(current, regs));
 }
 
+/* A call that seccomp refuses reaches only the tracepoint of its exit. */
+static noinline void record_skipped_call(struct pt_regs *regs)
+{
+	const struct call *call = call_in(regs);
+	struct rs_skipped_call fields = {
+		.entry = { .call = call->row, .arg_count = call->arg_count },
+		.is_trapped = sigismember(&current->pending.signal, SIGSYS),
+	};
+	u64 *const text = rs_get_scratch();
+	const u32 size = describe_call(text, &fields.entry, call, regs);
+
+	if (fields.entry.call == RS_CALL_UNKNOWN)
+		fields.entry.call |= syscall_get_nr(current, regs);
+	rs_record_text(RS_CALL_SKIPPED, &fields, text, size);
+	rs_put_scratch();
+}
+
 /* Extends the sign of a 32-bit call's error, but not that of an address above 2 GiB. */
 static __always_inline s64 widen_result(u32 result)
 {
@@ -305,6 +340,8 @@ static void probe_exit(void *data, struct pt_regs *regs, long result)
 			record_late_names(call_in(regs), regs, hint);
 	} else if (!rs_filter_has(current) || (!all_are_chosen && !call_in(regs)->is_chosen)) {
 		return;
+	} else if (unlikely(has_seccomp())) {
+		record_skipped_call(regs);
 	}
 
 	if (!__rs_reserve(&slot, RS_SYSCALL_EXIT, 0, RS_IRQS_ENABLED))

@@ -175,7 +175,7 @@ static void retire(struct list_head *list)
 }
 
 /* Returns a probe that holds the file and the module, or an ERR_PTR(). */
-static struct user_probe *new_probe(const struct rs_function_target *target, u16 number)
+static struct user_probe *new_probe(const struct rs_function_target *target)
 {
 	struct inode *inode = d_real_inode(target->file->f_path.dentry);
 	struct user_probe *probe;
@@ -196,7 +196,7 @@ static struct user_probe *new_probe(const struct rs_function_target *target, u16
 			kfree(probe);
 			return ERR_PTR(-EINVAL);
 		}
-		breakpoint->probe = number;
+		breakpoint->probe = target->number;
 		breakpoint->first = probe->breakpoints;
 		breakpoint->end = probe->breakpoints + probe->count;
 		rs_breakpoint_init(breakpoint, inode);
@@ -223,9 +223,9 @@ static void explain_deadlock(struct netlink_ext_ack *extack, const struct rs_stu
 	extack->_msg = message;
 }
 
-int rs_uprobes_add(const struct rs_function_target *target, u16 number)
+int rs_uprobes_add(const struct rs_function_target *target)
 {
-	struct user_probe *probe = new_probe(target, number);
+	struct user_probe *probe = new_probe(target);
 	const struct rs_stuck_process *stuck = NULL;
 	LIST_HEAD(failed);
 	int err;

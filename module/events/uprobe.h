@@ -9,8 +9,8 @@
 int rs_uprobes_init(void);
 void rs_uprobes_exit(void);
 
-/* Adds a probe whose records carry @number. Returns 0 or a negative errno. */
-int rs_uprobes_add(const struct rs_function_target *target, u16 number);
+/* Adds a probe on @target. Returns 0 or a negative errno. */
+int rs_uprobes_add(const struct rs_function_target *target);
 
 /*
  * Ends the recording of every probe. Their breakpoints go too, unless a process is stuck: they then
@@ -27,7 +27,7 @@ static inline void rs_uprobes_exit(void)
 {
 }
 
-static inline int rs_uprobes_add(const struct rs_function_target *target, u16 number)
+static inline int rs_uprobes_add(const struct rs_function_target *target)
 {
 	return -ENOPKG;
 }

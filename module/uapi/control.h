@@ -33,7 +33,7 @@
  * A new event changes the layout version by itself. Raise the revision with any other
  * change to these headers, and by two for each event that is removed.
  */
-#define RS_UAPI_REVISION 7
+#define RS_UAPI_REVISION 8
 #define RS_LAYOUT_VERSION ((RS_UAPI_REVISION + RS_TYPES) % 256)
 
 /* Attributes are named here without RS_A_. Those in brackets are optional. */
@@ -94,10 +94,11 @@ enum rs_command {
 	 */
 	RS_CMD_STACKS,
 	/*
-	 * From the owner: probes a function until recording stops. Records number the
-	 * probes from 0, in the order in which they were added.
-	 * Request: TOKEN, and SYMBOL and [NOTRACE] for the kernel, or else FILE and SITES.
-	 * Errors: ENOSPC after RS_MAX_PROBES; ENOPKG if the kernel lacks kretprobes or
+	 * From the owner: probes a function until recording stops. Its records carry PROBE,
+	 * which the functions of one name share.
+	 * Request: TOKEN, PROBE; and SYMBOL, [NOTRACE] and [ADDRESS] for the kernel, or else FILE and
+	 * SITES. ADDRESS chooses among the functions that are called SYMBOL.
+	 * Errors: ENOSPC after RS_MAX_PROBED_FUNCTIONS; ENOPKG if the kernel lacks kretprobes or
 	 * uprobes; ESRCH if recording has stopped; ENOEXEC if SYMBOL needs NOTRACE; any error
 	 * of registering the probe. For FILE, EDEADLK if a process is stuck with its mmap_lock
 	 * held. The extended ack then names it.
@@ -113,6 +114,7 @@ enum rs_attribute {
 	RS_A_ADDRESS, /* u64: a kernel address */
 	RS_A_PIDS, /* up to RS_MAX_PIDS of u32: watch only these and their descendants */
 	RS_A_CHILDREN, /* flag: watch only the owner's future descendants, and any PIDS */
+	RS_A_PROBE, /* u8: the number of a probe, below RS_MAX_PROBES */
 	RS_A_SYMBOL, /* string: the name of a kernel function */
 	RS_A_NOTRACE, /* flag: probe SYMBOL even if the function tracer would not hook it */
 	RS_A_FILE, /* u32: the sender's descriptor of a program or a library */

@@ -106,6 +106,8 @@ struct rs_disk {
 
 /* The prev_state of a task that left the CPU while it was still runnable. */
 #define RS_STATE_PREEMPTED 0x100
+/* Added to prev_state if another CPU is waking the task. Its RS_WAKING may have come already. */
+#define RS_STATE_IS_WAKING 0x200
 
 /* The task that leaves the CPU is the current one, and so has no field. */
 struct rs_switch {
@@ -139,6 +141,11 @@ struct rs_irq_exit {
 	__u32 result; /* an irqreturn_t */
 };
 
+/* A switch from or to a task that is inside a softirq, as on PREEMPT_RT. */
+struct rs_softirq_switch {
+	__u32 next_tid;
+};
+
 /* For an event that has no fields. */
 struct rs_nothing {
 };
@@ -161,9 +168,9 @@ enum rs_block_op {
 #define RS_REQ_SYNC 0x08
 #define RS_REQ_META 0x10
 
-/* A block request. */
+/* A block request; or a bio, on a disk that has no requests. */
 struct rs_request {
-	rs_u64 id; /* the address of the struct request */
+	rs_u64 id; /* the address of the struct request or struct bio */
 	rs_u64 sector;
 	__u32 disk; /* an rs_disk's id, or 0 */
 	__u32 bytes; /* not yet completed */
@@ -211,6 +218,7 @@ struct rs_victim {
 	__u32 tid;
 };
 
+/* In RS_VMALLOC, the text is 64-bit return addresses, innermost first, and there is no site. */
 struct rs_alloc {
 	rs_u64 object;
 	rs_u64 site; /* the caller; 0 for pages, whose tracepoints give none */
@@ -240,6 +248,15 @@ struct rs_syscall {
 	__u16 call; /* a row of rs_syscall_table(), or RS_CALL_UNKNOWN | its number */
 	__u8 arg_count;
 	__u8 unread; /* a bit for each operand whose name could not be read */
+};
+
+/*
+ * Comes just before the exit of a call that had no entry, in a task with a seccomp filter. Either
+ * the filter has refused the call, or the call began before the capture. The text is an entry's.
+ */
+struct rs_skipped_call {
+	struct rs_syscall entry;
+	__u32 is_trapped; /* the task gets SIGSYS, and the call's result means nothing */
 };
 
 struct rs_syscall_exit {
@@ -369,7 +386,9 @@ struct rs_return {
 /* Tells a file from others that have had its path: by its build id, or else by the rest. */
 struct rs_file_id {
 	rs_u64 inode;
-	rs_u64 size; /* 0 unless it is known to be an ELF file */
+	rs_u64 size; /* 0 unless it is known to be an ELF file, and so has the next two */
+	rs_u64 modified; /* its mtime in ns */
+	rs_u64 changed; /* its ctime, which only keeps apart versions that were given one mtime */
 	__u32 build_id_size;
 	char build_id[32];
 };
@@ -410,6 +429,9 @@ X(DISK_NAME,      disk_name,               always,    IDENTITY, disk,          0
 X(TASK_FOUND,     task_found,              always,    IDENTITY, program,       1, TASK_FOUND,     "") \
 X(TASK_BLOCKED,   task_blocked,            always,    SCHED,    blocked,       0, TASK_BLOCKED,   "") \
 X(SYSCALL_NAMES,  syscall_names,           always,    BULK,     nothing,       1, SYSCALL_NAMES,  "") \
+X(CALL_SKIPPED,   syscall_skipped,         always,    BULK,     skipped_call,  1, CALL_SKIPPED,   "") \
+X(SOFTIRQ_SWITCH, softirq_switch,          always,    DEVICE,   softirq_switch,0, SOFTIRQ_SWITCH, "") \
+X(BIO_REMAP,      bio_remap,               always,    DEVICE,   request,       0, BIO_REMAP,      "") \
 X(TRIGGER,        trigger,                 always,    IDENTITY, trigger,       1, TRIGGER,        "") \
 X(MAPPING,        mapping,                 always,    IDENTITY, mapping,       1, MAPPING,        "") \
 X(STACK,          stack,                   always,    BULK,     stack,         1, STACK,          "") \
@@ -439,6 +461,8 @@ X(BLOCK_MERGE,    block_rq_merge,          block,     DEVICE,   request,       0
 X(BLOCK_ISSUE,    block_rq_issue,          block,     DEVICE,   request,       0, BLOCK_REQUEUE,  "a request goes to the driver") \
 X(BLOCK_REQUEUE,  block_rq_requeue,        block,     DEVICE,   request,       0, BLOCK_COMPLETE, "the driver hands a request back") \
 X(BLOCK_COMPLETE, block_rq_complete,       block,     DEVICE,   completion,    0, BLOCK_ISSUE,    "a request, or a part of it, is done") \
+X(BIO_QUEUE,      block_bio_queue,         block,     DEVICE,   request,       0, BIO_COMPLETE,   "I/O goes to a disk that has no requests") \
+X(BIO_COMPLETE,   block_bio_complete,      block,     DEVICE,   completion,    0, BIO_QUEUE,      "that I/O is done") \
 X(MEMORY,         memory_totals,           kmem,      DEVICE,   memory,        0, MEMORY,         "system memory, after each 256 KiB of turnover") \
 X(RSS,            rss_stat,                kmem,      DEVICE,   rss,           0, RSS,            "a process's memory moves by 128 KiB") \
 X(RECLAIM_BEGIN,  direct_reclaim_begin,    kmem,      DEVICE,   reclaim_begin, 0, RECLAIM_END,    "a thread stalls to reclaim memory") \
@@ -450,6 +474,8 @@ X(CACHE_ALLOC,    kmem_cache_alloc,        alloc,     BULK,     alloc,         0
 X(CACHE_FREE,     kmem_cache_free,         alloc,     BULK,     free,          0, CACHE_FREE,     "its release") \
 X(PAGE_ALLOC,     mm_page_alloc,           alloc,     BULK,     alloc,         0, PAGE_ALLOC,     "an allocation of pages") \
 X(PAGE_FREE,      mm_page_free,            alloc,     BULK,     free,          0, PAGE_FREE,      "its release") \
+X(VMALLOC,        vmalloc,                 alloc,     BULK,     alloc,         1, VMALLOC,        "a large allocation, with its caller") \
+X(VFREE,          vfree,                   alloc,     BULK,     free,          0, VMALLOC,        "its release") \
 X(SYSCALL_ENTRY,  syscall_entry,           syscall,   BULK,     syscall,       1, SYSCALL_EXIT,   "a call, its arguments and paths; or choose by sys_NAME") \
 X(SYSCALL_EXIT,   syscall_exit,            syscall,   BULK,     syscall_exit,  0, SYSCALL_ENTRY,  "its result") \
 X(FAULT_BEGIN,    page_fault_begin,        fault,     BULK,     fault,         1, FAULT_END,      "a fault on user memory, with the mapped file") \

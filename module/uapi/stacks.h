@@ -11,6 +11,7 @@
 #define RS_MAX_STACK_COPY (32u << 10)
 #define RS_MAX_FREQUENCY 10000u
 #define RS_MAX_PROBES 32
+#define RS_MAX_PROBED_FUNCTIONS 256
 
 /* Why a stack was taken. */
 enum rs_stack_kind {

@@ -17,7 +17,7 @@ WITHOUT_OPTIONAL = ["WITH_ZLIB=no", "WITH_LIBDW=no", "WITH_BABELTRACE=no", "WITH
 def copy_module_source(to: Path) -> None:
     """kbuild writes beside the source, so each kernel gets a copy of it."""
     sources = [PROJECT / "Makefile", PROJECT / "Kbuild", *PROJECT.glob("module/**/Makefile"),
-               *PROJECT.glob("module/**/*.[ch]")]
+               *PROJECT.glob("module/**/*.[ch]"), *PROJECT.glob("module/**/*.awk")]
     wanted = {to / source.relative_to(PROJECT): source for source in sources}
     for stale in set(to.glob("module/**/*.[ch]")) - set(wanted):
         if stale.name != "detected.h":
@@ -48,6 +48,17 @@ def module(kernel: Kernel) -> Path:
         run(f"{kernel.cross_prefix}strip", "--strip-debug", "--discard-locals", "-o",
             folder / "stripped.ko", folder / "ringside.ko")
     return folder / "stripped.ko"
+
+
+@lru_cache
+def gadget(kernel: Kernel) -> Path:
+    """The driver in tests/driver."""
+    folder = BUILD / "drivers" / kernel.name
+    with locked(folder):
+        shutil.copytree(PROJECT / "tests/driver", folder, dirs_exist_ok=True)
+        run("make", "-s", JOBS, "-C", kernel.headers, f"M={folder}", "modules",
+            *kernel.kbuild_variables, "KCFLAGS=-Werror")
+    return folder / "gadget.ko"
 
 
 def check_with_sparse(kernel: Kernel) -> None:

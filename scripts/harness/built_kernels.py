@@ -10,12 +10,14 @@ from pathlib import Path
 
 from . import debian
 from .host import JOBS, PROJECT, Failure, cached, run, say
-from .kernels import KERNELS, X86_64, Kernel
+from .kernels import ARM64, KERNELS, X86_64, Kernel
 
 CONFIGS = Path(__file__).with_name("configs")
 # Every built kernel has the Yocto layer's fragment, and so shows that it is enough.
 COMMON_FRAGMENTS = CONFIGS / "guest.cfg", \
     PROJECT / "scripts/package/meta-ringside/recipes-kernel/linux/files/ringside.cfg"
+IMAGES = {X86_64: "bzImage", ARM64: "Image"}
+LLVM_VERSION = 19  # scripts/setup installs it
 
 
 def settings(*configs: Path) -> dict[str, str]:
@@ -26,13 +28,14 @@ def settings(*configs: Path) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class BuiltKernel(Kernel):
-    """tinyconfig, the common fragments and its own. `headers` is the O= tree."""
+    """tinyconfig, the common fragments, its machine's and its own. `headers` is the O= tree."""
     boot_modules: tuple[str, ...] = ()
-    fragment: str = ""
+    fragments: tuple[str, ...] = ()
 
     @property
     def wanted(self) -> dict[str, str]:
-        return settings(*COMMON_FRAGMENTS, CONFIGS / self.fragment)
+        return settings(*COMMON_FRAGMENTS, CONFIGS / f"{self.arch.kbuild}.cfg",
+                        *(CONFIGS / name for name in self.fragments))
 
     @cached_property
     def source(self) -> Path:
@@ -40,7 +43,7 @@ class BuiltKernel(Kernel):
 
         def fetch(folder: Path) -> None:
             say(f"Fetching {package}")
-            with debian.archive(self.suite, self.arch.debian) as archive:
+            with debian.archive(self.suite, X86_64.debian) as archive:
                 archive.unpack(folder / "package", [package], dependencies=False)
             run("tar", "-C", folder, "--strip-components=1", "--no-same-owner", "-xf",
                 folder / f"package/usr/src/{package}.tar.xz")
@@ -60,7 +63,7 @@ class BuiltKernel(Kernel):
         found = settings(tree / ".config")
         if unmet := [name for name, value in self.wanted.items() if found.get(name, "n") != value]:
             raise Failure(f"Kconfig did not take {', '.join(unmet)} for {self.name}. "
-                          f"Add what they depend on to {CONFIGS / self.fragment}.")
+                          f"Add what they depend on to its fragment in {CONFIGS}.")
         run(*make, "all")
         run(*make, "modules_install", f"INSTALL_MOD_PATH={root}/usr")
         (root / "release").write_text((tree / "include/config/kernel.release").read_text().strip())
@@ -76,12 +79,22 @@ class BuiltKernel(Kernel):
 
     @property
     def image(self) -> Path:
-        return self.headers / "arch/x86/boot/bzImage"
+        return self.headers / "arch" / self.arch.kbuild / "boot" / IMAGES[self.arch]
 
 
-CHECKING = BuiltKernel("6.12-checking", r"6\.12", "trixie", X86_64, fragment="checking.cfg")
-TINY = BuiltKernel("6.12-tiny", r"6\.12", "trixie", X86_64, fragment="tiny.cfg")
+class ClangKernel(BuiltKernel):
+    """The guest's programs are still built by gcc."""
+
+    @property
+    def kbuild_variables(self) -> list[str]:
+        return [f"ARCH={self.arch.kbuild}", f"LLVM=-{LLVM_VERSION}"]
+
+
+CHECKING = BuiltKernel("6.12-checking", r"6\.12", "trixie", X86_64,
+                       fragments=("tests.cfg", "checking.cfg"))
+CFI = ClangKernel("6.12-arm64-cfi", r"6\.12", "trixie", ARM64, fragments=("tests.cfg", "cfi.cfg"))
+TINY = BuiltKernel("6.12-tiny", r"6\.12", "trixie", X86_64, fragments=("tiny.cfg",))
 
 # The tiny one lacks too much to run any test but those that name it.
-FULL_KERNELS: dict[str, Kernel] = {**KERNELS, CHECKING.name: CHECKING}
+FULL_KERNELS: dict[str, Kernel] = {**KERNELS, CHECKING.name: CHECKING, CFI.name: CFI}
 EVERY_KERNEL: dict[str, Kernel] = {**FULL_KERNELS, TINY.name: TINY}

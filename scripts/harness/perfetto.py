@@ -125,6 +125,8 @@ class Trace:
                 self.receive(APPEND, 2)
         self.send(FINALIZE)
         self.receive(FINALIZE, 1)
+        # v58's threads have arguments. With them, a query that it would find ambiguous fails here.
+        self.rows("create temp view thread as select *, null as arg_set_id from main.thread")
 
     def rows(self, sql: str) -> list[Any]:
         """Returns named tuples."""
@@ -150,4 +152,10 @@ class Trace:
 
     def problems(self) -> list[Any]:
         """What Perfetto rejected, dropped or knows to be lost."""
-        return self.rows(PROBLEMS)
+        return [problem for problem in self.rows(PROBLEMS) if not self.is_of_callstacks(problem)]
+
+    def is_of_callstacks(self, problem: Any) -> bool:
+        """v47 counts a slice's callstack_iid and callstack_weight as unknown fields. So each slice
+        with a stack may add two, and test_stacks.py checks the exact number."""
+        return bool(problem.name == "unknown_extension_fields" and problem.value <= 2 * self.value(
+            "select count(*) from slice join args using (arg_set_id) where key = 'debug.stack'"))

@@ -83,6 +83,12 @@ def test_machines_stay_apart(ringside, opened, tmp_path):
     assert trace.rows(UNNAMED_THREADS) == [] and trace.value("select count(*) from flow") > flows
     assert {"vda depth", "twin: vda depth"} <= set(trace.column("select name from track"))
 
+    # This is how Perfetto's UI finds the threads for its group "Kernel threads".
+    kernel_threads = trace.column("""select tid from thread join process using (upid)
+        where pid = 2 or parent_upid in (select upid from process where pid = 2) order by tid""")
+    own = [tid for tid in kernel_threads if tid < MACHINE]
+    assert len(own) > 10 and kernel_threads == own + [tid + MACHINE for tid in own]
+
     ringside("merge", "two", SAMPLE, "-o", "three")
     assert {row["tid"] // MACHINE for row in json.loads(
         ringside("report", "threads", "--json", "three").out)} == {0, 1, 2}

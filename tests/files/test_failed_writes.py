@@ -12,7 +12,7 @@ import pytest
 from support import is_whole
 from truth import SAMPLE
 
-WRITERS = ["cut in -o out", "merge in in -o out", "symbolize in --sysroot . -o out",
+WRITERS = ["cut in -o out", "merge in in -o out", "symbolize stackless -o out",
            "import log -o out", "report stacks in --svg out"]
 
 
@@ -26,11 +26,12 @@ def contents(folder):
 
 
 @pytest.fixture
-def before(tmp_path):
+def before(ringside, tmp_path):
     """Fills the folder, and gives what is in it."""
     (tmp_path / "in").write_bytes(SAMPLE.read_bytes())
     for name, text in ("log", log_of(100)), ("out", "earlier"), ("out.old", "earliest"):
         (tmp_path / name).write_text(text)
+    ringside("import", "log", "-o", "stackless")
     return contents(tmp_path)
 
 

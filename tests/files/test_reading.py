@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import re
+import shlex
 import xml.etree.ElementTree as xml
 import zlib
 
@@ -205,3 +206,50 @@ def test_a_file_of_perfettos_own_recorder(ringside, processor, tmp_path, is_comp
         assert "only scheduling" in ringside("report", kind, "theirs", status=1).err
     assert "any loss is not known" in ringside("report", "theirs").out
     assert "another recorder's" in ringside("cut", "theirs", "-o", "new", status=1).err
+
+
+def test_print_tells_a_typo_from_an_absent_event(ringside):
+    for typo, meant in ("sched_swich", "sched_switch"), ("sys_opnat", "sys_openat"):
+        assert f"Did you mean '{meant}'" in ringside("print", "-e", typo, SAMPLE, status=2).err
+    assert "'vmalloc' was not recorded" in ringside("print", "-e", "vmalloc", SAMPLE).err
+    assert "no event, group or slice is called" in ringside("print", "-e", "my frame", SAMPLE).err
+    assert ringside("print", "-e", "sys_reboot", SAMPLE).err.count("\n") == 1
+
+
+def test_print_escapes_quotes(ringside, tmp_path):
+    (tmp_path / "log.jsonl").write_text(json.dumps(
+        {"time": "2026-01-01T00:00:00Z", "name": "n", "a": 'say "hi" b=\\', "c": 'x"y'}))
+    ringside("import", "log.jsonl", "-o", "log")
+    assert shlex.split(ringside("print", "log").out)[-2:] == ['a=say "hi" b=\\', 'c=x"y']
+
+
+def ftrace_file(*cpus):
+    """Each CPU has a list of events: a time in us, a tid, an FtraceEvent's field, and fields."""
+    def event(time, tid, kind, fields):
+        return field(2, field(1, 10**9 + time * 1000) + field(2, tid)
+                     + field(kind, b"".join(field(*each) for each in fields.items())))
+
+    return b"".join(field(1, field(1, field(1, cpu) + b"".join(event(*each) for each in events)))
+                    for cpu, events in enumerate(cpus))
+
+
+def switch(time, tid, state, next_tid):
+    return time, tid, 4, {2: tid, 4: state, 5: b"t%d" % next_tid, 6: next_tid}
+
+
+@pytest.mark.parametrize("wakings, runnable_us", [([950], 50_000), ([950, 41_000], 10_000)])
+def test_another_tracers_early_waking(ringside, tmp_path, wakings, runnable_us):
+    """A waking before the switch counts, unless another one shows that the thread did sleep."""
+    (tmp_path / "t").write_bytes(ftrace_file(
+        [switch(0, 0, 0, 10), switch(1000, 10, 1, 30), switch(51_000, 30, 0, 10)],
+        [switch(0, 0, 0, 20), *((time, 20, 20, {1: b"t10", 2: 10}) for time in wakings)]))
+    [row] = report(ringside, "threads", "-p", 10, "t")
+    assert row["runnable_ns"] == runnable_us * 1000
+
+
+def test_another_tracers_preempted_softirq(ringside, tmp_path):
+    (tmp_path / "t").write_bytes(ftrace_file([
+        switch(0, 0, 0, 10), (100, 10, 24, {1: 3}), switch(150, 10, 0x100, 30),
+        switch(5000, 30, 1, 10), (5020, 10, 25, {1: 3})]))
+    [row] = report(ringside, "irq", "t")
+    assert (row["name"], row["count"], row["total_ns"]) == ("NET_RX", 1, 70_000)

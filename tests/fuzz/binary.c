@@ -131,7 +131,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	functions_init(&kernel, name_kernel_function, NULL);
 	resolver_init(&process.resolver, &binaries, &kernel);
 
-	mapped_file_identify(&mapping, file.path, 0, 0);
+	mapped_file_identify(&mapping, file.path, 0, 0, 0);
 	spaces_take(&process.resolver.spaces,
 		    &(struct event){ .type = RS_MAPPING,
 				     .fields = &mapping,

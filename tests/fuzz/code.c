@@ -24,10 +24,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct input_file file = as_file(data, size);
 	struct image image;
 
-	if (image_init(&image, file.path, file.fd))
+	if (image_init(&image, file.path, file.fd)) {
+		probe(&image, image_stub_for(&image, "abort"));
 		for (size_t i = 0; i < MIN(image.functions.count, MAX_FUNCTIONS); i++)
 			for (uint64_t offset = 0; offset <= MAX_OFFSET; offset += 4)
 				probe(&image, image.functions.all[i].address + offset);
+	}
 	image_destroy(&image);
 	close(file.fd);
 	return 0;

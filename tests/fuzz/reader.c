@@ -16,6 +16,7 @@ static const struct {
 } commands[] = {
 	{ &print_command, "TRACE" },
 	{ &print_command, "TRACE -e block,sys_*,marker,-irq -c 0 -p 100,167 --from 1us" },
+	{ &print_command, "TRACE -e default,lock,block_io_start,nothing_like_it" },
 	{ &report_command, "TRACE" },
 	{ &report_command, "cpus TRACE" },
 	{ &report_command, "threads TRACE -p 100,167 --from 20us --to 200ms" },

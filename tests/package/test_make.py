@@ -6,7 +6,7 @@ import pytest
 
 from boards import altered_headers, assert_says
 from harness import build
-from harness.host import PROJECT, Failure, run
+from harness.host import JOBS, PROJECT, Failure, run
 
 pytestmark = pytest.mark.only("6.12", "5.10", "latest")
 
@@ -30,6 +30,35 @@ def test_a_kernel_without_tracepoints_or_netlink(kernel, tmp_path):
         assert_says(errors, *words)
         assert errors.count("ringside: ") == 1 and "error:" not in errors
         assert "CONFIG_" not in run("make", "-s", *arguments, "clean")
+
+
+def test_kernels_that_cannot_have_the_module(kernel, tmp_path):
+    source = tmp_path / "source"
+    build.copy_module_source(source)
+    for variables, words in [(["VERSION=4", "PATCHLEVEL=19"], "Linux 4.19, and the module needs"),
+                             (["CONFIG_CPU_CACHE_VIVT=y"], "VIVT caches")]:
+        errors = make_error("-C", source, "module", f"KDIR={kernel.headers}",
+                            *kernel.kbuild_variables, *variables)
+        assert words in errors and errors.count("ringside: ") == 1
+        assert not list(source.rglob("*.result"))
+
+
+@pytest.mark.long
+def test_symbols_that_the_kernel_has_trimmed(kernel, tmp_path):
+    source = tmp_path / "source"
+    build.make_module(kernel, source, "CONFIG_TRIM_UNUSED_KSYMS=y")
+    tree = altered_headers(kernel, tmp_path / "headers", {
+        "Module.symvers": ("\tfor_each_kernel_tracepoint\t", "\tsomething_else\t")})
+    errors = make_error(JOBS, "-C", source, "module", f"KDIR={tree}", *kernel.kbuild_variables,
+                        "CONFIG_TRIM_UNUSED_KSYMS=y")
+    assert_says(errors, f"Add {source}/ringside.symbols to", "CONFIG_UNUSED_KSYMS_WHITELIST")
+    assert "undefined!" not in errors
+    assert (source / "ringside.symbols").read_text() == "for_each_kernel_tracepoint\n"
+
+
+def test_the_module_leaves_the_shared_per_cpu_area_alone(kernel):
+    sections = run("readelf", "--section-headers", "--wide", build.module(kernel))
+    assert ".text" in sections and "percpu" not in sections
 
 
 def test_a_broken_toolchain_is_not_taken_for_an_old_kernel(kernel, tmp_path):

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 import pytest
 
+from harness import build
 from harness.kernels import DEFAULT_KERNEL
 
 
@@ -18,3 +19,9 @@ def counted_guest(boot):
     """A guest with one CPU, in which a nanosecond is an instruction. The host's load cannot change
     how long anything takes in it, unless that waits for /dev/vda, /host or a module's file."""
     return boot(cpus=1, counts_instructions=True)
+
+
+@pytest.fixture
+def gadget(kernel):
+    """gadget(guest) is shell that loads the test driver. A shared guest must then unload it."""
+    return lambda guest: f"insmod {guest.share(build.gadget(kernel))}"

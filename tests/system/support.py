@@ -115,3 +115,13 @@ def assert_stamps_are_on_time(trace, brackets):
     assert len(stamps) == len(brackets) > 0
     for stamp, (before, after) in zip(stamps, brackets):
         assert before - 1000 <= stamp <= after + 1000
+
+
+def described_tracks(path):
+    """Yields the name of each named track in the file, and that of its parent or None."""
+    names = {}
+    for packet in protobuf.decode(path.read_bytes())[1]:
+        for track in map(protobuf.decode, protobuf.decode(packet)[60]):
+            names[track[1][0]] = b"".join(track[2]).decode() or "a task"
+            if track[2]:
+                yield {"name": names[track[1][0]], "parent": track[5] and names[track[5][0]] or None}

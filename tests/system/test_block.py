@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """One slice for each request, against /proc/diskstats and the workload's own counts."""
+import json
 from collections import Counter
 
 import pytest
@@ -172,3 +173,40 @@ def test_a_request_that_outlasts_the_capture_is_shown_as_cut(counted_guest, load
     """))
     [request] = requests(trace, "nullb0")
     assert request.cut and 0 < request.dur < 4000 * MS
+
+
+def test_a_disk_that_has_no_requests(guest, load):
+    job, stats = record(guest, "zram0", "modprobe zram; echo 8M >/sys/block/zram0/disksize", """
+        dd if=/dev/zero of=/dev/zram0 bs=16k count=30 oflag=direct status=none
+        dd if=/dev/zram0 of=/dev/null bs=4k count=7 iflag=direct status=none
+    """, "ringside report block --json trace.pftrace >report; rmmod zram")
+    trace = load(job)
+    found = requests(trace, "zram0")
+    assert (stats["write_sectors"], stats["read_sectors"]) == (30 * 32, 7 * 8)
+    assert Counter((each.op, each.bytes, each.thread, each.cut) for each in found) == {
+        ("write", 16384, "dd", None): 30, ("read", 4096, "dd", None): 7}
+    assert area(counter(trace, "zram0 write throughput")) / 1e9 == pytest.approx(30 * 16384, 1e-3)
+    assert {(row["op"], row["count"]) for row in json.loads(job.text("report"))["threads"]
+            if row["thread"] == "dd"} == {("write", 30), ("read", 7)}
+
+
+def test_a_stacked_disk_is_shown_and_counted_once(guest, load):
+    job = guest.run("""
+        modprobe dm-mod
+        disk map /dev/vda
+        ringside record --trigger block:1ns --after 0s -e sched --background
+        dd if=/dev/zero of=/dev/dm-0 bs=4k count=1 oflag=direct status=none
+        await test -e trace.0001.pftrace
+        ringside stop
+        ringside record -o all -- dd if=/dev/zero of=/dev/dm-0 bs=4k count=20 oflag=direct
+        ringside report block --json all >report
+        disk unmap
+    """)
+    assert len(requests(load(job, "trace.0001.pftrace"), "dm-0")) == 1
+    report = json.loads(job.text("report"))
+    assert {(row["disk"], row["count"]) for row in report["disks"] if row["op"] == "write"} == \
+        {("dm-0", 20), ("vda", 20)}
+    assert sum(row["bytes"] for row in report["threads"] if row["op"] == "write") == 20 * 4096
+    trace = load(job, "all")
+    for upper, lower in zip(requests(trace, "dm-0"), requests(trace, "vda"), strict=True):
+        assert upper.ts < lower.ts and lower.ts + lower.dur < upper.ts + upper.dur

@@ -5,7 +5,9 @@ import statistics
 
 import pytest
 
-from support import CHECKING, assert_stamps_are_on_time, most_counting_cpus, numbers
+from harness import build, host
+from stacks import samples
+from support import CHECKING, ENDLESS, assert_stamps_are_on_time, most_counting_cpus, numbers
 
 COUNTERS = "tsc", "arch_sys_counter", "riscv_clocksource"
 
@@ -56,3 +58,51 @@ def test_later_files_have_the_date_that_was_set_meanwhile(boot, load):
     """)
     for name in "flight.0001", "flight", "rotate.0002":
         assert load(job, name).value("select abs_time_str(trace_end())").startswith("2031-02-03T1")
+
+
+@pytest.mark.only("6.12-armhf", "6.12-arm64", "latest-arm64", "5.10")
+def test_a_suspend_that_the_rtc_adds_late_is_nobodys_time(boot, gadget, load):
+    """The driver adds 1000 s while both CPUs are busy. A stall of the host is far shorter."""
+    guest = boot(private=True)
+    job = guest.run(f"""
+        {gadget(guest)}
+        inject=0x$(grep -w -m1 timekeeping_inject_sleeptime64 /proc/kallsyms | cut -d' ' -f1)
+        taskset 2 timing spin {ENDLESS} &
+        ringside record -- taskset 1 sh -c "echo sleep-time $inject >/dev/gadget; timing stamp 3"
+        ringside report threads --json trace.pftrace >threads
+    """)
+    trace = load(job)
+    [suspend] = trace.column("select dur from slice where name = 'suspended'")
+    assert 900e9 < suspend <= 1000e9
+    assert trace.value("select max(dur) from sched join thread using (utid) where tid") < 100e9
+    assert max(row["running_ns"] + row["runnable_ns"]
+               for row in json.loads(job.text("threads"))) < 100e9
+    assert_stamps_are_on_time(trace, numbers(job.out))
+
+
+@pytest.mark.long
+@pytest.mark.only("6.12-armhf")
+def test_a_counter_that_disagrees_with_the_kernel_is_not_used(boot, kernel, load, tmp_path):
+    """QEMU sets up every CPU's counter, so this module is built to read CPU 1's 1 ms ahead."""
+    build.copy_module_source(tmp_path)
+    header = tmp_path / "module/compat/counter.h"
+    header.write_text(header.read_text().replace(
+        "__arch_counter_get_cntvct()",
+        "(__arch_counter_get_cntvct() + raw_smp_processor_id() * arch_timer_get_cntfrq() / 1000)"))
+    host.run("make", "-s", host.JOBS, "-C", tmp_path, "module", f"KDIR={kernel.headers}",
+             *kernel.kbuild_variables)
+    guest = boot(private=True)
+    job = guest.run(f"""
+        rmmod ringside; insmod {guest.share(tmp_path / "ringside.ko")}
+        ringside record -- sh -c 'timing stamp 20; ringside status --json >status'
+    """)
+    assert_stamps_are_on_time(load(job), numbers(job.out))
+    assert not json.loads(job.text("status"))["fast_clock"]
+
+
+@pytest.mark.only("6.12")
+def test_sampling_is_capped_aloud_without_high_resolution_timers(boot, load):
+    job = boot(private=True, cpus=1, counts_instructions=True, arguments="highres=off").run(
+        "ringside record --stacks cpu -F 1000 -p command -- timing spin 200")
+    assert "sampling at 250 Hz, and not at 1000" in job.err
+    assert len(samples(load(job))) == pytest.approx(50, abs=3)

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from harness.built_kernels import FULL_KERNELS
-from support import ENDLESS, FIND_COLLECTOR, MS, STOP_COLLECTOR, is_whole, numbers, renames
+from support import (ENDLESS, FIND_COLLECTOR, MS, STOP_COLLECTOR, described_tracks, is_whole,
+                     numbers, renames)
 
 pytestmark = pytest.mark.only("6.12", "6.12-armhf")
 
@@ -242,3 +243,26 @@ def test_list_has_every_event_that_this_kernel_can_give(guest, kernel):
         refused = "lock" if name.startswith("contention") else name
         assert attempt(guest, f"ringside record -e {name}")[1].startswith(
             f"ringside: cannot record '{refused}': this kernel has no tracepoint")
+
+
+@pytest.mark.only("6.12")
+def test_print_knows_every_name_that_list_shows(guest, ringside, load):
+    job = guest.run("""
+        ringside list --json >list
+        ringside record -e +alloc,+syscall,+fault,+workqueue,+signal,+power,+lock -- sh -c '
+            taskset 1 timing switch 50 & taskset 2 calls signals 2; wait
+            ringside mark hello; echo 0 >/sys/devices/system/cpu/cpu1/online
+            echo 1 >/sys/devices/system/cpu/cpu1/online'
+    """)
+    path = job.folder / "trace.pftrace"
+    for name in set(re.findall(r'"(?:name|group)": "(\w+)"', job.text("list"))):
+        done = ringside("print", "-e", name, "--to", "1ns", path)
+        assert "is called" not in done.err, name
+    for name in "local_timer_entry local_timer_exit ipi_entry ipi_exit memory_totals " \
+            "user_marker page_fault_end always".split():
+        assert ringside("print", "-e", name, path).out, name
+
+    # Perfetto's UI folds away a track that has neither a parent nor children.
+    parents = {each["name"]: each["parent"] for each in described_tracks(path)}
+    assert parents["Threads running"] == parents["Hotplug Cpu 1"] == "CPU activity"
+    assert {name for name, parent in parents.items() if not parent} <= set(parents.values())

@@ -37,3 +37,12 @@ def test_a_function_that_cannot_be_probed(guest, probe, words):
 def test_a_kernel_without_kprobes(guest):
     assert_says(refusal(guest, "ringside record --probe kernel:vfs_read -d 1ms"),
                 "CONFIG_KPROBES")
+
+
+def test_every_function_of_a_name_is_probed(guest, gadget, load):
+    job = guest.run(f"""
+        {gadget(guest)}
+        ringside record -e sched --probe kernel:gadget_twin -- sh -c 'echo twins 50 >/dev/gadget'
+        rmmod gadget
+    """)
+    assert load(job).value("select count(*) from slice where name = 'gadget_twin'") == 51

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """The kmem and alloc groups, against /proc and the workload's own counts."""
+import json
 import re
 
 import pytest
@@ -168,3 +169,21 @@ def test_the_file_holds_no_kernel_address(guest):
     assert list(large_numbers(protobuf.field(1, protobuf.field(2, 0xffff888001234560))))
     assert list(large_numbers(data)) == []
     assert not re.search(rb"0x[0-9a-f]{8}|ffff[0-9a-f]{8}", data)
+
+
+@pytest.mark.kernels("6.12", "latest")
+def test_a_vmalloc_leak(guest, kernel, gadget, load):
+    job = guest.run(f"""
+        {gadget(guest)}
+        ringside record -e alloc -p command -- sh -c 'echo leak 5 >/dev/gadget'
+        rmmod gadget
+        ringside report memory --json trace.pftrace >json
+        ringside report memory trace.pftrace
+    """)
+    load(job)
+    found = [(site["outstanding_bytes"], site["allocated_bytes"])
+             for site in json.loads(job.text("json"))["sites"]
+             if site["allocator"] == "vmalloc" and "gadget" in site["call_site"]]
+    has_tracepoints = kernel.name not in ("5.10", "6.1")
+    assert found == ([(5 << 20, 10 << 20)] if has_tracepoints else [])
+    assert ("vmalloc was not recorded" in job.out) != has_tracepoints

@@ -3,7 +3,7 @@
 import pytest
 
 from boards import assert_says, refusal
-from stacks import functions
+from stacks import compile_special, functions
 from support import open_slices, slices
 
 ARGUMENTS = [f"arg{place}" for place in range(6)]
@@ -71,3 +71,31 @@ def test_thumb_code_is_refused(guest):
 def test_a_kernel_without_uprobes(guest):
     assert_says(refusal(guest, "ringside record --probe user:stacks:main -d 1ms"),
                 "CONFIG_UPROBE_EVENTS")
+
+
+def compile_twins(folder, kernel):
+    other = compile_special(folder, "twins", "-c", "-DOTHER", for_kernel=kernel.name, output="o.o")
+    return compile_special(folder, "twins", other, for_kernel=kernel.name)
+
+
+@pytest.mark.only("6.12", "5.10", "6.12-arm64")
+def test_every_function_of_a_name_is_probed(guest, kernel, load, tmp_path):
+    job = guest.run(f"""cp {guest.share(compile_twins(tmp_path, kernel))} .
+        ringside record -e sched --probe user:./twins:twin -- ./twins""")
+    calls = slices(load(job), "name = 'twin'", "arg0", "ret")
+    assert [(call.arg0, call.ret) for call in calls] == [(n, n + 1) for n in [*range(3), *range(50)]]
+
+
+@pytest.mark.only("6.12", "5.10")
+@pytest.mark.parametrize("file", ["libc", "./twins"])
+def test_a_function_of_the_vdso_is_probed_in_its_caller(guest, kernel, load, tmp_path, file):
+    job = guest.run(f"""cp {guest.share(compile_twins(tmp_path, kernel))} .
+        date +%s
+        ringside record -e sched --probe user:{file}:time -- ./twins
+        date +%s
+        ringside record --probe user:libc:time -d 1ms 2>alone || echo $?""")
+    before, after, status = map(int, job.out.split())
+    results = [call.ret for call in slices(load(job), "name = 'time'", "ret")]
+    assert len(results) == 3 and all(before - 1 <= result <= after for result in results)
+    assert "only the calls that ./twins itself makes" in job.err
+    assert status == 1 and "user:FILE:time" in job.text("alone")

@@ -127,6 +127,11 @@ def twins_of(ours, theirs):
         len(stretch) == len(ours), stretch[:1]))
 
 
+# A waking that came before its target had left the CPU is written again, 1 ns after that switch.
+IS_REPEATED_WAKING = """(name = 'sched_waking' and (ts - 1, extract_arg(arg_set_id, 'pid')) in (
+    select ts + dur, tid from sched join thread using (utid)))"""
+
+
 def record_beside_ftrace(guest, load):
     """Returns the trace, and a pair of lists for each event name and CPU: ftrace's events between
     two marks, and ours. An event is its time and its subject, such as a pid or a sector."""
@@ -162,7 +167,8 @@ def record_beside_ftrace(guest, load):
             select name, cpu, ts, coalesce({", ".join(
                 f"extract_arg(arg_set_id, '{field}')"
                 for field in ("next_pid", "pid", "irq", "vec", "sector"))}) as subject
-            from ftrace_event where subject is not null order by ts"""):
+            from ftrace_event where subject is not null and not {IS_REPEATED_WAKING}
+            order by ts"""):
         ours[name, cpu].append(tuple(event))
 
     [start], [end] = renames(trace, "from"), renames(trace, "to")

@@ -4,10 +4,12 @@
 Most of the guests count instructions. On a loaded host, the sampler skips samples, and a short
 sleep can be over before its thread has left the CPU."""
 import re
+import struct
 from collections import Counter
 
 import pytest
 
+from harness import protobuf
 from stacks import compile_special, functions, samples, waits
 from support import ENDLESS, MS, numbers, open_slices, slices
 from test_kernel_work import SLOW_DISK
@@ -234,3 +236,34 @@ def test_a_process_whose_main_thread_left_earlier(counted_guest, load):
     """)
     stacks = [wait.stack for wait in waits(load(job)) if wait.thread == "stacks"]
     assert stacks and all("descend < outlive" in stack for stack in stacks)
+
+
+@pytest.mark.only("6.12")
+def test_stacks_are_in_the_fields_of_perfettos_flame_graphs(counted_guest, gadget, load):
+    job = counted_guest.run(f"""
+        {gadget(counted_guest)}
+        ringside record --stacks cpu,offcpu,alloc,probe --probe kernel:gadget_nap -p command -- \\
+            sh -c 'sleep 0.01; echo nap 10 >/dev/gadget; exec timing sleep 1 10'
+        rmmod gadget
+        ringside cut trace.pftrace -o copy
+        for pattern in gadget_nap gadget; do
+            ringside report stacks --kind offcpu --folded --include $pattern trace.pftrace
+        done
+    """)
+    by_name, by_module = job.out.splitlines()[-2:]
+    assert by_name == by_module and ";gadget_nap [gadget];" in by_name
+
+    for name in "trace.pftrace", "copy":
+        trace = load(job, name)
+        packets = [protobuf.decode(each) for each in protobuf.decode(trace.path.read_bytes())[1]]
+        assert not any(protobuf.decode(each)[6] for packet in packets for each in packet[66])
+        events = [protobuf.decode(each) for packet in packets for each in packet[11]]
+        weights = [struct.unpack("<d", event[57][0])[0] if event[57] else None
+                   for event in events if event[56]]
+        assert Counter(weights) == Counter(trace.column("""
+            select iif(category = 'wait', dur, extract_arg(arg_set_id, 'debug.bytes')) from slice
+            where extract_arg(arg_set_id, 'debug.stack') is not null"""))
+        assert trace.value("select value from stats where name = 'unknown_extension_fields'") == \
+            sum(len(event[56]) + len(event[57]) for event in events)
+        assert trace.column("""select t.name from slice join thread_track t on t.id = track_id
+            where category = 'wait' order by ts""")[-1] == "sleeper waits"

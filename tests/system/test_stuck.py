@@ -17,6 +17,13 @@ MOUNT_FUSE = """
     stuck serve /tmp/fuse /bin/stuck $PWD/gate &
     await grep -q /tmp/fuse /proc/mounts
 """
+# Prints $holder, a process that gets stuck with its mmap_lock held once ./gate exists.
+START_HOLDER = MOUNT_FUSE + """
+    stuck hold /tmp/fuse/1 gate queue &
+    holder=$!
+    echo $holder
+    await in-state S $holder holder
+"""
 
 
 def await_samples(function):
@@ -52,11 +59,7 @@ def files_of(job, name):
 @pytest.mark.only(*DEBIAN_KERNELS)
 def test_a_process_that_waits_with_its_mmap_lock_held(guest, load):
     job = guest.run(f"""
-        {MOUNT_FUSE}
-        stuck hold /tmp/fuse/1 gate queue &
-        holder=$!
-        echo $holder
-        await in-state S $holder holder
+        {START_HOLDER}
         touch gate
         await in-state D $holder
         touch queue
@@ -95,11 +98,7 @@ def test_a_process_that_waits_with_its_mmap_lock_held(guest, load):
 def test_user_probes_neither_wait_for_a_stuck_process_nor_block_forks(guest, load):
     """To place or remove a uprobe, the kernel blocks forks and takes each process's lock."""
     job = guest.run(f"""
-        {MOUNT_FUSE}
-        stuck hold /tmp/fuse/1 gate queue &
-        holder=$!
-        echo $holder
-        await in-state S $holder holder
+        {START_HOLDER}
         ringside record --probe user:stuck:_init --background
         touch gate
         await in-state D $holder

@@ -103,3 +103,48 @@ def test_cpp_names_and_source_lines(counted_guest, kernel, ringside, opened, tmp
     lines = trace.rows("select name, source_file, line_number from stack_profile_symbol")
     assert {source[number - 1].strip() for name, file, number in lines
             if name == "shares" and file.endswith("stacks.c")} >= {"half();", "third();"}
+
+
+def compile_named(folder, kernel, symbol, *flags, output="named"):
+    return compile_special(folder, "named", f'-DSYMBOL="{symbol}"', *flags, for_kernel=kernel.name,
+                           output=output)
+
+
+@pytest.mark.parametrize("symbol", ["_RNvNtCs1234_4pump5motor4wait",
+                                    "_ZN4pump5motor4wait17h0123456789abcdefE"])
+def test_a_rust_name_in_minidebuginfo_in_another_folder(counted_guest, kernel, ringside, opened,
+                                                        tmp_path, symbol):
+    (tmp_path / "root/usr/libexec").mkdir(parents=True)
+    program = compile_named(tmp_path / "root/usr/libexec", kernel, symbol)
+    objcopy = f"{kernel.cross_prefix}objcopy"
+    run(objcopy, "--only-keep-debug", "--strip-debug", program, tmp_path / "names")
+    run("xz", tmp_path / "names")
+    run(objcopy, "--strip-all", f"--add-section=.gnu_debugdata={tmp_path}/names.xz", program)
+    job = counted_guest.run(f"""cp {counted_guest.share(program)} /tmp/renamed
+        ringside record --stacks offcpu -p command -- /tmp/renamed; rm /tmp/renamed""")
+
+    ringside("symbolize", job.folder / "trace.pftrace", "--sysroot", "root", "-o", "named")
+    assert "pump::motor::wait < main" in sleep_of(opened("named"))
+    (tmp_path / "empty").mkdir()
+    assert "found none of the programs" in ringside(
+        "symbolize", job.folder / "trace.pftrace", "--sysroot", "empty", "-o", "no", status=1).err
+
+
+@pytest.mark.only("6.12", "5.10")
+def test_a_file_without_a_build_id_that_is_overwritten(counted_guest, kernel, load, tmp_path):
+    first, second = (counted_guest.share(compile_named(
+        tmp_path, kernel, name, "-Wl,--build-id=none", output=name)) for name in ("first", "later"))
+    job = counted_guest.run(f"""
+        cp {first} {second} .
+        ringside record --stacks offcpu --background
+        cat first >app; chmod +x app; ./app
+        await-flush
+        cat later >app; ./app
+        await-flush
+        cat first >app; ./app; cat later >app
+        ringside stop
+    """)
+    stacks = [functions(wait.stack) for wait in waits(load(job)) if wait.thread == "app"
+              and "nanosleep" in wait.name]
+    assert ["first" in stack for stack in stacks[:2]] == [True, False]
+    assert ["later" in stack for stack in stacks] == [False, True, False]

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """System calls and their paths, against strace, /proc and the workload's own counts."""
+import json
 import re
 from collections import Counter, defaultdict
 
@@ -265,3 +266,39 @@ def test_the_table_is_what_the_headers_give():
     rows = [line for line in table.splitlines() if line.startswith("{")]
     assert rows == [line for line in (host.PROJECT / "module/uapi/syscall_table.h").read_text()
                     .splitlines() if line.startswith("{")], "Run scripts/syscall-table."
+
+
+@pytest.mark.kernels("6.12", "6.12-armhf")
+@pytest.mark.parametrize("events", ["syscall", "sys_read,sys_chdir,sys_fchdir"])
+def test_calls_that_seccomp_refuses(guest, load, events):
+    """The read() begins before the capture, and so has no entry either."""
+    job = guest.run(f"""
+        mkfifo go
+        refused filtered 5 <>go &
+        await grep -q 'Seccomp:.2' /proc/$!/status
+        await in-state S $!
+        ringside record -e {events} -p $! --background
+        echo >go
+        wait $!
+        ringside stop
+        ringside report syscalls --json trace.pftrace >report
+    """)
+    calls = slices(load(job), "name glob 'sys_*'", "seccomp", "errno", "path", "signal", "ret")
+    assert [(call.name, call.errno, call.path, call.signal, call.ret) for call in calls
+            if call.seccomp] == \
+        [("sys_chdir", "EPERM", "/tmp", None, -1)] * 5 + [("sys_fchdir", None, None, "SIGSYS", None)]
+    assert {row["name"]: row["errors"] for row in json.loads(job.text("report"))["calls"]
+            if row["errors"]} == {"sys_chdir": 5, "sys_fchdir": 1}
+
+
+@pytest.mark.kernels("6.12", "6.12-armhf")
+def test_restarts_and_sigreturn_are_no_errors(guest, load):
+    job = guest.run("""
+        ringside record -e syscall -p command -- sh -c 'echo $$; exec refused interrupted'
+        ringside report syscalls --json -p $(cat .out) trace.pftrace >report
+    """)
+    calls = slices(load(job), f"pid = {int(job.out)}", "errno", "ret")
+    assert [call.errno for call in calls if call.name == "sys_read"][-2:] == ["ERESTARTSYS", None]
+    assert [(call.ret, call.errno) for call in calls if "sigreturn" in call.name][-1] == (-4, None)
+    assert not [row for row in json.loads(job.text("report"))["calls"]
+                if row["errors"] and row["name"].endswith(("sys_read", "sigreturn"))]

@@ -12,7 +12,9 @@
 #define UNREAD_PATH_CALL TEXT_STEP(SYSCALL_ENTRY, "/srv", syscall, RS_CALL_UNKNOWN | 77, 0, 1)
 #define PROBED_CALL STEP(CALL, call, 64, 49, { 1, 2, 3, 4, 5, 6006 }, .has_return = 1)
 #define LOCK_WAIT ARRAY_STEP(LOCK_BEGIN, two_return_addresses, contention, 8, 0, RS_LOCK_MUTEX, 0)
+#define VMALLOC_STEP ARRAY_STEP(VMALLOC, vmalloc_frames, alloc, 0x400, 0, 8192, 0)
 
+static const uint64_t vmalloc_frames[] = { 17, 65, 33 };
 static const uint64_t app_frame[] = { 0x1100 };
 static const uint64_t app_registers[1 + 16] = { 0x1100 }; /* the pc, then x86-64's sixteen */
 static const uint64_t app_stack_top[] = { 0x1201 }; /* a return address */
@@ -145,6 +147,24 @@ static const struct writer_case cases[] = {
 	{ "a completion counts as throughput",
 	  .event = STEP(BLOCK_COMPLETE, completion, { REQUEST }, 4096, 0),
 	  .expected = "track_uuid='mmcblk0 write throughput' counter_value=409600" },
+	{ "a bio is queued",
+	  .event = STEP(BIO_QUEUE, request, REQUEST),
+	  .expected = "@bytes=4096 ... type=1 name_iid='write' ... "
+		      "block_bio_queue{dev=77 sector=800 nr_sector=8 rwbs='WS'}" },
+	{ "a bio completes, and no longer tells its size",
+	  .before = { STEP(BIO_QUEUE, request, REQUEST) },
+	  .event = STEP(BIO_COMPLETE, completion, { .id = 1, .disk = 9, .op = RS_OP_WRITE }, 0, 0),
+	  .expected = "type=2 ... track_uuid='mmcblk0 write throughput' counter_value=409600" },
+	{ "a bio goes on to another disk",
+	  .before = { STEP(BIO_QUEUE, request, REQUEST) },
+	  .event = STEP(BIO_REMAP, request, .id = 1),
+	  .expected = "@cut=1 type=2" },
+	{ "a softirq is preempted",
+	  .before = { STEP(SOFTIRQ_ENTRY, irq, 3) },
+	  .event = STEP(SOFTIRQ_SWITCH, softirq_switch, 6),
+	  .after = { STEP(SOFTIRQ_SWITCH, softirq_switch, 5) },
+	  .expected = "timestamp=2000 pid=5 softirq_exit{vec=3} ... "
+		      "timestamp=2100 pid=5 softirq_entry{vec=3}" },
 
 	{ "the system's memory",
 	  .before = { STEP(MEMORY, memory, .sum = { 100 }, .level = { 1 }) },
@@ -167,6 +187,13 @@ static const struct writer_case cases[] = {
 	  .event = STEP(OOM_KILL, victim, 6),
 	  .expected = "timestamp=2000 pid=5 mark_victim{pid=6}" },
 
+	{ "a vmalloc is named by the caller of the allocator",
+	  .event = VMALLOC_STEP,
+	  .expected = "@call_site='function_32' @bytes=8192 ... name_iid='vmalloc'" },
+	{ "a vfree",
+	  .before = { VMALLOC_STEP },
+	  .event = STEP(VFREE, free, 0x400, 0, 0),
+	  .expected = "@bytes=8192 ... name_iid='vfree'" },
 	{ "a kmalloc with its stack",
 	  .before = { KERNEL_STACK(RS_STACK_ALLOC) },
 	  .event = STEP(KMALLOC, alloc, 0x100, 17, 96, 0),
@@ -205,6 +232,11 @@ static const struct writer_case cases[] = {
 	  .event = TEXT_STEP(SYSCALL_NAMES, "../etc/./x", nothing, ),
 	  .after = { STEP(SYSCALL_EXIT, syscall_exit, 0) },
 	  .expected = "@path='/etc/x' @ret=0 type=2" },
+	{ "a call that seccomp refuses",
+	  .before = { STEP(SYSCALL_EXIT, syscall_exit, 0) },
+	  .event = STEP(CALL_SKIPPED, skipped_call, { RS_CALL_UNKNOWN | 77, 0, 0 }, 0),
+	  .after = { STEP(SYSCALL_EXIT, syscall_exit, -1) },
+	  .expected = "@seccomp=1 type=1 name_iid='sys_77' ... @errno='EPERM' type=2" },
 	{ "a system call fails",
 	  .before = { UNREAD_PATH_CALL },
 	  .event = STEP(SYSCALL_EXIT, syscall_exit, -2),
@@ -252,6 +284,10 @@ static const struct writer_case cases[] = {
 	  .event = LOCK_WAIT,
 	  .expected = "@kind='mutex' @caller='function_16' @stack='function_16 < function_32' "
 		      "@lock= ... type=1 name_iid='lock wait' track_uuid='thread 5'" },
+	{ "a lock wait's end has its callstack and its weight",
+	  .before = { KERNEL_STACK(RS_STACK_LOCK), LOCK_WAIT },
+	  .event = STEP(LOCK_END, contention, 8, 0, 0, 0),
+	  .expected = "type=2 track_uuid='thread 5' callstack_iid= ... callstack_weight=800" },
 	{ "a lock wait is interrupted",
 	  .before = { LOCK_WAIT },
 	  .event = STEP(LOCK_END, contention, 8, -4, 0, 0),
@@ -274,7 +310,7 @@ static const struct writer_case cases[] = {
 	  .event = KERNEL_STACK(RS_STACK_CPU),
 	  .expected = "str='function_32' ... str='function_16' ... "
 		      "perf_sample{cpu=1 pid=5 tid=5 callstack_iid= ... "
-		      "cpu_mode=1 timebase_count=1}" },
+		      "cpu_mode=1}" },
 	{ "a mapping names the user's frames",
 	  .event = APP_MAPPING,
 	  .after = { ARRAY_STEP(STACK, app_frame, stack, RS_STACK_CPU, .user_count = 1) },

@@ -18,13 +18,15 @@
 
 const uint64_t two_return_addresses[2] = { 17, 33 };
 
-/* Names an address by the multiple of 16 at or below it. The scheduler is at 48. */
+/* Names an address by the multiple of 16 at or below it. Those at 48 and 64 are special. */
 static void name_function(void *context, uint64_t address, char *name, size_t room)
 {
 	const unsigned int start = (unsigned int)address / 16 * 16;
 
 	if (start == 48)
 		snprintf(name, room, "schedule");
+	else if (start == 64)
+		snprintf(name, room, "vmalloc");
 	else
 		snprintf(name, room, "function_%u", start);
 }

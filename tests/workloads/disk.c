@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Block requests of known number and shape. */
 #include <linux/aio_abi.h>
+#include <linux/dm-ioctl.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "workload.h"
@@ -102,6 +104,42 @@ static void bridge(char **arguments)
 	}
 }
 
+/* Runs one of device-mapper's commands on the disk "test", with @target unless that is NULL. */
+static void tell_mapper(unsigned long command, const char *target)
+{
+	struct {
+		struct dm_ioctl header;
+		struct dm_target_spec spec;
+		char parameters[64];
+	} request = {
+		.header = { .version = { DM_VERSION_MAJOR },
+			    .data_size = sizeof(request),
+			    .data_start = sizeof(request.header),
+			    .target_count = target != NULL,
+			    .name = "test" },
+		.spec = { .length = 8192, .target_type = "linear" },
+	};
+	const int control = (int)MUST(open("/dev/mapper/control", O_RDWR));
+
+	if (target)
+		snprintf(request.parameters, sizeof(request.parameters), "%s 0", target);
+	MUST(ioctl(control, command, &request));
+	close(control);
+}
+
+/* Makes /dev/dm-0 of the first 4 MiB of DISK. */
+static void map(char **arguments)
+{
+	tell_mapper(DM_DEV_CREATE, NULL);
+	tell_mapper(DM_TABLE_LOAD, arguments[0]);
+	tell_mapper(DM_DEV_SUSPEND, NULL); /* Without a flag, this resumes. */
+}
+
+static void unmap(char **arguments)
+{
+	tell_mapper(DM_DEV_REMOVE, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
@@ -109,6 +147,8 @@ int main(int argc, char **argv)
 		{ "stretch", 3, stretch },
 		{ "sync", 2, sync_writes },
 		{ "bridge", 2, bridge },
+		{ "map", 1, map },
+		{ "unmap", 0, unmap },
 		{ 0 },
 	};
 

@@ -3,6 +3,8 @@
  * An instant for each kernel allocation and release, and counters of the bytes outstanding. These
  * are not ftrace events, because Perfetto would neither draw those nor name their call sites.
  */
+#include <stdlib.h>
+
 #include "model/allocations.h"
 #include "writer/group.h"
 
@@ -39,6 +41,8 @@ static const struct {
 	[RS_CACHE_FREE] = { STR_CACHE_FREE, POOL_SLAB, RS_CACHE_FREE },
 	[RS_PAGE_ALLOC] = { STR_PAGE_ALLOC, POOL_PAGES, RS_PAGE_FREE },
 	[RS_PAGE_FREE] = { STR_PAGE_FREE, POOL_PAGES, RS_PAGE_FREE },
+	[RS_VMALLOC] = { STR_VMALLOC, POOL_VMALLOC, RS_VFREE },
+	[RS_VFREE] = { STR_VFREE, POOL_VMALLOC, RS_VFREE },
 };
 
 /* What an interrupt allocates is not the doing of the thread that it interrupted. */
@@ -101,8 +105,10 @@ static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
 				 kinds[event->type].name);
 	if (site)
 		te_interned(&builder, STR_CALL_SITE, site);
-	if (callstack)
+	if (callstack) {
 		te_interned(&builder, STR_STACK, callstack);
+		te_callstack(&builder, callstack, object->bytes);
+	}
 	if (object->bytes)
 		te_int(&builder, STR_BYTES, object->bytes);
 	annotate_object(&builder, writer, object->object);
@@ -111,7 +117,9 @@ static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
 
 static COLD void add_counter(struct writer *writer, enum pool pool, uint64_t time)
 {
-	static const char *const names[POOLS] = { [POOL_SLAB] = "slab", [POOL_PAGES] = "pages" };
+	static const char *const names[POOLS] = {
+		[POOL_SLAB] = "slab", [POOL_PAGES] = "pages", [POOL_VMALLOC] = "vmalloc"
+	};
 	struct alloc *alloc = group_state(writer, GROUP_ALLOC);
 
 	alloc->outstanding[pool] = counter_add(&writer->tracks, SEQUENCE_DERIVED, time,
@@ -147,6 +155,41 @@ static void handle_alloc(struct writer *writer, struct cpu *cpu, const struct ev
 	show_outstanding(writer, pool, event->time);
 }
 
+/*
+ * Returns the address from which vmalloc() or its like was called. Returns 0 if the frames do not
+ * pass through it, as those of ioremap() and vmap() do not.
+ */
+static uint64_t vmalloc_site(struct writer *writer, const struct event *event)
+{
+	bool is_inside = false;
+
+	for (size_t i = 0; i < event_address_count(event); i++) {
+		const uint64_t address = event_address(event, i);
+
+		if (functions_caller(&writer->functions, address)->is_vmalloc)
+			is_inside = true;
+		else if (is_inside)
+			return address;
+	}
+	/* The frames have run out, so the outermost is the best that is known. */
+	if (is_inside)
+		return event_address(event, event_address_count(event) - 1);
+	return 0;
+}
+
+static void handle_vmalloc(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct rs_alloc fields = *(const struct rs_alloc *)event->fields;
+	struct event with_site = *event;
+
+	with_site.fields = &fields;
+	fields.site = vmalloc_site(writer, event);
+	if (fields.site)
+		handle_alloc(writer, cpu, &with_site);
+	else
+		free(callstack_take(writer, cpu, event, RS_STACK_ALLOC, fields.irq_context));
+}
+
 static void handle_free(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	struct alloc *alloc = group_state(writer, GROUP_ALLOC);
@@ -159,6 +202,9 @@ static void handle_free(struct writer *writer, struct cpu *cpu, const struct eve
 		.irq_context = fields->irq_context & ~RS_BY_BYSTANDER,
 	};
 
+	/* An unknown range of addresses may have been a mapping, and no allocation. */
+	if (pool == POOL_VMALLOC && !freed.bytes)
+		return;
 	/*
 	 * A task outside the pid filter is shown only when it frees what a watched task allocated.
 	 */
@@ -211,6 +257,8 @@ static const struct event_handler handlers[] = {
 	{ RS_CACHE_FREE, handle_free },
 	{ RS_PAGE_ALLOC, handle_alloc },
 	{ RS_PAGE_FREE, handle_free },
+	{ RS_VMALLOC, handle_vmalloc },
+	{ RS_VFREE, handle_free },
 	{ 0 },
 };
 

@@ -2,6 +2,7 @@
 /*
  * Block requests. Perfetto lists their ftrace events but draws nothing for them. So each disk also
  * gets tracks: a slice for each request, the queue depth, and the throughput in each direction.
+ * On a disk that has no requests, each bio is drawn as one.
  */
 #include <stdio.h>
 
@@ -126,7 +127,7 @@ static inline const struct flag_texts *flags_of(const struct writer *writer,
 
 /*
  * Begins an ftrace event of @kind, and writes dev, sector, nr_sector and rwbs. Those have the same
- * field numbers in all of Perfetto's block_rq_* messages. Returns where to write any other fields.
+ * field numbers in nearly all of Perfetto's block_* messages. Returns where to write any other fields.
  */
 static ALWAYS_INLINE uint8_t *begin_ftrace_event(struct writer *writer, struct cpu *cpu,
 						 const struct event *event, const struct disk *disk,
@@ -142,7 +143,10 @@ static ALWAYS_INLINE uint8_t *begin_ftrace_event(struct writer *writer, struct c
 	to = wire_number(to, BLOCK_RQ_ISSUE_SECTOR, sector_of(request));
 	to = wire_number(to, BLOCK_RQ_ISSUE_NR_SECTOR, bytes >> SECTOR_SHIFT);
 
-	rwbs = wire_open(to, BLOCK_RQ_ISSUE_RWBS);
+	if (kind == FTRACE_EVENT_BLOCK_BIO_QUEUE)
+		rwbs = wire_open(to, BLOCK_BIO_QUEUE_RWBS);
+	else
+		rwbs = wire_open(to, BLOCK_RQ_ISSUE_RWBS);
 	to = rwbs;
 	if (request->flags & RS_REQ_PREFLUSH)
 		*to++ = 'F';
@@ -222,7 +226,8 @@ static void advance_window(struct writer *writer, struct disk_tracks *tracks, ui
 }
 
 /* Adds a successful read or write to the disk's throughput. */
-static void count_bytes(struct writer *writer, const struct event *event, struct disk *disk)
+static void count_bytes(struct writer *writer, const struct event *event, struct disk *disk,
+			uint32_t bytes)
 {
 	const struct rs_completion *completion = event->fields;
 	const enum rs_block_op op = op_of(&completion->request);
@@ -234,9 +239,9 @@ static void count_bytes(struct writer *writer, const struct event *event, struct
 	if (unlikely(event->time >= tracks->window_start + THROUGHPUT_WINDOW_NS))
 		advance_window(writer, tracks, event->time);
 	if (op == RS_OP_READ)
-		tracks->window_bytes[READING] += completion->bytes;
+		tracks->window_bytes[READING] += bytes;
 	else
-		tracks->window_bytes[WRITING] += completion->bytes;
+		tracks->window_bytes[WRITING] += bytes;
 }
 
 /* Begins the slice of a request that @event issues. The slice also carries the disk's new depth. */
@@ -264,6 +269,8 @@ static void begin_slice(struct writer *writer, const struct event *event, struct
 	te_int(&builder, STR_TID, submission->tid);
 	te_int(&builder, STR_PID, submission->pid);
 	te_int(&builder, STR_QUEUED_NS, (int64_t)(event->time - submission->time));
+	if (unlikely(event->type == RS_BIO_QUEUE) && request->disk->is_stacked)
+		te_flag(&builder, STR_STACKED);
 	te_extra_counter(&builder, &tracks->depth, request->disk->depth);
 	te_close(&builder);
 }
@@ -295,10 +302,8 @@ static void end_request(struct writer *writer, struct request *request, uint64_t
 static void handle_disk_name(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_disk *fields = event->fields;
-	struct disk *disk = requests_disk(requests_of(writer), fields->id);
 
-	copy_text(disk->name, sizeof(disk->name), fields->name, sizeof(fields->name));
-	disk->dev = fields->dev;
+	disk_describe(requests_disk(requests_of(writer), fields->id), fields);
 }
 
 static void handle_block_start(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -386,7 +391,7 @@ static void handle_block_complete(struct writer *writer, struct cpu *cpu, const 
 
 	to = wire_number(to, BLOCK_RQ_COMPLETE_ERROR, (uint64_t)completion->error);
 	ftrace_end(cpu, to);
-	count_bytes(writer, event, disk);
+	count_bytes(writer, event, disk, completion->bytes);
 	if (!request)
 		return;
 	if (completion->error)
@@ -394,6 +399,53 @@ static void handle_block_complete(struct writer *writer, struct cpu *cpu, const 
 	/* A request can complete in parts. */
 	if (completion->bytes >= completion->request.bytes)
 		end_request(writer, request, event->time, false);
+}
+
+static void handle_bio_queue(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_request *fields = event->fields;
+	struct disk *disk = disk_of(writer, event);
+	struct request *bio = request_of(writer, event);
+
+	ftrace_end(cpu, begin_ftrace_event(writer, cpu, event, disk, FTRACE_EVENT_BLOCK_BIO_QUEUE,
+					   fields->bytes));
+	if (!bio)
+		return;
+	end_request(writer, bio, event->time, true);
+	request_submit(bio, event->time, tasks_get(&writer->tasks, event->tid));
+	request_issue(bio, disk, fields);
+	bio->bio_bytes = fields->bytes;
+	begin_slice(writer, event, bio);
+}
+
+static void handle_bio_complete(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_completion *completion = event->fields;
+	struct request *bio = requests_find(requests_of(writer), &completion->request);
+	uint8_t *to = begin_ftrace_event(writer, cpu, event, disk_of(writer, event),
+					 FTRACE_EVENT_BLOCK_BIO_COMPLETE, completion->bytes);
+
+	to = wire_number(to, BLOCK_BIO_COMPLETE_ERROR, (uint64_t)completion->error);
+	ftrace_end(cpu, to);
+	/* A piece that was split off a bio completes too, but was never queued. */
+	if (!bio)
+		return;
+	if (bio->disk)
+		count_bytes(writer, event, bio->disk, bio->bio_bytes);
+	bio->error = completion->error;
+	end_request(writer, bio, event->time, false);
+	requests_remove(requests_of(writer), &completion->request);
+}
+
+/* The bio itself goes on to another disk, and its completion will not be reported. */
+static void handle_bio_remap(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct request *bio = requests_find(requests_of(writer), event->fields);
+
+	if (!bio)
+		return;
+	end_request(writer, bio, event->time, true);
+	requests_remove(requests_of(writer), event->fields);
 }
 
 /* Any CPU can complete a request, so a gap on one cuts them all, and closes each window early. */
@@ -416,6 +468,13 @@ static void block_gap_begin(struct writer *writer, const struct gap *gap)
 		if (gap->time > tracks->window_start)
 			close_window(writer, tracks, gap->time - tracks->window_start);
 	}
+}
+
+/* A suspend's length is no part of a request's. */
+static void block_cpu_gap_begin(struct writer *writer, struct cpu *cpu, const struct gap *gap)
+{
+	if (gap->cause == GAP_SUSPEND)
+		block_gap_begin(writer, gap);
 }
 
 static void block_flush(struct writer *writer, uint64_t time)
@@ -444,10 +503,17 @@ static void block_destroy(struct writer *writer)
 }
 
 static const struct event_handler handlers[] = {
-	{ RS_DISK_NAME, handle_disk_name },	      { RS_BLOCK_START, handle_block_start },
-	{ RS_BLOCK_INSERT, handle_block_insert },     { RS_BLOCK_MERGE, handle_block_merge },
-	{ RS_BLOCK_ISSUE, handle_block_issue },	      { RS_BLOCK_REQUEUE, handle_block_requeue },
-	{ RS_BLOCK_COMPLETE, handle_block_complete }, { 0 },
+	{ RS_DISK_NAME, handle_disk_name },
+	{ RS_BLOCK_START, handle_block_start },
+	{ RS_BLOCK_INSERT, handle_block_insert },
+	{ RS_BLOCK_MERGE, handle_block_merge },
+	{ RS_BLOCK_ISSUE, handle_block_issue },
+	{ RS_BLOCK_REQUEUE, handle_block_requeue },
+	{ RS_BLOCK_COMPLETE, handle_block_complete },
+	{ RS_BIO_QUEUE, handle_bio_queue },
+	{ RS_BIO_COMPLETE, handle_bio_complete },
+	{ RS_BIO_REMAP, handle_bio_remap },
+	{ 0 },
 };
 
 const struct writer_group block_group = {
@@ -456,5 +522,6 @@ const struct writer_group block_group = {
 	.init = block_init,
 	.destroy = block_destroy,
 	.flush = block_flush,
+	.cpu_gap_begin = block_cpu_gap_begin,
 	.gap_begin = block_gap_begin,
 };

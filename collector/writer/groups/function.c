@@ -164,8 +164,10 @@ static void handle_call(struct writer *writer, struct cpu *cpu, const struct eve
 		te_int(&builder, STR_ARG0 + i, (int64_t)call->args[i]);
 	if (!probe->is_inside)
 		te_interned(&builder, STR_CALLER, caller);
-	if (callstack)
+	if (callstack) {
 		te_interned(&builder, STR_STACK, callstack);
+		te_callstack(&builder, callstack, 0);
+	}
 	te_close(&builder);
 }
 

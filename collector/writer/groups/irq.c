@@ -17,6 +17,10 @@ struct irq_cpu {
 	bool in_softirq;
 };
 
+struct irq_task {
+	uint32_t softirq; /* 1 + the vector of the softirq in which it has left its CPU, or 0 */
+};
+
 static void enter_handler(struct writer *writer, struct cpu *cpu, const struct event *event,
 			  uint32_t number, struct text name)
 {
@@ -117,6 +121,38 @@ static void handle_softirq_entry(struct writer *writer, struct cpu *cpu, const s
 	ftrace_end(cpu, to);
 }
 
+/* On PREEMPT_RT a softirq can be preempted. Its slice then ends, and another begins with the rest. */
+static void handle_softirq_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_softirq_switch *fields = event->fields;
+	const struct irq_cpu *state = cpu_state(cpu, GROUP_IRQ);
+	struct irq_task *task = task_state(writer, tasks_get(&writer->tasks, event->tid),
+					   GROUP_IRQ);
+	struct event entry = *event;
+	struct rs_irq softirq;
+
+	if (state->in_softirq)
+		task->softirq = state->softirq + 1;
+	handle_softirq_exit(writer, cpu, event);
+
+	task = task_state(writer, tasks_get(&writer->tasks, fields->next_tid), GROUP_IRQ);
+	if (!task->softirq)
+		return;
+	softirq.number = task->softirq - 1;
+	task->softirq = 0;
+	entry.tid = fields->next_tid;
+	entry.fields = &softirq;
+	handle_softirq_entry(writer, cpu, &entry);
+}
+
+static void irq_task_gap_begin(struct writer *writer, struct task *task, const struct gap *gap)
+{
+	struct irq_task *state = task_state(writer, task, GROUP_IRQ);
+
+	if (gap_affects(gap, RS_TIER_DEVICE))
+		state->softirq = 0;
+}
+
 /* Ends whatever the CPU has open, as if its exits came at the start of the gap. */
 static void irq_cpu_gap_begin(struct writer *writer, struct cpu *cpu, const struct gap *gap)
 {
@@ -131,19 +167,17 @@ static void irq_cpu_gap_begin(struct writer *writer, struct cpu *cpu, const stru
 }
 
 static const struct event_handler handlers[] = {
-	{ RS_IRQ_ENTRY, handle_irq_entry },
-	{ RS_IRQ_EXIT, handle_irq_exit },
-	{ RS_SOFTIRQ_ENTRY, handle_softirq_entry },
-	{ RS_SOFTIRQ_EXIT, handle_softirq_exit },
-	{ RS_TIMER_ENTRY, handle_timer_entry },
-	{ RS_TIMER_EXIT, handle_timer_or_ipi_exit },
-	{ RS_IPI_ENTRY, handle_ipi_entry },
-	{ RS_IPI_EXIT, handle_timer_or_ipi_exit },
-	{ 0 },
+	{ RS_IRQ_ENTRY, handle_irq_entry },	      { RS_IRQ_EXIT, handle_irq_exit },
+	{ RS_SOFTIRQ_ENTRY, handle_softirq_entry },   { RS_SOFTIRQ_EXIT, handle_softirq_exit },
+	{ RS_SOFTIRQ_SWITCH, handle_softirq_switch }, { RS_TIMER_ENTRY, handle_timer_entry },
+	{ RS_TIMER_EXIT, handle_timer_or_ipi_exit },  { RS_IPI_ENTRY, handle_ipi_entry },
+	{ RS_IPI_EXIT, handle_timer_or_ipi_exit },    { 0 },
 };
 
 const struct writer_group irq_group = {
 	.handlers = handlers,
 	.cpu_state_size = sizeof(struct irq_cpu),
+	.task_state_size = sizeof(struct irq_task),
 	.cpu_gap_begin = irq_cpu_gap_begin,
+	.task_gap_begin = irq_task_gap_begin,
 };

@@ -38,7 +38,7 @@ struct marker_users {
 };
 
 struct marker_task {
-	uint64_t track; /* for the thread's nested slices and its instants */
+	struct named_child markers; /* for the thread's nested slices and its instants */
 	uint32_t depth; /* also counts the slices past MAX_MARKER_DEPTH, which are not written */
 	struct marker_owner *process; /* in a first thread, once its process needs it; or NULL */
 };
@@ -200,7 +200,7 @@ static void end_thread_slice(struct writer *writer, uint64_t time, struct marker
 	if (!state->depth)
 		return;
 	if (state->depth <= MAX_MARKER_DEPTH)
-		te_end(&writer->tracks, time, state->track);
+		te_end(&writer->tracks, time, state->markers.track);
 	state->depth--;
 }
 
@@ -222,16 +222,15 @@ static bool write_on_thread(struct writer *writer, const struct event *event,
 		end_thread_slice(writer, event->time, state);
 		return true;
 	}
+	if (!state->depth)
+		named_child_track(writer, event->time, task, &state->markers, "markers");
 	if (marker->kind != MARKER_INSTANT && writer_can_pair(writer, MARKER_TIER)) {
 		state->depth++;
 		if (state->depth > MAX_MARKER_DEPTH)
 			return false;
 	}
 
-	if (!state->track)
-		state->track = tracks_add(&writer->tracks, event->time, parent, "%s markers",
-					  task->name);
-	builder = open_marker(writer, event->time, state->track, marker);
+	builder = open_marker(writer, event->time, state->markers.track, marker);
 	if (marker->kind == MARKER_FLOW || marker->kind == MARKER_FLOW_LAST) {
 		te_int(&builder, STR_FLOW, (int64_t)marker->id);
 		te_flow(&builder, marker->id, marker->kind == MARKER_FLOW_LAST);
@@ -297,7 +296,7 @@ static void cut_thread_slices(struct writer *writer, struct task *task, uint64_t
 	struct marker_task *state = task_state(writer, task, GROUP_MARKER);
 
 	for (uint32_t open = MIN(state->depth, MAX_MARKER_DEPTH); open; open--)
-		te_cut(&writer->tracks, time, state->track);
+		te_cut(&writer->tracks, time, state->markers.track);
 	state->depth = 0;
 }
 

@@ -62,8 +62,9 @@ static void handle_idle(struct writer *writer, struct cpu *cpu, const struct eve
 	if (!state->idle_state.track) {
 		if (state->has_frequency || first_frequency_may_come(writer, event->time))
 			return;
-		state->idle_state = counter_add(&writer->tracks, SEQUENCE_DERIVED, event->time, 0,
-						UNIT_COUNT, "Idle state Cpu %u", subject->number);
+		state->idle_state = counter_add(&writer->tracks, SEQUENCE_DERIVED, event->time,
+						cpus_track(writer, event->time), UNIT_COUNT,
+						"Idle state Cpu %u", subject->number);
 	}
 	if (power->state == RS_IDLE_EXIT)
 		value = -1;

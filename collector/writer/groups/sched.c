@@ -30,17 +30,32 @@ struct sched {
 struct sched_cpu {
 	struct task *current; /* as Perfetto sees it */
 	uint64_t fast_until; /* from this time on, switches and wakings take the slow path */
+	struct task *suspended; /* the thread that was current as a suspend began */
 	bool has_switched;
+};
+
+enum presence {
+	OFF_CPU,
+	ON_CPU, /* it is some CPU's current task */
+	WOKEN_ON_CPU, /* and has had a waking since it became that */
+};
+
+/* A waking that came while its target was still on a CPU. */
+struct early_waking {
+	struct rs_waking fields;
+	uint32_t waker_tid;
+	uint32_t waker_cpu;
 };
 
 struct sched_task {
 	uint32_t queued_on; /* 1 + the CPU on which it is runnable, or 0 */
-	bool is_running; /* it is some CPU's current task */
+	uint8_t presence; /* an enum presence */
 	bool was_found_blocked; /* by a task dump */
 	bool may_have_run; /* in this trace */
 	uint64_t blocked_at; /* when its wait began, or 0 if it is in none */
 	struct raw_stack *blocked_in; /* the callstack of that wait; may be NULL */
-	uint64_t wait_track;
+	struct named_child waits;
+	struct early_waking early; /* the last one, while it is WOKEN_ON_CPU */
 };
 
 static inline struct sched_task *sched_task_of(const struct writer *writer, struct task *task)
@@ -73,11 +88,13 @@ static COLD void show_load(struct writer *writer, uint64_t time)
 		return;
 	}
 	if (!sched->running_counter.track) {
-		sched->running_counter = counter_add(tracks, SEQUENCE_DERIVED, due, 0, UNIT_COUNT,
+		sched->running_counter = counter_add(tracks, SEQUENCE_DERIVED, due,
+						     cpus_track(writer, due), UNIT_COUNT,
 						     "Threads running");
 		if (writer_has(writer, RS_WAKING))
-			sched->runnable_counter = counter_add(tracks, SEQUENCE_DERIVED, due, 0,
-							      UNIT_COUNT, "Threads runnable");
+			sched->runnable_counter = counter_add(tracks, SEQUENCE_DERIVED, due,
+							      cpus_track(writer, due), UNIT_COUNT,
+							      "Threads runnable");
 	}
 	counter_set(tracks, &sched->running_counter, due, count_running(writer));
 	if (sched->runnable_counter.track)
@@ -94,15 +111,13 @@ static inline void advance_load(struct writer *writer, uint64_t time)
 		show_load(writer, time);
 }
 
-/*
- * Counts a thread as waiting for @cpu, unless it is idle or was woken before it had left its CPU.
- */
+/* Counts a thread that is on no CPU as waiting for @cpu, unless it is the idle task. */
 static inline void enqueue(struct writer *writer, struct task *task, uint32_t cpu)
 {
 	struct sched *sched = group_state(writer, GROUP_SCHED);
 	struct sched_task *state = sched_task_of(writer, task);
 
-	if (state->is_running || !task->tid)
+	if (!task->tid)
 		return;
 	if (!state->queued_on)
 		sched->runnable++;
@@ -126,8 +141,8 @@ static inline struct task *set_current(struct writer *writer, struct cpu *cpu, s
 	struct sched_task *next_state = sched_task_of(writer, next);
 	struct task *prev = rq->current;
 
-	sched_task_of(writer, prev)->is_running = false;
-	next_state->is_running = true;
+	sched_task_of(writer, prev)->presence = OFF_CPU;
+	next_state->presence = ON_CPU;
 	dequeue(writer, next_state);
 	rq->current = next;
 	return prev;
@@ -183,6 +198,7 @@ static void write_wait(struct writer *writer, struct task *task, const struct wa
 	const char *blocker = NULL;
 	uint32_t stack_id = 0, waker_stack_id;
 	struct te_builder builder;
+	uint64_t track;
 
 	if (state->blocked_in) {
 		stack = resolve_stack(&writer->resolver, state->blocked_in);
@@ -192,16 +208,15 @@ static void write_wait(struct writer *writer, struct task *task, const struct wa
 	waker_stack_id = callstack_intern(writer, end->time, end->waker_stack);
 	if (blocker)
 		write_blocked_reason(writer, task, stack, end);
-	if (!state->wait_track)
-		state->wait_track = tracks_add(tracks, end->time, task->track, "%s waits",
-					       task->name);
+	track = named_child_track(writer, end->time, task, &state->waits, "waits");
 
-	te_begin_wait(tracks, state->wait_track, state->blocked_at, blocker);
-	builder = te_open(tracks, SEQUENCE_RECORDED, end->time, state->wait_track, TE_SLICE_END,
-			  STR_NONE);
+	te_begin_wait(tracks, track, state->blocked_at, blocker);
+	builder = te_open(tracks, SEQUENCE_RECORDED, end->time, track, TE_SLICE_END, STR_NONE);
 	te_int(&builder, STR_WAIT_NS, (int64_t)(end->time - state->blocked_at));
-	if (stack_id)
+	if (stack_id) {
 		te_interned(&builder, STR_STACK, stack_id);
+		te_callstack(&builder, stack_id, (double)(end->time - state->blocked_at));
+	}
 	if (end->waking)
 		annotate_waker(writer, &builder, end->waking);
 	if (waker_stack_id)
@@ -227,15 +242,16 @@ static void end_wait(struct writer *writer, struct task *task, const struct wait
 }
 
 static void update_waits_at_switch(struct writer *writer, struct cpu *cpu,
-				   const struct event *event)
+				   const struct event *event, bool is_woken)
 {
 	const struct rs_switch *fields = event->fields;
-	const bool blocks = fields->prev_state & (STATE_SLEEPING | STATE_UNINTERRUPTIBLE);
+	const bool blocks = !is_woken &&
+			    fields->prev_state & (STATE_SLEEPING | STATE_UNINTERRUPTIBLE);
 	struct task *prev = tasks_get(&writer->tasks, event->tid);
 	struct sched_task *state = sched_task_of(writer, prev);
 	struct raw_stack *stack;
 
-	/* The next thread is still in a wait if its waking came before it had left its CPU. */
+	/* The next thread is still in a wait if its waking was not recorded. */
 	end_wait(writer, tasks_get(&writer->tasks, fields->next_tid),
 		 &(struct wait_end){ .time = event->time, .cpu = cpu });
 
@@ -264,13 +280,12 @@ static void update_waits_at_waking(struct writer *writer, struct cpu *cpu,
 }
 
 /* The CPU's bundle must have room. */
-static ALWAYS_INLINE void add_switch(struct writer *writer, struct cpu *cpu,
-				     const struct event *event, struct task *next)
+static ALWAYS_INLINE void add_switch(struct writer *writer, struct cpu *cpu, uint64_t time,
+				     const struct rs_switch *fields, struct task *next)
 {
-	const struct rs_switch *fields = event->fields;
 	struct task *prev;
 
-	bundle_add_switch(cpu->bundle, event->time, next, fields);
+	bundle_add_switch(cpu->bundle, time, next, fields);
 	prev = set_current(writer, cpu, next);
 	if ((fields->prev_state & ~RS_STATE_PREEMPTED) == STATE_RUNNABLE)
 		enqueue(writer, prev, cpu->number);
@@ -281,9 +296,34 @@ static ALWAYS_INLINE void add_waking(struct writer *writer, struct cpu *cpu,
 				     const struct event *event, struct task *task)
 {
 	const struct rs_waking *waking = event->fields;
+	struct sched_task *state = sched_task_of(writer, task);
 
 	bundle_add_waking(cpu->bundle, event->time, task, waking);
-	enqueue(writer, task, waking->cpu);
+	if (likely(state->presence == OFF_CPU)) {
+		enqueue(writer, task, waking->cpu);
+	} else if (event->tid != task->tid) {
+		state->presence = WOKEN_ON_CPU;
+		state->early = (struct early_waking){ *waking, event->tid, cpu->number };
+	}
+}
+
+/*
+ * Perfetto ignores a waking whose target is still on a CPU, and would show the wait for the next
+ * CPU as sleep. So the waking is written again, just after @task has left its CPU at @time.
+ */
+static COLD void repeat_waking(struct writer *writer, struct task *task, uint64_t time)
+{
+	const struct early_waking *early = &sched_task_of(writer, task)->early;
+	struct cpu *cpu = writer->cpus[early->waker_cpu];
+	uint8_t *to = bundle_begin_message(bundle_of(writer, cpu), time + 1, early->waker_tid,
+					   FTRACE_EVENT_SCHED_WAKING);
+
+	to = wire_task_name(to, SCHED_WAKING_COMM, task);
+	to = wire_number(to, SCHED_WAKING_PID, task->tid);
+	to = wire_number(to, SCHED_WAKING_PRIO, (uint64_t)early->fields.prio_less_100 + 100);
+	to = wire_number(to, SCHED_WAKING_TARGET_CPU, early->fields.cpu);
+	ftrace_end(cpu, to);
+	enqueue(writer, task, early->fields.cpu);
 }
 
 /*
@@ -317,16 +357,22 @@ static NOINLINE void handle_switch_slowly(struct writer *writer, struct cpu *cpu
 					  const struct event *event)
 {
 	const struct sched *sched = group_state(writer, GROUP_SCHED);
-	const struct rs_switch *fields = event->fields;
-	struct task *next;
+	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
+	struct rs_switch fields = *(const struct rs_switch *)event->fields;
+	struct task *prev = rq->current, *next;
+	const bool is_woken = switch_leaves_waking(&fields) &&
+			      sched_task_of(writer, prev)->presence == WOKEN_ON_CPU;
 
+	fields.prev_state &= ~RS_STATE_IS_WAKING;
 	if (sched->shows_waits)
-		update_waits_at_switch(writer, cpu, event);
+		update_waits_at_switch(writer, cpu, event, is_woken);
 	prepare_row(writer, cpu, event->time);
-	next = tasks_get(&writer->tasks, fields->next_tid);
+	next = tasks_get(&writer->tasks, fields.next_tid);
 	/* A task's first row cannot take the fast path, since no bundle has its name. */
 	sched_task_of(writer, next)->may_have_run = true;
-	add_switch(writer, cpu, event, next);
+	add_switch(writer, cpu, event->time, &fields, next);
+	if (is_woken && prev != next)
+		repeat_waking(writer, prev, event->time);
 }
 
 static void handle_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -334,8 +380,9 @@ static void handle_switch(struct writer *writer, struct cpu *cpu, const struct e
 	const struct rs_switch *fields = event->fields;
 	const uint32_t tid = fields->next_tid;
 
-	if (likely(can_take_fast_path(writer, cpu, event, tid)))
-		add_switch(writer, cpu, event, tasks_cached(&writer->tasks, tid));
+	if (likely(fields->prev_state < RS_STATE_IS_WAKING &&
+		   can_take_fast_path(writer, cpu, event, tid)))
+		add_switch(writer, cpu, event->time, fields, tasks_cached(&writer->tasks, tid));
 	else
 		handle_switch_slowly(writer, cpu, event);
 }
@@ -413,11 +460,12 @@ static void drain_run_queue(struct writer *writer, struct cpu *cpu, uint64_t tim
 static void sched_cpu_gap_begin(struct writer *writer, struct cpu *cpu, const struct gap *gap)
 {
 	struct sched *sched = group_state(writer, GROUP_SCHED);
-	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
+	struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
 	uint32_t prev_state = STATE_SLEEPING;
 
 	if (!gap_affects(gap, RS_TIER_SCHED) || !writer_has(writer, RS_SWITCH))
 		return;
+	rq->suspended = rq->current;
 	if (gap->cause == GAP_LOSS || gap->cause == GAP_SUSPEND)
 		drain_run_queue(writer, cpu, gap->time);
 	if (gap->cause == GAP_STOP) {
@@ -440,7 +488,14 @@ static void sched_cpu_gap_end(struct writer *writer, struct cpu *cpu, const stru
 
 	if (!gap_affects(gap, RS_TIER_SCHED))
 		return;
-	current = tasks_get(&writer->tasks, gap->tid);
+	if (gap->tid == GAP_TID_UNKNOWN) {
+		/* A switch since the suspend began has told what runs here. */
+		if (rq->current->tid || !rq->suspended)
+			return;
+		current = rq->suspended;
+	} else {
+		current = tasks_get(&writer->tasks, gap->tid);
+	}
 	sched_task_of(writer, current)->may_have_run = true;
 	if (!writer_has(writer, RS_SWITCH))
 		return;
@@ -514,7 +569,8 @@ static void sched_task_new(struct writer *writer, struct cpu *cpu, struct task *
 	if (!writer_has(writer, RS_SWITCH))
 		return;
 	advance_load(writer, time);
-	enqueue(writer, task, cpu->number);
+	if (sched_task_of(writer, task)->presence == OFF_CPU)
+		enqueue(writer, task, cpu->number);
 }
 
 /* The thread stays on its CPU as it changes its tid, but to Perfetto it becomes another thread. */
@@ -534,8 +590,10 @@ static void sched_task_free(struct writer *writer, struct task *task, uint64_t t
 		advance_load(writer, time);
 	dequeue(writer, sched_task_of(writer, task));
 	for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++) {
-		const struct sched_cpu *rq = cpu_state(writer->cpus[cpu], GROUP_SCHED);
+		struct sched_cpu *rq = cpu_state(writer->cpus[cpu], GROUP_SCHED);
 
+		if (rq->suspended == task)
+			rq->suspended = NULL;
 		if (rq->current == task)
 			set_current(writer, writer->cpus[cpu], writer->tasks.idle);
 	}

@@ -26,6 +26,8 @@ struct late_paths {
 struct syscall_task {
 	uint16_t call;
 	uint8_t unread; /* a bit for each operand whose name is to come late */
+	bool is_new; /* the thread was born during this trace */
+	bool has_returned; /* from some call, so the next one began during this trace */
 	struct late_paths *late; /* NULL until the thread has had such a name */
 };
 
@@ -77,7 +79,9 @@ static COLD void expect_late_name(struct syscall_task *state, size_t operand, st
 	save_path(&state->late->folders[operand], folder);
 }
 
-static void handle_syscall_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
+/* Begins the slice of @event, whose fields start with a struct rs_syscall. */
+static ALWAYS_INLINE void begin_call(struct writer *writer, const struct event *event,
+				     bool is_skipped)
 {
 	const struct rs_syscall *fields = event->fields;
 	struct task *task = tasks_get(&writer->tasks, event->tid);
@@ -111,6 +115,50 @@ static void handle_syscall_entry(struct writer *writer, struct cpu *cpu, const s
 	for (size_t i = 0; i < details.arg_count; i++)
 		te_int(&builder, STR_ARG0 + i, details.args[i]);
 	annotate_paths(&builder, paths);
+	if (is_skipped)
+		te_flag(&builder, STR_SECCOMP);
+	te_close(&builder);
+}
+
+static void handle_syscall_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	begin_call(writer, event, false);
+}
+
+/* Returns whether a call that has had no entry was refused, and did not begin before the trace. */
+static bool was_refused(struct writer *writer, struct task *task, uint16_t call)
+{
+	const struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
+	const struct slice_stack *stack = slice_stack_peek(task);
+
+	/* The module can forget that it has seen an entry. */
+	if (stack && slice_stack_find(stack, RS_SYSCALL_ENTRY, 0) >= 0)
+		return false;
+	return state->has_returned || (state->is_new && !syscall_forks(call));
+}
+
+static void handle_call_skipped(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_skipped_call *fields = event->fields;
+	struct task *task = tasks_get(&writer->tasks, event->tid);
+	struct event entry = *event;
+	struct slice_stack *stack;
+	struct te_builder builder;
+	int index = -1;
+
+	if (!was_refused(writer, task, fields->entry.call))
+		return;
+	entry.type = RS_SYSCALL_ENTRY;
+	begin_call(writer, &entry, true);
+
+	/* A call that raises SIGSYS has no result, so its slice does not wait for its exit. */
+	stack = slice_stack_peek(task);
+	if (fields->is_trapped && stack)
+		index = slice_stack_find(stack, RS_SYSCALL_ENTRY, 0);
+	if (index < 0)
+		return;
+	builder = slice_stack_end(writer, stack, event->time + 1, index);
+	te_interned(&builder, STR_SIGNAL, STR_SIGSYS);
 	te_close(&builder);
 }
 
@@ -157,6 +205,8 @@ static void end_call(struct writer *writer, uint64_t time, struct task *task, co
 		intern_late_paths(writer, time, state, paths);
 	if (result)
 		error = errno_name(*result);
+	if (error && syscall_is_sigreturn(state->call))
+		error = NULL;
 	if (error)
 		error_id = tracks_intern(&writer->tracks, time, INTERNED_VALUE, text_of(error));
 
@@ -174,9 +224,20 @@ static void end_call(struct writer *writer, uint64_t time, struct task *task, co
 static void handle_syscall_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_syscall_exit *fields = event->fields;
+	struct task *task = tasks_get(&writer->tasks, event->tid);
+	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
 	const int64_t result = fields->result;
 
-	end_call(writer, event->time, tasks_get(&writer->tasks, event->tid), &result);
+	state->has_returned = true;
+	end_call(writer, event->time, task, &result);
+}
+
+static void syscall_task_new(struct writer *writer, struct cpu *cpu, struct task *task,
+			     uint64_t time)
+{
+	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
+
+	state->is_new = true;
 }
 
 /* exit() and exit_group() have no exit event, and end with their task. */
@@ -206,6 +267,7 @@ static void syscall_task_destroy(struct writer *writer, struct task *task)
 
 static const struct event_handler handlers[] = {
 	{ RS_SYSCALL_ENTRY, handle_syscall_entry },
+	{ RS_CALL_SKIPPED, handle_call_skipped },
 	{ RS_SYSCALL_NAMES, handle_syscall_names },
 	{ RS_SYSCALL_EXIT, handle_syscall_exit },
 	{ 0 },
@@ -215,6 +277,7 @@ const struct writer_group syscall_group = {
 	.handlers = handlers,
 	.state_size = sizeof(struct syscall_names),
 	.task_state_size = sizeof(struct syscall_task),
+	.task_new = syscall_task_new,
 	.task_change_tid = syscall_task_change_tid,
 	.task_exit = syscall_task_exit,
 	.task_destroy = syscall_task_destroy,

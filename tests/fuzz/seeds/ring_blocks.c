@@ -181,6 +181,23 @@ static void add_waits(void)
 	ADD(SYSCALL_EXIT, syscall_exit, .result = -11);
 }
 
+/* A bio, a refused call, and then a waking that comes early, in the midst of a softirq. */
+static void add_rarities(void)
+{
+	const struct rs_request bio = { 4, 80, 1, 4096, RS_OP_WRITE, 0 };
+
+	add_with_text(RS_BIO_QUEUE, &bio, "", 0);
+	ADD(BIO_COMPLETE, completion, .request = bio, .bytes = 4096);
+	ADD(CALL_SKIPPED, skipped_call, .is_trapped = 1);
+	ADD(SOFTIRQ_ENTRY, irq, .number = 6);
+	ADD(CONTEXT, context, .time = now.time + STEP_NS, .tid = OTHER_TID);
+	ADD(WAKING, waking, .tid = PID, .cpu = 0, .prio_less_100 = 20);
+	ADD(CONTEXT, context, .time = now.time + STEP_NS, .tid = PID);
+	ADD(SWITCH, switch, .next_tid = OTHER_TID, .prev_state = 1 | RS_STATE_IS_WAKING);
+	ADD(SWITCH, switch, .next_tid = PID, .next_prio = 120);
+	ADD(SOFTIRQ_EXIT, irq, .number = 6);
+}
+
 static void add_memory(void)
 {
 	ADD(MEMORY, memory, .sum = { 1 << 20, 0, 4096 }, .level = { 100, 200, 300, 400 });
@@ -209,6 +226,7 @@ static void add_story(void)
 	add_disk_read();
 	add_waits();
 	add_memory();
+	add_rarities();
 	add_syscall("openat", 0, 1);
 	ADD(SYSCALL_EXIT, syscall_exit, .result = 4);
 	for (uint8_t probe = 0; probe < 2; probe++) {
