@@ -283,7 +283,6 @@ static void check_module(struct findings *findings, bool may_ask)
 			"'record' loads it once it is installed; or run: sudo modprobe ringside");
 }
 
-/* Checks the module @file, or else the installed one. Returns -1 if there is any problem. */
 static void check_raw_flash(struct findings *findings)
 {
 	if (!access("/sys/class/mtd/mtd0", F_OK))
@@ -293,6 +292,7 @@ static void check_raw_flash(struct findings *findings)
 			"To time it, try: --probe kernel:mtd_read --probe kernel:mtd_write");
 }
 
+/* Checks the module @file, or else the installed one. Returns -1 if there is any problem. */
 static int run_checks(const char *file, bool json)
 {
 	struct findings findings;

@@ -17,8 +17,10 @@ struct build_id debug_file_build_id(const char *path, bool *is_elf);
 
 /*
  * Searches the usual places in the @count @sysroots, and the files in @also, for the one that says
- * most about @image, whose path must have a slash. Returns it, for debug_file_free(), or NULL. If it has no DWARF, and a file of another
- * build was in the way, *@mismatch is that one's path, for the caller to free. If not, it is NULL.
+ * most about @image, whose path must have a slash. Returns it, for debug_file_free(), or NULL.
+ *
+ * If it has no DWARF, and a file of another build was in the way, *@mismatch is that one's path,
+ * for the caller to free. If not, it is NULL.
  */
 struct debug_file *debug_file_find(const struct image *image, const char *const *sysroots,
 				   size_t count, const struct path_list *also, char **mismatch);
