@@ -33,7 +33,7 @@ def samples(trace):
 
 def waits(trace):
     """Returns the slices of all waits, in time order."""
-    columns = ", ".join(f"extract_arg(arg_set_id, 'debug.{name}') as {name}"
+    columns = ", ".join(f"extract_arg(slice.arg_set_id, 'debug.{name}') as {name}"
                         for name in ("stack", "waker", "waker_tid", "waker_stack", "cut"))
     return trace.rows(f"""select ts, dur, slice.name, thread.name as thread, tid, {columns}
         from slice join thread_track on thread_track.id = track_id join thread using (utid)

@@ -251,7 +251,7 @@ def test_print_knows_every_name_that_list_shows(guest, ringside, load):
         ringside list --json >list
         ringside record -e +alloc,+syscall,+fault,+workqueue,+signal,+power,+lock -- sh -c '
             taskset 1 timing switch 50 & taskset 2 calls signals 2; wait
-            ringside mark hello; echo 0 >/sys/devices/system/cpu/cpu1/online
+            ringside mark instant hello; echo 0 >/sys/devices/system/cpu/cpu1/online
             echo 1 >/sys/devices/system/cpu/cpu1/online'
     """)
     path = job.folder / "trace.pftrace"

@@ -52,7 +52,8 @@ def test_signals(guest, load):
     job = guest.run("ringside record -e signal -- calls signals 25")
     found = load(job).rows(f"""select slice.name, count(*) from slice
         join thread_track on thread_track.id = track_id join thread using (utid)
-        where tid = {int(job.out)} and extract_arg(arg_set_id, 'signal.sig') = 12 group by 1""")
+        where tid = {int(job.out)} and extract_arg(slice.arg_set_id, 'signal.sig') = 12
+        group by 1""")
     assert found == [("signal_deliver", 25), ("signal_generate", 25)]
 
 

@@ -97,9 +97,9 @@ def test_allocations_name_their_callers_without_kallsyms(guest, load):
     """)
     trace = load(job)
     events = trace.rows("""
-        select slice.name, extract_arg(arg_set_id, 'debug.call_site') as site,
-            extract_arg(arg_set_id, 'debug.bytes') as bytes,
-            extract_arg(arg_set_id, 'debug.object') as object
+        select slice.name, extract_arg(slice.arg_set_id, 'debug.call_site') as site,
+            extract_arg(slice.arg_set_id, 'debug.bytes') as bytes,
+            extract_arg(slice.arg_set_id, 'debug.object') as object
         from slice join thread_track track on track.id = track_id join thread using (utid)
         where thread.name = 'churner' order by ts""")
     assert {event.name for event in events} == {"kmalloc", "kfree", "kmem_cache_alloc",

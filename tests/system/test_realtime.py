@@ -106,7 +106,8 @@ def test_a_pollers_ring_wakes_the_collector(run, kernel, load):
     """)
     trace = load(job, lossy=any(cpu["lost"] for cpu in counts(job).values()))
     wakings = trace.rows("""select cpu, thread.name as waker,
-            extract_arg(arg_set_id, 'pid') as tid, extract_arg(arg_set_id, 'comm') as woken
+            extract_arg(ftrace_event.arg_set_id, 'pid') as tid,
+            extract_arg(ftrace_event.arg_set_id, 'comm') as woken
         from ftrace_event join thread using (utid) where ftrace_event.name = 'sched_waking'""")
     from_the_ring = [each for each in wakings if each.cpu == 1]
     if kernel.name == "6.12-rt":
