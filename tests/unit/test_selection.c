@@ -76,7 +76,8 @@ static void needs_are_followed_to_their_end(void **state)
 	assert_events_equal(rs_events_with_needs(rs_events_of(RS_BLOCK_START)),
 			    rs_events_or(cycle, rs_events_of(RS_BLOCK_START, RS_BLOCK_MERGE)));
 	assert_events_equal(rs_events_with_dependents(rs_events_of(RS_BLOCK_COMPLETE)),
-			    events_in_group("block"));
+			    rs_events_andnot(events_in_group("block"),
+					     rs_events_of(RS_BIO_QUEUE, RS_BIO_COMPLETE)));
 }
 
 static void only_what_was_asked_for_must_be_available(void **state)
