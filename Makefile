@@ -12,7 +12,9 @@
 #   WITH_ZLIB=no            a collector without --compress
 #   WITH_LIBDW=no           ... without --unwind dwarf and symbolize
 #   WITH_BABELTRACE=no      ... without import of LTTng's traces
-#   WITH_JANSSON=no         ... without import of JSON Lines. These three are off if not found
+#   WITH_JANSSON=no         ... without import of JSON Lines
+#   WITH_TRACEEVENT=no      ... without the kernel's own trace events, such as i2c:*
+#   WITH_TRACECMD=no        ... without import of trace.dat. These five are off if not found
 
 KDIR ?= $(or $(KERNEL_SRC),/lib/modules/$(shell uname -r)/build)
 BUILD ?= build
@@ -36,9 +38,12 @@ if_found = $(if $(static),no,$(shell $(PKG_CONFIG) --exists $1 2>/dev/null && ec
 WITH_LIBDW ?= $(call if_found,libdw)
 WITH_BABELTRACE ?= $(call if_found,babeltrace2)
 WITH_JANSSON ?= $(call if_found,jansson)
+WITH_TRACEEVENT ?= $(call if_found,libtraceevent)
+WITH_TRACECMD ?= $(if $(call is_on,WITH_TRACEEVENT),$(call if_found,'libtracecmd >= 1.3'),no)
 
 # NAME:PACKAGE. WITH_NAME switches each, here and in collector/base/optional.c.
-optional := ZLIB:zlib LIBDW:libdw BABELTRACE:babeltrace2 JANSSON:jansson
+optional := ZLIB:zlib LIBDW:libdw BABELTRACE:babeltrace2 JANSSON:jansson \
+	TRACEEVENT:libtraceevent TRACECMD:libtracecmd
 
 version = $(shell sed -n 's/.*RS_VERSION "\(.*\)"/\1/p' module/uapi/version.h)
 
@@ -66,11 +71,13 @@ trimming := -ffunction-sections -fdata-sections \
 	$(if $(call is_on,WITH_LIBDW),,-fno-asynchronous-unwind-tables -fno-unwind-tables)
 compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
 # No event passes through these on its way to or from a trace, so they are built for size.
-small_folders := cli code system edit import import/% reports
+small_folders := cli code formats system edit import import/% reports
 small_files := main.c \
-	$(addprefix base/,contents.c errand.c errand_helper.c optional.c suggest.c table.c) \
+	$(addprefix base/,contents.c errand.c errand_helper.c helper.c known_formats.c optional.c \
+		suggest.c table.c) \
 	$(addprefix capture/,control.c device.c kernel_hazards.c kernel_probe.c netlink.c probe.c \
-		probe_errors.c selection.c user_probe.c) \
+		probe_errors.c probe_patterns.c selection.c static_probe.c user_probe.c \
+		event_catalog.c tracepoint_choice.c kernel_log.c polled_file.c poller.c polls.c) \
 	$(addprefix record/,capture_config.c record.c summary.c supervisor.c syncer.c triggers.c)
 is_small = $(filter $(small_folders:%=collector/%),$(<D))$(filter $(small_files:%=collector/%),$<)
 for_size = $(if $(is_small),$(if $(filter -O2,$(CFLAGS)),-Os))

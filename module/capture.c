@@ -19,6 +19,7 @@
 
 #include "buffers.h"
 #include "capture.h"
+#include "events/pmu.h"
 #include "memory.h"
 #include "stacks.h"
 
@@ -226,10 +227,13 @@ static void stop_recording(void)
 	if (!is_recording)
 		return;
 	rs_probes_sample();
+	rs_pmu_sample();
 	/* Closing first stops all events at once, however long the rest takes. */
 	rs_buffers_close();
 	status.stop_time = ktime_get_boot_fast_ns();
 	status.missed_calls = rs_functions_remove_all();
+	rs_pmu_remove_all();
+	rs_tracepoints_remove_all();
 	rs_stacks_stop();
 	rs_probes_detach();
 	/* The filter goes last, when no probe can be reading it. */
@@ -333,6 +337,31 @@ int rs_capture_add_probe(u64 token, const struct rs_function_target *target,
 	err = check_recording(token, extack);
 	if (!err)
 		err = rs_functions_add(target);
+	mutex_unlock(&capture_lock);
+	return err;
+}
+
+int rs_capture_add_tracepoint(u64 token, const struct rs_tracepoint_target *target,
+			      struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&capture_lock);
+	err = check_recording(token, extack);
+	if (!err)
+		err = rs_tracepoints_add(target);
+	mutex_unlock(&capture_lock);
+	return err;
+}
+
+int rs_capture_add_pmu(u64 token, u32 id, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	mutex_lock(&capture_lock);
+	err = check_recording(token, extack);
+	if (!err)
+		err = rs_pmu_add(id);
 	mutex_unlock(&capture_lock);
 	return err;
 }

@@ -14,6 +14,7 @@
 #include <linux/poll.h>
 
 #include "events/function.h"
+#include "events/tracepoint.h"
 #include "filter.h"
 #include "probes.h"
 
@@ -95,6 +96,13 @@ int rs_capture_add_stacks(u64 token, const struct rs_stack_config *config,
 /* Probes the function @target, until recording stops. */
 int rs_capture_add_probe(u64 token, const struct rs_function_target *target,
 			 struct netlink_ext_ack *extack);
+
+/* Records the trace event @target, until recording stops. */
+int rs_capture_add_tracepoint(u64 token, const struct rs_tracepoint_target *target,
+			      struct netlink_ext_ack *extack);
+
+/* Reads the hardware counter @id at each switch, until recording stops. */
+int rs_capture_add_pmu(u64 token, u32 id, struct netlink_ext_ack *extack);
 
 /* Asks the owner for a snapshot, on behalf of any client. */
 int rs_capture_ask_snapshot(u64 token, struct netlink_ext_ack *extack);

@@ -8,6 +8,7 @@
  */
 #include <linux/ktime.h>
 #include <linux/log2.h>
+#include <linux/sched/clock.h>
 
 #include "clock.h"
 #include "ring.h"
@@ -30,6 +31,7 @@ static struct rs_timebase timebase;
 static bool asleep;
 static bool has_disagreed; /* some CPU's counter has told another time than the kernel */
 static u64 boot_offset; /* as the timekeeper last gave it */
+static u64 jumped_at; /* see struct rs_log_clock */
 
 /* While the notifier is registered, the timekeeper's lock keeps other writers out. */
 static void publish(const struct rs_timebase *new)
@@ -108,6 +110,24 @@ u64 rs_clock_read_slowly(struct rs_timebase *copy)
 void rs_clock_set_asleep(bool is_asleep)
 {
 	WRITE_ONCE(asleep, is_asleep);
+	jumped_at = local_clock();
+}
+
+void rs_clock_read_log(struct rs_log_clock *result)
+{
+	u64 closest = U64_MAX;
+
+	/* An interrupt may come between two readings, so this takes the closest of a few pairs. */
+	for (int i = 0; i < 3; i++) {
+		const u64 before = ktime_get_boot_fast_ns();
+		const u64 log_time = local_clock();
+		const u64 width = ktime_get_boot_fast_ns() - before;
+
+		if (width < closest) {
+			closest = width;
+			*result = (struct rs_log_clock){ before + width / 2, log_time, jumped_at };
+		}
+	}
 }
 
 bool rs_clock_is_counter(void)
@@ -124,6 +144,7 @@ static void record_jump(const struct rs_timekeeping *now)
 	const u64 start = ktime_get_mono_fast_ns() + boot_offset + JUMP_SETTLES_NS;
 	const u64 end = now->monotonic + now->boot_offset;
 
+	jumped_at = local_clock();
 	if (start >= end)
 		return;
 	rs_ring_record_at(RS_SLEEP, &(struct rs_phase){ .is_start = true }, start);

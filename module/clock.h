@@ -27,6 +27,8 @@ struct rs_timebase {
 /* Changes whenever the timebase does, which makes every copy stale. */
 extern u32 rs_timebase_seq;
 
+struct rs_log_clock;
+
 /* Starts following the timekeeper. Until then, readers ask the kernel for the time. */
 void rs_clock_start(void);
 
@@ -35,6 +37,9 @@ void rs_clock_stop(void);
 
 /* Says whether the system is suspending. While it is, readers do not use the counter. */
 void rs_clock_set_asleep(bool is_asleep);
+
+/* Reads our clock and that of the kernel's log. */
+void rs_clock_read_log(struct rs_log_clock *result);
 
 /* Returns whether every CPU's times come from its counter at present. */
 bool rs_clock_is_counter(void);

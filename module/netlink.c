@@ -30,6 +30,11 @@ static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_NOTRACE] = { .type = NLA_FLAG },
 	[RS_A_FILE] = { .type = NLA_U32 },
 	[RS_A_SITES] = { .type = NLA_BINARY, .len = RS_MAX_SITES * sizeof(struct rs_site) },
+	[RS_A_STATIC] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_static_site)),
+	[RS_A_TRACEPOINT] = NLA_POLICY_MAX(NLA_U16, RS_MAX_TRACEPOINTS - 1),
+	[RS_A_ID] = { .type = NLA_U32 },
+	[RS_A_FILTER] = { .type = NLA_BINARY,
+			  .len = RS_MAX_PREDICATES * sizeof(struct rs_predicate) },
 	[RS_A_STACKS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_stack_config)),
 	[RS_A_EVENTS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_event_set)),
 	[RS_A_RING_SIZE] = { .type = NLA_U32 },
@@ -261,6 +266,8 @@ static int do_probe(struct sk_buff *request, struct genl_info *info)
 	if (attributes[RS_A_FILE]) {
 		target.sites = nla_data(attributes[RS_A_SITES]);
 		target.site_count = nla_len(attributes[RS_A_SITES]) / sizeof(struct rs_site);
+		if (attributes[RS_A_STATIC])
+			target.static_site = nla_data(attributes[RS_A_STATIC]);
 		target.extack = info->extack;
 		target.file = fget(nla_get_u32(attributes[RS_A_FILE]));
 		if (!target.file)
@@ -275,6 +282,52 @@ static int do_probe(struct sk_buff *request, struct genl_info *info)
 	if (target.file)
 		fput(target.file);
 	return err;
+}
+
+static int do_tracepoint(struct sk_buff *request, struct genl_info *info)
+{
+	struct nlattr **attributes = info->attrs;
+	struct rs_tracepoint_target target = { 0 };
+	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, RS_A_TRACEPOINT, RS_A_ID));
+
+	if (err)
+		return err;
+	target.number = nla_get_u16(attributes[RS_A_TRACEPOINT]);
+	target.id = nla_get_u32(attributes[RS_A_ID]);
+	if (attributes[RS_A_FILTER]) {
+		target.predicates = nla_data(attributes[RS_A_FILTER]);
+		target.predicate_count = nla_len(attributes[RS_A_FILTER]) /
+					 sizeof(struct rs_predicate);
+	}
+	return rs_capture_add_tracepoint(nla_get_u64(attributes[RS_A_TOKEN]), &target,
+					 info->extack);
+}
+
+static int do_pmu(struct sk_buff *request, struct genl_info *info)
+{
+	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, RS_A_ID));
+
+	if (err)
+		return err;
+	return rs_capture_add_pmu(nla_get_u64(info->attrs[RS_A_TOKEN]),
+				  nla_get_u32(info->attrs[RS_A_ID]), info->extack);
+}
+
+static int fill_log_clock(struct sk_buff *message, const void *unused)
+{
+	struct rs_log_clock clock = { 0 };
+
+	rs_clock_read_log(&clock);
+	return nla_put(message, RS_A_LOG_CLOCK, sizeof(clock), &clock);
+}
+
+static int do_log_clock(struct sk_buff *request, struct genl_info *info)
+{
+	int err = check_request(request, info, NULL);
+
+	if (err)
+		return err;
+	return reply(info, nla_total_size(sizeof(struct rs_log_clock)), fill_log_clock, NULL);
 }
 
 static int fill_symbol(struct sk_buff *message, const void *name)
@@ -313,6 +366,9 @@ static const struct genl_small_ops commands[] = {
 	{ .cmd = RS_CMD_SERVED, .doit = do_served },
 	{ .cmd = RS_CMD_STACKS, .doit = do_stacks },
 	{ .cmd = RS_CMD_PROBE, .doit = do_probe },
+	{ .cmd = RS_CMD_TRACEPOINT, .doit = do_tracepoint },
+	{ .cmd = RS_CMD_PMU, .doit = do_pmu },
+	{ .cmd = RS_CMD_LOG_CLOCK, .doit = do_log_clock },
 };
 
 static struct genl_family family __ro_after_init = {

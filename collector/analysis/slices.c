@@ -264,7 +264,7 @@ static void end_irq(struct timeline *timeline, const struct item *item, struct o
 	irq->start = 0;
 }
 
-static const char *softirq_name(uint64_t vector)
+const char *softirq_name(uint64_t vector)
 {
 	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
 					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };

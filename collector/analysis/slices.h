@@ -37,6 +37,9 @@ void open_slice_track_event(const struct open_slice *open, struct track_event *t
 void slices_take_track_event(struct timeline *timeline, const struct item *item);
 void slices_take_ftrace(struct timeline *timeline, const struct item *item);
 
+/* Returns the name that the kernel has for a softirq. */
+const char *softirq_name(uint64_t vector);
+
 /* At the switch @item, pauses the softirq that @prev is in, and resumes that of @next. */
 void slices_switch_softirq(struct timeline *timeline, const struct item *item, struct thread *prev,
 			   struct thread *next);

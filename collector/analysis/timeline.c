@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/slices.h"
+#include "model/track_names.h"
 #include "perfetto/constants.h"
 #include "reader/fields.h"
 #include "trace.numbers.h"
@@ -232,6 +233,7 @@ static void take_switch(struct timeline *timeline, const struct item *item)
 	if (!prev)
 		return;
 
+	next->has_run = true;
 	state = state_after_switch(prev, item->prev_state);
 	if (timeline_in_scope(timeline, prev, item->time))
 		count_switch(cpu, prev, state);
@@ -357,6 +359,30 @@ static void take_thread(struct timeline *timeline, const struct item *item)
 	thread->name_is_pinned = true;
 }
 
+/* Takes a value of one of the counters that the writer gives a thread. */
+static void take_thread_counter(struct timeline *timeline, const struct item *item)
+{
+	struct thread *thread = timeline_owner(timeline, item);
+	struct track_event *te = &timeline->slice.te;
+	struct track *track = item->track;
+	const int event = pmu_event_find(track->name);
+	uint64_t value;
+
+	item_track_event(item, te);
+	value = (uint64_t)te->value.number;
+	if (!strcmp(track->name, POLICY_TRACK))
+		thread->policy = (uint8_t)value;
+	if (event < 0)
+		return;
+	timeline->pmu_events |= 1u << event;
+	/* In a merge of one capture's files, each file's total starts again at 0. */
+	if (track->has_total && value > track->total &&
+	    timeline_in_scope(timeline, thread, item->time))
+		thread->pmu[event] += value - track->total;
+	track->has_total = true;
+	track->total = value;
+}
+
 struct thread *timeline_owner(struct timeline *timeline, const struct item *item)
 {
 	struct track *track;
@@ -400,7 +426,10 @@ void timeline_take(struct timeline *timeline, const struct item *item)
 		take_ftrace(timeline, item);
 		break;
 	case ITEM_TRACK_EVENT:
-		slices_take_track_event(timeline, item);
+		if (item->te_type == TE_COUNTER && item->is_derived && track_root(item->track)->tid)
+			take_thread_counter(timeline, item);
+		else
+			slices_take_track_event(timeline, item);
 		break;
 	case ITEM_PROCESS:
 		timeline_thread(timeline, item->tid)->pid = item->tid;

@@ -6,6 +6,7 @@
 #ifndef ANALYSIS_TIMELINE_H
 #define ANALYSIS_TIMELINE_H
 
+#include "model/pmu.h"
 #include "model/slice_kinds.h"
 #include "reader/reader.h"
 
@@ -46,6 +47,8 @@ struct thread {
 	bool was_preempted; /* It is runnable because it was preempted in the kernel (R+). */
 	bool was_woken_early; /* ->waker woke it while it was still on its CPU. */
 	bool is_in_futex; /* It is inside a futex system call. */
+	bool has_run; /* so the trace has told its ->policy, if it tells any */
+	uint8_t policy; /* SCHED_*, as of the last switch to it */
 	uint16_t cpu; /* where it last ran */
 	enum thread_state state;
 	uint64_t since; /* when it entered ->state */
@@ -56,6 +59,7 @@ struct thread {
 	uint64_t state_ns[THREAD_STATES];
 	uint64_t voluntary_switches;
 	uint64_t involuntary_switches;
+	uint64_t pmu[PMU_EVENTS];
 
 	/* Another recorder's system calls are ftrace events. This is the one in progress. */
 	uint64_t syscall_start; /* 0 if there is none */
@@ -169,6 +173,7 @@ struct timeline {
 	struct thread **threads; /* all but the idle task, dead ones too, in order of appearance */
 	size_t thread_count;
 	struct thread idle; /* It stands for the idle tasks of all CPUs, and has no states. */
+	uint32_t pmu_events; /* a bit for each enum pmu_event that some thread has had */
 	struct slice slice; /* the one that is being built for the observer */
 };
 

@@ -8,8 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define WARNING_PREFIX "ringside: warning: "
+
 /* The text that first_error() returns. */
 static char first_message[1024];
+static bool errors_are_soft;
 
 static void PRINTF_LIKE(2, 0) print(const char *prefix, const char *format, va_list arguments)
 {
@@ -22,14 +25,19 @@ void pr_err(const char *format, ...)
 {
 	va_list arguments;
 
-	if (!first_message[0]) {
+	if (!first_message[0] && !errors_are_soft) {
 		va_start(arguments, format);
 		vsnprintf(first_message, sizeof(first_message), format, arguments);
 		va_end(arguments);
 	}
 	va_start(arguments, format);
-	print("ringside: ", format, arguments);
+	print(errors_are_soft ? WARNING_PREFIX : "ringside: ", format, arguments);
 	va_end(arguments);
+}
+
+void soften_errors(bool is_on)
+{
+	errors_are_soft = is_on;
 }
 
 void pr_warn(const char *format, ...)
@@ -37,7 +45,7 @@ void pr_warn(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	print("ringside: warning: ", format, arguments);
+	print(WARNING_PREFIX, format, arguments);
 	va_end(arguments);
 }
 

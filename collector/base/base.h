@@ -25,6 +25,9 @@
 void pr_err(const char *format, ...) PRINTF_LIKE(1, 2);
 void pr_warn(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* While this is on, pr_err() prints a warning instead. It is for a step that may fail harmlessly. */
+void soften_errors(bool is_on);
+
 /* Prints an error and yields -1, as in: return fail("..."); */
 #define fail(...) (pr_err(__VA_ARGS__), -1)
 

@@ -3,14 +3,12 @@
 #include "base/errand_helper.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/helper.h"
 #include "base/map.h"
 
 /* When this many errands are stuck, any other fails at once. */
@@ -20,10 +18,6 @@
 /* The collector waits for the helper, which must therefore not rank below it. */
 #define NICENESS (-10)
 
-#ifndef SYS_close_range
-#define SYS_close_range 436
-#endif
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map running; /* the keys of the errands that are running */
 static unsigned int idle_threads = 1;
@@ -32,15 +26,8 @@ static void *serve(void *is_first);
 
 static bool add_thread(void)
 {
-	pthread_attr_t attributes;
-	pthread_t thread;
-	int error;
+	const int error = helper_start_thread(serve, NULL, STACK_SIZE);
 
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	error = pthread_create(&thread, &attributes, serve, NULL);
-	pthread_attr_destroy(&attributes);
 	if (!error)
 		idle_threads++;
 	return !error;
@@ -117,18 +104,7 @@ static void *serve(void *is_first)
 
 void errand_helper_run(int socket)
 {
-	sigset_t all;
-
-	/* A signal to the whole group must leave the helper for the collector's last round. */
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-
-	/* A stuck helper outlives the collector, so it must hold no device, pipe or folder. */
-	dup2(socket, STDIN_FILENO);
-	if (syscall(SYS_close_range, STDIN_FILENO + 1, ~0u, 0) || chdir("/"))
-		_exit(EXIT_FAILURE);
-
-	prctl(PR_SET_NAME, "ringside-files");
+	helper_detach(socket, "ringside-files");
 	if (getpriority(PRIO_PROCESS, 0) > NICENESS)
 		setpriority(PRIO_PROCESS, 0, NICENESS);
 	map_init(&running);

@@ -8,6 +8,10 @@ const struct optional_library optional_libraries[LIBRARIES] = {
 	[LIBRARY_BABELTRACE] = { "libbabeltrace2", "WITH_BABELTRACE", "import of LTTng's traces",
 				 WITH_BABELTRACE },
 	[LIBRARY_JANSSON] = { "jansson", "WITH_JANSSON", "import of JSON Lines", WITH_JANSSON },
+	[LIBRARY_TRACEEVENT] = { "libtraceevent", "WITH_TRACEEVENT", "--events SYSTEM:EVENT",
+				 WITH_TRACEEVENT },
+	[LIBRARY_TRACECMD] = { "libtracecmd", "WITH_TRACECMD", "import of trace.dat",
+			       WITH_TRACECMD },
 };
 
 int check_is_built(enum library library, const char *feature)

@@ -5,7 +5,15 @@
 
 #include "base/base.h"
 
-enum library { LIBRARY_ZLIB, LIBRARY_LIBDW, LIBRARY_BABELTRACE, LIBRARY_JANSSON, LIBRARIES };
+enum library {
+	LIBRARY_ZLIB,
+	LIBRARY_LIBDW,
+	LIBRARY_BABELTRACE,
+	LIBRARY_JANSSON,
+	LIBRARY_TRACEEVENT,
+	LIBRARY_TRACECMD,
+	LIBRARIES
+};
 
 struct optional_library {
 	const char *name;

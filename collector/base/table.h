@@ -5,13 +5,15 @@
 
 #include "base/text.h"
 
-#define MAX_COLUMNS 14
+#define MAX_COLUMNS 24
 
 /* What a column holds, and so how a terminal shows it. JSON always has the plain number. */
 enum column_type {
 	AS_TEXT,
 	AS_COUNT, /* with commas */
 	AS_ID, /* without commas */
+	AS_SIGNED, /* an int64_t */
+	AS_RATIO, /* in thousandths; JSON has the fraction */
 	AS_MS, /* nanoseconds, shown as milliseconds */
 	AS_US, /* nanoseconds, shown as microseconds */
 	AS_SHARE, /* shown as a percentage of the table's ->share_of */

@@ -27,6 +27,12 @@ static char *format_cell(const struct table *table, union cell cell, enum column
 		return printable(text_of(cell.text));
 	case AS_COUNT:
 		return xasprintf("%s", format_count(cell.number).text);
+	case AS_SIGNED:
+		if ((int64_t)cell.number < 0)
+			return xasprintf("-%s", format_count(-cell.number).text);
+		return xasprintf("%s", format_count(cell.number).text);
+	case AS_RATIO:
+		return xasprintf("%.2f", (double)cell.number / 1000);
 	case AS_MS:
 		/* Long times lose their decimals, to keep the column narrow. */
 		if (cell.number >= 100 * NS_PER_S)
@@ -196,6 +202,10 @@ void table_put_json_row(const struct table *table, size_t row, struct json *obje
 			json_put_string(object, column->key, cell.text);
 		else if (column->type == AS_FLAG)
 			json_put_bool(object, column->key, cell.number);
+		else if (column->type == AS_SIGNED)
+			json_put_int(object, column->key, (int64_t)cell.number);
+		else if (column->type == AS_RATIO)
+			json_put_double(object, column->key, (double)cell.number / 1000);
 		else if (column->type == AS_TIME && !cell.number)
 			json_put_null(object, column->key);
 		else

@@ -65,8 +65,18 @@ int capture_start(struct capture *capture, const struct capture_config *config,
 		  const struct module_status *status)
 {
 	const uint32_t cpu_limit = status->cpu_limit;
-	const struct source_setup setup = { config, cpu_limit, &capture->binaries };
+	const struct source_setup setup = {
+		.config = config,
+		.cpu_limit = cpu_limit,
+		.binaries = &capture->binaries,
+		.control = capture->control,
+		.recorded = &capture->events,
+		.adopts = status->is_running,
+		.start_time = &capture->start_time,
+		.clock_offset = &capture->clock_offset,
+	};
 
+	capture->events = config->events;
 	if (sources_open(&capture->sources, all_sources, &setup))
 		return -1;
 	if (start_module(capture, config, status->is_running))
@@ -100,6 +110,16 @@ uint64_t capture_realtime_at_start(const struct capture *capture)
 		}
 	}
 	return result;
+}
+
+uint64_t capture_log_time_at_start(const struct capture *capture)
+{
+	struct rs_log_clock clock = { 0 };
+
+	control_log_clock(capture->control, &clock);
+	if (!clock.boottime)
+		return 0;
+	return clock.log_time - (clock.boottime - capture->start_time);
 }
 
 /* The sources go on after the module has stopped. What they say of that time is left out. */

@@ -36,6 +36,7 @@ struct capture {
 	struct binaries binaries; /* zeros, unless the source of mappings is open */
 	uint64_t horizon; /* the round has the events from before this time */
 	struct block_keeper keeper; /* set by the flight recorder */
+	struct rs_event_set events; /* those that are being recorded */
 	uint64_t start_time;
 	uint64_t owned_since; /* later than the start, if the capture was adopted */
 	int64_t clock_offset; /* from our CLOCK_BOOTTIME to the kernel's */
@@ -61,6 +62,9 @@ uint64_t capture_now(const struct capture *capture);
 
 /* Returns the wall-clock time at which the capture started, by the clock as it is set now. */
 uint64_t capture_realtime_at_start(const struct capture *capture);
+
+/* Does the same for the clock of the kernel's log. Returns 0 if that cannot be read. */
+uint64_t capture_log_time_at_start(const struct capture *capture);
 
 /* Begins a round, which has the events up to a moment ago. */
 int capture_collect(struct capture *capture);

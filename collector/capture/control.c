@@ -200,14 +200,49 @@ int control_probe_kernel(struct control *control, uint64_t token, uint8_t number
 }
 
 int control_probe_file(struct control *control, uint64_t token, uint8_t number, int fd,
-		       const struct rs_site *sites, size_t count)
+		       const struct rs_site *sites, size_t count,
+		       const struct rs_static_site *static_site)
 {
 	struct nl_msg *request = request_with_token(control, RS_CMD_PROBE, token);
 
 	nla_put_u8(request, RS_A_PROBE, number);
 	nla_put_u32(request, RS_A_FILE, (uint32_t)fd);
 	nla_put(request, RS_A_SITES, (int)(count * sizeof(*sites)), sites);
+	if (sites->roles & RS_SITE_STATIC)
+		nla_put(request, RS_A_STATIC, sizeof(*static_site), static_site);
 	return netlink_exchange(control, request, NULL, NULL);
+}
+
+int control_tracepoint(struct control *control, uint64_t token, uint16_t number, uint32_t id,
+		       const struct rs_predicate *filter, size_t count)
+{
+	struct nl_msg *request = request_with_token(control, RS_CMD_TRACEPOINT, token);
+
+	nla_put_u16(request, RS_A_TRACEPOINT, number);
+	nla_put_u32(request, RS_A_ID, id);
+	if (count)
+		nla_put(request, RS_A_FILTER, (int)(count * sizeof(*filter)), filter);
+	return netlink_exchange(control, request, NULL, NULL);
+}
+
+int control_pmu(struct control *control, uint64_t token, uint32_t id)
+{
+	struct nl_msg *request = request_with_token(control, RS_CMD_PMU, token);
+
+	nla_put_u32(request, RS_A_ID, id);
+	return netlink_exchange(control, request, NULL, NULL);
+}
+
+static void take_log_clock(const struct nlattr *attribute, void *clock)
+{
+	if (nla_type(attribute) == RS_A_LOG_CLOCK)
+		nla_memcpy(clock, attribute, sizeof(struct rs_log_clock));
+}
+
+void control_log_clock(struct control *control, struct rs_log_clock *clock)
+{
+	netlink_exchange(control, netlink_request(control, RS_CMD_LOG_CLOCK), take_log_clock,
+			 clock);
 }
 
 int control_stop(struct control *control)

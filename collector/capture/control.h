@@ -6,7 +6,7 @@
 #ifndef CAPTURE_CONTROL_H
 #define CAPTURE_CONTROL_H
 
-#include "base/base.h"
+#include "capture/polled_file.h"
 #include "uapi/control.h"
 
 /* A netlink connection to the module. */
@@ -50,6 +50,8 @@ struct capture_config {
 	size_t pid_count;
 	struct rs_stack_config stacks;
 	bool follows_mappings; /* there will be user addresses to name */
+	const struct polled_file *polls;
+	size_t poll_count;
 };
 
 /* Both are on the kernel's CLOCK_BOOTTIME. They differ much only for an adopted capture. */
@@ -89,12 +91,22 @@ int control_stacks(struct control *control, uint64_t token, const struct rs_stac
 
 /*
  * These add a kprobe or a uprobe, whose records will carry @number. They return 0 or an errno, and
- * print nothing. @address may be 0 if only one function has the name.
+ * print nothing. @address may be 0 if only one function has the name. @static_site is only for a
+ * site with the role RS_SITE_STATIC.
  */
 int control_probe_kernel(struct control *control, uint64_t token, uint8_t number,
 			 const char *function, uint64_t address, bool may_be_notrace);
 int control_probe_file(struct control *control, uint64_t token, uint8_t number, int fd,
-		       const struct rs_site *sites, size_t count);
+		       const struct rs_site *sites, size_t count,
+		       const struct rs_static_site *static_site);
+
+/* These add a trace event, or a hardware counter. They return 0 or an errno, and print nothing. */
+int control_tracepoint(struct control *control, uint64_t token, uint16_t number, uint32_t id,
+		       const struct rs_predicate *filter, size_t count);
+int control_pmu(struct control *control, uint64_t token, uint32_t id);
+
+/* Reads the clock of the kernel's log beside ours. If it cannot, @clock stays as it is. */
+void control_log_clock(struct control *control, struct rs_log_clock *clock);
 
 /* Ends recording, whoever owns it. The owner can still read the rings. */
 int control_stop(struct control *control);

@@ -261,6 +261,41 @@ static int choose_places(struct probe *probe, const struct lookup *lookup, const
 	return refuse(probe, refusal.cause, refusal.remedy);
 }
 
+static FILE *open_kallsyms(void)
+{
+	FILE *file = fopen(KALLSYMS, "re");
+
+	if (!file)
+		pr_err("cannot open " KALLSYMS " for --probe: %s.\n"
+		       "Mount /proc, and build the kernel with CONFIG_KPROBES=y.",
+		       strerror(errno));
+	return file;
+}
+
+int kernel_probe_match(struct name_matches *matches)
+{
+	const bool names_module = strchr(matches->pattern, ':');
+	FILE *file = open_kallsyms();
+	struct symbol symbol;
+	char name[sizeof(symbol.line)];
+
+	if (!file)
+		return -1;
+	while (read_symbol(file, &symbol)) {
+		if (!is_code(&symbol) || text_is(symbol.module, "ringside"))
+			continue;
+		if (!names_module) {
+			name_matches_consider(matches, symbol.name.start);
+		} else if (symbol.module.size) {
+			snprintf(name, sizeof(name), "%.*s:%s", (int)symbol.module.size,
+				 symbol.module.start, symbol.name.start);
+			name_matches_consider(matches, name);
+		}
+	}
+	fclose(file);
+	return 0;
+}
+
 int kernel_probes_locate(struct probe *probes, size_t count)
 {
 	struct lookup lookups[RS_MAX_PROBES];
@@ -276,11 +311,9 @@ int kernel_probes_locate(struct probe *probes, size_t count)
 	}
 	if (!has_any)
 		return 0;
-	file = fopen(KALLSYMS, "re");
+	file = open_kallsyms();
 	if (!file)
-		return fail("cannot open " KALLSYMS " for --probe: %s.\n"
-			    "Mount /proc, and build the kernel with CONFIG_KPROBES=y.",
-			    strerror(errno));
+		return -1;
 
 	while (read_symbol(file, &symbol)) {
 		advance(&scan, &symbol);
@@ -290,10 +323,12 @@ int kernel_probes_locate(struct probe *probes, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		if (probe_is_user(&probes[i]))
 			continue;
+		probe_begin_step(&probes[i]);
 		if (lookups[i].is_there)
-			result |= choose_places(&probes[i], &lookups[i], &scan);
+			result |= probe_end_step(&probes[i],
+						 choose_places(&probes[i], &lookups[i], &scan));
 		else
-			result |= fail_unknown(&probes[i], file);
+			result |= probe_end_step(&probes[i], fail_unknown(&probes[i], file));
 		free(lookups[i].candidates);
 	}
 	fclose(file);

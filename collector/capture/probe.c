@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "capture/kernel_probe.h"
 #include "capture/user_probe.h"
@@ -21,14 +22,18 @@ int probe_parse(struct probe *probe, const char *text)
 	struct text rest = text_of(text);
 	int longest = MAX_KERNEL_NAME;
 
-	*probe = (struct probe){ .text = text };
+	*probe = (struct probe){ .text = text, .is_static = has_prefix(text, "usdt:") };
 	text_split(&rest, ':');
-	if (has_prefix(text, "user:")) {
+	if (has_prefix(text, "user:") || probe->is_static) {
 		probe->file = text_split(&rest, ':');
 		has_place = probe->file.size != 0;
 		longest = MAX_FUNCTION_NAME;
 	}
 	probe->function = rest.start;
+	if (probe->is_static && (!has_place || !strchr(rest.start, ':')))
+		return fail("--probe '%s' is not usdt:PATH:PROVIDER:NAME.\n"
+			    "A program's probes are shown by: readelf -n PATH",
+			    text);
 	if (!has_place || !rest.size)
 		return fail("--probe '%s' does not say where the function is.\n"
 			    "Give kernel:FUNCTION or user:PATH:FUNCTION.",
@@ -46,23 +51,48 @@ struct probe_place *probe_add_place(struct probe *probe)
 	return &probe->places[probe->place_count++];
 }
 
+void probe_begin_step(const struct probe *probe)
+{
+	soften_errors(probe->pattern);
+}
+
+int probe_end_step(struct probe *probe, int result)
+{
+	soften_errors(false);
+	if (!result || !probe->pattern)
+		return result;
+	probe->is_skipped = true;
+	return 0;
+}
+
 int probe_locate(struct probe *probe, const struct programs *programs)
 {
 	if (!probe_is_user(probe))
 		return 0;
-	return user_probe_locate(probe, programs);
+	probe_begin_step(probe);
+	return probe_end_step(probe, user_probe_locate(probe, programs));
+}
+
+static void drop_places(struct probe *probe)
+{
+	for (size_t i = 0; i < probe->place_count && probe_is_user(probe); i++) {
+		close(probe->places[i].fd);
+		sites_destroy(&probe->places[i].sites);
+	}
+	free(probe->places);
+	probe->places = NULL;
+	probe->place_count = 0;
 }
 
 int probe_attach(struct probe *probe, uint8_t number, struct control *control, uint64_t token)
 {
-	int result;
+	int result = 0;
 
-	if (probe_is_user(probe))
+	probe_begin_step(probe);
+	if (!probe->is_skipped && probe_is_user(probe))
 		result = user_probe_attach(probe, number, control, token);
-	else
+	else if (!probe->is_skipped)
 		result = kernel_probe_attach(probe, number, control, token);
-	free(probe->places);
-	probe->places = NULL;
-	probe->place_count = 0;
-	return result;
+	drop_places(probe);
+	return probe_end_step(probe, result);
 }

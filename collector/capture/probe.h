@@ -21,12 +21,18 @@ struct probe_place {
 	/* A uprobe has these. */
 	int fd;
 	struct sites sites;
+	struct rs_static_site static_site; /* if the probe ->is_static */
 };
 
 struct probe {
 	const char *text; /* as it was typed; the next two point into it */
 	struct text file; /* empty for the kernel */
-	const char *function;
+	const char *function; /* or PROVIDER:NAME */
+	bool is_static; /* the program has it built in (USDT) */
+
+	/* If a pattern has made the probe, then it owns ->text, and its failure is no error. */
+	const char *pattern;
+	bool is_skipped;
 
 	/* These last from the probe's locating until it is attached. */
 	struct probe_place *places;
@@ -46,11 +52,18 @@ static inline bool probe_is_user(const struct probe *probe)
 	return probe->file.size != 0;
 }
 
-/* Parses "kernel:FUNCTION" or "user:PATH:FUNCTION". @text must outlive @probe. */
+/* Parses kernel:FUNCTION, user:PATH:FUNCTION or usdt:PATH:PROVIDER:NAME. @probe borrows @text. */
 int probe_parse(struct probe *probe, const char *text);
 
 /* Returns a new, zeroed place of the probe. */
 struct probe_place *probe_add_place(struct probe *probe);
+
+/*
+ * These enclose a step that may fail with @result. For a probe from a pattern, they turn its error
+ * into a warning, and skip the probe from then on. Returns the result that is left.
+ */
+void probe_begin_step(const struct probe *probe);
+int probe_end_step(struct probe *probe, int result);
 
 /* Opens a uprobe's file and finds the function in it. A kprobe needs nothing. */
 int probe_locate(struct probe *probe, const struct programs *programs);

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "base/suggest.h"
+#include "capture/event_catalog.h"
 #include "model/syscalls.h"
 
 #define SPACES " \t\r\n"
@@ -50,6 +51,24 @@ static int fail_unknown_call(const char *name)
 	return fail("unknown system call '%s'.\nRecord them all with -e syscall.", name);
 }
 
+/*
+ * Takes @name for a trace event or a system of them, and suggests the nearest. With @must_match, it
+ * does so only if @name is exactly that. Returns whether it has.
+ */
+static bool suggest_trace_event(const char *name, bool must_match)
+{
+	struct event_catalog catalog;
+	bool suggests = !event_catalog_try_open(&catalog) && !must_match;
+
+	for (size_t i = 0; i < catalog.count && !suggests; i++)
+		suggests = event_name_matches(name, catalog.names[i]) ||
+			   event_system_is(catalog.names[i], name);
+	if (suggests)
+		event_catalog_fail_unknown(&catalog, name);
+	event_catalog_close(&catalog);
+	return suggests;
+}
+
 static int fail_unknown(const char *name)
 {
 	struct suggestion suggestion = suggestion_for(name);
@@ -65,6 +84,8 @@ static int fail_unknown(const char *name)
 		suggestion_consider(&suggestion, event_table[type].group);
 		suggestion_consider(&suggestion, event_table[type].name);
 	}
+	if (suggest_trace_event(name, suggestion.best))
+		return -1;
 	if (suggestion.best)
 		return fail(
 			"unknown event '%s'.\nDid you mean '%s'? All are shown by: ringside list",
@@ -95,7 +116,7 @@ static int apply_item(struct selection *selection, char sign, const char *name)
 	const int call = syscall_find(name);
 	const bool adds = sign != '-';
 
-	if (rs_events_empty(meant))
+	if (rs_events_empty(meant) && !strchr(name, ':'))
 		return fail_unknown(name);
 	/* A sign on the very first item changes the default. Without one, the list replaces it. */
 	if (!selection->is_given && sign)
@@ -118,28 +139,41 @@ static int apply_item(struct selection *selection, char sign, const char *name)
 	return 0;
 }
 
+bool selection_next_item(const char **list, struct selection_item *item)
+{
+	const char *at = *list + strspn(*list, SEPARATORS);
+	size_t size;
+
+	item->sign = '\0';
+	if (*at == '+' || *at == '-')
+		item->sign = *at++;
+	at += strspn(at, SPACES);
+	size = strcspn(at, SEPARATORS);
+	copy_text(item->name, sizeof(item->name), at, size);
+	*list = at + size + strspn(at + size, SEPARATORS);
+	return size;
+}
+
 int selection_parse(struct selection *selection, const char *list)
 {
-	const char *at = list + strspn(list, SEPARATORS);
+	struct selection_item item;
+	const char *rest = list;
 
 	do {
-		char sign = '\0', name[128];
-		size_t size;
-
-		if (*at == '+' || *at == '-')
-			sign = *at++;
-		at += strspn(at, SPACES);
-		size = strcspn(at, SEPARATORS);
-		if (!size)
+		if (!selection_next_item(&rest, &item))
 			return fail("a name is missing in --events '%s'.\n"
 				    "Give groups or events, as in: -e sched,irq  or  -e +alloc",
 				    list);
-		copy_text(name, sizeof(name), at, size);
-		if (apply_item(selection, sign, name))
+		if (apply_item(selection, item.sign, item.name))
 			return -1;
-		at += size;
-		at += strspn(at, SEPARATORS);
-	} while (*at);
+	} while (*rest);
+
+	if (!strchr(list, ':'))
+		return 0;
+	if (selection->list_count == MAX_SELECTION_LISTS)
+		return fail("--events can be given at most %d times.\nJoin the lists with commas.",
+			    MAX_SELECTION_LISTS);
+	selection->lists[selection->list_count++] = list;
 	return 0;
 }
 

@@ -6,6 +6,9 @@
 #include "capture/control.h"
 #include "event/event.h"
 
+#define MAX_SELECTION_ITEM 128
+#define MAX_SELECTION_LISTS 64
+
 /* What the --events options add up to. It starts as zeros. */
 struct selection {
 	bool is_given; /* if not, the default events are meant */
@@ -13,12 +16,23 @@ struct selection {
 	struct rs_calls calls;
 	struct rs_event_set named; /* the events that were asked for by their own name */
 	struct rs_event_set named_groups; /* those that were asked for by their group's */
+	/* The lists that have some SYSTEM:EVENT. tracepoint_choice.c applies those items. */
+	const char *lists[MAX_SELECTION_LISTS];
+	size_t list_count;
 };
+
+struct selection_item {
+	char sign; /* '+', '-' or 0 */
+	char name[MAX_SELECTION_ITEM];
+};
+
+/* Takes the first item off @list. Returns false if that has no name, as at the list's end. */
+bool selection_next_item(const char **list, struct selection_item *item);
 
 /* Returns the events of RS_DEFAULT_GROUPS. */
 struct rs_event_set default_events(void);
 
-/* Applies one --events @list to @selection. Returns 0, or -1 after saying why. */
+/* Applies one --events @list, which must outlive @selection. Returns 0, or -1 after saying why. */
 int selection_parse(struct selection *selection, const char *list);
 
 /*

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#define SOURCES(X) X(mappings_source)
+#define SOURCES(X) X(mappings_source) X(log_source) X(polls_source)
 
 #define DECLARE(name) extern const struct source_ops name;
 #define ADDRESS(name) &name,

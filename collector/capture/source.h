@@ -21,6 +21,13 @@ struct source_setup {
 	const struct capture_config *config; /* lent for the call alone */
 	uint32_t cpu_limit;
 	struct binaries *binaries; /* for the files that RS_MAPPING events name */
+	struct control *control;
+	struct rs_event_set *recorded; /* a source removes any event that it cannot give */
+	bool adopts; /* the capture began without a collector */
+
+	/* These are known only once the module has started. See struct capture. */
+	const uint64_t *start_time;
+	const int64_t *clock_offset;
 };
 
 /*

@@ -12,6 +12,8 @@
 #include "base/suggest.h"
 #include "capture/netlink.h"
 #include "capture/probe_errors.h"
+#include "capture/static_probe.h"
+#include "code/static_probes.h"
 #include "symbols/loader.h"
 
 /* Returns 0, or -1 after saying why. Call close_image() either way. */
@@ -215,8 +217,39 @@ int user_probe_locate(struct probe *probe, const struct programs *programs)
 	struct image image;
 	int result = open_image(&image, path);
 
-	if (!result)
+	if (!result && probe->is_static)
+		result = static_probe_find_places(probe, &image);
+	else if (!result)
 		result = find_places(probe, &image, programs);
+	close_image(&image);
+	free(path);
+	return result;
+}
+
+static int match_static_probe(void *matches, const struct static_probe *found)
+{
+	name_matches_consider(matches, found->name);
+	return 0;
+}
+
+int user_probe_match(const struct probe *pattern, struct name_matches *matches)
+{
+	char *path = loader_find(pattern->file);
+	struct image image;
+	const int result = open_image(&image, path);
+	const struct elf_functions *functions = &image.functions;
+	const struct elf_function *last = NULL;
+
+	if (!result && pattern->is_static)
+		static_probes_each(&image, match_static_probe, matches);
+	/* Of the aliases at one address, the best is the last. */
+	for (size_t i = functions->count; !pattern->is_static && i--;) {
+		const struct elf_function *each = &functions->all[i];
+
+		if (!each->is_hidden && (!last || last->address != each->address) &&
+		    name_matches_consider(matches, functions->names + each->name))
+			last = each;
+	}
 	close_image(&image);
 	free(path);
 	return result;
@@ -243,20 +276,19 @@ int user_probe_attach(struct probe *probe, uint8_t number, struct control *contr
 {
 	for (size_t i = 0; i < probe->place_count; i++) {
 		struct sites *sites = &probe->places[i].sites;
+		const struct rs_static_site *static_site = &probe->places[i].static_site;
 		const int fd = probe->places[i].fd;
-		int error = control_probe_file(control, token, number, fd, sites->all,
-					       sites->count);
+		int error = control_probe_file(control, token, number, fd, sites->all, sites->count,
+					       static_site);
 
 		/* Older kernels for RISC-V refuse the compressed return instruction. */
 		if (error == EINVAL && sites->count > 1) {
 			sites_keep_only_call(sites, "the kernel refuses to probe its returns");
 			error = control_probe_file(control, token, number, fd, sites->all,
-						   sites->count);
+						   sites->count, static_site);
 			if (!error)
 				warn_of_instants(probe, sites);
 		}
-		close(fd);
-		sites_destroy(sites);
 		if (error)
 			return fail_refused(probe, control, error);
 	}

@@ -15,6 +15,7 @@
 #include "system/kernel_info.h"
 #include "system/modprobe.h"
 #include "system/module_file.h"
+#include "system/tracefs.h"
 #include "uapi/version.h"
 
 static const struct kernel_option {
@@ -28,7 +29,8 @@ static const struct kernel_option {
 	  "FTRACE=y and CONFIG_ENABLE_DEFAULT_TRACERS" },
 	{ "NET", VERDICT_PROBLEM, "the module", "NET" },
 	{ "BLOCK", VERDICT_NOTE, "the group block", "BLOCK" },
-	{ "PERF_EVENTS", VERDICT_NOTE, "the group fault", "PERF_EVENTS" },
+	{ "PERF_EVENTS", VERDICT_NOTE, "the group fault, --pmu or any SYSTEM:EVENT",
+	  "PERF_EVENTS" },
 	{ "KALLSYMS", VERDICT_NOTE, "naming kernel functions", "KALLSYMS" },
 };
 
@@ -228,6 +230,23 @@ static void check_marker_device(struct findings *findings)
 			     "ringside");
 }
 
+static void check_trace_marker(struct findings *findings)
+{
+	const int tracefs = tracefs_open();
+	char *is_on;
+
+	if (tracefs < 0)
+		return;
+	is_on = tracefs_read(tracefs, "tracing_on").text;
+	if (is_on && is_on[0] == '0')
+		findings_add(
+			findings, "markers", VERDICT_NOTE,
+			"ftrace's tracing_on is 0, so the kernel refuses writes to trace_marker.\n"
+			"To record those, run: echo 1 >/sys/kernel/tracing/tracing_on");
+	free(is_on);
+	close(tracefs);
+}
+
 /* Opens the module as `record` does. An error that this would print becomes a finding. */
 static void check_loaded_module(struct findings *findings)
 {
@@ -261,6 +280,7 @@ static void check_loaded_module(struct findings *findings)
 		findings_add(findings, "device", VERDICT_PROBLEM, "%s", first_error());
 	}
 	check_marker_device(findings);
+	check_trace_marker(findings);
 	check_events(findings, &status);
 	module_status_destroy(&status);
 	control_close(control);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* ringside import: decides whether its operand is an LTTng recording or a log, and imports it. */
+/* ringside import: decides whether its operand is an LTTng recording, a trace.dat or a log, and imports it. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/known_formats.h"
 #include "cli/output_trace.h"
 #include "cli/values.h"
 #include "import/import.h"
@@ -61,6 +63,24 @@ static char *folder_to_import(const char *path)
 	return NULL;
 }
 
+/* Only a regular file is looked into, since what is read of a pipe is gone. */
+static bool is_trace_dat(const char *path)
+{
+	char start[sizeof(TRACE_DAT_MAGIC)] = "";
+	struct stat status;
+	FILE *file;
+	bool is_read;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+	file = fopen(path, "re");
+	if (!file)
+		return false;
+	is_read = fread(start, sizeof(start) - 1, 1, file);
+	fclose(file);
+	return is_read && !strcmp(start, TRACE_DAT_MAGIC);
+}
+
 static int run_import(int argc, char **argv)
 {
 	static const struct option known[] = { { "unit", required_argument, NULL, OPTION_UNIT },
@@ -101,6 +121,8 @@ static int run_import(int argc, char **argv)
 	folder = folder_to_import(operands.words[0]);
 	if (folder)
 		result = import_lttng(folder, &destination);
+	else if (is_trace_dat(operands.words[0]))
+		result = import_trace_dat(operands.words[0], &destination);
 	else
 		result = import_log(operands.words[0], &log, &destination);
 	free(folder);
@@ -113,11 +135,12 @@ static int run_import(int argc, char **argv)
 
 const struct subcommand import_command = {
 	.name = "import",
-	.summary = "make a trace of an LTTng recording, or of a CSV or JSON Lines log",
+	.summary = "make a trace of a recording by LTTng or trace-cmd, or of a log",
 	.run = run_import,
-	.help = "Usage: ringside import FOLDER|LOG -o FILE\n"
+	.help = "Usage: ringside import FOLDER|TRACE.DAT|LOG -o FILE\n"
 		"\n"
-		"A FOLDER is an LTTng recording, at any level. A LOG is CSV or JSON Lines, with:\n"
+		"A FOLDER is an LTTng recording, at any level. A LOG is the output of dmesg or of\n"
+		"'journalctl -o json'; or else CSV or JSON Lines, with:\n"
 		"\n"
 		"  time       from the epoch, in s, ms, us or ns; or ISO 8601\n"
 		"  name\n"
@@ -134,5 +157,6 @@ const struct subcommand import_command = {
 		"\n"
 		"Examples:\n"
 		"  ringside import ~/lttng-traces/boot-20240201-134500 -o boot.pftrace\n"
+		"  dmesg | ringside import - -o dmesg.pftrace\n"
 		"  ringside import requests.csv -o requests.pftrace\n",
 };

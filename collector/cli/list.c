@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "capture/selection.h"
 #include "cli/cli.h"
+#include "cli/list_all.h"
 
 static bool is_default(enum rs_type type)
 {
@@ -103,23 +104,52 @@ static void print_list(const struct module_status *status, bool json)
 		print_text(status);
 }
 
-static int run_list(int argc, char **argv)
+static void list_groups(bool json)
 {
 	struct module_status status;
-	struct control *control;
-	bool json = false;
+	struct control *control = open_module(&status);
 
-	if (parse_plain_options(&list_command, argc, argv, &json))
-		return EXIT_USAGE;
-	control = open_module(&status);
 	if (!control) {
 		pr_warn("so this list cannot tell which events this kernel has.");
 		print_list(NULL, json);
-		return EXIT_SUCCESS;
+		return;
 	}
 	print_list(&status, json);
 	module_status_destroy(&status);
 	control_close(control);
+}
+
+static int run_list(int argc, char **argv)
+{
+	enum { OPTION_JSON = 256 };
+	static const struct option known[] = {
+		{ "all", no_argument, NULL, 'a' },
+		{ "json", no_argument, NULL, OPTION_JSON },
+		HELP_OPTION,
+		{ 0 },
+	};
+	struct operands operands = { 0 };
+	bool json = false, all = false;
+	int option;
+
+	while ((option = next_option_among(&list_command, argc, argv, known, &operands)) != -1) {
+		if (option == OPTION_JSON)
+			json = true;
+		else if (option == 'a')
+			all = true;
+		else
+			return EXIT_USAGE;
+	}
+	if (operands.count && !all) {
+		pr_err("list takes no '%s'.\nTo search the kernel's trace events, add --all.",
+		       operands.words[0]);
+		return EXIT_USAGE;
+	}
+	if (check_operands(&list_command, &operands, 0, 1, "one pattern"))
+		return EXIT_USAGE;
+	if (all)
+		return exit_status_of(list_trace_events(operands.words[0], json));
+	list_groups(json);
 	return EXIT_SUCCESS;
 }
 
@@ -127,11 +157,17 @@ const struct subcommand list_command = {
 	.name = "list",
 	.summary = "show the events and their groups",
 	.run = run_list,
-	.help = "Usage: ringside list [--json]\n"
+	.help = "Usage: ringside list [--all [PATTERN]] [--json]\n"
 		"\n"
 		"Shows the groups and events that 'ringside record --events' takes, and the reason\n"
 		"for any that this kernel cannot give.\n"
 		"\n"
-		"Example:\n"
+		"  -a, --all            show the kernel's own trace events instead, as SYSTEM:EVENT.\n"
+		"                       With a word or a shell PATTERN, show those and their fields\n"
+		"      --json           print the list as JSON\n"
+		"  -h, --help           show this\n"
+		"\n"
+		"Examples:\n"
+		"  ringside list --all i2c\n"
 		"  ringside list --json | jq -r '.[] | select(.available | not) | .name'\n",
 };

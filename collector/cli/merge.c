@@ -69,7 +69,14 @@ static void print_placement(const struct merge *merge, size_t index)
 	if (source->pid_base && merge_cpus_of(merge, index))
 		fprintf(stderr, "; its pids are %s higher, and its CPUs begin at %u",
 			format_count(source->pid_base).text, source->cpu_base);
+	if (merge_counts_from_boot(merge, index))
+		fprintf(stderr, "; its times are taken to count from the boot of %s",
+			merge->paths[merge->boot]);
 	fprintf(stderr, ".\n");
+	if (merge_counts_from_boot(merge, index) &&
+	    timeline_metadata(&source->timeline)->info.start_monotonic)
+		pr_warn("%s is in its place only if trace-cmd had -C mono. Its default clock may be a second off.",
+			merge->paths[index]);
 	if (index && merge_is_isolated(merge, index))
 		pr_warn("%s overlaps none of the others. If its clock was wrong, correct it with --offset.",
 			merge->paths[index]);
@@ -155,6 +162,7 @@ static int run_merge(int argc, char **argv)
 
 	if (!parse(merge, &output, argc, argv))
 		status = exit_status_of(open_and_merge(merge, &output));
+	free(merge->info.tracepoint_names);
 	free(merge);
 	return status;
 }
@@ -167,6 +175,7 @@ const struct subcommand merge_command = {
 		"\n"
 		"Lines the traces up by their wall clocks. Those of one boot share their threads and\n"
 		"CPUs. Other machines stay apart, and flows with one id join across them.\n"
+		"A log without dates, such as dmesg's, is taken to be of the first recording's boot.\n"
 		"\n"
 		"      --offset TRACE=TIME  move that trace later, or earlier with a minus. Of two\n"
 		"                       traces, TIME alone moves the second\n" OUTPUT_TRACE_HELP

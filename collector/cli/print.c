@@ -10,6 +10,7 @@
 #include "cli/values.h"
 #include "reports/event_list.h"
 #include "reports/kinds.h"
+#include "reports/value_names.h"
 
 #define THREAD_NAME_WIDTH 16
 
@@ -28,6 +29,7 @@ static void put_argument_json(struct json *args, const struct annotation *annota
 		json_put_int(args, NULL, annotation->number);
 		break;
 	case VALUE_UINT:
+	case VALUE_HEX:
 		json_put_uint(args, NULL, (uint64_t)annotation->number);
 		break;
 	case VALUE_BOOL:
@@ -42,7 +44,20 @@ static void put_argument_json(struct json *args, const struct annotation *annota
 	}
 }
 
-static void print_json(const struct listed_event *event)
+/* Adds KEY_name, if the number of the argument KEY has a name. */
+static void put_meaning_json(struct json *args, const struct annotation *annotation,
+			     const char *name)
+{
+	char key[32];
+
+	if (!*name)
+		return;
+	snprintf(key, sizeof(key), "%.*s_name", (int)annotation->name.text.size,
+		 annotation->name.text.start);
+	json_put_string(args, key, name);
+}
+
+static void print_json(const struct listed_event *event, const struct trace_metadata *metadata)
 {
 	struct json out = json_output(stdout);
 	struct json object = json_begin_object(&out, NULL, JSON_INLINE);
@@ -60,8 +75,13 @@ static void print_json(const struct listed_event *event)
 	if (event->te.name.text.size)
 		json_put_text(&object, "name", event->te.name.text);
 	args = json_begin_object(&object, "args", JSON_INLINE);
-	for (size_t i = 0; i < event->te.annotation_count; i++)
-		put_argument_json(&args, &event->te.annotations[i]);
+	for (size_t i = 0; i < event->te.annotation_count; i++) {
+		const struct annotation *annotation = &event->te.annotations[i];
+
+		put_argument_json(&args, annotation);
+		put_meaning_json(&args, annotation,
+				 value_meaning_of(event, metadata, annotation).name);
+	}
 	json_end(&args);
 	json_end(&object);
 }
@@ -88,12 +108,19 @@ static void print_string(struct text text)
 	putchar('"');
 }
 
-static void print_argument(const struct annotation *annotation)
+static void print_argument(const struct annotation *annotation, const struct value_meaning *meaning)
 {
 	putchar(' ');
 	put_printable(stdout, annotation->name.text);
 	putchar('=');
-	switch (annotation->kind) {
+	if (meaning->name[0]) {
+		print_string(text_of(meaning->name));
+		return;
+	}
+	switch (meaning->is_hex ? VALUE_HEX : annotation->kind) {
+	case VALUE_HEX:
+		printf("%#" PRIx64, (uint64_t)annotation->number);
+		break;
 	case VALUE_INT:
 		printf("%" PRId64, annotation->number);
 		break;
@@ -129,9 +156,9 @@ static void print_thread(const struct thread *thread)
 	printf(" %-7u ", thread->tid);
 }
 
-static void print_text(const struct listed_event *event, uint64_t origin)
+static void print_text(const struct listed_event *event, const struct trace_metadata *metadata)
 {
-	const uint64_t ns = event->time - origin;
+	const uint64_t ns = event->time - metadata->start;
 
 	printf("%4" PRIu64 ".%09" PRIu64 " ", ns / NS_PER_S, ns % NS_PER_S);
 	if (event->cpu == NO_CPU)
@@ -139,13 +166,17 @@ static void print_text(const struct listed_event *event, uint64_t origin)
 	else
 		printf("[%3d] ", event->cpu);
 	print_thread(event->thread);
-	fputs(event->name, stdout);
+	put_printable(stdout, text_of(event->name));
 	if (event->te.name.text.size) {
 		putchar(' ');
 		put_printable(stdout, event->te.name.text);
 	}
-	for (size_t i = 0; i < event->te.annotation_count; i++)
-		print_argument(&event->te.annotations[i]);
+	for (size_t i = 0; i < event->te.annotation_count; i++) {
+		const struct annotation *annotation = &event->te.annotations[i];
+		const struct value_meaning meaning = value_meaning_of(event, metadata, annotation);
+
+		print_argument(annotation, &meaning);
+	}
 	putchar('\n');
 }
 
@@ -158,9 +189,9 @@ static int print_events(struct timeline *timeline, struct print_options *options
 	/* After a write error, such as a closed pipe, there is no use in reading on. */
 	for (; event && !ferror(stdout); event = event_list_next(&list)) {
 		if (options->is_json)
-			print_json(event);
+			print_json(event, timeline_metadata(timeline));
 		else
-			print_text(event, timeline_metadata(timeline)->start);
+			print_text(event, timeline_metadata(timeline));
 	}
 	if (ferror(stdout))
 		return 0;
@@ -204,22 +235,11 @@ static int take_cpus(struct event_filter *filter, const char *list)
 	return 0;
 }
 
-/* Only commas divide this list, because a slice's name may have spaces. */
-static void take_events(struct event_filter *filter, const char *list)
-{
-	for (struct text rest = text_of(list); rest.size;) {
-		const struct text item = text_trim(text_split(&rest, ','));
-
-		if (item.size)
-			event_filter_add(filter, item);
-	}
-}
-
 static int take_option(struct print_options *options, int option, const char *text)
 {
 	switch (option) {
 	case 'e':
-		take_events(&options->filter, text);
+		event_filter_add_list(&options->filter, text);
 		return 0;
 	case 'c':
 		return take_cpus(&options->filter, text);

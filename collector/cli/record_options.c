@@ -10,6 +10,7 @@
 #include "cli/cli.h"
 #include "cli/stack_options.h"
 #include "cli/values.h"
+#include "model/pmu.h"
 
 #define DEFAULT_FLIGHT_SIZE (UINT64_C(8) << 20)
 #define MAX_FLIGHT_SIZE (UINT64_C(2047) << 20)
@@ -34,7 +35,11 @@ enum {
 	OPTION_STACKS,
 	OPTION_UNWIND,
 	OPTION_MIN_WAIT,
-	OPTION_PROBE
+	OPTION_PROBE,
+	OPTION_FILTER,
+	OPTION_COUNTER,
+	OPTION_POLL,
+	OPTION_PMU
 };
 
 /* Rounds the size up to a power of two. */
@@ -94,6 +99,44 @@ static int add_trigger(struct record_options *options, const char *text)
 	return trigger_parse(&options->triggers[options->trigger_count++], text);
 }
 
+static int add_poll(struct record_options *options, const char *text)
+{
+	struct polled_file file;
+
+	if (polled_file_parse(&file, text))
+		return -1;
+	for (size_t i = 0; i < options->poll_count; i++)
+		if (text_equals(options->polls[i].name, file.name))
+			return fail(
+				"two files of --poll are called '%.*s'.\nGive each its own name.",
+				(int)file.name.size, file.name.start);
+	if (options->poll_count == MAX_POLLS)
+		return fail("at most %d files can be polled.\nLeave some out.", MAX_POLLS);
+	options->polls[options->poll_count++] = file;
+	return 0;
+}
+
+static int add_pmu_events(struct record_options *options, const char *list)
+{
+	struct text item = next_in_list(&list);
+
+	do {
+		const int event = parse_choice("hardware counter", item, pmu_event_names,
+					       PMU_EVENTS);
+
+		if (event < 0)
+			return -1;
+		item = next_in_list(&list);
+		if (memchr(options->pmu, event, options->pmu_count))
+			continue;
+		if (options->pmu_count == RS_MAX_PMU_COUNTERS)
+			return fail("--pmu takes at most %d counters.\nLeave some out.",
+				    RS_MAX_PMU_COUNTERS);
+		options->pmu[options->pmu_count++] = (uint8_t)event;
+	} while (item.size);
+	return 0;
+}
+
 /* Takes what next_option() has returned, and its optarg. Returns 0, or -1 after saying why. */
 static int take_option(struct record_options *options, int option)
 {
@@ -136,6 +179,14 @@ static int take_option(struct record_options *options, int option)
 		return parse_time("--min-wait", optarg, true, &options->stacks.min_wait);
 	case OPTION_PROBE:
 		return stack_options_take_probe(&options->stacks, optarg);
+	case OPTION_FILTER:
+		return tracepoint_options_add_filter(&options->tracepoints, optarg);
+	case OPTION_COUNTER:
+		return tracepoint_options_add_counter(&options->tracepoints, optarg);
+	case OPTION_POLL:
+		return add_poll(options, optarg);
+	case OPTION_PMU:
+		return add_pmu_events(options, optarg);
 	case 'b':
 		return parse_ring_size(optarg, &options->ring_size);
 	case OPTION_COMPRESS:
@@ -186,6 +237,11 @@ static int check_together(struct record_options *options)
 	if (options->keep && !options->rotate_size && !options->flight_size)
 		return fail(
 			"--keep limits numbered files, but there will be none.\nAdd --rotate SIZE or --flight SIZE.");
+	if (stack_options_have(&options->stacks, RS_STACK_EVENT) &&
+	    !tracepoints_are_wanted(&options->selection, &options->tracepoints))
+		return fail(
+			"--stacks event takes a stack at each SYSTEM:EVENT, but there is none.\n"
+			"Add one from 'ringside list --all', as in: -e +kmem:kmalloc");
 	return stack_options_complete(&options->stacks);
 }
 
@@ -211,6 +267,10 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 		{ "unwind", required_argument, NULL, OPTION_UNWIND },
 		{ "min-wait", required_argument, NULL, OPTION_MIN_WAIT },
 		{ "probe", required_argument, NULL, OPTION_PROBE },
+		{ "filter", required_argument, NULL, OPTION_FILTER },
+		{ "counter", required_argument, NULL, OPTION_COUNTER },
+		{ "poll", required_argument, NULL, OPTION_POLL },
+		{ "pmu", required_argument, NULL, OPTION_PMU },
 		HELP_OPTION,
 		{ 0 },
 	};

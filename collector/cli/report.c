@@ -15,6 +15,8 @@
 enum {
 	OPTION_TOP = 256,
 	OPTION_ARG,
+	OPTION_BY,
+	OPTION_VALUE,
 	/* From OPTION_KIND to OPTION_EXCLUDE, the options are for stacks. */
 	OPTION_KIND,
 	OPTION_FOLDED,
@@ -103,6 +105,8 @@ static int take_option(struct request *request, int option, const char *text)
 
 	if (option == OPTION_ARG)
 		request->required_kind = "probes";
+	else if (option == 'e' || option == OPTION_BY || option == OPTION_VALUE)
+		request->required_kind = "events";
 	else if (option >= OPTION_KIND && option <= OPTION_EXCLUDE)
 		request->required_kind = "stacks";
 
@@ -114,6 +118,17 @@ static int take_option(struct request *request, int option, const char *text)
 		return take_top(request, text);
 	case OPTION_ARG:
 		return take_argument(options, text);
+	case 'e':
+		return add_pattern(&options->events, text);
+	case OPTION_BY:
+		if (options->by)
+			return fail("--by is given twice.\nGive one list, as in: --by %s,%s",
+				    options->by, text);
+		options->by = text;
+		return 0;
+	case OPTION_VALUE:
+		options->value = text;
+		return 0;
 	case OPTION_KIND:
 		return take_stack_kind(options, text);
 	case OPTION_FOLDED:
@@ -185,6 +200,9 @@ static int parse(struct request *request, int argc, char **argv)
 		SCOPE_OPTIONS,
 		{ "top", required_argument, NULL, OPTION_TOP },
 		{ "arg", required_argument, NULL, OPTION_ARG },
+		{ "events", required_argument, NULL, 'e' },
+		{ "by", required_argument, NULL, OPTION_BY },
+		{ "value", required_argument, NULL, OPTION_VALUE },
 		{ "kind", required_argument, NULL, OPTION_KIND },
 		{ "folded", no_argument, NULL, OPTION_FOLDED },
 		{ "svg", required_argument, NULL, OPTION_SVG },
@@ -320,15 +338,21 @@ const struct subcommand report_command = {
 		"  probes     probed calls, by caller\n"
 		"  requests   where each marked request spent its time, the slowest first\n"
 		"  stacks     a call tree, folded stacks or a flame graph\n"
+		"  events     how many there are of each event, and what their fields add up to\n"
 		"\n" SCOPE_HELP "      --top N          rows of each table (20); 0 shows all\n"
 		"      --json           all rows, in nanoseconds\n"
 		"  -h, --help           show this\n"
+		"\n"
+		"For events. A FIELD is one that print shows, or thread, tid, pid, cpu or duration:\n"
+		"  -e, --events LIST    only these, as for print\n"
+		"      --by FIELD,...   a row for each value\n"
+		"      --value FIELD    its sum, percentiles and histogram\n"
 		"\n"
 		"For probes:\n"
 		"      --arg WHICH      count arg0 to arg5, or ret, instead of the duration\n"
 		"\n"
 		"For stacks. A PATTERN is the shell's, and matches a function, a file or a thread:\n"
-		"      --kind KIND      cpu, offcpu, waker, alloc, lock or probe\n"
+		"      --kind KIND      cpu, offcpu, waker, alloc, lock, probe or event\n"
 		"      --folded         a line for each stack, for flamegraph.pl or speedscope\n"
 		"      --svg FILE       draw a flame graph. An earlier FILE is kept as FILE.old\n"
 		"      --group PATTERN=NAME  merge frames into one\n"
@@ -339,5 +363,6 @@ const struct subcommand report_command = {
 		"Examples:\n"
 		"  ringside report trace.pftrace\n"
 		"  ringside report threads -p 412 --from 2s --to 3s trace.pftrace\n"
+		"  ringside report events -e i2c:i2c_write --by addr --value len trace.pftrace\n"
 		"  ringside report stacks --kind offcpu --group 'libc.so*=libc' --svg waits.svg trace.pftrace\n",
 };

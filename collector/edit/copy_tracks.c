@@ -142,8 +142,8 @@ static bool is_pid(const struct annotation *annotation)
 
 static void translate_pids(const struct source *source, struct track_event *te)
 {
-	/* A marker's arguments are the program's own, whatever they are called. */
-	if (te->category == STR_MARKER)
+	/* The arguments of these are named by others, and may mean anything. */
+	if (te->category == STR_MARKER || te->category == STR_TRACEPOINT || te->category == STR_LOG)
 		return;
 	for (size_t i = 0; i < te->annotation_count; i++) {
 		struct annotation *annotation = &te->annotations[i];

@@ -2,6 +2,8 @@
 /* Lines traces up by their clocks, and gives each machine its own pids and CPUs. */
 #include "edit/merge.h"
 
+#include <stdlib.h>
+
 /* This is above the kernel's largest pid, and leaves the original pid easy to read off. */
 #define PIDS_PER_MACHINE 10000000u
 
@@ -20,11 +22,25 @@ static bool has_sched(const struct merge *merge, size_t index)
 	return rs_events_has(&info_of(merge, index)->events, RS_SWITCH);
 }
 
-static bool is_same_boot(const struct merge *merge, size_t a, size_t b)
+bool merge_counts_from_boot(const struct merge *merge, size_t index)
+{
+	return !info_of(merge, index)->start_realtime && index != merge->boot;
+}
+
+static bool have_one_boot_id(const struct merge *merge, size_t a, size_t b)
 {
 	const char *boot_id = info_of(merge, a)->boot_id;
 
 	return boot_id[0] && !strcmp(boot_id, info_of(merge, b)->boot_id);
+}
+
+static bool is_same_boot(const struct merge *merge, size_t a, size_t b)
+{
+	if (merge_counts_from_boot(merge, a))
+		a = merge->boot;
+	if (merge_counts_from_boot(merge, b))
+		b = merge->boot;
+	return a == b || have_one_boot_id(merge, a, b);
 }
 
 /* Returns whether two traces that have been placed share their pids and CPUs. */
@@ -43,11 +59,32 @@ static uint64_t start_within_boot(const struct trace_info *own, const struct tra
 	return other->start_time + (own->start_monotonic - other->start_monotonic);
 }
 
-/* Returns when the trace @index starts on the first trace's clock, without any --offset. */
+/* Returns how long after its boot a trace starts. The log's clock is near CLOCK_MONOTONIC. */
+static uint64_t time_since_boot(const struct trace_info *info)
+{
+	if (info->start_monotonic)
+		return info->start_monotonic;
+	if (info->start_log_time)
+		return info->start_log_time;
+	return info->start_time - LOG_ORIGIN_NS;
+}
+
+/* This is start_within_boot() for an @own that has no wall clock. */
+static uint64_t start_after_boot(const struct trace_info *own, const struct trace_info *other)
+{
+	if (own->start_log_time && other->start_log_time)
+		return other->start_time + (own->start_log_time - other->start_log_time);
+	return other->start_time + (time_since_boot(own) - time_since_boot(other));
+}
+
+/* Returns when the trace @index starts on the merged trace's clock, without any --offset. */
 static uint64_t aligned_start(const struct merge *merge, size_t index)
 {
-	const struct trace_info *own = info_of(merge, index), *first = info_of(merge, 0);
+	const struct trace_info *own = info_of(merge, index), *first = info_of(merge, merge->base);
 
+	if (merge_counts_from_boot(merge, index))
+		return start_after_boot(own, info_of(merge, merge->boot)) +
+		       (uint64_t)(merge->sources[merge->boot].shift - merge->offsets[merge->boot]);
 	/* One boot's own clock is exact, whereas its wall clock may have been set in between. */
 	for (size_t i = 0; i < index; i++)
 		if (is_same_boot(merge, index, i) && own->start_monotonic &&
@@ -57,7 +94,7 @@ static uint64_t aligned_start(const struct merge *merge, size_t index)
 	return first->start_time + (own->start_realtime - first->start_realtime);
 }
 
-/* Sets the ->shift of the trace @index. Those before it must have theirs. */
+/* Sets the ->shift of the trace @index. Those that it is lined up with must have theirs. */
 static void place_in_time(struct merge *merge, size_t index)
 {
 	const uint64_t start = aligned_start(merge, index) + (uint64_t)merge->offsets[index];
@@ -87,7 +124,7 @@ static bool overlap(const struct merge *merge, size_t a, size_t b)
 bool merge_is_isolated(const struct merge *merge, size_t index)
 {
 	for (size_t i = 0; i < merge->count; i++)
-		if (i != index && (overlap(merge, i, index) || is_same_boot(merge, i, index)))
+		if (i != index && (overlap(merge, i, index) || have_one_boot_id(merge, i, index)))
 			return false;
 	return true;
 }
@@ -164,6 +201,19 @@ static bool has_sched_peer(const struct merge *merge, size_t index)
 	return false;
 }
 
+static void add_tracepoint_names(struct trace_info *info, const char *names)
+{
+	char *earlier = info->tracepoint_names;
+
+	if (!names)
+		return;
+	if (earlier)
+		info->tracepoint_names = xasprintf("%s,%s", earlier, names);
+	else
+		info->tracepoint_names = xasprintf("%s", names);
+	free(earlier);
+}
+
 /* Folds the header and the trailer of the trace @index into those of the merged trace. */
 static void add_metadata(struct merge *merge, size_t index)
 {
@@ -173,6 +223,12 @@ static void add_metadata(struct merge *merge, size_t index)
 	merge->info.events = rs_events_or(merge->info.events, metadata->info.events);
 	merge->info.stack_kinds |= metadata->info.stack_kinds;
 	merge->info.frequency = MAX(merge->info.frequency, metadata->info.frequency);
+	if (has_sched(merge, index) && !metadata->info.has_policies)
+		merge->info.has_policies = false;
+	add_tracepoint_names(&merge->info, metadata->info.tracepoint_names);
+	for (size_t i = 0; i < metadata->info.disk_count; i++)
+		trace_info_add_disk(&merge->info, metadata->info.disks[i].dev,
+				    text_of(metadata->info.disks[i].name));
 	/* A trace of several machines is of no one boot. */
 	if (source->pid_base)
 		merge->info.boot_id[0] = '\0';
@@ -205,17 +261,62 @@ static void set_start(struct merge *merge)
 		merge->sources[i].shift += delay;
 }
 
+/* Chooses ->base and ->boot. Each is the first trace that will do. */
+static void choose_references(struct merge *merge)
+{
+	merge->base = merge->boot = merge->count;
+	for (size_t i = merge->count; i--;) {
+		if (info_of(merge, i)->start_realtime)
+			merge->base = i;
+		if (info_of(merge, i)->start_realtime && info_of(merge, i)->start_monotonic)
+			merge->boot = i;
+	}
+	if (merge->base < merge->count)
+		return;
+	for (size_t i = merge->count; i--;)
+		if (info_of(merge, i)->start_log_time || info_of(merge, i)->start_monotonic)
+			merge->base = merge->boot = i;
+}
+
+static int fail_no_clock(const struct merge *merge, size_t index)
+{
+	return fail(
+		"%s has no wall clock, and its times are not those since another trace's boot.\n"
+		"Import a log whose times are dates, or from the epoch.",
+		merge->paths[index]);
+}
+
+static int place_all_in_time(struct merge *merge)
+{
+	choose_references(merge);
+	for (size_t i = 0; i < merge->count; i++) {
+		if (merge_counts_from_boot(merge, i) && merge->boot == merge->count)
+			return fail_no_clock(merge, i);
+	}
+	for (size_t i = 0; i < merge->count; i++)
+		if (!merge_counts_from_boot(merge, i))
+			place_in_time(merge, i);
+	for (size_t i = 0; i < merge->count; i++) {
+		if (!merge_counts_from_boot(merge, i))
+			continue;
+		place_in_time(merge, i);
+		/* The times of any but the kernel's log may count from anything, so they must at least fit. */
+		if (!info_of(merge, i)->start_log_time && !overlap(merge, i, merge->boot))
+			return fail_no_clock(merge, i);
+	}
+	return 0;
+}
+
 int merge_plan(struct merge *merge)
 {
-	merge->info = *info_of(merge, 0);
+	if (place_all_in_time(merge))
+		return -1;
+	merge->info = *info_of(merge, merge->base);
 	merge->info.cpu_limit = 0;
+	merge->info.tracepoint_names = NULL;
+	merge->info.has_policies = true;
 	for (size_t i = 0; i < merge->count; i++) {
-		if (!info_of(merge, i)->start_realtime)
-			return fail(
-				"%s has no wall clock.\nImport a log whose times are dates, or from the epoch.",
-				merge->paths[i]);
 		merge->sources[i].serial = (uint32_t)i + 1;
-		place_in_time(merge, i);
 		place_on_machine(merge, i);
 		if (merge->info.cpu_limit > MAX_CPUS ||
 		    merge->pid_limit > INT32_MAX - PIDS_PER_MACHINE)

@@ -19,12 +19,14 @@ struct merge {
 	struct trace_info info; /* for the merged trace's header */
 	struct trailer trailer;
 	struct rs_cpu_count counts[MAX_CPUS]; /* what ->trailer points to */
+	size_t base; /* the trace whose clock the merged one has */
+	size_t boot; /* the trace whose boot those without a wall clock count from; or ->count */
 	uint32_t pid_limit; /* the next machine's ->pid_base */
 };
 
 /*
- * Prepares @merge for copy_all(). Returns 0, or -1 after printing an error. The caller frees each
- * source's ->machine_name either way.
+ * Prepares @merge for copy_all(). Returns 0, or -1 after printing an error. The caller frees
+ * ->info.tracepoint_names, and each source's ->machine_name, either way.
  */
 int merge_plan(struct merge *merge);
 
@@ -34,6 +36,9 @@ int64_t merge_end_of(const struct merge *merge, size_t index);
 
 /* Returns how many CPUs the machine of the trace @index has. An imported log has none. */
 uint32_t merge_cpus_of(const struct merge *merge, size_t index);
+
+/* Returns whether the trace @index has no wall clock, and is taken to be of the boot of ->boot. */
+bool merge_counts_from_boot(const struct merge *merge, size_t index);
 
 /* Returns whether the trace @index shares neither a time nor a boot with any other. */
 bool merge_is_isolated(const struct merge *merge, size_t index);

@@ -14,6 +14,7 @@ const struct event_info event_table[RS_TYPES] = {
 const char *const stack_kind_names[RS_STACK_KINDS] = {
 	[RS_STACK_CPU] = "cpu",	    [RS_STACK_OFFCPU] = "offcpu", [RS_STACK_WAKER] = "waker",
 	[RS_STACK_ALLOC] = "alloc", [RS_STACK_LOCK] = "lock",	  [RS_STACK_PROBE] = "probe",
+	[RS_STACK_EVENT] = "event",
 };
 
 struct rs_event_set events_in_group(const char *group)

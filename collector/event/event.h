@@ -24,13 +24,13 @@ struct event {
 	const void *fields; /* the struct that the type's row in RS_EVENTS names */
 };
 
-/* These two read the text of an event in which that is a list of return addresses. */
-static inline size_t event_address_count(const struct event *event)
+/* These two read the text of an event in which that is a list of 64-bit words. */
+static inline size_t event_word_count(const struct event *event)
 {
 	return event->text_size / sizeof(uint64_t);
 }
 
-static inline uint64_t event_address(const struct event *event, size_t index)
+static inline uint64_t event_word(const struct event *event, size_t index)
 {
 	return ((const rs_u64 *)event->text)[index];
 }
@@ -77,7 +77,7 @@ static inline bool event_describes_task(enum rs_type type)
 /* Returns whether a switch puts its task to sleep while another CPU is already waking it. */
 static inline bool switch_leaves_waking(const struct rs_switch *fields)
 {
-	return fields->prev_state > RS_STATE_IS_WAKING;
+	return (fields->prev_state & ~RS_POLICY_BITS) > RS_STATE_IS_WAKING;
 }
 
 /*

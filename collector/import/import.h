@@ -22,12 +22,18 @@ struct destination {
  */
 int import_lttng(const char *folder, struct destination *destination);
 
+/* Imports a trace.dat of trace-cmd's. Returns 0, or -1 after printing why. */
+int import_trace_dat(const char *path, struct destination *destination);
+
 struct log_options {
 	uint64_t unit; /* the nanoseconds in a duration that has no unit of its own; or 0 */
 	const char *encoding; /* as iconv names it; or NULL */
 };
 
-/* Imports a log in CSV or JSON Lines; "-" is standard input. Returns 0, or -1 after printing why. */
+/*
+ * Imports a table in CSV or JSON Lines, or the output of dmesg or journalctl; "-" is standard input.
+ * Returns 0, or -1 after printing why.
+ */
 int import_log(const char *path, const struct log_options *options,
 	       struct destination *destination);
 

@@ -59,6 +59,18 @@ static bool is_vmalloc(const char *name)
 	return matches_any(name + strspn(name, "_"), patterns);
 }
 
+/* Clang's LTO adds ".llvm.NUMBER" to a static function's name, with a new number in each build. */
+static void drop_lto_suffix(char *name)
+{
+	char *suffix = strstr(name, ".llvm.");
+	const char *rest;
+
+	if (!suffix)
+		return;
+	rest = suffix + strcspn(suffix, " "); /* the module's name, if any */
+	memmove(suffix, rest, strlen(rest) + 1);
+}
+
 struct function *functions_learn(struct functions *functions, uint64_t address)
 {
 	struct map_entry *entry = map_insert(&functions->by_address, MAX(address, 1));
@@ -68,6 +80,7 @@ struct function *functions_learn(struct functions *functions, uint64_t address)
 		char name[256];
 
 		functions->namer(functions->context, address, name, sizeof(name));
+		drop_lto_suffix(name);
 		if (!name[0])
 			copy_text(name, sizeof(name), "(unknown)", SIZE_MAX);
 		function = xcalloc(1, sizeof(*function) + strlen(name) + 1);

@@ -14,13 +14,16 @@ static const struct marker_form {
 	char letter;
 	bool has_number;
 	enum marker_kind kind;
+	bool has_track; /* before its name */
 } forms[] = {
-	{ 'B', false, MARKER_BEGIN },	   { 'E', false, MARKER_END },
-	{ 'I', false, MARKER_INSTANT },	   { 'i', false, MARKER_INSTANT },
-	{ 'C', true, MARKER_COUNTER },	   { 'c', true, MARKER_COUNTER },
-	{ 'S', true, MARKER_ASYNC_BEGIN }, { 's', true, MARKER_ASYNC_BEGIN },
-	{ 'F', true, MARKER_ASYNC_END },   { 'f', true, MARKER_ASYNC_END },
-	{ 'P', true, MARKER_FLOW },	   { 'L', true, MARKER_FLOW_LAST },
+	{ 'B', false, MARKER_BEGIN, false },	  { 'E', false, MARKER_END, false },
+	{ 'I', false, MARKER_INSTANT, false },	  { 'i', false, MARKER_INSTANT, false },
+	{ 'C', true, MARKER_COUNTER, false },	  { 'c', true, MARKER_COUNTER, false },
+	{ 'S', true, MARKER_ASYNC_BEGIN, false }, { 's', true, MARKER_ASYNC_BEGIN, false },
+	{ 'F', true, MARKER_ASYNC_END, false },	  { 'f', true, MARKER_ASYNC_END, false },
+	{ 'P', true, MARKER_FLOW, false },	  { 'L', true, MARKER_FLOW_LAST, false },
+	{ 'N', false, MARKER_INSTANT, true },	  { 'G', true, MARKER_ASYNC_BEGIN, true },
+	{ 'H', true, MARKER_ASYNC_END, true },
 };
 
 static bool parse_value(struct marker *marker, const char *number)
@@ -93,7 +96,18 @@ bool marker_parse(struct marker *marker, struct text text, bool is_cut)
 		};
 		if (forms[i].has_number && (is_cut || !take_number(marker)))
 			return false;
-		return marker->name.size || marker->kind == MARKER_END;
+		if (!forms[i].has_track)
+			return marker->name.size || marker->kind == MARKER_END;
+		marker->track = text_split(&marker->name, '|');
+		return marker->track.size &&
+		       (marker->name.size || marker->kind == MARKER_ASYNC_END);
 	}
 	return false;
+}
+
+bool marker_from_free_text(struct marker *marker, struct text text)
+{
+	*marker = (struct marker){ .kind = MARKER_INSTANT,
+				   .name = text_trim(text_split(&text, '\0')) };
+	return marker->name.size;
 }

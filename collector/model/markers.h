@@ -20,6 +20,8 @@ struct marker {
 	enum marker_kind kind;
 	bool is_shared; /* its track is common to all of the user's processes */
 	struct text name; /* points into the text that was parsed */
+	struct text
+		track; /* likewise. It is empty unless the marker names a track of its process. */
 	uint64_t id; /* of an async slice or a flow */
 
 	/* A counter's value is @count if it is a whole number, and otherwise @real. */
@@ -33,5 +35,8 @@ struct marker {
  * (@is_cut), a marker that ends in its name is accepted, and one that ends in a number is not.
  */
 bool marker_parse(struct marker *marker, struct text text, bool is_cut);
+
+/* Makes @marker an instant that is named by all of @text. Returns false if that is empty. */
+bool marker_from_free_text(struct marker *marker, struct text text);
 
 #endif

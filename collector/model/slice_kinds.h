@@ -27,6 +27,9 @@
 	X(PROBE, "probe", "call", "return", .categories = { STR_PROBE }) \
 	X(MARKER, "marker", "begin", "end", .instant = "instant", \
 	  .categories = { STR_MARKER, STR_USER }) \
+	X(TRACEPOINT, "tracepoint", .categories = { STR_TRACEPOINT }) \
+	X(NET, "net", .names = { STR_KFREE_SKB, STR_SET_STATE, STR_RETRANSMIT }) \
+	X(LOG, "log", .categories = { STR_LOG }) \
 	X(WAIT, "stacks", "", "wait") \
 	X(GAP, "loss", "gap_begin", "gap_end", .names = { STR_EVENTS_LOST })
 

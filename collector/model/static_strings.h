@@ -103,7 +103,26 @@
 	X(SIGNAL, "signal") \
 	X(SIGSYS, "SIGSYS") \
 	X(VMALLOC, "vmalloc") \
-	X(VFREE, "vfree")
+	X(VFREE, "vfree") \
+	X(TRACEPOINT, "tracepoint") \
+	X(BEGAN_BY, "began_by") \
+	X(ENDED_BY, "ended_by") \
+	X(END_STACK, "end.stack") \
+	X(LOG, "log") \
+	X(MESSAGE, "message") \
+	X(LEVEL, "level") \
+	X(SOURCE, "source") \
+	X(UNIT, "unit") \
+	X(PEER, "peer") \
+	X(KFREE_SKB, "kfree_skb") \
+	X(SET_STATE, "inet_sock_set_state") \
+	X(RETRANSMIT, "tcp_retransmit_skb") \
+	X(REASON, "reason") \
+	X(LOCATION, "location") \
+	X(PROTOCOL, "protocol") \
+	X(OLD_STATE, "oldstate") \
+	X(NEW_STATE, "newstate") \
+	X(STATE, "state")
 /* clang-format on */
 
 /* STR_ID is the string's interned id in every list: as a name, a category, a key and a value. */

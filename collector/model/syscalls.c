@@ -42,6 +42,15 @@ int syscall_find(const char *name)
 	return -1;
 }
 
+const char *syscall_shape(const char *name)
+{
+	const int call = syscall_find(name);
+
+	if (call < 0)
+		return "";
+	return row_of((uint16_t)call)->shape;
+}
+
 const char *syscall_nearest(const char *name)
 {
 	struct suggestion suggestion = suggestion_for(name + strlen(PREFIX));

@@ -22,6 +22,9 @@ struct call_name syscall_name(uint16_t call);
 /* Returns the row whose "sys_NAME" is @name, ignoring case, or -1. */
 int syscall_find(const char *name);
 
+/* Returns the letters of the arguments of "sys_NAME", as uapi/syscalls.h has them; or "". */
+const char *syscall_shape(const char *name);
+
 /* Returns the call's name, without "sys_", that "sys_NAME" in @name is nearest to; or NULL. */
 const char *syscall_nearest(const char *name);
 

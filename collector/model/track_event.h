@@ -21,14 +21,15 @@ static inline struct interned_string static_string(enum str_id id)
 	return (struct interned_string){ text_of(static_strings[id]), id };
 }
 
-enum value_type { VALUE_INT, VALUE_UINT, VALUE_BOOL, VALUE_DOUBLE, VALUE_STRING };
+/* VALUE_HEX is Perfetto's pointer_value, which is any number that reads best in hex. */
+enum value_type { VALUE_INT, VALUE_UINT, VALUE_HEX, VALUE_BOOL, VALUE_DOUBLE, VALUE_STRING };
 
 /* A named value on a TrackEvent: Perfetto's DebugAnnotation, which its UI calls an argument. */
 struct annotation {
 	struct interned_string name;
 	enum value_type kind;
 	union {
-		int64_t number; /* of VALUE_INT, VALUE_UINT and VALUE_BOOL */
+		int64_t number; /* of the kinds up to VALUE_BOOL */
 		double real; /* of VALUE_DOUBLE */
 	};
 	struct interned_string value; /* of VALUE_STRING */
@@ -69,6 +70,14 @@ static inline void track_event_add(struct track_event *te, struct annotation ann
 static inline void track_event_add_int(struct track_event *te, enum str_id name, int64_t number)
 {
 	track_event_add(te, (struct annotation){ .name = static_string(name), .number = number });
+}
+
+/* Adds an annotation that borrows @text. */
+static inline void track_event_add_text(struct track_event *te, enum str_id name, struct text text)
+{
+	track_event_add(te, (struct annotation){ .name = static_string(name),
+						 .kind = VALUE_STRING,
+						 .value.text = text });
 }
 
 /* Adds an annotation that is true. */

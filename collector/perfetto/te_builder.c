@@ -6,6 +6,11 @@ uint8_t *te_put_long(uint8_t *start, uint8_t *to, uint64_t value)
 	if (value < 0x4000) {
 		*to++ = (uint8_t)(value | 0x80);
 		*to++ = (uint8_t)(value >> 7);
+	} else if (value >= (uint64_t)-0x4000) {
+		/* A small negative number, such as an error, has 50 more bits that are all set. */
+		*to++ = (uint8_t)(value | 0x80);
+		*to++ = (uint8_t)(value >> 7 | 0x80);
+		to = mempcpy(to, "\xff\xff\xff\xff\xff\xff\xff\x01", 8);
 	} else {
 		to = wire_long_varint(to, value);
 	}

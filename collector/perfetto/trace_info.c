@@ -15,6 +15,11 @@ static void write_format(struct output *output, const struct trace_info *info)
 	ringside.writer_version = (char *)RS_VERSION;
 	ringside.host = (char *)info->system.nodename;
 	ringside.boot_id = (char *)info->boot_id;
+	ringside.tracepoints = info->tracepoint_names;
+	if (info->start_log_time)
+		SET_FIELD(&ringside, start_log_time, info->start_log_time);
+	if (info->has_policies)
+		SET_FIELD(&ringside, has_policies, true);
 	ringside.events = events;
 	ringside.stacks = stacks;
 	for_each_event_type(type)
@@ -67,12 +72,46 @@ static void write_system(struct output *output, const struct trace_info *info)
 	output_packet(output, SEQUENCE_RECORDED, info->start_time, &packet);
 }
 
+void trace_info_add_disk(struct trace_info *info, uint32_t dev, struct text name)
+{
+	struct rs_disk *disk = info->disks;
+
+	while (disk < info->disks + info->disk_count && disk->dev != dev)
+		disk++;
+	if (disk < info->disks + info->disk_count) {
+		if (!text_is(name, disk->name))
+			disk->name[0] = '\0';
+	} else if (info->disk_count < MAX_NAMED_DISKS) {
+		info->disk_count++;
+		disk->dev = dev;
+		copy_text(disk->name, sizeof(disk->name), name.start, name.size);
+	}
+}
+
+void write_disk_name(struct output *output, uint64_t time, const struct rs_disk *disk)
+{
+	Pb__Ringside__Disk named = PB__RINGSIDE__DISK__INIT, *list = &named;
+	Pb__Ringside ringside = PB__RINGSIDE__INIT;
+	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
+	char name[RS_DISK_NAME_SIZE];
+
+	copy_text(name, sizeof(name), disk->name, sizeof(disk->name));
+	named.dev = disk->dev;
+	named.name = name;
+	ringside.disks = &list;
+	ringside.n_disks = 1;
+	packet.ringside = &ringside;
+	output_packet(output, SEQUENCE_RECORDED, time, &packet);
+}
+
 void write_header(struct output *output, const struct trace_info *info)
 {
 	write_format(output, info);
 	output_compress(output, info->compress);
 	write_clocks(output, info);
 	write_system(output, info);
+	for (size_t i = 0; i < info->disk_count; i++)
+		write_disk_name(output, info->start_time, &info->disks[i]);
 }
 
 /* Writes one CPU's counts. Perfetto wants them at both ends, and shows the difference. */

@@ -7,10 +7,14 @@
 
 #include "event/event.h"
 #include "model/functions.h"
+#include "model/tracepoints.h"
 #include "perfetto/output.h"
 #include "uapi/control.h"
 
 #define TRACE_FORMAT_VERSION 1
+/* An imported log whose times count from a boot has them later by this, since 0 means "no time". */
+#define LOG_ORIGIN_NS NS_PER_S
+#define MAX_NAMED_DISKS 64
 
 /* A function that was given to --probe. */
 struct probed_function {
@@ -28,10 +32,19 @@ struct trace_info {
 	uint64_t start_time; /* CLOCK_BOOTTIME */
 	uint64_t start_realtime;
 	uint64_t start_monotonic; /* 0 if it is not known */
+	uint64_t start_log_time; /* on the clock of the kernel's log; 0 if it is not known */
 	struct utsname system;
 	char boot_id[40];
 	bool compress;
 	bool is_continuation; /* the source's running totals do not start at 0 */
+	bool has_policies; /* each RS_SWITCH has one */
+	struct rs_disk disks[MAX_NAMED_DISKS]; /* of a trace that has been read; their ids are 0 */
+	size_t disk_count;
+
+	const struct tracepoints *tracepoints; /* those that RS_TRACEPOINT numbers, or NULL */
+	char *tracepoint_names; /* from tracepoints_list(), or NULL */
+	uint8_t pmu[RS_MAX_PMU_COUNTERS]; /* the enum pmu_event of each word of an RS_PMU */
+	size_t pmu_count;
 
 	uint32_t stack_kinds; /* a bit for each enum rs_stack_kind that is recorded */
 	uint32_t frequency; /* of CPU samples in Hz, or 0 */
@@ -50,8 +63,16 @@ static inline void trace_info_move_start(struct trace_info *info, uint64_t time)
 		info->start_realtime += time - info->start_time;
 	if (info->start_monotonic)
 		info->start_monotonic += time - info->start_time;
+	if (info->start_log_time)
+		info->start_log_time += time - info->start_time;
 	info->start_time = time;
 }
+
+/* Adds a disk's name. A number that has had two different names is left with none. */
+void trace_info_add_disk(struct trace_info *info, uint32_t dev, struct text name);
+
+/* Writes a packet that names a disk, for our own reader. */
+void write_disk_name(struct output *output, uint64_t time, const struct rs_disk *disk);
 
 /* What is known only when a trace ends. */
 struct trailer {

@@ -36,6 +36,7 @@ static void add_annotation(struct te_builder *builder, const struct annotation *
 	static const uint8_t fields[] = {
 		[VALUE_INT] = DEBUG_ANNOTATION_INT_VALUE,
 		[VALUE_UINT] = DEBUG_ANNOTATION_UINT_VALUE,
+		[VALUE_HEX] = DEBUG_ANNOTATION_POINTER_VALUE,
 		[VALUE_BOOL] = DEBUG_ANNOTATION_BOOL_VALUE,
 	};
 	char text[MAX_DERIVED_TEXT];
@@ -81,7 +82,7 @@ void write_track_event(struct tracks *tracks, enum sequence sequence, uint64_t t
 	}
 	if (te->callstack && sequence == SEQUENCE_RECORDED)
 		callstack = tracks_intern_stack(tracks, time, te->callstack);
-	if (te->type == TE_SLICE_END && track_event_has(te, STR_WAIT_NS))
+	if (te->type == TE_SLICE_END && !te->category && track_event_has(te, STR_WAIT_NS))
 		write_wait_begin(tracks, time, track, te);
 
 	builder = te_open(tracks, sequence, time, track, te->type, name);

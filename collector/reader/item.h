@@ -25,6 +25,8 @@ struct track {
 	struct open_slice *open; /* a stack, the outermost first */
 	size_t depth; /* of the open slices; those past MAX_SLICE_DEPTH are not in ->open */
 	size_t room; /* how many elements of ->open have ever been used */
+	bool has_total; /* It is a thread's hardware counter, and has had a value. */
+	uint64_t total; /* the last one */
 
 	/* This is for the timeline's user. timeline_close() frees it. */
 	void *data;

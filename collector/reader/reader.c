@@ -4,7 +4,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/known_formats.h"
 #include "base/units.h"
 #include "reader/fields.h"
 #include "trace.numbers.h"
@@ -108,6 +110,21 @@ bool reader_is_whole(const struct reader *reader)
 	return reader->ending == ENDING_CLEAN && (!metadata->is_ours || metadata->trailer.is_whole);
 }
 
+static int fail_no_trace(const struct packets *packets)
+{
+	char start[KNOWN_FORMAT_BYTES];
+	const ssize_t size = pread(packets->fd, start, sizeof(start), 0);
+	const struct known_format *format =
+		known_format_of((struct text){ start, (size_t)MAX(size, 0) });
+
+	if (format)
+		return known_format_fail(format, packets->name);
+	return fail(
+		"%s is not a Perfetto trace, or has no kernel events.\n"
+		"Give a file from 'ringside record'. For LTTng's or a log, see: ringside import --help",
+		packets->name);
+}
+
 /* Refuses a file that cannot be read, and warns of one that can be read only in part. */
 static int check_file(const struct reader *reader)
 {
@@ -124,10 +141,7 @@ static int check_file(const struct reader *reader)
 	if (!reader->packets.position && reader->ending == ENDING_CLEAN)
 		return fail("%s is empty.\nIts recording never began: see what that said.", name);
 	if (!metadata->is_ours && !metadata->event_count && !metadata->info.start_time)
-		return fail(
-			"%s is not a Perfetto trace, or has no kernel events.\n"
-			"Give a file from 'ringside record'. For LTTng's or a log, see: ringside import --help",
-			name);
+		return fail_no_trace(&reader->packets);
 	if (reader->ending == ENDING_DAMAGED)
 		pr_warn("%s is damaged near byte %s. Reading the %s before that.", name,
 			format_count(reader->packets.position).text, span.text);

@@ -213,6 +213,8 @@ static enum value_type numeric_type(uint32_t number)
 		return VALUE_BOOL;
 	case DEBUG_ANNOTATION_UINT_VALUE:
 		return VALUE_UINT;
+	case DEBUG_ANNOTATION_POINTER_VALUE:
+		return VALUE_HEX;
 	case DEBUG_ANNOTATION_DOUBLE_VALUE:
 		return VALUE_DOUBLE;
 	default:

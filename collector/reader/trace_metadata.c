@@ -21,6 +21,7 @@ void trace_metadata_init(struct trace_metadata *metadata)
 void trace_metadata_destroy(struct trace_metadata *metadata)
 {
 	free(metadata->counts);
+	free(metadata->info.tracepoint_names);
 }
 
 /* Adds the event called @name to those recorded. A name from a later version is ignored. */
@@ -38,11 +39,23 @@ static void add_stack_kind(struct trace_info *info, struct text name)
 			info->stack_kinds |= 1u << kind;
 }
 
-/* Takes a Ringside message. The header has one, with a format version, and the trailer another. */
+static void add_disks(struct trace_info *info, struct text message)
+{
+	for_each_field(field, message) {
+		const struct fields disk = fields_of(field.bytes);
+
+		if (field.number == RINGSIDE_DISKS)
+			trace_info_add_disk(info, (uint32_t)disk.value[RINGSIDE_DISK_DEV],
+					    disk.bytes[RINGSIDE_DISK_NAME]);
+	}
+}
+
+/* Takes a Ringside message: the header's, which has a format version; a disk's; or the trailer's. */
 static void take_ringside(struct trace_metadata *metadata, struct text message)
 {
 	const struct fields fields = fields_of(message);
 
+	add_disks(&metadata->info, message);
 	metadata->trailer.is_whole = fields.value[RINGSIDE_IS_WHOLE];
 	metadata->trailer.skipped_markers = fields.value[RINGSIDE_SKIPPED_MARKERS];
 	metadata->trailer.missed_returns = fields.value[RINGSIDE_MISSED_RETURNS];
@@ -57,6 +70,13 @@ static void take_ringside(struct trace_metadata *metadata, struct text message)
 			add_event(&metadata->info, field.bytes);
 		else if (field.number == RINGSIDE_STACKS)
 			add_stack_kind(&metadata->info, field.bytes);
+		else if (field.number == RINGSIDE_START_LOG_TIME)
+			metadata->info.start_log_time = field.value & INT64_MAX;
+		else if (field.number == RINGSIDE_HAS_POLICIES)
+			metadata->info.has_policies = field.value;
+		else if (field.number == RINGSIDE_TRACEPOINTS && !metadata->info.tracepoint_names)
+			metadata->info.tracepoint_names = xasprintf("%.*s", (int)field.bytes.size,
+								    field.bytes.start);
 	}
 }
 

@@ -91,6 +91,8 @@ static int choose_events(const struct record_options *options, const struct modu
 						      events_in_group("alloc"));
 	}
 	require(&selection, events_for_stacks(&options->stacks));
+	if (options->pmu_count)
+		require(&selection, rs_events_of(RS_SWITCH));
 	config->calls = selection.calls;
 	return selection_resolve(&selection, status, &config->events);
 }
@@ -123,7 +125,8 @@ static bool pid_filter_matters(const struct record_options *options, struct rs_e
 {
 	return has_any_of(events, "syscall") || has_any_of(events, "fault") ||
 	       has_any_of(events, "alloc") || options->stacks.config.kinds ||
-	       options->stacks.probe_count;
+	       options->stacks.probe_count ||
+	       tracepoints_are_wanted(&options->selection, &options->tracepoints);
 }
 
 /* Without high-resolution timers, a timer can expire only at a tick. */
@@ -153,6 +156,8 @@ int capture_config_choose(struct capture_config *config, const struct record_opt
 		.pid_count = options->pid_count,
 		.stacks = options->stacks.config,
 		.follows_mappings = needs_mappings(&options->stacks),
+		.polls = options->polls,
+		.poll_count = options->poll_count,
 	};
 	memcpy(config->pids, options->pids, sizeof(config->pids));
 
@@ -162,6 +167,9 @@ int capture_config_choose(struct capture_config *config, const struct record_opt
 		if (kill((pid_t)options->pids[i], 0) && errno == ESRCH)
 			return fail("there is no process %u.\nCheck --pid against ps.",
 				    options->pids[i]);
+	for (size_t i = 0; i < options->poll_count; i++)
+		if (polled_file_check(&options->polls[i]))
+			return -1;
 	/* A child that writes a snapshot can come to hold a second copy of the whole memory. */
 	if (options->flight_size > status->free_memory / 3)
 		return fail("a --flight of %s would take over a third of the available memory.\n"
@@ -183,6 +191,6 @@ int capture_config_choose(struct capture_config *config, const struct record_opt
 		return -1;
 	if ((options->pid_count || options->watches_command) &&
 	    !pid_filter_matters(options, config->events))
-		pr_warn("--pid limits only syscall, fault, alloc, stacks and probes, and none of them is on. Try: -e +syscall");
+		pr_warn("--pid limits only syscall, fault, alloc, stacks, probes and trace events, and none of them is on. Try: -e +syscall");
 	return choose_ring_size(options, status->ring_limit, &config->ring_size);
 }

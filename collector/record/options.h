@@ -4,7 +4,7 @@
 #define RECORD_OPTIONS_H
 
 #include "capture/probe.h"
-#include "capture/selection.h"
+#include "capture/tracepoint_choice.h"
 #include "record/triggers.h"
 
 /* The kinds of stack that are taken at a wait, as bits of rs_stack_config.kinds. */
@@ -45,6 +45,11 @@ struct record_options {
 	uint64_t after; /* the ns from a trigger to its snapshot */
 
 	struct stack_options stacks;
+	struct tracepoint_options tracepoints;
+	struct polled_file polls[MAX_POLLS];
+	size_t poll_count;
+	uint8_t pmu[RS_MAX_PMU_COUNTERS]; /* each is an enum pmu_event */
+	size_t pmu_count;
 };
 
 /* Returns whether stacks of @kind are wanted. */

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "capture/kernel_probe.h"
+#include "capture/pmu.h"
 #include "record/capture_config.h"
 #include "record/loop.h"
 #include "record/summary.h"
@@ -67,7 +68,10 @@ static void describe_trace(struct recording *recording, const struct capture_con
 		.stack_kinds = config->stacks.kinds,
 		.min_wait = stacks->min_wait,
 		.binaries = &recording->capture.binaries,
+		.has_policies = true,
+		.pmu_count = recording->options.pmu_count,
 	};
+	memcpy(info->pmu, recording->options.pmu, sizeof(info->pmu));
 	if (stack_options_have(stacks, RS_STACK_CPU))
 		info->frequency = config->stacks.frequency;
 	for (size_t i = 0; i < stacks->probe_count; i++)
@@ -88,12 +92,13 @@ static uint64_t time_suspended(void)
 	return boot - MIN(monotonic, boot);
 }
 
-/* Puts the capture's start into @info, on each of the three clocks. */
+/* Puts the capture's start into @info, on each of the clocks. */
 static void set_start_times(struct trace_info *info, const struct capture *capture)
 {
 	info->start_time = capture->start_time;
 	info->start_realtime = capture_realtime_at_start(capture);
 	info->start_monotonic = capture->start_time - time_suspended();
+	info->start_log_time = capture_log_time_at_start(capture);
 }
 
 /* Adds the stacks and the function probes to a capture that is running. */
@@ -110,7 +115,25 @@ static int attach_stacks_and_probes(struct recording *recording,
 		if (probe_attach(&stacks->probes[i], (uint8_t)i, capture->control,
 				 capture->device.token))
 			return -1;
-	return 0;
+	return probes_check_patterns(stacks->probes, stacks->probe_count);
+}
+
+static int attach_tracepoints(struct recording *recording)
+{
+	const struct capture *capture = &recording->capture;
+	const uint64_t before = capture_now(capture);
+	int result;
+
+	if (!recording->tracepoints.count)
+		return 0;
+	result = tracepoints_attach(&recording->tracepoints, capture->control,
+				    capture->device.token);
+	recording->info.tracepoints = &recording->tracepoints;
+	recording->info.tracepoint_names = tracepoints_list(&recording->tracepoints);
+	/* Hundreds of them take seconds, and each is to have the whole --duration. */
+	if (recording->options.duration)
+		recording->options.duration += capture_now(capture) - before;
+	return result;
 }
 
 static int start_capture(struct recording *recording, const struct capture_config *config,
@@ -120,7 +143,10 @@ static int start_capture(struct recording *recording, const struct capture_confi
 
 	if (capture_start(capture, config, status))
 		return -1;
-	if (attach_stacks_and_probes(recording, config)) {
+	recording->info.events = capture->events;
+	if (attach_stacks_and_probes(recording, config) || attach_tracepoints(recording) ||
+	    pmu_attach(recording->info.pmu, recording->info.pmu_count, capture->control,
+		       capture->device.token)) {
 		capture->has_failed = true;
 		/* An adopted capture goes on: what it has recorded so far is worth keeping. */
 		if (!status->is_running)
@@ -302,7 +328,7 @@ static int record_with_module(struct recording *recording, struct control *contr
 	return result;
 }
 
-/* Does what needs no module: finds the user and the probed functions, and forks if asked to. */
+/* Does what needs no module: finds the user, the events and the functions, and forks if asked to. */
 static int prepare_process(struct recording *recording)
 {
 	struct record_options *options = &recording->options;
@@ -312,6 +338,10 @@ static int prepare_process(struct recording *recording)
 	if (options->command)
 		programs.command = options->command[0];
 	if (child_prepare(recording->child, options->command, options->user, writes_to_stdout))
+		return -1;
+	if (tracepoints_choose(&recording->tracepoints, &options->selection,
+			       &options->tracepoints) ||
+	    probes_expand(options->stacks.probes, &options->stacks.probe_count))
 		return -1;
 	for (size_t i = 0; i < options->stacks.probe_count; i++)
 		if (probe_locate(&options->stacks.probes[i], &programs))
@@ -328,6 +358,25 @@ static int prepare_process(struct recording *recording)
 	return 0;
 }
 
+static int load_module_and_record(struct recording *recording)
+{
+	struct module_status status;
+	struct control *control;
+	int result;
+
+	if (load_module_if_needed())
+		return -1;
+	control = open_module(&status);
+	if (!control)
+		return -1;
+	result = record_with_module(recording, control, &status);
+	module_status_destroy(&status);
+	control_close(control);
+	if (recording->summary)
+		print_summary(recording);
+	return result;
+}
+
 int record(const struct record_options *options, struct child *child)
 {
 	struct recording recording = {
@@ -336,19 +385,12 @@ int record(const struct record_options *options, struct child *child)
 		.child = child,
 		.file.fd = -1,
 	};
-	struct module_status status;
-	struct control *control;
-	int result;
+	int result = prepare_process(&recording);
 
-	if (prepare_process(&recording) || load_module_if_needed())
-		return -1;
-	control = open_module(&status);
-	if (!control)
-		return -1;
-	result = record_with_module(&recording, control, &status);
-	module_status_destroy(&status);
-	control_close(control);
-	if (recording.summary)
-		print_summary(&recording);
+	if (!result)
+		result = load_module_and_record(&recording);
+	probes_destroy(recording.options.stacks.probes, recording.options.stacks.probe_count);
+	tracepoints_destroy(&recording.tracepoints);
+	free(recording.info.tracepoint_names);
 	return result;
 }

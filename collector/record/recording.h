@@ -15,6 +15,7 @@ struct recording {
 	const struct mode *mode;
 	struct child *child; /* runs options.command */
 	struct capture capture;
+	struct tracepoints tracepoints;
 	struct trace_info info;
 	struct output_file file;
 	struct syncer *syncer; /* NULL without --sync or --rotate */
@@ -64,6 +65,7 @@ static inline void recording_commit(struct recording *recording)
 static inline void recording_follow_wall_clock(struct recording *recording)
 {
 	recording->info.start_realtime = capture_realtime_at_start(&recording->capture);
+	recording->info.start_log_time = capture_log_time_at_start(&recording->capture);
 }
 
 extern const struct mode stream_mode, rotate_mode, flight_mode;

@@ -93,6 +93,14 @@ static void explain_omissions(FILE *to, const struct writer_totals *totals)
 			"Missed the returns of %s probed calls: they were jumped out of, or too many were "
 			"open at once.\n",
 			format_count(totals->missed_returns).text);
+	if (totals->excess_counter_values)
+		fprintf(to,
+			"The counters leave out %s values: each --counter draws at most %d keys.\n",
+			format_count(totals->excess_counter_values).text, MAX_COUNTER_KEYS);
+	if (totals->lost_messages)
+		fprintf(to,
+			"The kernel overwrote %s messages of its log before they were read. Raise log_buf_len.\n",
+			format_count(totals->lost_messages).text);
 }
 
 char *summarize(const struct module_status *final, uint64_t elapsed, const char *destination,

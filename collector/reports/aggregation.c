@@ -28,6 +28,17 @@ static struct stats *new_stats(struct text name, struct text detail)
 	return stats;
 }
 
+static uint64_t key_of(struct text name, struct text detail)
+{
+	return text_hash(text_first(name, MAX_KEY_SIZE),
+			 text_hash(text_first(detail, MAX_KEY_SIZE), 0));
+}
+
+bool aggregation_has(const struct aggregation *aggregation, struct text name, struct text detail)
+{
+	return aggregation->count && map_find(&aggregation->by_key, key_of(name, detail))->pointer;
+}
+
 struct stats *aggregation_get(struct aggregation *aggregation, struct text name, struct text detail)
 {
 	struct map_entry *entry;
@@ -36,7 +47,7 @@ struct stats *aggregation_get(struct aggregation *aggregation, struct text name,
 		map_init(&aggregation->by_key);
 	name = text_first(name, MAX_KEY_SIZE);
 	detail = text_first(detail, MAX_KEY_SIZE);
-	entry = map_insert(&aggregation->by_key, text_hash(name, text_hash(detail, 0)));
+	entry = map_insert(&aggregation->by_key, key_of(name, detail));
 	if (!entry->pointer) {
 		entry->pointer = new_stats(name, detail);
 		aggregation->stats = make_room((void *)aggregation->stats, aggregation->count,

@@ -70,6 +70,8 @@ struct aggregation {
 struct stats *aggregation_get(struct aggregation *aggregation, struct text name,
 			      struct text detail);
 
+bool aggregation_has(const struct aggregation *aggregation, struct text name, struct text detail);
+
 /* Sorts ->stats by total, the largest first. */
 void aggregation_sort(struct aggregation *aggregation);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/escape.h"
 #include "base/suggest.h"
 #include "model/slice_kinds.h"
 #include "model/syscalls.h"
@@ -19,7 +20,7 @@ static void add_pattern(struct event_filter *filter, struct text text, bool excl
 	};
 }
 
-void event_filter_add(struct event_filter *filter, struct text pattern)
+static void add_item(struct event_filter *filter, struct text pattern)
 {
 	const bool excludes = text_starts_with(pattern, "-");
 
@@ -30,6 +31,17 @@ void event_filter_add(struct event_filter *filter, struct text pattern)
 		return;
 	for (struct text rest = text_of(RS_DEFAULT_GROUPS); rest.size;)
 		add_pattern(filter, text_split(&rest, ','), excludes);
+}
+
+/* Only commas divide this list, because a slice's name may have spaces. */
+void event_filter_add_list(struct event_filter *filter, const char *list)
+{
+	for (struct text rest = text_of(list); rest.size;) {
+		const struct text item = text_trim(text_split(&rest, ','));
+
+		if (item.size)
+			add_item(filter, item);
+	}
 }
 
 void event_filter_destroy(struct event_filter *filter)
@@ -58,6 +70,52 @@ bool event_filter_passes(struct event_filter *filter, const char *const *names, 
 	return passes;
 }
 
+bool event_filter_passes_tracepoint(struct event_filter *filter, const char *name)
+{
+	struct text rest = text_of(name);
+	const struct text first = text_split(&rest, ':');
+	char system[MAX_TRACEPOINT_NAME];
+	const char *const names[] = { name, system, rest.start,
+				      slice_kinds[SLICE_TRACEPOINT].group };
+
+	copy_text(system, sizeof(system), first.start, first.size);
+	return event_filter_passes(filter, names, ARRAY_SIZE(names));
+}
+
+/* Returns whether @pattern means a trace event that was recorded. If not, it finds the nearest. */
+static bool find_tracepoint(const struct trace_info *info, const char *pattern,
+			    char nearest[MAX_TRACEPOINT_NAME])
+{
+	struct event_pattern only = { .text = (char *)pattern };
+	struct event_filter filter = { .patterns = &only, .pattern_count = 1 };
+	struct suggestion suggestion = suggestion_for(pattern);
+	char name[MAX_TRACEPOINT_NAME];
+
+	for (struct text rest = text_of(info->tracepoint_names ? info->tracepoint_names : "");
+	     rest.size;) {
+		const struct text each = text_split(&rest, ',');
+
+		copy_text(name, sizeof(name), each.start, each.size);
+		if (event_filter_passes_tracepoint(&filter, name))
+			return true;
+		suggestion_consider(&suggestion, name);
+		if (suggestion.best == name)
+			suggestion.best = memcpy(nearest, name, sizeof(name));
+	}
+	return false;
+}
+
+static void warn_of_tracepoint(const char *name, const char *nearest)
+{
+	char *shown = printable(text_of(nearest));
+
+	if (*shown)
+		pr_warn("'%s' was not recorded. Did you mean '%s'?", name, shown);
+	else
+		pr_warn("'%s' was not recorded. Record with: -e +%s", name, name);
+	free(shown);
+}
+
 /* Returns the events that `record -e` takes @name for. */
 static struct rs_event_set events_named(const char *name)
 {
@@ -72,7 +130,7 @@ static struct rs_event_set events_named(const char *name)
 /* Returns the known name that is nearest to @name, which may be itself; or NULL. */
 static const char *nearest_name(const char *name)
 {
-	static const char *const others[] = { "default", "counter", "sample" };
+	static const char *const others[] = { "default", "counter", "sample", "poll" };
 	struct suggestion suggestion = suggestion_for(name);
 
 	for_each_event_type(type) {
@@ -111,9 +169,14 @@ static int explain_unknown(const char *name)
 static int explain(const char *name, const struct trace_metadata *metadata)
 {
 	const struct rs_event_set events = events_named(name);
+	char nearest[MAX_TRACEPOINT_NAME] = "";
 
-	if (strpbrk(name, "*?["))
+	if (strpbrk(name, "*?[") || find_tracepoint(&metadata->info, name, nearest))
 		return 0;
+	if (strchr(name, ':')) {
+		warn_of_tracepoint(name, nearest);
+		return 0;
+	}
 	if (rs_events_empty(events))
 		return explain_unknown(name);
 	if (metadata->is_ours && !rs_events_intersect(events, metadata->info.events))

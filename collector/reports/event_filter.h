@@ -20,12 +20,15 @@ struct event_filter {
 	bool cpus[MAX_CPUS];
 };
 
-/* Adds a pattern, which may begin with + or -. */
-void event_filter_add(struct event_filter *filter, struct text pattern);
+/* Adds the patterns of a @list with commas. Each may begin with + or -. */
+void event_filter_add_list(struct event_filter *filter, const char *list);
 void event_filter_destroy(struct event_filter *filter);
 
 /* Returns whether the patterns let through an event that goes by the @count @names. */
 bool event_filter_passes(struct event_filter *filter, const char *const *names, size_t count);
+
+/* Does the same for the trace event SYSTEM:EVENT, which goes by each of those two parts as well. */
+bool event_filter_passes_tracepoint(struct event_filter *filter, const char *name);
 
 /*
  * After the last event, says why each pattern that has matched none did not. Returns -1 if one of

@@ -2,7 +2,10 @@
 /* Gives each kind of item the name and the arguments that `print` shows, and filters them. */
 #include "reports/event_list.h"
 
+#include <stdlib.h>
+
 #include "analysis/slices.h"
+#include "model/track_names.h"
 #include "reader/fields.h"
 #include "trace.numbers.h"
 
@@ -120,24 +123,81 @@ static enum rs_type source_of_ftrace(const struct timeline *timeline, const stru
 	return 0;
 }
 
+/* Returns the event whose values are on the counter's @track. */
+static enum rs_type source_of_counter(const struct track *track)
+{
+	const char *parent = track->parent && !track->pid ? track->parent->name : "";
+	const char *after_machine = strstr(parent, ": ");
+
+	if (after_machine)
+		parent = after_machine + strlen(": ");
+	if (!strcmp(parent, NETWORK_TRACK))
+		return strstr(track->name, " received") ? RS_NET_RECEIVE : RS_NET_TRANSMIT;
+	if (!strcmp(parent, THERMAL_TRACK))
+		return strstr(track->name, TEMPERATURE_SUFFIX) ? RS_TEMPERATURE : RS_COOLING;
+	if (!strcmp(parent, POLLS_TRACK))
+		return RS_POLL;
+	return track->unit == UNIT_BYTES ? RS_MEMORY : RS_MARKER;
+}
+
 /* A counter is named by its track, and its value becomes an argument. */
 static void describe_counter(struct listed_event *event, const struct track *track)
 {
 	struct track_event *te = &event->te;
 
 	event->name = "counter";
-	if (track->unit == UNIT_BYTES)
-		event->source = RS_MEMORY;
-	else
-		event->source = RS_MARKER;
+	event->source = source_of_counter(track);
 	event->group = event_table[event->source].group;
 	te->name.text = text_of(track->name);
 	te->value.name.text = text_of("value");
 	track_event_add(te, te->value);
 }
 
-static void describe_track_event(struct listed_event *event, const struct item *item)
+/* An event in an interrupt is on a track whose name ends with its CPU. A merge may move that CPU. */
+static int cpu_of_track(const struct track *track)
 {
+	const char *number = strstr(track->name, " Cpu ");
+
+	if (!number || strchr(track->name, ':'))
+		return NO_CPU;
+	return (int)(strtoul(number + strlen(" Cpu "), NULL, 10) % MAX_CPUS);
+}
+
+/*
+ * Gives a trace event its own name and fields again, even if it has become one end of a slice.
+ * Returns false if it is no event, but the end of a slice that was cut.
+ */
+static bool describe_tracepoint(struct event_list *list, const struct item *item)
+{
+	struct listed_event *event = &list->event;
+	struct track_event *te = &event->te;
+	struct text name = te->name.text;
+	size_t kept = 0;
+
+	if (item->te_type == TE_SLICE_END && !track_event_has(te, STR_ENDED_BY))
+		return false;
+	for (size_t i = 0; i < te->annotation_count; i++) {
+		struct annotation each = te->annotations[i];
+
+		if (text_starts_with(each.name.text, END_PREFIX))
+			text_skip(&each.name.text, strlen(END_PREFIX));
+		if (each.name.id == STR_BEGAN_BY || each.name.id == STR_ENDED_BY)
+			name = each.value.text;
+		else if (each.kind != VALUE_BOOL) /* That is a flag of the writer's. */
+			te->annotations[kept++] = each;
+	}
+	te->annotation_count = kept;
+	te->name.text.size = 0;
+	copy_text(list->tracepoint_name, sizeof(list->tracepoint_name), name.start, name.size);
+	event->name = list->tracepoint_name;
+	if (!event->thread)
+		event->cpu = cpu_of_track(item->track);
+	return true;
+}
+
+static bool describe_track_event(struct event_list *list, const struct item *item)
+{
+	struct listed_event *event = &list->event;
 	const struct track *track = item->track;
 	struct track_event *te = &event->te;
 	enum slice_kind kind = SLICE_WAIT;
@@ -151,8 +211,12 @@ static void describe_track_event(struct listed_event *event, const struct item *
 	if (item->te_type == TE_SLICE_END && track->depth && track->depth <= MAX_SLICE_DEPTH) {
 		open_slice_track_event(&track->open[track->depth - 1], te);
 		te->annotation_count = 0;
+		event->ends_slice = true;
+		event->duration = item->time - track->open[track->depth - 1].start;
 	}
 	sequence_state_decode(item->seq_state, item->body, te);
+	if (te->category == STR_TRACEPOINT)
+		return describe_tracepoint(list, item);
 
 	if (!track_event_has(te, STR_WAIT_NS))
 		kind = slice_kind_of(te, track->is_thread);
@@ -170,6 +234,7 @@ static void describe_track_event(struct listed_event *event, const struct item *
 	} else if (item->te_type == TE_COUNTER) {
 		describe_counter(event, track);
 	}
+	return true;
 }
 
 /* Fills in @list->event from @item. Returns false if the item is not an event to list. */
@@ -182,6 +247,7 @@ static bool describe(struct event_list *list, const struct item *item)
 	event->target = NULL;
 	event->group = "";
 	event->source = 0;
+	event->ends_slice = false;
 	event->cpu = item->cpu;
 	track_event_init(&event->te, TE_INSTANT, text_of(""));
 
@@ -210,10 +276,7 @@ static bool describe(struct event_list *list, const struct item *item)
 			   (int64_t)fields_of(item->body).value[PROCESS_STATS_PROCESS_VM_RSS_KB]);
 		return true;
 	case ITEM_TRACK_EVENT:
-		if (item->is_derived)
-			return false;
-		describe_track_event(event, item);
-		return true;
+		return !item->is_derived && describe_track_event(list, item);
 	default:
 		return false;
 	}
@@ -239,6 +302,8 @@ static bool passes_patterns(struct event_filter *filter, const struct listed_eve
 
 	if (!filter->pattern_count)
 		return true;
+	if (event->te.category == STR_TRACEPOINT)
+		return event_filter_passes_tracepoint(filter, event->name);
 	copy_text(slice_name, sizeof(slice_name), event->te.name.text.start,
 		  event->te.name.text.size);
 	names[count++] = event->name;

@@ -16,6 +16,8 @@ struct listed_event {
 	int cpu; /* or NO_CPU */
 	const struct thread *thread; /* in which it happened, or NULL */
 	const struct thread *target; /* that a switch runs or a waking wakes, or NULL */
+	bool ends_slice;
+	uint64_t duration; /* of that slice */
 	struct track_event te; /* its arguments, and the name of its slice or counter if any */
 };
 
@@ -27,6 +29,7 @@ struct event_list {
 	const struct item *item; /* behind ->event; the timeline has not taken it yet */
 	struct listed_event event;
 	char stack_text[MAX_FRAME_NAME]; /* the argument of a sample */
+	char tracepoint_name[MAX_TRACEPOINT_NAME];
 };
 
 /* Returns the next event, which is valid until the next call; or NULL at the end. */

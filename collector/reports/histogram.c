@@ -71,8 +71,11 @@ static int compare_values(const void *left, const void *right)
 
 uint64_t histogram_percentile(struct histogram *histogram, unsigned int permille)
 {
-	/* The nearest rank, counted from 1. */
-	uint64_t rank = (histogram->count * permille + 999) / 1000;
+	return histogram_at_rank(histogram, percentile_rank(histogram->count, permille));
+}
+
+uint64_t histogram_at_rank(struct histogram *histogram, uint64_t rank)
+{
 	size_t bucket;
 
 	if (!rank)

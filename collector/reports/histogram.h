@@ -27,6 +27,15 @@ void histogram_add(struct histogram *histogram, uint64_t value);
 /* Frees @histogram, which came from xcalloc() or is NULL. */
 void histogram_free(struct histogram *histogram);
 
+/* Returns the nearest rank of a percentile among @count values, counted from 1. */
+static inline uint64_t percentile_rank(uint64_t count, unsigned int permille)
+{
+	return (count * permille + 999) / 1000;
+}
+
+/* Returns the value whose place is @rank, from 1 for the least; or 0 if @rank is 0. */
+uint64_t histogram_at_rank(struct histogram *histogram, uint64_t rank);
+
 /* Returns the least value that @permille thousandths of all do not exceed, or 0 if it is empty. */
 uint64_t histogram_percentile(struct histogram *histogram, unsigned int permille);
 

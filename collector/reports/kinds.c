@@ -22,12 +22,14 @@ const struct report_kind report_kinds[] = {
 	{ "probes", .make = report_probes },
 	{ "requests", report_requests, RS_EVENT_LIST(RS_MARKER), .record_options = "-e +marker" },
 	{ "stacks", .make = report_stacks },
+	{ "events", .make = report_events },
 };
 
 static bool has_what_it_needs(const struct report_kind *kind, const struct trace_metadata *metadata)
 {
 	if (!kind->events)
-		return metadata->is_ours || kind->make == report_summary;
+		return metadata->is_ours || kind->make == report_summary ||
+		       kind->make == report_events;
 	return rs_events_intersect(metadata->info.events, rs_events_from_list(kind->events)) ||
 	       (metadata->info.stack_kinds & kind->stack_kinds);
 }

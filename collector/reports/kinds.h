@@ -27,6 +27,11 @@ struct report_options {
 	struct patterns folds;
 	struct patterns includes;
 	struct patterns excludes;
+
+	/* For the report of events. */
+	struct patterns events; /* Each is a list, as `print --events` takes it. */
+	const char *by; /* a list of fields, or NULL */
+	const char *value; /* a field, or NULL */
 };
 
 /* Runs @timeline, and adds sections to @report. Returns 0, or -1 after printing an error. */
@@ -43,7 +48,7 @@ struct report_kind {
 	uint32_t stack_kinds; /* a bit for each enum rs_stack_kind */
 };
 
-#define REPORT_KINDS 14
+#define REPORT_KINDS 15
 
 /* The first is the summary. */
 extern const struct report_kind report_kinds[REPORT_KINDS];
@@ -58,7 +63,7 @@ int report_make(struct report *report, const struct report_kind *kind, struct ti
 /* The rest is for the files of this folder. */
 report_maker report_summary, report_cpus, report_threads, report_oncpu, report_offcpu,
 	report_wakeup, report_irq, report_block, report_syscalls, report_memory, report_locks,
-	report_probes, report_requests, report_stacks;
+	report_probes, report_requests, report_stacks, report_events;
 
 /* Returns the table of `report threads`, for a timeline that has been run. The caller frees it. */
 struct table threads_table(const struct timeline *timeline);

@@ -16,6 +16,7 @@ static const struct {
 	[RS_STACK_ALLOC] = { "Allocated by the kernel", "bytes", SLICE_ALLOC },
 	[RS_STACK_LOCK] = { "Waiting for kernel locks", "ns", SLICE_LOCK },
 	[RS_STACK_PROBE] = { "Probed calls", "calls", SLICE_PROBE },
+	[RS_STACK_EVENT] = { "Trace events", "events", SLICE_TRACEPOINT },
 };
 
 /* The total for one stack in the threads of one name. */
@@ -63,7 +64,7 @@ static void take_item(void *context, const struct item *item, const struct threa
 
 static uint64_t weight_of(const struct slice *slice)
 {
-	if (slice->kind == SLICE_PROBE)
+	if (slice->kind == SLICE_PROBE || slice->kind == SLICE_TRACEPOINT)
 		return 1;
 	if (slice->kind == SLICE_ALLOC)
 		return (uint64_t)slice_number(slice, STR_BYTES);
@@ -90,6 +91,8 @@ static void take_slice(void *context, const struct slice *slice)
 	else
 		add_weight(profile, text_of(thread_name(slice->thread)),
 			   slice_callstack(slice, STR_STACK), weight_of(slice));
+	add_weight(profile, text_of(thread_name(slice->thread)),
+		   slice_callstack(slice, STR_END_STACK), 1);
 }
 
 /* Returns whether @pattern matches either part of a @function that reads "NAME [MODULE]". */

@@ -351,6 +351,36 @@ const struct elf_function *elf_function_named(const struct elf_functions *functi
 	return best;
 }
 
+uint64_t elf_variable_named(const struct elf_file *elf, int fd, struct text name)
+{
+	void *sections = read_section_headers(elf, fd);
+	struct section symbols, names;
+	uint64_t address = 0;
+	size_t table, count = 0;
+
+	if (!sections)
+		return 0;
+	table = find_section(elf, sections, SHT_SYMTAB);
+	if (!table)
+		table = find_section(elf, sections, SHT_DYNSYM);
+	symbols = read_section(elf, fd, sections, table);
+	names = read_section(elf, fd, sections,
+			     table ? FIELD(elf, Shdr, sections, table, sh_link) : 0);
+	for (size_t i = 0; i < symbols.size / SIZE_OF(elf, Sym); i++) {
+		const uint32_t at = FIELD(elf, Sym, symbols.data, i, st_name);
+
+		if (ELF32_ST_TYPE(FIELD(elf, Sym, symbols.data, i, st_info)) == STT_OBJECT &&
+		    at < names.size && text_is(name, (char *)names.data + at)) {
+			address = FIELD(elf, Sym, symbols.data, i, st_value);
+			count++;
+		}
+	}
+	free(names.data);
+	free(symbols.data);
+	free(sections);
+	return count == 1 ? address : 0;
+}
+
 /* Sets @found to the function of this file that @relocation names, if there is one. */
 static bool follow_relocation(const struct elf_file *elf, int fd, const Elf64_Rela *relocation,
 			      struct elf_function *found)

@@ -87,6 +87,9 @@ const struct elf_function *elf_function_named(const struct elf_functions *functi
 bool elf_function_in_slot(const struct elf_file *elf, int fd, uint64_t slot,
 			  struct elf_function *found);
 
+/* Returns the address of the only variable called @name, or 0. */
+uint64_t elf_variable_named(const struct elf_file *elf, int fd, struct text name);
+
 /* Returns the slot of the GOT in which the loader puts the function @name, or 0. */
 uint64_t elf_slot_for(const struct elf_file *elf, int fd, const char *name);
 

@@ -11,8 +11,10 @@
 struct named_frame name_kernel_frame(struct callstacks *store, const char *name)
 {
 	static const char *const tracing[] = {
-		"*\\[ringside\\]", "*traceiter_*",    "trace_*", "*stack_trace*",
-		"arch_stack_walk", "walk_stackframe", NULL
+		"*\\[ringside\\]",	"*traceiter_*",	   "trace_*",
+		"*stack_trace*",	"arch_stack_walk", "walk_stackframe",
+		"*perf_event_overflow", "perf_swevent_*",  "perf_tp_event",
+		"perf_trace_*",		"perf_syscall_e*", NULL
 	};
 	static const char *const irq_entries[] = { "handle_softirqs",  "__do_softirq",
 						   "*sysvec_*",	       "*common_interrupt",

@@ -25,14 +25,20 @@ static void append_name(char *list, const char *name)
 static void list_dropped_groups(const struct trace_info *info, const struct rs_cpu_state *state,
 				char list[MAX_GROUP_LIST])
 {
-	struct rs_event_set unlisted = info->events;
+	/* The collector makes these events, so no ring can lose them. */
+	struct rs_event_set unlisted =
+		rs_events_andnot(info->events, rs_events_of(RS_LOG, RS_TEMPERATURE, RS_COOLING));
 
 	list[0] = '\0';
-	/* Callstacks and probed calls are of the lowest tier, but are in no group. */
+	/* These are of the lowest tier, but are in no group. */
 	if (drops_tier(state, RS_TIER_BULK) && info->stack_kinds)
 		append_name(list, "stacks");
 	else if (drops_tier(state, RS_TIER_BULK) && info->probes[0].name)
 		append_name(list, "probes");
+	if (drops_tier(state, RS_TIER_BULK) && info->tracepoints)
+		append_name(list, "tracepoints");
+	if (drops_tier(state, RS_TIER_BULK) && info->pmu_count)
+		append_name(list, "pmu");
 
 	for_each_event_type(type) {
 		const char *group = event_table[type].group;

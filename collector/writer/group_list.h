@@ -24,6 +24,11 @@
 	X(LOCK, lock) \
 	X(MARKER, marker) \
 	X(FUNCTION, function) \
+	X(TRACEPOINT, tracepoint) \
+	X(NET, net) \
+	X(LOG, log) \
+	X(POLL, poll) \
+	X(PMU, pmu) \
 	X(TRIGGER, trigger)
 
 enum group_id {

@@ -164,6 +164,8 @@ struct writer_totals writer_totals_add(struct writer_totals a, struct writer_tot
 	a.malformed_markers += b.malformed_markers;
 	a.excess_markers += b.excess_markers;
 	a.missed_returns += b.missed_returns;
+	a.excess_counter_values += b.excess_counter_values;
+	a.lost_messages += b.lost_messages;
 	return a;
 }
 

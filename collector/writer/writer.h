@@ -22,6 +22,8 @@ struct writer_totals {
 	uint64_t malformed_markers;
 	uint64_t excess_markers; /* past one of the limits above */
 	uint64_t missed_returns; /* calls of probed functions whose return was not seen */
+	uint64_t excess_counter_values; /* whose keys were past MAX_COUNTER_KEYS */
+	uint64_t lost_messages; /* of the kernel's log, overwritten before they were read */
 };
 
 /* Begins a trace in @fd, which stays the caller's. Free the result with writer_free(). */

@@ -14,10 +14,12 @@
 #include <trace/events/irq.h>
 #include <trace/events/kmem.h>
 #include <trace/events/lock.h>
+#include <trace/events/net.h>
 #include <trace/events/oom.h>
 #include <trace/events/power.h>
 #include <trace/events/sched.h>
 #include <trace/events/signal.h>
+#include <trace/events/skb.h>
 #include <trace/events/syscalls.h>
 #include <trace/events/task.h>
 #include <trace/events/vmscan.h>
@@ -26,6 +28,10 @@
 #include <trace/events/vmalloc.h>
 #elif __has_include(<trace/events/vmalloc.h>)
 #include <trace/events/vmalloc.h>
+#endif
+#ifdef CONFIG_INET
+#include <trace/events/sock.h>
+#include <trace/events/tcp.h>
 #endif
 #ifdef CONFIG_BLOCK
 #include <linux/blk-mq.h>

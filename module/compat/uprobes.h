@@ -29,13 +29,15 @@ struct rs_uprobe {
 	struct uprobe_consumer consumer;
 	struct inode *inode;
 	loff_t offset;
+	loff_t semaphore; /* of a USDT probe, or 0 */
 	struct uprobe *handle;
 };
 
 #ifdef RS_HAVE_UPROBE_HANDLE
 static inline int rs_uprobe_register(struct rs_uprobe *probe)
 {
-	probe->handle = uprobe_register(probe->inode, probe->offset, 0, &probe->consumer);
+	probe->handle = uprobe_register(probe->inode, probe->offset, probe->semaphore,
+					&probe->consumer);
 	return PTR_ERR_OR_ZERO(probe->handle);
 }
 
@@ -51,7 +53,8 @@ static inline void rs_uprobes_sync(void)
 #else
 static inline int rs_uprobe_register(struct rs_uprobe *probe)
 {
-	return uprobe_register(probe->inode, probe->offset, &probe->consumer);
+	return uprobe_register_refctr(probe->inode, probe->offset, probe->semaphore,
+				      &probe->consumer);
 }
 
 static inline void rs_uprobe_unregister(struct rs_uprobe *probe)

@@ -5,15 +5,12 @@
  * ARM has no tracepoint for a fault, and no architecture has one for its end. So they come
  * from perf's software events, which count the same faults as getrusage() does.
  */
-#include <linux/cpu.h>
 #include <linux/mm.h>
-#include <linux/perf_event.h>
 #include <linux/uaccess.h>
-#include <linux/workqueue.h>
 
 #include "../compat/access.h"
+#include "../counters.h"
 #include "../filter.h"
-#include "../memory.h"
 #include "../paths.h"
 #include "../probes.h"
 #include "../task_hints.h"
@@ -98,137 +95,37 @@ static void on_end(struct perf_event *event, struct perf_sample_data *data, stru
 		record_fault(RS_FAULT_END, &fields, rs_take_task_hint(&hints, current->pid));
 }
 
-/* The perf events that each CPU counts. Every count overflows, and so calls the handler. */
-static const struct {
-	enum perf_sw_ids id;
-	perf_overflow_handler_t handler;
-} sources[] = {
-	{ PERF_COUNT_SW_PAGE_FAULTS_MIN, on_end },
-	{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, on_end },
+/* Every count overflows, and so calls the handler. */
+#define FAULT_COUNTER(id, function)                                                               \
+	{                                                                                         \
+		.attributes = { .type = PERF_TYPE_SOFTWARE, .config = (id), .sample_period = 1 }, \
+		.handler = (function)                                                             \
+	}
+
+static struct rs_counter counters[] = {
+	FAULT_COUNTER(PERF_COUNT_SW_PAGE_FAULTS_MIN, on_end),
+	FAULT_COUNTER(PERF_COUNT_SW_PAGE_FAULTS_MAJ, on_end),
 #ifndef CONFIG_X86 /* where tracepoints give the start, and the kind of access with it */
-	{ PERF_COUNT_SW_PAGE_FAULTS, on_begin },
+	FAULT_COUNTER(PERF_COUNT_SW_PAGE_FAULTS, on_begin),
 #endif
 };
 
-#define SOURCES ARRAY_SIZE(sources)
-
-/* Only renew_counters() uses these, until release() has waited for it. */
-static struct counters {
-	struct perf_event *of_source[SOURCES];
-} __percpu *counters;
-static struct cpumask new_cpus; /* online CPUs whose counters are yet to be made */
-static int hotplug_state, counter_error;
-
-/* It is unbound, since a real-time task can starve the workers of the CPU that queues the work. */
-static struct workqueue_struct *workqueue;
-
-static void close_counters(unsigned int cpu)
-{
-	struct perf_event **counter = per_cpu_ptr(counters, cpu)->of_source;
-	unsigned int i;
-
-	for (i = 0; i < SOURCES; i++) {
-		if (counter[i])
-			perf_event_release_kernel(counter[i]);
-		counter[i] = NULL;
-	}
-}
-
-static int open_counters(unsigned int cpu)
-{
-	struct perf_event_attr attributes = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attributes),
-		.sample_period = 1,
-	};
-	unsigned int i;
-
-	for (i = 0; i < SOURCES; i++) {
-		struct perf_event *counter;
-
-		attributes.config = sources[i].id;
-		counter = perf_event_create_kernel_counter(&attributes, cpu, NULL,
-							   sources[i].handler, NULL);
-		if (IS_ERR(counter))
-			return PTR_ERR(counter);
-		per_cpu_ptr(counters, cpu)->of_source[i] = counter;
-	}
-	return 0;
-}
-
-/*
- * Makes the counters of each CPU that has come online, since they stop for good when it
- * goes offline. This is a work item because perf takes the hotplug lock, which a hotplug
- * callback already holds.
- */
-static void renew_counters(struct work_struct *work)
-{
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		int err;
-
-		if (!cpumask_test_and_clear_cpu(cpu, &new_cpus))
-			continue;
-		close_counters(cpu);
-		err = open_counters(cpu);
-		/* -ENODEV means that the CPU has gone again. Its return queues this work anew. */
-		if (err && err != -ENODEV)
-			counter_error = err;
-	}
-}
-
-static DECLARE_WORK(renewal, renew_counters);
-
-static int cpu_is_online(unsigned int cpu)
-{
-	cpumask_set_cpu(cpu, &new_cpus);
-	queue_work(workqueue, &renewal);
-	return 0;
-}
-
 static int prepare(const struct rs_selection *selection)
 {
-	unsigned int cpu;
-	int state;
+	int err = 0;
 
 	if (!rs_probes_enabled(RS_FAULT_END))
 		return 0;
-	if (!counters)
-		counters = rs_memory_alloc_percpu(struct counters);
-	if (!counters)
-		return -ENOMEM;
 	memset(&hints, 0, sizeof(hints));
-	counter_error = 0;
-	workqueue = alloc_workqueue("ringside_faults", WQ_UNBOUND | WQ_HIGHPRI, 1);
-	if (!workqueue)
-		return -ENOMEM;
-
-	/* Hotplug would make the first calls from a thread on each CPU, which may be starved too. */
-	state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "ringside:faults", cpu_is_online,
-					  NULL);
-	if (state < 0)
-		return state;
-	hotplug_state = state;
-	for_each_online_cpu(cpu)
-		cpu_is_online(cpu);
-	flush_work(&renewal);
-	return counter_error;
+	for (unsigned int i = 0; i < ARRAY_SIZE(counters) && !err; i++)
+		err = rs_counter_open(&counters[i]);
+	return err;
 }
 
 static void release(void)
 {
-	unsigned int cpu;
-
-	if (!workqueue)
-		return;
-	if (hotplug_state)
-		cpuhp_remove_state_nocalls(hotplug_state);
-	hotplug_state = 0;
-	destroy_workqueue(workqueue);
-	workqueue = NULL;
-	for_each_possible_cpu(cpu)
-		close_counters(cpu);
+	for (unsigned int i = 0; i < ARRAY_SIZE(counters); i++)
+		rs_counter_close(&counters[i]);
 }
 
 #ifdef CONFIG_X86

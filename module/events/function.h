@@ -15,6 +15,7 @@ struct rs_function_target {
 	struct file *file;
 	const void *sites; /* struct rs_site, which may be misaligned */
 	unsigned int site_count;
+	const void *static_site; /* a struct rs_static_site, which may be misaligned; or NULL */
 	struct netlink_ext_ack *extack;
 };
 

@@ -247,8 +247,7 @@ u64 rs_kprobes_remove_all(void)
 	struct kernel_probe *probe, *next;
 	u64 missed = 0;
 
-	list_for_each_entry_safe(probe, next, &probes, link)
-	{
+	list_for_each_entry_safe(probe, next, &probes, link) {
 		unregister(probe);
 		missed += probe->call.nmissed + probe->kprobe->nmissed;
 		list_del(&probe->link);

@@ -31,21 +31,24 @@ static u32 *is_recording;
 static int prepare(const struct rs_selection *selection)
 {
 	WRITE_ONCE(*is_recording, rs_probes_enabled(RS_MARKER));
+	if (rs_probes_enabled(RS_MARKER))
+		return rs_trace_marker_start();
 	return 0;
 }
 
 static void release(void)
 {
 	WRITE_ONCE(*is_recording, false);
+	rs_trace_marker_stop();
 }
 
-/* Records a marker of @whole_size bytes, of which @text holds up to RS_MAX_MARKER. */
-static void record_marker(const char *text, size_t whole_size)
+void rs_marker_record(const char *text, size_t whole_size, bool is_from_tracefs)
 {
 	const struct rs_marker fields = {
 		.tgid = current->tgid,
 		.uid = from_kuid_munged(&init_user_ns, current_uid()),
 		.is_cut = whole_size > RS_MAX_MARKER,
+		.is_from_tracefs = is_from_tracefs,
 	};
 
 	/* rs_probes_detach() waits for this section, after release() has cleared the flag. */
@@ -62,7 +65,7 @@ static ssize_t marker_write(struct kiocb *iocb, struct iov_iter *from)
 
 	if (!copy_from_iter_full(text, min(size, sizeof(text)), from))
 		return -EFAULT;
-	record_marker(text, size);
+	rs_marker_record(text, size, false);
 	return size;
 }
 
@@ -95,7 +98,7 @@ static long marker_ioctl(struct file *file, unsigned int command, unsigned long 
 		return -ENOTTY;
 	if (copy_from_user(text, (const void __user *)argument, min(size, sizeof(text))))
 		return -EFAULT;
-	record_marker(text, size);
+	rs_marker_record(text, size, false);
 	return 0;
 }
 

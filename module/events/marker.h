@@ -3,6 +3,28 @@
 #ifndef RS_EVENTS_MARKER_H
 #define RS_EVENTS_MARKER_H
 
+#include <linux/types.h>
+
+/* Records a marker of @whole_size bytes, of which @text holds up to RS_MAX_MARKER. */
+void rs_marker_record(const char *text, size_t whole_size, bool is_from_tracefs);
+
+#ifdef CONFIG_TRACING
+/* Takes markers from tracefs too. Returns 0 or a negative errno. */
+int rs_trace_marker_start(void);
+
+/* Undoes that, if it was done. A write may still be recorded for an RCU grace period. */
+void rs_trace_marker_stop(void);
+#else
+static inline int rs_trace_marker_start(void)
+{
+	return 0;
+}
+
+static inline void rs_trace_marker_stop(void)
+{
+}
+#endif
+
 /* Creates the device. Returns 0 or a negative errno. */
 int rs_marker_register(void);
 

@@ -29,11 +29,21 @@ static __always_inline bool is_being_woken(struct task_struct *task, unsigned in
 	return rs_task_state(task) != state;
 }
 
+/* As in the trace event, 0 is running and each other state has a bit. */
+static __always_inline u16 reported_state(const struct task_struct *task, unsigned int state)
+{
+	/* This is the commonest state, and it is its own bit. */
+	if (likely(state == TASK_INTERRUPTIBLE))
+		return TASK_INTERRUPTIBLE;
+	return BIT(__task_state_index(state, task->exit_state)) >> 1;
+}
+
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
 	struct rs_switch *fields;
 	struct rs_slot slot;
+	u16 state;
 
 	if (rs_stack_is_wanted(RS_STACK_OFFCPU) && !preempt && is_waiting(prev, prev_state))
 		rs_stack_here(RS_STACK_OFFCPU);
@@ -42,14 +52,14 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	fields = slot.fields;
 	fields->next_tid = next->pid;
 	fields->next_prio = next->prio;
-	/* As in the trace event, 0 is running and each other state has a bit. */
 	if (preempt) {
-		fields->prev_state = RS_STATE_PREEMPTED;
+		state = RS_STATE_PREEMPTED;
 	} else {
-		fields->prev_state = BIT(__task_state_index(prev_state, prev->exit_state)) >> 1;
+		state = reported_state(prev, prev_state);
 		if (unlikely(is_being_woken(prev, prev_state)))
-			fields->prev_state |= RS_STATE_IS_WAKING;
+			state |= RS_STATE_IS_WAKING;
 	}
+	fields->prev_state = state | next->policy << RS_POLICY_SHIFT;
 	/* The reader takes @next for the current task from here on, with no RS_CONTEXT. */
 	slot.ring->tid = next->pid;
 	rs_commit(&slot);

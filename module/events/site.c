@@ -4,6 +4,8 @@
 
 #include "../compat/registers.h"
 #include "../filter.h"
+#include "../ring.h"
+#include "../stacks.h"
 #include "../user_memory.h"
 #include "call.h"
 #include "site.h"
@@ -23,6 +25,13 @@ static u64 value_of(u8 number, struct pt_regs *regs, enum rs_abi abi)
 	return rs_register(regs, abi, number);
 }
 
+/* Returns the value of @operand, or its address if it is in memory. */
+static u64 evaluate(const struct rs_operand *operand, struct pt_regs *regs, enum rs_abi abi)
+{
+	return value_of(operand->base, regs, abi) + operand->displacement +
+	       (value_of(operand->index, regs, abi) << (operand->shift & 3));
+}
+
 /* Returns whether the jump at @site is known to go to code that the collector has not followed. */
 static bool jumps_away(const struct rs_site *site, struct pt_regs *regs)
 {
@@ -34,8 +43,7 @@ static bool jumps_away(const struct rs_site *site, struct pt_regs *regs)
 
 	if (!site->followed[0].size)
 		return true;
-	target = value_of(operand->base, regs, abi) + operand->displacement +
-		 (value_of(operand->index, regs, abi) << (operand->shift & 3));
+	target = evaluate(operand, regs, abi);
 	if (word == sizeof(u32))
 		target = (u32)target;
 	if (operand->is_in_memory && (!word || !rs_peek_user(&target, target, word)))
@@ -60,6 +68,44 @@ static bool returns_to_site(const struct rs_breakpoint *breakpoint, struct pt_re
 	return false;
 }
 
+/* Sets *@value to a static probe's @argument. Returns false if that cannot be read. */
+static bool read_argument(u64 *value, const struct rs_static_argument *argument,
+			  struct pt_regs *regs)
+{
+	const enum rs_abi abi = rs_abi_of(regs);
+	const unsigned int size = argument->size;
+	u64 found = evaluate(&argument->operand, regs, abi);
+
+	*value = 0;
+	if (!size || size > sizeof(*value))
+		return false;
+	if (rs_convention(abi)->word == sizeof(u32) && argument->operand.is_in_memory)
+		found = (u32)found;
+	if (!argument->operand.is_in_memory)
+		*value = found & GENMASK_ULL(8 * size - 1, 0);
+	else if (rs_copy_user(value, found, size) != size)
+		return false;
+	if (argument->is_signed)
+		*value = sign_extend64(*value, 8 * size - 1);
+	return true;
+}
+
+static noinline void record_static_call(const struct rs_breakpoint *breakpoint,
+					struct pt_regs *regs)
+{
+	const struct rs_static_site *site = breakpoint->static_site;
+	const unsigned int count = min_t(u32, site->argument_count, RS_MAX_STATIC_ARGS);
+	struct rs_static_call fields = { .probe = breakpoint->probe };
+	u64 values[RS_MAX_STATIC_ARGS];
+
+	for (unsigned int i = 0; i < count; i++)
+		if (read_argument(&values[i], &site->arguments[i], regs))
+			fields.known |= BIT(i);
+	if (rs_stack_is_wanted(RS_STACK_PROBE))
+		rs_stack_at_entry(regs, 0, 0, 0);
+	rs_record_text(RS_STATIC_CALL, &fields, values, count * sizeof(u64));
+}
+
 static void record(const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
 {
 	const struct rs_site *site = &breakpoint->site;
@@ -69,6 +115,8 @@ static void record(const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
 		.is_inside = site->roles & RS_SITE_INSIDE,
 	};
 
+	if (site->roles & RS_SITE_STATIC)
+		record_static_call(breakpoint, regs);
 	if (site->roles & RS_SITE_RESUME)
 		rs_record_user_end(breakpoint->probe, regs, RS_SITE_RESUME);
 	if (site->roles & (RS_SITE_CALL | RS_SITE_INSTANT | RS_SITE_INSIDE))
@@ -125,5 +173,6 @@ void rs_breakpoint_init(struct rs_breakpoint *breakpoint, struct inode *inode)
 		.consumer = { .handler = on_breakpoint, .filter = is_wanted },
 		.inode = inode,
 		.offset = breakpoint->site.offset,
+		.semaphore = breakpoint->static_site->semaphore,
 	};
 }

@@ -9,6 +9,7 @@
 struct rs_breakpoint {
 	struct rs_uprobe uprobe;
 	struct rs_site site;
+	const struct rs_static_site *static_site; /* zeros, unless the role is RS_SITE_STATIC */
 	u16 probe; /* its number */
 	const struct rs_breakpoint *first, *end; /* the array of all that probe's breakpoints */
 	/* After this is set and an RCU grace period, it touches nothing of the capture's. */

@@ -5,6 +5,8 @@
  * As a capture starts, the table of uapi/syscalls.h is turned into one that is indexed by
  * call number, so that a probe finds all that it needs with one lookup.
  */
+#include <linux/file.h>
+#include <linux/magic.h>
 #include <linux/mman.h>
 #include <linux/sched/signal.h>
 #include <linux/seccomp.h>
@@ -15,6 +17,7 @@
 #include "../probes.h"
 #include "../task_hints.h"
 #include "../uapi/syscall_table.h"
+#include "socket.h"
 #include "syscall.h"
 
 /*
@@ -33,6 +36,9 @@
  * number may be gone from the registers.
  */
 #define HINT_MUST_EXIT BIT(RS_OPERANDS)
+#define HINT_UNREAD (HINT_MUST_EXIT - 1)
+/* The call is on a socket that was not connected, so its exit should look again. */
+#define HINT_SOCKET (HINT_MUST_EXIT << 1)
 
 /* A file that a call acts on. Each member is the index of an argument, or NONE. */
 struct operand {
@@ -48,6 +54,7 @@ struct call {
 	u8 is_plain : 1; /* it has no operand and keeps the registers: the fast path will do */
 	u8 replaces_regs : 1; /* as execve and sigreturn do */
 	u8 is_mmap : 1; /* its descriptor means nothing with MAP_ANONYMOUS */
+	u8 is_accept : 1; /* its result is the socket that matters */
 	struct operand operands[RS_OPERANDS];
 };
 
@@ -115,6 +122,7 @@ static void fill_table(unsigned int mode, const struct rs_calls *chosen)
 		if (number < 0)
 			continue;
 		*call = (struct call){ .row = i, .is_chosen = chosen->is_chosen[i] };
+		call->is_accept = str_has_prefix(rs_syscall_name(&rows[i]), "accept") != 0;
 		read_shape(call, rows[i].shape, rs_mode_is_32bit(mode));
 	}
 }
@@ -211,18 +219,51 @@ static __always_inline u32 describe_call(u64 *args, struct rs_syscall *fields,
 	return end - (char *)args;
 }
 
+/* Returns false unless @fd is a socket of IPv4 or IPv6. */
+static bool describe_descriptor(struct rs_socket *to, int fd)
+{
+	struct file *file = fget(fd);
+	const struct socket *socket;
+	bool is_inet;
+
+	if (!file)
+		return false;
+	socket = SOCKET_I(file_inode(file));
+	is_inet = file_inode(file)->i_sb->s_magic == SOCKFS_MAGIC && socket->sk &&
+		  rs_describe_socket(to, socket->sk);
+	fput(file);
+	return is_inet;
+}
+
+/* Records the socket @fd if it is connected. Returns the hint for the call's exit. */
+static noinline u32 record_socket(int fd)
+{
+	struct rs_socket fields;
+
+	if (!describe_descriptor(&fields, fd))
+		return 0;
+	if (!fields.remote_port)
+		return HINT_SOCKET;
+	rs_record(RS_SYSCALL_SOCKET, &fields);
+	return 0;
+}
+
 /* The slow path of probe_entry(), for a call that is not plain. */
 static noinline void record_with_names(const struct call *call, struct pt_regs *regs)
 {
 	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
 	u64 *const text = rs_get_scratch();
 	const u32 size = describe_call(text, &fields, call, regs);
+	u32 hint = fields.unread;
 
+	/* The first path follows the arguments. That of a file begins with a slash. */
+	if (unlikely(*(char *)&text[call->arg_count] == 's') && call->operands[0].descriptor >= 0)
+		hint |= record_socket(text[call->operands[0].descriptor]);
 	rs_record_text(RS_SYSCALL_ENTRY, &fields, text, size);
 	rs_put_scratch();
 
-	if (fields.unread || call->replaces_regs)
-		rs_set_task_hint(&hints, fields.unread | HINT_MUST_EXIT);
+	if (hint || call->replaces_regs)
+		rs_set_task_hint(&hints, hint | HINT_MUST_EXIT);
 }
 
 static __always_inline bool has_seccomp(void)
@@ -288,11 +329,28 @@ static noinline void record_late_names(const struct call *call, struct pt_regs *
 	rs_put_scratch();
 }
 
+/* At the exit of a call such as connect() or accept(), records the socket as it has become. */
+static noinline void record_late_socket(const struct call *call, struct pt_regs *regs, long result)
+{
+	struct rs_socket fields;
+	u64 args[RS_MAX_ARGS];
+	int fd = result;
+
+	/* A debugger can change the number of a call in progress. */
+	if (call->operands[0].descriptor == NONE)
+		return;
+	get_arguments(args, regs);
+	if (!call->is_accept || fd < 0)
+		fd = args[call->operands[0].descriptor];
+	if (describe_descriptor(&fields, fd) && fields.local_port)
+		rs_record(RS_SYSCALL_SOCKET, &fields);
+}
+
 void rs_syscall_name_program(pid_t old_tid, const char *path)
 {
 	const u32 hint = rs_take_task_hint(&hints, old_tid);
 
-	if (hint & ~HINT_MUST_EXIT)
+	if (hint & HINT_UNREAD)
 		rs_record_text(RS_SYSCALL_NAMES, RS_NO_FIELDS, path,
 			       strnlen(path, RS_MAX_PATH - 1));
 	if (hint)
@@ -336,8 +394,10 @@ static void probe_exit(void *data, struct pt_regs *regs, long result)
 	struct rs_slot slot;
 
 	if (unlikely(hint)) {
-		if (hint & ~HINT_MUST_EXIT)
+		if (hint & HINT_UNREAD)
 			record_late_names(call_in(regs), regs, hint);
+		if (hint & HINT_SOCKET)
+			record_late_socket(call_in(regs), regs, result);
 	} else if (!rs_filter_has(current) || (!all_are_chosen && !call_in(regs)->is_chosen)) {
 		return;
 	} else if (unlikely(has_seccomp())) {

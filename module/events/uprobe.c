@@ -32,6 +32,7 @@ struct user_probe {
 	struct rs_stuck_process stuck; /* if @error is -EDEADLK */
 	unsigned int placed; /* how many of the last breakpoints are registered */
 	unsigned int count;
+	struct rs_static_site static_site;
 	struct rs_breakpoint breakpoints[];
 };
 
@@ -117,8 +118,7 @@ static void remove_retired(void)
 	struct user_probe *probe, *next;
 	LIST_HEAD(removed);
 
-	list_for_each_entry_safe(probe, next, &retired, link)
-	{
+	list_for_each_entry_safe(probe, next, &retired, link) {
 		if (unregister(probe, patience))
 			list_move(&probe->link, &removed);
 		else
@@ -126,8 +126,7 @@ static void remove_retired(void)
 	}
 	if (!list_empty(&removed))
 		rs_uprobes_sync();
-	list_for_each_entry_safe(probe, next, &removed, link)
-	{
+	list_for_each_entry_safe(probe, next, &removed, link) {
 		fput(probe->file);
 		kfree(probe);
 		/* rs_uprobes_exit() waits for this worker to leave the module. */
@@ -187,6 +186,8 @@ static struct user_probe *new_probe(const struct rs_function_target *target)
 	if (!probe)
 		return ERR_PTR(-ENOMEM);
 	probe->count = target->site_count;
+	if (target->static_site)
+		memcpy(&probe->static_site, target->static_site, sizeof(probe->static_site));
 	for (i = 0; i < probe->count; i++) {
 		struct rs_breakpoint *breakpoint = &probe->breakpoints[i];
 		struct rs_site *site = &breakpoint->site;
@@ -196,6 +197,7 @@ static struct user_probe *new_probe(const struct rs_function_target *target)
 			kfree(probe);
 			return ERR_PTR(-EINVAL);
 		}
+		breakpoint->static_site = &probe->static_site;
 		breakpoint->probe = target->number;
 		breakpoint->first = probe->breakpoints;
 		breakpoint->end = probe->breakpoints + probe->count;

@@ -7,7 +7,7 @@
  *	1. It opens /dev/ringside, and gets that file's token (see ring.h).
  *	2. RS_CMD_STATUS tells it which events exist, and how large a ring may be.
  *	3. RS_CMD_START, with the token, makes that file the capture's owner.
- *	4. RS_CMD_STACKS and RS_CMD_PROBE add stacks and function probes.
+ *	4. RS_CMD_STACKS, RS_CMD_PROBE, RS_CMD_TRACEPOINT and RS_CMD_PMU add more.
  *	5. It maps the rings and drains them, until someone sends RS_CMD_STOP.
  *	6. It drains them once more, sends RS_CMD_REPORT and closes the device.
  *
@@ -26,6 +26,7 @@
 #include "event_set.h"
 #include "sites.h"
 #include "stacks.h"
+#include "tracepoints.h"
 
 #define RS_FAMILY_NAME "ringside"
 
@@ -33,7 +34,7 @@
  * A new event changes the layout version by itself. Raise the revision with any other
  * change to these headers, and by two for each event that is removed.
  */
-#define RS_UAPI_REVISION 8
+#define RS_UAPI_REVISION 9
 #define RS_LAYOUT_VERSION ((RS_UAPI_REVISION + RS_TYPES) % 256)
 
 /* Attributes are named here without RS_A_. Those in brackets are optional. */
@@ -97,13 +98,34 @@ enum rs_command {
 	 * From the owner: probes a function until recording stops. Its records carry PROBE,
 	 * which the functions of one name share.
 	 * Request: TOKEN, PROBE; and SYMBOL, [NOTRACE] and [ADDRESS] for the kernel, or else FILE and
-	 * SITES. ADDRESS chooses among the functions that are called SYMBOL.
+	 * SITES and [STATIC]. ADDRESS chooses among the functions that are called SYMBOL.
 	 * Errors: ENOSPC after RS_MAX_PROBED_FUNCTIONS; ENOPKG if the kernel lacks kretprobes or
 	 * uprobes; ESRCH if recording has stopped; ENOEXEC if SYMBOL needs NOTRACE; any error
 	 * of registering the probe. For FILE, EDEADLK if a process is stuck with its mmap_lock
 	 * held. The extended ack then names it.
 	 */
 	RS_CMD_PROBE,
+	/*
+	 * From the owner: records the trace event with this ID until recording stops. Its records
+	 * carry TRACEPOINT.
+	 * Request: TOKEN, TRACEPOINT, ID, [FILTER].
+	 * Errors: ENOPKG if the kernel lacks perf or trace events; ESRCH if recording has stopped;
+	 * ENOSPC after RS_MAX_TRACEPOINTS; any error of perf's, such as EPERM for an event that may
+	 * not be sampled.
+	 */
+	RS_CMD_TRACEPOINT,
+	/*
+	 * From the owner: adds the hardware counter with this ID to each RS_PMU.
+	 * Request: TOKEN, ID.
+	 * Errors: ENOPKG without perf; EBUSY if no counter is free; ENOSPC after
+	 * RS_MAX_PMU_COUNTERS; any error of perf's, such as ENOENT if the CPU has no such counter.
+	 */
+	RS_CMD_PMU,
+	/*
+	 * Relates the clock of the kernel's log to ours.
+	 * Reply: LOG_CLOCK.
+	 */
+	RS_CMD_LOG_CLOCK,
 };
 
 enum rs_attribute {
@@ -119,6 +141,11 @@ enum rs_attribute {
 	RS_A_NOTRACE, /* flag: probe SYMBOL even if the function tracer would not hook it */
 	RS_A_FILE, /* u32: the sender's descriptor of a program or a library */
 	RS_A_SITES, /* up to RS_MAX_SITES of struct rs_site, in FILE */
+	RS_A_STATIC, /* struct rs_static_site, for a site with the role RS_SITE_STATIC */
+	RS_A_TRACEPOINT, /* u16: the number of a trace event, below RS_MAX_TRACEPOINTS */
+	RS_A_ID, /* u32: a trace event's id in tracefs, or an enum perf_hw_id */
+	RS_A_FILTER, /* up to RS_MAX_PREDICATES of struct rs_predicate */
+	RS_A_LOG_CLOCK, /* struct rs_log_clock */
 	RS_A_STACKS, /* struct rs_stack_config */
 	RS_A_EVENTS, /* struct rs_event_set: what is recorded */
 	RS_A_CALLS, /* struct rs_calls: which system calls are recorded; all by default */
@@ -144,6 +171,13 @@ enum rs_attribute {
 
 #define RS_EXIT_REPORT_SIZE 2048 /* with its NUL */
 #define RS_MAX_PIDS 64
+
+/* The kernel dates its messages by the scheduler's clock, which drifts, and may stop in a suspend. */
+struct rs_log_clock {
+	rs_u64 boottime; /* now */
+	rs_u64 log_time; /* at the same moment */
+	rs_u64 jumped_at; /* the log's time when CLOCK_BOOTTIME last gained a suspend's length */
+};
 
 /* How many events one CPU has recorded, and how many it has had to drop. */
 struct rs_cpu_count {

@@ -20,7 +20,7 @@ typedef __u64 rs_u64 __attribute__((aligned(4)));
 typedef __s64 rs_s64 __attribute__((aligned(4)));
 
 /* The groups that are recorded unless the user chooses others. */
-#define RS_DEFAULT_GROUPS "sched,irq,block,kmem,marker"
+#define RS_DEFAULT_GROUPS "sched,irq,block,kmem,marker,log"
 
 /* The most bytes in each kind of text. */
 #define RS_MAX_COMMAND_LINE 256u
@@ -108,6 +108,9 @@ struct rs_disk {
 #define RS_STATE_PREEMPTED 0x100
 /* Added to prev_state if another CPU is waking the task. Its RS_WAKING may have come already. */
 #define RS_STATE_IS_WAKING 0x200
+/* The bits of prev_state from this one up are the next task's scheduling policy. */
+#define RS_POLICY_SHIFT 10
+#define RS_POLICY_BITS (0xffffu << RS_POLICY_SHIFT & 0xffffu)
 
 /* The task that leaves the CPU is the current one, and so has no field. */
 struct rs_switch {
@@ -259,6 +262,17 @@ struct rs_skipped_call {
 	__u32 is_trapped; /* the task gets SIGSYS, and the call's result means nothing */
 };
 
+/*
+ * A socket of IPv4 or IPv6, with IPv4's addresses mapped. RS_SYSCALL_SOCKET comes just before a
+ * call's entry; or before its exit, if the socket was not yet connected.
+ */
+struct rs_socket {
+	__u8 local[16];
+	__u8 remote[16];
+	__u16 local_port;
+	__u16 remote_port; /* 0 if it is not connected */
+};
+
 struct rs_syscall_exit {
 	rs_s64 result;
 };
@@ -324,11 +338,53 @@ struct rs_contention {
 	__u8 irq_context;
 };
 
-/* A write to the marker device. The text is what the application wrote. */
+/* A write to the marker device or to trace_marker. The text is what the application wrote. */
 struct rs_marker {
 	__u32 tgid;
 	__u32 uid;
-	__u32 is_cut;
+	__u16 is_cut;
+	__u16 is_from_tracefs;
+};
+
+/* A packet that an interface has sent or received. */
+struct rs_packet {
+	__u32 bytes;
+	char device[16];
+};
+
+/* A packet has been dropped. The text is the name of the reason, if that is known. */
+struct rs_drop {
+	rs_u64 site;
+	__u32 bytes;
+	__u32 reason; /* the kernel's enum skb_drop_reason, or 0 if it has none */
+	__u32 protocol; /* ETH_P_* */
+};
+
+struct rs_tcp {
+	struct rs_socket socket;
+	__u16 old_state; /* only in RS_TCP_STATE */
+	__u16 state;
+};
+
+/* Any trace event. The text is its record without the common fields, up to RS_MAX_TEXT. */
+struct rs_tracepoint {
+	__u16 number; /* see RS_CMD_TRACEPOINT */
+	__u16 irq_context;
+};
+
+/* In RS_PMU, the text is 64 bits for each counter: what the current task has added to it. */
+#define RS_MAX_PMU_COUNTERS 6
+
+/* A message of the kernel's log, which is the text. The collector makes this event. */
+struct rs_log {
+	__u32 level; /* from 0 for an emergency to 7 for debugging */
+	__u32 lost; /* the messages just before it that were overwritten unread */
+};
+
+/* A number that was read from a file. The text is its name. The collector makes these events. */
+struct rs_reading {
+	rs_s64 value;
+	__u32 decimals; /* @value is the number times 10 to this power */
 };
 
 /* A trigger has fired. The collector makes this event; the text is the trigger as it was typed. */
@@ -383,6 +439,12 @@ struct rs_return {
 	__u16 irq_context;
 };
 
+/* A program passes a static probe. The text is its arguments, 64 bits each. */
+struct rs_static_call {
+	__u16 probe;
+	__u16 known; /* a bit for each argument that could be read */
+};
+
 /* Tells a file from others that have had its path: by its build id, or else by the rest. */
 struct rs_file_id {
 	rs_u64 inode;
@@ -430,6 +492,7 @@ X(TASK_FOUND,     task_found,              always,    IDENTITY, program,       1
 X(TASK_BLOCKED,   task_blocked,            always,    SCHED,    blocked,       0, TASK_BLOCKED,   "") \
 X(SYSCALL_NAMES,  syscall_names,           always,    BULK,     nothing,       1, SYSCALL_NAMES,  "") \
 X(CALL_SKIPPED,   syscall_skipped,         always,    BULK,     skipped_call,  1, CALL_SKIPPED,   "") \
+X(SYSCALL_SOCKET, syscall_socket,          always,    BULK,     socket,        0, SYSCALL_SOCKET, "") \
 X(SOFTIRQ_SWITCH, softirq_switch,          always,    DEVICE,   softirq_switch,0, SOFTIRQ_SWITCH, "") \
 X(BIO_REMAP,      bio_remap,               always,    DEVICE,   request,       0, BIO_REMAP,      "") \
 X(TRIGGER,        trigger,                 always,    IDENTITY, trigger,       1, TRIGGER,        "") \
@@ -438,6 +501,10 @@ X(STACK,          stack,                   always,    BULK,     stack,         1
 X(STACK_PIECE,    stack_piece,             always,    BULK,     stack_piece,   1, STACK_PIECE,    "") \
 X(CALL,           call,                    always,    BULK,     call,          0, CALL,           "") \
 X(RETURN,         return,                  always,    BULK,     return,        0, RETURN,         "") \
+X(STATIC_CALL,    static_call,             always,    BULK,     static_call,   1, STATIC_CALL,    "") \
+X(TRACEPOINT,     tracepoint,              always,    BULK,     tracepoint,    1, TRACEPOINT,     "") \
+X(PMU,            pmu,                     always,    BULK,     nothing,       1, PMU,            "") \
+X(POLL,           poll,                    always,    DEVICE,   reading,       1, POLL,           "") \
 X(TASK_NEW,       task_newtask,            always,    IDENTITY, task,          0, TASK_NEW,       "a thread or process is born") \
 X(TASK_RENAME,    task_rename,             always,    IDENTITY, task,          0, TASK_RENAME,    "a thread gets a new name") \
 X(TASK_EXEC,      sched_process_exec,      always,    IDENTITY, program,       1, TASK_EXEC,      "a process runs a new program") \
@@ -489,7 +556,15 @@ X(IDLE,           cpu_idle,                power,     DEVICE,   cpu_power,     0
 X(SUSPEND,        suspend_resume,          power,     DEVICE,   phase,         1, SUSPEND,        "a step of suspend, resume or hotplug") \
 X(LOCK_BEGIN,     contention_begin,        lock,      BULK,     contention,    1, LOCK_END,       "a wait for a kernel lock, with its caller") \
 X(LOCK_END,       contention_end,          lock,      BULK,     contention,    0, LOCK_BEGIN,     "the wait ends") \
-X(MARKER,         user_marker,             marker,    DEVICE,   marker,        1, MARKER,         "an application's slice, instant, counter or flow")
+X(NET_RECEIVE,    netif_receive_skb,       net,       BULK,     packet,        0, NET_RECEIVE,    "an interface receives a packet") \
+X(NET_TRANSMIT,   net_dev_xmit,            net,       BULK,     packet,        0, NET_TRANSMIT,   "an interface sends a packet") \
+X(NET_DROP,       kfree_skb,               net,       BULK,     drop,          1, NET_DROP,       "a packet is dropped, and why") \
+X(TCP_STATE,      inet_sock_set_state,     net,       DEVICE,   tcp,           0, TCP_STATE,      "a TCP socket changes its state") \
+X(TCP_RETRANSMIT, tcp_retransmit_skb,      net,       DEVICE,   tcp,           0, TCP_RETRANSMIT, "TCP sends a segment again") \
+X(TEMPERATURE,    thermal_zone,            thermal,   DEVICE,   reading,       1, TEMPERATURE,    "each zone's temperature, four times a second") \
+X(COOLING,        cooling_device,          thermal,   DEVICE,   reading,       1, COOLING,        "each cooling device's state, likewise") \
+X(MARKER,         user_marker,             marker,    DEVICE,   marker,        1, MARKER,         "an application's slice, instant, counter or flow") \
+X(LOG,            log,                     log,       DEVICE,   log,           1, LOG,            "a message of the kernel's log")
 
 enum rs_type {
 	RS_BLOCK_END, /* the rest of this ring block is unused */

@@ -33,6 +33,7 @@ enum rs_site_role {
 	RS_SITE_RETURN = 8,
 	RS_SITE_JUMP = 16, /* ends the call without a result, unless it jumps to followed code */
 	RS_SITE_RESUME = 32, /* in a caller: a call that returns here need not end at a jump */
+	RS_SITE_STATIC = 64, /* a probe that the program itself has, with a struct rs_static_site */
 };
 
 struct rs_site {
@@ -45,6 +46,21 @@ struct rs_site {
 		__u32 size;
 	} followed[2];
 	__u32 padding;
+};
+
+#define RS_MAX_STATIC_ARGS 12
+
+/* What a USDT probe's note says of its site. */
+struct rs_static_site {
+	__aligned_u64
+		semaphore; /* the offset in the file of a count that the kernel raises, or 0 */
+	__u32 argument_count;
+	__u32 padding;
+	struct rs_static_argument {
+		struct rs_operand operand;
+		__u16 size; /* in bytes; 0 if it cannot be read */
+		__u16 is_signed;
+	} arguments[RS_MAX_STATIC_ARGS];
 };
 
 #endif

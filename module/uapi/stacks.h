@@ -21,6 +21,7 @@ enum rs_stack_kind {
 	RS_STACK_ALLOC, /* it allocated kernel memory */
 	RS_STACK_LOCK, /* it began to wait for a kernel lock */
 	RS_STACK_PROBE, /* it called a probed function */
+	RS_STACK_EVENT, /* it caused an RS_TRACEPOINT */
 	RS_STACK_KINDS
 };
 

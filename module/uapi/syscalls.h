@@ -8,6 +8,7 @@
  *	-  a number		l  a 64-bit number, which may take two registers
  *	f  a descriptor		m  mmap's descriptor
  *	p  a path		d  the directory descriptor of the path that follows
+ *	*  another pointer
  *
  * It ends with ! if the call replaces the task's registers, as execve does. Each f, m, p or
  * dp is an "operand": a file that the call acts on. The paths of the first RS_OPERANDS

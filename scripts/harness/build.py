@@ -11,7 +11,8 @@ from . import musl
 from .host import BUILD, JOBS, PROJECT, Failure, locked, run
 from .kernels import Kernel
 
-WITHOUT_OPTIONAL = ["WITH_ZLIB=no", "WITH_LIBDW=no", "WITH_BABELTRACE=no", "WITH_JANSSON=no"]
+WITHOUT_OPTIONAL = ["WITH_ZLIB=no", "WITH_LIBDW=no", "WITH_BABELTRACE=no", "WITH_JANSSON=no",
+                    "WITH_TRACEEVENT=no"]
 
 
 def copy_module_source(to: Path) -> None:

@@ -12,7 +12,7 @@ from .kernels import Kernel
 
 PACKAGES = "build-essential", "git", "udev", "dkms", "debhelper", "dh-dkms", "pkg-config", \
     "libnl-genl-3-dev", "libprotobuf-c-dev", "protobuf-c-compiler", "zlib1g-dev", "libdw-dev",\
-    "libbabeltrace2-dev", "libjansson-dev"
+    "libbabeltrace2-dev", "libjansson-dev", "libtraceevent-dev", "libtracecmd-dev", "libtracefs-dev"
 
 ENTER = """mount --rbind /dev "$1/dev" && mount --rbind /proc "$1/proc" &&
     exec chroot "$1" env -i HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin sh -ec "$2" """

@@ -35,7 +35,7 @@ RISCV64 = Arch("riscv64", "riscv64", "riscv", "riscv64-linux-gnu", "ttyS0",
 
 COMPILERS = {"bullseye": "gcc-10", "bookworm": "gcc-12", "trixie": "gcc-14"}
 SYSROOT_PACKAGES = "busybox-static", "libc6-dev", "libnl-genl-3-dev", "libprotobuf-c-dev", \
-    "zlib1g-dev", "libdw-dev"
+    "zlib1g-dev", "libdw-dev", "libtraceevent-dev"
 
 
 def is_program(file: Path) -> bool:

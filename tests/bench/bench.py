@@ -3,6 +3,7 @@
 import argparse
 import json
 
+import any_event
 import chart
 import events
 import files
@@ -10,7 +11,7 @@ import stack_costs
 import table
 from harness import host
 
-PARTS = "events", "stacks", "files"
+PARTS = "events", "any-event", "stacks", "files"
 FIGURES = host.BUILD / "bench/figures.json"
 
 
@@ -39,6 +40,7 @@ def main():
         parser.error("there are no figures to update. Run it once without --update.")
     parts, verdicts = options.part or PARTS, []
     verdicts += measure_events(options) if "events" in parts else []
+    verdicts += any_event.measure() if "any-event" in parts else []
     verdicts += stack_costs.measure(options.only) if "stacks" in parts else []
     verdicts += files.measure() if "files" in parts else []
     print()

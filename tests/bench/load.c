@@ -167,6 +167,20 @@ static void run_kmem(char **arguments)
 	measure(churn_pipes, arguments[0]);
 }
 
+/* The test driver fires a trace event for each. */
+static void send_frames(long count)
+{
+	char command[32];
+
+	snprintf(command, sizeof(command), "frames %ld", count);
+	write_file("/dev/gadget", command);
+}
+
+static void run_driver(char **arguments)
+{
+	measure(send_frames, arguments[0]);
+}
+
 static void run_block(char **arguments)
 {
 	measure(read_blocks, arguments[0]);
@@ -210,6 +224,7 @@ int main(int argc, char **argv)
 		{ "syscall", 1, run_syscall },
 		{ "kmem", 1, run_kmem },
 		{ "block", 1, run_block },
+		{ "driver", 1, run_driver },
 		{ "mixed", 1, run_mixed },
 		{ "step", 0, imitate_compiler },
 		{ "gcc", 1, run_gcc },

@@ -8,6 +8,16 @@
 
 #include <linux/kernel.h>
 
+/* In events.c. */
+void gadget_send_frames(unsigned long count);
+void gadget_send_from_interrupt(unsigned long count);
+void gadget_transfer(unsigned long count);
+void gadget_log(unsigned long count);
+
+/* In thermal.c. The first use adds a zone and a fan. It takes thousandths of a degree. */
+void gadget_heat(unsigned long temperature);
+void gadget_remove_thermal(void);
+
 /* In memory.c. */
 void gadget_leak(unsigned long count);
 void gadget_free_leaks(void);

@@ -43,6 +43,11 @@ static const struct {
 	void (*run)(unsigned long number);
 } commands[] = {
 	{ "leak", gadget_leak },
+	{ "frames", gadget_send_frames },
+	{ "irq-frames", gadget_send_from_interrupt },
+	{ "transfer", gadget_transfer },
+	{ "log", gadget_log },
+	{ "heat", gadget_heat },
 	{ "twins", call_twins },
 	{ "sleep-time", add_sleep_time },
 	{ "nap", gadget_nap },
@@ -83,6 +88,7 @@ static void __exit gadget_exit(void)
 {
 	misc_deregister(&device);
 	gadget_free_leaks();
+	gadget_remove_thermal();
 }
 
 module_init(gadget_init);

@@ -62,7 +62,8 @@ static void work_for(unsigned long ms)
 }
 
 static struct task_struct *sleeper;
-static bool is_leaving, has_waking;
+static DECLARE_COMPLETION(waker_runs);
+static bool is_ready, is_awaited, is_leaving, has_waking;
 
 /* Runs before any tracer's probe, and keeps the sleeper on its CPU until its waking is traced. */
 static void hold_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next
@@ -102,7 +103,11 @@ static void set_probe(struct tracepoint *site, void *is_on)
 
 static void sleep_behind_hog(void)
 {
+	wait_for_completion(&waker_runs);
 	complete(&go);
+	WRITE_ONCE(is_ready, true);
+	while (!READ_ONCE(is_awaited))
+		cpu_relax();
 	set_current_state(TASK_UNINTERRUPTIBLE);
 	WRITE_ONCE(sleeper, current);
 	schedule();
@@ -114,11 +119,18 @@ static void hog(void)
 	work_for(length_ms);
 }
 
+/* The sleeper holds its run queue's lock until it is woken. No interrupt here may wait for that. */
 static void wake_sleeper(void)
 {
+	complete(&waker_runs);
+	while (!READ_ONCE(is_ready))
+		cpu_relax();
+	local_irq_disable();
+	WRITE_ONCE(is_awaited, true);
 	while (!READ_ONCE(is_leaving))
 		cpu_relax();
 	wake_up_process(READ_ONCE(sleeper));
+	local_irq_enable();
 }
 
 /* "sleeper" is woken before it has left CPU 1, and then waits for that CPU. */
@@ -127,7 +139,7 @@ void gadget_wake_early(unsigned long wait)
 	struct helper helpers[] = { { hog }, { sleep_behind_hog }, { wake_sleeper } };
 
 	length_ms = wait;
-	is_leaving = has_waking = false;
+	is_ready = is_awaited = is_leaving = has_waking = false;
 	for_each_kernel_tracepoint(set_probe, &is_leaving);
 	start_helper(&helpers[0], "hog", 1);
 	start_helper(&helpers[1], "sleeper", 1);

@@ -83,7 +83,7 @@ def test_a_cut_file_is_read_up_to_the_cut(ringside, tmp_path):
 @pytest.mark.parametrize("data, words", [
     (b"", "is empty"),
     (b"\nhello, world\n" * 100, "not a Perfetto trace"),
-    (b'{"traceEvents": []}', "not a Perfetto trace"),
+    (b'{"traceEvents": []}', "is a trace in Chrome's JSON"),
     (field(1, field(7274, field(1, 2))), "has format 2"),
     (field(1, field(8, 1)) + b"\n" + varint(1 << 40), "limit of 32 MiB"),
     (field(1, field(50, zlib.compress(bytes(40 << 20)))), "would inflate to more than the limit"),
@@ -237,12 +237,16 @@ def switch(time, tid, state, next_tid):
     return time, tid, 4, {2: tid, 4: state, 5: b"t%d" % next_tid, 6: next_tid}
 
 
+def early_waking_file(wakings):
+    return ftrace_file(
+        [switch(0, 0, 0, 10), switch(1000, 10, 1, 30), switch(51_000, 30, 0, 10)],
+        [switch(0, 0, 0, 20), *((time, 20, 20, {1: b"t10", 2: 10}) for time in wakings)])
+
+
 @pytest.mark.parametrize("wakings, runnable_us", [([950], 50_000), ([950, 41_000], 10_000)])
 def test_another_tracers_early_waking(ringside, tmp_path, wakings, runnable_us):
     """A waking before the switch counts, unless another one shows that the thread did sleep."""
-    (tmp_path / "t").write_bytes(ftrace_file(
-        [switch(0, 0, 0, 10), switch(1000, 10, 1, 30), switch(51_000, 30, 0, 10)],
-        [switch(0, 0, 0, 20), *((time, 20, 20, {1: b"t10", 2: 10}) for time in wakings)]))
+    (tmp_path / "t").write_bytes(early_waking_file(wakings))
     [row] = report(ringside, "threads", "-p", 10, "t")
     assert row["runnable_ns"] == runnable_us * 1000
 

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The input is an ELF file. Each function is probed, at its entry and at some places inside it. */
+/*
+ * The input is an ELF file. Each function is probed, at its entry and at some places inside it, and
+ * each static probe is read.
+ */
 #include "fuzz.h"
 
 #include "code/sites.h"
+#include "code/static_probes.h"
 
 #define MAX_FUNCTIONS 32
 #define MAX_OFFSET 12
@@ -19,6 +23,15 @@ static void probe(struct image *image, uint64_t address)
 	sites_destroy(&sites);
 }
 
+static int read_static_probe(void *image, const struct static_probe *probe)
+{
+	struct rs_static_site site = { 0 };
+
+	static_probe_read_arguments(&site, image, probe);
+	assert(site.argument_count <= RS_MAX_STATIC_ARGS);
+	return 0;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct input_file file = as_file(data, size);
@@ -26,6 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (image_init(&image, file.path, file.fd)) {
 		probe(&image, image_stub_for(&image, "abort"));
+		static_probes_each(&image, read_static_probe, &image);
 		for (size_t i = 0; i < MIN(image.functions.count, MAX_FUNCTIONS); i++)
 			for (uint64_t offset = 0; offset <= MAX_OFFSET; offset += 4)
 				probe(&image, image.functions.all[i].address + offset);

@@ -14,7 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(marker.name.start >= text &&
 		       marker.name.start + marker.name.size <= text + size);
 		assert(!memchr(marker.name.start, '\0', marker.name.size));
-		assert(marker.name.size || marker.kind == MARKER_END);
+		assert(marker.name.size || marker.kind == MARKER_END || marker.track.size);
 	}
+	if (marker_from_free_text(&marker, (struct text){ text, size }))
+		assert(marker.name.size && !memchr(marker.name.start, '\0', marker.name.size));
 	return 0;
 }

@@ -34,6 +34,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(rs_events_equal(options.selection.events,
 				       rs_events_with_needs(options.selection.events)));
 		assert(!options.trigger_count || (options.flight_size && !options.rotate_size));
+		/* The whole input stands for a polled file's contents. */
+		for (size_t i = 0; i < options.poll_count; i++) {
+			char *contents = as_string(data, size);
+
+			find_reading(&(struct rs_reading){ 0 }, contents, options.polls[i].which);
+			free(contents);
+		}
 	}
 	free(text);
 	return 0;

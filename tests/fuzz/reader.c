@@ -16,7 +16,7 @@ static const struct {
 } commands[] = {
 	{ &print_command, "TRACE" },
 	{ &print_command, "TRACE -e block,sys_*,marker,-irq -c 0 -p 100,167 --from 1us" },
-	{ &print_command, "TRACE -e default,lock,block_io_start,nothing_like_it" },
+	{ &print_command, "TRACE -e default,lock,block_io_start,nothing_like_it,acme:*,acme:fame" },
 	{ &report_command, "TRACE" },
 	{ &report_command, "cpus TRACE" },
 	{ &report_command, "threads TRACE -p 100,167 --from 20us --to 200ms" },
@@ -36,6 +36,9 @@ static const struct {
 	{ &report_command, "stacks TRACE --kind alloc" },
 	{ &report_command, "stacks TRACE --kind waker" },
 	{ &report_command, "stacks TRACE --svg -" },
+	{ &report_command, "events TRACE" },
+	{ &report_command, "events TRACE --by state,thread --value rssi" },
+	{ &report_command, "events TRACE -e acme --by sq" },
 	{ &cut_command, "TRACE --from 20us --to 150us -o -" },
 	{ &cut_command, "TRACE --from 100ms --to 300ms --compress -o -" },
 	{ &merge_command, "TRACE OTHER --offset 5us -o -" },

@@ -3,6 +3,7 @@
  * The input is the first blocks of a CPU's ring. Their events go to the writer and the triggers,
  * and then the flight recorder skims the same blocks. If $RING_TRACE is set, the trace goes there.
  */
+#include "../unit/sample_tracepoints.h"
 #include "fuzz.h"
 #include "record/segment.h"
 #include "record/trigger_monitor.h"
@@ -67,6 +68,7 @@ static void write_segments(struct decoder *decoder, const struct trace_info *inf
 
 static void write_trace(const uint8_t *data, size_t size, int fd)
 {
+	struct tracepoints tracepoints = { 0 };
 	struct binaries binaries;
 	struct trace_info info = {
 		.events = rs_events_all(),
@@ -77,6 +79,12 @@ static void write_trace(const uint8_t *data, size_t size, int fd)
 		.binaries = &binaries,
 		.probes = { { .name = "in_kernel", .is_in_kernel = true },
 			    { .name = "in_user_space" } },
+		.system.machine = "aarch64",
+		.has_policies = true,
+		.tracepoints = &tracepoints,
+		.tracepoint_names = (char *)"acme:frame,acme:silent",
+		.pmu = { 0, 1 },
+		.pmu_count = 2,
 		.name_function = name_function,
 	};
 	uint8_t *blocks[MAX_BLOCKS + 1] = { 0 };
@@ -91,6 +99,7 @@ static void write_trace(const uint8_t *data, size_t size, int fd)
 						    written);
 	}
 	binaries_init(&binaries, false);
+	sample_tracepoints_init(&tracepoints);
 
 	decoder_init_from_blocks(&decoder, 0, (const uint8_t *const *)blocks, RS_FIRST_POSITION,
 				 &tail);
@@ -100,6 +109,7 @@ static void write_trace(const uint8_t *data, size_t size, int fd)
 	write_segments(&decoder, &info, fd);
 
 	binaries_destroy(&binaries);
+	tracepoints_destroy(&tracepoints);
 	for (size_t i = 0; i < ARRAY_SIZE(blocks); i++)
 		free(blocks[i]);
 }

@@ -97,7 +97,7 @@ def test_subcommands_and_options_are_completed(complete, options):
     assert complete("") == {*options, "--help", "--version"}
     for subcommand, known in options.items():
         assert complete(f"{subcommand} -") == known
-    assert complete("record --background --co") == {"--compress"}
+    assert complete("record --background --com") == {"--compress"}
 
 
 def test_values_are_completed(complete, tmp_path):

@@ -25,3 +25,12 @@ def counted_guest(boot):
 def gadget(kernel):
     """gadget(guest) is shell that loads the test driver. A shared guest must then unload it."""
     return lambda guest: f"insmod {guest.share(build.gadget(kernel))}"
+
+
+@pytest.fixture
+def driven(guest, gadget):
+    """A guest with the test driver loaded."""
+    guest.run(gadget(guest))
+    yield guest
+    if guest.is_sound:
+        guest.run("await grep -qx 0 /sys/module/gadget/refcnt; rmmod gadget")

@@ -124,4 +124,11 @@ def described_tracks(path):
         for track in map(protobuf.decode, protobuf.decode(packet)[60]):
             names[track[1][0]] = b"".join(track[2]).decode() or "a task"
             if track[2]:
-                yield {"name": names[track[1][0]], "parent": track[5] and names[track[5][0]] or None}
+                parent = names[track[5][0]] if track[5] else None
+                yield {"name": names[track[1][0]], "parent": parent}
+
+
+def printed(ringside, job, *options, name="trace.pftrace"):
+    """The events of a guest's trace, as `ringside print --json` gives them."""
+    lines = ringside("print", job.folder / name, "--json", *options).out.splitlines()
+    return [json.loads(line) for line in lines]

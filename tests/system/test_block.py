@@ -177,17 +177,17 @@ def test_a_request_that_outlasts_the_capture_is_shown_as_cut(counted_guest, load
 
 def test_a_disk_that_has_no_requests(guest, load):
     job, stats = record(guest, "zram0", "modprobe zram; echo 8M >/sys/block/zram0/disksize", """
-        dd if=/dev/zero of=/dev/zram0 bs=16k count=30 oflag=direct status=none
-        dd if=/dev/zram0 of=/dev/null bs=4k count=7 iflag=direct status=none
+        disk direct /dev/zram0 write 4 30
+        disk direct /dev/zram0 read 1 7
     """, "ringside report block --json trace.pftrace >report; rmmod zram")
     trace = load(job)
     found = requests(trace, "zram0")
     assert (stats["write_sectors"], stats["read_sectors"]) == (30 * 32, 7 * 8)
     assert Counter((each.op, each.bytes, each.thread, each.cut) for each in found) == {
-        ("write", 16384, "dd", None): 30, ("read", 4096, "dd", None): 7}
+        ("write", 16384, "disk", None): 30, ("read", 4096, "disk", None): 7}
     assert area(counter(trace, "zram0 write throughput")) / 1e9 == pytest.approx(30 * 16384, 1e-3)
     assert {(row["op"], row["count"]) for row in json.loads(job.text("report"))["threads"]
-            if row["thread"] == "dd"} == {("write", 30), ("read", 7)}
+            if row["thread"] == "disk"} == {("write", 30), ("read", 7)}
 
 
 def test_a_stacked_disk_is_shown_and_counted_once(guest, load):
@@ -195,10 +195,10 @@ def test_a_stacked_disk_is_shown_and_counted_once(guest, load):
         modprobe dm-mod
         disk map /dev/vda
         ringside record --trigger block:1ns --after 0s -e sched --background
-        dd if=/dev/zero of=/dev/dm-0 bs=4k count=1 oflag=direct status=none
+        disk direct /dev/dm-0 write 1 1
         await test -e trace.0001.pftrace
         ringside stop
-        ringside record -o all -- dd if=/dev/zero of=/dev/dm-0 bs=4k count=20 oflag=direct
+        ringside record -o all -- disk direct /dev/dm-0 write 1 20
         ringside report block --json all >report
         disk unmap
     """)

@@ -112,7 +112,7 @@ def test_a_read_only_root_without_tracefs_or_proc(guest, load):
         cp -a /lib64 root
         mkdir root/lib && cp /lib/*.so* root/lib
         cp -a /bin/busybox /bin/ringside /bin/timing /bin/sh /bin/echo root/bin
-        cp -a /dev/ringside root/dev
+        cp -a /dev/ringside /dev/kmsg root/dev
         mount -o remount,ro root
         find root | sort >before
         chroot root ringside record -o - -- sh -c 'echo hello; timing switch 10' |

@@ -26,7 +26,7 @@ def attempt(guest, command):
     ("ringside record -o", 2, ["-o needs a value"]),
     ("ringside record -e shed", 2, ["unknown event 'shed'", "'sched'?"]),
     ("ringside record -e sched_swich -- true", 125, ["'sched_switch'?"]),
-    ("ringside record -e sched:sched_waking", 2, ["'sched_waking'?"]),
+    ("ringside record -e sched:sched_wakng", 1, ["'sched:sched_waking'"]),
     ("ringside record -e ''", 2, ["a name is missing"]),
     ("ringside record -d 10", 2, ["unit", "10s"]),
     ("ringside record -d 0s", 2, ["more than 0"]),

@@ -83,7 +83,8 @@ def test_every_function_of_a_name_is_probed(guest, kernel, load, tmp_path):
     job = guest.run(f"""cp {guest.share(compile_twins(tmp_path, kernel))} .
         ringside record -e sched --probe user:./twins:twin -- ./twins""")
     calls = slices(load(job), "name = 'twin'", "arg0", "ret")
-    assert [(call.arg0, call.ret) for call in calls] == [(n, n + 1) for n in [*range(3), *range(50)]]
+    assert [(call.arg0, call.ret) for call in calls] == \
+        [(n, n + 1) for n in [*range(3), *range(50)]]
 
 
 @pytest.mark.only("6.12", "5.10")

@@ -45,7 +45,7 @@ def test_a_preempted_softirq_has_only_its_own_time(counted_guest, gadget, load):
     assert len(pieces) >= 2 and sum(pieces) == pytest.approx(10 * MS, rel=0.05)
     [tasklet] = [row for row in report(job, "irq") if row["name"] == "TASKLET"]
     assert tasklet["count"] == 1 and tasklet["total_ns"] == pytest.approx(10 * MS, rel=0.05)
-    assert 10 * MS < report(job, "cpus")[0]["softirq_ns"] < 20 * MS
+    assert tasklet["total_ns"] <= report(job, "cpus")[0]["softirq_ns"] < 20 * MS
 
 
 @pytest.mark.only("6.12-rt")

@@ -286,7 +286,8 @@ def test_calls_that_seccomp_refuses(guest, load, events):
     calls = slices(load(job), "name glob 'sys_*'", "seccomp", "errno", "path", "signal", "ret")
     assert [(call.name, call.errno, call.path, call.signal, call.ret) for call in calls
             if call.seccomp] == \
-        [("sys_chdir", "EPERM", "/tmp", None, -1)] * 5 + [("sys_fchdir", None, None, "SIGSYS", None)]
+        [("sys_chdir", "EPERM", "/tmp", None, -1)] * 5 \
+        + [("sys_fchdir", None, None, "SIGSYS", None)]
     assert {row["name"]: row["errors"] for row in json.loads(job.text("report"))["calls"]
             if row["errors"]} == {"sys_chdir": 5, "sys_fchdir": 1}
 

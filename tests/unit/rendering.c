@@ -80,6 +80,8 @@ static void render_annotation(struct renderer *renderer, const Pb__DebugAnnotati
 		fprintf(to, "%" PRId64, annotation->int_value);
 	if (annotation->has_uint_value)
 		fprintf(to, "%" PRIu64 "u", annotation->uint_value);
+	if (annotation->has_pointer_value)
+		fprintf(to, "0x%" PRIx64, annotation->pointer_value);
 	if (annotation->has_double_value)
 		fprintf(to, "%f", annotation->double_value);
 	if (annotation->has_bool_value)

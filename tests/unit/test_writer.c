@@ -133,7 +133,7 @@ static void any_events_give_a_valid_file(void **state)
 		char *text;
 
 		for (int step = 0; step < 15000; step++) {
-			uint32_t fields[20], letters[RS_MAX_TEXT / 4];
+			uint32_t fields[UINT8_MAX / 4], letters[RS_MAX_TEXT / 4];
 			struct event event = {
 				.time = time += random_number(&seed),
 				.tid = random_number(&seed),

@@ -13,7 +13,23 @@
 #define PROBED_CALL STEP(CALL, call, 64, 49, { 1, 2, 3, 4, 5, 6006 }, .has_return = 1)
 #define LOCK_WAIT ARRAY_STEP(LOCK_BEGIN, two_return_addresses, contention, 8, 0, RS_LOCK_MUTEX, 0)
 #define VMALLOC_STEP ARRAY_STEP(VMALLOC, vmalloc_frames, alloc, 0x400, 0, 8192, 0)
+#define JOB_STEP(number, record) ARRAY_STEP(TRACEPOINT, record, tracepoint, number, 0)
+#define SOCKET_FIELDS { [10] = 255, 255, 10, 0, 0, 1 }, { 0xfd, [15] = 2 }, 80, 4000
 
+static const struct sample_frame frame[] = { { 9, 1, 7, -60, SAMPLE_PORT(5), "spi0" } };
+static const struct sample_job first_job[] = { { 0x100, 10 } }, second_job[] = { { 0x200, 20 } };
+static const struct {
+	uint8_t ip[4], mac[6];
+	uint16_t len;
+	uint8_t data[4];
+	uint64_t site, cookie;
+	uint16_t lanes[2];
+	uint32_t status;
+	uint64_t action;
+} link_up[] = {
+	{ { 10, 0, 0, 1 }, { 2, [5] = 0xab }, 3, { 1, 2, 3, 4 }, 33, 77, { 5, 6 }, 255, 0x500 }
+};
+static const uint64_t counts[] = { 1234 };
 static const uint64_t vmalloc_frames[] = { 17, 65, 33 };
 static const uint64_t app_frame[] = { 0x1100 };
 static const uint64_t app_registers[1 + 16] = { 0x1100 }; /* the pc, then x86-64's sixteen */
@@ -158,7 +174,7 @@ static const struct writer_case cases[] = {
 	{ "a bio goes on to another disk",
 	  .before = { STEP(BIO_QUEUE, request, REQUEST) },
 	  .event = STEP(BIO_REMAP, request, .id = 1),
-	  .expected = "@cut=1 type=2" },
+	  .expected = "@cut=true type=2" },
 	{ "a softirq is preempted",
 	  .before = { STEP(SOFTIRQ_ENTRY, irq, 3) },
 	  .event = STEP(SOFTIRQ_SWITCH, softirq_switch, 6),
@@ -236,7 +252,7 @@ static const struct writer_case cases[] = {
 	  .before = { STEP(SYSCALL_EXIT, syscall_exit, 0) },
 	  .event = STEP(CALL_SKIPPED, skipped_call, { RS_CALL_UNKNOWN | 77, 0, 0 }, 0),
 	  .after = { STEP(SYSCALL_EXIT, syscall_exit, -1) },
-	  .expected = "@seccomp=1 type=1 name_iid='sys_77' ... @errno='EPERM' type=2" },
+	  .expected = "@seccomp=true type=1 name_iid='sys_77' ... @errno='EPERM' type=2" },
 	{ "a system call fails",
 	  .before = { UNREAD_PATH_CALL },
 	  .event = STEP(SYSCALL_EXIT, syscall_exit, -2),
@@ -254,8 +270,8 @@ static const struct writer_case cases[] = {
 	  .expected = "@address=4100 @mapping_unknown=true type=3 name_iid='minor fault'" },
 
 	{ "a work item starts",
-	  .event = STEP(WORK_START, work, 64, 0),
-	  .expected = "category_iids='workqueue' type=1 name_iid='function_64' "
+	  .event = STEP(WORK_START, work, 80, 0),
+	  .expected = "category_iids='workqueue' type=1 name_iid='function_80' "
 		      "track_uuid='thread 5'" },
 	{ "a work item ends",
 	  .before = { STEP(WORK_START, work, 64, RS_IN_SOFTIRQ) },
@@ -294,17 +310,79 @@ static const struct writer_case cases[] = {
 	  .expected = "@error=-4 type=2 track_uuid='thread 5'" },
 
 	{ "a marker with a flow",
-	  .event = TEXT_STEP(MARKER, "P|9|step|258", marker, 5, 0, 0),
+	  .event = TEXT_STEP(MARKER, "P|9|step|258", marker, .tgid = 5),
 	  .expected = "category_iids='marker' @flow=258 type=1 name_iid='step' "
 		      "track_uuid='sh markers' flow_ids=258}" },
 	{ "a marker with a counter",
-	  .event = TEXT_STEP(MARKER, "C|9|load|0.5", marker, 5, 0, 0),
+	  .event = TEXT_STEP(MARKER, "C|9|load|0.5", marker, .tgid = 5),
 	  .expected = "name='load' parent_uuid='process 5' ... "
 		      "type=4 track_uuid='load' double_counter_value=0.5}" },
 	{ "a trigger",
 	  .event = TEXT_STEP(TRIGGER, "wakeup:1us", trigger, 700, 6),
 	  .expected = "category_iids='trigger' @cpu=1 @latency_ns=700 @thread=\"worker\" @tid=6 "
 		      "type=3 name_iid='trigger wakeup:1us' track_uuid='Trigger fired'" },
+
+	{ "a trace event, with its stack and its counter",
+	  .before = { KERNEL_STACK(RS_STACK_EVENT) },
+	  .event = ARRAY_STEP(TRACEPOINT, frame, tracepoint, SAMPLE_FRAME, 0),
+	  .expected = "track_uuid='acme:frame.rssi port=spi0' counter_value=-60 ... "
+		      "category_iids='tracepoint' @seq=9 @state='BUSY' @flags='ACK|RETRY|0x4' "
+		      "@rssi=-60 @port='spi0' @stack='function_16 < function_32' type=3 "
+		      "name_iid='acme:frame' track_uuid='thread 5'" },
+	{ "a trace event in an interrupt, whose fields read as the kernel prints them",
+	  .event = ARRAY_STEP(TRACEPOINT, link_up, tracepoint, SAMPLE_LINK, RS_IN_HARDIRQ),
+	  .expected = "@ip='10.0.0.1' @mac='02:00:00:00:00:ab' @len=3 @data='01 02 03' "
+		      "@site='function_32' @cookie=77 @lanes='{5,6}' @status=0xff "
+		      "@action='resume' ... track_uuid='In interrupts Cpu 1'" },
+	{ "a trace event ends the slice that has its pointer",
+	  .before = { JOB_STEP(SAMPLE_START, first_job), JOB_STEP(SAMPLE_START, second_job) },
+	  .event = JOB_STEP(SAMPLE_END, first_job),
+	  .expected = "@end.bytes=10 @ended_by='acme:dma_end' type=2 ... track_uuid='sh events'" },
+	{ "an end that has no begin",
+	  .before = { JOB_STEP(SAMPLE_START, first_job) },
+	  .event = JOB_STEP(SAMPLE_END, second_job),
+	  .expected = "@bytes=20 @unpaired_end=true type=3 name_iid='acme:dma_end'" },
+	{ "a static probe, one of whose arguments is unknown",
+	  .event = ARRAY_STEP(STATIC_CALL, two_return_addresses, static_call, 1, 2),
+	  .expected = "category_iids='probe' @arg1=33 type=3 name_iid='malloc'" },
+	{ "hardware counts add up",
+	  .before = { ARRAY_STEP(PMU, counts, nothing, ) },
+	  .event = ARRAY_STEP(PMU, counts, nothing, ),
+	  .expected = "track_uuid='instructions' counter_value=2468" },
+	{ "a switch has the next thread's policy",
+	  .event = STEP(SWITCH, switch, 6, 98, 1 | 2 << RS_POLICY_SHIFT),
+	  .expected = "track_uuid='Scheduling policy' counter_value=2 ... switch_prev_state=1 " },
+	{ "a call's socket",
+	  .event = STEP(SYSCALL_SOCKET, socket, SOCKET_FIELDS),
+	  .after = { STEP(SYSCALL_ENTRY, syscall, RS_CALL_UNKNOWN | 77, 0, 0) },
+	  .expected = "@peer='10.0.0.1:80 -> [fd00::2]:4000' type=1" },
+	{ "a packet comes in",
+	  .event = STEP(NET_RECEIVE, packet, 1500, "eth0"),
+	  .expected = "track_uuid='eth0 bytes received' counter_value=1500" },
+	{ "a packet goes out",
+	  .event = STEP(NET_TRANSMIT, packet, 60, "can0"),
+	  .expected = "track_uuid='can0 packets sent' counter_value=1" },
+	{ "a packet is dropped",
+	  .event = TEXT_STEP(NET_DROP, "NO_SOCKET", drop, 17, 108, 3, 0x800),
+	  .expected = "@reason='NO_SOCKET' @location='function_16' @protocol=0x800 @bytes=108" },
+	{ "a connection is made",
+	  .event = STEP(TCP_STATE, tcp, { SOCKET_FIELDS }, 2, 1),
+	  .expected = "@oldstate='TCP_SYN_SENT' @newstate='TCP_ESTABLISHED' @peer='10.0.0.1:80" },
+	{ "a segment is sent again",
+	  .event = STEP(TCP_RETRANSMIT, tcp, { SOCKET_FIELDS }, 0, 1),
+	  .expected = "@state='TCP_ESTABLISHED' ... name_iid='tcp_retransmit_skb'" },
+	{ "a message of the log, after some that were lost",
+	  .event = TEXT_STEP(LOG, "timeout", log, 3, 2),
+	  .expected = "@message='timeout' @level='err' @lost=2 type=3 name_iid='log'" },
+	{ "a polled number",
+	  .event = TEXT_STEP(POLL, "volts", reading, -5, 0),
+	  .expected = "track_uuid='volts' counter_value=-5" },
+	{ "a temperature",
+	  .event = TEXT_STEP(TEMPERATURE, "soc", reading, 45500, 3),
+	  .expected = "track_uuid='soc Temperature' double_counter_value=45.5" },
+	{ "a cooling device",
+	  .event = TEXT_STEP(COOLING, "fan", reading, 2, 0),
+	  .expected = "track_uuid='fan Cooling Device' counter_value=2" },
 
 	{ "a CPU sample",
 	  .event = KERNEL_STACK(RS_STACK_CPU),

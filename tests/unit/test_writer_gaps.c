@@ -13,7 +13,7 @@
 	STEP(CPU_STATE, cpu_state, .status = RS_CPU_RECORDING, .dropped_below = RS_TIER_##tier + 1)
 #define RECOVERY STEP(CPU_STATE, cpu_state, .lost = 40, .status = RS_CPU_RECORDING, .prio = -1)
 #define SOME_SYSCALL STEP(SYSCALL_ENTRY, syscall, RS_CALL_UNKNOWN | 77, 0, 0)
-#define MARK(text) TEXT_STEP(MARKER, text, marker, 5, 0, 0)
+#define MARK(text) TEXT_STEP(MARKER, text, marker, .tgid = 5)
 #define WAIT_BEGINS KERNEL_STACK(RS_STACK_OFFCPU), STEP(SWITCH, switch, 6, 120, 1)
 /* Thread 5 runs exec, and takes over the tid 4 of a first thread. */
 #define FIRST_THREAD STEP(TASK_FOUND, program, .task = { TASK(4, 4, "first") })
@@ -27,7 +27,7 @@ static const struct writer_case cases[] = {
 	{ "a loss is shown with the groups that it drops",
 	  .event = LOSS(BULK),
 	  .after = { RECOVERY },
-	  .expected = "@groups=\"stacks,alloc,syscall,fault,lock ... "
+	  .expected = "@groups=\"stacks,tracepoints,pmu,alloc,syscall,fault,lock ... "
 		      "type=1 name_iid='events lost' ... "
 		      "@lost=40 type=2 track_uuid='Lost events Cpu 1' ... lost_events=1" },
 	{ "a loss cuts a thread's slices",

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "model/pmu.h"
 #include "rendering.h"
 #include "writer_cases.h"
 
@@ -43,9 +44,13 @@ struct test_trace *test_trace_begin(struct rs_event_set events, bool compress)
 					 .binaries = &trace->binaries,
 					 .probes = { { .name = "vfs_read", .is_in_kernel = true },
 						     { .name = "malloc" } },
+					 .tracepoints = &trace->tracepoints,
+					 .pmu = { PMU_INSTRUCTIONS },
+					 .pmu_count = 1,
 					 .name_function = name_function };
 
 	binaries_init(&trace->binaries, false);
+	sample_tracepoints_init(&trace->tracepoints);
 	trace->fd = memfd_create("trace", 0);
 	assert_true(trace->fd >= 0);
 	trace->writer = writer_new(trace->fd, &info);
@@ -73,6 +78,7 @@ static char *render_and_free(struct test_trace *trace, size_t start)
 	assert_int_equal(totals.bytes, lseek(trace->fd, 0, SEEK_END));
 	writer_free(trace->writer);
 	binaries_destroy(&trace->binaries);
+	tracepoints_destroy(&trace->tracepoints);
 	close(trace->fd);
 	free(trace);
 	return text;

@@ -3,6 +3,7 @@
 #ifndef WRITER_CASES_H
 #define WRITER_CASES_H
 
+#include "sample_tracepoints.h"
 #include "symbols/binaries.h"
 #include "writer/writer.h"
 
@@ -69,6 +70,7 @@ struct test_trace {
 	int fd;
 	struct writer *writer;
 	struct binaries binaries;
+	struct tracepoints tracepoints;
 };
 
 /* Returns a trace of @events and of every kind of stack. test_trace_end() frees it. */

@@ -60,6 +60,20 @@ static void stretch(char **arguments)
 		MUST(pread(fd, pages, size, (first + done) * size));
 }
 
+/* DEVICE read|write PAGES COUNT: direct I/O, one request after another. */
+static void direct(char **arguments)
+{
+	const int fd = (int)MUST(open(arguments[0], O_RDWR | O_DIRECT));
+	const size_t size = (size_t)number(arguments[2]) * PAGE;
+
+	for (long i = 0; i < number(arguments[3]); i++) {
+		if (!strcmp(arguments[1], "read"))
+			MUST(read(fd, pages, size));
+		else
+			MUST(write(fd, pages, size));
+	}
+}
+
 /* FILE ROUNDS: buffered writes, out of order so that they must be merged, then fsync. */
 static void sync_writes(char **arguments)
 {
@@ -143,13 +157,10 @@ static void unmap(char **arguments)
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
-		{ "deep", 3, deep },
-		{ "stretch", 3, stretch },
-		{ "sync", 2, sync_writes },
-		{ "bridge", 2, bridge },
-		{ "map", 1, map },
-		{ "unmap", 0, unmap },
-		{ 0 },
+		{ "deep", 3, deep },	 { "stretch", 3, stretch },
+		{ "direct", 4, direct }, { "sync", 2, sync_writes },
+		{ "bridge", 2, bridge }, { "map", 1, map },
+		{ "unmap", 0, unmap },	 { 0 },
 	};
 
 	return run_mode(modes, argc, argv);

@@ -110,6 +110,7 @@ static struct message probe(__u64 token, int fd)
 	struct message message = new_message(family, RS_CMD_PROBE);
 
 	put(&message, RS_A_TOKEN, &token, sizeof(token));
+	put(&message, RS_A_PROBE, &(__u8){ 0 }, sizeof(__u8));
 	put(&message, RS_A_FILE, &fd, sizeof(fd));
 	put(&message, RS_A_SITES, &(struct rs_site){ .roles = RS_SITE_INSTANT },
 	    sizeof(struct rs_site));

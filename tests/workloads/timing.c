@@ -182,6 +182,39 @@ static void stamp(char **arguments)
 	slew(0);
 }
 
+/* On a slow machine, a short sleep may be over before the thread has left its CPU. */
+static void leave_cpu(void)
+{
+	struct rusage before, after;
+
+	MUST(getrusage(RUSAGE_THREAD, &before));
+	do {
+		sleep_for(MS);
+		MUST(getrusage(RUSAGE_THREAD, &after));
+	} while (after.ru_nvcsw == before.ru_nvcsw);
+}
+
+/* Sleeps once under each scheduling policy, and under a name that says which. */
+static void change_policies(char **arguments)
+{
+	static const struct {
+		const char *name;
+		int policy, priority;
+	} steps[] = { { "fifo", SCHED_FIFO, 20 },
+		      { "rr", SCHED_RR, 20 },
+		      { "batch", SCHED_BATCH, 0 },
+		      { "idle", SCHED_IDLE, 0 },
+		      { "other", SCHED_OTHER, 0 } };
+
+	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
+		MUST(sched_setscheduler(0, steps[i].policy,
+					&(struct sched_param){ steps[i].priority }));
+		MUST(prctl(PR_SET_NAME, steps[i].name));
+		leave_cpu();
+		MUST(prctl(PR_SET_NAME, "timing"));
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
@@ -192,6 +225,7 @@ int main(int argc, char **argv)
 		{ "mark", 1, mark },
 		{ "overlap", 2, overlap },
 		{ "stamp", 1, stamp },
+		{ "policies", 0, change_policies },
 		{ 0 },
 	};
 

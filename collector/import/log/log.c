@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "import/import.h"
 #include "import/log/entry.h"
+#include "import/log/system_log.h"
 #include "perfetto/trace_info.h"
 #include "perfetto/track_events.h"
 
@@ -148,7 +149,7 @@ static uint64_t trace_time(const struct log *log, int64_t time)
 {
 	if (log->is_from_epoch)
 		return (uint64_t)time;
-	return (uint64_t)time + NS_PER_S;
+	return (uint64_t)time + LOG_ORIGIN_NS;
 }
 
 /* Writes the descriptor of a track for the current entry, and returns its uuid. */
@@ -237,7 +238,12 @@ static int convert_log(struct log *log, struct destination *destination)
 {
 	const struct entry_reader *reader = &log->reader;
 	struct log_file *file = &log->reader.rows.file;
+	const enum system_log_format format = system_log_format_of(file);
 
+	if (format == UNREADABLE_LOG)
+		return -1;
+	if (format != NO_SYSTEM_LOG)
+		return system_log_convert(file, format, destination);
 	if (check_log(log))
 		return -1;
 	if (!file->has_rows)

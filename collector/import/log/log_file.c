@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "base/known_formats.h"
 #include "base/optional.h"
 #include "base/units.h"
 
@@ -144,6 +145,7 @@ static bool starts_with_brace(struct log_file *file)
 int log_file_open(struct log_file *file, const char *path, const char *encoding)
 {
 	const bool is_stdin = !strcmp(path, "-");
+	const struct known_format *format;
 	size_t size;
 
 	*file = (struct log_file){
@@ -161,6 +163,9 @@ int log_file_open(struct log_file *file, const char *path, const char *encoding)
 			    path, strerror(errno));
 
 	size = fread(file->record, 1, MAX_ROW_SIZE, file->stream);
+	format = known_format_of((struct text){ file->record, size });
+	if (format)
+		return known_format_fail(format, file->name);
 	if (!encoding)
 		encoding = utf16_encoding(file->record);
 	if (!encoding && memchr(file->record, '\0', MIN(size, SNIFFED_SIZE)))

@@ -11,7 +11,13 @@
 #define MAX_CELLS 120
 
 /* A few warnings of each of these kinds are printed. */
-enum log_warning { WARNING_JOINED, WARNING_SKIPPED, WARNING_ENCODING, LOG_WARNINGS };
+enum log_warning {
+	WARNING_JOINED,
+	WARNING_SKIPPED,
+	WARNING_ENCODING,
+	WARNING_REBOOT,
+	LOG_WARNINGS
+};
 
 struct log_file {
 	const char *name; /* for messages */

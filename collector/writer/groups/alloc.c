@@ -163,8 +163,8 @@ static uint64_t vmalloc_site(struct writer *writer, const struct event *event)
 {
 	bool is_inside = false;
 
-	for (size_t i = 0; i < event_address_count(event); i++) {
-		const uint64_t address = event_address(event, i);
+	for (size_t i = 0; i < event_word_count(event); i++) {
+		const uint64_t address = event_word(event, i);
 
 		if (functions_caller(&writer->functions, address)->is_vmalloc)
 			is_inside = true;
@@ -173,7 +173,7 @@ static uint64_t vmalloc_site(struct writer *writer, const struct event *event)
 	}
 	/* The frames have run out, so the outermost is the best that is known. */
 	if (is_inside)
-		return event_address(event, event_address_count(event) - 1);
+		return event_word(event, event_word_count(event) - 1);
 	return 0;
 }
 

@@ -304,6 +304,7 @@ static void handle_disk_name(struct writer *writer, struct cpu *cpu, const struc
 	const struct rs_disk *fields = event->fields;
 
 	disk_describe(requests_disk(requests_of(writer), fields->id), fields);
+	write_disk_name(&writer->output, event->time, fields);
 }
 
 static void handle_block_start(struct writer *writer, struct cpu *cpu, const struct event *event)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A slice for each call of a function that was given to --probe, with its arguments and result. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "writer/group.h"
@@ -98,11 +99,9 @@ static void cut_abandoned_calls(struct writer *writer, struct slice_stack *stack
 
 /* Returns the interned id of the callstack that was taken for the call, or 0. */
 static uint32_t intern_callstack(struct writer *writer, struct cpu *cpu, const struct event *event,
-				 const struct probed_function *probe)
+				 const struct probed_function *probe, uint32_t irq_context)
 {
-	const struct rs_call *call = event->fields;
-	struct raw_stack *raw = callstack_take(writer, cpu, event, RS_STACK_PROBE,
-					       call->irq_context);
+	struct raw_stack *raw = callstack_take(writer, cpu, event, RS_STACK_PROBE, irq_context);
 	uint32_t id;
 
 	/* Inside a function, the thread has a frame like one that a sample interrupts. */
@@ -139,7 +138,7 @@ static void handle_call(struct writer *writer, struct cpu *cpu, const struct eve
 	if (call->probe >= RS_MAX_PROBES || !writer->info.probes[call->probe].name)
 		return;
 	probe = &writer->info.probes[call->probe];
-	callstack = intern_callstack(writer, cpu, event, probe);
+	callstack = intern_callstack(writer, cpu, event, probe, call->irq_context);
 	key = key_of(writer, call->id, (uint32_t)call->caller, call->probe);
 	cut_abandoned_calls(writer, stack, event->time, key);
 	earlier = find_call(stack, key);
@@ -164,6 +163,48 @@ static void handle_call(struct writer *writer, struct cpu *cpu, const struct eve
 		te_int(&builder, STR_ARG0 + i, (int64_t)call->args[i]);
 	if (!probe->is_inside)
 		te_interned(&builder, STR_CALLER, caller);
+	if (callstack) {
+		te_interned(&builder, STR_STACK, callstack);
+		te_callstack(&builder, callstack, 0);
+	}
+	te_close(&builder);
+}
+
+static uint32_t intern_argument_name(struct writer *writer, uint64_t time, size_t index)
+{
+	char name[16];
+
+	if (index <= STR_ARG5 - STR_ARG0)
+		return (uint32_t)(STR_ARG0 + index);
+	snprintf(name, sizeof(name), "arg%u", (unsigned int)index);
+	return tracks_intern(&writer->tracks, time, INTERNED_KEY, text_of(name));
+}
+
+static void handle_static_call(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const size_t count = MIN(event_word_count(event), RS_MAX_STATIC_ARGS);
+	struct function_names *names = group_state(writer, GROUP_FUNCTION);
+	const struct rs_static_call *call = event->fields;
+	uint32_t keys[RS_MAX_STATIC_ARGS], name, callstack;
+	const struct probed_function *probe;
+	struct te_builder builder;
+	uint64_t track;
+
+	if (call->probe >= RS_MAX_PROBES || !writer->info.probes[call->probe].name)
+		return;
+	probe = &writer->info.probes[call->probe];
+	track = slice_stack_of_event(writer, cpu, event, 0)->track;
+	callstack = intern_callstack(writer, cpu, event, probe, 0);
+	name = tracks_intern_once(&writer->tracks, event->time, INTERNED_NAME, probe->name,
+				  &names->of_probe[call->probe]);
+	for (size_t i = 0; i < count; i++)
+		keys[i] = intern_argument_name(writer, event->time, i);
+
+	builder = te_open(&writer->tracks, SEQUENCE_RECORDED, event->time, track, TE_INSTANT, name);
+	te_category(&builder, STR_PROBE);
+	for (size_t i = 0; i < count; i++)
+		if (call->known & 1u << i)
+			te_int(&builder, keys[i], (int64_t)event_word(event, i));
 	if (callstack) {
 		te_interned(&builder, STR_STACK, callstack);
 		te_callstack(&builder, callstack, 0);
@@ -225,6 +266,7 @@ static void cut_old_calls(struct writer *writer, struct task *task, uint64_t tim
 
 static const struct event_handler handlers[] = {
 	{ RS_CALL, handle_call },
+	{ RS_STATIC_CALL, handle_static_call },
 	{ RS_RETURN, handle_return },
 	{ 0 },
 };

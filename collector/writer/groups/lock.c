@@ -75,9 +75,9 @@ static enum str_id kind_of(uint8_t bits)
 /* Returns the interned name of the innermost function that is not locking code, or 0 if none is. */
 static uint32_t intern_caller(struct writer *writer, const struct event *event)
 {
-	for (size_t i = 0; i < event_address_count(event); i++) {
+	for (size_t i = 0; i < event_word_count(event); i++) {
 		struct function *function = functions_caller(&writer->functions,
-							     event_address(event, i));
+							     event_word(event, i));
 
 		if (!function->is_locking)
 			return tracks_intern_function(&writer->tracks, event->time, function);

@@ -161,7 +161,8 @@ static void end_async(struct writer *writer, uint64_t time, struct async_slice *
 static bool write_async(struct writer *writer, uint64_t time, struct marker_owner *owner,
 			const struct marker *marker)
 {
-	const uint64_t key = text_hash(marker->name, marker->id * HASH_MULTIPLIER);
+	const struct text track = marker->track.size ? marker->track : marker->name;
+	const uint64_t key = text_hash(track, marker->id * HASH_MULTIPLIER);
 	struct async_slice *slice = map_find(&owner->async_slices, key)->pointer;
 	const bool is_instant = marker->kind == MARKER_INSTANT;
 	struct named_track *named;
@@ -175,11 +176,11 @@ static bool write_async(struct writer *writer, uint64_t time, struct marker_owne
 	}
 	if (marker->kind == MARKER_ASYNC_END)
 		return true;
-	named = get_named_track(owner, MARKER_ASYNC_BEGIN, marker->name);
+	named = get_named_track(owner, MARKER_ASYNC_BEGIN, track);
 	if (!named || owner->async_slices.count == MAX_MARKER_NAMES)
 		return false;
 
-	lane = lanes_take(&named->lanes, &writer->tracks, time, owner->track, marker->name);
+	lane = lanes_take(&named->lanes, &writer->tracks, time, owner->track, track);
 	builder = open_marker(writer, time, lane, marker);
 	if (!is_instant)
 		te_int(&builder, STR_ID, (int64_t)marker->id);
@@ -249,7 +250,8 @@ static bool write_marker(struct writer *writer, const struct event *event,
 
 	if (marker->is_shared)
 		owner = user_owner(writer, event->time, fields->uid);
-	else if (kind == MARKER_COUNTER || kind == MARKER_ASYNC_BEGIN || kind == MARKER_ASYNC_END)
+	else if (kind == MARKER_COUNTER || kind == MARKER_ASYNC_BEGIN || kind == MARKER_ASYNC_END ||
+		 marker->track.size)
 		owner = process_owner(writer, event->time, fields->tgid);
 	else
 		return write_on_thread(writer, event, marker);
@@ -268,7 +270,9 @@ static void handle_marker(struct writer *writer, struct cpu *cpu, const struct e
 	char cut_name[RS_MAX_MARKER + sizeof(RS_CUT_MARK)];
 	struct marker marker;
 
-	if (!marker_parse(&marker, text, fields->is_cut)) {
+	/* Programs may write any text to trace_marker. */
+	if (!marker_parse(&marker, text, fields->is_cut) &&
+	    !(fields->is_from_tracefs && marker_from_free_text(&marker, text))) {
 		writer->totals.malformed_markers++;
 		return;
 	}

@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "model/track_names.h"
 #include "writer/group.h"
 
 /* Values of a switch's prev_state. */
@@ -49,12 +50,14 @@ struct early_waking {
 
 struct sched_task {
 	uint32_t queued_on; /* 1 + the CPU on which it is runnable, or 0 */
+	uint16_t policy_bits; /* those of the last switch to it */
 	uint8_t presence; /* an enum presence */
 	bool was_found_blocked; /* by a task dump */
 	bool may_have_run; /* in this trace */
 	uint64_t blocked_at; /* when its wait began, or 0 if it is in none */
 	struct raw_stack *blocked_in; /* the callstack of that wait; may be NULL */
 	struct named_child waits;
+	uint64_t policy_track; /* 0 while it has had none but SCHED_OTHER */
 	struct early_waking early; /* the last one, while it is WOKEN_ON_CPU */
 };
 
@@ -353,6 +356,22 @@ static void prepare_row(struct writer *writer, struct cpu *cpu, uint64_t time)
 		rq->fast_until = sched->next_load_time;
 }
 
+/* Perfetto's switch has only a priority. So a counter gives the policy, just before the switch. */
+static COLD void show_policy(struct writer *writer, struct task *task, uint64_t time, uint16_t bits)
+{
+	struct sched_task *state = sched_task_of(writer, task);
+	struct counter counter = { .track = state->policy_track, .sequence = SEQUENCE_DERIVED };
+
+	if (!thread_track(writer, time, task))
+		return;
+	if (!counter.track)
+		counter = counter_add(&writer->tracks, SEQUENCE_DERIVED, time, task->track,
+				      UNIT_NONE, POLICY_TRACK);
+	counter_set(&writer->tracks, &counter, time - 1, bits >> RS_POLICY_SHIFT);
+	state->policy_track = counter.track;
+	state->policy_bits = bits;
+}
+
 static NOINLINE void handle_switch_slowly(struct writer *writer, struct cpu *cpu,
 					  const struct event *event)
 {
@@ -362,14 +381,17 @@ static NOINLINE void handle_switch_slowly(struct writer *writer, struct cpu *cpu
 	struct task *prev = rq->current, *next;
 	const bool is_woken = switch_leaves_waking(&fields) &&
 			      sched_task_of(writer, prev)->presence == WOKEN_ON_CPU;
+	const uint16_t policy_bits = fields.prev_state & RS_POLICY_BITS;
 
-	fields.prev_state &= ~RS_STATE_IS_WAKING;
+	fields.prev_state &= ~(RS_STATE_IS_WAKING | RS_POLICY_BITS);
 	if (sched->shows_waits)
 		update_waits_at_switch(writer, cpu, event, is_woken);
 	prepare_row(writer, cpu, event->time);
 	next = tasks_get(&writer->tasks, fields.next_tid);
 	/* A task's first row cannot take the fast path, since no bundle has its name. */
 	sched_task_of(writer, next)->may_have_run = true;
+	if (policy_bits != sched_task_of(writer, next)->policy_bits)
+		show_policy(writer, next, event->time, policy_bits);
 	add_switch(writer, cpu, event->time, &fields, next);
 	if (is_woken && prev != next)
 		repeat_waking(writer, prev, event->time);
@@ -377,12 +399,14 @@ static NOINLINE void handle_switch_slowly(struct writer *writer, struct cpu *cpu
 
 static void handle_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
-	const struct rs_switch *fields = event->fields;
-	const uint32_t tid = fields->next_tid;
+	struct rs_switch fields = *(const struct rs_switch *)event->fields;
+	struct task *next = tasks_cached(&writer->tasks, fields.next_tid);
 
-	if (likely(fields->prev_state < RS_STATE_IS_WAKING &&
-		   can_take_fast_path(writer, cpu, event, tid)))
-		add_switch(writer, cpu, event->time, fields, tasks_cached(&writer->tasks, tid));
+	/* This clears the bits of the policy, unless that has changed. */
+	fields.prev_state ^= sched_task_of(writer, next)->policy_bits;
+	if (likely(fields.prev_state < RS_STATE_IS_WAKING &&
+		   can_take_fast_path(writer, cpu, event, fields.next_tid)))
+		add_switch(writer, cpu, event->time, &fields, next);
 	else
 		handle_switch_slowly(writer, cpu, event);
 }

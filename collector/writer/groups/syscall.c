@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "model/sockets.h"
 #include "model/syscalls.h"
 #include "writer/group.h"
 #include "writer/saved_path.h"
@@ -28,6 +29,8 @@ struct syscall_task {
 	uint8_t unread; /* a bit for each operand whose name is to come late */
 	bool is_new; /* the thread was born during this trace */
 	bool has_returned; /* from some call, so the next one began during this trace */
+	bool has_socket; /* for the entry or the exit that comes next */
+	struct rs_socket *socket; /* NULL until the thread has had one */
 	struct late_paths *late; /* NULL until the thread has had such a name */
 };
 
@@ -79,6 +82,25 @@ static COLD void expect_late_name(struct syscall_task *state, size_t operand, st
 	save_path(&state->late->folders[operand], folder);
 }
 
+static void handle_syscall_socket(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	struct syscall_task *state = task_state(writer, tasks_get(&writer->tasks, event->tid),
+						GROUP_SYSCALL);
+
+	if (!state->socket)
+		state->socket = xcalloc(1, sizeof(*state->socket));
+	memcpy(state->socket, event->fields, sizeof(*state->socket));
+	state->has_socket = true;
+}
+
+/* Returns the interned id of the two ends of the thread's socket, and forgets that socket. */
+static NOINLINE uint32_t take_peer(struct writer *writer, uint64_t time, struct syscall_task *state)
+{
+	state->has_socket = false;
+	return tracks_intern(&writer->tracks, time, INTERNED_VALUE,
+			     text_of(socket_text(state->socket).text));
+}
+
 /* Begins the slice of @event, whose fields start with a struct rs_syscall. */
 static ALWAYS_INLINE void begin_call(struct writer *writer, const struct event *event,
 				     bool is_skipped)
@@ -87,7 +109,7 @@ static ALWAYS_INLINE void begin_call(struct writer *writer, const struct event *
 	struct task *task = tasks_get(&writer->tasks, event->tid);
 	struct slice_stack *stack = slice_stack_of_thread(writer, event->time, task);
 	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
-	uint32_t paths[RS_OPERANDS] = { 0 };
+	uint32_t paths[RS_OPERANDS] = { 0 }, peer = 0;
 	struct call_details details;
 	struct te_builder builder;
 	int earlier_call;
@@ -109,12 +131,16 @@ static ALWAYS_INLINE void begin_call(struct writer *writer, const struct event *
 			paths[i] = intern_path(writer, event->time, details.folders[i],
 					       details.names[i]);
 	}
+	if (unlikely(state->has_socket))
+		peer = take_peer(writer, event->time, state);
 
 	builder = slice_stack_begin(writer, stack, event, 0,
 				    intern_name(writer, event->time, fields->call));
 	for (size_t i = 0; i < details.arg_count; i++)
 		te_int(&builder, STR_ARG0 + i, details.args[i]);
 	annotate_paths(&builder, paths);
+	if (unlikely(peer))
+		te_interned(&builder, STR_PEER, peer);
 	if (is_skipped)
 		te_flag(&builder, STR_SECCOMP);
 	te_close(&builder);
@@ -189,13 +215,15 @@ static COLD void intern_late_paths(struct writer *writer, uint64_t time,
 /* Ends the task's open call, if it has one. @result is NULL for a call that does not return. */
 static void end_call(struct writer *writer, uint64_t time, struct task *task, const int64_t *result)
 {
-	const struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
+	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
 	struct slice_stack *stack = slice_stack_peek(task);
-	uint32_t paths[RS_OPERANDS] = { 0 }, error_id = 0;
+	uint32_t paths[RS_OPERANDS] = { 0 }, error_id = 0, peer = 0;
 	struct te_builder builder;
 	const char *error = NULL;
 	int index;
 
+	if (unlikely(state->has_socket))
+		peer = take_peer(writer, time, state);
 	if (!stack)
 		return;
 	index = slice_stack_find(stack, RS_SYSCALL_ENTRY, 0);
@@ -212,6 +240,8 @@ static void end_call(struct writer *writer, uint64_t time, struct task *task, co
 
 	builder = slice_stack_end(writer, stack, time, index);
 	annotate_paths(&builder, paths);
+	if (unlikely(peer))
+		te_interned(&builder, STR_PEER, peer);
 	if (result)
 		te_int(&builder, STR_RET, *result);
 	if (error)
@@ -258,25 +288,33 @@ static void syscall_task_change_tid(struct writer *writer, struct cpu *cpu, stru
 	end_call(writer, time, former, &success);
 }
 
+/* The event that a socket was for may be lost. */
+static void syscall_task_gap_begin(struct writer *writer, struct task *task, const struct gap *gap)
+{
+	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
+
+	state->has_socket = false;
+}
+
 static void syscall_task_destroy(struct writer *writer, struct task *task)
 {
 	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
 
 	free(state->late);
+	free(state->socket);
 }
 
 static const struct event_handler handlers[] = {
-	{ RS_SYSCALL_ENTRY, handle_syscall_entry },
-	{ RS_CALL_SKIPPED, handle_call_skipped },
-	{ RS_SYSCALL_NAMES, handle_syscall_names },
-	{ RS_SYSCALL_EXIT, handle_syscall_exit },
-	{ 0 },
+	{ RS_SYSCALL_ENTRY, handle_syscall_entry }, { RS_CALL_SKIPPED, handle_call_skipped },
+	{ RS_SYSCALL_NAMES, handle_syscall_names }, { RS_SYSCALL_SOCKET, handle_syscall_socket },
+	{ RS_SYSCALL_EXIT, handle_syscall_exit },   { 0 },
 };
 
 const struct writer_group syscall_group = {
 	.handlers = handlers,
 	.state_size = sizeof(struct syscall_names),
 	.task_state_size = sizeof(struct syscall_task),
+	.task_gap_begin = syscall_task_gap_begin,
 	.task_new = syscall_task_new,
 	.task_change_tid = syscall_task_change_tid,
 	.task_exit = syscall_task_exit,

@@ -44,6 +44,12 @@ int switches(int number, char *text)
 	}
 }
 
+/* A static probe's note, as <sys/sdt.h> makes it, with arguments in each architecture's form. */
+__asm__(".pushsection .note.stapsdt, \"\", \"note\"; .balign 4; .4byte 8, 2f - 1f, 3\n"
+	".asciz \"stapsdt\"; 1: .dc.a 0x100, 0, 0; .asciz \"shop\", \"sale\"\n"
+	".asciz \"-4@%edi 8@-16(%rbp,%rax,4) 4@$7 8@count(%rip) -2@x1 4@[sp, #8] 4@r3 8@16(a0) 8f@v0\"\n"
+	"2: .balign 4; .popsection");
+
 /* Each of these begins as a Go function does, and then has instructions that C does not make. */
 #if defined(__x86_64__)
 __attribute__((naked)) void odd(void)

@@ -12,6 +12,7 @@ from pathlib import Path
 import test_logs
 import test_lttng
 import test_reading
+import test_system_logs
 from ctf import Recording
 from harness.host import PROJECT, run
 from harness.protobuf import field, varint
@@ -39,6 +40,8 @@ def binary(scratch):
     # The last one again, without section headers: its e_shnum is 0.
     library = (scratch / "library").read_bytes()
     yield library[:60] + bytes(2) + library[62:]
+    # And without a build id.
+    yield library.replace(b"GNU\0", b"XXX\0")
 
 
 def code(scratch):
@@ -64,6 +67,8 @@ def log(scratch):
     yield from (text for text, _ in test_logs.MISTAKES if len(text) < 1000)
     yield from test_logs.RARE_FORMS
     yield from (text for text, *_ in test_logs.WARNED_OF)
+    yield from test_system_logs.DMESG_FORMS.values()
+    yield test_system_logs.JOURNAL
 
 
 def script_of(*recordings):
@@ -118,12 +123,20 @@ def options(scratch):
     lines = re.findall(r"^ +(?:sudo )?ringside record ([^;|&#\\\n]+)", text, re.M)
     lines += ["-e shed", "-e sys_reed", "--stacks cpux", "--trigger foo:1ms", "--bogus",
               "-b 128k -p 1,2 --stacks cpu,offcpu -F 999 --unwind dwarf:4k --min-wait 5ms",
-              "--rotate 1M --keep 2 -e sys_read,-irq", "--flight 1M --trigger irq:1ms --after 2s"]
+              "--rotate 1M --keep 2 -e sys_read,-irq", "--flight 1M --trigger irq:1ms --after 2s",
+              "--filter a:b:c>1 --counter a:b.c:d --pmu cycles --poll n=/f#2@1s -d 1.5s -b 128k"]
     return ["\n".join(line.replace("'", "").split()) for line in lines]
 
 
 def ring(scratch):
     return [output_of(BUILD / "fuzz/ring_blocks", kind) for kind in ("story", "table")]
+
+
+def tracepoint(scratch):
+    """Filters that are right and wrong, with records of ones and of twos."""
+    filters = ['seq > -1 && (state == BUSY || !(flags & ACK|RETRY)) && port ~ "spi*"', "port != a",
+               "rssi < 70000", "state == BUSSY", "sq == 1", "job == 0", "seq >", "(" * 20]
+    return [f"{text}\n" + chr(1 + number % 2) * 100 for number, text in enumerate(filters)]
 
 
 def small_traces(scratch):
@@ -150,6 +163,12 @@ def small_traces(scratch):
 
     yield imported("log", "--compress")
     yield imported("story")
+    (scratch / "dmesg").write_text(test_system_logs.DMESG)
+    (scratch / "journal").write_text(test_system_logs.JOURNAL)
+    yield imported("dmesg") + b"<other trace>" + imported("journal")
+    yield imported("dmesg") + b"<other trace>" + imported("log")
+    yield b"PERFILE2"
+    yield test_reading.early_waking_file([950])
     yield imported("user") + b"<other trace>" + imported("switches")
     yield from (test_reading.foreign_trace(is_compact) for is_compact in (False, True))
 
@@ -164,7 +183,8 @@ def reader(scratch):
         yield from (bytes([command]) + path.read_bytes() for command in range(32))
 
 
-for make in binary, code, cpu_list, log, lttng, marker, module_file, options, ring, reader:
+for make in (binary, code, cpu_list, log, lttng, marker, module_file, options, ring, reader,
+             tracepoint):
     (FOLDER / make.__name__).mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch:
         for number, seed in enumerate(make(Path(scratch))):

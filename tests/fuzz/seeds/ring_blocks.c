@@ -5,6 +5,7 @@
  */
 #include <stdio.h>
 
+#include "../../unit/sample_tracepoints.h"
 #include "event/event.h"
 #include "model/syscalls.h"
 #include "uapi/ring.h"
@@ -144,7 +145,7 @@ static void add_disk_read(void)
 	const struct rs_request merged = { 2, 88, 1, 4096, RS_OP_READ, 0 };
 
 	ADD(DISK_NAME, disk, .id = 1, .dev = 8 << 20, .name = "sda");
-	add_syscall("read", 0, 0);
+	add_syscall("sys_read", 0, 0);
 	add_with_text(RS_BLOCK_START, &request, "", 0);
 	add_with_text(RS_BLOCK_START, &merged, "", 0);
 	add_with_text(RS_BLOCK_MERGE, &merged, "", 0);
@@ -168,7 +169,9 @@ static void add_waits(void)
 {
 	const uint64_t callers[] = { 0x310, 0x410 };
 
-	add_syscall("futex", 128, 0);
+	add_syscall("sys_open", 0, 0);
+	ADD(SYSCALL_EXIT, syscall_exit, .result = -1);
+	add_syscall("sys_futex", 128, 0);
 	add_stack(RS_STACK_LOCK);
 	add_with_text(RS_LOCK_BEGIN, &(struct rs_contention){ 0x5000, .kind = RS_LOCK_MUTEX },
 		      callers, sizeof(callers));
@@ -214,6 +217,34 @@ static void add_memory(void)
 	ADD(RSS, rss, .mm = PID, .kib = { 128, 512 });
 }
 
+static void add_tracepoint(uint16_t number, uint16_t irq_context, const void *record, size_t size)
+{
+	add_with_text(RS_TRACEPOINT, &(struct rs_tracepoint){ number, irq_context }, record, size);
+}
+
+/* A driver's events, hardware counters, a real-time thread, and a call on a socket. */
+static void add_other_sources(void)
+{
+	const struct sample_frame frame = { 9, 1, 3, -60, SAMPLE_PORT(5), "spi0" };
+	const struct sample_job job = { 0, 10 };
+	const uint64_t counts[] = { 200, 100 };
+
+	add_stack(RS_STACK_EVENT);
+	add_tracepoint(SAMPLE_FRAME, 0, &frame, sizeof(frame));
+	add_tracepoint(SAMPLE_FRAME, RS_IN_HARDIRQ, &frame, sizeof(frame));
+	add_tracepoint(SAMPLE_START, 0, &job, sizeof(job));
+	add_tracepoint(SAMPLE_END, 0, &job, sizeof(job));
+	add_tracepoint(SAMPLE_START, 0, &job, sizeof(job));
+	add_with_text(RS_STATIC_CALL, &(struct rs_static_call){ 1, 3 }, counts, sizeof(counts));
+	add_with_text(RS_PMU, "", counts, sizeof(counts));
+	ADD(SWITCH, switch, .next_tid = OTHER_TID, .next_prio = 20,
+	    .prev_state = 1 << RS_POLICY_SHIFT);
+	ADD(SWITCH, switch, .next_tid = PID, .next_prio = 120);
+	ADD(SYSCALL_SOCKET, socket, .remote_port = 80);
+	add_syscall("sys_openat", 0, 0);
+	ADD(SYSCALL_EXIT, syscall_exit, .result = 0);
+}
+
 static void add_story(void)
 {
 	ADD(IDLE, cpu_power, .state = RS_IDLE_EXIT);
@@ -227,7 +258,8 @@ static void add_story(void)
 	add_waits();
 	add_memory();
 	add_rarities();
-	add_syscall("openat", 0, 1);
+	add_other_sources();
+	add_syscall("sys_openat", 0, 1);
 	ADD(SYSCALL_EXIT, syscall_exit, .result = 4);
 	for (uint8_t probe = 0; probe < 2; probe++) {
 		add_stack(RS_STACK_PROBE);
@@ -248,11 +280,11 @@ static void add_story(void)
 	add_task(RS_TASK_NEW, 200, 200);
 	add_task(RS_TASK_NEW, 201, 200);
 	ADD(SWITCH, switch, .next_tid = 201, .next_prio = 120, .prev_state = 0);
-	add_syscall("execve", 0, 0);
+	add_syscall("sys_execve", 0, 0);
 	ADD(CONTEXT, context, .time = now.time + STEP_NS, .tid = 200);
 	ADD_TEXT(TASK_EXEC, "child", program, .task = task(200, 200), .old_tid = 201);
 	add_markers((const char *[]){ "B|1|child", "S|1|child|1", "C|1|count|1", NULL });
-	add_syscall("exit_group", 0, 0);
+	add_syscall("sys_exit_group", 0, 0);
 	add_task(RS_TASK_EXIT, 200, 200);
 	ADD(SWITCH, switch, .next_tid = PID, .next_prio = 120, .prev_state = 0x10);
 	add_task(RS_TASK_FREE, 200, 200);

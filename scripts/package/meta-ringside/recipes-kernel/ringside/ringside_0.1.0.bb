@@ -13,13 +13,17 @@ RINGSIDE_FILES = "collector include module/uapi proto docs/ringside.1 \
 require ringside.inc
 SRC_URI += "file://run-ptest"
 
-PACKAGECONFIG ??= "zlib libdw"
+# Kirkstone and langdale have no recipe for libtraceevent.
+PACKAGECONFIG ??= "zlib libdw \
+    ${@bb.utils.contains_any('LAYERSERIES_CORENAMES', 'kirkstone langdale', '', 'traceevent', d)}"
 PACKAGECONFIG[zlib] = "WITH_ZLIB=yes,WITH_ZLIB=no,zlib"
 PACKAGECONFIG[libdw] = "WITH_LIBDW=yes,WITH_LIBDW=no,elfutils"
 PACKAGECONFIG[babeltrace] = "WITH_BABELTRACE=yes,WITH_BABELTRACE=no,babeltrace2"
 PACKAGECONFIG[jansson] = "WITH_JANSSON=yes,WITH_JANSSON=no,jansson"
+PACKAGECONFIG[traceevent] = "WITH_TRACEEVENT=yes,WITH_TRACEEVENT=no,libtraceevent"
 
-EXTRA_OEMAKE = "${PACKAGECONFIG_CONFARGS} BINDIR=${bindir} INCLUDEDIR=${includedir} \
+EXTRA_OEMAKE = "${PACKAGECONFIG_CONFARGS} WITH_TRACECMD=no \
+                BINDIR=${bindir} INCLUDEDIR=${includedir} \
                 DATADIR=${datadir} UDEVDIR=${nonarch_base_libdir}/udev \
                 UNITDIR=${systemd_system_unitdir}"
 
