@@ -31,8 +31,8 @@ struct probe {
 	bool is_static; /* the program has it built in (USDT) */
 
 	/* If a pattern has made the probe, then it owns ->text, and its failure is no error. */
-	const char *pattern;
 	bool is_skipped;
+	const char *pattern;
 
 	/* These last from the probe's locating until it is attached. */
 	struct probe_place *places;
