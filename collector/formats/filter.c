@@ -109,6 +109,17 @@ static int fail_not_a_number(const struct parser *parser, const struct event_fie
 		    field->name, parser->tracepoint->name, text, field->type ? field->type : "int");
 }
 
+/* @number was typed as @text. In hex or octal, it may have the sign bit of a signed field. */
+static bool fits(const struct event_field *field, const char *text, uint64_t number, uint64_t sign,
+		 uint64_t mask)
+{
+	if (text[0] == '-')
+		return -number <= sign;
+	if (field->is_signed && isdigit((uint8_t)text[0]) && text[0] != '0')
+		return number < sign;
+	return number <= mask;
+}
+
 /* Takes a number, or one of the field's own names for one. */
 static int parse_number(const struct parser *parser, struct rs_predicate *predicate,
 			const struct event_field *field, const char *text)
@@ -127,10 +138,7 @@ static int parse_number(const struct parser *parser, struct rs_predicate *predic
 		if (i == field->name_count)
 			return fail_not_a_number(parser, field, text);
 		number = field->names[i].value & mask;
-	} else if (text[0] == '-' ? -number > sign : number > mask) {
-		return fail_not_a_number(parser, field, text);
-	} else if (field->is_signed && isdigit((uint8_t)text[0]) && text[0] != '0' &&
-		   number >= sign) {
+	} else if (!fits(field, text, number, sign, mask)) {
 		return fail_not_a_number(parser, field, text);
 	}
 	/* As in C, -1 is an unsigned field's largest value, and 0xff is a signed byte's -1. */

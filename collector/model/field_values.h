@@ -33,7 +33,7 @@ static ALWAYS_INLINE uint64_t read_number(const char *from, size_t size, bool is
 		return is_signed ? (uint64_t)(int16_t)half : half;
 	}
 	memcpy(&value, from, size);
-	if (is_signed && (value >> (8 * size - 1)))
+	if (is_signed && size && (value >> (8 * size - 1)))
 		value |= UINT64_MAX << 8 * size;
 	return value;
 }

@@ -13,17 +13,17 @@
 static const struct marker_form {
 	char letter;
 	bool has_number;
-	enum marker_kind kind;
 	bool has_track; /* before its name */
+	enum marker_kind kind;
 } forms[] = {
-	{ 'B', false, MARKER_BEGIN, false },	  { 'E', false, MARKER_END, false },
-	{ 'I', false, MARKER_INSTANT, false },	  { 'i', false, MARKER_INSTANT, false },
-	{ 'C', true, MARKER_COUNTER, false },	  { 'c', true, MARKER_COUNTER, false },
-	{ 'S', true, MARKER_ASYNC_BEGIN, false }, { 's', true, MARKER_ASYNC_BEGIN, false },
-	{ 'F', true, MARKER_ASYNC_END, false },	  { 'f', true, MARKER_ASYNC_END, false },
-	{ 'P', true, MARKER_FLOW, false },	  { 'L', true, MARKER_FLOW_LAST, false },
-	{ 'N', false, MARKER_INSTANT, true },	  { 'G', true, MARKER_ASYNC_BEGIN, true },
-	{ 'H', true, MARKER_ASYNC_END, true },
+	{ 'B', false, false, MARKER_BEGIN },	  { 'E', false, false, MARKER_END },
+	{ 'I', false, false, MARKER_INSTANT },	  { 'i', false, false, MARKER_INSTANT },
+	{ 'C', true, false, MARKER_COUNTER },	  { 'c', true, false, MARKER_COUNTER },
+	{ 'S', true, false, MARKER_ASYNC_BEGIN }, { 's', true, false, MARKER_ASYNC_BEGIN },
+	{ 'F', true, false, MARKER_ASYNC_END },	  { 'f', true, false, MARKER_ASYNC_END },
+	{ 'P', true, false, MARKER_FLOW },	  { 'L', true, false, MARKER_FLOW_LAST },
+	{ 'N', false, true, MARKER_INSTANT },	  { 'G', true, true, MARKER_ASYNC_BEGIN },
+	{ 'H', true, true, MARKER_ASYNC_END },
 };
 
 static bool parse_value(struct marker *marker, const char *number)

@@ -17,9 +17,12 @@ union address {
 static union address server_address(int family)
 {
 	if (family == AF_INET6)
-		return (union address){ .v6 = { AF_INET6, htons(SERVER_PORT), 0,
-						in6addr_loopback } };
-	return (union address){ .v4 = { AF_INET, htons(SERVER_PORT), { htonl(INADDR_LOOPBACK) } } };
+		return (union address){ .v6 = { .sin6_family = AF_INET6,
+						.sin6_port = htons(SERVER_PORT),
+						.sin6_addr = in6addr_loopback } };
+	return (union address){ .v4 = { .sin_family = AF_INET,
+					.sin_port = htons(SERVER_PORT),
+					.sin_addr = { htonl(INADDR_LOOPBACK) } } };
 }
 
 static void log_port(int fd)

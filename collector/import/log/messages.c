@@ -224,11 +224,12 @@ enum system_log_format system_log_format_of(struct log_file *file)
 		result = log_file_next(file, 0, &line);
 		if (result <= 0)
 			break;
-		if (file->is_json && memmem(line.start, line.size, key, strlen(key)))
-			format = JOURNAL_LOG;
-		else if (file->is_json && text_trim(line).size)
+		if (file->is_json && text_trim(line).size) {
+			if (memmem(line.start, line.size, key, strlen(key)))
+				format = JOURNAL_LOG;
 			break;
-		else if (looks_like_dmesg(line))
+		}
+		if (looks_like_dmesg(line))
 			format = DMESG_LOG;
 		else if (names_a_time(line))
 			break;

@@ -280,12 +280,12 @@ static void end_request(struct writer *writer, struct request *request, uint64_t
 {
 	struct disk *disk = request->disk;
 
-	request_leave_driver(request);
 	if (disk) {
 		struct disk_tracks *tracks = disk_private(disk);
 		struct te_builder builder = te_open_inline(&writer->output, SEQUENCE_DERIVED, time,
 							   request->track, TE_SLICE_END, STR_NONE);
 
+		request_leave_driver(request);
 		if (request->requeues)
 			te_int(&builder, STR_REQUEUES, request->requeues);
 		if (request->error)
