@@ -4,6 +4,7 @@
  * places in each of its functions, and has the resolver unwind and name the stack.
  */
 #include <elf.h>
+#include <sys/stat.h>
 #include <sanitizer/lsan_interface.h>
 
 #include "fuzz.h"
@@ -126,7 +127,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct binaries binaries;
 	struct functions kernel;
 	struct process process;
+	struct stat status;
 
+	assert(!fstat(file.fd, &status));
+	mapping.file.inode = status.st_ino;
 	binaries_init(&binaries, true);
 	functions_init(&kernel, name_kernel_function, NULL);
 	resolver_init(&process.resolver, &binaries, &kernel);
