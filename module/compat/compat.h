@@ -44,8 +44,9 @@ void rs_no_tracepoint(void);
 #endif
 
 #ifndef RS_HAVE_TASK_STATE_INDEX
-/* This is only used for the task that is leaving the CPU, which is still current. */
-#define __task_state_index(state, exit_state) task_state_index(current)
+/* task_state_index() would read the state again, which a waker may have changed. */
+#define __task_state_index(state, exit_state) \
+	fls((state) == TASK_IDLE ? TASK_REPORT_IDLE : ((state) | (exit_state)) & TASK_REPORT)
 #endif
 
 #ifdef RS_HAVE_SAMPLE_FLAGS
