@@ -34,7 +34,11 @@ def assert_syscalls(trace, report):
         ((call.name,), call.ts, call.dur) for call in calls)
     assert tally_rows(report["files"], "path", "name") == tallies(
         ((call.path, call.name), call.ts, call.dur) for call in calls if call.path)
-    assert sum(row["errors"] for row in report["calls"]) == sum(bool(call.errno) for call in calls)
+    # A call that a signal interrupts has an errno, but has not failed.
+    errnos = [call.errno for call in calls if call.errno]
+    assert "ERESTARTSYS" in errnos
+    assert sum(row["errors"] for row in report["calls"]) == sum(
+        not errno.startswith("ERESTART") for errno in errnos)
     assert [row["bytes"] for row in report["calls"] if row["name"] == "sys_read"] == [
         sum(max(call.ret or 0, 0) for call in calls if call.name == "sys_read")]
 
@@ -93,6 +97,7 @@ def test_every_report_agrees_with_perfetto(guest, load):
         ringside record -b 16M -e +syscall,+fault,+lock,+kmalloc,+kfree --stacks cpu,offcpu,waker \
             --probe kernel:vfs_write --compress -- sh -c '
                 stacks hold 2 & server /mnt/data; timing switch 200 & disk deep /dev/vda 4 50; wait
+                refused interrupted
             ' >/dev/null
         umount /mnt
         for kind in {" ".join(KINDS)}; do
