@@ -13,9 +13,9 @@
 #include "uapi/version.h"
 
 static const struct subcommand *const subcommands[] = {
-	&record_command, &stop_command,	 &snapshot_command, &status_command, &list_command,
-	&doctor_command, &mark_command,	 &print_command,    &report_command, &symbolize_command,
-	&cut_command,	 &merge_command, &import_command,
+	&record_command,    &stop_command, &snapshot_command, &status_command, &list_command,
+	&doctor_command,    &mark_command, &print_command,    &report_command, &explain_command,
+	&symbolize_command, &cut_command,  &merge_command,    &import_command,
 };
 
 static void print_help(FILE *to)
@@ -33,7 +33,9 @@ static void print_help(FILE *to)
 	      "  ringside record -d 10s             the whole system, for ten seconds\n"
 	      "  ringside record --user me -- make  while make runs, as the user me\n"
 	      "  ringside record --background       until: ringside stop\n"
-	      "  ringside report trace.pftrace      what it shows, without a browser\n",
+	      "  ringside report trace.pftrace      what it shows, without a browser\n"
+	      "  ringside record --trigger timer:2ms  until a thread is 2 ms late, and then:\n"
+	      "  ringside explain trace.0001.pftrace\n",
 	      to);
 }
 

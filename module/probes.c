@@ -11,15 +11,19 @@ static const struct rs_group collectors_group = {
 	.other_events = RS_EVENT_LIST(RS_LOG, RS_TEMPERATURE, RS_COOLING),
 };
 
-/* Identity attaches first, so that it sees the birth of every task that the others see. */
+/*
+ * Probes on one tracepoint run in this order. Identity is first, so that it sees the birth of every
+ * task that the others see. The next two speak of a task before the switch that takes it away.
+ */
 static const struct rs_group *const groups[] = {
-	&rs_identity_group,  &rs_sched_group,  &rs_irq_group,
+	&rs_identity_group,  &rs_masked_group, &rs_priority_group, &rs_sched_group,
+	&rs_irq_group,
 #ifdef CONFIG_BLOCK
 	&rs_block_group,
 #endif
-	&rs_kmem_group,	     &rs_alloc_group,  &rs_syscall_group, &rs_fault_group,
-	&rs_workqueue_group, &rs_signal_group, &rs_power_group,	  &rs_lock_group,
-	&rs_marker_group,    &rs_net_group,    &collectors_group,
+	&rs_kmem_group,	     &rs_alloc_group,  &rs_syscall_group,  &rs_fault_group,
+	&rs_workqueue_group, &rs_signal_group, &rs_power_group,	   &rs_lock_group,
+	&rs_marker_group,    &rs_net_group,    &rs_timer_group,	   &collectors_group,
 };
 
 #define for_each_group(group) for (group = groups; group < groups + ARRAY_SIZE(groups); group++)

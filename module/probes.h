@@ -59,7 +59,8 @@ struct rs_group {
 
 extern const struct rs_group rs_identity_group, rs_sched_group, rs_irq_group, rs_block_group,
 	rs_kmem_group, rs_alloc_group, rs_syscall_group, rs_fault_group, rs_workqueue_group,
-	rs_signal_group, rs_power_group, rs_lock_group, rs_marker_group, rs_net_group;
+	rs_signal_group, rs_power_group, rs_lock_group, rs_marker_group, rs_net_group,
+	rs_timer_group, rs_masked_group, rs_priority_group;
 
 /* Looks up every probe's tracepoint. It is called once, at load. */
 void rs_probes_find(void);

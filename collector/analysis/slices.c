@@ -127,6 +127,17 @@ static void begin_slice(struct timeline *timeline, const struct item *item,
 		read_totals(thread, item->time, open->total_ns);
 }
 
+struct text disk_of(const struct slice *request)
+{
+	/* A request's track is named by its disk, a space and one more word. */
+	struct text name = text_of(request->track->name);
+	const char *space = strrchr(name.start, ' ');
+
+	if (space)
+		name.size = (size_t)(space - name.start);
+	return name;
+}
+
 void open_slice_track_event(const struct open_slice *open, struct track_event *te)
 {
 	track_event_init(te, TE_SLICE_BEGIN, text_of(""));
@@ -218,6 +229,8 @@ void slices_take_track_event(struct timeline *timeline, const struct item *item)
 		enter_syscall(timeline, thread, te->name.text, item->time);
 	else if (thread && kind == SLICE_FAULT)
 		increment_count(timeline, thread, item->time, thread->cpu, CPU_FAULTS);
+	if (item->te_type == TE_SLICE_BEGIN && timeline->observer.begin)
+		timeline->observer.begin(timeline->observer.context, item, te, kind);
 	if (item->te_type == TE_SLICE_BEGIN)
 		begin_slice(timeline, item, te, kind, thread);
 	else
@@ -262,16 +275,6 @@ static void end_irq(struct timeline *timeline, const struct item *item, struct o
 		track_event_add_int(&slice->te, STR_ID, irq->number);
 	notify_observer(timeline, slice);
 	irq->start = 0;
-}
-
-const char *softirq_name(uint64_t vector)
-{
-	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
-					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
-
-	if (vector >= ARRAY_SIZE(names))
-		return "UNKNOWN";
-	return names[vector];
 }
 
 static void run_softirq(struct timeline_cpu *cpu, uint64_t time, struct softirq_progress progress)

@@ -4,6 +4,7 @@
 #define ANALYSIS_SLICES_H
 
 #include "analysis/timeline.h"
+#include "model/softirqs.h"
 
 /* Slices that are nested more deeply than this are ignored. */
 #define MAX_SLICE_DEPTH 512
@@ -36,9 +37,6 @@ void open_slice_track_event(const struct open_slice *open, struct track_event *t
 /* The rest is for timeline.c. These two take one item each, and pass on any slice that it ends. */
 void slices_take_track_event(struct timeline *timeline, const struct item *item);
 void slices_take_ftrace(struct timeline *timeline, const struct item *item);
-
-/* Returns the name that the kernel has for a softirq. */
-const char *softirq_name(uint64_t vector);
 
 /* At the switch @item, pauses the softirq that @prev is in, and resumes that of @next. */
 void slices_switch_softirq(struct timeline *timeline, const struct item *item, struct thread *prev,

@@ -405,6 +405,7 @@ struct thread *timeline_owner(struct timeline *timeline, const struct item *item
 void timeline_take(struct timeline *timeline, const struct item *item)
 {
 	const struct observer *observer = &timeline->observer;
+	struct thread *owner = NULL;
 
 	if (item_is_on_cpu(item)) {
 		/* This happens only if the file has changed since the reader's first pass. */
@@ -414,6 +415,8 @@ void timeline_take(struct timeline *timeline, const struct item *item)
 	}
 	if (observer->item && scope_has_time(&timeline->scope, item->time))
 		observer->item(observer->context, item, timeline_owner(timeline, item));
+	if (observer->taken)
+		owner = timeline_owner(timeline, item);
 
 	switch (item->kind) {
 	case ITEM_SWITCH:
@@ -440,6 +443,8 @@ void timeline_take(struct timeline *timeline, const struct item *item)
 	default:
 		break;
 	}
+	if (observer->taken)
+		observer->taken(observer->context, item, owner);
 }
 
 void timeline_run(struct timeline *timeline, const struct observer *observer)

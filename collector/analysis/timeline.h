@@ -141,6 +141,19 @@ static inline const struct callstack *slice_callstack(const struct slice *slice,
 	return track_event_find(&slice->te, name)->stack;
 }
 
+/* Returns the name of the disk of a SLICE_BLOCK_REQUEST. */
+struct text disk_of(const struct slice *request);
+
+/* Returns the name to show for @thread, which may be nameless or NULL. */
+static inline const char *thread_name(const struct thread *thread)
+{
+	if (!thread)
+		return "[interrupt]";
+	if (!thread->name[0])
+		return "[unknown]";
+	return thread->name;
+}
+
 /* The part of a trace that counts. */
 struct scope {
 	uint64_t from;
@@ -156,10 +169,15 @@ bool scope_has_task(const struct scope *scope, uint32_t pid, uint32_t tid);
 struct observer {
 	/* A state that began within the scope has ended. @thread still shows that state. */
 	void (*state)(void *context, struct thread *thread, uint64_t duration);
+	/* A track's slice is about to begin, whatever the scope. @te is @item, decoded. */
+	void (*begin)(void *context, const struct item *item, const struct track_event *te,
+		      enum slice_kind kind);
 	/* A slice that began within the scope has ended. @slice is valid only during the call. */
 	void (*slice)(void *context, const struct slice *slice);
 	/* An item in the scope's times is about to be taken. Its @owner is not filtered. */
 	void (*item)(void *context, const struct item *item, const struct thread *owner);
+	/* An item has been taken, whatever the scope. @owner is the one that it had before. */
+	void (*taken)(void *context, const struct item *item, struct thread *owner);
 	void *context;
 };
 

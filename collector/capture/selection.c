@@ -103,6 +103,7 @@ static int remove_events(struct selection *selection, struct rs_event_set meant,
 			    "Remove -%s from --events.",
 			    name, name);
 	selection->events = rs_events_andnot(selection->events, removed);
+	selection->removed = rs_events_or(selection->removed, removed);
 	selection->named = rs_events_andnot(selection->named, removed);
 	selection->named_groups = rs_events_andnot(selection->named_groups, removed);
 	return 0;

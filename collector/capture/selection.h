@@ -16,6 +16,7 @@ struct selection {
 	struct rs_calls calls;
 	struct rs_event_set named; /* the events that were asked for by their own name */
 	struct rs_event_set named_groups; /* those that were asked for by their group's */
+	struct rs_event_set removed; /* those that were left out with a minus */
 	/* The lists that have some SYSTEM:EVENT. tracepoint_choice.c applies those items. */
 	const char *lists[MAX_SELECTION_LISTS];
 	size_t list_count;

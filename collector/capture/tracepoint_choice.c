@@ -81,6 +81,30 @@ int tracepoint_options_add_counter(struct tracepoint_options *options, const cha
 	return 0;
 }
 
+static bool has_filter(const char *text)
+{
+	return text[strspn(text, PATTERN_CHARACTERS)];
+}
+
+int tracepoint_options_add_trigger(struct tracepoint_options *options, const char *text)
+{
+	struct filter_text filter;
+
+	if (has_filter(text) && split_filter(&filter, text))
+		return tracepoint_options_add_filter(options, text);
+	options->triggers[options->trigger_count++] = text;
+	return 0;
+}
+
+bool tracepoint_is_meant_by(const struct tracepoint *tracepoint, const char *text)
+{
+	struct filter_text filter;
+
+	if (has_filter(text) && split_filter(&filter, text))
+		text = filter.event;
+	return event_name_matches(text, tracepoint->name);
+}
+
 /* Applies one @pattern to @choices, which has an element for each event of the catalog. */
 static int mark(const struct event_catalog *catalog, enum choice *choices, const char *pattern,
 		bool adds)
@@ -117,7 +141,7 @@ static int mark_lists(const struct event_catalog *catalog, enum choice *choices,
 	return 0;
 }
 
-/* A filter or a counter turns its events on, unless --events has chosen among them. */
+/* A filter, a counter or a trigger turns its events on, unless --events has chosen among them. */
 static int mark_needed(const struct event_catalog *catalog, enum choice *choices,
 		       const char *pattern)
 {
@@ -142,6 +166,9 @@ static int mark_all(const struct event_catalog *catalog, enum choice *choices,
 	for (size_t i = 0; i < options->counter_count; i++)
 		if (split_counter(&counter, options->counters[i]) &&
 		    mark_needed(catalog, choices, counter.event))
+			return -1;
+	for (size_t i = 0; i < options->trigger_count; i++)
+		if (mark_needed(catalog, choices, options->triggers[i]))
 			return -1;
 	return 0;
 }

@@ -24,7 +24,7 @@ struct subcommand {
 };
 
 extern const struct subcommand record_command, stop_command, snapshot_command, status_command,
-	list_command, doctor_command, mark_command, print_command, report_command,
+	list_command, doctor_command, mark_command, print_command, report_command, explain_command,
 	symbolize_command, cut_command, merge_command, import_command;
 
 /* Every table of options must have this row. */

@@ -30,6 +30,7 @@ enum {
 	OPTION_FLIGHT,
 	OPTION_TRIGGER,
 	OPTION_AFTER,
+	OPTION_RUN,
 	OPTION_ROTATE,
 	OPTION_KEEP,
 	OPTION_STACKS,
@@ -92,11 +93,18 @@ static int parse_pids(struct record_options *options, const char *list)
 
 static int add_trigger(struct record_options *options, const char *text)
 {
+	struct trigger *trigger = &options->triggers[options->trigger_count];
+
 	if (options->trigger_count == MAX_TRIGGERS)
 		return fail(
 			"there can be at most %d triggers.\nA name may be a pattern, as in 'marker:error*'.",
 			MAX_TRIGGERS);
-	return trigger_parse(&options->triggers[options->trigger_count++], text);
+	if (trigger_parse(trigger, text))
+		return -1;
+	options->trigger_count++;
+	if (trigger->type == RS_TRACEPOINT)
+		return tracepoint_options_add_trigger(&options->tracepoints, trigger->name);
+	return 0;
 }
 
 static int add_poll(struct record_options *options, const char *text)
@@ -159,6 +167,12 @@ static int take_option(struct record_options *options, int option)
 		return add_trigger(options, optarg);
 	case OPTION_AFTER:
 		return parse_time("--after", optarg, true, &options->after);
+	case OPTION_RUN:
+		if (options->run)
+			return fail(
+				"--run is given twice.\nGive one command, as in: --run 'first; second'");
+		options->run = optarg;
+		return 0;
 	case OPTION_ROTATE:
 		return parse_bounded_size("--rotate", optarg, MIN_ROTATE_SIZE, MAX_ROTATE_SIZE,
 					  &options->rotate_size);
@@ -223,6 +237,11 @@ static int check_together(struct record_options *options)
 		options->after = NS_PER_S;
 	if (options->trigger_count && !options->flight_size)
 		options->flight_size = DEFAULT_FLIGHT_SIZE;
+	if (options->run && !options->flight_size)
+		return fail("--run follows each snapshot, but there will be none.\n"
+			    "Add --flight SIZE, or a trigger, as in: --trigger timer:5ms");
+	for (size_t i = 0; i < options->trigger_count; i++)
+		trigger_check(&options->triggers[i], options->duration);
 
 	if (options->rotate_size && options->flight_size)
 		return fail(
@@ -260,6 +279,7 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 		{ "flight", required_argument, NULL, OPTION_FLIGHT },
 		{ "trigger", required_argument, NULL, OPTION_TRIGGER },
 		{ "after", required_argument, NULL, OPTION_AFTER },
+		{ "run", required_argument, NULL, OPTION_RUN },
 		{ "rotate", required_argument, NULL, OPTION_ROTATE },
 		{ "keep", required_argument, NULL, OPTION_KEEP },
 		{ "stacks", required_argument, NULL, OPTION_STACKS },

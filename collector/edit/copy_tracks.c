@@ -136,11 +136,11 @@ static bool is_pid(const struct annotation *annotation)
 {
 	const enum str_id name = annotation->name.id;
 
-	return annotation->kind == VALUE_INT && (name == STR_TID || name == STR_PID ||
-						 name == STR_WAKER_TID || name == STR_CURRENT_TID);
+	return name == STR_TID || name == STR_PID || name == STR_WAKER_TID ||
+	       name == STR_CURRENT_TID || name == STR_DONOR_TID;
 }
 
-static void translate_pids(const struct source *source, struct track_event *te)
+static void translate_pids_and_cpus(const struct source *source, struct track_event *te)
 {
 	/* The arguments of these are named by others, and may mean anything. */
 	if (te->category == STR_MARKER || te->category == STR_TRACEPOINT || te->category == STR_LOG)
@@ -148,8 +148,13 @@ static void translate_pids(const struct source *source, struct track_event *te)
 	for (size_t i = 0; i < te->annotation_count; i++) {
 		struct annotation *annotation = &te->annotations[i];
 
+		if (annotation->kind != VALUE_INT)
+			continue;
 		if (is_pid(annotation))
 			annotation->number = pid_in_copy(source, (uint64_t)annotation->number);
+		else if (annotation->name.id == STR_CPU && te->category != STR_USER &&
+			 te->category != STR_KERNEL)
+			annotation->number = (uint32_t)annotation->number + source->cpu_base;
 	}
 }
 
@@ -159,7 +164,7 @@ void copier_take_track_event(struct copier *copier, struct source *source, uint6
 	const enum sequence sequence = is_derived ? SEQUENCE_DERIVED : SEQUENCE_RECORDED;
 
 	copier->time = time + (uint64_t)source->shift;
-	translate_pids(source, te);
+	translate_pids_and_cpus(source, te);
 	/* Perfetto learns of a loss only from a bundle's flag. */
 	if (te->name.id == STR_EVENTS_LOST && !te->category)
 		copier_cpu(copier, source, 0)->bundle->follows_loss = true;

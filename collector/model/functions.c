@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Fills the cache of kernel functions, and knows which of them implement locks. */
+/* Fills the cache of kernel functions, and knows which of them are only others' helpers. */
 #include "model/functions.h"
 
 #include <string.h>
@@ -48,6 +48,27 @@ static bool is_locking(const char *name)
 	return matches_any(name + strspn(name, "_"), patterns);
 }
 
+static bool is_passing_time(const char *name)
+{
+	static const char *const patterns[] = {
+		/* Delays and clocks. */
+		"*delay", "delay_*", "ktime_get*", "read_tsc", "*sched_clock*", "arch_counter_*",
+		"arch_timer_read*", "*_read_counter*", "read_current_timer", "riscv_clocksource_*",
+		"pvclock_*", "kvm_clock_*", "read_hpet", "acpi_pm_read*", "*_thunk*",
+		/* The ends of masking, and the ways to the scheduler. */
+		"schedule", "preempt_*", "*_preempt*_resched", "*cond_resched*", "might_*",
+		"*local_bh_enable*", "*irq_restore*", "*irq_enable*", "*_hardirqs_*",
+		"lock_release", "rcu_read_unlock*", "migrate_enable",
+		/* The entries and exits of the kernel. */
+		"*irqentry_*", "asm_*", "el[01]*", "arm64_*", "*exit_to_*_mode*",
+		"do_notify_resume", "do_work_pending", "*_work_pending", "ret_*", "irq_svc",
+		"svc_preempt", "do_syscall_*", "entry_SYS*", "do_irq", "do_trap_*",
+		"handle_exception", NULL
+	};
+
+	return matches_any(name + strspn(name, "_"), patterns);
+}
+
 /* Returns whether @name is vmalloc() or one of its like. */
 static bool is_vmalloc(const char *name)
 {
@@ -86,6 +107,7 @@ struct function *functions_learn(struct functions *functions, uint64_t address)
 		function = xcalloc(1, sizeof(*function) + strlen(name) + 1);
 		memcpy(function->name, name, strlen(name));
 		function->is_locking = is_locking(name);
+		function->is_passing_time = is_passing_time(name);
 		function->is_vmalloc = is_vmalloc(name);
 		entry->pointer = function;
 	}

@@ -12,6 +12,8 @@ typedef void function_namer(void *context, uint64_t address, char *name, size_t 
 struct function {
 	/* It belongs to a lock's implementation or to the tracing, so it is not the lock's user. */
 	bool is_locking;
+	/* It only spins, reads a clock or lets others run, so it has masked nothing itself. */
+	bool is_passing_time;
 	bool is_vmalloc; /* It is vmalloc(), or a relative or a part of that. */
 	struct interned_id interned;
 	char name[];

@@ -22,6 +22,15 @@
 	  .names = { STR_PAGE_FAULT, STR_MINOR_FAULT, STR_MAJOR_FAULT }) \
 	X(WORK, "workqueue", "workqueue_execute_start", "workqueue_execute_end", \
 	  .categories = { STR_WORKQUEUE }) \
+	X(HRTIMER, "timer", "hrtimer_expire_entry", "hrtimer_expire_exit", \
+	  .categories = { STR_HRTIMER }) \
+	X(TIMER, "timer", "timer_expire_entry", "timer_expire_exit", .categories = { STR_TIMER }) \
+	X(TASKLET, "timer", "tasklet_entry", "tasklet_exit", .categories = { STR_TASKLET }) \
+	X(IRQS_OFF, "timer", "irqs_off", "irqs_on", .names = { STR_IRQS_OFF }) \
+	X(PREEMPT_OFF, "timer", "preempt_off", "preempt_on", .names = { STR_PREEMPT_OFF }) \
+	X(QUEUE_WORK, "timer", .names = { STR_QUEUE_WORK }) \
+	X(PRIORITY, "", .names = { STR_INHERITANCE, STR_PRIORITY, STR_THROTTLED }) \
+	X(TRIGGER, "", "begin", "end", .instant = "instant", .categories = { STR_TRIGGER }) \
 	X(RECLAIM, "kmem", "direct_reclaim_begin", "direct_reclaim_end", .names = { STR_RECLAIM }) \
 	X(LOCK, "lock", "contention_begin", "contention_end", .names = { STR_LOCK_WAIT }) \
 	X(PROBE, "probe", "call", "return", .categories = { STR_PROBE }) \

@@ -122,7 +122,26 @@
 	X(PROTOCOL, "protocol") \
 	X(OLD_STATE, "oldstate") \
 	X(NEW_STATE, "newstate") \
-	X(STATE, "state")
+	X(STATE, "state") \
+	X(HRTIMER, "hrtimer") \
+	X(TIMER, "timer") \
+	X(TASKLET, "tasklet") \
+	X(LATE_NS, "late_ns") \
+	X(INEXACT, "inexact") \
+	X(IRQS_OFF, "irqs off") \
+	X(PREEMPT_OFF, "preempt off") \
+	X(QUEUE_WORK, "workqueue_queue_work") \
+	X(FUNCTION, "function") \
+	X(WORK, "work") \
+	X(INHERITANCE, "sched_pi_setprio") \
+	X(PRIORITY, "sched_priority") \
+	X(THROTTLED, "sched_throttled") \
+	X(OLD_PRIO, "oldprio") \
+	X(PRIO, "prio") \
+	X(POLICY, "policy") \
+	X(DONOR_TID, "donor_tid") \
+	X(DELAY, "delay") \
+	X(EXPLAIN, "explain")
 /* clang-format on */
 
 /* STR_ID is the string's interned id in every list: as a name, a category, a key and a value. */

@@ -6,12 +6,10 @@
 #ifndef PERFETTO_BUNDLE_H
 #define PERFETTO_BUNDLE_H
 
+#include "model/priority.h"
 #include "model/tasks.h"
 #include "perfetto/output.h"
 #include "perfetto/wire.h"
-
-/* The kernel's priority for nice 0. We give it to a switch that we make up. */
-#define DEFAULT_PRIO 120
 
 #define BUNDLE_ROWS 1024
 #define BUNDLE_MESSAGE_BYTES ((size_t)24 << 10)

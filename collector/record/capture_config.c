@@ -74,15 +74,19 @@ static int choose_events(const struct record_options *options, const struct modu
 			 struct capture_config *config)
 {
 	struct selection selection = options->selection;
+	const struct rs_event_set unwanted = rs_events_or(selection.removed,
+							  module_status_unavailable(status));
 
 	if (!selection.is_given)
 		selection.events = default_events();
 	selection.is_given = true;
 	for (size_t i = 0; i < options->trigger_count; i++) {
-		require(&selection, trigger_events(&options->triggers[i]));
-		if (options->triggers[i].kind == TRIGGER_BLOCK)
-			selection.events = rs_events_or(
-				selection.events, rs_events_of(RS_BIO_QUEUE, RS_BIO_COMPLETE));
+		const struct trigger *trigger = &options->triggers[i];
+
+		require(&selection, trigger_events(trigger));
+		trigger_choose_calls(trigger, &selection.calls);
+		selection.events = rs_events_or(
+			selection.events, rs_events_andnot(trigger_evidence(trigger), unwanted));
 	}
 	/* The group is named as a whole, so whichever of its events the kernel has will do. */
 	if (lacks_allocations(&options->stacks, selection.events)) {

@@ -38,6 +38,8 @@ struct flight_recorder {
 	uint64_t armed_at; /* triggers are ignored before this time */
 	uint64_t kept_when_fired; /* flight.kept at the first of the firings */
 	unsigned int firings; /* of triggers, since the last snapshot began */
+	struct snapshot_reason next_reason, job_reason;
+	char *job_file;
 };
 
 /* A recorder is often the largest process on a small board, and so the OOM killer's first. */
@@ -79,6 +81,17 @@ static int prepare(struct recording *recording)
 	return 0;
 }
 
+static void keep_reason(struct flight_recorder *recorder, const struct event *event)
+{
+	struct snapshot_reason *reason = &recorder->next_reason;
+	const struct rs_trigger *fields = event->fields;
+
+	copy_text(reason->trigger, sizeof(reason->trigger), event->text, event->text_size);
+	reason->pid = trigger_monitor_pid_of(&recorder->monitor, fields->tid);
+	reason->tid = fields->tid;
+	reason->latency = fields->latency;
+}
+
 /* Keeps an RS_TRIGGER for the snapshot. The first one decides when that is due. */
 static void on_trigger(void *context, const struct event *event)
 {
@@ -93,6 +106,7 @@ static void on_trigger(void *context, const struct event *event)
 		return;
 	recording->due = event->time + recording->options.after;
 	recorder->kept_when_fired = recorder->flight.kept;
+	keep_reason(recorder, event);
 }
 
 static int begin(struct recording *recording)
@@ -106,6 +120,7 @@ static int begin(struct recording *recording)
 	recording->capture.keeper.skims = !options->trigger_count;
 	trigger_monitor_init(&recorder->monitor, options->triggers, options->trigger_count,
 			     recording->info.cpu_limit, on_trigger, recorder);
+	trigger_monitor_set_tracepoints(&recorder->monitor, &recording->tracepoints);
 	recorder->has_begun = true;
 	oom_lock_pages();
 	return 0;
@@ -143,11 +158,17 @@ static void prune_snapshots(struct flight_recorder *recorder, bool failed)
 
 static void reap_job(struct flight_recorder *recorder, bool wait)
 {
+	struct recording *recording = recorder->recording;
+
+	snapshot_commands_reap(&recording->snapshot_commands, false);
 	if (!snapshot_job_reap(&recorder->job, wait))
 		return;
 	prune_snapshots(recorder, recorder->job.failed);
 	if (!recorder->job.failed)
 		fputs(recorder->job.exit_report, stderr);
+	if (!recorder->job.failed && recording->options.run)
+		snapshot_commands_start(&recording->snapshot_commands, recording->options.run,
+					recorder->job_file, &recorder->job_reason);
 	end_snapshot(recorder, recorder->job.failed, recorder->job.exit_report);
 }
 
@@ -163,6 +184,8 @@ static int start_job(struct flight_recorder *recorder, uint64_t end)
 			    recording->file.name);
 	if (numbered_files_create(&recorder->files, &file))
 		return -1;
+	free(recorder->job_file);
+	recorder->job_file = xasprintf("%s", file.name);
 	if (!snapshot_job_start(&recorder->job, recording, &recorder->flight, end, &file))
 		return 0;
 	output_file_close(&file, 0);
@@ -180,6 +203,8 @@ static void start_snapshot(struct flight_recorder *recorder, uint64_t end)
 	if (recorder->firings)
 		recorder->armed_at = DISARMED;
 	recorder->firings = 0;
+	recorder->job_reason = recorder->next_reason;
+	recorder->next_reason = (struct snapshot_reason){ 0 };
 	recording->due = 0;
 	recording->is_busy = true;
 
@@ -280,6 +305,7 @@ static void destroy(struct recording *recording)
 		trigger_monitor_destroy(&recorder->monitor);
 	}
 	numbered_files_destroy(&recorder->files);
+	free(recorder->job_file);
 	free(recorder);
 }
 

@@ -43,6 +43,7 @@ struct record_options {
 	struct trigger triggers[MAX_TRIGGERS];
 	size_t trigger_count;
 	uint64_t after; /* the ns from a trigger to its snapshot */
+	const char *run; /* a command for the shell, after each snapshot; or NULL */
 
 	struct stack_options stacks;
 	struct tracepoint_options tracepoints;

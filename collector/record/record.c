@@ -389,6 +389,7 @@ int record(const struct record_options *options, struct child *child)
 
 	if (!result)
 		result = load_module_and_record(&recording);
+	snapshot_commands_reap(&recording.snapshot_commands, true);
 	probes_destroy(recording.options.stacks.probes, recording.options.stacks.probe_count);
 	tracepoints_destroy(&recording.tracepoints);
 	free(recording.info.tracepoint_names);

@@ -5,6 +5,7 @@
 
 #include "capture/capture.h"
 #include "record/options.h"
+#include "record/snapshot_command.h"
 #include "record/syncer.h"
 #include "system/child.h"
 #include "system/output_file.h"
@@ -33,6 +34,7 @@ struct recording {
 	void *state; /* private to the mode */
 	uint64_t due; /* the time by which the mode wants a round, or 0 */
 	bool is_busy; /* the mode is writing a snapshot, and cannot begin another */
+	struct snapshot_commands snapshot_commands;
 	struct writer_totals totals; /* of all that has been written */
 	char *destination; /* what the summary names, if not just the file; record() frees it */
 };

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Measures wakeups, interrupts and block requests as events go by, and tests the triggers. */
-#include "record/trigger_monitor.h"
-
+/* Hands each event to the part of the monitor that measures it, and tests the triggers. */
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "model/markers.h"
+#include "record/monitor_parts.h"
 
 /*
  * trigger_monitor_catch_up() leaves a wait alone until it has lasted this long. A shorter one
@@ -13,99 +11,140 @@
  */
 #define STUCK_AFTER_NS NS_PER_S
 
-struct monitored_task {
-	uint64_t woken_at; /* 0 unless it is waiting to run */
-	bool is_running;
-	bool was_woken_early; /* a waking has come since it began to run */
-};
-
-struct monitored_cpu {
-	uint8_t dropped_below; /* as in its last RS_CPU_STATE */
-	uint64_t irq_since; /* when the outermost handler began */
-	uint32_t irq_depth;
-};
-
-static struct monitored_task *monitored(struct task *task)
-{
-	return task_private(task);
-}
-
 void trigger_monitor_init(struct trigger_monitor *monitor, const struct trigger *triggers,
 			  size_t count, uint32_t cpu_limit, event_taker *fire, void *context)
 {
 	*monitor = (struct trigger_monitor){
 		.triggers = triggers,
 		.count = count,
+		.shortest_call = UINT64_MAX,
 		.fire = fire,
 		.context = context,
 		.cpus = xcalloc(cpu_limit, sizeof(*monitor->cpus)),
 		.cpu_limit = cpu_limit,
 	};
+	for (size_t i = 0; i < count; i++) {
+		monitor->kinds |= 1u << triggers[i].kind;
+		if (triggers[i].kind == TRIGGER_SYSCALL)
+			monitor->shortest_call = MIN(monitor->shortest_call, triggers[i].threshold);
+	}
 	tasks_init(&monitor->tasks, sizeof(struct monitored_task));
 	map_init(&monitor->requests);
+	map_init(&monitor->async_slices);
 }
 
 void trigger_monitor_destroy(struct trigger_monitor *monitor)
 {
+	map_for_each(&monitor->tasks.by_tid, entry)
+		free(monitored(entry->pointer)->slices);
 	tasks_destroy(&monitor->tasks);
 	map_destroy_and_free(&monitor->requests);
+	map_destroy_and_free(&monitor->async_slices);
+	free((void *)monitor->by_tracepoint);
 	free(monitor->cpus);
 }
 
-static bool name_matches(const struct trigger *trigger, const char *name)
+void trigger_monitor_set_tracepoints(struct trigger_monitor *monitor,
+				     const struct tracepoints *tracepoints)
 {
-	if (!trigger->name)
-		return true;
-	/* The kernel keeps only the start of a thread's name, and the user may type all of it. */
-	if (trigger->kind == TRIGGER_WAKEUP && !strncmp(trigger->name, name, RS_COMM_SIZE - 1))
-		return true;
-	return !strcmp(trigger->name, name) || !fnmatch(trigger->name, name, 0);
-}
-
-/*
- * Fires the first trigger of @kind that is met by a wait from @since until the event @at. @tid
- * and @name are those of the thread or marker concerned. Returns whether one fired.
- */
-static bool check_triggers(struct trigger_monitor *monitor, enum trigger_kind kind,
-			   const struct event *at, uint64_t since, uint32_t tid, const char *name)
-{
-	const struct rs_trigger fields = { .latency = at->time - MIN(since, at->time), .tid = tid };
-
+	monitor->tracepoint_count = tracepoints->count;
+	monitor->by_tracepoint = xcalloc(tracepoints->count, sizeof(struct trigger *));
 	for (size_t i = 0; i < monitor->count; i++) {
 		const struct trigger *trigger = &monitor->triggers[i];
 
-		if (trigger->kind != kind || fields.latency < trigger->threshold ||
-		    !name_matches(trigger, name))
+		for (size_t n = 0; n < tracepoints->count && trigger->type == RS_TRACEPOINT; n++)
+			if (tracepoint_is_meant_by(&tracepoints->all[n], trigger->name))
+				monitor->by_tracepoint[n] = trigger;
+	}
+}
+
+uint32_t trigger_monitor_pid_of(const struct trigger_monitor *monitor, uint32_t tid)
+{
+	const struct task *task = tasks_find(&monitor->tasks, tid);
+
+	return task ? task->tgid : 0;
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+	return !strcmp(pattern, name) || !fnmatch(pattern, name, 0);
+}
+
+static bool matches_anywhere(const char *pattern, const char *message)
+{
+	char *wrapped = xasprintf("*%s*", pattern);
+	const bool result = strstr(message, pattern) || !fnmatch(wrapped, message, 0);
+
+	free(wrapped);
+	return result;
+}
+
+bool trigger_names(const struct trigger *trigger, const struct finding *finding)
+{
+	const char *pattern = trigger->name;
+
+	if (!pattern)
+		return true;
+	if (trigger->kind == TRIGGER_LOG)
+		return matches_anywhere(pattern, finding->name);
+	if (finding->name && matches(pattern, finding->name))
+		return true;
+	if (trigger->kind == TRIGGER_SYSCALL && matches(pattern, finding->name + strlen("sys_")))
+		return true;
+	if (trigger->kind == TRIGGER_MARKER || !finding->task)
+		return false;
+	/* The kernel keeps only the start of a thread's name, and the user may type all of it. */
+	return !strncmp(pattern, finding->task->name, RS_COMM_SIZE - 1) ||
+	       matches(pattern, finding->task->name);
+}
+
+void monitor_fire(struct trigger_monitor *monitor, const struct trigger *trigger,
+		  const struct event *at, uint64_t since, uint32_t tid)
+{
+	const struct rs_trigger fields = { .latency = at->time - MIN(since, at->time), .tid = tid };
+
+	monitor->fire(monitor->context,
+		      &(struct event){ .time = at->time,
+				       .cpu = at->cpu,
+				       .type = RS_TRIGGER,
+				       .is_synthetic = true,
+				       .fields = &fields,
+				       .text = trigger->text,
+				       .text_size = (uint32_t)strlen(trigger->text) });
+}
+
+bool monitor_check(struct trigger_monitor *monitor, const struct event *at,
+		   const struct finding *finding)
+{
+	const uint64_t length = at->time - MIN(finding->since, at->time);
+
+	for (size_t i = 0; i < monitor->count && finding->since; i++) {
+		const struct trigger *trigger = &monitor->triggers[i];
+		const uint64_t chosen = trigger->name ? finding->chosen_ns_if_named :
+							finding->chosen_ns;
+
+		if (trigger->kind != finding->kind ||
+		    length - MIN(chosen, length) < trigger->threshold ||
+		    !trigger_names(trigger, finding))
 			continue;
-		monitor->fire(monitor->context,
-			      &(struct event){ .time = at->time,
-					       .cpu = at->cpu,
-					       .type = RS_TRIGGER,
-					       .is_synthetic = true,
-					       .fields = &fields,
-					       .text = trigger->text,
-					       .text_size = (uint32_t)strlen(trigger->text) });
+		monitor_fire(monitor, trigger, at, finding->since,
+			     finding->task ? finding->task->tid : 0);
 		return true;
 	}
 	return false;
 }
 
-/*
- * Forgets the waits that events below the tier @limit would end. One that spans a loss of those, a
- * suspend or an unplugged CPU proves nothing.
- */
+bool monitor_is_stuck(uint64_t since, const struct event *now)
+{
+	return since && since < now->time && now->time - since > STUCK_AFTER_NS;
+}
+
+/* A wait that spans a loss of its events, a suspend or an unplugged CPU proves nothing. */
 static void forget_waits(struct trigger_monitor *monitor, unsigned int limit)
 {
-	if (limit <= RS_TIER_DEVICE)
-		return;
-	map_destroy_and_free(&monitor->requests);
-	map_init(&monitor->requests);
-	for (uint32_t cpu = 0; cpu < monitor->cpu_limit; cpu++)
-		monitor->cpus[cpu].irq_depth = 0;
-	if (limit <= RS_TIER_SCHED)
-		return;
-	map_for_each(&monitor->tasks.by_tid, entry)
-		*monitored(entry->pointer) = (struct monitored_task){ 0 };
+	monitor_forget_threads(monitor, limit);
+	monitor_forget_devices(monitor, limit);
+	monitor_forget_markers(monitor, limit);
 }
 
 static void take_cpu_state(struct trigger_monitor *monitor, const struct event *event)
@@ -123,7 +162,7 @@ static void take_cpu_state(struct trigger_monitor *monitor, const struct event *
 	for (uint32_t each = 0; each < monitor->cpu_limit; each++)
 		monitor->dropped_below = MAX(monitor->dropped_below,
 					     monitor->cpus[each].dropped_below);
-	monitored(tasks_get(&monitor->tasks, event->tid))->is_running = is_recording;
+	monitored(tasks_get(&monitor->tasks, event->tid))->wait.is_running = is_recording;
 }
 
 /* Keeps the threads' names, for the triggers that name a thread. */
@@ -134,167 +173,99 @@ static void take_identity(struct trigger_monitor *monitor, const struct event *e
 
 	if (event->type == RS_TASK_FREE) {
 		/* The tid may already belong to a newer task. */
-		if (task->tid && !task_is_other_than(task, fields))
-			tasks_remove(&monitor->tasks, task);
+		if (!task->tid || task_is_other_than(task, fields))
+			return;
+		free(monitored(task)->slices);
+		tasks_remove(&monitor->tasks, task);
 		return;
 	}
+	if (event->type == RS_TASK_EXEC || event->type == RS_TASK_EXIT)
+		monitored(task)->slice_depth = 0;
+	if (event->type == RS_TASK_EXIT)
+		monitored(task)->call.start = 0;
 	task->tgid = fields->tgid;
 	task->birth = fields->birth;
 	tasks_rename(&monitor->tasks, task, fields->comm);
 }
 
-static void take_switch(struct trigger_monitor *monitor, const struct event *event)
+static void take_oom_kill(struct trigger_monitor *monitor, const struct event *event)
 {
-	const struct rs_switch *fields = event->fields;
-	struct task *prev = tasks_get(&monitor->tasks, event->tid);
-	struct task *next = tasks_get(&monitor->tasks, fields->next_tid);
-	const bool is_woken = switch_leaves_waking(fields) && monitored(prev)->was_woken_early;
+	const struct rs_victim *victim = event->fields;
 
-	*monitored(prev) = (struct monitored_task){ .woken_at = is_woken ? event->time : 0 };
-	if (monitored(next)->woken_at)
-		check_triggers(monitor, TRIGGER_WAKEUP, event, monitored(next)->woken_at, next->tid,
-			       next->name);
-	*monitored(next) = (struct monitored_task){ .is_running = true };
+	monitor_check(monitor, event,
+		      &(struct finding){ .kind = TRIGGER_OOM,
+					 .since = event->time,
+					 .task = tasks_get(&monitor->tasks, victim->tid) });
 }
 
-static void take_waking(struct trigger_monitor *monitor, const struct event *event)
+static void take_log(struct trigger_monitor *monitor, const struct event *event)
 {
-	const struct rs_waking *fields = event->fields;
-	struct monitored_task *task = monitored(tasks_get(&monitor->tasks, fields->tid));
+	char *message = xasprintf("%.*s", (int)event->text_size, event->text);
 
-	if (task->is_running)
-		task->was_woken_early |= event->tid != fields->tid;
-	else if (!task->woken_at && fields->tid)
-		task->woken_at = event->time;
+	monitor_check(
+		monitor, event,
+		&(struct finding){ .kind = TRIGGER_LOG, .since = event->time, .name = message });
+	free(message);
 }
 
-/* Times a block request from its first issue, and a bio from its submission. */
-static void begin_request(struct trigger_monitor *monitor, const struct event *event)
+/* Returns the trigger "event:" that names @event, or NULL. */
+static const struct trigger *trigger_of_event(const struct trigger_monitor *monitor,
+					      const struct event *event)
 {
-	const struct rs_request *request = event->fields;
-	uint64_t *since;
+	const struct rs_tracepoint *tracepoint = event->fields;
+	const struct rs_syscall *entry = event->fields;
 
-	/* A passed-through command can end with no completion event, so it is not timed. */
-	if (request->op == RS_OP_OTHER)
-		return;
-	since = map_get(&monitor->requests, MAX(request->id, 1), sizeof(*since));
-	if (!*since || event->type == RS_BIO_QUEUE)
-		*since = event->time;
-}
-
-/* Takes a completion, which may be of a part only; or the end of what we can see of a bio. */
-static void end_request(struct trigger_monitor *monitor, const struct event *event)
-{
-	const struct rs_request *request = event->fields;
-	const struct rs_completion *completion = event->fields; /* starts with the request */
-	const uint64_t key = MAX(request->id, 1);
-	uint64_t *since = map_find(&monitor->requests, key)->pointer;
-
-	if (!since || (event->type == RS_BLOCK_COMPLETE && completion->bytes < request->bytes))
-		return;
-	if (*since && event->type != RS_BIO_REMAP)
-		check_triggers(monitor, TRIGGER_BLOCK, event, *since, 0, "");
-	free(since);
-	map_remove(&monitor->requests, key);
-}
-
-static void take_marker(struct trigger_monitor *monitor, const struct event *event)
-{
-	const struct rs_marker *fields = event->fields;
-	char name[RS_MAX_MARKER + 1];
-	struct marker marker;
-
-	if (!marker_parse(&marker, (struct text){ event->text, event->text_size },
-			  fields->is_cut) ||
-	    marker.kind == MARKER_END || marker.kind == MARKER_ASYNC_END)
-		return;
-	copy_text(name, sizeof(name), marker.name.start, marker.name.size);
-	check_triggers(monitor, TRIGGER_MARKER, event, event->time, event->tid, name);
-}
-
-/* Takes the events that begin or end a wait, and ignores the others. */
-static void take_wait(struct trigger_monitor *monitor, const struct event *event)
-{
-	struct monitored_cpu *cpu = &monitor->cpus[event->cpu];
-
-	switch (event->type) {
-	case RS_WAKING:
-		take_waking(monitor, event);
-		break;
-	case RS_SWITCH:
-		take_switch(monitor, event);
-		break;
-	case RS_IRQ_ENTRY:
-	case RS_TIMER_ENTRY:
-	case RS_IPI_ENTRY:
-		if (!cpu->irq_depth)
-			cpu->irq_since = event->time;
-		cpu->irq_depth++;
-		break;
-	case RS_IRQ_EXIT:
-	case RS_TIMER_EXIT:
-	case RS_IPI_EXIT:
-		if (!cpu->irq_depth)
-			break;
-		cpu->irq_depth--;
-		if (!cpu->irq_depth)
-			check_triggers(monitor, TRIGGER_IRQ, event, cpu->irq_since, 0, "");
-		break;
-	case RS_BLOCK_ISSUE:
-	case RS_BIO_QUEUE:
-		begin_request(monitor, event);
-		break;
-	case RS_BLOCK_COMPLETE:
-	case RS_BIO_COMPLETE:
-	case RS_BIO_REMAP:
-		end_request(monitor, event);
-		break;
-	default:
-		break;
+	if (event->type == RS_TRACEPOINT) {
+		if (tracepoint->number >= monitor->tracepoint_count)
+			return NULL;
+		return monitor->by_tracepoint[tracepoint->number];
 	}
+	for (size_t i = 0; i < monitor->count; i++) {
+		const struct trigger *trigger = &monitor->triggers[i];
+
+		if (trigger->type == event->type &&
+		    (trigger->call < 0 || trigger->call == entry->call))
+			return trigger;
+	}
+	return NULL;
+}
+
+static void check_event_triggers(struct trigger_monitor *monitor, const struct event *event)
+{
+	const struct trigger *trigger = trigger_of_event(monitor, event);
+
+	if (trigger)
+		monitor_fire(monitor, trigger, event, event->time,
+			     event->is_synthetic ? 0 : event->tid);
 }
 
 void trigger_monitor_take(struct trigger_monitor *monitor, const struct event *event)
 {
-	const struct rs_victim *fields = event->fields;
-
-	if (event_describes_task(event->type))
+	if (event_describes_task(event->type)) {
 		take_identity(monitor, event);
-	else if (event->type == RS_CPU_STATE)
+	} else if (event->type == RS_CPU_STATE) {
 		take_cpu_state(monitor, event);
-	else if (event->type == RS_SLEEP)
+	} else if (event->type == RS_SLEEP) {
 		forget_waits(monitor, RS_TIERS);
-	else if (event->type == RS_MARKER)
-		take_marker(monitor, event);
-	else if (event->type == RS_OOM_KILL)
-		check_triggers(monitor, TRIGGER_OOM, event, event->time, fields->tid, "");
-	else if (rs_format(event->type).tier >= monitor->dropped_below)
-		take_wait(monitor, event);
-}
-
-/* Returns whether a wait that began at @since, if that is not 0, is stuck at @time. */
-static bool is_stuck(uint64_t since, uint64_t time)
-{
-	return since && time > since + STUCK_AFTER_NS;
+	} else if (event->type == RS_MARKER) {
+		monitor_take_marker(monitor, event);
+	} else if (event->type == RS_OOM_KILL) {
+		take_oom_kill(monitor, event);
+	} else if (event->type == RS_LOG) {
+		take_log(monitor, event);
+	} else if (rs_format(event->type).tier >= monitor->dropped_below) {
+		monitor_take_thread_event(monitor, event);
+		monitor_take_device_event(monitor, event);
+	}
+	if (monitor_watches(monitor, TRIGGER_EVENT))
+		check_event_triggers(monitor, event);
 }
 
 void trigger_monitor_catch_up(struct trigger_monitor *monitor, uint64_t time)
 {
 	const struct event now = { .time = time };
 
-	map_for_each(&monitor->tasks.by_tid, entry) {
-		struct task *task = entry->pointer;
-		uint64_t *since = &monitored(task)->woken_at;
-
-		if (is_stuck(*since, time) &&
-		    check_triggers(monitor, TRIGGER_WAKEUP, &now, *since, task->tid, task->name))
-			*since = 0;
-	}
-	map_for_each(&monitor->requests, entry) {
-		uint64_t *since = entry->pointer;
-
-		if (is_stuck(*since, time) &&
-		    check_triggers(monitor, TRIGGER_BLOCK, &now, *since, 0, ""))
-			*since = 0;
-	}
+	monitor_catch_up_threads(monitor, &now);
+	monitor_catch_up_devices(monitor, &now);
+	monitor_catch_up_markers(monitor, &now);
 }

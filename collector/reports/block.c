@@ -11,17 +11,6 @@ struct block {
 	bool has_stacked;
 };
 
-struct text disk_of(const struct slice *request)
-{
-	/* A request's track is named by its disk, a space and one more word. */
-	struct text name = text_of(request->track->name);
-	const char *space = strrchr(name.start, ' ');
-
-	if (space)
-		name.size = (size_t)(space - name.start);
-	return name;
-}
-
 static void add_sums(struct stats *stats, const struct slice *request)
 {
 	stats->sums[SUM_BYTES] += (uint64_t)slice_number(request, STR_BYTES);

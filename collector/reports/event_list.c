@@ -222,6 +222,8 @@ static bool describe_track_event(struct event_list *list, const struct item *ite
 		kind = slice_kind_of(te, track->is_thread);
 	event->group = slice_kinds[kind].group;
 	event->name = slice_event_name(kind, item->te_type);
+	if (!event->thread && (kind == SLICE_WORK || !strcmp(event->group, "timer")))
+		event->cpu = cpu_of_track(track);
 	if (kind == SLICE_MARKER)
 		event->source = RS_MARKER;
 	else if (kind == SLICE_OTHER && te->name.id == STR_SUSPENDED)

@@ -68,19 +68,6 @@ report_maker report_summary, report_cpus, report_threads, report_oncpu, report_o
 /* Returns the table of `report threads`, for a timeline that has been run. The caller frees it. */
 struct table threads_table(const struct timeline *timeline);
 
-/* Returns the name of the disk of a SLICE_BLOCK_REQUEST. */
-struct text disk_of(const struct slice *request);
-
-/* Returns the name to show for @thread, which may be nameless or NULL. */
-static inline const char *thread_name(const struct thread *thread)
-{
-	if (!thread)
-		return "[interrupt]";
-	if (!thread->name[0])
-		return "[unknown]";
-	return thread->name;
-}
-
 /* The columns that identify a thread, and the cells that fill them. */
 /* clang-format off */
 #define THREAD_COLUMNS { "tid", "tid", AS_ID }, { NULL, "pid", AS_ID }, { "thread", "name", AS_TEXT }

@@ -70,3 +70,13 @@ void report_add_sentence(struct report *report, const char *format, ...)
 		out_of_memory();
 	report_add(report, &section);
 }
+
+void report_move_to_front(struct report *report, size_t first)
+{
+	for (size_t i = first; i < report->count; i++) {
+		const struct section last = report->sections[report->count - 1];
+
+		memmove(&report->sections[1], report->sections, (report->count - 1) * sizeof(last));
+		report->sections[0] = last;
+	}
+}

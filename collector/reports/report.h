@@ -61,4 +61,7 @@ void report_add_histograms(struct report *report, struct aggregation *aggregatio
 /* Appends a sentence. Its arguments must be printable. */
 void report_add_sentence(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Moves the sections from the index @first on, so that they come before the others. */
+void report_move_to_front(struct report *report, size_t first);
+
 #endif

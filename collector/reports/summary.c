@@ -5,6 +5,8 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "explain/explain.h"
+#include "explain/wording.h"
 #include "reports/kinds.h"
 
 #define WORST_SHOWN 3
@@ -24,6 +26,7 @@ struct summary {
 	struct latency worst[LATENCY_KINDS][WORST_SHOWN]; /* the longest first */
 	uint64_t gaps;
 	uint64_t lost_in_gaps;
+	bool has_trigger;
 };
 
 /* Inserts a latency among the worst, and returns it for its subject. Returns NULL if it is less. */
@@ -92,6 +95,8 @@ static void take_slice(void *context, const struct slice *slice)
 		take_irq(summary, slice);
 	} else if (slice->kind == SLICE_BLOCK_REQUEST) {
 		take_block_request(summary, slice);
+	} else if (slice->kind == SLICE_TRIGGER) {
+		summary->has_trigger = true;
 	}
 }
 
@@ -227,6 +232,31 @@ static void add_worst_latencies(struct report *report, const struct summary *sum
 	report_add_table(report, "worst", &table, NULL);
 }
 
+/* A snapshot is opened for one reason, so that comes first. It takes a replay of its own. */
+static void add_trigger_sentences(struct report *report, struct timeline *timeline)
+{
+	const struct scope scope = timeline->scope;
+	struct answer answer;
+	char *text;
+
+	timeline_rewind(timeline);
+	timeline->scope = (struct scope){ .to = UINT64_MAX };
+	explain(&answer, timeline, &(struct question){ .top = 1 });
+	text = printable(text_of(answer.trigger ?: ""));
+	report_add_sentence(report, "A snapshot for the trigger %s.%s", text,
+			    answer.count && !answer.explanations->trigger ? " The worst delay:" :
+									    "");
+	free(text);
+	if (answer.count) {
+		text = explanation_sentence(answer.explanations,
+					    timeline_metadata(timeline)->start);
+		report_add_sentence(report, "%s", text);
+		free(text);
+	}
+	answer_destroy(&answer);
+	timeline->scope = scope;
+}
+
 int report_summary(struct report *report, struct timeline *timeline,
 		   const struct report_options *options)
 {
@@ -244,5 +274,11 @@ int report_summary(struct report *report, struct timeline *timeline,
 	add_load(report, timeline);
 	add_busiest_threads(report, timeline);
 	add_worst_latencies(report, &summary);
+	if (summary.has_trigger) {
+		const size_t first = report->count;
+
+		add_trigger_sentences(report, timeline);
+		report_move_to_front(report, first);
+	}
 	return 0;
 }

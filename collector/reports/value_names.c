@@ -1,55 +1,29 @@
 // SPDX-License-Identifier: MIT
 #include "reports/value_names.h"
 
-#include <sched.h>
 #include <stdio.h>
 
 #include "analysis/slices.h"
+#include "model/priority.h"
 #include "model/syscalls.h"
 #include "reports/syscall_arguments.h"
 
-#define MAX_RT_PRIO 100
-#define DEFAULT_PRIO 120
 #define MINOR_BITS 20
 /* A probe's argument has no type. One this large is more likely an address than a count. */
 #define LIKELY_ADDRESS 0x10000000
 
-/* As chrt shows them. A thread that has inherited a priority keeps its own policy. */
-static void name_priority(char *to, int64_t prio, int policy)
-{
-	static const char *const fair[] = {
-		[SCHED_OTHER] = "OTHER", [SCHED_BATCH] = "BATCH", [SCHED_IDLE] = "IDLE", [7] = "EXT"
-	};
-	const char *name = "RT";
-
-	if (prio < 0) {
-		snprintf(to, MAX_VALUE_NAME, "DEADLINE");
-	} else if (prio < MAX_RT_PRIO) {
-		if (policy == SCHED_FIFO || policy == SCHED_RR)
-			name = policy == SCHED_FIFO ? "FIFO" : "RR";
-		snprintf(to, MAX_VALUE_NAME, "%s %d", name, (int)(MAX_RT_PRIO - 1 - prio));
-	} else if (prio < DEFAULT_PRIO + 20) {
-		name = (size_t)policy < ARRAY_SIZE(fair) ? fair[policy] : NULL;
-		if (!name)
-			snprintf(to, MAX_VALUE_NAME, "nice %d", (int)(prio - DEFAULT_PRIO));
-		else if (prio != DEFAULT_PRIO)
-			snprintf(to, MAX_VALUE_NAME, "%s nice %d", name,
-				 (int)(prio - DEFAULT_PRIO));
-		else
-			snprintf(to, MAX_VALUE_NAME, "%s", name);
-	}
-}
-
-/* Returns -1 if the trace does not tell. It learns a thread's policy only when that thread runs. */
+/* A trace tells a thread's policy only when that thread runs. */
 static int policy_of(const struct listed_event *event, const struct trace_metadata *metadata)
 {
 	const struct thread *target = event->target;
 
+	if (track_event_has(&event->te, STR_POLICY))
+		return (int)track_event_find(&event->te, STR_POLICY)->number;
 	if (!metadata->info.has_policies || !target)
-		return -1;
+		return UNKNOWN_POLICY;
 	if (target->has_run || !strcmp(event->name, event_table[RS_SWITCH].name))
 		return target->policy;
-	return -1;
+	return UNKNOWN_POLICY;
 }
 
 static void name_disk(char *to, const struct trace_info *info, uint64_t dev)
@@ -83,7 +57,7 @@ static const char *constant_name(const char *event, struct text key, int64_t num
 static bool is_hex_key(struct text key)
 {
 	return text_is(key, "address") || text_is(key, "object") || text_is(key, "lock") ||
-	       text_is(key, "gfp_flags");
+	       text_is(key, "gfp_flags") || text_is(key, "work");
 }
 
 struct value_meaning value_meaning_of(const struct listed_event *event,
@@ -109,8 +83,10 @@ struct value_meaning value_meaning_of(const struct listed_event *event,
 	name = constant_name(event->name, key, number);
 	if (name)
 		copy_text(meaning.name, sizeof(meaning.name), name, SIZE_MAX);
-	else if (text_is(key, "prio") || text_is(key, "next_prio"))
-		name_priority(meaning.name, (int32_t)number, policy_of(event, metadata));
+	else if (text_is(key, "prio") || text_is(key, "next_prio") || text_is(key, "oldprio"))
+		copy_text(meaning.name, sizeof(meaning.name),
+			  format_priority((int32_t)number, policy_of(event, metadata)).text,
+			  SIZE_MAX);
 	else if (text_is(key, "dev"))
 		name_disk(meaning.name, &metadata->info, (uint64_t)number);
 	else if (text_is(key, "sig"))

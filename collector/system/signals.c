@@ -130,6 +130,12 @@ static void forward_pending(void)
 			kill(command_pid, caught[i]);
 }
 
+void signals_restore(void)
+{
+	sigaction(SIGCHLD, &old_child_action, NULL);
+	pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+}
+
 pid_t signals_fork_command(void)
 {
 	pid_t pid = -1;
@@ -145,10 +151,8 @@ pid_t signals_fork_command(void)
 	}
 	pthread_mutex_unlock(&lock);
 
-	if (!pid) {
-		sigaction(SIGCHLD, &old_child_action, NULL);
-		pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
-	}
+	if (!pid)
+		signals_restore();
 	return pid;
 }
 

@@ -29,9 +29,12 @@ int signals_end_requested(void);
 /* Returns whether SIGUSR1 has come since the last call. */
 bool signals_take_snapshot_request(void);
 
+/* Goes back to the mask and the actions that signals_catch() found. It is for a child. */
+void signals_restore(void);
+
 /*
- * Does fork() for the command, which from then on gets those three signals too. The child has the
- * mask and the actions that signals_catch() found. Fails with EINTR if one has come already.
+ * Does fork() and signals_restore() for the command, which from then on gets those three signals
+ * too. Fails with EINTR if one has come already.
  */
 pid_t signals_fork_command(void);
 

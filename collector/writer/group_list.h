@@ -19,6 +19,9 @@
 	X(ALLOC, alloc) \
 	X(FAULT, fault) \
 	X(WORKQUEUE, workqueue) \
+	X(TIMER, timer) \
+	X(MASKED, masked) \
+	X(PRIORITY, priority) \
 	X(SIGNAL, signal) \
 	X(POWER, power) \
 	X(LOCK, lock) \

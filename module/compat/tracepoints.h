@@ -22,6 +22,7 @@
 #include <trace/events/skb.h>
 #include <trace/events/syscalls.h>
 #include <trace/events/task.h>
+#include <trace/events/timer.h>
 #include <trace/events/vmscan.h>
 #include <trace/events/workqueue.h>
 #ifdef __CHECKER__ /* sparse has no __has_include */

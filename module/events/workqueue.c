@@ -1,15 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The group "workqueue": the start and end of each work item. */
+/* The group "workqueue": the start and end of each work item. Its queueing is in "timer". */
 #include "../probes.h"
 
-static void probe_start(void *data, struct work_struct *work)
+static __always_inline void record_item(enum rs_type type, const struct work_struct *work)
 {
 	const struct rs_work fields = {
 		.function = (unsigned long)work->func,
 		.irq_context = rs_irq_context(),
+		.work = (unsigned long)work,
 	};
 
-	rs_record(RS_WORK_START, &fields);
+	rs_record(type, &fields);
+}
+
+static void probe_queue(void *data, int cpu, struct pool_workqueue *pwq, struct work_struct *work)
+{
+	record_item(RS_WORK_QUEUE, work);
+}
+
+/* Before 5.18. */
+static void probe_queue_unsigned(void *data, unsigned int cpu, struct pool_workqueue *pwq,
+				 struct work_struct *work)
+{
+	probe_queue(data, cpu, pwq, work);
+}
+
+static void probe_start(void *data, struct work_struct *work)
+{
+	record_item(RS_WORK_START, work);
 }
 
 static void probe_end(void *data, struct work_struct *work, work_func_t function)
@@ -18,6 +36,8 @@ static void probe_end(void *data, struct work_struct *work, work_func_t function
 }
 
 static struct rs_probe probes[] = {
+	RS_PROBE(RS_WORK_QUEUE, workqueue_queue_work, probe_queue),
+	RS_PROBE(RS_WORK_QUEUE, workqueue_queue_work, probe_queue_unsigned),
 	RS_PROBE(RS_WORK_START, workqueue_execute_start, probe_start),
 	RS_PROBE(RS_WORK_END, workqueue_execute_end, probe_end),
 };

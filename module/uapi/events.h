@@ -134,6 +134,25 @@ struct rs_migration {
 	__s32 prio;
 };
 
+/* A task inherits the priority of one that waits for its lock, or gives that back. */
+struct rs_inheritance {
+	__u32 tid;
+	__u32 donor_tid; /* or 0 */
+	__s16 old_prio;
+	__s16 new_prio;
+};
+
+/* The current task has another priority than at the switch to it. */
+struct rs_priority {
+	__s16 prio;
+	__u16 policy;
+};
+
+/* A runnable task may not run, since it or its cgroup has used up its share of the CPU. */
+struct rs_throttled {
+	__u32 tid;
+};
+
 /* An interrupt or a softirq. In RS_IRQ_ENTRY, the text is the handler's name. */
 struct rs_irq {
 	__u32 number;
@@ -296,8 +315,34 @@ struct rs_fault {
 
 /* A work item. A BH workqueue runs its items in a softirq. */
 struct rs_work {
-	rs_u64 function; /* at the start only */
+	rs_u64 function; /* 0 at the end */
 	__u32 irq_context;
+	rs_u64 work; /* the address of its work_struct; 0 at the end, or if it is unknown */
+};
+
+/* A timer or a tasklet calls its function. */
+struct rs_callback {
+	rs_u64 function;
+	rs_u64 due; /* of an hrtimer, with its slack added; otherwise 0 */
+	__u16 irq_context; /* 0 in a softirq that can be preempted */
+	__u16 is_inexact; /* no interrupt was set for the very time at which it was due */
+};
+
+struct rs_callback_end {
+	__u32 irq_context;
+};
+
+/* Code is reported once it has held up a timer, or a real-time task, for this long. */
+#define RS_MIN_MASKED_NS 100000
+#define RS_MAX_MASKED_FRAMES 24
+
+/*
+ * Code has masked interrupts or preemption. The text is its 64-bit return addresses, innermost
+ * first. If it is empty in the record that ends the masking, an earlier one may have them.
+ */
+struct rs_masked {
+	rs_u64 since; /* when something first had to wait for it */
+	__u32 is_over;
 };
 
 struct rs_signal {
@@ -514,6 +559,7 @@ X(SLEEP,          system_sleep,            always,    IDENTITY, phase,         0
 X(SWITCH,         sched_switch,            sched,     SCHED,    switch,        0, SWITCH,         "a CPU changes threads") \
 X(WAKING,         sched_waking,            sched,     SCHED,    waking,        0, SWITCH,         "a thread is woken, and by whom") \
 X(MIGRATION,      sched_migrate_task,      sched,     SCHED,    migration,     0, MIGRATION,      "a thread moves to another CPU") \
+X(INHERITANCE,    sched_pi_setprio,        sched,     SCHED,    inheritance,   0, INHERITANCE,    "a thread inherits a priority, or gives it back") \
 X(IRQ_ENTRY,      irq_handler_entry,       irq,       DEVICE,   irq,           1, IRQ_EXIT,       "an interrupt handler starts") \
 X(IRQ_EXIT,       irq_handler_exit,        irq,       DEVICE,   irq_exit,      0, IRQ_ENTRY,      "an interrupt handler returns") \
 X(SOFTIRQ_ENTRY,  softirq_entry,           irq,       DEVICE,   irq,           0, SOFTIRQ_EXIT,   "a softirq starts") \
@@ -549,6 +595,18 @@ X(FAULT_BEGIN,    page_fault_begin,        fault,     BULK,     fault,         1
 X(FAULT_END,      page_fault_end,          fault,     BULK,     fault,         1, FAULT_BEGIN,    "it is resolved, as major or minor") \
 X(WORK_START,     workqueue_execute_start, workqueue, DEVICE,   work,          0, WORK_END,       "a worker calls a function") \
 X(WORK_END,       workqueue_execute_end,   workqueue, DEVICE,   work,          0, WORK_START,     "the function returns") \
+X(HRTIMER_ENTRY,  hrtimer_expire_entry,    timer,     DEVICE,   callback,      0, HRTIMER_EXIT,   "an hrtimer calls its function, and how late") \
+X(HRTIMER_EXIT,   hrtimer_expire_exit,     timer,     DEVICE,   callback_end,  0, HRTIMER_ENTRY,  "the function returns") \
+X(WHEEL_ENTRY,    timer_expire_entry,      timer,     DEVICE,   callback,      0, WHEEL_EXIT,     "a timer that counts in ticks calls its function") \
+X(WHEEL_EXIT,     timer_expire_exit,       timer,     DEVICE,   callback_end,  0, WHEEL_ENTRY,    "the function returns") \
+X(TASKLET_ENTRY,  tasklet_entry,           timer,     DEVICE,   callback,      0, TASKLET_EXIT,   "a tasklet calls its function") \
+X(TASKLET_EXIT,   tasklet_exit,            timer,     DEVICE,   callback_end,  0, TASKLET_ENTRY,  "the function returns") \
+X(SOFTIRQ_RAISE,  softirq_raise,           timer,     DEVICE,   irq,           0, SOFTIRQ_ENTRY,  "a softirq is asked for") \
+X(WORK_QUEUE,     workqueue_queue_work,    timer,     DEVICE,   work,          0, WORK_START,     "a work item is queued") \
+X(IRQS_OFF,       irqs_off,                timer,     DEVICE,   masked,        1, HRTIMER_ENTRY,  "masked interrupts have made a timer late") \
+X(PREEMPT_OFF,    preempt_off,             timer,     DEVICE,   masked,        1, HRTIMER_ENTRY,  "kernel code has held up a real-time thread") \
+X(PRIORITY,       sched_priority,          timer,     DEVICE,   priority,      0, THROTTLED,      "a running thread has a new priority") \
+X(THROTTLED,      sched_throttled,         timer,     DEVICE,   throttled,     0, PRIORITY,       "a runnable thread is over its share of the CPU") \
 X(SIGNAL_SEND,    signal_generate,         signal,    DEVICE,   signal,        0, SIGNAL_SEND,    "a signal is sent") \
 X(SIGNAL_TAKE,    signal_deliver,          signal,    DEVICE,   signal,        0, SIGNAL_TAKE,    "a thread takes a signal") \
 X(FREQUENCY,      cpu_frequency,           power,     DEVICE,   cpu_power,     0, FREQUENCY,      "a CPU's frequency, at the start and as it changes") \

@@ -54,6 +54,19 @@ static const struct {
 	{ "wake-early", gadget_wake_early },
 	{ "preempt-softirq", gadget_preempt_softirq },
 	{ "hold-spinlock", gadget_hold_spinlock },
+	{ "mask-interrupts", gadget_mask_interrupts },
+	{ "hold-raw-lock", gadget_hold_raw_lock },
+	{ "disable-preemption", gadget_disable_preemption },
+	{ "tasklet", gadget_run_tasklet },
+	{ "storm", gadget_start_storm },
+	{ "slow-handler", gadget_start_slow_handler },
+	{ "start-transfer", gadget_start_transfer },
+	{ "receive", gadget_start_receiving },
+	{ "queue-work", gadget_queue_work },
+	{ "delay-work", gadget_delay_work },
+	{ "await", gadget_await },
+	{ "reclaim", gadget_reclaim },
+	{ "deepen-idle", gadget_deepen_idle },
 };
 
 static ssize_t gadget_write(struct file *file, const char __user *from, size_t size, loff_t *at)
@@ -87,6 +100,7 @@ static int __init gadget_init(void)
 static void __exit gadget_exit(void)
 {
 	misc_deregister(&device);
+	gadget_end_stalls();
 	gadget_free_leaks();
 	gadget_remove_thermal();
 }

@@ -47,8 +47,8 @@ static void stop_helper(struct helper *helper)
 	kthread_stop(helper->task);
 }
 
-/* Works for @ms of the thread's own time. A long step of the clock is another's. */
-static void work_for(unsigned long ms)
+/* A long step of the clock is another's time. */
+void gadget_work_for(unsigned long ms)
 {
 	u64 left = ms * NSEC_PER_MSEC, last = ktime_get_ns();
 
@@ -116,7 +116,7 @@ static void sleep_behind_hog(void)
 static void hog(void)
 {
 	wait_for_completion(&go);
-	work_for(length_ms);
+	gadget_work_for(length_ms);
 }
 
 /* The sleeper holds its run queue's lock until it is woken. No interrupt here may wait for that. */
@@ -153,14 +153,14 @@ void gadget_wake_early(unsigned long wait)
 static void preempt_for_long(void)
 {
 	wait_for_completion(&go);
-	work_for(10 * length_ms);
+	gadget_work_for(10 * length_ms);
 }
 
 static void run_tasklet(struct tasklet_struct *tasklet)
 {
-	work_for(length_ms / 2);
+	gadget_work_for(length_ms / 2);
 	complete(&go);
-	work_for(length_ms / 2);
+	gadget_work_for(length_ms / 2);
 }
 
 /* On PREEMPT_RT, a tasklet of @length is preempted for ten times as long. */
@@ -195,7 +195,7 @@ void gadget_hold_spinlock(unsigned long length)
 	start_helper(&helper, "wanter", 0);
 	spin_lock(&lock);
 	complete(&go);
-	work_for(length);
+	gadget_work_for(length);
 	spin_unlock(&lock);
 	stop_helper(&helper);
 }

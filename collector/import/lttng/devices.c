@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Converts the events of interrupts, disks, memory, work items, signals and power. */
+/* Converts the events of interrupts, timers, disks, memory, work items, signals and power. */
 #if WITH_BABELTRACE
 #include <stdio.h>
 
+#include "import/hrtimers.h"
 #include "import/lttng/lttng.h"
 
 #define SECTOR_SIZE 512u
 #define PAGE_SIZE_ASSUMED 4096u
 #define MINOR_BITS 20
 #define MAX_OPEN_REQUESTS 65536
-#define NR_SOFTIRQS 10
 #define ORDER_LIMIT 20 /* keeps the size of an allocation of pages within 32 bits */
 
 /* The bits of the rwbs field, which in LTTng is a number and not a string. */
@@ -249,15 +249,60 @@ static bool convert_fault(struct lttng *lttng, enum rs_type type)
 	return writer_add_track_event(lttng->writer, &lttng->event, PLACE_THREAD, te);
 }
 
+static struct rs_work work_item(const struct lttng *lttng, uint32_t irq_context)
+{
+	return (struct rs_work){ .function = (uint64_t)field_s64(lttng, "function"),
+				 .irq_context = irq_context,
+				 .work = (uint64_t)field_s64(lttng, "work") };
+}
+
 static bool convert_work(struct lttng *lttng, enum rs_type type)
 {
 	struct lttng_task *task = lttng_task(lttng, lttng->event.tid);
+	const struct rs_work work = work_item(lttng, 0);
 
 	if (!lttng_announce_thread(lttng) || (type == RS_WORK_END && !task->is_in_work_item))
 		return false;
 	task->is_in_work_item = type == RS_WORK_START;
-	return lttng_emit(lttng, type,
-			  &(struct rs_work){ (uint64_t)field_s64(lttng, "function"), 0 });
+	return lttng_emit(lttng, type, &work);
+}
+
+static void emit_callback(struct lttng *lttng, enum rs_type type, uint8_t irq_context)
+{
+	struct rs_callback fields = { .function = (uint64_t)field_s64(lttng, "function"),
+				      .irq_context = irq_context };
+
+	if (type == RS_HRTIMER_ENTRY)
+		fields.due = hrtimers_expire(&lttng->hrtimers,
+					     (uint64_t)field_s64(lttng, "hrtimer"),
+					     (uint64_t)field_s64(lttng, "now"), lttng->event.time);
+	lttng_emit(lttng, type, &fields);
+}
+
+/* These show why a thread was woken. Each also stays an instant, with all of LTTng's fields. */
+static bool convert_cause(struct lttng *lttng, enum rs_type type)
+{
+	const uint8_t irq_context = lttng_irq_context(lttng_this_cpu(lttng));
+	const struct rs_work work = work_item(lttng, irq_context);
+
+	if (!lttng->knows_thread)
+		return false;
+	if (type == RS_SOFTIRQ_RAISE)
+		lttng_emit(lttng, type, &(struct rs_irq){ field_u32(lttng, "vec") });
+	else if (type == RS_WORK_QUEUE)
+		lttng_emit(lttng, type, &work);
+	else if (type == RS_HRTIMER_ENTRY || type == RS_WHEEL_ENTRY)
+		emit_callback(lttng, type, irq_context);
+	else
+		lttng_emit(lttng, type, &(struct rs_callback_end){ irq_context });
+	return false;
+}
+
+static bool note_timer_start(struct lttng *lttng, enum rs_type type)
+{
+	hrtimers_start(&lttng->hrtimers, (uint64_t)field_s64(lttng, "hrtimer"),
+		       (uint64_t)field_s64(lttng, "expires"));
+	return false;
 }
 
 static bool convert_signal(struct lttng *lttng, enum rs_type type)
@@ -294,6 +339,13 @@ const struct conversion device_conversions[] = {
 	{ "ipi_exit", convert_irq_exit, RS_IPI_EXIT },
 	{ "*softirq_entry", convert_softirq, RS_SOFTIRQ_ENTRY },
 	{ "*softirq_exit", convert_softirq, RS_SOFTIRQ_EXIT },
+	{ "*softirq_raise", convert_cause, RS_SOFTIRQ_RAISE },
+	{ "*hrtimer_start", note_timer_start, RS_TRACEPOINT },
+	{ "*hrtimer_expire_entry", convert_cause, RS_HRTIMER_ENTRY },
+	{ "*hrtimer_expire_exit", convert_cause, RS_HRTIMER_EXIT },
+	{ "timer_expire_entry", convert_cause, RS_WHEEL_ENTRY },
+	{ "timer_expire_exit", convert_cause, RS_WHEEL_EXIT },
+	{ "workqueue_queue_work", convert_cause, RS_WORK_QUEUE },
 	{ "lttng_statedump_block_device", convert_disk, RS_DISK_NAME },
 	{ "block_rq_insert", convert_request, RS_BLOCK_INSERT },
 	{ "block_rq_issue", convert_request, RS_BLOCK_ISSUE },

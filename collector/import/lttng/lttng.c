@@ -6,14 +6,13 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#define DEFAULT_PRIO 120
-
 void lttng_init(struct lttng *lttng)
 {
 	map_init(&lttng->tasks);
 	map_init(&lttng->dumped);
 	map_init(&lttng->requests);
 	map_init(&lttng->disks);
+	map_init(&lttng->hrtimers);
 	map_init(&lttng->file_tables);
 }
 
@@ -25,6 +24,7 @@ void lttng_destroy(struct lttng *lttng)
 	map_destroy_and_free(&lttng->dumped);
 	map_destroy(&lttng->requests);
 	map_destroy(&lttng->disks);
+	map_destroy_and_free(&lttng->hrtimers);
 	map_destroy(&lttng->file_tables);
 	free(lttng->free_request_ids);
 }

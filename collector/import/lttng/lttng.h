@@ -8,6 +8,8 @@
 
 #include "base/map.h"
 #include "import/lttng/payload.h"
+#include "model/priority.h"
+#include "model/softirqs.h"
 #include "writer/writer.h"
 
 #define MAX_LTTNG_CPUS 1024
@@ -53,6 +55,7 @@ struct lttng {
 	uint64_t *free_request_ids;
 	size_t free_request_count;
 	struct map disks; /* has the key dev + 1 for each disk that the writer has been told of */
+	struct map hrtimers; /* for import/hrtimers.h */
 	struct map file_tables; /* pids, by the address of their files_struct in the state dump */
 	struct lttng_cpu cpus[MAX_LTTNG_CPUS];
 

@@ -8,10 +8,6 @@
 
 #include "import/lttng/lttng.h"
 
-/* LTTng subtracts this from each priority. */
-#define MAX_RT_PRIO 100
-#define MAX_PRIO 140
-
 /* The bits of sched_switch's prev_state from Linux 4.14 on, which are what we write. */
 enum {
 	STATE_INTERRUPTIBLE = 0x1,
@@ -199,6 +195,7 @@ static uint16_t state_of(const struct lttng *lttng, const struct lttng_task *tas
 	return RS_STATE_PREEMPTED;
 }
 
+/* LTTng subtracts MAX_RT_PRIO from each priority. */
 static int16_t field_prio(const struct lttng *lttng, const char *name)
 {
 	return (int16_t)((uint64_t)field_s64(lttng, name) + MAX_RT_PRIO);
@@ -263,6 +260,16 @@ static bool convert_migration(struct lttng *lttng, enum rs_type type)
 
 	name_task(lttng, migration.tid, field_text(lttng, "comm"));
 	return lttng_emit(lttng, type, &migration);
+}
+
+/* It also stays an instant, with all of LTTng's fields. */
+static bool convert_inheritance(struct lttng *lttng, enum rs_type type)
+{
+	lttng_emit(lttng, type,
+		   &(struct rs_inheritance){ .tid = field_u32(lttng, "tid"),
+					     .old_prio = field_prio(lttng, "oldprio"),
+					     .new_prio = field_prio(lttng, "newprio") });
+	return false;
 }
 
 /* Returns the pid in the field @name. Before LTTng 2.2 a fork has none, and it returns @tid. */
@@ -364,6 +371,7 @@ const struct conversion task_conversions[] = {
 	{ "sched_waking", convert_waking, RS_WAKING },
 	{ "sched_wakeup", convert_waking, RS_WAKING },
 	{ "sched_migrate_task", convert_migration, RS_MIGRATION },
+	{ "sched_pi_setprio", convert_inheritance, RS_INHERITANCE },
 	{ "sched_process_fork", convert_fork, RS_TASK_NEW },
 	{ "sched_process_exec", convert_exec, RS_TASK_EXEC },
 	{ "sched_process_exit", convert_exit_or_free, RS_TASK_EXIT },

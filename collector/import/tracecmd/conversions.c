@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "import/hrtimers.h"
+
 #define NO_TEXT ((struct text){ "", 0 })
 #define SECTOR_SIZE 512u
 #define MINOR_BITS 20
-#define NR_SOFTIRQS 10
 #define STATE_SLEEPING 1
-#define DEFAULT_PRIO 120
 
 /* These two return a field of the current event, or 0 or "" if it has none. */
 static uint64_t number(const struct converter *converter, const char *name)
@@ -196,10 +196,45 @@ static bool convert_softirq(struct converter *converter, enum rs_type type)
 
 static bool convert_work(struct converter *converter, enum rs_type type)
 {
-	return converter_emit(converter, type,
-			      &(struct rs_work){ number(converter, "function"),
-						 converter->irq_context },
+	const struct rs_work work = { .function = number(converter, "function"),
+				      .irq_context = converter->irq_context,
+				      .work = number(converter, "work") };
+
+	return converter_emit(converter, type, &work, NO_TEXT);
+}
+
+static bool note_timer_start(struct converter *converter, enum rs_type type)
+{
+	hrtimers_start(&converter->hrtimers, number(converter, "hrtimer"),
+		       number(converter, "expires"));
+	return false;
+}
+
+static bool convert_callback(struct converter *converter, enum rs_type type)
+{
+	struct rs_callback fields = { .function = number(converter, "function"),
+				      .irq_context = converter->irq_context };
+
+	if (type == RS_HRTIMER_ENTRY)
+		fields.due = hrtimers_expire(&converter->hrtimers, number(converter, "hrtimer"),
+					     number(converter, "now"), converter->event.time);
+	return converter_emit(converter, type, &fields, NO_TEXT);
+}
+
+static bool convert_callback_end(struct converter *converter, enum rs_type type)
+{
+	return converter_emit(converter, type, &(struct rs_callback_end){ converter->irq_context },
 			      NO_TEXT);
+}
+
+static bool convert_inheritance(struct converter *converter, enum rs_type type)
+{
+	const struct rs_inheritance fields = { .tid = word(converter, "pid"),
+					       .old_prio = (int16_t)number(converter, "oldprio"),
+					       .new_prio = (int16_t)number(converter, "newprio") };
+
+	converter_meet(converter, fields.tid, string(converter, "comm"));
+	return converter_emit(converter, type, &fields, NO_TEXT);
 }
 
 static bool convert_power(struct converter *converter, enum rs_type type)
@@ -276,6 +311,7 @@ const struct conversion *conversion_for(const char *name)
 		{ "sched:sched_waking", convert_waking, RS_WAKING },
 		{ "sched:sched_wakeup", convert_waking, RS_WAKING },
 		{ "sched:sched_migrate_task", convert_migration, RS_MIGRATION },
+		{ "sched:sched_pi_setprio", convert_inheritance, RS_INHERITANCE },
 		{ "task:task_newtask", convert_birth, RS_TASK_NEW },
 		{ "task:task_rename", convert_rename, RS_TASK_RENAME },
 		{ "sched:sched_process_exec", convert_exec, RS_TASK_EXEC },
@@ -285,6 +321,13 @@ const struct conversion *conversion_for(const char *name)
 		{ "irq:irq_handler_exit", convert_irq, RS_IRQ_EXIT },
 		{ "irq:softirq_entry", convert_softirq, RS_SOFTIRQ_ENTRY },
 		{ "irq:softirq_exit", convert_softirq, RS_SOFTIRQ_EXIT },
+		{ "irq:softirq_raise", convert_softirq, RS_SOFTIRQ_RAISE },
+		{ "timer:hrtimer_start", note_timer_start, RS_TRACEPOINT },
+		{ "timer:hrtimer_expire_entry", convert_callback, RS_HRTIMER_ENTRY },
+		{ "timer:hrtimer_expire_exit", convert_callback_end, RS_HRTIMER_EXIT },
+		{ "timer:timer_expire_entry", convert_callback, RS_WHEEL_ENTRY },
+		{ "timer:timer_expire_exit", convert_callback_end, RS_WHEEL_EXIT },
+		{ "workqueue:workqueue_queue_work", convert_work, RS_WORK_QUEUE },
 		{ "workqueue:workqueue_execute_start", convert_work, RS_WORK_START },
 		{ "workqueue:workqueue_execute_end", convert_work, RS_WORK_END },
 		{ "power:cpu_frequency", convert_power, RS_FREQUENCY },

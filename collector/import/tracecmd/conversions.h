@@ -4,6 +4,8 @@
 #define IMPORT_TRACECMD_CONVERSIONS_H
 
 #include "model/field_values.h"
+#include "model/priority.h"
+#include "model/softirqs.h"
 #include "writer/writer.h"
 
 /* What the conversions share. All zeros, and then map_init() of the maps, is a valid start. */
@@ -11,6 +13,7 @@ struct converter {
 	struct writer *writer;
 	struct map tasks; /* struct rs_task, by tid, for those that the writer knows */
 	struct map disks; /* has the key dev + 1 for each disk that the writer knows */
+	struct map hrtimers; /* for import/hrtimers.h */
 	uint32_t *running; /* by CPU: the thread that the writer takes to be there */
 	bool has_waking; /* so sched_wakeup is not needed in its place */
 
@@ -25,7 +28,7 @@ struct conversion {
 	const char *name; /* SYSTEM:EVENT */
 	/* Returns false if the event is to be kept as it is instead. */
 	bool (*convert)(struct converter *converter, enum rs_type type);
-	enum rs_type type;
+	enum rs_type type; /* RS_TRACEPOINT if it is always kept */
 };
 
 /* Returns the conversion for the event @name, or NULL. */

@@ -17,7 +17,6 @@
 
 #define MAX_BUFFERS 64
 #define MAX_DAT_CPUS 1024
-#define DEFAULT_PRIO 120
 /* trace-cmd record --date moves the times to the epoch. No board has been up since 2001. */
 #define MIN_DATE_NS (1000000000 * NS_PER_S)
 
@@ -231,7 +230,8 @@ static int write_trace(struct importer *importer, struct destination *destinatio
 		return -1;
 	/* Those that are converted are not listed, and make no slices of their own. */
 	for (size_t i = 0; i < importer->tracepoints.count; i++)
-		importer->tracepoints.all[i].is_refused = importer->conversions[i] != NULL;
+		importer->tracepoints.all[i].is_refused =
+			importer->conversions[i] && importer->conversions[i]->type != RS_TRACEPOINT;
 	tracepoints_pair(&importer->tracepoints);
 	names = tracepoints_list(&importer->tracepoints);
 	describe_trace(importer, names);
@@ -285,11 +285,13 @@ int import_trace_dat(const char *path, struct destination *destination)
 	map_init(&importer->numbers);
 	map_init(&importer->converter.tasks);
 	map_init(&importer->converter.disks);
+	map_init(&importer->converter.hrtimers);
 	result = run_import(importer, destination);
 	close_buffers(importer);
 	map_destroy(&importer->numbers);
 	map_destroy_and_free(&importer->converter.tasks);
 	map_destroy(&importer->converter.disks);
+	map_destroy_and_free(&importer->converter.hrtimers);
 	tracepoints_destroy(&importer->tracepoints);
 	free(importer);
 	return result;

@@ -121,6 +121,17 @@ static void handle_softirq_entry(struct writer *writer, struct cpu *cpu, const s
 	ftrace_end(cpu, to);
 }
 
+static void handle_softirq_raise(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_irq *softirq = event->fields;
+	uint8_t *to;
+
+	writer_mention_task(writer, event->tid);
+	to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_SOFTIRQ_RAISE);
+	to = wire_number(to, SOFTIRQ_RAISE_VEC, softirq->number);
+	ftrace_end(cpu, to);
+}
+
 /* On PREEMPT_RT a softirq can be preempted. Its slice then ends, and another begins with the rest. */
 static void handle_softirq_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
@@ -167,11 +178,17 @@ static void irq_cpu_gap_begin(struct writer *writer, struct cpu *cpu, const stru
 }
 
 static const struct event_handler handlers[] = {
-	{ RS_IRQ_ENTRY, handle_irq_entry },	      { RS_IRQ_EXIT, handle_irq_exit },
-	{ RS_SOFTIRQ_ENTRY, handle_softirq_entry },   { RS_SOFTIRQ_EXIT, handle_softirq_exit },
-	{ RS_SOFTIRQ_SWITCH, handle_softirq_switch }, { RS_TIMER_ENTRY, handle_timer_entry },
-	{ RS_TIMER_EXIT, handle_timer_or_ipi_exit },  { RS_IPI_ENTRY, handle_ipi_entry },
-	{ RS_IPI_EXIT, handle_timer_or_ipi_exit },    { 0 },
+	{ RS_IRQ_ENTRY, handle_irq_entry },
+	{ RS_IRQ_EXIT, handle_irq_exit },
+	{ RS_SOFTIRQ_ENTRY, handle_softirq_entry },
+	{ RS_SOFTIRQ_EXIT, handle_softirq_exit },
+	{ RS_SOFTIRQ_SWITCH, handle_softirq_switch },
+	{ RS_TIMER_ENTRY, handle_timer_entry },
+	{ RS_TIMER_EXIT, handle_timer_or_ipi_exit },
+	{ RS_IPI_ENTRY, handle_ipi_entry },
+	{ RS_IPI_EXIT, handle_timer_or_ipi_exit },
+	{ RS_SOFTIRQ_RAISE, handle_softirq_raise },
+	{ 0 },
 };
 
 const struct writer_group irq_group = {
