@@ -9,7 +9,7 @@ NO_DISK = "await rmmod null_blk"
 CGROUP = "/sys/fs/cgroup"
 QUOTA = f"""mount -t cgroup2 none {CGROUP}; mkdir {CGROUP}/planted
     echo threaded >{CGROUP}/planted/cgroup.type; echo +cpu >{CGROUP}/cgroup.subtree_control
-    echo 10000 300000 >{CGROUP}/planted/cpu.max"""
+    echo 10000 100000 >{CGROUP}/planted/cpu.max"""
 NO_QUOTA = f"await rmdir {CGROUP}/planted; umount {CGROUP}"
 
 

@@ -153,16 +153,6 @@ static long long time_stolen(long long ns, long long *longest)
 	return sum;
 }
 
-/* A period may have any phase, so this works until it has been throttled for most of one. */
-static void report_throttling(void)
-{
-	long long longest = 0;
-
-	while (longest < 50 * MS)
-		time_stolen(MS, &longest);
-	report(longest, longest);
-}
-
 static void sleep_then_work(void)
 {
 	sleep_for(MS);
@@ -348,6 +338,27 @@ static void nap(void)
 static void holder_sleeps(void)
 {
 	wait_for_lock(nap);
+}
+
+static void answer_cues(void)
+{
+	for (;;)
+		sem_wait(&video->cue);
+}
+
+/* On one CPU, the collector cannot run until the nap. By then, a small ring has overflowed. */
+static void flood_then_work(void)
+{
+	for (int i = 0; i < 5000; i++)
+		cue(video);
+	nap();
+	work();
+}
+
+static void holder_floods(void)
+{
+	video = cast("video", MIDDLE, answer_cues);
+	wait_for_lock(flood_then_work);
 }
 
 static int disk_fd;
@@ -536,12 +547,42 @@ static void driver_sleeps(void)
 	report_since(start);
 }
 
+static long long time_throttled(void)
+{
+	const int fd = (int)MUST(open("/sys/fs/cgroup/planted/cpu.stat", O_RDONLY));
+	char text[1024] = "";
+
+	MUST(read(fd, text, sizeof(text) - 1));
+	close(fd);
+	return number(strstr(text, "throttled_usec") + strlen("throttled_usec")) * 1000LL;
+}
+
+/* A period may have any phase, so this works until it is throttled for long. Returns how long. */
+static long long work_until_throttled(void)
+{
+	long long last = now(), step = 0;
+
+	for (; step < 50 * MS; last += step) {
+		idle_loop();
+		step = now() - last;
+	}
+	return step;
+}
+
 /* The caller has made the cgroup, with a quota that is a small part of its period. */
 static void over_quota(void)
 {
-	become("audio", FAIR, 0);
+	long long before, ns;
+
+	become("planted", FAIR, 0);
 	write_file("/sys/fs/cgroup/planted/cgroup.threads", "0");
-	report_throttling();
+	/* Once throttled, it knows the phase: the next time will be for nearly a whole period. */
+	work_until_throttled();
+	MUST(prctl(PR_SET_NAME, "audio"));
+	before = time_throttled();
+	ns = work_until_throttled();
+	/* The rest of that time was a wait behind the load. */
+	report(ns, time_throttled() - before);
 }
 
 static void over_runtime(void)
@@ -553,11 +594,13 @@ static void over_runtime(void)
 		uint64_t runtime, deadline, period;
 	} attributes = { sizeof(attributes), SCHED_DEADLINE, 0, 0, 0, 5 * MS, 80 * MS, 80 * MS };
 	cpu_set_t cpus;
+	long long ns;
 
 	memset(&cpus, 0xff, sizeof(cpus));
 	MUST(sched_setaffinity(0, sizeof(cpus), &cpus));
 	MUST(syscall(SYS_sched_setattr, 0, &attributes, 0));
-	report_throttling();
+	ns = work_until_throttled();
+	report(ns, ns);
 }
 
 /* This has no fault. It logs each of its fifty periods. */
@@ -610,7 +653,7 @@ int main(int argc, char **argv)
 		FAULT(preempted_at_timer), FAULT(preempted_at_work), FAULT(preempted_by_waker),
 		FAULT(irqs_off), FAULT(raw_lock), FAULT(preempt_off), FAULT(tasklet),
 		FAULT(slow_handler), FAULT(storm), FAULT(deep_idle), FAULT(slow_frame),
-		FAULT(inversion), FAULT(inheritance), FAULT(holder_sleeps), FAULT(holder_reads),
+		FAULT(inversion), FAULT(inheritance), FAULT(holder_sleeps), FAULT(holder_reads), FAULT(holder_floods),
 		FAULT(slow_disk), FAULT(busy_disk), FAULT(major_fault), FAULT(reclaim), FAULT(chain),
 		FAULT(loopback), FAULT(slow_network), FAULT(slow_device), FAULT(slow_work),
 		FAULT(work_queued_late), FAULT(delayed_work), FAULT(driver_sleeps),
