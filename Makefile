@@ -78,6 +78,7 @@ small_files := main.c \
 	$(addprefix capture/,control.c device.c kernel_hazards.c kernel_probe.c netlink.c probe.c \
 		probe_errors.c probe_patterns.c selection.c static_probe.c user_probe.c \
 		event_catalog.c tracepoint_choice.c kernel_log.c polled_file.c poller.c polls.c) \
+	$(addprefix explain/,chain.c chain_cpu.c explanation.c search_triggers.c wording.c) \
 	$(addprefix record/,capture_config.c record.c snapshot_command.c summary.c supervisor.c \
 		syncer.c triggers.c)
 is_small = $(filter $(small_folders:%=collector/%),$(<D))$(filter $(small_files:%=collector/%),$<)

@@ -9,7 +9,7 @@
 #include "model/priority.h"
 
 #define MAX_PARTS_SHOWN 8
-#define MAX_FRAMES_SHOWN 12
+#define MAX_FRAMES_SHOWN 16
 /* These are shares of the whole delay, in percent. */
 #define MIN_SHARE_SHOWN 0.5
 #define MIN_SHARE_WITH_STACK 10
@@ -35,7 +35,8 @@ static size_t list_calls(const struct callstack *stack, struct function_call *ca
 		const struct frame *frame = stack->frames[i - 1];
 
 		for (size_t level = frame_depth(frame); level > 0 && count < MAX_FRAMES; level--) {
-			calls[count] = (struct function_call){ frame_function(frame, level - 1), NULL };
+			calls[count] = (struct function_call){ frame_function(frame, level - 1),
+							       NULL };
 			if (frame->line_count)
 				calls[count].line = &frame->lines[frame->line_count - level];
 			count++;
@@ -44,13 +45,18 @@ static size_t list_calls(const struct callstack *stack, struct function_call *ca
 	return count;
 }
 
-static void print_stack(const char *first_word, const struct callstack *stack)
+static void print_stack(const struct callstack *stack)
 {
 	struct function_call calls[MAX_FRAMES];
 	const size_t count = list_calls(stack, calls);
+	size_t first = 0, end;
 
-	for (size_t i = 0; i < MIN(count, MAX_FRAMES_SHOWN); i++) {
-		printf(DETAIL_INDENT "%s ", i ? "<" : first_word);
+	/* Every sleep ends in the scheduler's functions, so those say nothing. */
+	while (stack->blocker && first + 1 < count && strstr(calls[first].function, "schedule"))
+		first++;
+	end = MIN(count, first + MAX_FRAMES_SHOWN);
+	for (size_t i = first; i < end; i++) {
+		printf(DETAIL_INDENT "%s ", i == first ? "in" : "<");
 		put_printable(stdout, text_of(calls[i].function));
 		if (calls[i].line && calls[i].line->line) {
 			fputs("  ", stdout);
@@ -59,8 +65,8 @@ static void print_stack(const char *first_word, const struct callstack *stack)
 		}
 		putchar('\n');
 	}
-	if (count > MAX_FRAMES_SHOWN)
-		printf(DETAIL_INDENT "< and %zu more\n", count - MAX_FRAMES_SHOWN);
+	if (end < count)
+		printf(DETAIL_INDENT "< and %zu more\n", count - end);
 }
 
 static void print_share(const struct explanation *explanation, uint64_t ns)
@@ -78,7 +84,7 @@ static void print_part(const struct explanation *explanation, const struct part 
 	puts(phrase);
 	free(phrase);
 	if (part->stack && share_of(explanation, part->ns) >= MIN_SHARE_WITH_STACK)
-		print_stack("in", part->stack);
+		print_stack(part->stack);
 	if (remedy && !part->stack)
 		printf(DETAIL_INDENT "To see more, record with %s\n", remedy);
 }
@@ -114,7 +120,7 @@ static void print_explanation(const struct explanation *explanation, uint64_t or
 	}
 	if (explanation->stack && !shows_stack(explanation, explanation->stack)) {
 		puts("  Its own longest sleep was");
-		print_stack("in", explanation->stack);
+		print_stack(explanation->stack);
 	}
 }
 
@@ -192,8 +198,7 @@ static void put_explanation(struct json *array, const struct explanation *explan
 	char *sentence = explanation_sentence(explanation, origin);
 	struct party thread = explanation->thread;
 
-	if (!thread.name)
-		thread.name = explanation->subject;
+	thread.name = explanation_name(explanation);
 	put_party(&object, &thread);
 	json_put_uint(&object, "ts", explanation->start);
 	json_put_uint(&object, "total_ns", explanation->total_ns);

@@ -64,7 +64,7 @@ static char *name_of_step(const struct step *step)
 void chain_tracks_add(struct chain_tracks *chains, const struct explanation *explanation,
 		      uint64_t origin)
 {
-	const char *name = explanation->thread.name ?: explanation->subject;
+	const char *name = explanation_name(explanation);
 	const uint64_t start = MAX(explanation->start, origin);
 	const size_t group = add_track(
 		chains, xasprintf("Why: %s at %.3f s", name, (double)(start - origin) / NS_PER_S),
@@ -128,10 +128,12 @@ static void write_event(struct copier *copier, struct chain_tracks *chains,
 {
 	struct track_event te;
 
-	track_event_init(&te, event->name ? TE_SLICE_BEGIN : TE_SLICE_END,
-			 text_of(event->name ?: ""));
-	if (event->name)
+	if (event->name) {
+		track_event_init(&te, TE_SLICE_BEGIN, text_of(event->name));
 		te.category = STR_EXPLAIN;
+	} else {
+		track_event_init(&te, TE_SLICE_END, text_of(""));
+	}
 	te.flow = event->flow;
 	te.has_flow = event->flow;
 	te.ends_flow = event->flow && event->ends_flow;

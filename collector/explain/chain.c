@@ -26,7 +26,7 @@ static void blame_memory(struct piece *piece)
 		piece->who = NULL;
 		if (link->span->activity == ACTIVITY_FAULT) {
 			piece->reason = REASON_FAULT;
-			piece->who = link->span->name ?: "anonymous memory";
+			piece->who = span_faulted_memory(link->span);
 		}
 		return;
 	}
@@ -84,7 +84,7 @@ static void add_timer_sleep(const struct walk *walk, const struct context *timer
 			    uint64_t to)
 {
 	if (walk->is_network)
-		add_sleep(walk, REASON_NETWORK, timer->name ?: "a timer", from, to);
+		add_sleep(walk, REASON_NETWORK, timer->name ? timer->name : "a timer", from, to);
 	else if (walk->work)
 		add_sleep(walk, REASON_TIMER_FUNCTION, walk->work, from, to);
 	else if (!timer->name && !past_has(walk->past, RS_HRTIMER_ENTRY))
@@ -98,7 +98,7 @@ static void add_timer_sleep(const struct walk *walk, const struct context *timer
 static void walk_timer(const struct walk *walk, const struct context *timer, uint64_t from,
 		       uint64_t to)
 {
-	const uint64_t due = clamp(timer->due ?: timer->since, from, to);
+	const uint64_t due = clamp(timer->due ? timer->due : timer->since, from, to);
 	const uint64_t since = clamp(timer->since, due, to);
 
 	add_timer_sleep(walk, timer, from, due);
@@ -202,7 +202,9 @@ static void walk_context(const struct walk *walk, const struct context *context,
 /* Returns whether events were lost between @from and @to. */
 static bool has_loss(const struct past *past, uint64_t from, uint64_t to)
 {
-	history_for_each(&past->gaps, gap, from, to) if (gap.span->kind == SPAN_LOST) return true;
+	history_for_each(&past->gaps, gap, from, to)
+		if (gap.span->kind == SPAN_LOST)
+			return true;
 	return false;
 }
 
@@ -275,8 +277,7 @@ static void walk_thread(const struct walk *walk, struct past_thread *thread, uin
 		return;
 	}
 	next.link = &link;
-	history_for_each(&thread->history, each, from, to)
-	{
+	history_for_each(&thread->history, each, from, to) {
 		link.span = each.span;
 		walk_span(&next, &each);
 	}
@@ -292,8 +293,7 @@ static void walk_between_gaps(struct explanation *explanation, struct past *past
 	const uint64_t start = clamp(timeline_metadata(past->timeline)->start, from, to);
 
 	add_sleep(&walk, REASON_TOO_EARLY, "", from, start);
-	history_for_each(&past->gaps, each, start, to)
-	{
+	history_for_each(&past->gaps, each, start, to) {
 		if (each.span->kind == SPAN_LOST)
 			add_sleep(&walk, REASON_LOST, "", each.from, each.to);
 		else if (each.span->kind == SPAN_SUSPENDED)

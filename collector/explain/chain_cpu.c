@@ -63,15 +63,14 @@ static void add_own_work(const struct walk *walk, const struct overlap *each)
 		piece.reason = REASON_RECLAIM;
 	} else if (each->span->activity == ACTIVITY_FAULT) {
 		piece.reason = REASON_FAULT;
-		piece.who = each->span->name ?: "anonymous memory";
+		piece.who = span_faulted_memory(each->span);
 	}
 	walk_add(walk, piece);
 }
 
 void walk_running(const struct walk *walk, uint16_t cpu, uint64_t from, uint64_t to)
 {
-	history_for_each(&walk->past->cpus[cpu].history, each, from, to)
-	{
+	history_for_each(&walk->past->cpus[cpu].history, each, from, to) {
 		if (add_interrupt(walk, &each))
 			continue;
 		if (each.span->thread == walk->link->thread)
@@ -162,8 +161,7 @@ void walk_runnable(const struct walk *walk, uint16_t cpu, uint64_t from, uint64_
 {
 	bool is_throttled = false;
 
-	history_for_each(&walk->past->cpus[cpu].history, each, from, to)
-	{
+	history_for_each(&walk->past->cpus[cpu].history, each, from, to) {
 		if (add_interrupt(walk, &each))
 			continue;
 		if (each.span->kind == SPAN_THREAD) {
@@ -224,8 +222,7 @@ void walk_late_timer(const struct walk *walk, const struct context *timer, uint6
 
 void walk_interrupt(const struct walk *walk, uint16_t cpu, uint64_t from, uint64_t to)
 {
-	history_for_each(&walk->past->cpus[cpu].history, each, from, to)
-	{
+	history_for_each(&walk->past->cpus[cpu].history, each, from, to) {
 		if (add_interrupt(walk, &each))
 			continue;
 		if (each.span->kind == SPAN_IDLE)

@@ -2,6 +2,7 @@
 /* Sums the pieces of a delay into its parts. */
 #include "explain/explanation.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 #include "model/priority.h"
@@ -31,11 +32,29 @@ struct party party_of(struct past *past, const struct past_thread *thread, const
 	party.pid = thread->thread->pid;
 	if (has_policies && thread->thread->has_run)
 		party.policy = thread->thread->policy;
-	if (span->kind != SPAN_UNKNOWN) {
-		party.prio = span->own_prio;
-		party.is_boosted = span->prio < span->own_prio;
-	}
+	if (span->kind == SPAN_UNKNOWN)
+		return party;
+	party.prio = span->own_prio;
+	party.is_boosted = span->prio < span->own_prio;
+	/* It may have given up a real-time policy since, as cyclictest does when it ends. */
+	if (party.prio < MAX_RT_PRIO && (span->policy == SCHED_FIFO || span->policy == SCHED_RR))
+		party.policy = span->policy;
 	return party;
+}
+
+const char *explanation_name(const struct explanation *explanation)
+{
+	if (explanation->thread.name)
+		return explanation->thread.name;
+	return explanation->subject;
+}
+
+bool explanation_has_loss(const struct explanation *explanation)
+{
+	for (size_t i = 0; i < explanation->part_count; i++)
+		if (explanation->parts[i].reason == REASON_LOST)
+			return true;
+	return false;
 }
 
 static const char *who_of(struct past *past, const struct piece *piece)

@@ -83,6 +83,12 @@ struct explanation {
 /* Returns @thread as @span shows it, which may be of SPAN_UNKNOWN. */
 struct party party_of(struct past *past, const struct past_thread *thread, const struct span *span);
 
+/* Returns the name of the delayed thread; or of the subject, if there is no thread. */
+const char *explanation_name(const struct explanation *explanation);
+
+/* Returns whether events were lost during the delay. */
+bool explanation_has_loss(const struct explanation *explanation);
+
 void explanation_add(struct explanation *explanation, struct past *past, const struct piece *piece);
 
 /* Puts the largest part first. */

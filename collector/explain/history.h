@@ -81,6 +81,7 @@ struct span {
 	uint8_t kind; /* an enum span_kind */
 	uint8_t activity : 2; /* an enum activity */
 	uint8_t follows_switch : 1; /* on a CPU */
+	uint8_t policy : 3; /* SCHED_*, as it was last seen; a change may show only later */
 };
 
 static inline bool span_is_asleep(const struct span *span)
@@ -91,6 +92,12 @@ static inline bool span_is_asleep(const struct span *span)
 static inline bool span_waits_for_cpu(const struct span *span)
 {
 	return span->kind == SPAN_RUNNABLE || span->kind == SPAN_THROTTLED;
+}
+
+/* Returns what a span of ACTIVITY_FAULT has faulted on. */
+static inline const char *span_faulted_memory(const struct span *span)
+{
+	return span->name ? span->name : "anonymous memory";
 }
 
 /* All zeros is an empty history. */

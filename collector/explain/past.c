@@ -137,6 +137,7 @@ static void describe_activity(struct span *span, const struct past_thread *threa
 {
 	span->prio = thread->prio;
 	span->own_prio = thread->own_prio;
+	span->policy = thread->thread->policy & 7;
 	span->activity = thread->memory;
 	span->name = thread->file;
 	if (!thread->memory && thread->work.name) {
@@ -224,11 +225,13 @@ static bool breaks_chains(const struct track_event *gap)
 static uint64_t start_of_loss(const struct past *past, const struct item *item)
 {
 	const char *space = strrchr(item->track->name, ' ');
-	const unsigned long number = strtoul(space ?: "", NULL, 10);
 	const struct past_cpu *cpu;
+	unsigned long number;
 
-	if (timeline_metadata(past->timeline)->info.has_policies ||
-	    number >= past->timeline->cpu_limit)
+	if (timeline_metadata(past->timeline)->info.has_policies || !space)
+		return item->time;
+	number = strtoul(space, NULL, 10);
+	if (number >= past->timeline->cpu_limit)
 		return item->time;
 	cpu = &past->cpus[number];
 	if (cpu->last_time == item->time)

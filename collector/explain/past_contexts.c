@@ -145,7 +145,7 @@ struct context *past_context(struct past *past, uint16_t number, uint64_t time,
 			     uint32_t irq_context)
 {
 	struct past_cpu *cpu = &past->cpus[number];
-	struct past_thread *thread = cpu->current ?: &cpu->idle;
+	struct past_thread *thread = cpu->current ? cpu->current : &cpu->idle;
 	const struct running *running = &thread->running;
 	struct context context;
 
@@ -251,7 +251,8 @@ static void enter_handler(struct past *past, const struct item *item)
 	const size_t top = state->irq_depth - 1;
 	struct past_cpu *cpu = &past->cpus[item->cpu];
 
-	cpu->handlers[top] = (struct handler){ past_name(past, text_of(state->irqs[top].name)), item->time };
+	cpu->handlers[top] = (struct handler){ past_name(past, text_of(state->irqs[top].name)),
+					       item->time };
 	cpu->in_handler.completion.disk = NULL;
 }
 
@@ -264,7 +265,8 @@ void past_take_irq(struct past *past, const struct item *item)
 		enter_handler(past, item);
 		break;
 	case FTRACE_EVENT_IRQ_HANDLER_EXIT:
-		cpu->last_handler = cpu->handlers[past->timeline->cpus[item->cpu].irq_depth % MAX_OPEN_IRQS];
+		cpu->last_handler =
+			cpu->handlers[past->timeline->cpus[item->cpu].irq_depth % MAX_OPEN_IRQS];
 		break;
 	case FTRACE_EVENT_SOFTIRQ_ENTRY:
 		enter_softirq(past, item);

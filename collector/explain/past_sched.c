@@ -218,7 +218,8 @@ static struct context *waker_of(struct past *past, const struct item *waking,
 	const char *dash = strchr(target->thread->name, '-');
 
 	/* An interrupt's thread, "irq/NUMBER-NAME", is woken only once the handler has returned. */
-	if (handler && dash && is_irq_thread(target) && text_starts_with(text_of(handler), dash + 1))
+	if (handler && dash && is_irq_thread(target) &&
+	    text_starts_with(text_of(handler), dash + 1))
 		return past_last_handler(past, waking->cpu, waking->time);
 	return past_context(past, waking->cpu, waking->time,
 			    waking->is_compact ? waking->irq_context : 0);
@@ -321,6 +322,7 @@ static void backdate_priority(struct past *past, struct past_thread *thread)
 			return;
 		span->prio = thread->prio;
 		span->own_prio = thread->own_prio;
+		span->policy = thread->thread->policy & 7;
 	}
 }
 

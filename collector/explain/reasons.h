@@ -19,7 +19,7 @@ X(RUNNING, RUNNING, "was running", "its own work") \
 X(RUNNING_FUNCTION, RUNNING, "was running %", "its own work in %") \
 X(WAITING, WAITING, "was running", "waiting for %", .in_chain = "running") \
 X(WAITING_FOR_WORK, WAITING, "was running %", "waiting for %", .in_chain = "running %") \
-X(WAITING_FOR_SOFTIRQ, WAITING, "had a softirq held back by %", "a softirq held back by %") \
+X(WAITING_FOR_SOFTIRQ, WAITING, "waited for a softirq, while % ran", "a softirq that waited for %") \
 X(PREEMPTED, PREEMPTED, "waited for the CPU, which % had", "preempted by %", \
   .in_chain = "which % had preempted") \
 X(INVERSION, INVERSION, "waited for the CPU, which % had", "priority inversion", \
@@ -28,8 +28,8 @@ X(IRQ, IRQ, "was held up by the interrupt handler %", "the interrupt handler %")
 X(DEVICE, IRQ, "waited for the interrupt %", "waiting for the interrupt %") \
 X(SOFTIRQ, SOFTIRQ, "was held up by % in a softirq", "% in a softirq") \
 X(IRQS_OFF, IRQS_OFF, "was held up by %, which had masked interrupts", "interrupts masked by %") \
-X(PREEMPT_OFF, PREEMPT_OFF, "was held up by %, which could not be preempted", \
-  "% could not be preempted") \
+X(PREEMPT_OFF, PREEMPT_OFF, "was held up by %, which had disabled preemption", \
+  "preemption disabled by %") \
 X(THROTTLED, THROTTLED, "had used up its share of CPU time", "% was throttled") \
 X(IDLE, IDLE, "waited for % to leave idle", "% was slow to leave idle") \
 X(TIMER, TIMER, "slept on a timer", "% slept on a timer") \

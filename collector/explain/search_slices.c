@@ -65,7 +65,8 @@ static struct flow *flow_of(struct search *search, const struct slice *slice)
 		map_destroy_and_free(&search->flows);
 		map_init(&search->flows);
 	}
-	flow = map_get(&search->flows, slice->te.flow ?: UINT64_MAX, sizeof(*flow));
+	/* A map has no key 0. */
+	flow = map_get(&search->flows, slice->te.flow ? slice->te.flow : UINT64_MAX, sizeof(*flow));
 	/* A slice that begins after the terminating one reuses the id for a new request. */
 	if (flow->last_start && slice->start > flow->last_start)
 		*flow = (struct flow){ 0 };

@@ -85,8 +85,10 @@ char *part_phrase(const struct part *part)
 	put_chain(to, part);
 	if (part->chain_length && !reason->in_chain)
 		fputs("which ", to);
-	put_phrase(to, part->chain_length && reason->in_chain ? reason->in_chain : reason->phrase,
-		   part);
+	if (part->chain_length && reason->in_chain)
+		put_phrase(to, reason->in_chain, part);
+	else
+		put_phrase(to, reason->phrase, part);
 	if (fclose(to))
 		out_of_memory();
 	return text;
@@ -114,6 +116,8 @@ static void put_subject(FILE *to, const struct explanation *explanation)
 static void put_delay(FILE *to, const struct explanation *explanation)
 {
 	const struct formatted total = format_share(explanation->total_ns, explanation->total_ns);
+	/* While events were lost, the thread may have run. */
+	const bool is_certain = !explanation_has_loss(explanation);
 
 	if (explanation->subject) {
 		put_subject(to, explanation);
@@ -121,14 +125,17 @@ static void put_delay(FILE *to, const struct explanation *explanation)
 		return;
 	}
 	put_party(to, &explanation->thread);
-	if (explanation->count)
-		fprintf(to, " lost %s", total.text);
-	else if (explanation->kind == DELAY_LATE)
-		fprintf(to, " was %s late", total.text);
+	if (explanation->count) {
+		fprintf(to, " %s %s", is_certain ? "lost" : "may have lost", total.text);
+		return;
+	}
+	fputs(is_certain ? " was " : " may have been ", to);
+	if (explanation->kind == DELAY_LATE)
+		fprintf(to, "%s late", total.text);
 	else if (explanation->kind == DELAY_PREEMPTED)
-		fprintf(to, " was kept from running for %s", total.text);
+		fprintf(to, "kept from running for %s", total.text);
 	else
-		fprintf(to, " was blocked for %s", total.text);
+		fprintf(to, "blocked for %s", total.text);
 }
 
 char *explanation_sentence(const struct explanation *explanation, uint64_t origin)
@@ -148,9 +155,9 @@ char *explanation_sentence(const struct explanation *explanation, uint64_t origi
 	if (explanation->cpu >= 0)
 		fprintf(to, " on CPU %d", explanation->cpu);
 	if (explanation->part_count) {
-		fputs(largest->ns > explanation->total_ns / 2 ? ": " :
-								": several causes, above all ",
-		      to);
+		fputs(": ", to);
+		if (largest->ns <= explanation->total_ns / 2)
+			fputs("several causes. The largest: ", to);
 		put_phrase(to, reasons[largest->reason].verdict, largest);
 	}
 	fputc('.', to);

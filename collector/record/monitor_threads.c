@@ -150,9 +150,9 @@ static void take_waking(struct trigger_monitor *monitor, const struct event *eve
 static void take_timer_entry(struct trigger_monitor *monitor, const struct event *event)
 {
 	const struct rs_callback *fields = event->fields;
+	uint64_t *due = running_timer(monitor, event, fields->irq_context);
 
-	*running_timer(monitor, event, fields->irq_context) = fields->due ? fields->due :
-									    DUE_UNKNOWN;
+	*due = fields->due ? fields->due : DUE_UNKNOWN;
 }
 
 static void take_timer_exit(struct trigger_monitor *monitor, const struct event *event)

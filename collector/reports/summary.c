@@ -242,10 +242,12 @@ static void add_trigger_sentences(struct report *report, struct timeline *timeli
 	timeline_rewind(timeline);
 	timeline->scope = (struct scope){ .to = UINT64_MAX };
 	explain(&answer, timeline, &(struct question){ .top = 1 });
-	text = printable(text_of(answer.trigger ?: ""));
-	report_add_sentence(report, "A snapshot for the trigger %s.%s", text,
-			    answer.count && !answer.explanations->trigger ? " The worst delay:" :
-									    "");
+	text = printable(text_of(answer.trigger ? answer.trigger : ""));
+	if (answer.count && !answer.explanations->trigger)
+		report_add_sentence(report,
+				    "A snapshot for the trigger %s. The worst delay:", text);
+	else
+		report_add_sentence(report, "A snapshot for the trigger %s.", text);
 	free(text);
 	if (answer.count) {
 		text = explanation_sentence(answer.explanations,

@@ -91,9 +91,9 @@ class Figures:
                 self.measure_load(tracer, load)
 
     def measure_default_groups(self):
-        tracer = tracers.Default(self.counter)
-        for load in {MIXED, GCC} & set(self.loads):
-            self.put_slowdown(tracer, load, tracer.run(load, 0), steadily(tracer.run, load))
+        for tracer in tracers.Default(self.counter), tracers.Triggered(self.counter):
+            for load in {MIXED, GCC} & set(self.loads):
+                self.put_slowdown(tracer, load, tracer.run(load, 0), steadily(tracer.run, load))
 
 
 def measure_compression(figures):

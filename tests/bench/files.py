@@ -50,6 +50,7 @@ def measure():
             record(Path(scratch, str(count)), count)
             imports[count] = timed(program, "import", str(count), "-o", f"{count}.pftrace")
             reports[count] = min(timed(program, "report", f"{count}.pftrace") for _ in range(3))
+        explaining = min(timed(program, "explain", f"{10 * MILLION}.pftrace") for _ in range(3))
         printing = timed("babeltrace2", str(MILLION))
         with Trace(host.PROJECT / "tests/formats/v1.pftrace") as trace:
             start = time.monotonic()
@@ -61,6 +62,7 @@ def measure():
     print(f"\n{'On this machine':44}  seconds      MiB")
     for name, (seconds, memory) in [
             *((f"ringside report, {count:,} events", each) for count, each in reports.items()),
+            (f"ringside explain, {10 * MILLION:,} events", explaining),
             *((f"ringside import, {count:,} events", each) for count, each in imports.items()),
             (f"babeltrace2 printing, {MILLION:,} events", printing)]:
         print(f"{name:44} {seconds:8.2f} {memory:8.1f}")
@@ -69,5 +71,7 @@ def measure():
     return [(memory <= 64, "A report of ten million events: at most 64 MiB"),
             (long <= processor / 5, "... and a fifth of the trace processor's time"),
             (long <= 13 * short, "... and about ten times as long as one of a million"),
+            (explaining[0] <= 2 * long, "explain of ten million events: twice the report's time"),
+            (explaining[1] <= 64, "... and at most 64 MiB"),
             (imports[MILLION][0] < printing[0], "An import: faster than babeltrace2 prints"),
             (imports[10 * MILLION][1] <= imports[MILLION][1] + 16, "... in bounded memory")]

@@ -32,6 +32,7 @@ TARGETS = [
     ("file", "ringside", EVERY_LOAD, 1, "trace-cmd"),
     ("slower", "ringside, default groups", ["gcc"], 1, None),
     ("slower", "ringside, default groups", ["mixed"], 4, None),
+    ("slower", "ringside, flight with a timer trigger", ["gcc"], 0.5, None),
     ("bytes", "ringside", ["switch"], 8, None),
     ("bytes", "ringside", ["switch"], 1, "Perfetto"),
     ("bytes", "ringside, compressed", ["mixed"], 1, "Perfetto, compressed"),

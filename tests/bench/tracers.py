@@ -289,6 +289,29 @@ class Flight(Ringside):
     options = "--flight 256k"
 
 
+class Triggered(Ringside):
+    """It is killed after the load, so that no figure has the writing of its file."""
+    name = "ringside, flight with a timer trigger"
+    options = "--trigger timer:1s"
+
+    def events(self, tracepoints):
+        return ""
+
+    def script(self, tracepoints, command, is_read):
+        return f"""ringside record {self.options} -o out 2>/dev/null &
+            await status-has '"flight": true'
+            {command}
+            kill -KILL $!; wait $! || touch out"""
+
+    def command(self, load, iterations, is_read, after):
+        # Meanwhile, the collector reads what is still in the rings.
+        return super().command(load, iterations, is_read, "sleep 1")
+
+    def count(self, file):
+        return 0, any(cpu["lost"] for cpu in
+                      json.loads(file.with_name("status").read_text())["cpus"])
+
+
 class Default(Ringside):
     name = "ringside, default groups"
 

@@ -29,8 +29,12 @@ static void add_event(void *writer, const struct event *event)
 /* Writes the decoder's events as one segment, and then begins another from where it ended. */
 static void write_segments(struct decoder *decoder, const struct trace_info *info, int fd)
 {
-	static const char *const conditions[] = { "wakeup:1us", "irq:1us", "block:1us", "oom",
-						  "marker:*" };
+	static const char *const conditions[] = {
+		"wakeup:1us",	    "irq:1us",	     "block:1us",	 "oom",
+		"marker:*",	    "timer:1us",     "runnable:1us:app", "blocked:1us",
+		"syscall:1us",	    "softirq:1us",   "slice:1us",	 "log:t*t",
+		"event:acme:frame", "event:sys_open"
+	};
 	struct trigger triggers[ARRAY_SIZE(conditions)];
 	const struct event *event = &decoder->event;
 	struct trigger_monitor monitor;
@@ -46,6 +50,7 @@ static void write_segments(struct decoder *decoder, const struct trace_info *inf
 	writer = segment_begin(fd, info, time, &system, &cpus);
 	trigger_monitor_init(&monitor, triggers, ARRAY_SIZE(triggers), info->cpu_limit, add_event,
 			     writer);
+	trigger_monitor_set_tracepoints(&monitor, info->tracepoints);
 	while (decoder_next(decoder)) {
 		assert(event->time >= time);
 		time = event->time;
@@ -55,6 +60,8 @@ static void write_segments(struct decoder *decoder, const struct trace_info *inf
 		writer_add(writer, event);
 		trigger_monitor_take(&monitor, event);
 	}
+	/* Whatever is still under way is taken to be stuck. */
+	time += 2 * NS_PER_S;
 	trigger_monitor_catch_up(&monitor, time);
 	writer_flush(writer, time);
 	assert(!segment_end(writer, time, &cpus).error);

@@ -7,7 +7,7 @@ import pytest
 
 from harness.guest import in_guest
 from planted import FAULTS, script
-from support import FIND_COLLECTOR, MS, STOP_COLLECTOR, numbers, slices
+from support import FIND_COLLECTOR, MS, STOP_COLLECTOR, numbers, printed, slices
 
 
 @pytest.fixture
@@ -69,10 +69,9 @@ def test_faults_are_named_with_load_on_two_cpus(boot, gadget, explained):
 def test_a_healthy_run_fires_nothing(counted_guest, explained):
     """Audio sleeps for 1.9 ms at a time, by its own choice."""
     triggers = " ".join(f"--trigger {kind}:1ms:audio" for kind in (
-        "timer", "wakeup", "runnable", "blocked", "slice", "softirq"))
+        "timer", "wakeup", "runnable", "blocked", "slice", "softirq", "syscall"))
     job = counted_guest.run(f"""
-        ringside record {triggers} --trigger syscall:1ms:clock_nanosleep --trigger irq:1ms \\
-            -- planted healthy loaded >log""")
+        ringside record {triggers} --trigger irq:1ms -- planted healthy loaded >log""")
     assert [file.name for file in job.folder.glob("*.pftrace")] == ["trace.pftrace"]
     lateness = [ns for _, ns, _ in numbers(job.text("log"))]
     [worst] = explained(job.folder / "trace.pftrace", "-p", "audio")
@@ -136,12 +135,13 @@ def test_a_sleep_across_a_gap_is_explained_only_from_the_end_of_that(counted_gue
     [delay] = explained(job.folder / "trace.pftrace", "-p", "audio")
     large = {(part["cause"], part["who"]): part["ns"] for part in delay["parts"] if part["ns"] > MS}
     assert delay["total_ns"] == pytest.approx(total_ns, rel=0.01)
+    assert "may have been blocked" in delay["text"]
     assert large.pop(("waiting", "logger")) == pytest.approx(20 * MS, rel=0.05)
     assert large.pop(("timer", "logger")) <= 20 * MS and list(large) == [("unknown", "")]
 
 
 @pytest.mark.only("6.12", "6.12-rt", "6.12-arm64", "latest")
-def test_the_worst_lateness_is_cyclictests(stage, kernel, explained, load):
+def test_the_worst_lateness_is_cyclictests(stage, kernel, ringside, explained, load):
     """cyclictest reads the clock just after its switch, and marks the trace at --breaktrace."""
     root = in_guest(kernel.userland("rt-tests", "rt-tests"))
     job = stage.run(f"""
@@ -159,9 +159,12 @@ def test_the_worst_lateness_is_cyclictests(stage, kernel, explained, load):
         own_ns = int(re.search(r"Max:\s*(\d+)", job.text(f"{fault}.log"))[1])
         [delay] = explained(job.folder / f"{fault}.0001.pftrace")
         assert 0 <= own_ns - delay["total_ns"] < 5000 and delay["parts"][0]["cause"] == cause
-        trace = load(job, f"{fault}.0001.pftrace")
-        [mark] = slices(trace, "name glob 'hit latency threshold*'")
-        assert mark.tid == delay["tid"] and str(own_ns) in mark.name
+        assert delay["priority"] == "FIFO 80"
+        [mark] = load(job, f"{fault}.0001.pftrace").column(
+            "select name from slice where name glob 'hit latency threshold*'")
+        assert str(own_ns) in mark
+        [mark] = printed(ringside, job, "-e", "marker", name=f"{fault}.0001.pftrace")
+        assert mark["tid"] == delay["tid"]
 
 
 def test_small_delays_add_up(counted_guest, explained):

@@ -25,6 +25,13 @@ static int set_up(void **state)
 	return 0;
 }
 
+static void watch_only(const char *condition)
+{
+	trigger_monitor_destroy(&monitor);
+	assert_int_equal(trigger_parse(&triggers[0], condition), 0);
+	trigger_monitor_init(&monitor, triggers, 1, 2, fire, NULL);
+}
+
 static int tear_down(void **state)
 {
 	trigger_monitor_destroy(&monitor);
@@ -88,6 +95,71 @@ static void a_bio_that_has_gone_to_another_disk_is_not_stuck(void **state)
 	assert_int_equal(fired_latency, 0);
 }
 
+/* At @ms, a timer that was due at @due_ms wakes AUDIO. */
+static void wake_by_timer(uint64_t ms, uint64_t due_ms)
+{
+	TAKE(ms, HOG, HRTIMER_ENTRY, callback, .due = due_ms * NS_PER_MS,
+	     .irq_context = RS_IN_HARDIRQ);
+	TAKE(ms, HOG, WAKING, waking, .tid = AUDIO, .irq_context = RS_IN_HARDIRQ);
+	TAKE(ms, HOG, HRTIMER_EXIT, callback_end, RS_IN_HARDIRQ);
+}
+
+static void lateness_counts_from_the_due_time(void **state)
+{
+	watch_only("timer:5ms");
+	TAKE(1, AUDIO, SWITCH, switch, .next_tid = HOG, .prev_state = 1);
+	TAKE(2, HOG, WAKING, waking, .tid = AUDIO);
+	TAKE(9, HOG, SWITCH, switch, .next_tid = AUDIO);
+	assert_int_equal(fired_latency, 0);
+
+	TAKE(10, AUDIO, SWITCH, switch, .next_tid = HOG, .prev_state = 1);
+	wake_by_timer(24, 20);
+	TAKE(27, HOG, SWITCH, switch, .next_tid = AUDIO);
+	assert_int_equal(fired_latency, 7 * NS_PER_MS);
+}
+
+static void only_runnable_counts_a_preemption(void **state)
+{
+	TAKE(1, AUDIO, SWITCH, switch, .next_tid = HOG, .prev_state = RS_STATE_PREEMPTED);
+	TAKE(9, HOG, SWITCH, switch, .next_tid = AUDIO, .prev_state = 1);
+	assert_int_equal(fired_latency, 0);
+
+	watch_only("runnable:5ms");
+	TAKE(11, AUDIO, SWITCH, switch, .next_tid = HOG, .prev_state = RS_STATE_PREEMPTED);
+	TAKE(19, HOG, SWITCH, switch, .next_tid = AUDIO, .prev_state = 1);
+	assert_int_equal(fired_latency, 8 * NS_PER_MS);
+}
+
+static void an_interruptible_sleep_blocks_only_a_named_thread(void **state)
+{
+	watch_only("blocked:5ms");
+	TAKE(1, AUDIO, SWITCH, switch, .next_tid = HOG, .prev_state = 1);
+	TAKE(9, HOG, WAKING, waking, .tid = AUDIO);
+	assert_int_equal(fired_latency, 0);
+
+	watch_only("blocked:5ms:audio");
+	TAKE(10, AUDIO, TASK_RENAME, task, .tid = AUDIO, .comm = "audio");
+	TAKE(11, AUDIO, SWITCH, switch, .next_tid = HOG, .prev_state = 1);
+	wake_by_timer(30, 30);
+	TAKE(30, HOG, SWITCH, switch, .next_tid = AUDIO);
+	assert_int_equal(fired_latency, 0);
+
+	TAKE(31, AUDIO, SWITCH, switch, .next_tid = HOG, .prev_state = 1);
+	TAKE(40, HOG, WAKING, waking, .tid = AUDIO);
+	assert_int_equal(fired_latency, 9 * NS_PER_MS);
+}
+
+static void a_preempted_softirq_counts_only_while_it_runs(void **state)
+{
+	watch_only("softirq:5ms:NET_RX");
+	TAKE(1, HOG, SOFTIRQ_ENTRY, irq, 3);
+	TAKE(2, HOG, SOFTIRQ_SWITCH, softirq_switch, .next_tid = AUDIO);
+	TAKE(20, AUDIO, SOFTIRQ_SWITCH, softirq_switch, .next_tid = HOG);
+	assert_int_equal(fired_latency, 0);
+	TAKE(26, HOG, SOFTIRQ_EXIT, irq, 3);
+	assert_int_equal(fired_latency, 6 * NS_PER_MS);
+}
+
 #define with_monitor(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -97,6 +169,10 @@ int main(void)
 		with_monitor(a_wakeup_across_lost_switches_is_not),
 		with_monitor(an_early_waking_counts_only_if_it_was_still_under_way),
 		with_monitor(a_bio_that_has_gone_to_another_disk_is_not_stuck),
+		with_monitor(lateness_counts_from_the_due_time),
+		with_monitor(only_runnable_counts_a_preemption),
+		with_monitor(an_interruptible_sleep_blocks_only_a_named_thread),
+		with_monitor(a_preempted_softirq_counts_only_while_it_runs),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -270,13 +270,64 @@ static const struct writer_case cases[] = {
 	  .expected = "@address=4100 @mapping_unknown=true type=3 name_iid='minor fault'" },
 
 	{ "a work item starts",
-	  .event = STEP(WORK_START, work, 80, 0),
+	  .event = STEP(WORK_START, work, .function = 80),
 	  .expected = "category_iids='workqueue' type=1 name_iid='function_80' "
 		      "track_uuid='thread 5'" },
 	{ "a work item ends",
-	  .before = { STEP(WORK_START, work, 64, RS_IN_SOFTIRQ) },
-	  .event = STEP(WORK_END, work, 0, RS_IN_SOFTIRQ),
+	  .before = { STEP(WORK_START, work, 64, RS_IN_SOFTIRQ, 0) },
+	  .event = STEP(WORK_END, work, 0, RS_IN_SOFTIRQ, 0),
 	  .expected = "track_event{type=2 track_uuid='In interrupts Cpu 1'}" },
+	{ "a work item is queued, and an arrow leads to its start",
+	  .event = STEP(WORK_QUEUE, work, 80, 0, 0x9000),
+	  .after = { STEP(WORK_START, work, 80, 0, 0x9000) },
+	  .expected = "@function='function_80' @work= ... name_iid='workqueue_queue_work' ... flow_ids= ... "
+		      "name_iid='function_80' ... terminating_flow_ids=" },
+
+	{ "an hrtimer is late",
+	  .event = STEP(HRTIMER_ENTRY, callback, 80, .due = 1700, .irq_context = RS_IN_HARDIRQ),
+	  .expected = "category_iids='hrtimer' @cpu=1 @late_ns=300 type=1 name_iid='function_80' "
+		      "track_uuid='In interrupts Cpu 1'" },
+	{ "an hrtimer's function returns",
+	  .before = { STEP(HRTIMER_ENTRY, callback, 80, .irq_context = RS_IN_HARDIRQ) },
+	  .event = STEP(HRTIMER_EXIT, callback_end, RS_IN_HARDIRQ),
+	  .expected = "track_event{type=2 track_uuid='In interrupts Cpu 1'}" },
+	{ "a timer of the wheel runs in a thread, as on PREEMPT_RT",
+	  .event = STEP(WHEEL_ENTRY, callback, .function = 80),
+	  .expected = "category_iids='timer' @cpu=1 type=1 name_iid='function_80' "
+		      "track_uuid='thread 5'" },
+	{ "its function returns",
+	  .before = { STEP(WHEEL_ENTRY, callback, .function = 80) },
+	  .event = STEP(WHEEL_EXIT, callback_end, 0),
+	  .expected = "track_event{type=2 track_uuid='thread 5'}" },
+	{ "a tasklet starts",
+	  .event = STEP(TASKLET_ENTRY, callback, 80, .irq_context = RS_IN_SOFTIRQ),
+	  .expected = "category_iids='tasklet' @cpu=1 type=1 name_iid='function_80'" },
+	{ "a tasklet returns",
+	  .before = { STEP(TASKLET_ENTRY, callback, 80, .irq_context = RS_IN_SOFTIRQ) },
+	  .event = STEP(TASKLET_EXIT, callback_end, RS_IN_SOFTIRQ),
+	  .expected = "track_event{type=2 track_uuid='In interrupts Cpu 1'}" },
+	{ "a softirq is raised",
+	  .event = STEP(SOFTIRQ_RAISE, irq, 3),
+	  .expected = "timestamp=2000 pid=5 softirq_raise{vec=3}" },
+	{ "masked interrupts are a slice from when a timer was due",
+	  .event = ARRAY_STEP(IRQS_OFF, two_return_addresses, masked, 1500, 1),
+	  .expected = "timestamp=1500 ... @caller='function_16' @stack='function_16 < function_32' "
+		      "... name_iid='irqs off' track_uuid='Interrupts off Cpu 1'" },
+	{ "masked preemption keeps the stack that an earlier record had",
+	  .before = { ARRAY_STEP(PREEMPT_OFF, two_return_addresses, masked, 1050, 0) },
+	  .event = STEP(PREEMPT_OFF, masked, 1050, 1),
+	  .expected = "timestamp=1050 ... @caller='function_16' ... "
+		      "name_iid='preempt off' track_uuid='Preemption off Cpu 1'" },
+	{ "a thread inherits a priority",
+	  .event = STEP(INHERITANCE, inheritance, 6, 5, 120, 19),
+	  .expected = "@oldprio=120 @prio=19 @donor_tid=5 type=3 name_iid='sched_pi_setprio' "
+		      "track_uuid='thread 6'" },
+	{ "a thread has a new priority",
+	  .event = STEP(PRIORITY, priority, 19, 1),
+	  .expected = "@prio=19 @policy=1 type=3 name_iid='sched_priority' track_uuid='thread 5'" },
+	{ "a thread is throttled",
+	  .event = STEP(THROTTLED, throttled, 6),
+	  .expected = "type=3 name_iid='sched_throttled' track_uuid='thread 6'" },
 
 	{ "a signal is sent",
 	  .event = STEP(SIGNAL_SEND, signal, 6, -6, 15, 1, 2),
@@ -320,7 +371,8 @@ static const struct writer_case cases[] = {
 	{ "a trigger",
 	  .event = TEXT_STEP(TRIGGER, "wakeup:1us", trigger, 700, 6),
 	  .expected = "category_iids='trigger' @cpu=1 @latency_ns=700 @thread=\"worker\" @tid=6 "
-		      "type=3 name_iid='trigger wakeup:1us' track_uuid='Trigger fired'" },
+		      "type=3 name_iid='trigger wakeup:1us' track_uuid='Trigger fired' ... "
+		      "timestamp=1300 ... name_iid='delay' track_uuid='worker delays'" },
 
 	{ "a trace event, with its stack and its counter",
 	  .before = { KERNEL_STACK(RS_STACK_EVENT) },

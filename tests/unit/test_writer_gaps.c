@@ -35,7 +35,7 @@ static const struct writer_case cases[] = {
 	  .event = LOSS(BULK),
 	  .expected = "@cut=true type=2 track_uuid='thread 5'" },
 	{ "a loss cuts the slices in interrupts",
-	  .before = { STEP(WORK_START, work, 64, RS_IN_SOFTIRQ) },
+	  .before = { STEP(WORK_START, work, 64, RS_IN_SOFTIRQ, 0) },
 	  .event = LOSS(DEVICE),
 	  .expected = "@cut=true type=2 track_uuid='In interrupts Cpu 1'" },
 	{ "a slice that begins in a gap is an instant",

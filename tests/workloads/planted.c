@@ -645,19 +645,45 @@ static void start_load(void)
 
 int main(int argc, char **argv)
 {
-#define FAULT(function) { #function, function }
+#define FAULT(function)             \
+	{                           \
+#function, function \
+	}
 	static const struct {
 		const char *name;
 		void (*run)(void);
 	} faults[] = {
-		FAULT(preempted_at_timer), FAULT(preempted_at_work), FAULT(preempted_by_waker),
-		FAULT(irqs_off), FAULT(raw_lock), FAULT(preempt_off), FAULT(tasklet),
-		FAULT(slow_handler), FAULT(storm), FAULT(deep_idle), FAULT(slow_frame),
-		FAULT(inversion), FAULT(inheritance), FAULT(holder_sleeps), FAULT(holder_reads), FAULT(holder_floods),
-		FAULT(slow_disk), FAULT(busy_disk), FAULT(major_fault), FAULT(reclaim), FAULT(chain),
-		FAULT(loopback), FAULT(slow_network), FAULT(slow_device), FAULT(slow_work),
-		FAULT(work_queued_late), FAULT(delayed_work), FAULT(driver_sleeps),
-		FAULT(over_quota), FAULT(over_runtime), FAULT(healthy),
+		FAULT(preempted_at_timer),
+		FAULT(preempted_at_work),
+		FAULT(preempted_by_waker),
+		FAULT(irqs_off),
+		FAULT(raw_lock),
+		FAULT(preempt_off),
+		FAULT(tasklet),
+		FAULT(slow_handler),
+		FAULT(storm),
+		FAULT(deep_idle),
+		FAULT(slow_frame),
+		FAULT(inversion),
+		FAULT(inheritance),
+		FAULT(holder_sleeps),
+		FAULT(holder_reads),
+		FAULT(holder_floods),
+		FAULT(slow_disk),
+		FAULT(busy_disk),
+		FAULT(major_fault),
+		FAULT(reclaim),
+		FAULT(chain),
+		FAULT(loopback),
+		FAULT(slow_network),
+		FAULT(slow_device),
+		FAULT(slow_work),
+		FAULT(work_queued_late),
+		FAULT(delayed_work),
+		FAULT(driver_sleeps),
+		FAULT(over_quota),
+		FAULT(over_runtime),
+		FAULT(healthy),
 	};
 
 	sem_init(&is_ready, 0, 0);

@@ -124,6 +124,8 @@ def options(scratch):
     lines += ["-e shed", "-e sys_reed", "--stacks cpux", "--trigger foo:1ms", "--bogus",
               "-b 128k -p 1,2 --stacks cpu,offcpu -F 999 --unwind dwarf:4k --min-wait 5ms",
               "--rotate 1M --keep 2 -e sys_read,-irq", "--flight 1M --trigger irq:1ms --after 2s",
+              "--trigger event:sys_read --trigger syscall:1ms:sync --trigger timer:1ms:a* --run x",
+              "--trigger marker:frame:16ms -d 1s",
               "--filter a:b:c>1 --counter a:b.c:d --pmu cycles --poll n=/f#2@1s -d 1.5s -b 128k"]
     return ["\n".join(line.replace("'", "").split()) for line in lines]
 
@@ -175,12 +177,13 @@ def small_traces(scratch):
 
 def reader(scratch):
     """Each trace with each first byte that may choose a command. A large one gets no --json."""
+    commands = range((HERE.parent / "reader.c").read_text().count("_command, "))
     for trace in small_traces(scratch):
-        yield from (bytes([json | command]) + trace for command in range(32) for json in (0, 0x80))
+        yield from (bytes([json | command]) + trace for command in commands for json in (0, 0x80))
     yield b"\0" + gzip.compress(trace, mtime=0)
     yield b"\0" + field(1, field(8, 1)) + b"\n" + varint(1 << 40)  # a packet that is too large
     for path in sorted(PROJECT.glob("tests/formats/*.pftrace")):
-        yield from (bytes([command]) + path.read_bytes() for command in range(32))
+        yield from (bytes([command]) + path.read_bytes() for command in commands)
 
 
 for make in (binary, code, cpu_list, log, lttng, marker, module_file, options, ring, reader,

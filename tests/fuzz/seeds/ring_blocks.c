@@ -245,6 +245,56 @@ static void add_other_sources(void)
 	ADD(SYSCALL_EXIT, syscall_exit, .result = 0);
 }
 
+static void sleep_until_woken(void)
+{
+	ADD(SWITCH, switch, .next_tid = OTHER_TID, .next_prio = 120, .prev_state = 1);
+}
+
+static void wake_and_run(uint8_t irq_context)
+{
+	ADD(WAKING, waking, .tid = PID, .cpu = 0, .prio_less_100 = -80, .irq_context = irq_context);
+	ADD(SWITCH, switch, .next_tid = PID, .next_prio = 20, .prev_state = RS_STATE_PREEMPTED);
+}
+
+/* The thread becomes a real-time one. A late timer, a work item and a quota each delay it. */
+static void add_delays(void)
+{
+	const uint64_t callers[] = { 0x310, 0x410 };
+	uint64_t due;
+
+	add_markers((const char *[]){ "B|1|frame", NULL });
+	ADD(PRIORITY, priority, .prio = 20, .policy = 1);
+	sleep_until_woken();
+	due = now.time + STEP_NS / 2;
+	ADD(INHERITANCE, inheritance, OTHER_TID, PID, 120, 50);
+	add_with_text(RS_IRQS_OFF, &(struct rs_masked){ due, 1 }, callers, sizeof(callers));
+	ADD(HRTIMER_ENTRY, callback, 0x410, due, RS_IN_HARDIRQ, 0);
+	ADD(WAKING, waking, .tid = PID, .prio_less_100 = -80, .irq_context = RS_IN_HARDIRQ);
+	ADD(HRTIMER_EXIT, callback_end, RS_IN_HARDIRQ);
+	add_with_text(RS_PREEMPT_OFF, &(struct rs_masked){ now.time, 1 }, callers, sizeof(callers));
+	ADD(MIGRATION, migration, .tid = PID, .prio = 20);
+	ADD(SWITCH, switch, .next_tid = PID, .next_prio = 20, .prev_state = RS_STATE_PREEMPTED);
+
+	sleep_until_woken();
+	ADD(SOFTIRQ_RAISE, irq, .number = 6);
+	ADD(SOFTIRQ_ENTRY, irq, .number = 6);
+	ADD(TASKLET_ENTRY, callback, 0x410, 0, RS_IN_SOFTIRQ, 0);
+	ADD(WORK_QUEUE, work, 0x410, RS_IN_SOFTIRQ, 0x9000);
+	ADD(TASKLET_EXIT, callback_end, RS_IN_SOFTIRQ);
+	ADD(SOFTIRQ_EXIT, irq, .number = 6);
+	ADD(WORK_START, work, 0x410, 0, 0x9000);
+	ADD(RECLAIM_BEGIN, reclaim_begin, .order = 0);
+	ADD(RECLAIM_END, reclaim_end, );
+	wake_and_run(0);
+
+	ADD(THROTTLED, throttled, PID);
+	ADD(SWITCH, switch, .next_tid = 0, .next_prio = 120);
+	ADD(SWITCH, switch, .next_tid = PID, .next_prio = 20);
+	ADD(SWITCH, switch, .next_tid = 0, .next_prio = 120, .prev_state = 2);
+	wake_and_run(RS_IN_HARDIRQ);
+	add_markers((const char *[]){ "E", NULL });
+}
+
 static void add_story(void)
 {
 	ADD(IDLE, cpu_power, .state = RS_IDLE_EXIT);
@@ -259,6 +309,7 @@ static void add_story(void)
 	add_memory();
 	add_rarities();
 	add_other_sources();
+	add_delays();
 	add_syscall("sys_openat", 0, 1);
 	ADD(SYSCALL_EXIT, syscall_exit, .result = 4);
 	for (uint8_t probe = 0; probe < 2; probe++) {
