@@ -267,6 +267,7 @@ void past_take_irq(struct past *past, const struct item *item)
 	case FTRACE_EVENT_IRQ_HANDLER_EXIT:
 		cpu->last_handler =
 			cpu->handlers[past->timeline->cpus[item->cpu].irq_depth % MAX_OPEN_IRQS];
+		cpu->in_handler.completion.disk = NULL;
 		break;
 	case FTRACE_EVENT_SOFTIRQ_ENTRY:
 		enter_softirq(past, item);

@@ -28,8 +28,8 @@ X(IRQ, IRQ, "was held up by the interrupt handler %", "the interrupt handler %")
 X(DEVICE, IRQ, "waited for the interrupt %", "waiting for the interrupt %") \
 X(SOFTIRQ, SOFTIRQ, "was held up by % in a softirq", "% in a softirq") \
 X(IRQS_OFF, IRQS_OFF, "was held up by %, which had masked interrupts", "interrupts masked by %") \
-X(PREEMPT_OFF, PREEMPT_OFF, "was held up by %, which had disabled preemption", \
-  "preemption disabled by %") \
+X(PREEMPT_OFF, PREEMPT_OFF, "was held up by %, which could not be preempted", \
+  "% could not be preempted") \
 X(THROTTLED, THROTTLED, "had used up its share of CPU time", "% was throttled") \
 X(IDLE, IDLE, "waited for % to leave idle", "% was slow to leave idle") \
 X(TIMER, TIMER, "slept on a timer", "% slept on a timer") \

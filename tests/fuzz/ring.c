@@ -16,7 +16,7 @@
 static void name_function(void *context, uint64_t address, char *name, size_t room)
 {
 	static const char *const names[] = { "", "schedule", "io_schedule", "mutex_lock",
-					     "vfs_read" };
+					     "vfs_read", "sched_rt_period_timer" };
 
 	copy_text(name, room, names[address / 0x100 % ARRAY_SIZE(names)], SIZE_MAX);
 }
@@ -63,6 +63,7 @@ static void write_segments(struct decoder *decoder, const struct trace_info *inf
 	/* Whatever is still under way is taken to be stuck. */
 	time += 2 * NS_PER_S;
 	trigger_monitor_catch_up(&monitor, time);
+	trigger_monitor_pid_of(&monitor, event->tid);
 	writer_flush(writer, time);
 	assert(!segment_end(writer, time, &cpus).error);
 

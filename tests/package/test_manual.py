@@ -76,7 +76,8 @@ def test_the_man_page_has_the_letters_and_defaults_of_the_help(program, man_sect
 def test_the_man_page_has_the_keywords_of_the_help(program, man_sections, names):
     """Both name the same groups, kinds of stack, unwinders and triggers for the option."""
     keywords = re.compile(r"\b(?:syscall|fault|alloc|probes|command|offcpu|waker|lock|fp|dwarf"
-                          r"|libdw|wakeup:|irq:|block:|oom|marker:)")
+                          r"|libdw|timer|wakeup|runnable|blocked|slice|softirq|irq:|block:|oom"
+                          r"|marker:|log:|event:)")
     in_help = set(keywords.findall(descriptions(run(program, "record", "--help"))[names]))
     in_page = set(keywords.findall(descriptions(man_sections["record"])[names]))
     assert in_help and in_help == in_page

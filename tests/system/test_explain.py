@@ -109,7 +109,7 @@ def test_what_is_not_recorded_is_unknown_and_has_a_remedy(stage, explained):
 
 
 @pytest.mark.parametrize("name", ["inversion", "holder_reads", "preempt_off", "loopback"])
-def test_with_events_lost_it_is_never_wrong(stage, explained, name):
+def test_with_events_lost_it_is_never_wrong(stage, ringside, explained, name):
     """The collector is stopped while a small ring fills, a little more in each run."""
     fault, calls = FAULTS[name], range(0, 2800, 200)
     job = stage.run(f"""{fault.before}
@@ -122,8 +122,11 @@ def test_with_events_lost_it_is_never_wrong(stage, explained, name):
     causes = set()
     for count in calls:
         [[tid, _, fault_ns]] = numbers(job.text(f"{count}.log"))
-        for delay in explained(job.folder / f"{count}.pftrace", "--all", "--top", "1000",
-                               *(["-p", tid] if count < 1200 else [])):
+        file = job.folder / f"{count}.pftrace"
+        threads = json.loads(ringside("report", "threads", "--json", file).out)
+        if tid not in {thread["tid"] for thread in threads}:
+            continue
+        for delay in explained(file, "--all", "-p", tid):
             causes |= {(part["cause"], part["who"]) for part in delay["parts"]
                        if delay["tid"] == tid and part["ns"] > fault_ns / 10}
     assert causes == {(fault.cause, fault.who), ("unknown", "")}
@@ -154,6 +157,7 @@ def test_the_worst_lateness_is_cyclictests(stage, kernel, ringside, explained, l
                     >$fault.log &
                 await grep -qs '^Threads:.2' /proc/\\$!/status
                 usleep 20000; echo $fault 7 >/dev/gadget; wait"
+            echo 1 >/sys/kernel/tracing/tracing_on
         done; rm cyclictest""")
     for fault, cause in ("mask-interrupts", "irqs_off"), ("disable-preemption", "preempt_off"):
         own_ns = int(re.search(r"Max:\s*(\d+)", job.text(f"{fault}.log"))[1])
@@ -165,6 +169,12 @@ def test_the_worst_lateness_is_cyclictests(stage, kernel, ringside, explained, l
         assert str(own_ns) in mark
         [mark] = printed(ringside, job, "-e", "marker", name=f"{fault}.0001.pftrace")
         assert mark["tid"] == delay["tid"]
+
+
+def test_a_marker_asks_for_its_own_threads_delay(counted_guest, explained):
+    job = counted_guest.run("ringside record --trigger marker:frame -- planted healthy loaded")
+    delays = explained(job.folder / "trace.0001.pftrace")
+    assert {delay["name"] for delay in delays} == {"audio"}
 
 
 def test_small_delays_add_up(counted_guest, explained):

@@ -289,9 +289,14 @@ static void add_delays(void)
 
 	ADD(THROTTLED, throttled, PID);
 	ADD(SWITCH, switch, .next_tid = 0, .next_prio = 120);
+	ADD(HRTIMER_ENTRY, callback, .function = 0x510, .irq_context = RS_IN_HARDIRQ);
+	ADD(HRTIMER_EXIT, callback_end, RS_IN_HARDIRQ);
 	ADD(SWITCH, switch, .next_tid = PID, .next_prio = 20);
 	ADD(SWITCH, switch, .next_tid = 0, .next_prio = 120, .prev_state = 2);
-	wake_and_run(RS_IN_HARDIRQ);
+	ADD(HRTIMER_ENTRY, callback, 0x410, now.time, RS_IN_HARDIRQ, .is_inexact = 1);
+	ADD(WAKING, waking, .tid = PID, .prio_less_100 = -80, .irq_context = RS_IN_HARDIRQ);
+	ADD(HRTIMER_EXIT, callback_end, RS_IN_HARDIRQ);
+	ADD(SWITCH, switch, .next_tid = PID, .next_prio = 20);
 	add_markers((const char *[]){ "E", NULL });
 }
 
@@ -353,6 +358,7 @@ static void add_story(void)
 	    .prio = 120);
 	ADD(CPU_STATE, cpu_state, .lost = 5, .status = RS_CPU_RECORDING, .dropped_below = 0,
 	    .prio = 120);
+	add_markers((const char *[]){ "B|1|never ends", NULL });
 }
 
 int main(int argc, char **argv)
