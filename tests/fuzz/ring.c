@@ -15,8 +15,8 @@
 
 static void name_function(void *context, uint64_t address, char *name, size_t room)
 {
-	static const char *const names[] = { "", "schedule", "io_schedule", "mutex_lock",
-					     "vfs_read", "sched_rt_period_timer" };
+	static const char *const names[] = { "",	   "schedule", "io_schedule",
+					     "mutex_lock", "vfs_read", "sched_rt_period_timer" };
 
 	copy_text(name, room, names[address / 0x100 % ARRAY_SIZE(names)], SIZE_MAX);
 }

@@ -171,10 +171,11 @@ def test_the_worst_lateness_is_cyclictests(stage, kernel, ringside, explained, l
         assert mark["tid"] == delay["tid"]
 
 
-def test_a_marker_asks_for_its_own_threads_delay(counted_guest, explained):
+def test_a_marker_asks_for_its_own_threads_delay(counted_guest, ringside, explained):
     job = counted_guest.run("ringside record --trigger marker:frame -- planted healthy loaded")
+    [frame, *_] = printed(ringside, job, "-e", "frame", name="trace.0001.pftrace")
     delays = explained(job.folder / "trace.0001.pftrace")
-    assert {delay["name"] for delay in delays} == {"audio"}
+    assert {delay["tid"] for delay in delays} == {frame["tid"]}
 
 
 def test_small_delays_add_up(counted_guest, explained):
