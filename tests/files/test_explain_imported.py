@@ -71,7 +71,23 @@ def test_an_inversion(story, explain):
                             ("unknown", "logger", 0.25)]
 
 
-def test_lateness_counts_from_when_the_timer_was_due(story, explain):
+def tell_inheritance(story):
+    story.run(1, LOGGER, RUNNABLE)
+    story.wake(2, AUDIO)
+    story.run(2.001, AUDIO, RUNNABLE)
+    story.at(2.9, "sched_pi_setprio", comm="logger", tid=LOGGER, oldprio=PRIO[LOGGER],
+             newprio=PRIO[AUDIO])
+    story.run(3, LOGGER, SLEEPING)
+
+
+def test_an_inherited_priority_is_kept(story, explain, ringside):
+    tell_inheritance(story)
+    explain()
+    [line] = ringside("print", "--json", "-e", "sched_pi_setprio", "trace").out.splitlines()[:1]
+    assert json.loads(line)["args"]["tid"] == LOGGER
+
+
+def tell_late_timer(story):
     story.run(1, AUDIO, RUNNABLE)
     story.at(1.5, "timer_hrtimer_start", hrtimer=8, function=64, expires=10 * MS)
     story.run(2, LOGGER, SLEEPING)
@@ -84,6 +100,10 @@ def test_lateness_counts_from_when_the_timer_was_due(story, explain):
     story.at(17.005, "irq_handler_exit", irq=1, ret=1)
     story.run(17.01, AUDIO, RUNNABLE)
     story.run(18, LOGGER, SLEEPING)
+
+
+def test_lateness_counts_from_when_the_timer_was_due(story, explain):
+    tell_late_timer(story)
     [delay] = json.loads(explain("--json", "-p", "audio").out)
     assert delay["total_ns"] == 7_010_000 and parts(delay)[0] == ("irq", "eth0", 7)
 

@@ -153,8 +153,8 @@ def test_the_worst_lateness_is_cyclictests(stage, kernel, ringside, explained, l
         cp {root}/usr/bin/cyclictest .; ./cyclictest --help >/dev/null
         for fault in mask-interrupts disable-preemption; do
             ringside record -o $fault.pftrace --trigger timer:2ms:cyclictest -- sh -c "
-                ./cyclictest -p 80 -i 1000 -l 100000 -q -N --default-system --tracemark -b 5000000 \\
-                    >$fault.log &
+                ./cyclictest -p 80 -i 1000 -l 100000 -q -N --default-system --tracemark \\
+                    -b 5000000 >$fault.log &
                 await grep -qs '^Threads:.2' /proc/\\$!/status
                 usleep 20000; echo $fault 7 >/dev/gadget; wait"
             echo 1 >/sys/kernel/tracing/tracing_on

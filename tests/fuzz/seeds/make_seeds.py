@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import test_explain_imported
 import test_logs
 import test_lttng
 import test_reading
@@ -95,6 +96,10 @@ def lttng(scratch):
                              test_lttng.record_two_threads(scratch / "threads", ("vtid",))))
     scripts.append(script_of(test_lttng.record_rare_events(scratch / "rare"))
                    + ["0\t0\tapp:types\tbig=u-1\treal=f0.5\tvariant=t1"])
+    for tell in test_explain_imported.tell_late_timer, test_explain_imported.tell_inheritance:
+        story = test_explain_imported.Story(scratch / tell.__name__)
+        tell(story)
+        scripts.append(script_of(story))
     switches = script_of(test_lttng.record_switches(scratch / "switches", 4))
     for damage in "lose\t1\t70", "skip\t1\t2", "garble\t1", "lose\t1\t0\nlose\t1\t0\ncut\t1":
         scripts.append([*switches[:5], damage, *switches[5:]])
