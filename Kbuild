@@ -4,12 +4,14 @@
 obj-m := ringside.o
 
 ringside-y := $(addprefix module/, \
-	main.o ring.o clock.o buffers.o probes.o capture.o device.o netlink.o tasks.o \
-	filter.o memory.o paths.o parameters.o stacks.o sampler.o user_memory.o wakeup.o \
+	main.o ring.o clock.o buffers.o probes.o capture.o clients.o device.o netlink.o \
+	tasks.o filter.o memory.o paths.o parameters.o stacks.o sampler.o user_memory.o wakeup.o \
 	events/identity.o events/sched.o events/irq.o events/kmem.o events/alloc.o \
 	events/syscall.o events/fault.o events/workqueue.o events/signal.o events/power.o \
 	events/lock.o events/marker.o events/function.o events/net.o events/timer.o \
-	events/masked.o events/priority.o)
+	events/masked.o events/priority.o events/log.o \
+	blackbox/blackbox.o blackbox/region.o blackbox/box.o blackbox/store.o blackbox/names.o \
+	blackbox/crash.o blackbox/print.o)
 ringside-$(CONFIG_PERF_EVENTS) += module/counters.o module/events/pmu.o
 ringside-$(and $(CONFIG_PERF_EVENTS),$(CONFIG_EVENT_TRACING)) += module/events/tracepoint.o \
 	module/events/predicates.o

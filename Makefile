@@ -71,7 +71,7 @@ trimming := -ffunction-sections -fdata-sections \
 	$(if $(call is_on,WITH_LIBDW),,-fno-asynchronous-unwind-tables -fno-unwind-tables)
 compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
 # No event passes through these on its way to or from a trace, so they are built for size.
-small_folders := cli code formats system edit import import/% reports
+small_folders := blackbox cli code formats system edit import import/% reports
 small_files := main.c \
 	$(addprefix base/,contents.c errand.c errand_helper.c helper.c known_formats.c optional.c \
 		suggest.c table.c) \

@@ -13,7 +13,7 @@
 #include "uapi/version.h"
 
 static const struct subcommand *const subcommands[] = {
-	&record_command,    &stop_command, &snapshot_command, &status_command, &list_command,
+	&record_command,    &stop_command, &snapshot_command, &status_command, &recover_command, &list_command,
 	&doctor_command,    &mark_command, &print_command,    &report_command, &explain_command,
 	&symbolize_command, &cut_command,  &merge_command,    &import_command,
 };

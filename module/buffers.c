@@ -3,7 +3,7 @@
  * Allocates the rings, and follows the CPUs as they come and go.
  *
  * A CPU gets its ring when it is first online and keeps it until the capture ends, so that
- * its last records can be read after it has gone. The capture lock serialises the calls
+ * its last records can be read after it has gone. The locks of capture.c serialise the calls
  * that change the rings, and the hotplug lock keeps the hotplug callbacks out.
  */
 #include <linux/cpu.h>
@@ -15,32 +15,35 @@
 #include "compat/realtime.h"
 #include "memory.h"
 
-static struct rs_cursor *heads, *tails; /* shared with the collector; indexed by CPU */
+LIST_HEAD(rs_live_captures);
+
+static unsigned int capture_count; /* of those that have rings */
 static enum cpuhp_state hotplug_state;
-static bool is_open;
-static u32 size_of_rings;
 
 static size_t size_of_cursors(void)
 {
 	return PAGE_ALIGN(nr_cpu_ids * sizeof(struct rs_cursor));
 }
 
-static int add_ring(unsigned int cpu)
+static int add_ring(struct rs_capture *capture, unsigned int cpu)
 {
-	struct rs_ring *ring = per_cpu_ptr(rs_rings, cpu);
+	struct rs_ring *ring = per_cpu_ptr(capture->rings, cpu);
 
-	ring->data = rs_memory_alloc(size_of_rings);
+	/* The black box has no room for a CPU that was absent when it was laid out. */
+	if (capture->box && !ring->box)
+		return 0;
+	ring->data = rs_memory_alloc(capture->ring_size);
 	if (!ring->data)
 		return -ENOMEM;
 	/* Publishes ring->data. Pairs with the acquires in has_ring() and in the collector. */
-	smp_store_release(&heads[cpu].has_ring, 1);
+	smp_store_release(&capture->heads[cpu].has_ring, 1);
 	return 0;
 }
 
-static bool has_ring(unsigned int cpu)
+static bool has_ring(const struct rs_capture *capture, unsigned int cpu)
 {
 	/* Pairs with the release in add_ring(). */
-	return smp_load_acquire(&heads[cpu].has_ring);
+	return smp_load_acquire(&capture->heads[cpu].has_ring);
 }
 
 /*
@@ -49,180 +52,214 @@ static bool has_ring(unsigned int cpu)
  */
 static int cpu_arriving(unsigned int cpu)
 {
-	/* Powering a CPU up can move its counter, so that must be checked again. */
-	per_cpu_ptr(rs_rings, cpu)->clock = (struct rs_timebase){ 0 };
-	if (!has_ring(cpu) && size_of_rings <= rs_memory_ring_limit())
-		add_ring(cpu);
+	struct rs_capture *capture;
+
+	list_for_each_entry(capture, &rs_live_captures, live_link) {
+		/* Powering a CPU up can move its counter, so that must be checked again. */
+		per_cpu_ptr(capture->rings, cpu)->clock = (struct rs_timebase){ 0 };
+		if (!has_ring(capture, cpu) && capture->ring_size <= rs_memory_ring_limit())
+			add_ring(capture, cpu);
+	}
 	return 0;
 }
 
 /* A dying CPU's last switch is not traced, so this record tells the reader that it has gone. */
 static int cpu_gone(unsigned int cpu)
 {
-	if (is_open)
-		rs_ring_set_status(per_cpu_ptr(rs_rings, cpu), RS_CPU_OFFLINE);
+	struct rs_capture *capture;
+
+	list_for_each_entry(capture, &rs_live_captures, live_link)
+		if (READ_ONCE(capture->is_open))
+			rs_ring_set_status(per_cpu_ptr(capture->rings, cpu), RS_CPU_OFFLINE);
 	return 0;
 }
 
-static void free_memory(void)
+/* Starts what all captures share, unless another has done so. */
+static int get_shared(void)
+{
+	int state;
+
+	if (capture_count) {
+		capture_count++;
+		return 0;
+	}
+	if (rs_wakeup_start())
+		return -ENOMEM;
+	state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "ringside:prepare", cpu_arriving,
+					  cpu_gone);
+	if (state < 0) {
+		rs_wakeup_stop();
+		return state;
+	}
+	hotplug_state = state;
+	rs_clock_start();
+	capture_count = 1;
+	return 0;
+}
+
+static void put_shared(void)
+{
+	if (--capture_count)
+		return;
+	rs_clock_stop();
+	cpuhp_remove_state_nocalls(hotplug_state);
+	rs_wakeup_stop();
+}
+
+void rs_buffers_destroy(struct rs_capture *capture)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct rs_ring *ring = per_cpu_ptr(rs_rings, cpu);
+		struct rs_ring *ring = per_cpu_ptr(capture->rings, cpu);
 
 		irq_work_sync(&ring->wakeup);
 		vfree(ring->data);
 		ring->data = NULL;
 	}
-	rs_wakeup_stop();
-	vfree(heads);
-	vfree(tails);
+	vfree(capture->heads);
+	vfree(capture->tails);
+	put_shared();
 }
 
-static int add_first_rings(void)
+static int add_first_rings(struct rs_capture *capture)
 {
 	unsigned int cpu;
-	int state;
 
-	for_each_online_cpu(cpu)
-		if (add_ring(cpu))
+	capture->heads = rs_memory_alloc(size_of_cursors());
+	capture->tails = rs_memory_alloc(size_of_cursors());
+	if (!capture->heads || !capture->tails)
+		return -ENOMEM;
+
+	for_each_possible_cpu(cpu) {
+		struct rs_ring *ring = per_cpu_ptr(capture->rings, cpu);
+
+		ring->shared_head = &capture->heads[cpu];
+		ring->shared_tail = &capture->tails[cpu];
+		capture->heads[cpu].position = capture->tails[cpu].position = RS_FIRST_POSITION;
+		if (cpu_online(cpu) && add_ring(capture, cpu))
 			return -ENOMEM;
-
-	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN, "ringside:prepare",
-						     cpu_arriving, cpu_gone);
-	if (state < 0)
-		return state;
-	hotplug_state = state;
+	}
+	list_add_tail_rcu(&capture->live_link, &rs_live_captures);
 	return 0;
 }
 
-int rs_buffers_create(u32 ring_size)
+int rs_buffers_create(struct rs_capture *capture)
 {
 	unsigned int cpu;
 	int err;
 
-	if (!rs_rings)
-		rs_rings = rs_memory_alloc_percpu(struct rs_ring);
-	if (!rs_rings)
+	capture->rings = rs_pool_alloc_percpu(&capture->pool, struct rs_ring);
+	if (!capture->rings)
 		return -ENOMEM;
-	size_of_rings = ring_size;
-	heads = rs_memory_alloc(size_of_cursors());
-	tails = rs_memory_alloc(size_of_cursors());
-	if (!heads || !tails || rs_wakeup_start()) {
-		vfree(heads);
-		vfree(tails);
-		return -ENOMEM;
-	}
-
-	for_each_possible_cpu(cpu) {
-		struct rs_ring *ring = per_cpu_ptr(rs_rings, cpu);
-
-		rs_ring_init(ring);
-		ring->size = ring_size;
-		ring->shared_head = &heads[cpu];
-		ring->shared_tail = &tails[cpu];
-		heads[cpu].position = tails[cpu].position = RS_FIRST_POSITION;
-	}
+	for_each_possible_cpu(cpu)
+		rs_ring_init(capture, cpu);
+	err = get_shared();
+	if (err)
+		return err;
 
 	cpus_read_lock();
-	err = add_first_rings();
+	err = add_first_rings(capture);
 	cpus_read_unlock();
 	if (err)
-		free_memory();
-	else
-		rs_clock_start();
+		rs_buffers_destroy(capture);
 	return err;
 }
 
-void rs_buffers_destroy(void)
-{
-	rs_clock_stop();
-	cpuhp_remove_state_nocalls(hotplug_state);
-	free_memory();
-}
-
-static void announce_recording(void *unused)
-{
-	rs_ring_set_status(this_cpu_ptr(rs_rings), RS_CPU_RECORDING);
-}
-
-static void announce_stopped(void *unused)
-{
-	rs_ring_set_status(this_cpu_ptr(rs_rings), RS_CPU_STOPPED);
-}
-
-static void set_open(bool open, smp_call_func_t announce)
+void rs_buffers_retire(struct rs_capture *capture)
 {
 	cpus_read_lock();
-	is_open = open;
-	rs_ring_allow_records(open);
-	on_each_cpu(announce, NULL, true);
+	list_del_rcu(&capture->live_link);
 	cpus_read_unlock();
 }
 
-void rs_buffers_open(void)
+static void announce_recording(void *data)
 {
-	set_open(true, announce_recording);
+	const struct rs_capture *capture = data;
+
+	rs_ring_set_status(this_cpu_ptr(capture->rings), RS_CPU_RECORDING);
 }
 
-void rs_buffers_close(void)
+static void announce_stopped(void *data)
 {
-	set_open(false, announce_stopped);
+	const struct rs_capture *capture = data;
+
+	rs_ring_set_status(this_cpu_ptr(capture->rings), RS_CPU_STOPPED);
 }
 
-void rs_buffers_resume(void)
+/* Probes attach one by one. This flag makes them all start, and stop, together. */
+static void set_open(struct rs_capture *capture, bool is_open, smp_call_func_t announce)
+{
+	cpus_read_lock();
+	WRITE_ONCE(capture->is_open, is_open);
+	on_each_cpu(announce, capture, true);
+	cpus_read_unlock();
+}
+
+void rs_buffers_open(struct rs_capture *capture)
+{
+	set_open(capture, true, announce_recording);
+}
+
+void rs_buffers_close(struct rs_capture *capture)
+{
+	/* Frozen rings hold a crash, which must stay as it is. */
+	if (READ_ONCE(capture->is_open))
+		set_open(capture, false, announce_stopped);
+}
+
+void rs_buffers_freeze(struct rs_capture *capture)
+{
+	WRITE_ONCE(capture->is_open, false);
+}
+
+void rs_buffers_resume(struct rs_capture *capture)
 {
 	unsigned int cpu;
 
 	cpus_read_lock();
 	for_each_possible_cpu(cpu) {
-		struct rs_ring *ring = per_cpu_ptr(rs_rings, cpu);
+		struct rs_ring *ring = per_cpu_ptr(capture->rings, cpu);
 
 		if (!rs_ring_can_resume(ring))
 			continue;
 		if (!cpu_online(cpu))
 			rs_ring_set_status(ring, RS_CPU_OFFLINE);
 		else if (!rs_cpu_is_nohz_full(cpu))
-			smp_call_function_single(cpu, announce_recording, NULL, true);
+			smp_call_function_single(cpu, announce_recording, capture, true);
 	}
 	cpus_read_unlock();
 }
 
-void *rs_buffers_area(unsigned long area, size_t *size)
+void *rs_buffers_area(const struct rs_capture *capture, unsigned long area, size_t *size)
 {
 	const unsigned long cpu = area - RS_AREA_RING(0);
 
 	if (area == RS_AREA_HEADS || area == RS_AREA_TAILS) {
 		*size = size_of_cursors();
-		return area == RS_AREA_HEADS ? heads : tails;
+		return area == RS_AREA_HEADS ? capture->heads : capture->tails;
 	}
-	if (cpu >= nr_cpu_ids || !has_ring(cpu))
+	if (cpu >= nr_cpu_ids || !has_ring(capture, cpu))
 		return NULL;
-	*size = size_of_rings;
-	return per_cpu_ptr(rs_rings, cpu)->data;
+	*size = capture->ring_size;
+	return per_cpu_ptr(capture->rings, cpu)->data;
 }
 
-bool rs_buffers_want_reader(void)
+bool rs_buffers_want_reader(const struct rs_capture *capture)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (has_ring(cpu) && rs_ring_wants_reader(per_cpu_ptr(rs_rings, cpu)))
+		if (has_ring(capture, cpu) && rs_ring_wants_reader(per_cpu_ptr(capture->rings, cpu)))
 			return true;
 	return false;
 }
 
-bool rs_buffers_count(unsigned int cpu, struct rs_cpu_count *count)
+bool rs_buffers_count(const struct rs_capture *capture, unsigned int cpu,
+		      struct rs_cpu_count *count)
 {
-	const struct rs_ring *ring;
+	const struct rs_ring *ring = per_cpu_ptr(capture->rings, cpu);
 
-	if (!rs_rings)
-		return false;
-	ring = per_cpu_ptr(rs_rings, cpu);
-	/* If the first capture could not start, the counts have not been set up. */
-	if (!ring->size)
-		return false;
 	count->cpu = cpu;
 	count->recorded = rs_count_read(&ring->recorded);
 	count->lost = rs_ring_lost(ring);

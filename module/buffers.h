@@ -7,36 +7,46 @@
 #include "wakeup.h"
 
 /*
- * Gives each online CPU a ring of @ring_size bytes, and starts the clock. Returns 0 or a
- * negative errno. The rings refuse records until rs_buffers_open().
+ * The captures whose rings may be written, for a source of records that has no probe of its own.
+ * Either the RCU read lock or a hotplug callback may walk it.
  */
-int rs_buffers_create(u32 ring_size);
+extern struct list_head rs_live_captures;
+
+/*
+ * Gives each online CPU a ring, starts the clock and makes @capture live. Returns 0 or a negative
+ * errno. The rings refuse records until rs_buffers_open().
+ */
+int rs_buffers_create(struct rs_capture *capture);
+
+/* Takes @capture off the live ones. They may go on writing to it for an RCU grace period. */
+void rs_buffers_retire(struct rs_capture *capture);
 
 /* Frees the rings. No probe may be running. rs_buffers_count() works afterwards too. */
-void rs_buffers_destroy(void);
+void rs_buffers_destroy(struct rs_capture *capture);
 
 /* Lets records in, and writes RS_CPU_RECORDING to the ring of each online CPU. */
-void rs_buffers_open(void);
+void rs_buffers_open(struct rs_capture *capture);
 
 /*
  * Ends the gap in each ring that has room again, without waiting for its next record. That takes
  * an interrupt, so a nohz_full CPU is left to end its own.
  */
-void rs_buffers_resume(void);
+void rs_buffers_resume(struct rs_capture *capture);
 
 /* Keeps records out, and writes RS_CPU_STOPPED to the ring of each online CPU. */
-void rs_buffers_close(void);
+void rs_buffers_close(struct rs_capture *capture);
+
+/* Keeps each ring from starting another block. It is safe in any context, even in a panic. */
+void rs_buffers_freeze(struct rs_capture *capture);
 
 /* Returns the memory of @area, an RS_AREA_*, and sets *@size. Returns NULL if it has none. */
-void *rs_buffers_area(unsigned long area, size_t *size);
+void *rs_buffers_area(const struct rs_capture *capture, unsigned long area, size_t *size);
 
 /* Returns whether any ring is full enough to be worth draining. */
-bool rs_buffers_want_reader(void);
+bool rs_buffers_want_reader(const struct rs_capture *capture);
 
-/*
- * Fills in @count for the running or the last capture, without disturbing @cpu. Returns false if
- * @cpu took no part.
- */
-bool rs_buffers_count(unsigned int cpu, struct rs_cpu_count *count);
+/* Fills in @count without disturbing @cpu. Returns false if @cpu has taken no part. */
+bool rs_buffers_count(const struct rs_capture *capture, unsigned int cpu,
+		      struct rs_cpu_count *count);
 
 #endif

@@ -1,119 +1,141 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The one capture, and the open files that own it or wait on it.
+ * A capture: a choice of events, and the rings that they go to. Several can run at once. Each
+ * attaches probes of its own, and a probe gets its capture as its first argument.
  *
- * The functions that take an @extack carry out the commands of uapi/control.h. They return
- * 0 or a negative errno, with its reason in @extack, which may be NULL. A @token names a
- * client.
+ * A function that takes an @extack returns 0 or a negative errno, with its reason in @extack,
+ * which may be NULL.
  */
 #ifndef RS_CAPTURE_H
 #define RS_CAPTURE_H
 
-#include <linux/list.h>
+#include <linux/kref.h>
+#include <linux/mutex.h>
 #include <linux/netlink.h>
-#include <linux/poll.h>
+#include <linux/rculist.h>
 
-#include "events/function.h"
-#include "events/tracepoint.h"
-#include "filter.h"
-#include "probes.h"
+#include "memory.h"
+#include "uapi/control.h"
 
-/* An open /dev/ringside. */
-struct rs_client {
-	struct list_head node;
-	u64 token; /* random; names this client in netlink commands */
-	unsigned int captures_ended; /* how many had ended when it was opened */
-	u32 awaited_snapshot; /* the number of its last request, or 0 */
+struct rs_function_target;
+struct rs_tracepoint_target;
+
+/* What to record. */
+struct rs_selection {
+	struct rs_event_set events;
+	struct rs_calls calls;
+};
+
+/* The processes to watch, with their descendants. An empty list means all. */
+struct rs_watch_list {
+	pid_t pids[RS_MAX_PIDS];
+	unsigned int count;
+	bool has_children; /* also watch the collector's future descendants */
 };
 
 /* The capture that someone asks for. */
 struct rs_capture_config {
 	struct rs_selection selection;
 	u32 ring_size;
-	struct rs_watch_list watched;
-	bool is_flight;
+	const struct rs_watch_list *watched; /* NULL if the caller is no collector */
+	struct rs_box *box; /* if the records are for the black box */
 };
 
-/* How a capture or a snapshot ended, in the words of its collector. */
-struct rs_exit_report {
-	bool failed;
-	char text[RS_EXIT_REPORT_SIZE];
+enum rs_capture_state {
+	RS_CAPTURE_RECORDING,
+	RS_CAPTURE_CLOSED, /* its rings refuse records */
+	RS_CAPTURE_STOPPED, /* and its probes are gone */
+	RS_CAPTURE_ENDED, /* and so are its rings, but for their counts */
 };
 
-/* Describes the running capture, or else the last one. */
-struct rs_capture_status {
-	bool is_running;
-	pid_t owner; /* 0 if there is none */
+struct rs_capture {
+	/* Probes read these. */
+	struct rs_ring __percpu *rings;
+	unsigned long *watched; /* see filter.h */
+	pid_t collector; /* its tgid, or 0 */
+	u32 stack_kinds; /* a bit for each enum rs_stack_kind */
+	u32 stack_copy_size;
+	struct rs_box *box; /* NULL unless this is the black box's capture */
+
+	/* Each of these is private to the file that defines its type. */
+	struct rs_disk_cache *disks;
+	struct rs_faults *faults;
+	struct rs_masking __percpu *maskings;
+	struct rs_pmu *pmu;
+	struct rs_rss_cache *rss;
+	struct rs_running __percpu *running;
+	struct rs_sampler __percpu *samplers;
+	struct rs_syscalls *syscalls;
+	struct rs_turnover __percpu *turnover;
+	struct rs_wall_clock __percpu *wall_clocks;
+
+	/* What is attached. It changes only while no other capture is being set up or stopped. */
 	struct rs_selection selection;
+	unsigned int probe_count; /* see rs_probes_attach() */
+	bool takes_log, takes_markers, takes_stacks, is_sampling;
+	struct list_head kprobes, uprobes, tracepoints;
+	unsigned int function_count, tracepoint_count;
+	atomic_long_t missed_calls; /* by kprobes; complete once it has stopped */
+
+	/* These belong to buffers.c. */
+	struct list_head live_link;
+	struct rs_cursor *heads, *tails; /* shared with the collector; indexed by CPU */
 	u32 ring_size;
+	bool is_open;
+
+	struct mutex lock; /* keeps it from closing and from ending; never held for long */
+	enum rs_capture_state state;
 	u64 start_time;
-	u64 stop_time; /* 0 until recording has stopped */
-	bool is_flight;
-	u32 snapshots_asked; /* the number of the latest request */
-	u64 missed_calls; /* by kprobes; set when recording stops */
-	struct rs_exit_report last; /* of the last capture or snapshot to end */
+	u64 stop_time; /* 0 until it is closed */
+	struct rs_pool pool; /* freed with the capture */
+	struct kref kref;
 };
 
-/* Checks that the current task may trace the whole system. */
-int rs_check_access(struct netlink_ext_ack *extack);
+/* Returns whether @event is selected. It is valid in any context. */
+static __always_inline bool rs_capture_has(const struct rs_capture *capture, enum rs_type event)
+{
+	return rs_events_has(&capture->selection.events, event);
+}
 
-/* Registers a zeroed @client, and gives it a token. The caller keeps its memory. */
-void rs_capture_add_client(struct rs_client *client);
+/* Checks that the kernel's lockdown allows tracing. */
+int rs_check_lockdown(struct netlink_ext_ack *extack);
 
-/* Unregisters @client. If it is the owner, the capture ends. */
-void rs_capture_remove_client(struct rs_client *client);
+/* Returns a capture that is recording, or an ERR_PTR(). End it, and then put it. */
+struct rs_capture *rs_capture_start(const struct rs_capture_config *config,
+				    struct netlink_ext_ack *extack);
 
-/*
- * Returns whether @client owns the capture. If so, the rings exist for as long as the
- * caller holds the client's file. It takes no lock.
- */
-bool rs_capture_is_owner(const struct rs_client *client);
+/* Stops recording, unless that has been done, and leaves the rings to be drained. */
+void rs_capture_stop(struct rs_capture *capture);
 
-/* Returns the EPOLL* bits that uapi/ring.h describes. It takes no lock. */
-__poll_t rs_capture_poll(const struct rs_client *client);
+/* Stops recording, and frees the rings. Nobody may have them mapped. */
+void rs_capture_end(struct rs_capture *capture);
 
-/* Starts or adopts a capture, which the client then owns, and sets *@start_time. */
-int rs_capture_start(u64 token, const struct rs_capture_config *config, u64 *start_time,
+/* Drops a reference. The last must not go before the capture has ended. */
+void rs_capture_put(struct rs_capture *capture);
+
+/* Makes the caller the collector of a capture that has had none. */
+int rs_capture_adopt(struct rs_capture *capture, const struct rs_watch_list *watched,
 		     struct netlink_ext_ack *extack);
 
-/* Starts a capture without an owner. Call it only before the device is registered. */
-int rs_capture_start_unowned(const struct rs_capture_config *config,
-			     struct netlink_ext_ack *extack);
-
-/* Stops recording. A capture without an owner is discarded. */
-int rs_capture_stop(struct netlink_ext_ack *extack);
-
 /* Ends the gaps in the rings that have room again. */
-void rs_capture_resume(void);
+void rs_capture_resume(struct rs_capture *capture);
 
-/* Keeps a copy of the owner's exit report, to be shown once the capture has ended. */
-int rs_capture_report(u64 token, bool failed, const char *text, struct netlink_ext_ack *extack);
+/* Returns how many ns of the past a flight recorder says that it holds. */
+u64 rs_capture_window(struct rs_capture *capture);
 
-/* Takes stacks as @config says, until recording stops. */
-int rs_capture_add_stacks(u64 token, const struct rs_stack_config *config,
-			  struct netlink_ext_ack *extack);
+/* Returns when it was closed, or 0 if it is recording. */
+u64 rs_capture_stop_time(struct rs_capture *capture);
 
-/* Probes the function @target, until recording stops. */
-int rs_capture_add_probe(u64 token, const struct rs_function_target *target,
-			 struct netlink_ext_ack *extack);
+/* What can be added to a running capture, until it stops. One member is set. */
+struct rs_addition {
+	const struct rs_stack_config *stacks;
+	const struct rs_function_target *function;
+	const struct rs_tracepoint_target *tracepoint;
+	const u32 *pmu_id; /* an enum perf_hw_id */
+};
 
-/* Records the trace event @target, until recording stops. */
-int rs_capture_add_tracepoint(u64 token, const struct rs_tracepoint_target *target,
-			      struct netlink_ext_ack *extack);
-
-/* Reads the hardware counter @id at each switch, until recording stops. */
-int rs_capture_add_pmu(u64 token, u32 id, struct netlink_ext_ack *extack);
-
-/* Asks the owner for a snapshot, on behalf of any client. */
-int rs_capture_ask_snapshot(u64 token, struct netlink_ext_ack *extack);
-
-/* Wakes the clients whose requests, up to number @snapshots, the owner has served. */
-int rs_capture_served(u64 token, u32 snapshots, bool failed, const char *text,
-		      struct netlink_ext_ack *extack);
-
-/* Returns the status, which does not change until rs_capture_unlock_status(). */
-const struct rs_capture_status *rs_capture_lock_status(void);
-void rs_capture_unlock_status(void);
+int rs_capture_add(struct rs_capture *capture, const struct rs_addition *addition,
+		   struct netlink_ext_ack *extack);
 
 /* Puts @reason in @extack, unless that is NULL, and evaluates to @error. */
 #define rs_refuse(extack, error, reason)        \

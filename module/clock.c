@@ -10,8 +10,8 @@
 #include <linux/log2.h>
 #include <linux/sched/clock.h>
 
+#include "buffers.h"
 #include "clock.h"
-#include "ring.h"
 
 /* A timebase is valid for 2^27 to 2^28 ns: longer than a tick, but too short to overflow. */
 #define LIFETIME_SHIFT 27
@@ -139,16 +139,36 @@ bool rs_clock_is_counter(void)
  * Where no clock runs during a suspend, the kernel learns its length only when the RTC resumes, and
  * adds it while every CPU is at work. That time must be nobody's, so it is recorded as a suspend.
  */
-static void record_jump(const struct rs_timekeeping *now)
+static void record_jump(struct rs_capture *capture, const struct rs_timekeeping *now)
 {
 	const u64 start = ktime_get_mono_fast_ns() + boot_offset + JUMP_SETTLES_NS;
 	const u64 end = now->monotonic + now->boot_offset;
 
-	jumped_at = local_clock();
 	if (start >= end)
 		return;
-	rs_ring_record_at(RS_SLEEP, &(struct rs_phase){ .is_start = true }, start);
-	rs_ring_record_at(RS_SLEEP, &(struct rs_phase){ .is_start = false }, end);
+	rs_ring_record_at(capture, RS_SLEEP, &(struct rs_phase){ .is_start = true }, start);
+	rs_ring_record_at(capture, RS_SLEEP, &(struct rs_phase){ .is_start = false }, end);
+}
+
+static void record_setting(const struct rs_timekeeping *now)
+{
+	const bool has_jumped = now->boot_offset > boot_offset;
+	const struct rs_box_clocks clocks = {
+		.time = now->monotonic + now->boot_offset,
+		.realtime_offset = now->real_offset - now->boot_offset,
+		.monotonic_offset = -now->boot_offset,
+	};
+	struct rs_capture *capture;
+
+	if (has_jumped)
+		jumped_at = local_clock();
+	rcu_read_lock();
+	list_for_each_entry_rcu(capture, &rs_live_captures, live_link) {
+		if (has_jumped)
+			record_jump(capture, now);
+		rs_ring_record_clocks(capture, &clocks);
+	}
+	rcu_read_unlock();
 }
 
 static int follow_timekeeper(struct notifier_block *block, unsigned long was_set, void *data)
@@ -161,8 +181,8 @@ static int follow_timekeeper(struct notifier_block *block, unsigned long was_set
 		new.max_cycles = BIT_ULL(LIFETIME_SHIFT + RS_TIMEBASE_SHIFT - ilog2(new.mult));
 	}
 	publish(&new);
-	if (now.boot_offset > boot_offset && !READ_ONCE(asleep))
-		record_jump(&now);
+	if ((was_set || now.boot_offset > boot_offset) && !READ_ONCE(asleep))
+		record_setting(&now);
 	boot_offset = now.boot_offset;
 	return NOTIFY_OK;
 }

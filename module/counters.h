@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A perf event on every CPU. One stops for good when its CPU goes offline, so this makes it again
- * when the CPU returns. The capture's lock keeps the callers apart.
+ * when the CPU returns. The setup lock of capture.c keeps the callers apart.
  */
 #ifndef RS_COUNTERS_H
 #define RS_COUNTERS_H
@@ -12,6 +12,7 @@ struct rs_counter {
 	/* The caller sets these. The handler finds the counter in overflow_handler_context. */
 	struct perf_event_attr attributes;
 	perf_overflow_handler_t handler;
+	struct rs_capture *capture; /* for the handler */
 
 	struct perf_event *__percpu *events; /* NULL while it is closed */
 	struct list_head link;

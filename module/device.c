@@ -6,8 +6,9 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "blackbox/blackbox.h"
 #include "buffers.h"
-#include "capture.h"
+#include "clients.h"
 #include "compat/compat.h"
 #include "device.h"
 #include "memory.h"
@@ -23,14 +24,14 @@ static int device_open(struct inode *inode, struct file *file)
 	client = kzalloc(sizeof(*client), RS_GFP);
 	if (!client)
 		return -ENOMEM;
-	rs_capture_add_client(client);
+	rs_client_add(client);
 	file->private_data = client;
 	return 0;
 }
 
 static int device_release(struct inode *inode, struct file *file)
 {
-	rs_capture_remove_client(file->private_data);
+	rs_client_remove(file->private_data);
 	kfree(file->private_data);
 	return 0;
 }
@@ -50,13 +51,14 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	const unsigned long pages_per_area = 1UL << (RS_AREA_SHIFT - PAGE_SHIFT);
 	const unsigned long area = vma->vm_pgoff / pages_per_area;
+	const struct rs_capture *capture = rs_client_capture(file->private_data);
 	const bool is_writable = area == RS_AREA_TAILS;
 	void *memory;
 	size_t size;
 
-	if (!rs_capture_is_owner(file->private_data))
+	if (!capture)
 		return -ENXIO;
-	memory = rs_buffers_area(area, &size);
+	memory = rs_buffers_area(capture, area, &size);
 	if (!memory || vma->vm_pgoff % pages_per_area || vma->vm_end - vma->vm_start != size ||
 	    !(vma->vm_flags & VM_MAYSHARE))
 		return -EINVAL;
@@ -75,12 +77,19 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 static __poll_t device_poll(struct file *file, poll_table *wait)
 {
 	poll_wait(file, &rs_readers, wait);
-	return rs_capture_poll(file->private_data);
+	return rs_client_poll(file->private_data);
 }
 
 static ssize_t device_read(struct file *file, char __user *to, size_t room, loff_t *offset)
 {
-	return rs_tasks_read(to, room, offset);
+	ssize_t size;
+
+	if (*offset < RS_BLACK_BOX)
+		return rs_tasks_read(to, room, offset);
+	size = rs_blackbox_read(to, room, *offset - RS_BLACK_BOX);
+	if (size > 0)
+		*offset += size;
+	return size;
 }
 
 static const struct file_operations device_operations = {

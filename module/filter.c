@@ -8,9 +8,6 @@
 #include "filter.h"
 #include "memory.h"
 
-unsigned long *rs_watched __read_mostly;
-pid_t rs_collector __read_mostly;
-
 /* Returns whether @list names any thread of @process. The caller holds the RCU read lock. */
 static bool is_listed(const struct rs_watch_list *list, const struct task_struct *process)
 {
@@ -27,7 +24,7 @@ static bool is_listed(const struct rs_watch_list *list, const struct task_struct
 }
 
 /* Watches each existing process that is in @list, or has an ancestor there. */
-static void watch_descendants(const struct rs_watch_list *list)
+static void watch_descendants(unsigned long *watched, const struct rs_watch_list *list)
 {
 	struct task_struct *process, *ancestor;
 
@@ -36,7 +33,7 @@ static void watch_descendants(const struct rs_watch_list *list)
 		for (ancestor = process; ancestor->pid && pid_alive(ancestor);
 		     ancestor = rcu_dereference(ancestor->real_parent)) {
 			if (is_listed(list, ancestor)) {
-				set_bit(process->tgid, rs_watched);
+				set_bit(process->tgid, watched);
 				break;
 			}
 		}
@@ -44,7 +41,7 @@ static void watch_descendants(const struct rs_watch_list *list)
 	rcu_read_unlock();
 }
 
-int rs_filter_start(const struct rs_watch_list *list)
+int rs_filter_start(struct rs_capture *capture, const struct rs_watch_list *list)
 {
 	if (list->count || list->has_children) {
 		unsigned long *watched = rs_memory_alloc(PID_MAX_LIMIT / BITS_PER_BYTE);
@@ -54,28 +51,28 @@ int rs_filter_start(const struct rs_watch_list *list)
 		if (list->has_children)
 			set_bit(current->tgid, watched);
 		/* Publishes the bitmap. Pairs with the READ_ONCE() in rs_filter_has(). */
-		smp_store_release(&rs_watched, watched);
+		smp_store_release(&capture->watched, watched);
 		/*
 		 * A child of a process that is not marked yet joins the end of the task list, so
 		 * the walk still reaches it.
 		 */
-		watch_descendants(list);
+		watch_descendants(watched, list);
 	}
-	WRITE_ONCE(rs_collector, current->tgid);
+	WRITE_ONCE(capture->collector, current->tgid);
 	return 0;
 }
 
-void rs_filter_end(void)
+void rs_filter_end(struct rs_capture *capture)
 {
-	vfree(rs_watched);
-	WRITE_ONCE(rs_watched, NULL);
-	WRITE_ONCE(rs_collector, 0);
+	vfree(capture->watched);
+	WRITE_ONCE(capture->watched, NULL);
+	WRITE_ONCE(capture->collector, 0);
 }
 
 /* Exit does not clear a bit, so it is set or cleared here when the pid is reused. */
-void rs_filter_inherit(const struct task_struct *child)
+void rs_filter_inherit(struct rs_capture *capture, const struct task_struct *child)
 {
-	unsigned long *watched = READ_ONCE(rs_watched);
+	unsigned long *watched = READ_ONCE(capture->watched);
 
 	if (watched && child->pid == child->tgid)
 		assign_bit(child->tgid, watched, test_bit(current->tgid, watched));

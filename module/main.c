@@ -2,7 +2,8 @@
 /* Starts the module's parts, and stops them in reverse order. */
 #include <linux/module.h>
 
-#include "capture.h"
+#include "blackbox/blackbox.h"
+#include "clients.h"
 #include "compat/unwind.h"
 #include "device.h"
 #include "events/marker.h"
@@ -11,6 +12,7 @@
 #include "netlink.h"
 #include "parameters.h"
 #include "paths.h"
+#include "probes.h"
 #include "uapi/version.h"
 
 static int __init rs_init(void)
@@ -33,7 +35,7 @@ static int __init rs_init(void)
 		goto exit_uprobes;
 	err = rs_start_from_parameters();
 	if (err)
-		goto unregister_marker;
+		goto stop;
 	err = rs_device_register();
 	if (err)
 		goto stop;
@@ -45,28 +47,29 @@ static int __init rs_init(void)
 unregister_device:
 	rs_device_unregister();
 stop:
-	rs_capture_stop(NULL);
-unregister_marker:
+	rs_sessions_exit();
+	rs_blackbox_exit();
 	rs_marker_unregister();
 exit_uprobes:
 	rs_uprobes_exit();
 exit_unwinder:
 	rs_unwinder_exit();
 free_percpu:
-	rs_memory_free_percpu();
+	rs_pool_free(&rs_module_pool);
 	return err;
 }
 
-/* An owner's open device pins the module, so only an unowned capture can be running. */
+/* An owner's open device pins the module, so no capture has an owner by now. */
 static void __exit rs_exit(void)
 {
 	rs_netlink_unregister();
 	rs_device_unregister();
-	rs_capture_stop(NULL);
+	rs_sessions_exit();
+	rs_blackbox_exit();
 	rs_marker_unregister();
 	rs_uprobes_exit();
 	rs_unwinder_exit();
-	rs_memory_free_percpu();
+	rs_pool_free(&rs_module_pool);
 }
 
 module_init(rs_init);

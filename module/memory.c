@@ -3,6 +3,7 @@
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "compat/compat.h"
@@ -10,8 +11,7 @@
 #include "memory.h"
 #include "uapi/ring.h"
 
-static void __percpu *percpu_areas[16];
-static unsigned int percpu_count;
+struct rs_pool rs_module_pool;
 
 /* Returns how many pages of @zone si_mem_available() counts, although a ring cannot have them. */
 static unsigned long pages_out_of_reach(struct zone *zone)
@@ -69,23 +69,36 @@ void *rs_memory_alloc(size_t size)
 	return memory;
 }
 
-/* The module's loading, and then the capture lock, keep its callers apart. */
-void __percpu *__rs_memory_alloc_percpu(size_t size, size_t alignment)
+void *rs_pool_alloc(struct rs_pool *pool, size_t size)
+{
+	void *memory;
+
+	if (WARN_ON(pool->plain_count == ARRAY_SIZE(pool->plain)))
+		return NULL;
+	memory = kvzalloc(size, RS_GFP);
+	if (memory)
+		pool->plain[pool->plain_count++] = memory;
+	return memory;
+}
+
+void __percpu *__rs_pool_alloc_percpu(struct rs_pool *pool, size_t size, size_t alignment)
 {
 	void __percpu *area;
 
-	if (WARN_ON(percpu_count == ARRAY_SIZE(percpu_areas)))
+	if (WARN_ON(pool->percpu_count == ARRAY_SIZE(pool->percpu)))
 		return NULL;
 	area = __alloc_percpu_gfp(size, alignment, RS_PERCPU_GFP);
 	if (area)
-		percpu_areas[percpu_count++] = area;
+		pool->percpu[pool->percpu_count++] = area;
 	return area;
 }
 
-void rs_memory_free_percpu(void)
+void rs_pool_free(struct rs_pool *pool)
 {
-	while (percpu_count)
-		free_percpu(percpu_areas[--percpu_count]);
+	while (pool->plain_count)
+		kvfree(pool->plain[--pool->plain_count]);
+	while (pool->percpu_count)
+		free_percpu(pool->percpu[--pool->percpu_count]);
 }
 
 /* remap_vmalloc_range() accepts only memory from vmalloc_user(), which takes no flags. */

@@ -19,16 +19,26 @@ u32 rs_memory_ring_limit(void);
 /* Returns whole, zeroed pages for vfree() to free, or NULL. */
 void *rs_memory_alloc(size_t size);
 
-/*
- * Returns zeroed per-CPU memory that lasts until the module is unloaded, or NULL. DEFINE_PER_CPU()
- * would take it from the 8 KiB that all modules share, and could keep a driver from loading.
- */
-#define rs_memory_alloc_percpu(type) \
-	((typeof(type) __percpu *)__rs_memory_alloc_percpu(sizeof(type), __alignof__(type)))
-void __percpu *__rs_memory_alloc_percpu(size_t size, size_t alignment);
+/* Allocations that are freed together. All zeros is an empty pool. */
+struct rs_pool {
+	void *plain[8];
+	void __percpu *percpu[8];
+	unsigned int plain_count, percpu_count;
+};
 
-/* Frees all of that. */
-void rs_memory_free_percpu(void);
+/*
+ * What lasts until the module is unloaded. DEFINE_PER_CPU() would take its memory from the 8 KiB
+ * that all modules share, and could keep a driver from loading.
+ */
+extern struct rs_pool rs_module_pool;
+
+/* These return zeroed memory, or NULL. The callers for one pool must keep apart. */
+void *rs_pool_alloc(struct rs_pool *pool, size_t size);
+#define rs_pool_alloc_percpu(pool, type) \
+	((typeof(type) __percpu *)__rs_pool_alloc_percpu(pool, sizeof(type), __alignof__(type)))
+void __percpu *__rs_pool_alloc_percpu(struct rs_pool *pool, size_t size, size_t alignment);
+
+void rs_pool_free(struct rs_pool *pool);
 
 /* Maps @memory, from rs_memory_alloc(), over all of @vma. The caller has checked its size. */
 int rs_memory_map(struct vm_area_struct *vma, void *memory);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Parses the commands of uapi/control.h, and hands them to capture.c.
+ * Parses the commands of uapi/control.h, and hands them to clients.c and capture.c.
  *
  * No command may wait for user space: its handler holds a lock that every generic netlink
  * family needs in order to register.
@@ -11,8 +11,11 @@
 #include <linux/module.h>
 #include <net/genetlink.h>
 
+#include "blackbox/blackbox.h"
 #include "buffers.h"
-#include "capture.h"
+#include "clients.h"
+#include "events/function.h"
+#include "events/tracepoint.h"
 #include "memory.h"
 #include "netlink.h"
 #include "probes.h"
@@ -41,7 +44,8 @@ static const struct nla_policy policy[RS_ATTRIBUTES] = {
 	[RS_A_CALLS] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_calls)),
 	[RS_A_PIDS] = { .type = NLA_BINARY, .len = RS_MAX_PIDS * sizeof(u32) },
 	[RS_A_CHILDREN] = { .type = NLA_FLAG },
-	[RS_A_FLIGHT] = { .type = NLA_FLAG },
+	[RS_A_CAPTURE] = { .type = NLA_U32 },
+	[RS_A_LABEL] = NLA_POLICY_EXACT_LEN(sizeof(struct rs_capture_label)),
 	[RS_A_SNAPSHOTS] = { .type = NLA_U32 },
 	[RS_A_FAILED] = { .type = NLA_FLAG },
 	[RS_A_EXIT_REPORT] = { .type = NLA_NUL_STRING, .len = RS_EXIT_REPORT_SIZE - 1 },
@@ -97,75 +101,127 @@ static int put_events(struct sk_buff *message, enum rs_attribute type, struct rs
 	return nla_put(message, type, sizeof(events), &events);
 }
 
-static int fill_status(struct sk_buff *message, const void *data)
+/* These two return 0 for an attribute that is missing. */
+static u64 token_in(const struct genl_info *info)
 {
-	const struct rs_capture_status *status = data;
+	return info->attrs[RS_A_TOKEN] ? nla_get_u64(info->attrs[RS_A_TOKEN]) : 0;
+}
+
+static u32 capture_in(const struct genl_info *info)
+{
+	return info->attrs[RS_A_CAPTURE] ? nla_get_u32(info->attrs[RS_A_CAPTURE]) : 0;
+}
+
+static int put_session(struct sk_buff *message, const struct rs_session *session)
+{
+	struct rs_capture *capture = session->capture;
+	const struct rs_selection *selection = &capture->selection;
 	struct rs_cpu_count count;
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (rs_buffers_count(cpu, &count) &&
+		if (rs_buffers_count(capture, cpu, &count) &&
 		    nla_put(message, RS_A_CPU, sizeof(count), &count))
 			return -EMSGSIZE;
 
-	return put_events(message, RS_A_EVENTS, status->selection.events) ||
-	       nla_put(message, RS_A_CALLS, sizeof(status->selection.calls),
-		       &status->selection.calls) ||
-	       (status->is_flight && nla_put_flag(message, RS_A_FLIGHT)) ||
-	       nla_put_u32(message, RS_A_SNAPSHOTS, status->snapshots_asked) ||
+	return nla_put(message, RS_A_LABEL, sizeof(session->label), &session->label) ||
+	       put_events(message, RS_A_EVENTS, selection->events) ||
+	       nla_put(message, RS_A_CALLS, sizeof(selection->calls), &selection->calls) ||
+	       nla_put_u32(message, RS_A_SNAPSHOTS, session->snapshots_asked) ||
+	       nla_put_u32(message, RS_A_RING_SIZE, capture->ring_size) ||
+	       nla_put_u64_64bit(message, RS_A_WINDOW, rs_capture_window(capture), RS_A_PAD) ||
+	       nla_put_u64_64bit(message, RS_A_STOP_TIME, rs_capture_stop_time(capture), RS_A_PAD) ||
+	       nla_put_u64_64bit(message, RS_A_MISSED, atomic_long_read(&capture->missed_calls),
+				 RS_A_PAD);
+}
+
+static int put_sessions(struct sk_buff *message, const struct rs_status *status)
+{
+	const struct rs_exit_report *report = status->report;
+	const struct rs_session *session;
+
+	list_for_each_entry(session, status->sessions, link)
+		if (nla_put(message, RS_A_LISTED, sizeof(session->label), &session->label))
+			return -EMSGSIZE;
+
+	return (status->chosen && put_session(message, status->chosen)) ||
 	       (status->is_running && nla_put_flag(message, RS_A_RUNNING)) ||
+	       (report && report->failed && nla_put_flag(message, RS_A_FAILED)) ||
+	       (report && nla_put_string(message, RS_A_EXIT_REPORT, report->text));
+}
+
+static int fill_status(struct sk_buff *message, const void *info)
+{
+	struct rs_box_status box;
+	struct rs_status status;
+	int err;
+
+	rs_sessions_lock_status(&status, capture_in(info), token_in(info));
+	err = put_sessions(message, &status);
+	rs_sessions_unlock_status();
+
+	rs_blackbox_status(&box);
+	return err || nla_put(message, RS_A_BLACK_BOX, sizeof(box), &box) ||
 	       (rs_clock_is_counter() && nla_put_flag(message, RS_A_COUNTER)) ||
-	       nla_put_u32(message, RS_A_RING_SIZE, status->ring_size) ||
 	       nla_put_u32(message, RS_A_RING_LIMIT, rs_memory_ring_limit()) ||
 	       nla_put_u64_64bit(message, RS_A_MEMORY, (u64)si_mem_available() << PAGE_SHIFT,
 				 RS_A_PAD) ||
 	       nla_put_u32(message, RS_A_CPU_LIMIT, nr_cpu_ids) ||
 	       put_events(message, RS_A_ABSENT, rs_probes_absent()) ||
-	       put_events(message, RS_A_MISMATCHED, rs_probes_mismatched()) ||
-	       nla_put_u64_64bit(message, RS_A_MISSED, status->missed_calls, RS_A_PAD) ||
-	       nla_put_u64_64bit(message, RS_A_STOP_TIME, status->stop_time, RS_A_PAD) ||
-	       nla_put_u32(message, RS_A_OWNER, status->owner) ||
-	       (status->last.failed && nla_put_flag(message, RS_A_FAILED)) ||
-	       nla_put_string(message, RS_A_EXIT_REPORT, status->last.text);
+	       put_events(message, RS_A_MISMATCHED, rs_probes_mismatched());
 }
 
 static int do_status(struct sk_buff *request, struct genl_info *info)
 {
 	const size_t size = RS_ATTRIBUTES * nla_total_size_64bit(sizeof(u64)) +
 			    RS_EXIT_REPORT_SIZE + sizeof(struct rs_calls) +
-			    3 * sizeof(struct rs_event_set) +
+			    3 * sizeof(struct rs_event_set) + sizeof(struct rs_box_status) +
+			    (RS_MAX_CAPTURES + 1) * nla_total_size(sizeof(struct rs_capture_label)) +
 			    nr_cpu_ids * nla_total_size(sizeof(struct rs_cpu_count));
 	int err = check_request(request, info, NULL);
 
 	if (err)
 		return err;
-	err = reply(info, size, fill_status, rs_capture_lock_status());
-	rs_capture_unlock_status();
-	return err;
+	return reply(info, size, fill_status, info);
 }
 
-static int fill_times(struct sk_buff *message, const void *start_time)
+/* The attributes of RS_CMD_START, and what it answers. They are too large for the stack. */
+struct start {
+	struct rs_capture_config config;
+	struct rs_watch_list watched;
+	struct rs_capture_label label;
+	u64 time;
+};
+
+static int fill_start(struct sk_buff *message, const void *data)
 {
-	return nla_put_u64_64bit(message, RS_A_START_TIME, *(const u64 *)start_time, RS_A_PAD) ||
+	const struct start *start = data;
+
+	return nla_put_u32(message, RS_A_CAPTURE, start->label.id) ||
+	       nla_put_u64_64bit(message, RS_A_START_TIME, start->time, RS_A_PAD) ||
 	       nla_put_u64_64bit(message, RS_A_TIME, ktime_get_boot_fast_ns(), RS_A_PAD);
 }
 
-/* Fills in a zeroed @config from the attributes of RS_CMD_START. */
-static void read_config(struct rs_capture_config *config, struct nlattr **attributes)
+/* Fills in a zeroed @start. */
+static void read_start(struct start *start, struct nlattr **attributes)
 {
-	struct rs_watch_list *watched = &config->watched;
+	struct rs_capture_config *config = &start->config;
+	struct rs_watch_list *watched = &start->watched;
 	const struct rs_calls *calls = NULL;
 	unsigned int call;
 
 	nla_memcpy(&config->selection.events, attributes[RS_A_EVENTS],
 		   sizeof(config->selection.events));
 	config->ring_size = nla_get_u32(attributes[RS_A_RING_SIZE]);
-	config->is_flight = nla_get_flag(attributes[RS_A_FLIGHT]);
+	if (attributes[RS_A_LABEL])
+		nla_memcpy(&start->label, attributes[RS_A_LABEL], sizeof(start->label));
+	start->label.name[RS_NAME_SIZE - 1] = '\0';
 	if (attributes[RS_A_CALLS])
 		calls = nla_data(attributes[RS_A_CALLS]);
 	for (call = 0; call < RS_MAX_CALLS; call++)
 		config->selection.calls.is_chosen[call] = !calls || calls->is_chosen[call];
 
+	config->watched = watched;
 	watched->has_children = nla_get_flag(attributes[RS_A_CHILDREN]);
 	if (attributes[RS_A_PIDS])
 		watched->count = nla_memcpy(watched->pids, attributes[RS_A_PIDS],
@@ -175,39 +231,45 @@ static void read_config(struct rs_capture_config *config, struct nlattr **attrib
 
 static int do_start(struct sk_buff *request, struct genl_info *info)
 {
-	struct rs_capture_config *config;
-	u64 time;
+	struct start *start;
 	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, RS_A_EVENTS, RS_A_RING_SIZE));
 
 	if (err)
 		return err;
-	config = kzalloc(sizeof(*config), RS_GFP);
-	if (!config)
+	start = kzalloc(sizeof(*start), RS_GFP);
+	if (!start)
 		return -ENOMEM;
-	read_config(config, info->attrs);
-	err = rs_capture_start(nla_get_u64(info->attrs[RS_A_TOKEN]), config, &time, info->extack);
-	kfree(config);
-	if (err)
-		return err;
-	return reply(info, 2 * nla_total_size_64bit(sizeof(time)), fill_times, &time);
+	read_start(start, info->attrs);
+	err = rs_session_start(token_in(info), &start->config, &start->label, &start->time,
+			       info->extack);
+	if (!err)
+		err = reply(info, 3 * nla_total_size_64bit(sizeof(u64)), fill_start, start);
+	kfree(start);
+	return err;
 }
 
 static int do_stop(struct sk_buff *request, struct genl_info *info)
 {
-	int err = check_request(request, info, NULL);
+	int err = check_request(request, info, REQUIRES(RS_A_CAPTURE));
 
 	if (err)
 		return err;
-	return rs_capture_stop(info->extack);
+	return rs_session_stop(capture_in(info), token_in(info), info->extack);
 }
 
 static int do_resume(struct sk_buff *request, struct genl_info *info)
 {
-	int err = check_request(request, info, NULL);
+	struct rs_capture *capture;
+	int err = check_request(request, info, REQUIRES(RS_A_TOKEN));
 
-	if (!err)
-		rs_capture_resume();
-	return err;
+	if (err)
+		return err;
+	capture = rs_session_get_capture(token_in(info), info->extack);
+	if (IS_ERR(capture))
+		return PTR_ERR(capture);
+	rs_capture_resume(capture);
+	rs_capture_put(capture);
+	return 0;
 }
 
 static int do_report(struct sk_buff *request, struct genl_info *info)
@@ -216,18 +278,18 @@ static int do_report(struct sk_buff *request, struct genl_info *info)
 
 	if (err)
 		return err;
-	return rs_capture_report(nla_get_u64(info->attrs[RS_A_TOKEN]),
+	return rs_session_report(token_in(info),
 				 nla_get_flag(info->attrs[RS_A_FAILED]),
 				 nla_data(info->attrs[RS_A_EXIT_REPORT]), info->extack);
 }
 
 static int do_snapshot(struct sk_buff *request, struct genl_info *info)
 {
-	int err = check_request(request, info, REQUIRES(RS_A_TOKEN));
+	int err = check_request(request, info, REQUIRES(RS_A_CAPTURE, RS_A_TOKEN));
 
 	if (err)
 		return err;
-	return rs_capture_ask_snapshot(nla_get_u64(info->attrs[RS_A_TOKEN]), info->extack);
+	return rs_session_ask_snapshot(capture_in(info), token_in(info), info->extack);
 }
 
 static int do_served(struct sk_buff *request, struct genl_info *info)
@@ -237,20 +299,37 @@ static int do_served(struct sk_buff *request, struct genl_info *info)
 
 	if (err)
 		return err;
-	return rs_capture_served(nla_get_u64(info->attrs[RS_A_TOKEN]),
+	return rs_session_served(token_in(info),
 				 nla_get_u32(info->attrs[RS_A_SNAPSHOTS]),
 				 nla_get_flag(info->attrs[RS_A_FAILED]),
 				 nla_data(info->attrs[RS_A_EXIT_REPORT]), info->extack);
 }
 
+static int add_to_own_capture(struct genl_info *info, struct rs_addition addition)
+{
+	struct rs_capture *capture = rs_session_get_capture(token_in(info), info->extack);
+	int err;
+
+	if (IS_ERR(capture))
+		return PTR_ERR(capture);
+	err = rs_capture_add(capture, &addition, info->extack);
+	rs_capture_put(capture);
+	return err;
+}
+
 static int do_stacks(struct sk_buff *request, struct genl_info *info)
 {
+	const struct rs_stack_config *config;
 	int err = check_request(request, info, REQUIRES(RS_A_TOKEN, RS_A_STACKS));
 
 	if (err)
 		return err;
-	return rs_capture_add_stacks(nla_get_u64(info->attrs[RS_A_TOKEN]),
-				     nla_data(info->attrs[RS_A_STACKS]), info->extack);
+	config = nla_data(info->attrs[RS_A_STACKS]);
+	if (config->kinds >> RS_STACK_KINDS || config->copy_size > RS_MAX_STACK_COPY ||
+	    !config->frequency || config->frequency > RS_MAX_FREQUENCY)
+		return rs_refuse(info->extack, -EINVAL,
+				 "a stack's kind, size or frequency is out of range");
+	return add_to_own_capture(info, (struct rs_addition){ .stacks = config });
 }
 
 static int do_probe(struct sk_buff *request, struct genl_info *info)
@@ -278,7 +357,7 @@ static int do_probe(struct sk_buff *request, struct genl_info *info)
 			target.address = nla_get_u64(attributes[RS_A_ADDRESS]);
 		target.may_be_notrace = nla_get_flag(attributes[RS_A_NOTRACE]);
 	}
-	err = rs_capture_add_probe(nla_get_u64(attributes[RS_A_TOKEN]), &target, info->extack);
+	err = add_to_own_capture(info, (struct rs_addition){ .function = &target });
 	if (target.file)
 		fput(target.file);
 	return err;
@@ -299,8 +378,7 @@ static int do_tracepoint(struct sk_buff *request, struct genl_info *info)
 		target.predicate_count = nla_len(attributes[RS_A_FILTER]) /
 					 sizeof(struct rs_predicate);
 	}
-	return rs_capture_add_tracepoint(nla_get_u64(attributes[RS_A_TOKEN]), &target,
-					 info->extack);
+	return add_to_own_capture(info, (struct rs_addition){ .tracepoint = &target });
 }
 
 static int do_pmu(struct sk_buff *request, struct genl_info *info)
@@ -309,8 +387,17 @@ static int do_pmu(struct sk_buff *request, struct genl_info *info)
 
 	if (err)
 		return err;
-	return rs_capture_add_pmu(nla_get_u64(info->attrs[RS_A_TOKEN]),
-				  nla_get_u32(info->attrs[RS_A_ID]), info->extack);
+	return add_to_own_capture(info,
+				  (struct rs_addition){ .pmu_id = nla_data(info->attrs[RS_A_ID]) });
+}
+
+static int do_release(struct sk_buff *request, struct genl_info *info)
+{
+	int err = check_request(request, info, REQUIRES(RS_A_ID));
+
+	if (err)
+		return err;
+	return rs_blackbox_release(nla_get_u32(info->attrs[RS_A_ID]), info->extack);
 }
 
 static int fill_log_clock(struct sk_buff *message, const void *unused)
@@ -369,6 +456,7 @@ static const struct genl_small_ops commands[] = {
 	{ .cmd = RS_CMD_TRACEPOINT, .doit = do_tracepoint },
 	{ .cmd = RS_CMD_PMU, .doit = do_pmu },
 	{ .cmd = RS_CMD_LOG_CLOCK, .doit = do_log_clock },
+	{ .cmd = RS_CMD_RELEASE, .doit = do_release },
 };
 
 static struct genl_family family __ro_after_init = {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * insmod ringside.ko events=LIST buffer=SIZE starts a capture that a collector can adopt
- * later. Both values are written as for `ringside record`.
+ * later. Both values are written as for `ringside record`. blackbox= starts the black box.
  */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
@@ -10,17 +10,23 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "capture.h"
+#include "blackbox/blackbox.h"
+#include "clients.h"
 #include "memory.h"
 #include "parameters.h"
+#include "probes.h"
 #include "tasks.h"
 
-static char *events, *buffer;
+static char *events, *buffer, *blackbox, *blackbox_events;
 
 module_param(events, charp, 0444);
 MODULE_PARM_DESC(events, "Record these from now on, as in sched,irq or +syscall or default");
 module_param(buffer, charp, 0444);
 MODULE_PARM_DESC(buffer, "The size of each CPU's ring for that capture (4M)");
+module_param(blackbox, charp, 0444);
+MODULE_PARM_DESC(blackbox, "Keep the last events in SIZE@ADDRESS, a reserved-memory node, or SIZE");
+module_param(blackbox_events, charp, 0444);
+MODULE_PARM_DESC(blackbox_events, "What the black box records, written as for events (default)");
 
 /* Returns the event or the group called @word. The set is empty if there is none. */
 static struct rs_event_set __init events_named(const char *word)
@@ -98,9 +104,9 @@ static int __init apply(struct rs_selection *selection, const char *word, bool i
 	return 0;
 }
 
-static int __init parse_events(struct rs_selection *selection)
+static int __init parse_events(struct rs_selection *selection, const char *list)
 {
-	char *copy = kstrdup(events, RS_GFP), *rest = copy;
+	char *copy = kstrdup(list, RS_GFP), *rest = copy;
 	bool is_first = true;
 	int err = 0;
 
@@ -151,29 +157,56 @@ static int __init parse_buffer(u32 *size)
 	return 0;
 }
 
-int __init rs_start_from_parameters(void)
+static int __init start_capture(void)
 {
 	static struct rs_capture_config config __initdata;
 	struct netlink_ext_ack refusal = {};
-	int err;
+	struct rs_capture *capture;
+	int err = parse_events(&config.selection, events);
+
+	if (!err)
+		err = parse_buffer(&config.ring_size);
+	if (err)
+		return err;
+	capture = rs_session_start_unowned(&config, &refusal);
+	if (IS_ERR(capture)) {
+		pr_err("cannot start recording: %s\n", refusal._msg);
+		return PTR_ERR(capture);
+	}
+	rs_tasks_record(capture);
+	return 0;
+}
+
+static int __init start_black_box(void)
+{
+	static struct rs_selection selection __initdata;
+	const int err = parse_events(&selection, blackbox_events ?: "default");
+
+	if (err)
+		return err;
+	return rs_blackbox_init(blackbox, &selection);
+}
+
+int __init rs_start_from_parameters(void)
+{
+	struct netlink_ext_ack refusal = {};
+	int err = 0;
 
 	if (!events && buffer) {
 		pr_err("buffer is for a capture that starts now. Add events=default\n");
 		return -EINVAL;
 	}
-	if (!events)
-		return 0;
-
-	err = parse_events(&config.selection);
-	if (err)
-		return err;
-	err = parse_buffer(&config.ring_size);
-	if (err)
-		return err;
-	err = rs_capture_start_unowned(&config, &refusal);
-	if (err)
+	if (!blackbox && blackbox_events) {
+		pr_err("blackbox_events is for a black box. Add blackbox=SIZE@ADDRESS\n");
+		return -EINVAL;
+	}
+	if ((events || blackbox) && rs_check_lockdown(&refusal)) {
 		pr_err("cannot start recording: %s\n", refusal._msg);
-	else
-		rs_tasks_record();
+		return -EACCES;
+	}
+	if (blackbox)
+		err = start_black_box();
+	if (events && !err)
+		err = start_capture();
 	return err;
 }

@@ -4,8 +4,8 @@
 #define RS_PARAMETERS_H
 
 /*
- * Starts a capture without an owner, if the parameters ask for one. Returns 0, or a
- * negative errno after logging why.
+ * Starts the black box, and a capture without an owner, if the parameters ask for them. Returns 0,
+ * or a negative errno after logging why. One of the two may have started even then.
  */
 int rs_start_from_parameters(void);
 

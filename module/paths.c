@@ -29,7 +29,7 @@ int __init rs_paths_init(void)
 {
 	struct path root;
 
-	rs_scratch = rs_memory_alloc_percpu(struct rs_scratch);
+	rs_scratch = rs_pool_alloc_percpu(&rs_module_pool, struct rs_scratch);
 	if (!rs_scratch)
 		return -ENOMEM;
 	get_fs_root(current->fs, &root);

@@ -23,7 +23,7 @@ static const struct rs_group *const groups[] = {
 #endif
 	&rs_kmem_group,	     &rs_alloc_group,  &rs_syscall_group,  &rs_fault_group,
 	&rs_workqueue_group, &rs_signal_group, &rs_power_group,	   &rs_lock_group,
-	&rs_marker_group,    &rs_net_group,    &rs_timer_group,	   &collectors_group,
+	&rs_marker_group,    &rs_net_group,    &rs_timer_group, &rs_log_group, &collectors_group,
 };
 
 #define for_each_group(group) for (group = groups; group < groups + ARRAY_SIZE(groups); group++)
@@ -33,7 +33,6 @@ static const struct rs_group *const groups[] = {
 		for (probe = (*group)->probes; probe < (*group)->probes + (*group)->count; probe++)
 
 static struct rs_event_set present, mismatched;
-struct rs_event_set rs_enabled_events;
 
 /* Points the probes that name @site at it, and notes which events that makes available. */
 static void match(struct tracepoint *site, void *unused)
@@ -92,73 +91,59 @@ struct rs_event_set rs_probes_unavailable(void)
 	return rs_events_or(rs_probes_absent(), mismatched);
 }
 
-static int attach_probe(struct rs_probe *probe)
+static bool is_chosen(const struct rs_capture *capture, const struct rs_probe *probe)
 {
-	int err = tracepoint_probe_register(probe->site, probe->function, (void *)probe->data);
-
-	probe->is_attached = !err;
-	return err;
+	return probe->site && rs_capture_has(capture, probe->event);
 }
 
-static void detach_probe(struct rs_probe *probe)
-{
-	if (probe->is_attached)
-		tracepoint_probe_unregister(probe->site, probe->function, (void *)probe->data);
-	probe->is_attached = false;
-}
-
-static int attach(const struct rs_selection *selection)
+/* It counts the probes as it goes, so that rs_probes_detach() knows how far it got. */
+int rs_probes_attach(struct rs_capture *capture)
 {
 	const struct rs_group *const *group;
 	struct rs_probe *probe;
 	int err;
 
-	rs_enabled_events = selection->events;
 	for_each_group(group) {
 		if (!(*group)->prepare)
 			continue;
-		err = (*group)->prepare(selection);
+		err = (*group)->prepare(capture);
 		if (err)
 			return err;
 	}
 	for_each_probe(group, probe) {
-		if (!probe->site || !rs_probes_enabled(probe->event))
+		if (!is_chosen(capture, probe))
 			continue;
-		err = attach_probe(probe);
+		err = tracepoint_probe_register(probe->site, probe->function, capture);
 		if (err)
 			return err;
+		capture->probe_count++;
 	}
 	return 0;
 }
 
-int rs_probes_attach(const struct rs_selection *selection)
-{
-	int err = attach(selection);
-
-	if (err)
-		rs_probes_detach();
-	return err;
-}
-
-void rs_probes_sample(void)
+void rs_probes_sample(struct rs_capture *capture)
 {
 	const struct rs_group *const *group;
 
 	for_each_group(group)
 		if ((*group)->sample)
-			(*group)->sample();
+			(*group)->sample(capture);
 }
 
-void rs_probes_detach(void)
+void rs_probes_detach(struct rs_capture *capture)
 {
 	const struct rs_group *const *group;
 	struct rs_probe *probe;
 
-	for_each_probe(group, probe)
-		detach_probe(probe);
+	for_each_probe(group, probe) {
+		if (!capture->probe_count || !is_chosen(capture, probe))
+			continue;
+		tracepoint_probe_unregister(probe->site, probe->function, capture);
+		capture->probe_count--;
+	}
 	for_each_group(group)
 		if ((*group)->release)
-			(*group)->release();
+			(*group)->release(capture);
 	tracepoint_synchronize_unregister();
 	/*
 	 * That may wait only for SRCU, while some call sites, and the marker device, rely on RCU.
@@ -174,24 +159,21 @@ static void find_site(struct tracepoint *site, void *data)
 		probe->site = site;
 }
 
-int rs_probes_attach_extra(struct rs_probe *probes, unsigned int count)
+int rs_probes_attach_extra(struct rs_capture *capture, struct rs_probe *probes, unsigned int count)
 {
-	struct rs_probe *probe;
-
-	for (probe = probes; probe < probes + count; probe++) {
+	for (struct rs_probe *probe = probes; probe < probes + count; probe++) {
 		if (!probe->function)
 			continue;
 		for_each_kernel_tracepoint(find_site, probe);
 		if (probe->site)
-			return attach_probe(probe);
+			return tracepoint_probe_register(probe->site, probe->function, capture);
 	}
 	return -EOPNOTSUPP;
 }
 
-void rs_probes_detach_extra(struct rs_probe *probes, unsigned int count)
+void rs_probes_detach_extra(struct rs_capture *capture, struct rs_probe *probes, unsigned int count)
 {
-	struct rs_probe *probe;
-
-	for (probe = probes; probe < probes + count; probe++)
-		detach_probe(probe);
+	for (struct rs_probe *probe = probes; probe < probes + count; probe++)
+		if (probe->site)
+			tracepoint_probe_unregister(probe->site, probe->function, capture);
 }

@@ -12,20 +12,14 @@
 /* The reader is woken at a quarter of a ring, or this much, which bounds its bursts of work. */
 #define MAX_WATERMARK SZ_256K
 
-struct rs_ring __percpu *rs_rings __read_mostly;
-
-/* Probes attach one by one. This flag makes them all start, and stop, together. */
-static bool records_allowed;
-
-void rs_ring_allow_records(bool allow)
-{
-	WRITE_ONCE(records_allowed, allow);
-}
-
 /* Returns the bytes left in the open block. It is 0 at a boundary, where none is open. */
 static u32 room_in_block(const struct rs_ring *ring)
 {
-	return -ring->head % RS_BLOCK_SIZE;
+	const u32 room = -ring->head % RS_BLOCK_SIZE;
+
+	if (ring->box)
+		return room - min_t(u32, room, RS_BOX_SPARE);
+	return room;
 }
 
 /* Lets tier @first and those above it use the fast path, up to the end of this block. */
@@ -37,14 +31,20 @@ static void admit_tiers_from(struct rs_ring *ring, u8 first)
 		ring->limit[tier] = ring->head + (tier < first ? 0 : room_in_block(ring));
 }
 
-void rs_ring_init(struct rs_ring *ring)
+void rs_ring_init(struct rs_capture *capture, unsigned int cpu)
 {
+	struct rs_ring *ring = per_cpu_ptr(capture->rings, cpu);
+
 	*ring = (struct rs_ring){
 		.head = RS_FIRST_POSITION,
+		.capture = capture,
+		.size = capture->ring_size,
 		.woken_at = U32_MAX,
 		.recorded = RS_COUNT_ZERO,
 		.refused = RS_COUNT_ZERO,
 	};
+	if (capture->box && cpu < capture->box->ring_count)
+		ring->box = &capture->box->rings[cpu];
 	admit_tiers_from(ring, RS_TIERS);
 	rs_wakeup_init(&ring->wakeup);
 }
@@ -81,6 +81,9 @@ static u8 first_tier_with_room(const struct rs_ring *ring)
 	const u32 used = READ_ONCE(ring->head) - read_tail(ring);
 	u8 tier;
 
+	/* The black box overwrites its oldest records, and so is never full. */
+	if (ring->box)
+		return 0;
 	for (tier = 0; tier < RS_TIERS; tier++) {
 		/*
 		 * A dropped tier resumes late, so that there are a few long gaps and not many short
@@ -101,13 +104,25 @@ bool rs_ring_can_resume(const struct rs_ring *ring)
 	return dropped_below && first_tier_with_room(ring) < dropped_below;
 }
 
-/* Ends the open block, starts the next one, and wakes the reader if that is due. */
+static void wake_reader_if_due(struct rs_ring *ring)
+{
+	const u32 tail = read_tail(ring);
+
+	/* One wakeup for each tail is enough. */
+	if (tail != ring->woken_at && rs_ring_wants_reader(ring)) {
+		ring->woken_at = tail;
+		irq_work_queue(&ring->wakeup);
+	}
+}
+
+/* Ends the open block, and starts the next one. */
 static void open_block(struct rs_ring *ring)
 {
-	const u32 unused = room_in_block(ring);
-	u32 tail;
+	const u32 unused = -ring->head % RS_BLOCK_SIZE;
 
-	if (unused)
+	if (ring->box)
+		rs_box_end_block(ring);
+	else if (unused)
 		*(u32 *)ring->next = RS_HEADER(RS_BLOCK_END, 0);
 	ring->head += unused;
 	ring->next = ring->block = ring->data + (ring->head & (ring->size - 1));
@@ -119,21 +134,23 @@ static void open_block(struct rs_ring *ring)
 	rs_ring_advance(ring, sizeof(*ring->block));
 	rs_count_checkpoint(&ring->recorded);
 
-	/* One wakeup for each tail is enough. */
-	tail = read_tail(ring);
-	if (tail != ring->woken_at && rs_ring_wants_reader(ring)) {
-		ring->woken_at = tail;
-		irq_work_queue(&ring->wakeup);
-	}
+	if (ring->box)
+		rs_box_begin_block(ring);
+	else
+		wake_reader_if_due(ring);
 }
 
 /* Writes a record without text, for which the caller has made room. */
 static void append(struct rs_ring *ring, enum rs_type type, u32 delta, const void *fields)
 {
-	*(u32 *)ring->next = RS_HEADER(type, delta);
-	memcpy(ring->next + sizeof(u32), fields, rs_format(type).size);
+	u32 *record = ring->next;
+
+	*record = RS_HEADER(type, delta);
+	memcpy(record + 1, fields, rs_format(type).size);
 	ring->time += delta;
-	rs_ring_advance(ring, sizeof(u32) + rs_format(type).size);
+	rs_ring_advance(ring, sizeof(*record) + rs_format(type).size);
+	if (ring->box)
+		rs_box_store(ring, record);
 }
 
 /*
@@ -145,12 +162,16 @@ static u32 prepare(struct rs_ring *ring, u32 size, u32 tid, u64 now)
 	/* Perfetto orders by time alone, so no two records on a CPU share one. */
 	now = max(now, ring->time + 1);
 
+	if (ring->box)
+		size += RS_BOX_NAMING_ROOM;
 	if (room_in_block(ring) < CONTEXT_ROOM + size)
 		open_block(ring);
 	if (tid != ring->tid || now - ring->time > RS_MAX_DELTA) {
 		ring->time = now - 1;
 		ring->tid = tid;
 		append(ring, RS_CONTEXT, 0, &(struct rs_context){ .time = ring->time, .tid = tid });
+		if (ring->box)
+			rs_box_name_task(ring, current);
 	}
 	return now - ring->time;
 }
@@ -159,7 +180,7 @@ static u32 prepare(struct rs_ring *ring, u32 size, u32 tid, u64 now)
 static void announce(struct rs_ring *ring, enum rs_cpu_status status, u8 dropped_below, u64 now)
 {
 	/* An offline CPU's ring is written by another CPU, whose current task is not its own. */
-	const bool is_local = ring == raw_cpu_ptr(rs_rings);
+	const bool is_local = ring == raw_cpu_ptr(ring->capture->rings);
 	struct rs_cpu_state state = { .status = status, .dropped_below = dropped_below };
 	u32 delta, tid = 0;
 
@@ -191,7 +212,7 @@ u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now
 	u32 delta = 0;
 	u8 first_with_room, dropped_below;
 
-	if (!READ_ONCE(records_allowed))
+	if (!READ_ONCE(ring->capture->is_open))
 		return 0;
 	if (!ring->data) {
 		refuse(ring);
@@ -213,10 +234,10 @@ u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now
 	return delta;
 }
 
-void rs_ring_record_at(enum rs_type type, const void *fields, u64 time)
+void rs_ring_record_at(struct rs_capture *capture, enum rs_type type, const void *fields, u64 time)
 {
 	const struct rs_format format = rs_format(type);
-	struct rs_ring *ring = raw_cpu_ptr(rs_rings);
+	struct rs_ring *ring = raw_cpu_ptr(capture->rings);
 	u32 delta;
 
 	if (ring->busy) {
@@ -231,6 +252,18 @@ void rs_ring_record_at(enum rs_type type, const void *fields, u64 time)
 		rs_count_inc(&ring->recorded);
 		append(ring, type, delta, fields);
 	}
+	rs_ring_release(ring);
+}
+
+void rs_ring_record_clocks(struct rs_capture *capture, const struct rs_box_clocks *clocks)
+{
+	struct rs_ring *ring = raw_cpu_ptr(capture->rings);
+
+	if (!ring->box || ring->busy)
+		return;
+	rs_ring_claim(ring);
+	if (rs_ring_make_room(ring, RS_TIER_IDENTITY, sizeof(u32) + sizeof(*clocks), clocks->time))
+		rs_box_store_clocks(ring, clocks);
 	rs_ring_release(ring);
 }
 

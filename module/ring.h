@@ -4,7 +4,7 @@
  *
  * A probe calls rs_record() if its fields are ready, or else fills them in place:
  *
- *	if (!rs_reserve(&slot, RS_WAKING))
+ *	if (!rs_reserve(capture, capture, &slot, RS_WAKING))
  *		return;
  *	*(struct rs_waking *)slot.fields = ...;
  *	rs_commit(&slot);
@@ -24,6 +24,8 @@
 #include <linux/timekeeping.h>
 #include <asm/local.h>
 
+#include "blackbox/box.h"
+#include "capture.h"
 #include "clock.h"
 #include "count.h"
 #include "uapi/control.h"
@@ -41,8 +43,10 @@ struct rs_ring {
 	u32 limit[RS_TIERS]; /* how far each tier may move the head, in this block */
 	bool busy; /* a record is being written */
 	struct rs_block *block; /* the one being written */
+	struct rs_box_ring *box; /* where each record is copied to; NULL but for the black box */
 
 	/* Only the slow path uses these. */
+	const struct rs_capture *capture;
 	void *data; /* NULL if there was no memory when the CPU came online */
 	const struct rs_cursor *shared_tail;
 	u32 size;
@@ -52,9 +56,6 @@ struct rs_ring {
 	local_t nested; /* events lost because the ring was busy */
 	struct irq_work wakeup;
 } ____cacheline_aligned;
-
-/* NULL until the first capture. */
-extern struct rs_ring __percpu *rs_rings;
 
 /*
  * What a probe knows about the state of interrupts. One that knows need not save the flags,
@@ -69,25 +70,29 @@ struct rs_slot {
 	enum rs_irqs irqs;
 	unsigned long irq_flags;
 	u32 size; /* of the whole record; a probe may reduce it */
+
+	/* A probe may set one of these to what its record mentions, for the black box to name. */
+	struct task_struct *task;
+	const rs_u64 *caller; /* a return address, among the fields */
 };
 
-/* Resets @ring, which must not be in use. */
-void rs_ring_init(struct rs_ring *ring);
-
-/*
- * Opens or closes all rings at once. A ring notices on its slow path, so follow this with
- * rs_ring_set_status() on each. A record that a closed ring refuses is not counted as lost.
- */
-void rs_ring_allow_records(bool allow);
+/* Sets up the ring of @cpu, but for its memory. */
+void rs_ring_init(struct rs_capture *capture, unsigned int cpu);
 
 /*
  * The slow path of rs_reserve(), for a record of @size bytes at the time @now. Returns the
  * time delta, never 0, with which it may be written at ring->next; or 0 if it is refused.
+ *
+ * It is here that a ring notices that its capture has been opened or closed. A record that a
+ * closed ring refuses is not counted as lost.
  */
 u32 __cold rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now);
 
 /* As rs_record(), but dated @time. Interrupts must be masked. */
-void rs_ring_record_at(enum rs_type type, const void *fields, u64 time);
+void rs_ring_record_at(struct rs_capture *capture, enum rs_type type, const void *fields, u64 time);
+
+/* Tells a black box that the wall clock has been set. Interrupts must be masked. */
+void rs_ring_record_clocks(struct rs_capture *capture, const struct rs_box_clocks *clocks);
 
 /*
  * Records the CPU's @status if it has changed, and ends the gap of any tier that has room
@@ -161,7 +166,7 @@ static __always_inline void rs_slot_unmask_irqs(const struct rs_slot *slot)
 }
 
 /* As rs_reserve(), with @text_room more bytes after the fields, and a known state of @irqs. */
-static __always_inline bool __rs_reserve(struct rs_slot *slot, enum rs_type type, u32 text_room,
+static __always_inline bool __rs_reserve(struct rs_capture *capture, struct rs_slot *slot, enum rs_type type, u32 text_room,
 					 enum rs_irqs irqs)
 {
 	const enum rs_tier tier = rs_format(type).tier;
@@ -170,13 +175,15 @@ static __always_inline bool __rs_reserve(struct rs_slot *slot, enum rs_type type
 
 	/* Newer kernels call probes with preemption on, so mask before choosing the ring. */
 	rs_slot_mask_irqs(slot, irqs);
-	ring = raw_cpu_ptr(rs_rings);
+	ring = raw_cpu_ptr(capture->rings);
 	if (unlikely(ring->busy)) {
 		local_inc(&ring->nested);
 		goto unmask;
 	}
 	rs_ring_claim(ring);
 	slot->ring = ring;
+	slot->task = NULL;
+	slot->caller = NULL;
 	slot->size = sizeof(u32) + rs_format(type).size + text_room;
 
 	now = rs_clock_read(&ring->clock);
@@ -211,9 +218,9 @@ unmask:
  * rs_commit(); interrupts are masked in between. Returns false if the record is refused, in
  * which case any loss has been counted.
  */
-static __always_inline bool rs_reserve(struct rs_slot *slot, enum rs_type type)
+static __always_inline bool rs_reserve(struct rs_capture *capture, struct rs_slot *slot, enum rs_type type)
 {
-	return __rs_reserve(slot, type, 0, RS_IRQS_UNKNOWN);
+	return __rs_reserve(capture, slot, type, 0, RS_IRQS_UNKNOWN);
 }
 
 /* Writes @text at @to, with its size and its padding. It takes RS_TEXT_ROOM(@size) bytes. */
@@ -225,13 +232,27 @@ static __always_inline void rs_put_text(u32 *to, const char *text, u32 size)
 }
 
 /* As rs_reserve(), for an event with up to RS_MAX_TEXT bytes of text. */
-static __always_inline bool rs_reserve_text(struct rs_slot *slot, enum rs_type type,
+static __always_inline bool rs_reserve_text(struct rs_capture *capture, struct rs_slot *slot, enum rs_type type,
 					    const char *text, u32 size)
 {
-	if (!__rs_reserve(slot, type, RS_TEXT_ROOM(size), RS_IRQS_UNKNOWN))
+	if (!__rs_reserve(capture, slot, type, RS_TEXT_ROOM(size), RS_IRQS_UNKNOWN))
 		return false;
 	rs_put_text(slot->fields + rs_format(type).size, text, size);
+	/* Interrupts and markers have text, so the black box soon sees a change of priority. */
+	slot->task = current;
 	return true;
+}
+
+static __always_inline void rs_copy_to_box(const struct rs_slot *slot)
+{
+	const void *record = slot->ring->next - slot->size;
+
+	if (slot->task)
+		rs_box_store_with_task(slot->ring, record, slot->task);
+	else if (slot->caller)
+		rs_box_store_with_caller(slot->ring, record, *slot->caller);
+	else
+		rs_box_store(slot->ring, record);
 }
 
 /* Publishes a reserved record, and restores interrupts. */
@@ -239,29 +260,40 @@ static __always_inline void rs_commit(struct rs_slot *slot)
 {
 	rs_count_inc(&slot->ring->recorded);
 	rs_ring_advance(slot->ring, slot->size);
+	if (unlikely(slot->ring->box))
+		rs_copy_to_box(slot);
 	rs_ring_release(slot->ring);
 	rs_slot_unmask_irqs(slot);
 }
 
-/* Records an event of @type with a copy of @fields. Returns false if it was refused. */
-static __always_inline bool rs_record(enum rs_type type, const void *fields)
+/* As rs_record(), for @fields that mention @task. */
+static __always_inline bool rs_record_about(struct rs_capture *capture, enum rs_type type,
+					    const void *fields, struct task_struct *task)
 {
 	struct rs_slot slot;
 
-	if (!rs_reserve(&slot, type))
+	if (!rs_reserve(capture, &slot, type))
 		return false;
 	memcpy(slot.fields, fields, rs_format(type).size);
+	slot.task = task;
 	rs_commit(&slot);
 	return true;
 }
 
+/* Records an event of @type with a copy of @fields. Returns false if it was refused. */
+static __always_inline bool rs_record(struct rs_capture *capture, enum rs_type type,
+				      const void *fields)
+{
+	return rs_record_about(capture, type, fields, NULL);
+}
+
 /* As rs_record(), with text. */
-static __always_inline void rs_record_text(enum rs_type type, const void *fields, const void *text,
+static __always_inline void rs_record_text(struct rs_capture *capture, enum rs_type type, const void *fields, const void *text,
 					   u32 size)
 {
 	struct rs_slot slot;
 
-	if (!rs_reserve_text(&slot, type, text, size))
+	if (!rs_reserve_text(capture, &slot, type, text, size))
 		return;
 	memcpy(slot.fields, fields, rs_format(type).size);
 	rs_commit(&slot);

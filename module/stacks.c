@@ -22,9 +22,13 @@
 /* Room for the frames of an interrupt or a kprobe, which come first and are left out. */
 #define EXTRA_FRAMES 24
 
-/* Where one CPU builds an RS_STACK. It is too large for the kernel stack. */
+/*
+ * Where one CPU builds an RS_STACK, which is too large for the kernel stack. All captures share it,
+ * so that the unwinder is never entered twice.
+ */
 struct workspace {
 	bool is_busy;
+	struct rs_capture *capture;
 	struct rs_stack fields;
 	u64 words[RS_MAX_KERNEL_FRAMES + RS_MAX_USER_FRAMES]; /* the text */
 	union {
@@ -36,11 +40,10 @@ struct workspace {
 };
 
 DEFINE_STATIC_KEY_FALSE(rs_stacks_on);
-u32 rs_stack_kinds __read_mostly;
 
-/* Read only with interrupts masked, which is what rs_stacks_stop() waits for. */
+/* Read only with interrupts masked, which is what put_workspaces() waits for. */
 static struct workspace __percpu *workspaces;
-static u32 copy_size __read_mostly;
+static unsigned int user_count; /* of the captures that take stacks */
 
 /* Fills in space->trace, and returns the number of frames. */
 static __always_inline unsigned int unwind_kernel(struct workspace *space)
@@ -115,14 +118,13 @@ static __always_inline bool follow_frame_pointers(struct workspace *space, struc
 	return !fp;
 }
 
-/* Returns how many bytes to copy from @sp: copy_size, unless the stack is known to end sooner. */
-static u32 size_to_copy(u64 sp)
+/* Returns how many bytes to copy from @sp: @size, unless the stack is known to end sooner. */
+static u32 size_to_copy(u64 sp, u32 size)
 {
 	/* Above the main thread's stack lie its arguments and environment. */
 	const u64 main_top = current->mm->start_stack;
 	/* Above another's lies glibc's struct pthread, with the tid that is cleared at its exit. */
 	const u64 thread_top = (unsigned long)current->clear_child_tid;
-	u32 size = copy_size;
 
 	if (main_top > sp)
 		size = min_t(u64, size, main_top - sp + sizeof(u64));
@@ -137,7 +139,7 @@ static u32 size_to_copy(u64 sp)
  */
 static u32 copy_user_stack(struct workspace *space, u64 sp)
 {
-	const u32 total = size_to_copy(sp);
+	const u32 total = size_to_copy(sp, space->capture->stack_copy_size);
 	struct rs_stack_piece piece = { 0 };
 
 	while (piece.offset < total) {
@@ -145,7 +147,7 @@ static u32 copy_user_stack(struct workspace *space, u64 sp)
 		const u32 size = rs_copy_user(space->piece, sp + piece.offset, wanted);
 
 		if (size)
-			rs_record_text(RS_STACK_PIECE, &piece, space->piece, size);
+			rs_record_text(space->capture, RS_STACK_PIECE, &piece, space->piece, size);
 		piece.offset += size;
 		if (size < wanted)
 			break;
@@ -188,7 +190,7 @@ static void add_user_stack(struct workspace *space, unsigned long caller)
 
 	words[0] = rs_pc(regs);
 	fields->user_count = 1;
-	if (copy_size) {
+	if (space->capture->stack_copy_size) {
 		add_registers(space, regs, &words[1]);
 		return;
 	}
@@ -207,7 +209,7 @@ static void add_user_stack(struct workspace *space, unsigned long caller)
  * Claims this CPU's workspace and masks interrupts, until end(). Returns NULL if stacks
  * have been stopped, or if the workspace is busy because taking a stack has hit a probe.
  */
-static __always_inline struct workspace *begin(enum rs_stack_kind kind, u32 irq_context,
+static __always_inline struct workspace *begin(struct rs_capture *capture, enum rs_stack_kind kind, u32 irq_context,
 					       unsigned long *irq_flags)
 {
 	struct workspace __percpu *all;
@@ -218,7 +220,7 @@ static __always_inline struct workspace *begin(enum rs_stack_kind kind, u32 irq_
 	 * would leave it believing that interrupts are still masked.
 	 */
 	local_irq_save(*irq_flags);
-	/* Pairs with the release in rs_stacks_start(). */
+	/* Pairs with the release in get_workspaces(). */
 	all = READ_ONCE(workspaces);
 	space = all ? raw_cpu_ptr(all) : NULL;
 	if (!space || space->is_busy) {
@@ -227,6 +229,7 @@ static __always_inline struct workspace *begin(enum rs_stack_kind kind, u32 irq_
 	}
 	space->is_busy = true;
 	barrier(); /* Set the flag first. Pairs with the test above, in a nested probe. */
+	space->capture = capture;
 	space->fields = (struct rs_stack){ .kind = kind, .irq_context = irq_context };
 	return space;
 }
@@ -237,7 +240,7 @@ static void end(struct workspace *space, unsigned long irq_flags)
 	const u32 size = (space->fields.kernel_count + space->fields.user_count) * sizeof(u64);
 	struct rs_slot slot;
 
-	if (__rs_reserve(&slot, RS_STACK, RS_TEXT_ROOM(size), RS_IRQS_MASKED)) {
+	if (__rs_reserve(space->capture, &slot, RS_STACK, RS_TEXT_ROOM(size), RS_IRQS_MASKED)) {
 		*(struct rs_stack *)slot.fields = space->fields;
 		rs_put_text(slot.fields + sizeof(space->fields), (char *)space->words, size);
 		rs_commit(&slot);
@@ -266,10 +269,10 @@ static void add_remaining_frames(struct workspace *space, unsigned int first, un
 		add_user_stack(space, 0);
 }
 
-void rs_stack_here(enum rs_stack_kind kind)
+void rs_stack_here(struct rs_capture *capture, enum rs_stack_kind kind)
 {
 	unsigned long irq_flags;
-	struct workspace *space = begin(kind, rs_irq_context(), &irq_flags);
+	struct workspace *space = begin(capture, kind, rs_irq_context(), &irq_flags);
 
 	if (!space)
 		return;
@@ -277,10 +280,10 @@ void rs_stack_here(enum rs_stack_kind kind)
 	end(space, irq_flags);
 }
 
-void rs_stack_interrupted(struct pt_regs *regs)
+void rs_stack_interrupted(struct rs_capture *capture, struct pt_regs *regs)
 {
 	unsigned long irq_flags;
-	struct workspace *space = begin(RS_STACK_CPU, 0, &irq_flags);
+	struct workspace *space = begin(capture, RS_STACK_CPU, 0, &irq_flags);
 
 	if (!space)
 		return;
@@ -327,11 +330,11 @@ static __always_inline void add_kernel_entry(struct workspace *space, struct pt_
 	add_remaining_frames(space, last + 1, count);
 }
 
-void rs_stack_at_entry(struct pt_regs *regs, unsigned long function, unsigned long caller,
+void rs_stack_at_entry(struct rs_capture *capture, struct pt_regs *regs, unsigned long function, unsigned long caller,
 		       u32 irq_context)
 {
 	unsigned long irq_flags;
-	struct workspace *space = begin(RS_STACK_PROBE, irq_context, &irq_flags);
+	struct workspace *space = begin(capture, RS_STACK_PROBE, irq_context, &irq_flags);
 
 	if (!space)
 		return;
@@ -342,39 +345,61 @@ void rs_stack_at_entry(struct pt_regs *regs, unsigned long function, unsigned lo
 	end(space, irq_flags);
 }
 
-int rs_stacks_start(const struct rs_stack_config *config)
+static int get_workspaces(void)
 {
 	struct workspace __percpu *all;
-	int err = 0;
 
-	if (workspaces)
-		return -EBUSY;
-	all = alloc_percpu_gfp(struct workspace, RS_PERCPU_GFP);
-	if (!all)
-		return -ENOMEM;
-	copy_size = config->copy_size;
-	WRITE_ONCE(rs_stack_kinds, config->kinds);
-	/* Publishes the zeroed memory. Pairs with the READ_ONCE() in begin(). */
-	smp_store_release(&workspaces, all);
-	static_branch_enable(&rs_stacks_on);
-
-	if (config->kinds & BIT(RS_STACK_CPU))
-		err = rs_sampler_start(config->frequency);
-	if (err)
-		rs_stacks_stop();
-	return err;
+	if (!user_count) {
+		all = alloc_percpu_gfp(struct workspace, RS_PERCPU_GFP);
+		if (!all)
+			return -ENOMEM;
+		/* Publishes the zeroed memory. Pairs with the READ_ONCE() in begin(). */
+		smp_store_release(&workspaces, all);
+		static_branch_enable(&rs_stacks_on);
+	}
+	user_count++;
+	return 0;
 }
 
-void rs_stacks_stop(void)
+static void put_workspaces(void)
 {
 	struct workspace __percpu *all = workspaces;
 
-	if (!all)
+	if (--user_count)
 		return;
-	rs_sampler_stop();
 	static_branch_disable(&rs_stacks_on);
 	WRITE_ONCE(workspaces, NULL);
 	/* A section with interrupts masked is an RCU read-side critical section. */
 	synchronize_rcu();
 	free_percpu(all);
+}
+
+int rs_stacks_start(struct rs_capture *capture, const struct rs_stack_config *config)
+{
+	int err;
+
+	if (capture->takes_stacks)
+		return -EBUSY;
+	err = get_workspaces();
+	if (err)
+		return err;
+	capture->takes_stacks = true;
+	WRITE_ONCE(capture->stack_copy_size, config->copy_size);
+	WRITE_ONCE(capture->stack_kinds, config->kinds);
+
+	if (config->kinds & BIT(RS_STACK_CPU))
+		err = rs_sampler_start(capture, config->frequency);
+	if (err)
+		rs_stacks_stop(capture);
+	return err;
+}
+
+void rs_stacks_stop(struct rs_capture *capture)
+{
+	if (!capture->takes_stacks)
+		return;
+	rs_sampler_stop(capture);
+	WRITE_ONCE(capture->stack_kinds, 0);
+	capture->takes_stacks = false;
+	put_workspaces();
 }

@@ -144,8 +144,14 @@ static void run_in_worker(struct work_struct *work, work_func_t function)
 	destroy_work_on_stack(work);
 }
 
+struct first_dump {
+	struct work_struct work;
+	struct rs_capture *capture;
+};
+
 static void __init record_tasks(struct work_struct *work)
 {
+	struct rs_capture *capture = container_of(work, struct first_dump, work)->capture;
 	struct description description;
 	struct task_struct *task;
 	int tid = 0;
@@ -153,22 +159,22 @@ static void __init record_tasks(struct work_struct *work)
 	while ((task = get_next_task(&tid))) {
 		describe(&description, task, true);
 		put_task_struct(task);
-		rs_record_text(RS_TASK_FOUND, &description.program, description.command_line,
+		rs_record_text(capture, RS_TASK_FOUND, &description.program, description.command_line,
 			       description.size);
 		if (description.program.task.mm)
-			rs_record(RS_RSS, &description.rss);
+			rs_record(capture, RS_RSS, &description.rss);
 		if (description.is_blocked)
-			rs_record(RS_TASK_BLOCKED,
+			rs_record(capture, RS_TASK_BLOCKED,
 				  &(struct rs_blocked){ description.program.task.tid });
 		cond_resched();
 	}
 }
 
-void __init rs_tasks_record(void)
+void __init rs_tasks_record(struct rs_capture *capture)
 {
-	struct work_struct work;
+	struct first_dump dump = { .capture = capture };
 
-	run_in_worker(&work, record_tasks);
+	run_in_worker(&dump.work, record_tasks);
 }
 
 /* The tasks of one read(). */

@@ -5,7 +5,7 @@
 
 #include <linux/sched.h>
 
-#include "uapi/events.h"
+#include "capture.h"
 
 /* Fills in @to, but leaves to->mm 0. It is safe in any probe, even for a reaped @task. */
 void rs_describe_task(struct rs_task *to, struct task_struct *task);
@@ -17,7 +17,7 @@ void rs_describe_rss(struct rs_rss *to, struct mm_struct *mm);
  * Records every existing task in the ring, for a capture that starts at load. Its collector
  * will come too late to ask about those that exit meanwhile.
  */
-void rs_tasks_record(void);
+void rs_tasks_record(struct rs_capture *capture);
 
 /*
  * The device's read(), as uapi/ring.h describes it. Copies the records of as many tasks as

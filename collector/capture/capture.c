@@ -44,20 +44,21 @@ uint64_t capture_now(const struct capture *capture)
 static int start_module(struct capture *capture, const struct capture_config *config, bool adopts)
 {
 	const uint64_t before = capture_now(capture);
-	struct start_times times;
+	struct started started;
 	uint64_t after;
 
-	if (control_start(capture->control, capture->device.token, config, &times))
+	if (control_start(capture->control, capture->device.token, config, &started))
 		return -1;
 	after = capture_now(capture);
 	/*
 	 * Our clock differs from the kernel's only in a time namespace. An offset measured from
 	 * @after makes capture_now() a little early, so a round never ends in the future.
 	 */
-	if (times.now < before || times.now > after)
-		capture->clock_offset = (int64_t)(times.now - after);
-	capture->start_time = times.start;
-	capture->owned_since = adopts ? times.now : times.start;
+	if (started.now < before || started.now > after)
+		capture->clock_offset = (int64_t)(started.now - after);
+	capture->id = started.id;
+	capture->start_time = started.start;
+	capture->owned_since = adopts ? started.now : started.start;
 	return 0;
 }
 
@@ -190,7 +191,8 @@ int capture_collect(struct capture *capture)
 int capture_stop(struct capture *capture)
 {
 	capture->stop_time = capture_now(capture);
-	if (control_stop(capture->control) || control_status(capture->control, &capture->final))
+	if (control_stop(capture->control, capture->id, 0) ||
+	    control_status(capture->control, capture->id, &capture->final))
 		return -1;
 	/* If our output was stalled, recording may have stopped long ago. */
 	capture->stop_time = capture->final.stop_time;
@@ -212,7 +214,7 @@ static void end_stale_gaps(struct capture *capture)
 {
 	for (uint32_t cpu = 0; cpu < capture->device.cpu_limit; cpu++) {
 		if (capture->states[cpu].dropped_below && !capture->decoders[cpu].is_damaged) {
-			if (control_resume(capture->control))
+			if (control_resume(capture->control, capture->device.token))
 				capture->has_failed = true;
 			return;
 		}

@@ -29,6 +29,7 @@ struct capture {
 	enum event_origin origin; /* of that batch */
 	struct task_dump task_dump; /* its events go before all others */
 	struct control *control;
+	uint32_t id; /* the module's */
 	struct device device;
 	struct decoder *decoders; /* by CPU */
 	struct rs_cpu_state *states; /* by CPU, as last taken */

@@ -28,8 +28,16 @@ static void take_status(const struct nlattr *attribute, void *result)
 	struct module_status *status = result;
 
 	switch (nla_type(attribute)) {
-	case RS_A_OWNER:
-		status->owner = nla_get_u32(attribute);
+	case RS_A_LABEL:
+		nla_memcpy(&status->label, attribute, sizeof(status->label));
+		break;
+	case RS_A_LISTED:
+		if (status->capture_count < RS_MAX_CAPTURES)
+			nla_memcpy(&status->captures[status->capture_count++], attribute,
+				   sizeof(status->label));
+		break;
+	case RS_A_BLACK_BOX:
+		nla_memcpy(&status->box, attribute, sizeof(status->box));
 		break;
 	case RS_A_RUNNING:
 		status->is_running = true;
@@ -37,8 +45,8 @@ static void take_status(const struct nlattr *attribute, void *result)
 	case RS_A_COUNTER:
 		status->uses_counter = true;
 		break;
-	case RS_A_FLIGHT:
-		status->is_flight = true;
+	case RS_A_WINDOW:
+		status->window = nla_get_u64(attribute);
 		break;
 	case RS_A_SNAPSHOTS:
 		status->snapshots_asked = nla_get_u32(attribute);
@@ -89,21 +97,37 @@ static void take_status(const struct nlattr *attribute, void *result)
 	}
 }
 
-int control_status(struct control *control, struct module_status *status)
+static int ask_status(struct control *control, struct nl_msg *request, struct module_status *status)
 {
-	int error;
-
 	*status = (struct module_status){ 0 };
-	error = netlink_exchange(control, netlink_request(control, RS_CMD_STATUS), take_status,
-				 status);
-	return netlink_explain(control, error, "read the module's status");
+	return netlink_explain(control, netlink_exchange(control, request, take_status, status),
+			       "read the module's status");
+}
+
+static struct nl_msg *request_about(const struct control *control, enum rs_command command,
+				    uint32_t id, uint64_t token)
+{
+	struct nl_msg *request = request_with_token(control, command, token);
+
+	nla_put_u32(request, RS_A_CAPTURE, id);
+	return request;
+}
+
+int control_status(struct control *control, uint32_t id, struct module_status *status)
+{
+	return ask_status(control, request_about(control, RS_CMD_STATUS, id, 0), status);
+}
+
+int control_answer(struct control *control, uint64_t token, struct module_status *status)
+{
+	return ask_status(control, request_with_token(control, RS_CMD_STATUS, token), status);
 }
 
 struct control *open_module(struct module_status *status)
 {
 	struct control *control = control_open();
 
-	if (control && control_status(control, status)) {
+	if (control && control_status(control, 0, status)) {
 		control_close(control);
 		return NULL;
 	}
@@ -133,30 +157,46 @@ struct rs_event_set module_status_unavailable(const struct module_status *status
 	return rs_events_with_dependents(rs_events_or(status->absent, status->mismatched));
 }
 
-int fail_busy(const struct module_status *status)
+int check_can_start(const struct module_status *status, const struct rs_capture_label *label)
 {
-	return fail("process %u is already recording, and there can be only one capture.\n"
-		    "End it with: ringside stop",
-		    status->owner);
+	for (size_t i = 0; i < status->capture_count; i++) {
+		const struct rs_capture_label *other = &status->captures[i];
+
+		if (label->output && label->output == other->output)
+			return fail("process %u is already recording to that file.\n"
+				    "Give another --output, or end that capture with: ringside stop --name %u",
+				    other->owner, other->owner);
+		if (rs_labels_clash(label, other))
+			return fail("process %u is already recording as '%s'.\nGive another --name.",
+				    other->owner, label->name);
+	}
+	if (status->capture_count == RS_MAX_CAPTURES && !label->id)
+		return fail("%d captures are running, and there can be no more.\n"
+			    "See them with 'ringside status', and end one with 'ringside stop'.",
+			    RS_MAX_CAPTURES);
+	return 0;
 }
 
-static void take_times(const struct nlattr *attribute, void *result)
+static void take_started(const struct nlattr *attribute, void *result)
 {
-	struct start_times *times = result;
+	struct started *started = result;
 
+	if (nla_type(attribute) == RS_A_CAPTURE)
+		started->id = nla_get_u32(attribute);
 	if (nla_type(attribute) == RS_A_START_TIME)
-		times->start = nla_get_u64(attribute);
+		started->start = nla_get_u64(attribute);
 	if (nla_type(attribute) == RS_A_TIME)
-		times->now = nla_get_u64(attribute);
+		started->now = nla_get_u64(attribute);
 }
 
 int control_start(struct control *control, uint64_t token, const struct capture_config *config,
-		  struct start_times *times)
+		  struct started *started)
 {
 	struct nl_msg *request = request_with_token(control, RS_CMD_START, token);
 	struct module_status status;
 	int error;
 
+	nla_put(request, RS_A_LABEL, sizeof(config->label), &config->label);
 	nla_put(request, RS_A_EVENTS, sizeof(config->events), &config->events);
 	nla_put(request, RS_A_CALLS, sizeof(config->calls), &config->calls);
 	nla_put_u32(request, RS_A_RING_SIZE, config->ring_size);
@@ -164,17 +204,17 @@ int control_start(struct control *control, uint64_t token, const struct capture_
 		config->pids);
 	if (config->watches_children)
 		nla_put_flag(request, RS_A_CHILDREN);
-	if (config->is_flight)
-		nla_put_flag(request, RS_A_FLIGHT);
-	error = netlink_exchange(control, request, take_times, times);
+	error = netlink_exchange(control, request, take_started, started);
 	if (error != EBUSY)
 		return netlink_explain(control, error, "start recording");
 
 	/* Another collector has won a race with us. Ask which. */
-	if (control_status(control, &status))
+	if (control_status(control, 0, &status))
 		return -1;
 	module_status_destroy(&status);
-	return fail_busy(&status);
+	if (check_can_start(&status, &config->label))
+		return -1;
+	return fail("another capture has started or ended at the same moment.\nTry again.");
 }
 
 int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *config)
@@ -245,14 +285,27 @@ void control_log_clock(struct control *control, struct rs_log_clock *clock)
 			 clock);
 }
 
-int control_stop(struct control *control)
+int control_stop(struct control *control, uint32_t id, uint64_t token)
 {
-	return send_command(control, netlink_request(control, RS_CMD_STOP), "stop recording");
+	return send_command(control, request_about(control, RS_CMD_STOP, id, token), "stop recording");
 }
 
-int control_resume(struct control *control)
+void control_stop_quietly(struct control *control, uint32_t id)
 {
-	return send_command(control, netlink_request(control, RS_CMD_RESUME),
+	netlink_exchange(control, request_about(control, RS_CMD_STOP, id, 0), NULL, NULL);
+}
+
+int control_release(struct control *control, uint32_t serial)
+{
+	struct nl_msg *request = netlink_request(control, RS_CMD_RELEASE);
+
+	nla_put_u32(request, RS_A_ID, serial);
+	return send_command(control, request, "let the black box go on");
+}
+
+int control_resume(struct control *control, uint64_t token)
+{
+	return send_command(control, request_with_token(control, RS_CMD_RESUME, token),
 			    "resume after a loss");
 }
 
@@ -285,9 +338,9 @@ int control_served(struct control *control, uint64_t token, uint32_t snapshots, 
 	return send_exit_report(control, request, failed, exit_report);
 }
 
-int control_snapshot(struct control *control, uint64_t token)
+int control_snapshot(struct control *control, uint32_t id, uint64_t token)
 {
-	struct nl_msg *request = request_with_token(control, RS_CMD_SNAPSHOT, token);
+	struct nl_msg *request = request_about(control, RS_CMD_SNAPSHOT, id, token);
 
 	return send_command(control, request, "ask for a snapshot");
 }

@@ -19,12 +19,15 @@ struct module_status {
 	uint32_t cpu_limit; /* CPU numbers are below this */
 	uint32_t ring_limit; /* the largest ring that a capture could have */
 	uint64_t free_memory; /* in bytes */
+	bool uses_counter; /* times come straight from the CPU's counter */
+	struct rs_capture_label captures[RS_MAX_CAPTURES]; /* those that run, the oldest first */
+	size_t capture_count;
+	struct rs_box_status box;
 
-	/* These describe the running capture, or else the last one. */
+	/* These describe the capture that was asked about, or else the last one to end. */
 	bool is_running;
-	bool uses_counter; /* its times come straight from the CPU's counter */
-	bool is_flight;
-	uint32_t owner; /* the collector's pid, or 0 if there is none */
+	struct rs_capture_label label;
+	uint64_t window; /* the ns that it holds, if it is a flight recording */
 	uint32_t snapshots_asked;
 	struct rs_event_set events;
 	struct rs_calls calls;
@@ -34,7 +37,7 @@ struct module_status {
 	uint64_t stop_time; /* 0 until recording has stopped */
 	uint64_t missed_calls; /* calls that a probe could not follow; known once stopped */
 
-	/* These describe the last capture or snapshot to end. */
+	/* These describe the last capture to end, or else answer a request. */
 	bool failed;
 	char exit_report[RS_EXIT_REPORT_SIZE]; /* what its collector said; "" if that died */
 };
@@ -44,7 +47,7 @@ struct capture_config {
 	struct rs_event_set events;
 	struct rs_calls calls;
 	uint32_t ring_size;
-	bool is_flight;
+	struct rs_capture_label label; /* with an id only to adopt that capture */
 	bool watches_children; /* the pid filter takes in our future descendants */
 	uint32_t pids[RS_MAX_PIDS];
 	size_t pid_count;
@@ -54,8 +57,9 @@ struct capture_config {
 	size_t poll_count;
 };
 
-/* Both are on the kernel's CLOCK_BOOTTIME. They differ much only for an adopted capture. */
-struct start_times {
+/* The times are on the kernel's CLOCK_BOOTTIME. They differ much only for an adopted capture. */
+struct started {
+	uint32_t id;
 	uint64_t start;
 	uint64_t now;
 };
@@ -64,10 +68,13 @@ struct start_times {
 struct control *control_open(void);
 void control_close(struct control *control);
 
-/* Fills in @status, which module_status_destroy() must then be given. */
-int control_status(struct control *control, struct module_status *status);
+/* Fills in @status, which module_status_destroy() must then be given. @id may be 0. */
+int control_status(struct control *control, uint32_t id, struct module_status *status);
 
-/* Does control_open() and control_status() together. Returns NULL if either fails. */
+/* Does the same, with the answer to what the device of @token has asked for. */
+int control_answer(struct control *control, uint64_t token, struct module_status *status);
+
+/* Does control_open(), and control_status() with no id. Returns NULL if either fails. */
 struct control *open_module(struct module_status *status);
 
 /* Frees status->cpus. The other members stay valid. */
@@ -79,12 +86,12 @@ struct rs_cpu_count module_status_total(const struct module_status *status);
 /* Returns the events that are absent or mismatched, and those that need them. */
 struct rs_event_set module_status_unavailable(const struct module_status *status);
 
-/* Says that status->owner is already recording, and returns -1. */
-int fail_busy(const struct module_status *status);
+/* Checks that a capture with @label can start beside those of @status. */
+int check_can_start(const struct module_status *status, const struct rs_capture_label *label);
 
-/* Starts a capture, or adopts one that has no owner, and fills in @times. */
+/* Starts a capture, or adopts one that has no owner, and fills in @started. */
 int control_start(struct control *control, uint64_t token, const struct capture_config *config,
-		  struct start_times *times);
+		  struct started *started);
 
 /* Has the running capture take stacks. */
 int control_stacks(struct control *control, uint64_t token, const struct rs_stack_config *config);
@@ -108,17 +115,26 @@ int control_pmu(struct control *control, uint64_t token, uint32_t id);
 /* Reads the clock of the kernel's log beside ours. If it cannot, @clock stays as it is. */
 void control_log_clock(struct control *control, struct rs_log_clock *clock);
 
-/* Ends recording, whoever owns it. The owner can still read the rings. */
-int control_stop(struct control *control);
+/*
+ * Ends recording, whoever owns it. The owner can still read the rings. The device of @token, unless
+ * that is 0, gets POLLHUP once the owner is done.
+ */
+int control_stop(struct control *control, uint32_t id, uint64_t token);
+
+/* Does the same and prints nothing, since that could block. */
+void control_stop_quietly(struct control *control, uint32_t id);
+
+/* Lets the black box reuse the bank @serial. */
+int control_release(struct control *control, uint32_t serial);
 
 /* Ends the gap in each ring that has room again but whose CPU is silent. */
-int control_resume(struct control *control);
+int control_resume(struct control *control, uint64_t token);
 
 /* Leaves the owner's last words with the module, for `stop` and `status` to show. */
 int control_report(struct control *control, uint64_t token, bool failed, const char *exit_report);
 
 /* Asks the owner for a snapshot. The device of @token gets POLLPRI once that is done. */
-int control_snapshot(struct control *control, uint64_t token);
+int control_snapshot(struct control *control, uint32_t id, uint64_t token);
 
 /* Tells the module that the first @snapshots requests have been served, and how the last went. */
 int control_served(struct control *control, uint64_t token, uint32_t snapshots, bool failed,

@@ -93,6 +93,14 @@ int check_operands(const struct subcommand *command, const struct operands *oper
 	return 0;
 }
 
+int check_no_operand(const struct subcommand *command, int argc, char **argv)
+{
+	if (optind < argc)
+		return fail("%s takes no '%s'.\nSee: ringside %s --help", command->name,
+			    argv[optind], command->name);
+	return 0;
+}
+
 bool is_same_file(const char *a, const char *b)
 {
 	struct stat first, second;
@@ -118,8 +126,5 @@ int parse_plain_options(const struct subcommand *command, int argc, char **argv,
 			return -1;
 		*json = true;
 	}
-	if (optind < argc)
-		return fail("%s takes no '%s'.\nSee: ringside %s --help", command->name,
-			    argv[optind], command->name);
-	return 0;
+	return check_no_operand(command, argc, argv);
 }

@@ -23,7 +23,7 @@ struct subcommand {
 	int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
 };
 
-extern const struct subcommand record_command, stop_command, snapshot_command, status_command,
+extern const struct subcommand record_command, recover_command, stop_command, snapshot_command, status_command,
 	list_command, doctor_command, mark_command, print_command, report_command, explain_command,
 	symbolize_command, cut_command, merge_command, import_command;
 
@@ -55,6 +55,9 @@ int next_option_among(const struct subcommand *command, int argc, char **argv,
 /* Returns 0 if there are from @least to @most operands, or else -1 after asking for @what. */
 int check_operands(const struct subcommand *command, const struct operands *operands, size_t least,
 		   size_t most, const char *what);
+
+/* Returns 0 if next_option() has taken all the words, or else -1 after saying so. */
+int check_no_operand(const struct subcommand *command, int argc, char **argv);
 
 /* Returns whether both paths exist and lead to one inode. */
 bool is_same_file(const char *a, const char *b);

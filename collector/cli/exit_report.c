@@ -20,11 +20,11 @@ void await_exit_report(const struct device *device, short events, uint32_t owner
 		;
 }
 
-int show_exit_report(struct control *control, uint32_t owner)
+int show_exit_report(struct control *control, const struct device *device, uint32_t owner)
 {
 	struct module_status status;
 
-	if (control_status(control, &status))
+	if (control_answer(control, device->token, &status))
 		return -1;
 	module_status_destroy(&status);
 

@@ -13,6 +13,6 @@
 void await_exit_report(const struct device *device, short events, uint32_t owner, const char *what);
 
 /* Prints the last report of the collector @owner. Returns 0, or -1 if that tells of a failure. */
-int show_exit_report(struct control *control, uint32_t owner);
+int show_exit_report(struct control *control, const struct device *device, uint32_t owner);
 
 #endif

@@ -61,6 +61,7 @@ const struct subcommand record_command = {
 		"      --compress       make a smaller file, for more CPU time\n"
 		"      --sync TIME      sync the open file, so that a reset loses at most this much\n"
 		"      --background     return once recording has begun\n"
+		"      --name NAME      for status, stop and snapshot, when several captures run\n"
 		"      --user NAME      run COMMAND as this user\n"
 		"      --stacks LIST    cpu, offcpu, waker, alloc, lock, probe or event\n"
 		"  -F, --frequency HZ   of the cpu stacks on each CPU (99)\n"

@@ -2,6 +2,7 @@
 /* Parses the options of `ringside record`, and checks that they make sense together. */
 #include "cli/record_options.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -24,6 +25,7 @@
 
 enum {
 	OPTION_COMPRESS = 256,
+	OPTION_NAME,
 	OPTION_SYNC,
 	OPTION_BACKGROUND,
 	OPTION_USER,
@@ -88,6 +90,21 @@ static int parse_pids(struct record_options *options, const char *list)
 			options->pids[options->pid_count++] = (uint32_t)pid;
 		item = next_in_list(&list);
 	} while (item.size);
+	return 0;
+}
+
+/* A name that began with a digit could be taken for a pid. */
+static int take_name(struct record_options *options, const char *name)
+{
+	size_t size = 0;
+
+	while (isalnum((unsigned char)name[size]) || (name[size] && strchr("._-", name[size])))
+		size++;
+	if (!isalpha((unsigned char)name[0]) || name[size] || size >= RS_NAME_SIZE)
+		return fail("--name '%s' is not a capture's name.\n"
+			    "Give a letter, and then up to %d letters, digits, dots, dashes or underscores.",
+			    name, RS_NAME_SIZE - 2);
+	options->name = name;
 	return 0;
 }
 
@@ -206,6 +223,8 @@ static int take_option(struct record_options *options, int option)
 	case OPTION_COMPRESS:
 		options->compress = true;
 		return check_is_built(LIBRARY_ZLIB, "--compress");
+	case OPTION_NAME:
+		return take_name(options, optarg);
 	case OPTION_SYNC:
 		return parse_sync_time(optarg, &options->sync_time);
 	case OPTION_BACKGROUND:
@@ -272,6 +291,7 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 		{ "duration", required_argument, NULL, 'd' },
 		{ "buffer", required_argument, NULL, 'b' },
 		{ "compress", no_argument, NULL, OPTION_COMPRESS },
+		{ "name", required_argument, NULL, OPTION_NAME },
 		{ "sync", required_argument, NULL, OPTION_SYNC },
 		{ "background", no_argument, NULL, OPTION_BACKGROUND },
 		{ "user", required_argument, NULL, OPTION_USER },

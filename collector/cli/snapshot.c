@@ -5,39 +5,43 @@
 #include <stdlib.h>
 
 #include "capture/device.h"
-#include "cli/cli.h"
+#include "cli/capture_choice.h"
 #include "cli/exit_report.h"
 
 /* Asks for a snapshot, and waits until it has been written or has failed. */
-static int ask(struct control *control, uint32_t owner)
+static int ask(struct control *control, const struct rs_capture_label *capture)
 {
 	struct device device;
 	int result;
 
 	if (device_open(&device))
 		return -1;
-	result = control_snapshot(control, device.token);
-	if (!result)
-		await_exit_report(&device, POLLPRI, owner, "the snapshot");
+	result = control_snapshot(control, capture->id, device.token);
+	if (!result) {
+		await_exit_report(&device, POLLPRI, capture->owner, "the snapshot");
+		result = show_exit_report(control, &device, capture->owner);
+	}
 	device_close(&device);
 	return result;
 }
 
 static int run_snapshot(int argc, char **argv)
 {
+	const struct rs_capture_label *capture;
 	struct module_status status;
 	struct control *control;
-	int result;
+	const char *name = NULL;
+	int result = -1;
 
-	if (parse_plain_options(&snapshot_command, argc, argv, NULL))
+	if (parse_capture_options(&snapshot_command, argc, argv, &name, NULL))
 		return EXIT_USAGE;
 	control = open_module(&status);
 	if (!control)
 		return EXIT_FAILURE;
 	module_status_destroy(&status);
-	result = ask(control, status.owner);
-	if (!result)
-		result = show_exit_report(control, status.owner);
+	capture = choose_capture(&status, name, true);
+	if (capture)
+		result = ask(control, capture);
 	control_close(control);
 	return exit_status_of(result);
 }
@@ -46,11 +50,11 @@ const struct subcommand snapshot_command = {
 	.name = "snapshot",
 	.summary = "have the flight recorder write what it holds",
 	.run = run_snapshot,
-	.help = "Usage: ringside snapshot\n"
+	.help = "Usage: ringside snapshot [--name NAME]\n"
 		"\n"
 		"Has the running flight recorder write its window to the next numbered file, and\n"
 		"waits until that is complete. Recording goes on.\n"
-		"\n"
+		"\n" NAME_HELP "\n"
 		"Example:\n"
 		"  ringside record --flight 16M --background; sleep 3600; ringside snapshot\n",
 };

@@ -1,36 +1,97 @@
 // SPDX-License-Identifier: MIT
-/* ringside status: shows the running capture, or else the last one. */
+/* ringside status: shows the running captures, or else the last one, and the black box. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/json.h"
 #include "base/units.h"
-#include "capture/control.h"
-#include "cli/cli.h"
+#include "cli/capture_choice.h"
 #include "model/syscalls.h"
 
-static void print_json(const struct module_status *status)
+/* The captures to show. If none is running, the first describes the last one to end. */
+struct overview {
+	struct module_status captures[RS_MAX_CAPTURES];
+	size_t count;
+};
+
+static void put_events(struct json *object, const struct rs_event_set *events)
 {
+	struct json list = json_begin_array(object, "events", JSON_INLINE);
+
+	for_each_event_type(type)
+		if (rs_events_has(events, type))
+			json_put_string(&list, NULL, event_table[type].name);
+	json_end(&list);
+}
+
+static void put_number_or_null(struct json *object, const char *key, bool has_one, uint64_t number)
+{
+	if (has_one)
+		json_put_uint(object, key, number);
+	else
+		json_put_null(object, key);
+}
+
+static void put_name_and_window(struct json *object, const struct module_status *status)
+{
+	json_put_string(object, "name", status->label.name[0] ? status->label.name : NULL);
+	put_number_or_null(object, "window_ns", status->label.is_flight && status->is_running,
+			   status->window);
+}
+
+static void put_captures(struct json *object, const struct overview *overview)
+{
+	struct json list = json_begin_array(object, "captures", JSON_ROWS);
+
+	for (size_t i = 0; i < overview->count && overview->captures[i].is_running; i++) {
+		const struct module_status *status = &overview->captures[i];
+		const struct rs_cpu_count total = module_status_total(status);
+		struct json row = json_begin_object(&list, NULL, JSON_INLINE);
+
+		put_name_and_window(&row, status);
+		put_number_or_null(&row, "collector_pid", status->label.owner, status->label.owner);
+		json_put_uint(&row, "total_recorded", total.recorded);
+		json_put_uint(&row, "total_lost", total.lost);
+		json_end(&row);
+	}
+	json_end(&list);
+}
+
+static void put_box(struct json *parent, const struct rs_box_status *box)
+{
+	struct json object;
+
+	if (!box->size) {
+		json_put_null(parent, "blackbox");
+		return;
+	}
+	object = json_begin_object(parent, "blackbox", JSON_INLINE);
+	json_put_uint(&object, "bytes", box->size);
+	put_number_or_null(&object, "address", box->is_reserved, box->address);
+	put_number_or_null(&object, "window_ns", box->is_recording, box->window);
+	json_put_uint(&object, "crashes", box->held);
+	json_put_uint(&object, "total_recorded", box->recorded);
+	json_put_uint(&object, "total_lost", box->lost);
+	put_events(&object, &box->events);
+	json_end(&object);
+}
+
+static void print_json(const struct overview *overview)
+{
+	const struct module_status *status = &overview->captures[0];
 	struct json out = json_output(stdout);
 	struct json object = json_begin_object(&out, NULL, JSON_OUTER);
 	struct json list;
 
 	json_put_bool(&object, "running", status->is_running);
 	json_put_bool(&object, "recording", status->is_running && !status->stop_time);
-	if (status->owner)
-		json_put_uint(&object, "pid", status->owner);
-	else
-		json_put_null(&object, "pid");
+	put_number_or_null(&object, "pid", status->is_running && status->label.owner,
+			   status->label.owner);
 	json_put_bool(&object, "failed", !status->is_running && status->failed);
-	json_put_bool(&object, "flight", status->is_flight);
-	json_put_bool(&object, "fast_clock", status->uses_counter);
+	json_put_bool(&object, "flight", status->label.is_flight);
+	json_put_bool(&object, "fast_clock", status->is_running && status->uses_counter);
 	json_put_uint(&object, "buffer_bytes", status->ring_size);
-
-	list = json_begin_array(&object, "events", JSON_INLINE);
-	for_each_event_type(type)
-		if (rs_events_has(&status->events, type))
-			json_put_string(&list, NULL, event_table[type].name);
-	json_end(&list);
+	put_events(&object, &status->events);
 
 	list = json_begin_array(&object, "cpus", JSON_SPREAD_ROWS);
 	for (size_t i = 0; i < status->cpu_count; i++) {
@@ -42,6 +103,9 @@ static void print_json(const struct module_status *status)
 		json_end(&row);
 	}
 	json_end(&list);
+	put_name_and_window(&object, status);
+	put_captures(&object, overview);
+	put_box(&object, &status->box);
 	json_end(&object);
 }
 
@@ -58,10 +122,10 @@ static void print_calls(const struct rs_calls *calls)
 }
 
 /* Names a whole group where it can, and otherwise single events. */
-static void print_events(const struct module_status *status)
+static void print_events(const struct module_status *status, struct rs_event_set events)
 {
 	const struct rs_event_set unavailable = module_status_unavailable(status);
-	struct rs_event_set left = rs_events_andnot(status->events, events_in_group(GROUP_ALWAYS));
+	struct rs_event_set left = rs_events_andnot(events, events_in_group(GROUP_ALWAYS));
 
 	printf("Events: ");
 	if (rs_events_empty(left))
@@ -72,7 +136,7 @@ static void print_events(const struct module_status *status)
 
 		if (!rs_events_has(&left, type))
 			continue;
-		if (rs_events_subset(group, status->events)) {
+		if (rs_events_subset(group, events)) {
 			fputs(event_table[type].group, stdout);
 			left = rs_events_andnot(left, group);
 		} else {
@@ -83,28 +147,27 @@ static void print_events(const struct module_status *status)
 			putchar(',');
 	}
 	printf("\n");
-	/* System calls are listed only if some are left out. */
-	if (rs_events_has(&status->events, RS_SYSCALL_ENTRY) &&
-	    memchr(&status->calls, false, sizeof(status->calls)))
-		print_calls(&status->calls);
 }
 
 static void print_owner(const struct module_status *status)
 {
-	if (status->owner && status->stop_time)
-		printf("Recording has stopped, and process %u is finishing the file.\n",
-		       status->owner);
-	else if (status->owner && status->is_flight)
-		printf("Process %u is recording into memory, for 'ringside snapshot'.\n",
-		       status->owner);
-	else if (status->owner)
-		printf("Process %u is recording.\n", status->owner);
-	else if (status->is_running)
+	const struct rs_capture_label *label = &status->label;
+	const char *nothing = status->box.is_recording ? "No capture is running" :
+							 "Nothing is being recorded";
+
+	if (status->is_running && label->name[0])
+		printf("%s: ", label->name);
+	if (!status->is_running)
+		printf("%s.%s\n", nothing, status->cpu_count ? " The last capture:" : "");
+	else if (!label->owner)
 		printf("The module is recording by itself, for the next 'ringside record' to adopt.\n");
-	else if (status->cpu_count)
-		printf("Nothing is being recorded. The last capture:\n");
+	else if (status->stop_time)
+		printf("Recording has stopped, and process %u is finishing the file.\n", label->owner);
+	else if (label->is_flight)
+		printf("Process %u is recording into memory, for 'ringside snapshot'. It holds the last %s.\n",
+		       label->owner, format_duration(status->window).text);
 	else
-		printf("Nothing is being recorded.\n");
+		printf("Process %u is recording.\n", label->owner);
 }
 
 static void print_exit_report(const struct module_status *status)
@@ -118,13 +181,17 @@ static void print_exit_report(const struct module_status *status)
 		printf("its collector died before the file was finished.\n");
 }
 
-static void print_text(const struct module_status *status)
+static void print_capture(const struct module_status *status)
 {
 	print_owner(status);
 	if (!status->cpu_count)
 		return;
 
-	print_events(status);
+	print_events(status, status->events);
+	/* System calls are listed only if some are left out. */
+	if (rs_events_has(&status->events, RS_SYSCALL_ENTRY) &&
+	    memchr(&status->calls, false, sizeof(status->calls)))
+		print_calls(&status->calls);
 	if (status->is_running && status->uses_counter)
 		printf("Clock: the CPU's counter\n");
 	else if (status->is_running)
@@ -139,35 +206,105 @@ static void print_text(const struct module_status *status)
 		print_exit_report(status);
 }
 
+static void print_box(const struct module_status *status)
+{
+	const struct rs_box_status *box = &status->box;
+
+	printf("\nThe black box has %s ", format_size(box->size).text);
+	if (box->is_reserved)
+		printf("at %#llx", (unsigned long long)box->address);
+	else
+		printf("of ordinary memory, which a reset loses");
+	if (box->is_recording)
+		printf(". It holds the last %s.\n", format_duration(box->window).text);
+	else
+		printf(". It has stopped.\n");
+	print_events(status, box->events);
+	if (box->held)
+		printf("It keeps %s until saved with: ringside recover\n",
+		       box->held > 1 ? "two crashes" : "a crash");
+}
+
+static void print_text(const struct overview *overview)
+{
+	for (size_t i = 0; i < overview->count; i++) {
+		if (i)
+			putchar('\n');
+		print_capture(&overview->captures[i]);
+	}
+	if (overview->captures[0].box.size)
+		print_box(&overview->captures[0]);
+}
+
+/* Adds the capture @id, unless it has just ended. */
+static int add_capture(struct overview *overview, struct control *control, uint32_t id)
+{
+	struct module_status *status = &overview->captures[overview->count];
+
+	if (control_status(control, id, status))
+		return -1;
+	if (status->is_running || !id)
+		overview->count++;
+	else
+		module_status_destroy(status);
+	return 0;
+}
+
+static int gather(struct overview *overview, struct control *control,
+		  const struct module_status *all, const char *name)
+{
+	const struct rs_capture_label *named = name ? choose_capture(all, name, false) : NULL;
+
+	if (name && (!named || add_capture(overview, control, named->id)))
+		return -1;
+	/* A viewer such as `ringside top` comes last, so that the JSON describes a real capture. */
+	for (int is_viewer = 0; is_viewer <= 1 && !name; is_viewer++)
+		for (size_t i = 0; i < all->capture_count; i++)
+			if (all->captures[i].is_viewer == is_viewer &&
+			    add_capture(overview, control, all->captures[i].id))
+				return -1;
+	if (!overview->count)
+		return add_capture(overview, control, 0);
+	return 0;
+}
+
 static int run_status(int argc, char **argv)
 {
-	struct module_status status;
+	struct overview *overview;
+	struct module_status all;
 	struct control *control;
+	const char *name = NULL;
 	bool json = false;
+	int result;
 
-	if (parse_plain_options(&status_command, argc, argv, &json))
+	if (parse_capture_options(&status_command, argc, argv, &name, &json))
 		return EXIT_USAGE;
-	control = open_module(&status);
+	control = open_module(&all);
 	if (!control)
 		return EXIT_FAILURE;
-	if (json)
-		print_json(&status);
-	else
-		print_text(&status);
-	module_status_destroy(&status);
+	overview = xcalloc(1, sizeof(*overview));
+	result = gather(overview, control, &all, name);
+	if (!result && json)
+		print_json(overview);
+	else if (!result)
+		print_text(overview);
+	for (size_t i = 0; i < overview->count; i++)
+		module_status_destroy(&overview->captures[i]);
+	free(overview);
+	module_status_destroy(&all);
 	control_close(control);
-	return EXIT_SUCCESS;
+	return exit_status_of(result);
 }
 
 const struct subcommand status_command = {
 	.name = "status",
 	.summary = "show who is recording, and each CPU's counts",
 	.run = run_status,
-	.help = "Usage: ringside status [--json]\n"
+	.help = "Usage: ringside status [--name NAME] [--json]\n"
 		"\n"
-		"Shows the running capture, or else the last one: its events, and how many each CPU\n"
-		"has recorded and lost.\n"
-		"\n"
+		"Shows each running capture, or else the last one: its events, and how many each CPU\n"
+		"has recorded and lost. It says how far back the black box and each flight recorder go.\n"
+		"\n" NAME_HELP "\n"
 		"Example:\n"
 		"  ringside status --json | jq '[.cpus[].lost] | add'\n",
 };

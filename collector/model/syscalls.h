@@ -12,6 +12,9 @@
 
 #define MAX_JOINED_PATH (2 * RS_MAX_PATH)
 
+/* A call of which not even the number is known. */
+#define SYSCALL_UNNAMED UINT16_MAX
+
 struct call_name {
 	char text[40];
 };

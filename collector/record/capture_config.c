@@ -4,11 +4,14 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "base/units.h"
 #include "system/affinity.h"
+#include "system/path.h"
 #include "uapi/ring.h"
 
 #define DEFAULT_RING_SIZE (UINT32_C(4) << 20)
@@ -151,11 +154,44 @@ static void limit_frequency(struct rs_stack_config *stacks)
 	stacks->frequency = ticks;
 }
 
+/* Returns a hash of the file that @path names, which need not exist; or 0 if it is no file. */
+static uint64_t identify_output(const char *path)
+{
+	struct stat status;
+	char *folder;
+	int result;
+
+	if (!strcmp(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode)))
+		return 0;
+	folder = folder_of(path);
+	result = stat(folder, &status);
+	free(folder);
+	if (result)
+		return 0;
+	return text_hash(text_of(file_name_of(path)), status.st_dev * HASH_MULTIPLIER ^ status.st_ino);
+}
+
+static struct rs_capture_label label_for(const struct record_options *options,
+					 const struct module_status *status)
+{
+	struct rs_capture_label label = {
+		.output = identify_output(options->output),
+		.is_flight = options->flight_size != 0,
+		.is_viewer = options->is_viewer,
+	};
+
+	if (status->is_running)
+		label.id = status->label.id;
+	if (options->name)
+		copy_text(label.name, sizeof(label.name), options->name, SIZE_MAX);
+	return label;
+}
+
 int capture_config_choose(struct capture_config *config, const struct record_options *options,
 			  const struct module_status *status)
 {
 	*config = (struct capture_config){
-		.is_flight = options->flight_size != 0,
+		.label = label_for(options, status),
 		.watches_children = options->watches_command,
 		.pid_count = options->pid_count,
 		.stacks = options->stacks.config,
@@ -165,8 +201,8 @@ int capture_config_choose(struct capture_config *config, const struct record_opt
 	};
 	memcpy(config->pids, options->pids, sizeof(config->pids));
 
-	if (status->owner)
-		return fail_busy(status);
+	if (check_can_start(status, &config->label))
+		return -1;
 	for (size_t i = 0; i < options->pid_count; i++)
 		if (kill((pid_t)options->pids[i], 0) && errno == ESRCH)
 			return fail("there is no process %u.\nCheck --pid against ps.",

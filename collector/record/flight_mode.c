@@ -249,6 +249,9 @@ static void take_events(struct flight_recorder *recorder)
 		for (size_t i = 0; i < count; i++)
 			take_event(recorder, &capture->batch[i]);
 	flight_trim(&recorder->flight);
+	/* This is how `ringside status` learns how much we hold. */
+	capture->device.tails->forgotten_ms =
+		(uint32_t)((recorder->flight.window_start - capture->start_time) / NS_PER_MS);
 }
 
 static int take_round(struct recording *recording, bool flush, bool wants_snapshot)

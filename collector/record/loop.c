@@ -23,7 +23,7 @@ static void update_progress(const struct recording *recording)
 	/* A write to a stopped terminal would keep us from the rings. */
 	if (!recording->shows_progress || !stderr_is_ready())
 		return;
-	if (control_status(capture->control, &status))
+	if (control_status(capture->control, capture->id, &status))
 		return;
 	show_progress(capture_now(capture) - capture->start_time, &status, recording->totals.bytes);
 	module_status_destroy(&status);
@@ -34,7 +34,7 @@ static int count_snapshot_requests(struct recording *recording)
 {
 	struct module_status status;
 
-	if (control_status(recording->capture.control, &status))
+	if (control_status(recording->capture.control, recording->capture.id, &status))
 		return -1;
 	recording->snapshots_asked = status.snapshots_asked;
 	module_status_destroy(&status);

@@ -22,6 +22,8 @@ struct stack_options {
 
 struct record_options {
 	const char *output; /* a path, or "-" */
+	const char *name; /* --name, or NULL */
+	bool is_viewer; /* the trace goes to another part of this program, and not to a file */
 	struct selection selection; /* --events */
 	uint64_t duration; /* in ns; 0 for no limit */
 	uint32_t ring_size; /* --buffer, as a power of two; 0 for the default */

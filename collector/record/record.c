@@ -178,7 +178,6 @@ static int start(struct recording *recording, const struct capture_config *confi
 		 const struct module_status *status)
 {
 	describe_trace(recording, config, status);
-	recording->snapshots_asked = status->snapshots_asked;
 	recording->free_memory = status->free_memory;
 	recording->memory_in_rings = (uint64_t)config->ring_size * status->cpu_limit;
 	if (recording->mode->prepare(recording))
@@ -358,6 +357,21 @@ static int prepare_process(struct recording *recording)
 	return 0;
 }
 
+/* Has @status describe the capture that the module began by itself, if that is ours to adopt. */
+static int look_for_unowned(const struct recording *recording, struct control *control,
+			    struct module_status *status)
+{
+	for (size_t i = 0; i < status->capture_count && !recording->options.is_viewer; i++) {
+		const uint32_t id = status->captures[i].id;
+
+		if (!status->captures[i].owner) {
+			module_status_destroy(status);
+			return control_status(control, id, status);
+		}
+	}
+	return 0;
+}
+
 static int load_module_and_record(struct recording *recording)
 {
 	struct module_status status;
@@ -369,7 +383,9 @@ static int load_module_and_record(struct recording *recording)
 	control = open_module(&status);
 	if (!control)
 		return -1;
-	result = record_with_module(recording, control, &status);
+	result = look_for_unowned(recording, control, &status);
+	if (!result)
+		result = record_with_module(recording, control, &status);
 	module_status_destroy(&status);
 	control_close(control);
 	if (recording->summary)

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "capture/netlink.h"
 #include "record/summary.h"
 #include "system/signals.h"
 #include "system/thread.h"
@@ -25,6 +24,7 @@ static int signal_fd, timer_fd, wakeup_fd;
 /* Guards the variables below, and the timer's setting. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum { DISARMED, ARMED, STOPPED } state;
+static uint32_t capture_id;
 static bool is_due; /* it is time to stop */
 
 static void set_timer(uint64_t ns)
@@ -47,7 +47,7 @@ static bool timer_has_expired(void)
 /* Printing could block, so an error is left to the main thread, which sends the request again. */
 static void stop(void)
 {
-	netlink_exchange(control, netlink_request(control, RS_CMD_STOP), NULL, NULL);
+	control_stop_quietly(control, capture_id);
 	state = STOPPED;
 	set_timer(PATIENCE_NS);
 }
@@ -115,6 +115,7 @@ void supervisor_arm(const struct capture *capture, uint64_t duration)
 
 	pthread_mutex_lock(&lock);
 	state = ARMED;
+	capture_id = capture->id;
 	if (is_due)
 		set_timer(0);
 	else if (duration)

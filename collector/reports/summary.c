@@ -159,7 +159,8 @@ static void add_loss_sentences(struct report *report, const struct timeline *tim
 		report_add_sentence(report,
 				    "%s Events were LOST, so the figures are too low:", whole);
 		report_add_sentence(report, "  %s in all; %s gaps are marked in this part.",
-				    format_count(lost).text, format_count(summary->gaps).text);
+				    lost ? format_count(lost).text : "an unknown number",
+				    format_count(summary->gaps).text);
 	} else if (metadata->is_ours) {
 		report_add_sentence(report, "%s No event was lost.", whole);
 	} else {

@@ -38,6 +38,7 @@ struct rs_timekeeping {
 	u64 cycles; /* its last reading of the clocksource */
 	u64 monotonic; /* CLOCK_MONOTONIC at that reading */
 	u64 boot_offset; /* the time spent suspended, by which CLOCK_BOOTTIME is ahead */
+	s64 real_offset; /* by which CLOCK_REALTIME is ahead */
 	u32 mult; /* with @shift, the clocksource's rate */
 	u32 shift;
 	bool is_counter; /* the clocksource is the CPU's counter */
@@ -55,6 +56,7 @@ static inline struct rs_timekeeping rs_read_timekeeper(const struct timekeeper *
 		.cycles = base->cycle_last,
 		.monotonic = base->base + (base->xtime_nsec >> base->shift),
 		.boot_offset = keeper->offs_boot,
+		.real_offset = keeper->offs_real,
 		.mult = base->mult,
 		.shift = base->shift,
 		.is_counter = rs_is_counter(base->clock->vdso_clock_mode),

@@ -14,25 +14,25 @@
 /* Newer kernels mark this field as private, which only sparse enforces. */
 #define rs_hrtimer_function(timer) ((__force unsigned long)(timer)->function)
 
-/* These define a probe for each prototype, which calls @function with just the timer. */
+/* These define a probe for each prototype, which calls @function with the capture and the timer. */
 #define RS_DEFINE_START_PROBES(function)                                                      \
-	static void function##_new(void *data, struct hrtimer *timer, enum hrtimer_mode mode, \
+	static void function##_new(void *capture, struct hrtimer *timer, enum hrtimer_mode mode, \
 				   bool was_armed)                                            \
 	{                                                                                     \
-		function(timer);                                                              \
+		function(capture, timer);                                                              \
 	}                                                                                     \
-	static void function##_old(void *data, struct hrtimer *timer, enum hrtimer_mode mode) \
+	static void function##_old(void *capture, struct hrtimer *timer, enum hrtimer_mode mode) \
 	{                                                                                     \
-		function(timer);                                                              \
+		function(capture, timer);                                                              \
 	}
 #define RS_DEFINE_EXPIRY_PROBES(function)                                           \
-	static void function##_new(void *data, struct hrtimer *timer, ktime_t now)  \
+	static void function##_new(void *capture, struct hrtimer *timer, ktime_t now)  \
 	{                                                                           \
-		function(timer);                                                    \
+		function(capture, timer);                                                    \
 	}                                                                           \
-	static void function##_old(void *data, struct hrtimer *timer, ktime_t *now) \
+	static void function##_old(void *capture, struct hrtimer *timer, ktime_t *now) \
 	{                                                                           \
-		function(timer);                                                    \
+		function(capture, timer);                                                    \
 	}
 
 /* The rows for those probes. */

@@ -2,15 +2,15 @@
 /* Older prototypes of the probes in events/identity.c. */
 
 /* Before 6.18. */
-static void probe_newtask_long(void *data, struct task_struct *task, unsigned long clone_flags)
+static void probe_newtask_long(void *capture, struct task_struct *task, unsigned long clone_flags)
 {
-	probe_newtask(data, task, clone_flags);
+	probe_newtask(capture, task, clone_flags);
 }
 
 /* Before 6.16. */
-static void probe_exit_task_only(void *data, struct task_struct *task)
+static void probe_exit_task_only(void *capture, struct task_struct *task)
 {
-	probe_exit(data, task, false);
+	probe_exit(capture, task, false);
 }
 
 #define RS_OLDER_IDENTITY_PROBES                                 \

@@ -2,26 +2,26 @@
 /* Older prototypes of the probes in events/kmem.c. See also slab.h. */
 
 /* Before 6.2. */
-static void probe_rss_counted(void *data, struct mm_struct *mm, int member, long count)
+static void probe_rss_counted(void *capture, struct mm_struct *mm, int member, long count)
 {
-	probe_rss(data, mm, member);
+	probe_rss(capture, mm, member);
 }
 
 /* Before 7.1. */
-static void probe_reclaim_begin_global(void *data, int order, gfp_t gfp)
+static void probe_reclaim_begin_global(void *capture, int order, gfp_t gfp)
 {
-	probe_reclaim_begin(data, gfp, order, NULL);
+	probe_reclaim_begin(capture, gfp, order, NULL);
 }
 
-static void probe_reclaim_end_global(void *data, unsigned long pages)
+static void probe_reclaim_end_global(void *capture, unsigned long pages)
 {
-	probe_reclaim_end(data, pages, NULL);
+	probe_reclaim_end(capture, pages, NULL);
 }
 
 /* Before 6.9, and its backports. */
-static void probe_victim_tid(void *data, int tid)
+static void probe_victim_tid(void *capture, int tid)
 {
-	rs_record(RS_OOM_KILL, &(struct rs_victim){ .tid = tid });
+	rs_record(capture, RS_OOM_KILL, &(struct rs_victim){ .tid = tid });
 }
 
 #define RS_OLDER_KMEM_PROBES                                                                      \

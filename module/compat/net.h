@@ -16,22 +16,22 @@ static const char *name_of_reason(enum skb_drop_reason reason)
 }
 
 /* Before 6.11. */
-static void probe_drop_without_socket(void *data, struct sk_buff *skb, void *location,
+static void probe_drop_without_socket(void *capture, struct sk_buff *skb, void *location,
 				      enum skb_drop_reason reason)
 {
-	record_drop(skb, location, reason, name_of_reason(reason));
+	record_drop(capture, skb, location, reason, name_of_reason(reason));
 }
 
-static void probe_drop(void *data, struct sk_buff *skb, void *location, enum skb_drop_reason reason,
+static void probe_drop(void *capture, struct sk_buff *skb, void *location, enum skb_drop_reason reason,
 		       struct sock *receiver)
 {
-	probe_drop_without_socket(data, skb, location, reason);
+	probe_drop_without_socket(capture, skb, location, reason);
 }
 
-static void probe_drop_const(void *data, struct sk_buff *skb, void *location,
+static void probe_drop_const(void *capture, struct sk_buff *skb, void *location,
 			     enum skb_drop_reason reason, const struct sock *receiver)
 {
-	probe_drop_without_socket(data, skb, location, reason);
+	probe_drop_without_socket(capture, skb, location, reason);
 }
 
 #define RS_DROP_PROBES                                              \
@@ -40,19 +40,19 @@ static void probe_drop_const(void *data, struct sk_buff *skb, void *location,
 		RS_PROBE(RS_NET_DROP, kfree_skb, probe_drop_without_socket)
 #else
 /* Before 5.17. */
-static void probe_drop(void *data, struct sk_buff *skb, void *location)
+static void probe_drop(void *capture, struct sk_buff *skb, void *location)
 {
-	record_drop(skb, location, 0, "");
+	record_drop(capture, skb, location, 0, "");
 }
 
 #define RS_DROP_PROBES RS_PROBE(RS_NET_DROP, kfree_skb, probe_drop)
 #endif
 
 /* Before 6.17, it fires only for a retransmission that has gone out. */
-static __maybe_unused void probe_sent_again(void *data, const struct sock *sk,
+static __maybe_unused void probe_sent_again(void *capture, const struct sock *sk,
 					    const struct sk_buff *skb)
 {
-	probe_retransmit(data, sk, skb, 0);
+	probe_retransmit(capture, sk, skb, 0);
 }
 
 #define RS_OLDER_TCP_PROBES RS_PROBE(RS_TCP_RETRANSMIT, tcp_retransmit_skb, probe_sent_again)

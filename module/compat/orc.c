@@ -288,7 +288,7 @@ static struct notifier_block module_watcher = { .notifier_call = forget_rules };
 
 int rs_unwinder_init(void)
 {
-	irq_stack = rs_memory_alloc_percpu(struct bounds);
+	irq_stack = rs_pool_alloc_percpu(&rs_module_pool, struct bounds);
 	if (!irq_stack)
 		return -ENOMEM;
 	return register_module_notifier(&module_watcher);

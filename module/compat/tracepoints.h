@@ -17,6 +17,7 @@
 #include <trace/events/net.h>
 #include <trace/events/oom.h>
 #include <trace/events/power.h>
+#include <trace/events/printk.h>
 #include <trace/events/sched.h>
 #include <trace/events/signal.h>
 #include <trace/events/skb.h>

@@ -11,22 +11,22 @@
 #include "callers.h"
 
 /* Returns whether the pid filter leaves out the running code. It leaves out every interrupt. */
-static __always_inline bool is_bystander(void)
+static __always_inline bool is_bystander(struct rs_capture *capture)
 {
-	return unlikely(rs_filter_is_on()) && !(in_task() && rs_filter_has(current));
+	return unlikely(rs_filter_is_on(capture)) && !(in_task() && rs_filter_has(capture, current));
 }
 
-static __always_inline void record_alloc(enum rs_type type, const void *object, unsigned long site,
+static __always_inline void record_alloc(struct rs_capture *capture, enum rs_type type, const void *object, unsigned long site,
 					 size_t bytes)
 {
 	struct rs_alloc *fields;
 	struct rs_slot slot;
 
-	if (ZERO_OR_NULL_PTR(object) || is_bystander())
+	if (ZERO_OR_NULL_PTR(object) || is_bystander(capture))
 		return;
-	if (rs_stack_is_wanted(RS_STACK_ALLOC) && rs_filter_has_context(rs_irq_context()))
-		rs_stack_here(RS_STACK_ALLOC);
-	if (!rs_reserve(&slot, type))
+	if (rs_stack_is_wanted(capture, RS_STACK_ALLOC) && rs_filter_has_context(capture, rs_irq_context()))
+		rs_stack_here(capture, RS_STACK_ALLOC);
+	if (!rs_reserve(capture, &slot, type))
 		return;
 	fields = slot.fields;
 	*fields = (struct rs_alloc){
@@ -35,6 +35,7 @@ static __always_inline void record_alloc(enum rs_type type, const void *object, 
 		.bytes = bytes,
 		.irq_context = rs_irq_context(),
 	};
+	slot.caller = &fields->site;
 	rs_commit(&slot);
 }
 
@@ -43,63 +44,64 @@ static __always_inline void record_alloc(enum rs_type type, const void *object, 
  * watched task allocated. It is flagged, so that the collector can ignore the unrelated
  * ones.
  */
-static __always_inline void record_free(enum rs_type type, const void *object, unsigned long site)
+static __always_inline void record_free(struct rs_capture *capture, enum rs_type type, const void *object, unsigned long site)
 {
 	struct rs_free *fields;
 	struct rs_slot slot;
 
 	if (ZERO_OR_NULL_PTR(object))
 		return;
-	if (!rs_reserve(&slot, type))
+	if (!rs_reserve(capture, &slot, type))
 		return;
 	fields = slot.fields;
 	*fields = (struct rs_free){
 		.object = (unsigned long)object,
 		.site = site,
-		.irq_context = rs_irq_context() | (is_bystander() ? RS_BY_BYSTANDER : 0),
+		.irq_context = rs_irq_context() | (is_bystander(capture) ? RS_BY_BYSTANDER : 0),
 	};
+	slot.caller = &fields->site;
 	rs_commit(&slot);
 }
 
-static void probe_kmalloc(void *data, unsigned long site, const void *object, size_t asked,
+static void probe_kmalloc(void *capture, unsigned long site, const void *object, size_t asked,
 			  size_t bytes, gfp_t gfp, int node)
 {
-	record_alloc(RS_KMALLOC, object, site, bytes);
+	record_alloc(capture, RS_KMALLOC, object, site, bytes);
 }
 
-static void probe_kfree(void *data, unsigned long site, const void *object)
+static void probe_kfree(void *capture, unsigned long site, const void *object)
 {
-	record_free(RS_KFREE, object, site);
+	record_free(capture, RS_KFREE, object, site);
 }
 
-static void probe_cache_alloc(void *data, unsigned long site, const void *object,
+static void probe_cache_alloc(void *capture, unsigned long site, const void *object,
 			      struct kmem_cache *cache, gfp_t gfp, int node)
 {
-	record_alloc(RS_CACHE_ALLOC, object, site, kmem_cache_size(cache));
+	record_alloc(capture, RS_CACHE_ALLOC, object, site, kmem_cache_size(cache));
 }
 
-static void probe_cache_free(void *data, unsigned long site, const void *object,
+static void probe_cache_free(void *capture, unsigned long site, const void *object,
 			     const struct kmem_cache *cache)
 {
-	record_free(RS_CACHE_FREE, object, site);
+	record_free(capture, RS_CACHE_FREE, object, site);
 }
 
-static void probe_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp,
+static void probe_page_alloc(void *capture, struct page *page, unsigned int order, gfp_t gfp,
 			     int migratetype)
 {
-	record_alloc(RS_PAGE_ALLOC, page, 0, PAGE_SIZE << order);
+	record_alloc(capture, RS_PAGE_ALLOC, page, 0, PAGE_SIZE << order);
 }
 
-static void probe_page_free(void *data, struct page *page, unsigned int order)
+static void probe_page_free(void *capture, struct page *page, unsigned int order)
 {
-	record_free(RS_PAGE_FREE, page, 0);
+	record_free(capture, RS_PAGE_FREE, page, 0);
 }
 
 /*
  * vmalloc() takes its pages in bulk, which has no tracepoint, but its range of addresses has one.
  * The collector tells from the innermost frames who called, and that this is no ioremap().
  */
-static void probe_vmap_area(void *data, unsigned long address, unsigned long size,
+static void probe_vmap_area(void *capture, unsigned long address, unsigned long size,
 			    unsigned long alignment, unsigned long first, unsigned long last,
 			    int failed)
 {
@@ -108,21 +110,24 @@ static void probe_vmap_area(void *data, unsigned long address, unsigned long siz
 		.bytes = min_t(u64, size - PAGE_SIZE, U32_MAX), /* less the guard page */
 	};
 
-	if (failed || is_bystander())
+	if (failed || is_bystander(capture))
 		return;
-	if (rs_stack_is_wanted(RS_STACK_ALLOC) && rs_filter_has(current))
-		rs_stack_here(RS_STACK_ALLOC);
-	rs_record_with_callers(RS_VMALLOC, &fields, RS_MAX_CALLERS);
+	if (rs_stack_is_wanted(capture, RS_STACK_ALLOC) && rs_filter_has(capture, current))
+		rs_stack_here(capture, RS_STACK_ALLOC);
+	rs_record_with_callers(capture, RS_VMALLOC, &fields, RS_MAX_CALLERS);
 }
 
-static void probe_vmap_area_free(void *data, unsigned long address, unsigned long lazy_pages,
+static void probe_vmap_area_free(void *capture, unsigned long address, unsigned long lazy_pages,
 				 unsigned long max_lazy_pages)
 {
-	record_free(RS_VFREE, (void *)address, 0);
+	record_free(capture, RS_VFREE, (void *)address, 0);
 }
 
 #include "../compat/alloc.h"
 #include "../compat/slab.h"
+
+RS_DEFINE_SLAB_PROBES(probe_older_kmalloc, probe_kmalloc)
+RS_DEFINE_SLAB_PROBES(probe_older_cache_alloc, probe_sized_cache_alloc)
 
 static struct rs_probe probes[] = {
 	RS_PROBE(RS_KMALLOC, kmalloc, probe_kmalloc),
@@ -133,7 +138,8 @@ static struct rs_probe probes[] = {
 	RS_PROBE(RS_PAGE_FREE, mm_page_free, probe_page_free),
 	RS_PROBE(RS_VMALLOC, alloc_vmap_area, probe_vmap_area),
 	RS_PROBE(RS_VFREE, free_vmap_area_noflush, probe_vmap_area_free),
-	RS_OLDER_SLAB_PROBES(RS_KMALLOC, RS_CACHE_ALLOC, probe_sized_cache_alloc),
+	RS_OLDER_SLAB_PROBES(RS_KMALLOC, kmalloc, probe_older_kmalloc),
+	RS_OLDER_SLAB_PROBES(RS_CACHE_ALLOC, kmem_cache_alloc, probe_older_cache_alloc),
 	RS_OLDER_ALLOC_PROBES,
 };
 

@@ -18,42 +18,48 @@
  * A cache of the ids of disks whose name has been recorded. It has no lock: a collision or
  * a race only records a name twice.
  */
-static u32 named_disks[1 << DISK_SLOT_BITS];
+struct rs_disk_cache {
+	u32 ids[1 << DISK_SLOT_BITS];
+};
 
-static u32 *slot_of(u32 id)
+static u32 *slot_of(struct rs_capture *capture, u32 id)
 {
-	return &named_disks[id >> (32 - DISK_SLOT_BITS)];
+	return &capture->disks->ids[id >> (32 - DISK_SLOT_BITS)];
 }
 
-static int forget_disks(const struct rs_selection *selection)
+static int prepare(struct rs_capture *capture)
 {
-	memset(named_disks, 0, sizeof(named_disks));
+	capture->disks = rs_pool_alloc(&capture->pool, sizeof(*capture->disks));
+	if (!capture->disks)
+		return -ENOMEM;
 	return 0;
 }
 
 /* Records the name of @disk. If the ring refuses it, the disk's next request tries again. */
-static noinline __cold void name_disk(struct gendisk *disk, u32 id)
+static noinline __cold void name_disk(struct rs_capture *capture, struct gendisk *disk, u32 id)
 {
 	struct rs_disk fields = { .id = id, .dev = disk_devt(disk) };
 
 	strscpy_pad(fields.name, disk->disk_name, sizeof(fields.name));
-	if (rs_record(RS_DISK_NAME, &fields))
-		WRITE_ONCE(*slot_of(id), id);
+	if (capture->box)
+		rs_box_name_disk(capture->box, &fields);
+	if (rs_record(capture, RS_DISK_NAME, &fields))
+		WRITE_ONCE(*slot_of(capture, id), id);
 }
 
 /*
  * Returns the id of @disk, or 0 for NULL, and records the disk's name if it is new. The
  * device number alone would not do: hidden disks have none, and numbers are reused.
  */
-static __always_inline u32 identify_disk(struct gendisk *disk)
+static __always_inline u32 identify_disk(struct rs_capture *capture, struct gendisk *disk)
 {
 	u32 id;
 
 	if (unlikely(!disk))
 		return 0;
 	id = __hash_32((unsigned long)disk) ^ disk_devt(disk);
-	if (unlikely(data_race(*slot_of(id)) != id))
-		name_disk(disk, id);
+	if (unlikely(data_race(*slot_of(capture, id)) != id))
+		name_disk(capture, disk, id);
 	return id;
 }
 
@@ -88,51 +94,51 @@ static __always_inline void describe(struct rs_request *to, struct request *rq, 
 	describe_op(to, rq->cmd_flags);
 }
 
-static __always_inline void record_request(enum rs_type type, struct request *rq)
+static __always_inline void record_request(struct rs_capture *capture, enum rs_type type, struct request *rq)
 {
-	const u32 disk = identify_disk(rs_request_disk(rq));
+	const u32 disk = identify_disk(capture, rs_request_disk(rq));
 	struct rs_request *fields;
 	struct rs_slot slot;
 
-	if (!rs_reserve(&slot, type))
+	if (!rs_reserve(capture, &slot, type))
 		return;
 	fields = slot.fields;
 	describe(fields, rq, disk);
 	rs_commit(&slot);
 }
 
-static void probe_start(void *data, struct request *rq)
+static void probe_start(void *capture, struct request *rq)
 {
-	record_request(RS_BLOCK_START, rq);
+	record_request(capture, RS_BLOCK_START, rq);
 }
 
-static void probe_insert(void *data, struct request *rq)
+static void probe_insert(void *capture, struct request *rq)
 {
-	record_request(RS_BLOCK_INSERT, rq);
+	record_request(capture, RS_BLOCK_INSERT, rq);
 }
 
-static void probe_merge(void *data, struct request *rq)
+static void probe_merge(void *capture, struct request *rq)
 {
-	record_request(RS_BLOCK_MERGE, rq);
+	record_request(capture, RS_BLOCK_MERGE, rq);
 }
 
-static void probe_issue(void *data, struct request *rq)
+static void probe_issue(void *capture, struct request *rq)
 {
-	record_request(RS_BLOCK_ISSUE, rq);
+	record_request(capture, RS_BLOCK_ISSUE, rq);
 }
 
-static void probe_requeue(void *data, struct request *rq)
+static void probe_requeue(void *capture, struct request *rq)
 {
-	record_request(RS_BLOCK_REQUEUE, rq);
+	record_request(capture, RS_BLOCK_REQUEUE, rq);
 }
 
-static __always_inline void record_completion(struct request *rq, int error, unsigned int bytes)
+static __always_inline void record_completion(struct rs_capture *capture, struct request *rq, int error, unsigned int bytes)
 {
-	const u32 disk = identify_disk(rs_request_disk(rq));
+	const u32 disk = identify_disk(capture, rs_request_disk(rq));
 	struct rs_completion *fields;
 	struct rs_slot slot;
 
-	if (!rs_reserve(&slot, RS_BLOCK_COMPLETE))
+	if (!rs_reserve(capture, &slot, RS_BLOCK_COMPLETE))
 		return;
 	fields = slot.fields;
 	describe(&fields->request, rq, disk);
@@ -141,21 +147,21 @@ static __always_inline void record_completion(struct request *rq, int error, uns
 	rs_commit(&slot);
 }
 
-static void probe_complete(void *data, struct request *rq, blk_status_t status, unsigned int bytes)
+static void probe_complete(void *capture, struct request *rq, blk_status_t status, unsigned int bytes)
 {
 	int error = 0;
 
 	if (unlikely(status))
 		error = blk_status_to_errno(status);
-	record_completion(rq, error, bytes);
+	record_completion(capture, rq, error, bytes);
 }
 
-static struct rs_request describe_bio(struct bio *bio)
+static struct rs_request describe_bio(struct rs_capture *capture, struct bio *bio)
 {
 	struct rs_request fields = {
 		.id = (unsigned long)bio,
 		.sector = bio->bi_iter.bi_sector,
-		.disk = identify_disk(rs_bio_disk(bio)),
+		.disk = identify_disk(capture, rs_bio_disk(bio)),
 		.bytes = bio->bi_iter.bi_size,
 	};
 
@@ -169,39 +175,39 @@ static struct rs_request describe_bio(struct bio *bio)
 }
 
 /* It is not inlined, so that a bio which will become a request costs only the test. */
-static noinline void record_bio(struct bio *bio)
+static noinline void record_bio(struct rs_capture *capture, struct bio *bio)
 {
-	const struct rs_request fields = describe_bio(bio);
+	const struct rs_request fields = describe_bio(capture, bio);
 
-	rs_record(RS_BIO_QUEUE, &fields);
+	rs_record(capture, RS_BIO_QUEUE, &fields);
 }
 
-static void probe_bio_queue(void *data, struct bio *bio)
+static void probe_bio_queue(void *capture, struct bio *bio)
 {
 	if (unlikely(!queue_is_mq(rs_bio_disk(bio)->queue)))
-		record_bio(bio);
+		record_bio(capture, bio);
 }
 
-static void probe_bio_complete(void *data, struct request_queue *queue, struct bio *bio)
+static void probe_bio_complete(void *capture, struct request_queue *queue, struct bio *bio)
 {
 	struct rs_completion fields;
 
 	if (queue_is_mq(queue))
 		return;
-	fields.request = describe_bio(bio);
+	fields.request = describe_bio(capture, bio);
 	fields.bytes = fields.request.bytes;
 	fields.error = blk_status_to_errno(bio->bi_status);
-	rs_record(RS_BIO_COMPLETE, &fields);
+	rs_record(capture, RS_BIO_COMPLETE, &fields);
 }
 
 /*
  * Most stacked drivers pass on a clone. One that passes on the queued bio itself, as md's RAID 0
  * does before Linux 5.14, never reports its completion.
  */
-static void probe_bio_remap(void *data, struct bio *bio, dev_t from_dev, sector_t from_sector)
+static void probe_bio_remap(void *capture, struct bio *bio, dev_t from_dev, sector_t from_sector)
 {
 	if (unlikely(bio_flagged(bio, BIO_TRACE_COMPLETION)))
-		rs_record(RS_BIO_REMAP, &(struct rs_request){ .id = (unsigned long)bio });
+		rs_record(capture, RS_BIO_REMAP, &(struct rs_request){ .id = (unsigned long)bio });
 }
 
 #include "../compat/block.h"
@@ -223,5 +229,5 @@ static struct rs_probe probes[] = {
 const struct rs_group rs_block_group = {
 	.probes = probes,
 	.count = ARRAY_SIZE(probes),
-	.prepare = forget_disks,
+	.prepare = prepare,
 };

@@ -9,7 +9,7 @@
 #define RS_MAX_CALLERS 16
 
 /* Records @fields, and as their text the @depth innermost return addresses. */
-static __always_inline void rs_record_with_callers(enum rs_type type, const void *fields,
+static __always_inline void rs_record_with_callers(struct rs_capture *capture, enum rs_type type, const void *fields,
 						   unsigned int depth)
 {
 	unsigned long frames[RS_MAX_CALLERS];
@@ -18,7 +18,8 @@ static __always_inline void rs_record_with_callers(enum rs_type type, const void
 
 	for (unsigned int i = 0; i < count; i++)
 		addresses[i] = frames[i];
-	rs_record_text(type, fields, addresses, count * sizeof(u64));
+	rs_mention_callers(capture, frames, count);
+	rs_record_text(capture, type, fields, addresses, count * sizeof(u64));
 }
 
 #endif

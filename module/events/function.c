@@ -12,8 +12,6 @@
 #include "kprobe.h"
 #include "uprobe.h"
 
-static unsigned int function_count;
-
 /* Returns the word at @address on a user or kernel stack, or 0 if it cannot be read. */
 static u64 word_at(u64 address, unsigned int size, bool is_user)
 {
@@ -43,7 +41,7 @@ static __always_inline u64 value_at(u8 location, struct pt_regs *regs, enum rs_a
 		       convention->word, is_user);
 }
 
-void rs_record_call(struct rs_call_origin origin, struct pt_regs *regs, unsigned long function,
+void rs_record_call(struct rs_capture *capture, struct rs_call_origin origin, struct pt_regs *regs, unsigned long function,
 		    const void *instance)
 {
 	const enum rs_abi abi = rs_abi_of(regs);
@@ -65,12 +63,12 @@ void rs_record_call(struct rs_call_origin origin, struct pt_regs *regs, unsigned
 	if (!instance)
 		fields.id = rs_register(regs, abi, convention->sp);
 
-	if (rs_stack_is_wanted(RS_STACK_PROBE))
-		rs_stack_at_entry(regs, function, fields.caller, origin.irq_context);
-	rs_record(RS_CALL, &fields);
+	if (rs_stack_is_wanted(capture, RS_STACK_PROBE))
+		rs_stack_at_entry(capture, regs, function, fields.caller, origin.irq_context);
+	rs_record(capture, RS_CALL, &fields);
 }
 
-void rs_record_return(struct rs_call_origin origin, struct pt_regs *regs, const void *instance)
+void rs_record_return(struct rs_capture *capture, struct rs_call_origin origin, struct pt_regs *regs, const void *instance)
 {
 	struct rs_return fields = {
 		.id = (unsigned long)instance,
@@ -79,7 +77,7 @@ void rs_record_return(struct rs_call_origin origin, struct pt_regs *regs, const 
 		.irq_context = origin.irq_context,
 	};
 
-	rs_record(RS_RETURN, &fields);
+	rs_record(capture, RS_RETURN, &fields);
 }
 
 u64 rs_user_caller(struct pt_regs *regs)
@@ -92,7 +90,7 @@ u64 rs_user_caller(struct pt_regs *regs)
 	return value_at(convention->caller, regs, abi, true);
 }
 
-void rs_record_user_end(u16 probe, struct pt_regs *regs, enum rs_site_role role)
+void rs_record_user_end(struct rs_capture *capture, u16 probe, struct pt_regs *regs, enum rs_site_role role)
 {
 	const enum rs_abi abi = rs_abi_of(regs);
 	const struct rs_convention *convention = rs_convention(abi);
@@ -111,27 +109,26 @@ void rs_record_user_end(u16 probe, struct pt_regs *regs, enum rs_site_role role)
 	}
 	if (!fields.is_tail_call)
 		fields.result = (long)regs_return_value(regs);
-	rs_record(RS_RETURN, &fields);
+	rs_record(capture, RS_RETURN, &fields);
 }
 
-int rs_functions_add(const struct rs_function_target *target)
+int rs_functions_add(struct rs_capture *capture, const struct rs_function_target *target)
 {
 	int err;
 
-	if (function_count == RS_MAX_PROBED_FUNCTIONS)
+	if (capture->function_count == RS_MAX_PROBED_FUNCTIONS)
 		return -ENOSPC;
 	if (target->file)
-		err = rs_uprobes_add(target);
+		err = rs_uprobes_add(capture, target);
 	else
-		err = rs_kprobes_add(target);
+		err = rs_kprobes_add(capture, target);
 	if (!err)
-		function_count++;
+		capture->function_count++;
 	return err;
 }
 
-u64 rs_functions_remove_all(void)
+void rs_functions_remove_all(struct rs_capture *capture)
 {
-	function_count = 0;
-	rs_uprobes_remove_all();
-	return rs_kprobes_remove_all();
+	rs_uprobes_remove_all(capture);
+	rs_kprobes_remove_all(capture);
 }

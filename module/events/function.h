@@ -4,7 +4,8 @@
 #define RS_FUNCTION_H
 
 #include <linux/fs.h>
-#include <linux/netlink.h>
+
+#include "../capture.h"
 
 /* The function to probe: the one with @sites in @file, or if that is NULL the kernel's @symbol. */
 struct rs_function_target {
@@ -23,9 +24,9 @@ struct rs_function_target {
  * Starts recording the calls of @target, and takes its own reference to any file. Returns 0
  * or a negative errno.
  */
-int rs_functions_add(const struct rs_function_target *target);
+int rs_functions_add(struct rs_capture *capture, const struct rs_function_target *target);
 
-/* Removes every probe. Returns how many calls the kprobes missed. */
-u64 rs_functions_remove_all(void);
+/* Removes the capture's probes, and completes its count of missed calls. */
+void rs_functions_remove_all(struct rs_capture *capture);
 
 #endif

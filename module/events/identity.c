@@ -12,39 +12,39 @@
 #include "kmem.h"
 #include "syscall.h"
 
-static void record_task(enum rs_type type, struct task_struct *task)
+static void record_task(struct rs_capture *capture, enum rs_type type, struct task_struct *task)
 {
 	struct rs_task described;
 
 	rs_describe_task(&described, task);
-	rs_record(type, &described);
+	rs_record(capture, type, &described);
 }
 
-static void probe_newtask(void *data, struct task_struct *task, u64 clone_flags)
+static void probe_newtask(void *capture, struct task_struct *task, u64 clone_flags)
 {
 	/* A thread, or a child of vfork(), shares an address space that is known already. */
 	struct mm_struct *own_mm = clone_flags & CLONE_VM ? NULL : task->mm;
 	struct rs_task described;
 
-	rs_filter_inherit(task);
+	rs_filter_inherit(capture, task);
 	rs_describe_task(&described, task);
 	described.mm = (unsigned long)own_mm;
-	rs_record(RS_TASK_NEW, &described);
+	rs_record(capture, RS_TASK_NEW, &described);
 	if (own_mm)
-		rs_record_initial_rss(own_mm);
+		rs_record_initial_rss(capture, own_mm);
 }
 
 /* The tracepoint fires before task->comm changes. */
-static void probe_rename(void *data, struct task_struct *task, const char *comm)
+static void probe_rename(void *capture, struct task_struct *task, const char *comm)
 {
 	struct rs_task described;
 
 	rs_describe_task(&described, task);
 	strscpy_pad(described.comm, comm, sizeof(described.comm));
-	rs_record(RS_TASK_RENAME, &described);
+	rs_record(capture, RS_TASK_RENAME, &described);
 }
 
-static void probe_exec(void *data, struct task_struct *task, pid_t old_tid,
+static void probe_exec(void *capture, struct task_struct *task, pid_t old_tid,
 		       struct linux_binprm *bprm)
 {
 	struct mm_struct *mm = task->mm;
@@ -54,10 +54,10 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_tid,
 	struct rs_program *program;
 	struct rs_slot slot;
 
-	rs_syscall_name_program(old_tid, bprm->filename);
+	rs_syscall_name_program(capture, old_tid, bprm->filename);
 	size = rs_copy_user(command_line, mm->arg_start, size);
 
-	if (!rs_reserve_text(&slot, RS_TASK_EXEC, command_line, size))
+	if (!rs_reserve_text(capture, &slot, RS_TASK_EXEC, command_line, size))
 		return;
 	program = slot.fields;
 	rs_describe_task(&program->task, task);
@@ -65,17 +65,17 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_tid,
 	program->old_tid = old_tid;
 	program->is_cut = size < wanted;
 	rs_commit(&slot);
-	rs_record_initial_rss(mm);
+	rs_record_initial_rss(capture, mm);
 }
 
-static void probe_exit(void *data, struct task_struct *task, bool group_dead)
+static void probe_exit(void *capture, struct task_struct *task, bool group_dead)
 {
-	record_task(RS_TASK_EXIT, task);
+	record_task(capture, RS_TASK_EXIT, task);
 }
 
-static void probe_free(void *data, struct task_struct *task)
+static void probe_free(void *capture, struct task_struct *task)
 {
-	record_task(RS_TASK_FREE, task);
+	record_task(capture, RS_TASK_FREE, task);
 }
 
 #include "../compat/identity.h"

@@ -15,88 +15,93 @@
  * Reserves a record with @name as its text. Every entry carries its handler's name, because
  * an interrupt's number may be shared or reused.
  */
-static __always_inline bool reserve_named(struct rs_slot *slot, enum rs_type type, const char *name)
+static __always_inline bool reserve_named(struct rs_capture *capture, struct rs_slot *slot, enum rs_type type, const char *name)
 {
 	if (!name)
 		name = "";
-	return rs_reserve_text(slot, type, name, strnlen(name, MAX_NAME_SIZE));
+	return rs_reserve_text(capture, slot, type, name, strnlen(name, MAX_NAME_SIZE));
 }
 
-static void probe_handler_entry(void *data, int irq, struct irqaction *action)
+static void probe_handler_entry(void *capture, int irq, struct irqaction *action)
 {
 	struct rs_irq *fields;
 	struct rs_slot slot;
 
-	if (!reserve_named(&slot, RS_IRQ_ENTRY, action->name))
+	if (!reserve_named(capture, &slot, RS_IRQ_ENTRY, action->name))
 		return;
 	fields = slot.fields;
 	fields->number = irq;
 	rs_commit(&slot);
 }
 
-static void probe_handler_exit(void *data, int irq, struct irqaction *action, int result)
+static void probe_handler_exit(void *capture, int irq, struct irqaction *action, int result)
 {
-	rs_record(RS_IRQ_EXIT, &(struct rs_irq_exit){ .number = irq, .result = result });
+	rs_record(capture, RS_IRQ_EXIT, &(struct rs_irq_exit){ .number = irq, .result = result });
 }
 
-static void probe_softirq_entry(void *data, unsigned int vector)
+static void probe_softirq_entry(void *capture, unsigned int vector)
 {
-	rs_record(RS_SOFTIRQ_ENTRY, &(struct rs_irq){ .number = vector });
+	rs_record(capture, RS_SOFTIRQ_ENTRY, &(struct rs_irq){ .number = vector });
 }
 
-static void probe_softirq_exit(void *data, unsigned int vector)
+static void probe_softirq_exit(void *capture, unsigned int vector)
 {
-	rs_record(RS_SOFTIRQ_EXIT, &(struct rs_irq){ .number = vector });
+	rs_record(capture, RS_SOFTIRQ_EXIT, &(struct rs_irq){ .number = vector });
 }
 
 #ifdef RS_HAVE_TASK_SOFTIRQ
-static void probe_switch(void *data, bool preempt, struct task_struct *prev,
+static void probe_switch(void *capture, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
 	if (unlikely((prev->softirq_disable_cnt | next->softirq_disable_cnt) & SOFTIRQ_OFFSET))
-		rs_record(RS_SOFTIRQ_SWITCH, &(struct rs_softirq_switch){ .next_tid = next->pid });
+		rs_record(capture, RS_SOFTIRQ_SWITCH, &(struct rs_softirq_switch){ .next_tid = next->pid });
 }
 
 #include "../compat/sched.h"
 #endif
 
-static void probe_timer_entry(void *data, int vector)
+static void probe_timer_entry(void *capture, int vector)
 {
-	rs_record(RS_TIMER_ENTRY, RS_NO_FIELDS);
+	rs_record_about(capture, RS_TIMER_ENTRY, RS_NO_FIELDS, current);
 }
 
-static void probe_timer_exit(void *data, int vector)
+static void probe_timer_exit(void *capture, int vector)
 {
-	rs_record(RS_TIMER_EXIT, RS_NO_FIELDS);
+	rs_record(capture, RS_TIMER_EXIT, RS_NO_FIELDS);
 }
 
-static void probe_ipi_entry(void *data, const char *reason)
+static void probe_ipi_entry(void *capture, const char *reason)
 {
 	struct rs_slot slot;
 
-	if (reserve_named(&slot, RS_IPI_ENTRY, reason))
+	if (reserve_named(capture, &slot, RS_IPI_ENTRY, reason))
 		rs_commit(&slot);
 }
 
-static void probe_ipi_exit(void *data, const char *reason)
+static void probe_ipi_exit(void *capture, const char *reason)
 {
-	rs_record(RS_IPI_EXIT, RS_NO_FIELDS);
+	rs_record(capture, RS_IPI_EXIT, RS_NO_FIELDS);
 }
 
-/* x86's tracepoints give no reason, so each row of the table passes one as the probe's data. */
-static void probe_vector_entry(void *reason, int vector)
-{
-	probe_ipi_entry(NULL, reason);
-}
+/* x86's tracepoints give no reason, so each vector has a probe that does. */
+#define DEFINE_VECTOR_PROBE(name)                            \
+	static void probe_##name(void *capture, int vector) \
+	{                                                    \
+		probe_ipi_entry(capture, #name);             \
+	}
+DEFINE_VECTOR_PROBE(reschedule)
+DEFINE_VECTOR_PROBE(call_function)
+DEFINE_VECTOR_PROBE(call_function_single)
+DEFINE_VECTOR_PROBE(irq_work)
 
-static void probe_vector_exit(void *data, int vector)
+static void probe_vector_exit(void *capture, int vector)
 {
-	rs_record(RS_IPI_EXIT, RS_NO_FIELDS);
+	rs_record(capture, RS_IPI_EXIT, RS_NO_FIELDS);
 }
 
 /* The two rows for one of x86's IPI vectors. */
 #define IPI_VECTOR(name)                                                      \
-	RS_PROBE_WITH(RS_IPI_ENTRY, name##_entry, probe_vector_entry, #name), \
+	RS_PROBE(RS_IPI_ENTRY, name##_entry, probe_##name), \
 		RS_PROBE(RS_IPI_EXIT, name##_exit, probe_vector_exit)
 
 static struct rs_probe probes[] = {

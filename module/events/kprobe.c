@@ -23,6 +23,7 @@
 
 struct kernel_probe {
 	struct list_head link;
+	struct rs_capture *capture;
 	u16 number;
 	struct kprobe *kprobe; /* &call.kp or &entry, whichever is registered */
 	struct kretprobe call;
@@ -30,11 +31,6 @@ struct kernel_probe {
 	struct kprobe optimizer_guard; /* registered if it has an address */
 	char symbol[];
 };
-
-static LIST_HEAD(probes);
-
-/* The calls that came when nothing could be recorded. */
-static atomic_long_t skipped_calls;
 
 /*
  * As rs_irq_context(), but for the probed function. Some architectures enter a breakpoint's
@@ -57,10 +53,10 @@ static u16 context_of_caller(struct kprobe *kprobe)
  * Unlike a tracepoint, a kprobe also fires on an offline CPU, whose ring other CPUs write; where
  * RCU does not keep the ring from being freed; and in what we call while we write a record.
  */
-static bool can_record(void)
+static bool can_record(struct rs_capture *capture)
 {
 	return cpu_online(raw_smp_processor_id()) && rcu_is_watching() &&
-	       !raw_cpu_ptr(rs_rings)->busy;
+	       !raw_cpu_ptr(capture->rings)->busy;
 }
 
 /*
@@ -78,17 +74,19 @@ static bool may_never_return(u16 irq_context)
 static bool record_call(struct kernel_probe *probe, struct rs_call_origin *origin,
 			struct pt_regs *regs, const void *instance)
 {
-	if (!can_record()) {
-		atomic_long_inc(&skipped_calls);
+	struct rs_capture *capture = probe->capture;
+
+	if (!can_record(capture)) {
+		atomic_long_inc(&capture->missed_calls);
 		return false;
 	}
 	origin->probe = probe->number;
 	origin->irq_context = context_of_caller(probe->kprobe);
-	if (!rs_filter_has_context(origin->irq_context))
+	if (!rs_filter_has_context(capture, origin->irq_context))
 		return false;
 	if (may_never_return(origin->irq_context))
 		origin->has_return = false;
-	rs_record_call(*origin, regs, (unsigned long)probe->kprobe->addr, instance);
+	rs_record_call(capture, *origin, regs, (unsigned long)probe->kprobe->addr, instance);
 	return true;
 }
 
@@ -109,8 +107,14 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 /* Without its return, the collector ends the call's slice later, and marks it as cut. */
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	if (can_record())
-		rs_record_return(*(struct rs_call_origin *)instance->data, regs, instance);
+	struct kretprobe *call = get_kretprobe(instance);
+	struct rs_capture *capture;
+
+	if (!call)
+		return 0;
+	capture = container_of(call, struct kernel_probe, call)->capture;
+	if (can_record(capture))
+		rs_record_return(capture, *(struct rs_call_origin *)instance->data, regs, instance);
 	return 0;
 }
 
@@ -203,7 +207,7 @@ static void unregister(struct kernel_probe *probe)
 		unregister_kprobe(&probe->optimizer_guard);
 }
 
-int rs_kprobes_add(const struct rs_function_target *target)
+int rs_kprobes_add(struct rs_capture *capture, const struct rs_function_target *target)
 {
 	const size_t size = strlen(target->symbol) + 1;
 	struct kernel_probe *probe;
@@ -215,6 +219,7 @@ int rs_kprobes_add(const struct rs_function_target *target)
 	probe = kzalloc(struct_size(probe, symbol, size), RS_GFP);
 	if (!probe)
 		return -ENOMEM;
+	probe->capture = capture;
 	probe->number = target->number;
 	memcpy(probe->symbol, target->symbol, size);
 	err = register_disabled(probe, target->address);
@@ -232,7 +237,7 @@ int rs_kprobes_add(const struct rs_function_target *target)
 	err = enable_kprobe(probe->kprobe);
 	if (err)
 		goto unregister;
-	list_add(&probe->link, &probes);
+	list_add(&probe->link, &capture->kprobes);
 	return 0;
 
 unregister:
@@ -242,16 +247,14 @@ free:
 	return err;
 }
 
-u64 rs_kprobes_remove_all(void)
+void rs_kprobes_remove_all(struct rs_capture *capture)
 {
 	struct kernel_probe *probe, *next;
-	u64 missed = 0;
 
-	list_for_each_entry_safe(probe, next, &probes, link) {
+	list_for_each_entry_safe(probe, next, &capture->kprobes, link) {
 		unregister(probe);
-		missed += probe->call.nmissed + probe->kprobe->nmissed;
+		atomic_long_add(probe->call.nmissed + probe->kprobe->nmissed, &capture->missed_calls);
 		list_del(&probe->link);
 		kfree(probe);
 	}
-	return missed + (unsigned long)atomic_long_xchg(&skipped_calls, 0);
 }

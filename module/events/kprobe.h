@@ -7,19 +7,18 @@
 
 #ifdef CONFIG_KRETPROBES
 /* Adds a probe on @target. Returns 0 or a negative errno. */
-int rs_kprobes_add(const struct rs_function_target *target);
+int rs_kprobes_add(struct rs_capture *capture, const struct rs_function_target *target);
 
-/* Returns how many calls the probes missed. */
-u64 rs_kprobes_remove_all(void);
+/* Adds the calls that the probes missed to the capture's count. */
+void rs_kprobes_remove_all(struct rs_capture *capture);
 #else
-static inline int rs_kprobes_add(const struct rs_function_target *target)
+static inline int rs_kprobes_add(struct rs_capture *capture, const struct rs_function_target *target)
 {
 	return -ENOPKG;
 }
 
-static inline u64 rs_kprobes_remove_all(void)
+static inline void rs_kprobes_remove_all(struct rs_capture *capture)
 {
-	return 0;
 }
 #endif
 

@@ -13,7 +13,7 @@
 
 #define FRAMES 12
 
-static void probe_begin(void *data, void *lock, unsigned int flags)
+static void probe_begin(void *capture, void *lock, unsigned int flags)
 {
 	const struct rs_contention fields = {
 		.lock = (unsigned long)lock,
@@ -21,12 +21,12 @@ static void probe_begin(void *data, void *lock, unsigned int flags)
 		.irq_context = rs_irq_context(),
 	};
 
-	if (rs_stack_is_wanted(RS_STACK_LOCK) && rs_filter_has_context(rs_irq_context()))
-		rs_stack_here(RS_STACK_LOCK);
-	rs_record_with_callers(RS_LOCK_BEGIN, &fields, FRAMES);
+	if (rs_stack_is_wanted(capture, RS_STACK_LOCK) && rs_filter_has_context(capture, rs_irq_context()))
+		rs_stack_here(capture, RS_STACK_LOCK);
+	rs_record_with_callers(capture, RS_LOCK_BEGIN, &fields, FRAMES);
 }
 
-static void probe_end(void *data, void *lock, int result)
+static void probe_end(void *capture, void *lock, int result)
 {
 	const struct rs_contention fields = {
 		.lock = (unsigned long)lock,
@@ -34,7 +34,7 @@ static void probe_end(void *data, void *lock, int result)
 		.irq_context = rs_irq_context(),
 	};
 
-	rs_record(RS_LOCK_END, &fields);
+	rs_record(capture, RS_LOCK_END, &fields);
 }
 
 static struct rs_probe probes[] = {

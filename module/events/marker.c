@@ -14,7 +14,7 @@
 #include <linux/uio.h>
 #include <linux/vmalloc.h>
 
-#include "../memory.h"
+#include "../buffers.h"
 #include "../probes.h"
 #include "marker.h"
 
@@ -28,16 +28,28 @@
 /* The first word of a page that applications map, so that they make no system call while idle. */
 static u32 *is_recording;
 
-static int prepare(const struct rs_selection *selection)
+static unsigned int user_count; /* of the captures that take markers */
+
+static int prepare(struct rs_capture *capture)
 {
-	WRITE_ONCE(*is_recording, rs_probes_enabled(RS_MARKER));
-	if (rs_probes_enabled(RS_MARKER))
-		return rs_trace_marker_start();
+	int err = 0;
+
+	if (!rs_capture_has(capture, RS_MARKER))
+		return 0;
+	if (!user_count)
+		err = rs_trace_marker_start();
+	if (err)
+		return err;
+	capture->takes_markers = true;
+	user_count++;
+	WRITE_ONCE(*is_recording, true);
 	return 0;
 }
 
-static void release(void)
+static void release(struct rs_capture *capture)
 {
+	if (!capture->takes_markers || --user_count)
+		return;
 	WRITE_ONCE(*is_recording, false);
 	rs_trace_marker_stop();
 }
@@ -50,11 +62,16 @@ void rs_marker_record(const char *text, size_t whole_size, bool is_from_tracefs)
 		.is_cut = whole_size > RS_MAX_MARKER,
 		.is_from_tracefs = is_from_tracefs,
 	};
+	struct rs_capture *capture;
 
-	/* rs_probes_detach() waits for this section, after release() has cleared the flag. */
+	if (!whole_size)
+		return;
+	/* rs_probes_detach() waits for this section, after the capture has left the list. */
 	rcu_read_lock();
-	if (whole_size && READ_ONCE(*is_recording))
-		rs_record_text(RS_MARKER, &fields, text, min_t(size_t, whole_size, RS_MAX_MARKER));
+	list_for_each_entry_rcu(capture, &rs_live_captures, live_link)
+		if (rs_capture_has(capture, RS_MARKER))
+			rs_record_text(capture, RS_MARKER, &fields, text,
+				       min_t(size_t, whole_size, RS_MAX_MARKER));
 	rcu_read_unlock();
 }
 

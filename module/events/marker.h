@@ -12,7 +12,7 @@ void rs_marker_record(const char *text, size_t whole_size, bool is_from_tracefs)
 /* Takes markers from tracefs too. Returns 0 or a negative errno. */
 int rs_trace_marker_start(void);
 
-/* Undoes that, if it was done. A write may still be recorded for an RCU grace period. */
+/* Undoes that. A write may still be recorded for an RCU grace period. */
 void rs_trace_marker_stop(void);
 #else
 static inline int rs_trace_marker_start(void)

@@ -17,7 +17,7 @@
 /* Room for the frames of an interrupt, which come first and are left out. */
 #define EXTRA_FRAMES 16
 
-struct masking {
+struct rs_masking {
 	/* Until this time, a timer had some other reason to be late than masked interrupts. */
 	u64 excused_until;
 
@@ -35,9 +35,7 @@ struct masking {
 	bool has_stack; /* of the code that it waits for */
 };
 
-static struct masking __percpu *maskings;
-
-static void record(enum rs_type type, struct rs_masked fields, const unsigned long *frames,
+static void record(struct rs_capture *capture, enum rs_type type, struct rs_masked fields, const unsigned long *frames,
 		   unsigned int count)
 {
 	u64 addresses[RS_MAX_MASKED_FRAMES];
@@ -45,11 +43,12 @@ static void record(enum rs_type type, struct rs_masked fields, const unsigned lo
 	count = min_t(unsigned int, count, RS_MAX_MASKED_FRAMES);
 	for (unsigned int i = 0; i < count; i++)
 		addresses[i] = frames[i];
-	rs_record_text(type, &fields, addresses, count * sizeof(u64));
+	rs_mention_callers(capture, frames, count);
+	rs_record_text(capture, type, &fields, addresses, count * sizeof(u64));
 }
 
 /* Records @fields with the stack of the code that the current interrupt has stopped. */
-static noinline void record_interrupted(enum rs_type type, struct rs_masked fields)
+static noinline void record_interrupted(struct rs_capture *capture, enum rs_type type, struct rs_masked fields)
 {
 	unsigned long frames[1 + EXTRA_FRAMES + RS_MAX_MASKED_FRAMES];
 	const unsigned int room = ARRAY_SIZE(frames) - 1;
@@ -57,7 +56,7 @@ static noinline void record_interrupted(enum rs_type type, struct rs_masked fiel
 	unsigned int first = 0, count;
 
 	if (!regs || user_mode(regs)) {
-		record(type, fields, NULL, 0);
+		record(capture, type, fields, NULL, 0);
 		return;
 	}
 	count = rs_unwind_interrupted(regs, &frames[1], room);
@@ -70,36 +69,36 @@ static noinline void record_interrupted(enum rs_type type, struct rs_masked fiel
 	}
 	/* Every frame is read as a return address, which lies after its instruction. */
 	frames[first] = instruction_pointer(regs) + 1;
-	record(type, fields, &frames[first], 1 + count - first);
+	record(capture, type, fields, &frames[first], 1 + count - first);
 }
 
-static void excuse_timers(void)
+static void excuse_timers(struct rs_capture *capture)
 {
-	raw_cpu_ptr(maskings)->excused_until = ktime_get_boot_fast_ns();
+	raw_cpu_ptr(capture->maskings)->excused_until = ktime_get_boot_fast_ns();
 }
 
 /* A timer can be set for a time that has passed. */
-static void probe_start(struct hrtimer *timer)
+static void probe_start(struct rs_capture *capture, struct hrtimer *timer)
 {
 	/* Unlike rs_timer_due(), this is safe even while the timekeeper is being updated. */
 	const ktime_t expires = hrtimer_get_expires(timer) - timer->base->offset;
 
 	if (expires < (s64)ktime_get_mono_fast_ns()) {
-		excuse_timers();
-		raw_cpu_ptr(maskings)->interrupt_at = 0;
+		excuse_timers(capture);
+		raw_cpu_ptr(capture->maskings)->interrupt_at = 0;
 	}
 }
 RS_DEFINE_START_PROBES(probe_start)
 
-static void probe_late_timer(struct hrtimer *timer)
+static void probe_late_timer(struct rs_capture *capture, struct hrtimer *timer)
 {
-	struct masking *state = this_cpu_ptr(maskings);
+	struct rs_masking *state = this_cpu_ptr(capture->maskings);
 	u64 since;
 
 	/* An idle CPU is late because it is slow to wake, and its stack would tell nothing. */
 	if (!rs_timer_is_exact(timer) || is_idle_task(current))
 		return;
-	since = rs_timer_due(timer);
+	since = rs_timer_due(capture, timer);
 	/* One interrupt runs the timers clock by clock, so the latest of them need not be first. */
 	if (since > state->interrupt_at) {
 		state->interrupt_at = ktime_get_boot_fast_ns();
@@ -110,29 +109,29 @@ static void probe_late_timer(struct hrtimer *timer)
 	if (state->is_reported || state->interrupt_at < since + RS_MIN_MASKED_NS)
 		return;
 	state->is_reported = true;
-	record_interrupted(RS_IRQS_OFF, (struct rs_masked){ .since = since, .is_over = true });
+	record_interrupted(capture, RS_IRQS_OFF, (struct rs_masked){ .since = since, .is_over = true });
 }
 RS_DEFINE_EXPIRY_PROBES(probe_late_timer)
 
 /* A timer that has waited for a handler, or for another timer, is not the interrupted code's doing. */
-static void probe_timer_exit(void *data, struct hrtimer *timer)
+static void probe_timer_exit(void *capture, struct hrtimer *timer)
 {
 	if (hardirq_count())
-		excuse_timers();
+		excuse_timers(capture);
 }
 
-static void probe_handler_exit(void *data, int irq, struct irqaction *action, int result)
+static void probe_handler_exit(void *capture, int irq, struct irqaction *action, int result)
 {
-	excuse_timers();
+	excuse_timers(capture);
 }
 
-static void probe_vector_exit(void *data, int vector)
+static void probe_vector_exit(void *capture, int vector)
 {
-	excuse_timers();
+	excuse_timers(capture);
 }
 
 /* Gives up on a woken task if the scheduler is not trying to run it. Returns whether it still is. */
-static bool check_woken_task(struct masking *state)
+static bool check_woken_task(struct rs_capture *capture, struct rs_masking *state)
 {
 	/* Pairs with the release in probe_wakeup(). */
 	if (!smp_load_acquire(&state->is_waiting))
@@ -140,12 +139,12 @@ static bool check_woken_task(struct masking *state)
 	if (need_resched())
 		return true;
 	WRITE_ONCE(state->is_waiting, false);
-	if (state->woken_prio < current->prio && rs_probes_enabled(RS_THROTTLED))
-		rs_record(RS_THROTTLED, &(struct rs_throttled){ .tid = state->woken_tid });
+	if (state->woken_prio < current->prio && rs_capture_has(capture, RS_THROTTLED))
+		rs_record(capture, RS_THROTTLED, &(struct rs_throttled){ .tid = state->woken_tid });
 	return false;
 }
 
-static bool has_waited_long(const struct masking *state)
+static bool has_waited_long(const struct rs_masking *state)
 {
 	return state->woken_prio < current->prio && !is_idle_task(current) &&
 	       ktime_get_boot_fast_ns() >= state->woken_at + RS_MIN_MASKED_NS;
@@ -154,7 +153,8 @@ static bool has_waited_long(const struct masking *state)
 /* This may run on another CPU than the task's, but holds the lock of the task's run queue. */
 static void probe_wakeup(void *data, struct task_struct *task)
 {
-	struct masking *state = per_cpu_ptr(maskings, task_cpu(task));
+	struct rs_capture *capture = data;
+	struct rs_masking *state = per_cpu_ptr(capture->maskings, task_cpu(task));
 
 	/* A task that is still on its CPU has nothing to wait for. */
 	if (!rs_is_realtime(task) || task == current || task->pid == state->running_tid)
@@ -170,58 +170,58 @@ static void probe_wakeup(void *data, struct task_struct *task)
 	/* Publishes the three. Pairs with the acquire in check_woken_task(). */
 	smp_store_release(&state->is_waiting, true);
 	if (task_cpu(task) == raw_smp_processor_id())
-		check_woken_task(state);
+		check_woken_task(capture, state);
 }
 
 /* Where the kernel cannot be preempted, the switch comes only after the culprit has returned. */
-static void probe_tick(struct hrtimer *timer)
+static void probe_tick(struct rs_capture *capture, struct hrtimer *timer)
 {
-	struct masking *state = this_cpu_ptr(maskings);
+	struct rs_masking *state = this_cpu_ptr(capture->maskings);
 
-	if (!hardirq_count() || !check_woken_task(state))
+	if (!hardirq_count() || !check_woken_task(capture, state))
 		return;
 	if (state->has_stack || !has_waited_long(state))
 		return;
 	state->has_stack = true;
-	record_interrupted(RS_PREEMPT_OFF, (struct rs_masked){ .since = state->woken_at });
+	record_interrupted(capture, RS_PREEMPT_OFF, (struct rs_masked){ .since = state->woken_at });
 }
 RS_DEFINE_EXPIRY_PROBES(probe_tick)
 
-static noinline void record_late_switch(const struct masking *state, bool preempt)
+static noinline void record_late_switch(struct rs_capture *capture, const struct rs_masking *state, bool preempt)
 {
 	unsigned long frames[RS_MAX_MASKED_FRAMES];
 	unsigned int count = 0;
 
 	if (!state->has_stack || (preempt && preempt_model_preemptible()))
 		count = rs_unwind_here(frames, ARRAY_SIZE(frames), false);
-	record(RS_PREEMPT_OFF, (struct rs_masked){ .since = state->woken_at, .is_over = true },
+	record(capture, RS_PREEMPT_OFF, (struct rs_masked){ .since = state->woken_at, .is_over = true },
 	       frames, count);
 }
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
-	struct masking *state = this_cpu_ptr(maskings);
+	struct rs_capture *capture = data;
+	struct rs_masking *state = this_cpu_ptr(capture->maskings);
 
 	if (state->is_waiting && next->prio < prev->prio && has_waited_long(state))
-		record_late_switch(state, preempt);
+		record_late_switch(capture, state, preempt);
 	state->running_tid = next->pid;
 	state->is_waiting = false;
 }
 
 #include "../compat/sched.h"
 
-static int prepare(const struct rs_selection *selection)
+static int prepare(struct rs_capture *capture)
 {
-	const struct masking fresh = { .excused_until = ktime_get_boot_fast_ns() };
+	const struct rs_masking fresh = { .excused_until = ktime_get_boot_fast_ns() };
 	unsigned int cpu;
 
-	if (!maskings)
-		maskings = rs_memory_alloc_percpu(struct masking);
-	if (!maskings)
+	capture->maskings = rs_pool_alloc_percpu(&capture->pool, struct rs_masking);
+	if (!capture->maskings)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
-		*per_cpu_ptr(maskings, cpu) = fresh;
+		*per_cpu_ptr(capture->maskings, cpu) = fresh;
 	return 0;
 }
 

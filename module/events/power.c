@@ -9,40 +9,40 @@
 
 #define MAX_STEP_NAME 64
 
-static void probe_frequency(void *data, unsigned int khz, unsigned int cpu)
+static void probe_frequency(void *capture, unsigned int khz, unsigned int cpu)
 {
-	rs_record(RS_FREQUENCY, &(struct rs_cpu_power){ .cpu = cpu, .state = khz });
+	rs_record(capture, RS_FREQUENCY, &(struct rs_cpu_power){ .cpu = cpu, .state = khz });
 }
 
 /* Records each CPU's present frequency, which under a steady load may never change. */
-static void sample_frequencies(void)
+static void sample_frequencies(struct rs_capture *capture)
 {
 	unsigned int cpu, khz;
 
-	if (!rs_probes_enabled(RS_FREQUENCY))
+	if (!rs_capture_has(capture, RS_FREQUENCY))
 		return;
 	for_each_online_cpu(cpu) {
 		khz = cpufreq_quick_get(cpu);
 		if (khz)
-			probe_frequency(NULL, khz, cpu);
+			probe_frequency(capture, khz, cpu);
 	}
 }
 
-static void probe_idle(void *data, unsigned int state, unsigned int cpu)
+static void probe_idle(void *capture, unsigned int state, unsigned int cpu)
 {
-	rs_record(RS_IDLE, &(struct rs_cpu_power){ .cpu = cpu, .state = state });
+	rs_record(capture, RS_IDLE, &(struct rs_cpu_power){ .cpu = cpu, .state = state });
 }
 
-static void probe_step(void *data, const char *step, int value, bool is_start)
+static void probe_step(void *capture, const char *step, int value, bool is_start)
 {
-	rs_record_text(RS_SUSPEND, &(struct rs_phase){ .value = value, .is_start = is_start }, step,
+	rs_record_text(capture, RS_SUSPEND, &(struct rs_phase){ .value = value, .is_start = is_start }, step,
 		       strnlen(step, MAX_STEP_NAME));
 }
 
-static void record_sleep(bool is_start)
+static void record_sleep(struct rs_capture *capture, bool is_start)
 {
 	rs_clock_set_asleep(is_start);
-	rs_record(RS_SLEEP, &(struct rs_phase){ .is_start = is_start });
+	rs_record(capture, RS_SLEEP, &(struct rs_phase){ .is_start = is_start });
 }
 
 /*
@@ -51,14 +51,14 @@ static void record_sleep(bool is_start)
  * syscore_suspend and syscore_resume. A suspend that fails may skip the latter, but still
  * reaches dpm_resume_noirq.
  */
-static void probe_sleep(void *data, const char *step, int value, bool is_start)
+static void probe_sleep(void *capture, const char *step, int value, bool is_start)
 {
 	const char *syscore_step = is_start ? "syscore_suspend" : "syscore_resume";
 
 	if (!strcmp(step, "timekeeping_freeze") || !strcmp(step, syscore_step))
-		record_sleep(is_start);
+		record_sleep(capture, is_start);
 	else if (is_start && !strcmp(step, "dpm_resume_noirq"))
-		record_sleep(false);
+		record_sleep(capture, false);
 }
 
 static struct rs_probe probes[] = {

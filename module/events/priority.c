@@ -5,15 +5,13 @@
 #include "../probes.h"
 
 /* The task that runs on a CPU, and its priority as the reader has it. */
-struct running {
+struct rs_running {
 	pid_t tid;
 	int prio;
 };
 
-static struct running __percpu *all_running;
-
 /* The tracepoint comes before the change. */
-static void probe_inheritance(void *data, struct task_struct *task, struct task_struct *donor)
+static void probe_inheritance(void *capture, struct task_struct *task, struct task_struct *donor)
 {
 	struct rs_inheritance fields = {
 		.tid = task->pid,
@@ -25,60 +23,61 @@ static void probe_inheritance(void *data, struct task_struct *task, struct task_
 		fields.donor_tid = donor->pid;
 		fields.new_prio = min(task->normal_prio, donor->prio);
 	}
-	rs_record(RS_INHERITANCE, &fields);
+	rs_record_about(capture, RS_INHERITANCE, &fields, task);
 }
 
 /* sched_setscheduler() has no tracepoint, so a change is noticed at the next timer or switch. */
-static void check_priority(void)
+static void check_priority(struct rs_capture *capture)
 {
-	struct running *known = this_cpu_ptr(all_running);
+	struct rs_running *known = this_cpu_ptr(capture->running);
 	const struct rs_priority fields = { .prio = current->prio, .policy = current->policy };
 
 	if (known->tid == current->pid && known->prio != fields.prio)
-		rs_record(RS_PRIORITY, &fields);
-	*known = (struct running){ current->pid, fields.prio };
+		rs_record(capture, RS_PRIORITY, &fields);
+	*known = (struct rs_running){ current->pid, fields.prio };
 }
 
-static void probe_timer_exit(void *data, struct hrtimer *timer)
+static void probe_timer_exit(void *capture, struct hrtimer *timer)
 {
 	if (hardirq_count())
-		check_priority();
+		check_priority(capture);
 }
 
-static void check_quota(const struct task_struct *task)
+static void check_quota(struct rs_capture *capture, const struct task_struct *task)
 {
 	if (unlikely(rs_is_over_quota(task)))
-		rs_record(RS_THROTTLED, &(struct rs_throttled){ .tid = task->pid });
+		rs_record(capture, RS_THROTTLED, &(struct rs_throttled){ .tid = task->pid });
 }
 
-static void probe_wakeup(void *data, struct task_struct *task)
+static void probe_wakeup(void *capture, struct task_struct *task)
 {
 	/* A task that wakes itself takes no lock. */
 	if (task != current)
-		check_quota(task);
+		check_quota(capture, task);
 }
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
-	check_priority();
+	struct rs_capture *capture = data;
+
+	check_priority(capture);
 	if (preempt || prev_state == TASK_RUNNING)
-		check_quota(prev);
-	*this_cpu_ptr(all_running) = (struct running){ next->pid, next->prio };
+		check_quota(capture, prev);
+	*this_cpu_ptr(capture->running) = (struct rs_running){ next->pid, next->prio };
 }
 
 #include "../compat/sched.h"
 
-static int prepare(const struct rs_selection *selection)
+static int prepare(struct rs_capture *capture)
 {
 	unsigned int cpu;
 
-	if (!all_running)
-		all_running = rs_memory_alloc_percpu(struct running);
-	if (!all_running)
+	capture->running = rs_pool_alloc_percpu(&capture->pool, struct rs_running);
+	if (!capture->running)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
-		per_cpu_ptr(all_running, cpu)->tid = -1;
+		per_cpu_ptr(capture->running, cpu)->tid = -1;
 	return 0;
 }
 

@@ -8,10 +8,10 @@
  * Returns whether @task is watched, and its @state is a real wait. TASK_NOLOAD marks a
  * kernel thread that is merely idle.
  */
-static bool is_waiting(const struct task_struct *task, unsigned int state)
+static bool is_waiting(struct rs_capture *capture, const struct task_struct *task, unsigned int state)
 {
 	return state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT) &&
-	       !(state & TASK_NOLOAD) && rs_filter_has(task);
+	       !(state & TASK_NOLOAD) && rs_filter_has(capture, task);
 }
 
 /*
@@ -38,16 +38,16 @@ static __always_inline u16 reported_state(const struct task_struct *task, unsign
 	return BIT(__task_state_index(state, task->exit_state)) >> 1;
 }
 
-static void probe_switch(void *data, bool preempt, struct task_struct *prev,
+static void probe_switch(void *capture, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
 	struct rs_switch *fields;
 	struct rs_slot slot;
 	u16 state;
 
-	if (rs_stack_is_wanted(RS_STACK_OFFCPU) && !preempt && is_waiting(prev, prev_state))
-		rs_stack_here(RS_STACK_OFFCPU);
-	if (!__rs_reserve(&slot, RS_SWITCH, 0, RS_IRQS_MASKED))
+	if (rs_stack_is_wanted(capture, RS_STACK_OFFCPU) && !preempt && is_waiting(capture, prev, prev_state))
+		rs_stack_here(capture, RS_STACK_OFFCPU);
+	if (!__rs_reserve(capture, &slot, RS_SWITCH, 0, RS_IRQS_MASKED))
 		return;
 	fields = slot.fields;
 	fields->next_tid = next->pid;
@@ -62,17 +62,18 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	fields->prev_state = state | next->policy << RS_POLICY_SHIFT;
 	/* The reader takes @next for the current task from here on, with no RS_CONTEXT. */
 	slot.ring->tid = next->pid;
+	slot.task = next;
 	rs_commit(&slot);
 }
 
-static void probe_waking(void *data, struct task_struct *task)
+static void probe_waking(void *capture, struct task_struct *task)
 {
 	struct rs_waking *fields;
 	struct rs_slot slot;
 
-	if (rs_stack_is_wanted(RS_STACK_WAKER) && is_waiting(task, rs_task_state(task)))
-		rs_stack_here(RS_STACK_WAKER);
-	if (!rs_reserve(&slot, RS_WAKING))
+	if (rs_stack_is_wanted(capture, RS_STACK_WAKER) && is_waiting(capture, task, rs_task_state(task)))
+		rs_stack_here(capture, RS_STACK_WAKER);
+	if (!rs_reserve(capture, &slot, RS_WAKING))
 		return;
 	fields = slot.fields;
 	*fields = (struct rs_waking){
@@ -81,10 +82,11 @@ static void probe_waking(void *data, struct task_struct *task)
 		.prio_less_100 = task->prio - 100,
 		.irq_context = rs_irq_context(),
 	};
+	slot.task = task;
 	rs_commit(&slot);
 }
 
-static void probe_migration(void *data, struct task_struct *task, int to_cpu)
+static void probe_migration(void *capture, struct task_struct *task, int to_cpu)
 {
 	const struct rs_migration fields = {
 		.tid = task->pid,
@@ -93,7 +95,7 @@ static void probe_migration(void *data, struct task_struct *task, int to_cpu)
 		.prio = task->prio,
 	};
 
-	rs_record(RS_MIGRATION, &fields);
+	rs_record_about(capture, RS_MIGRATION, &fields, task);
 }
 
 #include "../compat/sched.h"

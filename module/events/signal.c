@@ -14,7 +14,7 @@ static int code_of(const struct kernel_siginfo *info)
 	return info->si_code;
 }
 
-static void probe_generate(void *data, int number, struct kernel_siginfo *info,
+static void probe_generate(void *capture, int number, struct kernel_siginfo *info,
 			   struct task_struct *target, int is_for_group, int result)
 {
 	const struct rs_signal fields = {
@@ -25,10 +25,10 @@ static void probe_generate(void *data, int number, struct kernel_siginfo *info,
 		.result = result,
 	};
 
-	rs_record(RS_SIGNAL_SEND, &fields);
+	rs_record_about(capture, RS_SIGNAL_SEND, &fields, target);
 }
 
-static void probe_deliver(void *data, int number, struct kernel_siginfo *info,
+static void probe_deliver(void *capture, int number, struct kernel_siginfo *info,
 			  struct k_sigaction *action)
 {
 	const struct rs_signal fields = {
@@ -37,7 +37,7 @@ static void probe_deliver(void *data, int number, struct kernel_siginfo *info,
 		.number = number,
 	};
 
-	rs_record(RS_SIGNAL_TAKE, &fields);
+	rs_record(capture, RS_SIGNAL_TAKE, &fields);
 }
 
 static struct rs_probe probes[] = {

@@ -90,7 +90,7 @@ static bool read_argument(u64 *value, const struct rs_static_argument *argument,
 	return true;
 }
 
-static noinline void record_static_call(const struct rs_breakpoint *breakpoint,
+static noinline void record_static_call(struct rs_capture *capture, const struct rs_breakpoint *breakpoint,
 					struct pt_regs *regs)
 {
 	const struct rs_static_site *site = breakpoint->static_site;
@@ -101,12 +101,12 @@ static noinline void record_static_call(const struct rs_breakpoint *breakpoint,
 	for (unsigned int i = 0; i < count; i++)
 		if (read_argument(&values[i], &site->arguments[i], regs))
 			fields.known |= BIT(i);
-	if (rs_stack_is_wanted(RS_STACK_PROBE))
-		rs_stack_at_entry(regs, 0, 0, 0);
-	rs_record_text(RS_STATIC_CALL, &fields, values, count * sizeof(u64));
+	if (rs_stack_is_wanted(capture, RS_STACK_PROBE))
+		rs_stack_at_entry(capture, regs, 0, 0, 0);
+	rs_record_text(capture, RS_STATIC_CALL, &fields, values, count * sizeof(u64));
 }
 
-static void record(const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
+static void record(struct rs_capture *capture, const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
 {
 	const struct rs_site *site = &breakpoint->site;
 	const struct rs_call_origin origin = {
@@ -116,16 +116,16 @@ static void record(const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
 	};
 
 	if (site->roles & RS_SITE_STATIC)
-		record_static_call(breakpoint, regs);
+		record_static_call(capture, breakpoint, regs);
 	if (site->roles & RS_SITE_RESUME)
-		rs_record_user_end(breakpoint->probe, regs, RS_SITE_RESUME);
+		rs_record_user_end(capture, breakpoint->probe, regs, RS_SITE_RESUME);
 	if (site->roles & (RS_SITE_CALL | RS_SITE_INSTANT | RS_SITE_INSIDE))
-		rs_record_call(origin, regs, 0, NULL);
+		rs_record_call(capture, origin, regs, 0, NULL);
 	if (site->roles & RS_SITE_RETURN)
-		rs_record_user_end(breakpoint->probe, regs, RS_SITE_RETURN);
+		rs_record_user_end(capture, breakpoint->probe, regs, RS_SITE_RETURN);
 	if (site->roles & RS_SITE_JUMP && jumps_away(site, regs) &&
 	    !returns_to_site(breakpoint, regs))
-		rs_record_user_end(breakpoint->probe, regs, RS_SITE_JUMP);
+		rs_record_user_end(capture, breakpoint->probe, regs, RS_SITE_JUMP);
 }
 
 static int on_breakpoint(struct uprobe_consumer *consumer, struct pt_regs *regs RS_UPROBE_DATA)
@@ -137,21 +137,21 @@ static int on_breakpoint(struct uprobe_consumer *consumer, struct pt_regs *regs 
 	/* While its removal is put off, each process that comes here is freed of it. */
 	if (READ_ONCE(breakpoint->is_retired))
 		result = UPROBE_HANDLER_REMOVE;
-	else if (rs_filter_has(current))
-		record(breakpoint, regs);
+	else if (rs_filter_has(breakpoint->capture, current))
+		record(breakpoint->capture, breakpoint, regs);
 	rcu_read_unlock();
 	return result;
 }
 
 /* The caller holds the RCU read lock. */
-static bool has_watched_thread(const struct mm_struct *mm)
+static bool has_watched_thread(struct rs_capture *capture, const struct mm_struct *mm)
 {
 	struct task_struct *process, *thread;
 
 	if (mm == current->mm)
-		return rs_filter_has(current);
+		return rs_filter_has(capture, current);
 	for_each_process_thread(process, thread)
-		if (READ_ONCE(thread->mm) == mm && rs_filter_has(thread))
+		if (READ_ONCE(thread->mm) == mm && rs_filter_has(capture, thread))
 			return true;
 	return false;
 }
@@ -159,10 +159,11 @@ static bool has_watched_thread(const struct mm_struct *mm)
 /* The uprobe's filter. A process that is not watched gets no breakpoint, and so pays nothing. */
 static bool is_wanted(struct uprobe_consumer *consumer, RS_UPROBE_CONTEXT struct mm_struct *mm)
 {
+	const struct rs_breakpoint *breakpoint = breakpoint_of(consumer);
 	bool wanted;
 
 	rcu_read_lock();
-	wanted = !READ_ONCE(breakpoint_of(consumer)->is_retired) && has_watched_thread(mm);
+	wanted = !READ_ONCE(breakpoint->is_retired) && has_watched_thread(breakpoint->capture, mm);
 	rcu_read_unlock();
 	return wanted;
 }

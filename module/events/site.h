@@ -3,13 +3,14 @@
 #ifndef RS_SITE_H
 #define RS_SITE_H
 
+#include "../capture.h"
 #include "../compat/uprobes.h"
-#include "../uapi/sites.h"
 
 struct rs_breakpoint {
 	struct rs_uprobe uprobe;
 	struct rs_site site;
 	const struct rs_static_site *static_site; /* zeros, unless the role is RS_SITE_STATIC */
+	struct rs_capture *capture;
 	u16 probe; /* its number */
 	const struct rs_breakpoint *first, *end; /* the array of all that probe's breakpoints */
 	/* After this is set and an RCU grace period, it touches nothing of the capture's. */

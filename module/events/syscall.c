@@ -59,9 +59,12 @@ struct call {
 };
 
 static const enum rs_abi modes[] = RS_MODES;
-static struct call calls[SLOTS][ARRAY_SIZE(modes)];
-static bool all_are_chosen __read_mostly;
-static struct rs_task_hints hints;
+
+struct rs_syscalls {
+	struct rs_task_hints hints;
+	bool all_are_chosen;
+	struct call calls[SLOTS][ARRAY_SIZE(modes)];
+};
 
 /* Returns the index in calls[] of the call @number. */
 static __always_inline unsigned int slot_of(unsigned int number)
@@ -104,7 +107,7 @@ static void read_shape(struct call *call, const char *shape, bool is_32bit)
 }
 
 /* Fills in the column of calls[] for @mode, an index into RS_MODES. */
-static void fill_table(unsigned int mode, const struct rs_calls *chosen)
+static void fill_table(struct rs_syscalls *table, unsigned int mode, const struct rs_calls *chosen)
 {
 	struct call other = { .row = RS_CALL_UNKNOWN,
 			      .is_chosen = chosen->is_chosen[RS_OTHER_CALLS] };
@@ -113,11 +116,11 @@ static void fill_table(unsigned int mode, const struct rs_calls *chosen)
 
 	read_shape(&other, "------", false);
 	for (i = 0; i < SLOTS; i++)
-		calls[i][mode] = other;
+		table->calls[i][mode] = other;
 
 	for (i = 0; i < count && modes[mode] < RS_ABIS; i++) {
 		const s32 number = rs_syscall_number(&rows[i], modes[mode]);
-		struct call *call = &calls[slot_of(number)][mode];
+		struct call *call = &table->calls[slot_of(number)][mode];
 
 		if (number < 0)
 			continue;
@@ -127,25 +130,29 @@ static void fill_table(unsigned int mode, const struct rs_calls *chosen)
 	}
 }
 
-static int prepare(const struct rs_selection *selection)
+static int prepare(struct rs_capture *capture)
 {
-	unsigned int mode;
+	const struct rs_calls *chosen = &capture->selection.calls;
+	struct rs_syscalls *table;
 
-	memset(&hints, 0, sizeof(hints));
-	all_are_chosen = !memchr(&selection->calls, false, sizeof(selection->calls));
-	if (!rs_probes_enabled(RS_SYSCALL_ENTRY))
+	if (!rs_capture_has(capture, RS_SYSCALL_ENTRY) && !rs_capture_has(capture, RS_SYSCALL_EXIT))
 		return 0;
-	for (mode = 0; mode < ARRAY_SIZE(modes); mode++)
-		fill_table(mode, &selection->calls);
+	table = rs_pool_alloc(&capture->pool, sizeof(*table));
+	if (!table)
+		return -ENOMEM;
+	table->all_are_chosen = !memchr(chosen, false, sizeof(*chosen));
+	for (unsigned int mode = 0; mode < ARRAY_SIZE(modes); mode++)
+		fill_table(table, mode, chosen);
+	capture->syscalls = table;
 	return 0;
 }
 
 /* Returns the entry for the current task's call @number. Never NULL. */
-static __always_inline const struct call *call_of(unsigned int number)
+static __always_inline const struct call *call_of(struct rs_capture *capture, unsigned int number)
 {
 	if (likely(number < NUMBERS))
-		return &calls[number][rs_mode_of_call(0)];
-	return &calls[slot_of(number)][rs_mode_of_call(number)];
+		return &capture->syscalls->calls[number][rs_mode_of_call(0)];
+	return &capture->syscalls->calls[slot_of(number)][rs_mode_of_call(number)];
 }
 
 /* Copies all six arguments, which without a loop is faster than copying only those in use. */
@@ -236,7 +243,7 @@ static bool describe_descriptor(struct rs_socket *to, int fd)
 }
 
 /* Records the socket @fd if it is connected. Returns the hint for the call's exit. */
-static noinline u32 record_socket(int fd)
+static noinline u32 record_socket(struct rs_capture *capture, int fd)
 {
 	struct rs_socket fields;
 
@@ -244,12 +251,12 @@ static noinline u32 record_socket(int fd)
 		return 0;
 	if (!fields.remote_port)
 		return HINT_SOCKET;
-	rs_record(RS_SYSCALL_SOCKET, &fields);
+	rs_record(capture, RS_SYSCALL_SOCKET, &fields);
 	return 0;
 }
 
 /* The slow path of probe_entry(), for a call that is not plain. */
-static noinline void record_with_names(const struct call *call, struct pt_regs *regs)
+static noinline void record_with_names(struct rs_capture *capture, const struct call *call, struct pt_regs *regs)
 {
 	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
 	u64 *const text = rs_get_scratch();
@@ -258,12 +265,12 @@ static noinline void record_with_names(const struct call *call, struct pt_regs *
 
 	/* The first path follows the arguments. That of a file begins with a slash. */
 	if (unlikely(*(char *)&text[call->arg_count] == 's') && call->operands[0].descriptor >= 0)
-		hint |= record_socket(text[call->operands[0].descriptor]);
-	rs_record_text(RS_SYSCALL_ENTRY, &fields, text, size);
+		hint |= record_socket(capture, text[call->operands[0].descriptor]);
+	rs_record_text(capture, RS_SYSCALL_ENTRY, &fields, text, size);
 	rs_put_scratch();
 
 	if (hint || call->replaces_regs)
-		rs_set_task_hint(&hints, hint | HINT_MUST_EXIT);
+		rs_set_task_hint(&capture->syscalls->hints, hint | HINT_MUST_EXIT);
 }
 
 static __always_inline bool has_seccomp(void)
@@ -273,25 +280,26 @@ static __always_inline bool has_seccomp(void)
 
 static void probe_entry(void *data, struct pt_regs *regs, long number)
 {
-	const struct call *call = call_of(number);
+	struct rs_capture *capture = data;
+	const struct call *call = call_of(capture, number);
 	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
 	const u32 size = fields.arg_count * sizeof(u64), most = RS_MAX_ARGS * sizeof(u64);
 	struct rs_slot slot;
 	u32 *text;
 
-	if (!call->is_chosen || !rs_filter_has(current))
+	if (!call->is_chosen || !rs_filter_has(capture, current))
 		return;
 	if (unlikely(has_seccomp()))
-		rs_set_task_hint(&hints, HINT_MUST_EXIT);
+		rs_set_task_hint(&capture->syscalls->hints, HINT_MUST_EXIT);
 	if (!call->is_plain) {
-		record_with_names(call, regs);
+		record_with_names(capture, call, regs);
 		return;
 	}
 	if (unlikely(fields.call == RS_CALL_UNKNOWN))
 		fields.call |= number;
 
 	/* Reserve room for all six arguments, and give back what the call does not use. */
-	if (!__rs_reserve(&slot, RS_SYSCALL_ENTRY, RS_TEXT_ROOM(most), RS_IRQS_ENABLED))
+	if (!__rs_reserve(capture, &slot, RS_SYSCALL_ENTRY, RS_TEXT_ROOM(most), RS_IRQS_ENABLED))
 		return;
 	*(struct rs_syscall *)slot.fields = fields;
 	text = slot.fields + sizeof(fields);
@@ -306,7 +314,7 @@ static void probe_entry(void *data, struct pt_regs *regs, long number)
  * At a call's exit, records the names that were @unread at its entry. Their pages were not
  * resident then, but the call has faulted them in since.
  */
-static noinline void record_late_names(const struct call *call, struct pt_regs *regs, u32 unread)
+static noinline void record_late_names(struct rs_capture *capture, const struct call *call, struct pt_regs *regs, u32 unread)
 {
 	char *const text = rs_get_scratch(), *end = text;
 	u64 args[RS_MAX_ARGS];
@@ -325,12 +333,12 @@ static noinline void record_late_names(const struct call *call, struct pt_regs *
 			*end++ = '\0';
 		end += size;
 	}
-	rs_record_text(RS_SYSCALL_NAMES, RS_NO_FIELDS, text, end - text);
+	rs_record_text(capture, RS_SYSCALL_NAMES, RS_NO_FIELDS, text, end - text);
 	rs_put_scratch();
 }
 
 /* At the exit of a call such as connect() or accept(), records the socket as it has become. */
-static noinline void record_late_socket(const struct call *call, struct pt_regs *regs, long result)
+static noinline void record_late_socket(struct rs_capture *capture, const struct call *call, struct pt_regs *regs, long result)
 {
 	struct rs_socket fields;
 	u64 args[RS_MAX_ARGS];
@@ -343,29 +351,32 @@ static noinline void record_late_socket(const struct call *call, struct pt_regs 
 	if (!call->is_accept || fd < 0)
 		fd = args[call->operands[0].descriptor];
 	if (describe_descriptor(&fields, fd) && fields.local_port)
-		rs_record(RS_SYSCALL_SOCKET, &fields);
+		rs_record(capture, RS_SYSCALL_SOCKET, &fields);
 }
 
-void rs_syscall_name_program(pid_t old_tid, const char *path)
+void rs_syscall_name_program(struct rs_capture *capture, pid_t old_tid, const char *path)
 {
-	const u32 hint = rs_take_task_hint(&hints, old_tid);
+	u32 hint;
 
+	if (!capture->syscalls)
+		return;
+	hint = rs_take_task_hint(&capture->syscalls->hints, old_tid);
 	if (hint & HINT_UNREAD)
-		rs_record_text(RS_SYSCALL_NAMES, RS_NO_FIELDS, path,
+		rs_record_text(capture, RS_SYSCALL_NAMES, RS_NO_FIELDS, path,
 			       strnlen(path, RS_MAX_PATH - 1));
 	if (hint)
-		rs_set_task_hint(&hints, HINT_MUST_EXIT);
+		rs_set_task_hint(&capture->syscalls->hints, HINT_MUST_EXIT);
 }
 
-static const struct call *call_in(struct pt_regs *regs)
+static const struct call *call_in(struct rs_capture *capture, struct pt_regs *regs)
 {
-	return call_of(syscall_get_nr(current, regs));
+	return call_of(capture, syscall_get_nr(current, regs));
 }
 
 /* A call that seccomp refuses reaches only the tracepoint of its exit. */
-static noinline void record_skipped_call(struct pt_regs *regs)
+static noinline void record_skipped_call(struct rs_capture *capture, struct pt_regs *regs)
 {
-	const struct call *call = call_in(regs);
+	const struct call *call = call_in(capture, regs);
 	struct rs_skipped_call fields = {
 		.entry = { .call = call->row, .arg_count = call->arg_count },
 		.is_trapped = sigismember(&current->pending.signal, SIGSYS),
@@ -375,7 +386,7 @@ static noinline void record_skipped_call(struct pt_regs *regs)
 
 	if (fields.entry.call == RS_CALL_UNKNOWN)
 		fields.entry.call |= syscall_get_nr(current, regs);
-	rs_record_text(RS_CALL_SKIPPED, &fields, text, size);
+	rs_record_text(capture, RS_CALL_SKIPPED, &fields, text, size);
 	rs_put_scratch();
 }
 
@@ -389,22 +400,23 @@ static __always_inline s64 widen_result(u32 result)
 
 static void probe_exit(void *data, struct pt_regs *regs, long result)
 {
-	const u32 hint = rs_take_task_hint(&hints, current->pid);
+	struct rs_capture *capture = data;
+	const u32 hint = rs_take_task_hint(&capture->syscalls->hints, current->pid);
 	struct rs_syscall_exit *fields;
 	struct rs_slot slot;
 
 	if (unlikely(hint)) {
 		if (hint & HINT_UNREAD)
-			record_late_names(call_in(regs), regs, hint);
+			record_late_names(capture, call_in(capture, regs), regs, hint);
 		if (hint & HINT_SOCKET)
-			record_late_socket(call_in(regs), regs, result);
-	} else if (!rs_filter_has(current) || (!all_are_chosen && !call_in(regs)->is_chosen)) {
+			record_late_socket(capture, call_in(capture, regs), regs, result);
+	} else if (!rs_filter_has(capture, current) || (!capture->syscalls->all_are_chosen && !call_in(capture, regs)->is_chosen)) {
 		return;
 	} else if (unlikely(has_seccomp())) {
-		record_skipped_call(regs);
+		record_skipped_call(capture, regs);
 	}
 
-	if (!__rs_reserve(&slot, RS_SYSCALL_EXIT, 0, RS_IRQS_ENABLED))
+	if (!__rs_reserve(capture, &slot, RS_SYSCALL_EXIT, 0, RS_IRQS_ENABLED))
 		return;
 	fields = slot.fields;
 	fields->result = result;

@@ -7,17 +7,15 @@
 #include "timer.h"
 
 /* What one CPU has seen of the wall clock. */
-struct wall_clock {
+struct rs_wall_clock {
 	ktime_t offset; /* from CLOCK_MONOTONIC */
 	u64 set_at; /* when that was found to have changed */
 };
 
-static struct wall_clock __percpu *wall_clocks;
-
 /* A suspend changes the offset too. */
-static u64 when_clock_was_set(void)
+static u64 when_clock_was_set(struct rs_capture *capture)
 {
-	struct wall_clock *seen = this_cpu_ptr(wall_clocks);
+	struct rs_wall_clock *seen = this_cpu_ptr(capture->wall_clocks);
 	const ktime_t offset = ktime_mono_to_real(0);
 
 	if (seen->offset != offset) {
@@ -27,7 +25,7 @@ static u64 when_clock_was_set(void)
 	return seen->set_at;
 }
 
-u64 rs_timer_due(const struct hrtimer *timer)
+u64 rs_timer_due(struct rs_capture *capture, const struct hrtimer *timer)
 {
 	const ktime_t offset = timer->base->offset;
 	const s64 due = ktime_mono_to_any(hrtimer_get_expires(timer) - offset, TK_OFFS_BOOT);
@@ -35,7 +33,7 @@ u64 rs_timer_due(const struct hrtimer *timer)
 	if (!offset)
 		return max_t(s64, due, 1);
 	/* If the clock has jumped over its time, a timer is not late by the length of the jump. */
-	return max_t(s64, due, when_clock_was_set() + 1);
+	return max_t(s64, due, when_clock_was_set(capture) + 1);
 }
 
 bool rs_timer_is_exact(const struct hrtimer *timer)
@@ -52,72 +50,73 @@ static u32 callback_context(void)
 	return rs_irq_context();
 }
 
-static __always_inline void record_call(enum rs_type type, unsigned long function)
+static __always_inline void record_call(struct rs_capture *capture, enum rs_type type, unsigned long function)
 {
-	rs_record(type,
+	rs_mention_function(capture, function);
+	rs_record(capture, type,
 		  &(struct rs_callback){ .function = function, .irq_context = callback_context() });
 }
 
-static __always_inline void record_return(enum rs_type type)
+static __always_inline void record_return(struct rs_capture *capture, enum rs_type type)
 {
-	rs_record(type, &(struct rs_callback_end){ .irq_context = callback_context() });
+	rs_record(capture, type, &(struct rs_callback_end){ .irq_context = callback_context() });
 }
 
-static void probe_hrtimer_entry(struct hrtimer *timer)
+static void probe_hrtimer_entry(struct rs_capture *capture, struct hrtimer *timer)
 {
 	const struct rs_callback fields = {
 		.function = rs_hrtimer_function(timer),
-		.due = rs_timer_due(timer),
+		.due = rs_timer_due(capture, timer),
 		.irq_context = callback_context(),
 		.is_inexact = !rs_timer_is_exact(timer),
 	};
 
-	rs_record(RS_HRTIMER_ENTRY, &fields);
+	rs_mention_function(capture, fields.function);
+	rs_record(capture, RS_HRTIMER_ENTRY, &fields);
 }
 RS_DEFINE_EXPIRY_PROBES(probe_hrtimer_entry)
 
 /* By the time of each exit, the timer or the tasklet may have been freed. */
-static void probe_hrtimer_exit(void *data, struct hrtimer *timer)
+static void probe_hrtimer_exit(void *capture, struct hrtimer *timer)
 {
-	record_return(RS_HRTIMER_EXIT);
+	record_return(capture, RS_HRTIMER_EXIT);
 }
 
-static void probe_wheel_entry(void *data, struct timer_list *timer, unsigned long now)
+static void probe_wheel_entry(void *capture, struct timer_list *timer, unsigned long now)
 {
-	record_call(RS_WHEEL_ENTRY, (unsigned long)timer->function);
+	record_call(capture, RS_WHEEL_ENTRY, (unsigned long)timer->function);
 }
 
-static void probe_wheel_exit(void *data, struct timer_list *timer)
+static void probe_wheel_exit(void *capture, struct timer_list *timer)
 {
-	record_return(RS_WHEEL_EXIT);
+	record_return(capture, RS_WHEEL_EXIT);
 }
 
-static void probe_tasklet_entry(void *data, struct tasklet_struct *tasklet, void *function)
+static void probe_tasklet_entry(void *capture, struct tasklet_struct *tasklet, void *function)
 {
-	record_call(RS_TASKLET_ENTRY, (unsigned long)function);
+	record_call(capture, RS_TASKLET_ENTRY, (unsigned long)function);
 }
 
-static void probe_tasklet_exit(void *data, struct tasklet_struct *tasklet, void *function)
+static void probe_tasklet_exit(void *capture, struct tasklet_struct *tasklet, void *function)
 {
-	record_return(RS_TASKLET_EXIT);
+	record_return(capture, RS_TASKLET_EXIT);
 }
 
-static void probe_raise(void *data, unsigned int vector)
+static void probe_raise(void *capture, unsigned int vector)
 {
-	rs_record(RS_SOFTIRQ_RAISE, &(struct rs_irq){ .number = vector });
+	rs_record(capture, RS_SOFTIRQ_RAISE, &(struct rs_irq){ .number = vector });
 }
 
-static int prepare(const struct rs_selection *selection)
+static int prepare(struct rs_capture *capture)
 {
-	const struct wall_clock now = { .offset = ktime_mono_to_real(0) };
+	const struct rs_wall_clock now = { .offset = ktime_mono_to_real(0) };
 	unsigned int cpu;
 
-	if (!wall_clocks)
-		wall_clocks = rs_memory_alloc_percpu(struct wall_clock);
-	if (!wall_clocks)
+	capture->wall_clocks = rs_pool_alloc_percpu(&capture->pool, struct rs_wall_clock);
+	if (!capture->wall_clocks)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu)
-		*per_cpu_ptr(wall_clocks, cpu) = now;
+		*per_cpu_ptr(capture->wall_clocks, cpu) = now;
 	return 0;
 }
 

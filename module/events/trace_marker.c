@@ -21,19 +21,13 @@ static void export_marker(struct trace_export *export, const void *entry, unsign
 }
 
 static struct trace_export export = { .write = export_marker, .flags = TRACE_EXPORT_MARKER };
-static bool is_registered;
 
 int rs_trace_marker_start(void)
 {
-	const int err = register_ftrace_export(&export);
-
-	is_registered = !err;
-	return err;
+	return register_ftrace_export(&export);
 }
 
 void rs_trace_marker_stop(void)
 {
-	if (is_registered)
-		unregister_ftrace_export(&export);
-	is_registered = false;
+	unregister_ftrace_export(&export);
 }

@@ -21,16 +21,13 @@ struct source {
 	struct rs_predicate predicates[];
 };
 
-static LIST_HEAD(sources); /* guarded by the capture's lock */
-static unsigned int source_count;
-
 /* Without a pid filter, the collector's events count too: it may be the one that calls a driver. */
-static __always_inline bool is_wanted(const struct source *source, const void *record, u32 size)
+static __always_inline bool is_wanted(struct rs_capture *capture, const struct source *source, const void *record, u32 size)
 {
 	/* This event comes from our own work, such as the waking of the collector. */
-	if (unlikely(this_cpu_ptr(rs_rings)->busy) && !in_nmi())
+	if (unlikely(this_cpu_ptr(capture->rings)->busy) && !in_nmi())
 		return false;
-	if (unlikely(rs_filter_is_on()) && !rs_filter_has_context(rs_irq_context()))
+	if (unlikely(rs_filter_is_on(capture)) && !rs_filter_has_context(capture, rs_irq_context()))
 		return false;
 	return likely(!source->predicate_count) ||
 	       rs_predicates_pass(source->predicates, record, size);
@@ -41,6 +38,7 @@ static void on_event(struct perf_event *event, struct perf_sample_data *data, st
 {
 	const struct source *source = container_of(event->overflow_handler_context, struct source,
 						   counter);
+	struct rs_capture *capture = source->counter.capture;
 	const struct perf_raw_frag *raw = &data->raw->frag;
 	const u32 *words = raw->data + RS_COMMON_FIELDS_SIZE;
 	/* The kernel pads each record to whole words. */
@@ -48,11 +46,11 @@ static void on_event(struct perf_event *event, struct perf_sample_data *data, st
 	struct rs_slot slot;
 	u32 *text;
 
-	if (!is_wanted(source, raw->data, raw->size))
+	if (!is_wanted(capture, source, raw->data, raw->size))
 		return;
-	if (rs_stack_is_wanted(RS_STACK_EVENT))
-		rs_stack_here(RS_STACK_EVENT);
-	if (!__rs_reserve(&slot, RS_TRACEPOINT, sizeof(u32) + size, RS_IRQS_UNKNOWN))
+	if (rs_stack_is_wanted(capture, RS_STACK_EVENT))
+		rs_stack_here(capture, RS_STACK_EVENT);
+	if (!__rs_reserve(capture, &slot, RS_TRACEPOINT, sizeof(u32) + size, RS_IRQS_UNKNOWN))
 		return;
 	*(struct rs_tracepoint *)slot.fields = (struct rs_tracepoint){ source->number,
 								       rs_irq_context() };
@@ -62,13 +60,13 @@ static void on_event(struct perf_event *event, struct perf_sample_data *data, st
 	rs_commit(&slot);
 }
 
-int rs_tracepoints_add(const struct rs_tracepoint_target *target)
+int rs_tracepoints_add(struct rs_capture *capture, const struct rs_tracepoint_target *target)
 {
 	const unsigned int count = target->predicate_count;
 	struct source *source;
 	int err = -EINVAL;
 
-	if (source_count == RS_MAX_TRACEPOINTS)
+	if (capture->tracepoint_count == RS_MAX_TRACEPOINTS)
 		return -ENOSPC;
 	source = kzalloc(struct_size(source, predicates, count), RS_GFP);
 	if (!source)
@@ -78,6 +76,7 @@ int rs_tracepoints_add(const struct rs_tracepoint_target *target)
 	if (count)
 		memcpy(source->predicates, target->predicates, count * sizeof(struct rs_predicate));
 	source->counter.handler = on_event;
+	source->counter.capture = capture;
 	/* Without PERF_SAMPLE_PERIOD, an event that carries a count would come once for each unit. */
 	source->counter.attributes = (struct perf_event_attr){
 		.type = PERF_TYPE_TRACEPOINT,
@@ -92,22 +91,20 @@ int rs_tracepoints_add(const struct rs_tracepoint_target *target)
 		kfree(source);
 		return err;
 	}
-	list_add(&source->link, &sources);
-	source_count++;
+	list_add(&source->link, &capture->tracepoints);
+	capture->tracepoint_count++;
 	return 0;
 }
 
-void rs_tracepoints_remove_all(void)
+void rs_tracepoints_remove_all(struct rs_capture *capture)
 {
 	struct source *source, *next;
 
-	if (!source_count)
+	if (!capture->tracepoint_count)
 		return;
-	list_for_each_entry(source, &sources, link)
+	list_for_each_entry(source, &capture->tracepoints, link)
 		rs_counter_close(&source->counter);
 	synchronize_rcu();
-	list_for_each_entry_safe(source, next, &sources, link)
+	list_for_each_entry_safe(source, next, &capture->tracepoints, link)
 		kfree(source);
-	INIT_LIST_HEAD(&sources);
-	source_count = 0;
 }

@@ -5,7 +5,7 @@
 
 #include <linux/errno.h>
 
-#include "../uapi/tracepoints.h"
+#include "../capture.h"
 
 struct rs_tracepoint_target {
 	u16 number; /* for its records */
@@ -16,17 +16,17 @@ struct rs_tracepoint_target {
 
 #if defined(CONFIG_PERF_EVENTS) && defined(CONFIG_EVENT_TRACING)
 /* Returns 0 or a negative errno. The event's module cannot be unloaded until it is removed. */
-int rs_tracepoints_add(const struct rs_tracepoint_target *target);
+int rs_tracepoints_add(struct rs_capture *capture, const struct rs_tracepoint_target *target);
 
 /* Takes an RCU grace period for each event. */
-void rs_tracepoints_remove_all(void);
+void rs_tracepoints_remove_all(struct rs_capture *capture);
 #else
-static inline int rs_tracepoints_add(const struct rs_tracepoint_target *target)
+static inline int rs_tracepoints_add(struct rs_capture *capture, const struct rs_tracepoint_target *target)
 {
 	return -ENOPKG;
 }
 
-static inline void rs_tracepoints_remove_all(void)
+static inline void rs_tracepoints_remove_all(struct rs_capture *capture)
 {
 }
 #endif

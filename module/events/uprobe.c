@@ -42,7 +42,6 @@ static DECLARE_WAIT_QUEUE_HEAD(worker_is_idle);
 static atomic_t jobs; /* those that are queued or running, apart from retries */
 static atomic_t progress; /* counts the breakpoints that have been placed or removed */
 
-static LIST_HEAD(probes); /* the capture's; guarded by its lock */
 static LIST_HEAD(retired); /* the worker's own */
 
 static void queue_job(struct work_struct *work)
@@ -174,7 +173,7 @@ static void retire(struct list_head *list)
 }
 
 /* Returns a probe that holds the file and the module, or an ERR_PTR(). */
-static struct user_probe *new_probe(const struct rs_function_target *target)
+static struct user_probe *new_probe(struct rs_capture *capture, const struct rs_function_target *target)
 {
 	struct inode *inode = d_real_inode(target->file->f_path.dentry);
 	struct user_probe *probe;
@@ -198,6 +197,7 @@ static struct user_probe *new_probe(const struct rs_function_target *target)
 			return ERR_PTR(-EINVAL);
 		}
 		breakpoint->static_site = &probe->static_site;
+		breakpoint->capture = capture;
 		breakpoint->probe = target->number;
 		breakpoint->first = probe->breakpoints;
 		breakpoint->end = probe->breakpoints + probe->count;
@@ -213,7 +213,7 @@ static struct user_probe *new_probe(const struct rs_function_target *target)
 /* Names the stuck process in @extack. @stuck is NULL if it is not known. */
 static void explain_deadlock(struct netlink_ext_ack *extack, const struct rs_stuck_process *stuck)
 {
-	/* Older kernels cannot format a message. Only the capture's owner gets this far. */
+	/* Older kernels cannot format a message. At worst, two failures at once swap theirs. */
 	static char message[80];
 
 	if (!stuck || !stuck->pid) {
@@ -225,9 +225,9 @@ static void explain_deadlock(struct netlink_ext_ack *extack, const struct rs_stu
 	extack->_msg = message;
 }
 
-int rs_uprobes_add(const struct rs_function_target *target)
+int rs_uprobes_add(struct rs_capture *capture, const struct rs_function_target *target)
 {
-	struct user_probe *probe = new_probe(target);
+	struct user_probe *probe = new_probe(capture, target);
 	const struct rs_stuck_process *stuck = NULL;
 	LIST_HEAD(failed);
 	int err;
@@ -241,7 +241,7 @@ int rs_uprobes_add(const struct rs_function_target *target)
 		stuck = &probe->stuck;
 	}
 	if (!err) {
-		list_add(&probe->link, &probes);
+		list_add(&probe->link, &capture->uprobes);
 		return 0;
 	}
 
@@ -254,11 +254,11 @@ int rs_uprobes_add(const struct rs_function_target *target)
 	return err;
 }
 
-void rs_uprobes_remove_all(void)
+void rs_uprobes_remove_all(struct rs_capture *capture)
 {
-	if (list_empty(&probes))
+	if (list_empty(&capture->uprobes))
 		return;
-	retire(&probes);
+	retire(&capture->uprobes);
 	await_jobs();
 }
 

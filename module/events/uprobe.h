@@ -10,13 +10,13 @@ int rs_uprobes_init(void);
 void rs_uprobes_exit(void);
 
 /* Adds a probe on @target. Returns 0 or a negative errno. */
-int rs_uprobes_add(const struct rs_function_target *target);
+int rs_uprobes_add(struct rs_capture *capture, const struct rs_function_target *target);
 
 /*
- * Ends the recording of every probe. Their breakpoints go too, unless a process is stuck: they then
+ * Ends the recording of the capture's probes. Their breakpoints go too, unless a process is stuck: they then
  * go when it has recovered, and until then the module cannot be unloaded.
  */
-void rs_uprobes_remove_all(void);
+void rs_uprobes_remove_all(struct rs_capture *capture);
 #else
 static inline int rs_uprobes_init(void)
 {
@@ -27,12 +27,12 @@ static inline void rs_uprobes_exit(void)
 {
 }
 
-static inline int rs_uprobes_add(const struct rs_function_target *target)
+static inline int rs_uprobes_add(struct rs_capture *capture, const struct rs_function_target *target)
 {
 	return -ENOPKG;
 }
 
-static inline void rs_uprobes_remove_all(void)
+static inline void rs_uprobes_remove_all(struct rs_capture *capture)
 {
 }
 #endif

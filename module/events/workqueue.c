@@ -2,7 +2,7 @@
 /* The group "workqueue": the start and end of each work item. Its queueing is in "timer". */
 #include "../probes.h"
 
-static __always_inline void record_item(enum rs_type type, const struct work_struct *work)
+static __always_inline void record_item(struct rs_capture *capture, enum rs_type type, const struct work_struct *work)
 {
 	const struct rs_work fields = {
 		.function = (unsigned long)work->func,
@@ -10,29 +10,30 @@ static __always_inline void record_item(enum rs_type type, const struct work_str
 		.work = (unsigned long)work,
 	};
 
-	rs_record(type, &fields);
+	rs_mention_function(capture, fields.function);
+	rs_record(capture, type, &fields);
 }
 
-static void probe_queue(void *data, int cpu, struct pool_workqueue *pwq, struct work_struct *work)
+static void probe_queue(void *capture, int cpu, struct pool_workqueue *pwq, struct work_struct *work)
 {
-	record_item(RS_WORK_QUEUE, work);
+	record_item(capture, RS_WORK_QUEUE, work);
 }
 
 /* Before 5.18. */
-static void probe_queue_unsigned(void *data, unsigned int cpu, struct pool_workqueue *pwq,
+static void probe_queue_unsigned(void *capture, unsigned int cpu, struct pool_workqueue *pwq,
 				 struct work_struct *work)
 {
-	probe_queue(data, cpu, pwq, work);
+	probe_queue(capture, cpu, pwq, work);
 }
 
-static void probe_start(void *data, struct work_struct *work)
+static void probe_start(void *capture, struct work_struct *work)
 {
-	record_item(RS_WORK_START, work);
+	record_item(capture, RS_WORK_START, work);
 }
 
-static void probe_end(void *data, struct work_struct *work, work_func_t function)
+static void probe_end(void *capture, struct work_struct *work, work_func_t function)
 {
-	rs_record(RS_WORK_END, &(struct rs_work){ .irq_context = rs_irq_context() });
+	rs_record(capture, RS_WORK_END, &(struct rs_work){ .irq_context = rs_irq_context() });
 }
 
 static struct rs_probe probes[] = {

@@ -9,6 +9,8 @@
  * readers agree on it and no stale byte reaches user space. The CPU, the time and the
  * current task are not fields: see ring.h. Some events have "text", which is any bytes of
  * varying length after the fields.
+ *
+ * A black box stores these structs, so blackbox.h limits how they and their names may change.
  */
 #ifndef RS_UAPI_EVENTS_H
 #define RS_UAPI_EVENTS_H
@@ -420,9 +422,11 @@ struct rs_tracepoint {
 /* In RS_PMU, the text is 64 bits for each counter: what the current task has added to it. */
 #define RS_MAX_PMU_COUNTERS 6
 
-/* A message of the kernel's log, which is the text. The collector makes this event. */
+#define RS_LOG_LEVEL_UNKNOWN 8
+
+/* A message of the kernel's log, which is the text. Only a black box has this in its rings. */
 struct rs_log {
-	__u32 level; /* from 0 for an emergency to 7 for debugging */
+	__u32 level; /* from 0 for an emergency to 7 for debugging; or RS_LOG_LEVEL_UNKNOWN */
 	__u32 lost; /* the messages just before it that were overwritten unread */
 };
 

@@ -4,7 +4,7 @@
  *
  *	ioctl	RS_IOC_TOKEN gives the token that names this open file in netlink
  *		commands. The file whose token is given to RS_CMD_START owns the
- *		capture, which ends when that file is closed.
+ *		new capture, which ends when that file is closed.
  *	mmap	The owner maps the heads, the tails and each CPU's ring, each whole
  *		and with MAP_SHARED. Only the tails can be written.
  *	poll	For the owner:
@@ -13,11 +13,13 @@
  *		  POLLHUP  recording has stopped
  *		For any other file:
  *		  POLLPRI  the snapshot that it asked for is done
- *		  POLLHUP  a capture has ended since it was opened
+ *		  POLLHUP  the capture that it asked to stop, or for a snapshot, has ended
  *	pread	Describes the existing tasks as RS_TASK_FOUND, RS_RSS and
  *		RS_TASK_BLOCKED records. The offset is the lowest tid to describe. It
  *		never waits for those tasks, but needs a kernel worker to read their
  *		command lines. Add RS_NO_COMMAND_LINES to the offset to leave those out.
+ *		From the offset RS_BLACK_BOX on, it reads the oldest bank that the black
+ *		box holds for saving, if there is one. See blackbox.h.
  *
  * Each CPU has a ring, which is a power-of-two number of blocks. The module moves its head
  * and the collector its tail. Both count bytes, and wrap at 2^32. A block starts with a
@@ -53,6 +55,7 @@
 #define RS_DEVICE_NAME "ringside"
 #define RS_IOC_TOKEN _IOR('r', 0xe0, __u64)
 #define RS_NO_COMMAND_LINES (1ll << 32)
+#define RS_BLACK_BOX (1ll << 33)
 
 #define RS_BLOCK_SIZE 4096u
 #define RS_MIN_RING_SIZE (64u << 10)
@@ -74,7 +77,9 @@
 struct rs_cursor {
 	__u32 position; /* in bytes */
 	__u32 has_ring; /* in a head: set when the CPU first comes online */
-	__u32 unused[14];
+	/* In CPU 0's tail: how much of the capture a flight recorder no longer holds. It wraps. */
+	__u32 forgotten_ms;
+	__u32 unused[13];
 };
 
 /* The header of a block: what a reader would know had it read all the blocks before. */

@@ -14,7 +14,7 @@ static void handle_log(struct writer *writer, struct cpu *cpu, const struct even
 		*track = tracks_add(tracks, event->time, tracks_add(tracks, event->time, 0, "Log"),
 				    "Kernel log");
 	log_event_init(&te, (struct text){ event->text, event->text_size },
-		       (int)(fields->level & 7));
+		       fields->level < LOG_LEVELS ? (int)fields->level : NO_LOG_LEVEL);
 	if (fields->lost)
 		track_event_add_int(&te, STR_LOST, fields->lost);
 	writer->totals.lost_messages += fields->lost;
