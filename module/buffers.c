@@ -250,7 +250,8 @@ bool rs_buffers_want_reader(const struct rs_capture *capture)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (has_ring(capture, cpu) && rs_ring_wants_reader(per_cpu_ptr(capture->rings, cpu)))
+		if (has_ring(capture, cpu) &&
+		    rs_ring_wants_reader(per_cpu_ptr(capture->rings, cpu)))
 			return true;
 	return false;
 }

@@ -163,7 +163,8 @@ static void record_setting(const struct rs_timekeeping *now)
 	if (has_jumped)
 		jumped_at = local_clock();
 	rcu_read_lock();
-	list_for_each_entry_rcu(capture, &rs_live_captures, live_link) {
+	list_for_each_entry_rcu(capture, &rs_live_captures, live_link)
+	{
 		if (has_jumped)
 			record_jump(capture, now);
 		rs_ring_record_clocks(capture, &clocks);

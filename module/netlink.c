@@ -130,7 +130,8 @@ static int put_session(struct sk_buff *message, const struct rs_session *session
 	       nla_put_u32(message, RS_A_SNAPSHOTS, session->snapshots_asked) ||
 	       nla_put_u32(message, RS_A_RING_SIZE, capture->ring_size) ||
 	       nla_put_u64_64bit(message, RS_A_WINDOW, rs_capture_window(capture), RS_A_PAD) ||
-	       nla_put_u64_64bit(message, RS_A_STOP_TIME, rs_capture_stop_time(capture), RS_A_PAD) ||
+	       nla_put_u64_64bit(message, RS_A_STOP_TIME, rs_capture_stop_time(capture),
+				 RS_A_PAD) ||
 	       nla_put_u64_64bit(message, RS_A_MISSED, atomic_long_read(&capture->missed_calls),
 				 RS_A_PAD);
 }
@@ -176,7 +177,8 @@ static int do_status(struct sk_buff *request, struct genl_info *info)
 	const size_t size = RS_ATTRIBUTES * nla_total_size_64bit(sizeof(u64)) +
 			    RS_EXIT_REPORT_SIZE + sizeof(struct rs_calls) +
 			    3 * sizeof(struct rs_event_set) + sizeof(struct rs_box_status) +
-			    (RS_MAX_CAPTURES + 1) * nla_total_size(sizeof(struct rs_capture_label)) +
+			    (RS_MAX_CAPTURES + 1) *
+				    nla_total_size(sizeof(struct rs_capture_label)) +
 			    nr_cpu_ids * nla_total_size(sizeof(struct rs_cpu_count));
 	int err = check_request(request, info, NULL);
 
@@ -278,8 +280,7 @@ static int do_report(struct sk_buff *request, struct genl_info *info)
 
 	if (err)
 		return err;
-	return rs_session_report(token_in(info),
-				 nla_get_flag(info->attrs[RS_A_FAILED]),
+	return rs_session_report(token_in(info), nla_get_flag(info->attrs[RS_A_FAILED]),
 				 nla_data(info->attrs[RS_A_EXIT_REPORT]), info->extack);
 }
 
@@ -299,8 +300,7 @@ static int do_served(struct sk_buff *request, struct genl_info *info)
 
 	if (err)
 		return err;
-	return rs_session_served(token_in(info),
-				 nla_get_u32(info->attrs[RS_A_SNAPSHOTS]),
+	return rs_session_served(token_in(info), nla_get_u32(info->attrs[RS_A_SNAPSHOTS]),
 				 nla_get_flag(info->attrs[RS_A_FAILED]),
 				 nla_data(info->attrs[RS_A_EXIT_REPORT]), info->extack);
 }

@@ -23,7 +23,8 @@ static const struct rs_group *const groups[] = {
 #endif
 	&rs_kmem_group,	     &rs_alloc_group,  &rs_syscall_group,  &rs_fault_group,
 	&rs_workqueue_group, &rs_signal_group, &rs_power_group,	   &rs_lock_group,
-	&rs_marker_group,    &rs_net_group,    &rs_timer_group, &rs_log_group, &collectors_group,
+	&rs_marker_group,    &rs_net_group,    &rs_timer_group,	   &rs_log_group,
+	&collectors_group,
 };
 
 #define for_each_group(group) for (group = groups; group < groups + ARRAY_SIZE(groups); group++)

@@ -81,6 +81,7 @@ void rs_probes_detach(struct rs_capture *capture);
 int rs_probes_attach_extra(struct rs_capture *capture, struct rs_probe *probes, unsigned int count);
 
 /* Undoes that, which must have succeeded. The probe may run until rs_probes_detach() returns. */
-void rs_probes_detach_extra(struct rs_capture *capture, struct rs_probe *probes, unsigned int count);
+void rs_probes_detach_extra(struct rs_capture *capture, struct rs_probe *probes,
+			    unsigned int count);
 
 #endif

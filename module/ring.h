@@ -166,8 +166,8 @@ static __always_inline void rs_slot_unmask_irqs(const struct rs_slot *slot)
 }
 
 /* As rs_reserve(), with @text_room more bytes after the fields, and a known state of @irqs. */
-static __always_inline bool __rs_reserve(struct rs_capture *capture, struct rs_slot *slot, enum rs_type type, u32 text_room,
-					 enum rs_irqs irqs)
+static __always_inline bool __rs_reserve(struct rs_capture *capture, struct rs_slot *slot,
+					 enum rs_type type, u32 text_room, enum rs_irqs irqs)
 {
 	const enum rs_tier tier = rs_format(type).tier;
 	struct rs_ring *ring;
@@ -218,7 +218,8 @@ unmask:
  * rs_commit(); interrupts are masked in between. Returns false if the record is refused, in
  * which case any loss has been counted.
  */
-static __always_inline bool rs_reserve(struct rs_capture *capture, struct rs_slot *slot, enum rs_type type)
+static __always_inline bool rs_reserve(struct rs_capture *capture, struct rs_slot *slot,
+				       enum rs_type type)
 {
 	return __rs_reserve(capture, slot, type, 0, RS_IRQS_UNKNOWN);
 }
@@ -232,8 +233,8 @@ static __always_inline void rs_put_text(u32 *to, const char *text, u32 size)
 }
 
 /* As rs_reserve(), for an event with up to RS_MAX_TEXT bytes of text. */
-static __always_inline bool rs_reserve_text(struct rs_capture *capture, struct rs_slot *slot, enum rs_type type,
-					    const char *text, u32 size)
+static __always_inline bool rs_reserve_text(struct rs_capture *capture, struct rs_slot *slot,
+					    enum rs_type type, const char *text, u32 size)
 {
 	if (!__rs_reserve(capture, slot, type, RS_TEXT_ROOM(size), RS_IRQS_UNKNOWN))
 		return false;
@@ -288,8 +289,8 @@ static __always_inline bool rs_record(struct rs_capture *capture, enum rs_type t
 }
 
 /* As rs_record(), with text. */
-static __always_inline void rs_record_text(struct rs_capture *capture, enum rs_type type, const void *fields, const void *text,
-					   u32 size)
+static __always_inline void rs_record_text(struct rs_capture *capture, enum rs_type type,
+					   const void *fields, const void *text, u32 size)
 {
 	struct rs_slot slot;
 

@@ -209,8 +209,8 @@ static void add_user_stack(struct workspace *space, unsigned long caller)
  * Claims this CPU's workspace and masks interrupts, until end(). Returns NULL if stacks
  * have been stopped, or if the workspace is busy because taking a stack has hit a probe.
  */
-static __always_inline struct workspace *begin(struct rs_capture *capture, enum rs_stack_kind kind, u32 irq_context,
-					       unsigned long *irq_flags)
+static __always_inline struct workspace *begin(struct rs_capture *capture, enum rs_stack_kind kind,
+					       u32 irq_context, unsigned long *irq_flags)
 {
 	struct workspace __percpu *all;
 	struct workspace *space;
@@ -330,8 +330,8 @@ static __always_inline void add_kernel_entry(struct workspace *space, struct pt_
 	add_remaining_frames(space, last + 1, count);
 }
 
-void rs_stack_at_entry(struct rs_capture *capture, struct pt_regs *regs, unsigned long function, unsigned long caller,
-		       u32 irq_context)
+void rs_stack_at_entry(struct rs_capture *capture, struct pt_regs *regs, unsigned long function,
+		       unsigned long caller, u32 irq_context)
 {
 	unsigned long irq_flags;
 	struct workspace *space = begin(capture, RS_STACK_PROBE, irq_context, &irq_flags);

@@ -35,7 +35,7 @@ void rs_stack_interrupted(struct rs_capture *capture, struct pt_regs *regs);
  * Records the stack at the first instruction of @function. No frame holds the return
  * address yet, so it is passed as @caller.
  */
-void rs_stack_at_entry(struct rs_capture *capture, struct pt_regs *regs, unsigned long function, unsigned long caller,
-		       u32 irq_context);
+void rs_stack_at_entry(struct rs_capture *capture, struct pt_regs *regs, unsigned long function,
+		       unsigned long caller, u32 irq_context);
 
 #endif

@@ -159,8 +159,8 @@ static void __init record_tasks(struct work_struct *work)
 	while ((task = get_next_task(&tid))) {
 		describe(&description, task, true);
 		put_task_struct(task);
-		rs_record_text(capture, RS_TASK_FOUND, &description.program, description.command_line,
-			       description.size);
+		rs_record_text(capture, RS_TASK_FOUND, &description.program,
+			       description.command_line, description.size);
 		if (description.program.task.mm)
 			rs_record(capture, RS_RSS, &description.rss);
 		if (description.is_blocked)

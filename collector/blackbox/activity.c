@@ -154,7 +154,8 @@ void activity_take(struct activity *activity, const struct box_cursor *cursor)
 
 static char *describe_call(const struct event *event)
 {
-	const struct call_name name = syscall_name(((const struct rs_syscall *)event->fields)->call);
+	const struct call_name name =
+		syscall_name(((const struct rs_syscall *)event->fields)->call);
 	char joined[MAX_JOINED_PATH];
 	struct call_details details;
 	struct text path = { 0 };

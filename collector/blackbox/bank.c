@@ -100,8 +100,8 @@ static bool is_sound_name(const struct bank *bank, const uint8_t *at, const uint
 
 	return name->size > sizeof(*name) && name->size <= sizeof(*name) + RS_MAX_BOX_NAME &&
 	       !(name->size % sizeof(uint64_t)) && name->size <= end - at && !at[name->size - 1] &&
-	       name->checksum ==
-		       rs_box_checksum_of_rest(bank->header->seed, &name->checksum, at + name->size);
+	       name->checksum == rs_box_checksum_of_rest(bank->header->seed, &name->checksum,
+							 at + name->size);
 }
 
 /* After a damaged name, it looks for the next at every place where one could begin. */
@@ -130,7 +130,8 @@ static void read_crash(struct bank *bank)
 	const struct rs_box_crash *crash =
 		(const void *)(bank->bytes + (size_t)RS_BOX_CRASH_BLOCK * RS_BLOCK_SIZE);
 
-	if (crash->checksum != rs_box_checksum_of_rest(bank->header->seed, &crash->checksum, crash + 1) ||
+	if (crash->checksum !=
+		    rs_box_checksum_of_rest(bank->header->seed, &crash->checksum, crash + 1) ||
 	    !crash->time || crash->time > MAX_BOX_TIME || crash->cpu >= bank->header->ring_count)
 		return;
 	bank->crash = crash;

@@ -41,7 +41,8 @@ void bank_close(struct bank *bank);
 /* Returns the number, from the bank's start, of a block of @cpu's ring. */
 static inline uint32_t bank_ring_block(const struct bank *bank, uint32_t cpu, uint32_t index)
 {
-	return RS_BOX_NAMES_BLOCK + bank->header->name_blocks + cpu * bank->header->ring_blocks + index;
+	return RS_BOX_NAMES_BLOCK + bank->header->name_blocks + cpu * bank->header->ring_blocks +
+	       index;
 }
 
 /* Returns the events that the black box was asked for. */

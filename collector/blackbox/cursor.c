@@ -20,9 +20,10 @@ struct stored {
 static bool parse(struct stored *record, const struct bank *bank, const uint8_t *at,
 		  const uint8_t *limit)
 {
-	static const struct rs_box_type own[] = { { .size = sizeof(struct rs_box_task), .name = "t" },
-						  { .size = sizeof(struct rs_box_clocks),
-						    .name = "c" } };
+	static const struct rs_box_type own[] = {
+		{ .size = sizeof(struct rs_box_task), .name = "t" },
+		{ .size = sizeof(struct rs_box_clocks), .name = "c" }
+	};
 	const struct rs_box_type *type = &bank->header->types[0];
 	uint32_t header;
 
@@ -47,7 +48,8 @@ static bool parse(struct stored *record, const struct bank *bank, const uint8_t 
 	if (at == limit)
 		return false;
 	record->text = (struct text){ (const char *)at + sizeof(header), *(const uint32_t *)at };
-	if (record->text.size > RS_MAX_TEXT || (size_t)(limit - at) < RS_TEXT_ROOM(record->text.size))
+	if (record->text.size > RS_MAX_TEXT ||
+	    (size_t)(limit - at) < RS_TEXT_ROOM(record->text.size))
 		return false;
 	record->end += RS_TEXT_ROOM(record->text.size);
 	return true;
@@ -145,7 +147,8 @@ static void put_in_order(struct box_ring *ring, const struct box_block *all, siz
 		const struct box_block *block = &all[(newest + step) % count];
 		struct box_block *last = &ring->blocks[MAX(ring->block_count, 1) - 1];
 
-		if (has_records(block) && (!ring->block_count || block->first_time >= last->last_time))
+		if (has_records(block) &&
+		    (!ring->block_count || block->first_time >= last->last_time))
 			ring->blocks[ring->block_count++] = *block;
 		else
 			last->loss_follows = true;
@@ -161,7 +164,9 @@ void box_ring_open(struct box_ring *ring, const struct bank *bank, uint32_t cpu)
 	const uint32_t count = bank->header->ring_blocks;
 	struct box_block *all = xcalloc(count, sizeof(*all)), *newest = NULL;
 
-	*ring = (struct box_ring){ .bank = bank, .cpu = cpu, .blocks = xcalloc(count, sizeof(*all)) };
+	*ring = (struct box_ring){ .bank = bank,
+				   .cpu = cpu,
+				   .blocks = xcalloc(count, sizeof(*all)) };
 	for (uint32_t i = 0; i < count; i++) {
 		if (!check_seals(&all[i], bank, bank_ring_block(bank, cpu, i)))
 			ring->damaged_count++;

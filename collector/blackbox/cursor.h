@@ -18,7 +18,7 @@ struct box_ring {
 		uint64_t first_time, last_time;
 		bool is_full;
 		bool loss_follows; /* records after it are missing */
-	} *blocks; /* those that have any sealed record, the oldest first */
+	} * blocks; /* those that have any sealed record, the oldest first */
 	size_t block_count;
 	size_t damaged_count; /* of the blocks that are wholly or partly lost */
 };

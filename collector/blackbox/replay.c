@@ -21,7 +21,8 @@ const struct box_cursor *replay_next(struct replay *replay)
 
 	if (replay->current)
 		box_cursor_next(replay->current);
-	for (struct box_cursor *each = replay->cursors; each < replay->cursors + replay->count; each++)
+	for (struct box_cursor *each = replay->cursors; each < replay->cursors + replay->count;
+	     each++)
 		if (each->kind != BOX_END && each->event.time <= replay->end &&
 		    (!first || each->event.time < first->event.time))
 			first = each;

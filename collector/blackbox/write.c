@@ -15,7 +15,7 @@ struct output_pass {
 		uint32_t tid;
 		struct rs_cpu_state state;
 		uint64_t recorded, lost_before;
-	} *cpus;
+	} * cpus;
 	uint64_t flushed; /* 0 until the trace's first events have been written */
 	bool has_gaps;
 };
@@ -131,8 +131,8 @@ static void add_crash(struct output_pass *pass, const struct rs_box_crash *crash
 			     (struct text){ crash->message,
 					    strnlen(crash->message, sizeof(crash->message)) });
 	track_event_add_text(te, STR_STACK,
-			     text_trim((struct text){ crash->stack,
-						      strnlen(crash->stack, sizeof(crash->stack)) }));
+			     text_trim((struct text){
+				     crash->stack, strnlen(crash->stack, sizeof(crash->stack)) }));
 	if (!writer_add_track_event(pass->writer, &event, PLACE_THREAD, te))
 		writer_add_track_event(pass->writer, &event, PLACE_KERNEL, te);
 	free(te);
@@ -154,9 +154,11 @@ static void finish(struct output_pass *pass)
 		if (!cpu->state.status)
 			continue;
 		add_state(pass, recovery->end + 1, number,
-			  &(struct rs_cpu_state){ .lost = cpu->state.lost, .status = RS_CPU_STOPPED });
+			  &(struct rs_cpu_state){ .lost = cpu->state.lost,
+						  .status = RS_CPU_STOPPED });
 		counts[count++] = (struct rs_cpu_count){ cpu->recorded,
-							 cpu->state.lost - cpu->lost_before, number };
+							 cpu->state.lost - cpu->lost_before,
+							 number };
 	}
 	writer_finish(pass->writer, recovery->end + 1, counts, count);
 	free(counts);
@@ -173,7 +175,8 @@ static void describe_trace(struct trace_info *info, const struct recovery *recov
 	info->start_time = recovery->start;
 	if (recovery->clocks.time) {
 		info->start_realtime = recovery->start + (uint64_t)recovery->clocks.realtime_offset;
-		info->start_monotonic = recovery->start + (uint64_t)recovery->clocks.monotonic_offset;
+		info->start_monotonic = recovery->start +
+					(uint64_t)recovery->clocks.monotonic_offset;
 	}
 	info->is_continuation = true;
 	info->has_policies = true;

@@ -163,12 +163,14 @@ int check_can_start(const struct module_status *status, const struct rs_capture_
 		const struct rs_capture_label *other = &status->captures[i];
 
 		if (label->output && label->output == other->output)
-			return fail("process %u is already recording to that file.\n"
-				    "Give another --output, or end that capture with: ringside stop --name %u",
-				    other->owner, other->owner);
+			return fail(
+				"process %u is already recording to that file.\n"
+				"Give another --output, or end that capture with: ringside stop --name %u",
+				other->owner, other->owner);
 		if (rs_labels_clash(label, other))
-			return fail("process %u is already recording as '%s'.\nGive another --name.",
-				    other->owner, label->name);
+			return fail(
+				"process %u is already recording as '%s'.\nGive another --name.",
+				other->owner, label->name);
 	}
 	if (status->capture_count == RS_MAX_CAPTURES && !label->id)
 		return fail("%d captures are running, and there can be no more.\n"
@@ -287,7 +289,8 @@ void control_log_clock(struct control *control, struct rs_log_clock *clock)
 
 int control_stop(struct control *control, uint32_t id, uint64_t token)
 {
-	return send_command(control, request_about(control, RS_CMD_STOP, id, token), "stop recording");
+	return send_command(control, request_about(control, RS_CMD_STOP, id, token),
+			    "stop recording");
 }
 
 void control_stop_quietly(struct control *control, uint32_t id)

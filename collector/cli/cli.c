@@ -108,23 +108,3 @@ bool is_same_file(const char *a, const char *b)
 	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
 	       first.st_ino == second.st_ino;
 }
-
-int parse_plain_options(const struct subcommand *command, int argc, char **argv, bool *json)
-{
-	enum { OPTION_JSON = 256 };
-	static const struct option with_json[] = {
-		{ "json", no_argument, NULL, OPTION_JSON },
-		HELP_OPTION,
-		{ 0 },
-	};
-	static const struct option only_help[] = { HELP_OPTION, { 0 } };
-	const struct option *options = json ? with_json : only_help;
-	int option;
-
-	while ((option = next_option(command, argc, argv, options)) != -1) {
-		if (option != OPTION_JSON || !json)
-			return -1;
-		*json = true;
-	}
-	return check_no_operand(command, argc, argv);
-}

@@ -23,9 +23,9 @@ struct subcommand {
 	int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
 };
 
-extern const struct subcommand record_command, recover_command, stop_command, snapshot_command, status_command,
-	list_command, doctor_command, mark_command, print_command, report_command, explain_command,
-	symbolize_command, cut_command, merge_command, import_command;
+extern const struct subcommand record_command, recover_command, stop_command, snapshot_command,
+	status_command, list_command, doctor_command, mark_command, print_command, report_command,
+	explain_command, symbolize_command, cut_command, merge_command, import_command;
 
 /* Every table of options must have this row. */
 #define HELP_OPTION                            \
@@ -61,11 +61,5 @@ int check_no_operand(const struct subcommand *command, int argc, char **argv);
 
 /* Returns whether both paths exist and lead to one inode. */
 bool is_same_file(const char *a, const char *b);
-
-/*
- * Parses the command line of a subcommand that has no operands. Its only option is --json, or
- * none if @json is NULL. Returns 0, or -1 after saying why.
- */
-int parse_plain_options(const struct subcommand *command, int argc, char **argv, bool *json);
 
 #endif

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/optional.h"
+#include "base/units.h"
 #include "capture/device.h"
 #include "capture/selection.h"
 #include "cli/cli.h"
@@ -247,6 +248,34 @@ static void check_trace_marker(struct findings *findings)
 	close(tracefs);
 }
 
+static void check_black_box(struct findings *findings, const struct rs_box_status *box)
+{
+	if (!box->size) {
+		findings_add(findings, "blackbox", VERDICT_OK,
+			     "there is none. The module's parameter blackbox= sets one up.");
+		return;
+	}
+	if (!box->is_reserved)
+		findings_add(
+			findings, "blackbox", VERDICT_NOTE,
+			"it is in ordinary memory, which a reset loses.\n"
+			"To keep it, reserve memory and give blackbox=SIZE@ADDRESS or blackbox=NAME.");
+	else if (box->is_recording)
+		findings_add(
+			findings, "blackbox", VERDICT_OK,
+			"it holds the last %s, in %s at %#llx. Reset the board once, to see that "
+			"the memory lasts.",
+			format_duration(box->window).text, format_size(box->size).text,
+			(unsigned long long)box->address);
+	if (!box->is_recording)
+		findings_add(
+			findings, "blackbox", VERDICT_PROBLEM,
+			"it has stopped, to keep what it holds.\nSave that with: ringside recover");
+	else if (box->held)
+		findings_add(findings, "blackbox", VERDICT_NOTE,
+			     "it holds a crash.\nSave that with: ringside recover");
+}
+
 /* Opens the module as `record` does. An error that this would print becomes a finding. */
 static void check_loaded_module(struct findings *findings)
 {
@@ -269,10 +298,6 @@ static void check_loaded_module(struct findings *findings)
 	}
 
 	findings_add(findings, "module", VERDICT_OK, "loaded, and it matches this collector.");
-	if (status.owner)
-		findings_add(findings, "module", VERDICT_NOTE,
-			     "process %u is recording.\nTo begin another capture: ringside stop",
-			     status.owner);
 	if (has_device) {
 		findings_add(findings, "device", VERDICT_OK, "/dev/" RS_DEVICE_NAME " opens.");
 		device_close(&device);
@@ -282,6 +307,7 @@ static void check_loaded_module(struct findings *findings)
 	check_marker_device(findings);
 	check_trace_marker(findings);
 	check_events(findings, &status);
+	check_black_box(findings, &status.box);
 	module_status_destroy(&status);
 	control_close(control);
 }

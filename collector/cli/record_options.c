@@ -101,9 +101,10 @@ static int take_name(struct record_options *options, const char *name)
 	while (isalnum((unsigned char)name[size]) || (name[size] && strchr("._-", name[size])))
 		size++;
 	if (!isalpha((unsigned char)name[0]) || name[size] || size >= RS_NAME_SIZE)
-		return fail("--name '%s' is not a capture's name.\n"
-			    "Give a letter, and then up to %d letters, digits, dots, dashes or underscores.",
-			    name, RS_NAME_SIZE - 2);
+		return fail(
+			"--name '%s' is not a capture's name.\n"
+			"Give a letter, and then up to %d letters, digits, dots, dashes or underscores.",
+			name, RS_NAME_SIZE - 2);
 	options->name = name;
 	return 0;
 }

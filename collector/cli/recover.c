@@ -57,9 +57,10 @@ static int read_copy(struct copy *copy, int fd, off_t offset, const char *name)
 		copy->size += (size_t)size;
 	} while (size && copy->size <= RS_MAX_BOX_SIZE);
 	if (copy->size > RS_MAX_BOX_SIZE)
-		return fail("%s is larger than a black box can be, which is %s.\n"
-			    "Give a file from 'ringside recover --raw', or a dump of just that memory.",
-			    name, format_size(RS_MAX_BOX_SIZE).text);
+		return fail(
+			"%s is larger than a black box can be, which is %s.\n"
+			"Give a file from 'ringside recover --raw', or a dump of just that memory.",
+			name, format_size(RS_MAX_BOX_SIZE).text);
 	return 0;
 }
 
@@ -245,7 +246,8 @@ static int recover_oldest(struct request *request, struct control *control, unsi
 		if (result)
 			return result;
 		if (!goes_to_a_file(request)) {
-			fputs("The black box keeps this, until: ringside recover --discard\n", stderr);
+			fputs("The black box keeps this, until: ringside recover --discard\n",
+			      stderr);
 			return EXIT_SUCCESS;
 		}
 		if (is_kept_in_ram(request->output.path))
@@ -293,8 +295,8 @@ static int take_option(struct request *request, int option, const char *text)
 	case OPTION_KEEP:
 		request->keep = parse_count(text, strlen(text), MAX_KEEP);
 		if (!request->keep)
-			return fail("--keep '%s' is not a number of files.\nGive from 1 to %d.", text,
-				    MAX_KEEP);
+			return fail("--keep '%s' is not a number of files.\nGive from 1 to %d.",
+				    text, MAX_KEEP);
 		return 0;
 	default:
 		return output_trace_take_option(&request->output, option, text);
@@ -303,12 +305,13 @@ static int take_option(struct request *request, int option, const char *text)
 
 static int check_request(struct request *request, const struct operands *operands)
 {
-	if (request->discards && (request->output.path || request->image || request->keep ||
-				  request->is_raw))
+	if (request->discards &&
+	    (request->output.path || request->image || request->keep || request->is_raw))
 		return fail("--discard saves nothing, and is only for the module's own memory.\n"
 			    "Give it alone.");
 	if (request->is_raw && (request->image || request->is_json || request->output.compress))
-		return fail("--raw only copies the module's memory.\nGive it with just an --output.");
+		return fail(
+			"--raw only copies the module's memory.\nGive it with just an --output.");
 	if (!request->output.path)
 		request->output.path = request->is_raw ? "crash.blackbox" : "crash.pftrace";
 	if (request->keep && !strcmp(request->output.path, "-"))

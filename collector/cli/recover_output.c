@@ -35,7 +35,8 @@ static void print_ending(const struct recovery *recovery, FILE *to)
 	const struct text boot_id = STORED(bank->header->boot_id);
 	const bool is_oops = bank->crash ? bank->crash->is_oops : bank->state == RS_BOX_OOPSED;
 
-	fprintf(to, "Recovered %s of ", format_duration(recovery->end - recovery->whole_since).text);
+	fprintf(to, "Recovered %s of ",
+		format_duration(recovery->end - recovery->whole_since).text);
 	fputs(boot_id.size ? "boot " : "a boot", to);
 	put_printable(to, text_first(boot_id, BOOT_ID_SHOWN));
 	if (bank->state == RS_BOX_RECORDING)
@@ -97,13 +98,15 @@ static void print_cpu(const struct recovery *recovery, uint32_t cpu, FILE *to)
 	case CPU_IDLE:
 		fprintf(to, "CPU %u was idle", cpu);
 		if (silence > MIN_SILENCE_NS)
-			fprintf(to, ", and had no event in the last %s", format_duration(silence).text);
+			fprintf(to, ", and had no event in the last %s",
+				format_duration(silence).text);
 		break;
 	case CPU_OFFLINE:
 		fprintf(to, "CPU %u was offline", cpu);
 		break;
 	case CPU_UNKNOWN:
-		fprintf(to, "CPU %u's last events are damaged, so what it was doing is unknown", cpu);
+		fprintf(to, "CPU %u's last events are damaged, so what it was doing is unknown",
+			cpu);
 		break;
 	}
 	fputs(".\n", to);
@@ -125,9 +128,11 @@ void recovery_print_text(const struct recovery *recovery, FILE *to)
 			"The trace begins %s earlier still, for the quieter CPUs. The others have a gap there.\n",
 			format_duration(recovery->whole_since - recovery->start).text);
 	if (recovery->damaged_blocks)
-		fprintf(to, "%s of the rings' %s blocks were damaged. The trace marks what is lost.\n",
+		fprintf(to,
+			"%s of the rings' %s blocks were damaged. The trace marks what is lost.\n",
 			format_count(recovery->damaged_blocks).text,
-			format_count((uint64_t)bank->header->ring_blocks * bank->header->ring_count).text);
+			format_count((uint64_t)bank->header->ring_blocks * bank->header->ring_count)
+				.text);
 }
 
 static void put_crash(struct json *parent, const struct rs_box_crash *crash)

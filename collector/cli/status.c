@@ -125,8 +125,11 @@ static void print_calls(const struct rs_calls *calls)
 static void print_events(const struct module_status *status, struct rs_event_set events)
 {
 	const struct rs_event_set unavailable = module_status_unavailable(status);
-	struct rs_event_set left = rs_events_andnot(events, events_in_group(GROUP_ALWAYS));
+	struct rs_event_set left = { 0 };
 
+	for_each_event_type(type)
+		if (rs_events_has(&events, type) && strcmp(event_table[type].group, GROUP_ALWAYS))
+			rs_events_add(&left, type);
 	printf("Events: ");
 	if (rs_events_empty(left))
 		printf("only the names of threads");
@@ -162,7 +165,8 @@ static void print_owner(const struct module_status *status)
 	else if (!label->owner)
 		printf("The module is recording by itself, for the next 'ringside record' to adopt.\n");
 	else if (status->stop_time)
-		printf("Recording has stopped, and process %u is finishing the file.\n", label->owner);
+		printf("Recording has stopped, and process %u is finishing the file.\n",
+		       label->owner);
 	else if (label->is_flight)
 		printf("Process %u is recording into memory, for 'ringside snapshot'. It holds the last %s.\n",
 		       label->owner, format_duration(status->window).text);

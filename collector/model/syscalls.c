@@ -27,6 +27,8 @@ struct call_name syscall_name(uint16_t call)
 
 	if (row)
 		snprintf(name.text, sizeof(name.text), PREFIX "%s", rs_syscall_name(row));
+	else if (call == SYSCALL_UNNAMED)
+		snprintf(name.text, sizeof(name.text), PREFIX "unknown");
 	else
 		snprintf(name.text, sizeof(name.text), PREFIX "%u", call & ~RS_CALL_UNKNOWN);
 	return name;

@@ -168,7 +168,8 @@ static uint64_t identify_output(const char *path)
 	free(folder);
 	if (result)
 		return 0;
-	return text_hash(text_of(file_name_of(path)), status.st_dev * HASH_MULTIPLIER ^ status.st_ino);
+	return text_hash(text_of(file_name_of(path)),
+			 status.st_dev * HASH_MULTIPLIER ^ status.st_ino);
 }
 
 static struct rs_capture_label label_for(const struct record_options *options,

@@ -130,7 +130,8 @@ static int lay_out(struct rs_box *box, const struct rs_selection *selection)
 
 	box->name_blocks = blocks_for_names(box->bank_blocks, selection);
 	first_block = RS_BOX_NAMES_BLOCK + box->name_blocks;
-	box->ring_blocks = (box->bank_blocks - RS_BOX_HEADER_BLOCKS - first_block) / box->ring_count;
+	box->ring_blocks = (box->bank_blocks - RS_BOX_HEADER_BLOCKS - first_block) /
+			   box->ring_count;
 	if (box->ring_blocks < MIN_RING_BLOCKS)
 		return -ENOSPC;
 	for (u32 cpu = 0; cpu < box->ring_count; cpu++) {
@@ -187,7 +188,8 @@ u64 rs_box_whole_since(const struct rs_box *box)
 {
 	u64 since = 0;
 
-	for (const struct rs_box_ring *ring = box->rings; ring < box->rings + box->ring_count; ring++) {
+	for (const struct rs_box_ring *ring = box->rings; ring < box->rings + box->ring_count;
+	     ring++) {
 		const u32 oldest = (READ_ONCE(ring->block) + 1) % box->ring_blocks;
 		const struct rs_block *block = rs_box_block(box, ring->first_block + oldest);
 

@@ -108,7 +108,8 @@ static const char *name_of_task(const struct rs_box *box, u32 block, u32 tid)
 	while (read_record(&reader)) {
 		const struct rs_task *task = reader.fields;
 
-		if ((reader.type == RS_BOX_TASK || reader.type == RS_TASK_RENAME) && task->tid == tid)
+		if ((reader.type == RS_BOX_TASK || reader.type == RS_TASK_RENAME) &&
+		    task->tid == tid)
 			name = task->comm;
 	}
 	return name;
@@ -139,7 +140,8 @@ static void print_fields(const struct rs_box *box, u32 block, const struct reade
 	case RS_MARKER:
 	case RS_LOG:
 		/* An application chooses a marker's bytes, and must not forge a line of the log. */
-		pr_cont(" %*pEhp", (int)min_t(u32, reader->text_size, MAX_TEXT_SHOWN), reader->text);
+		pr_cont(" %*pEhp", (int)min_t(u32, reader->text_size, MAX_TEXT_SHOWN),
+			reader->text);
 		break;
 	case RS_BLOCK_ISSUE:
 	case RS_BLOCK_COMPLETE:
@@ -157,7 +159,8 @@ static void print_fields(const struct rs_box *box, u32 block, const struct reade
 
 static bool is_shown(const struct reader *reader)
 {
-	return reader->type < RS_TYPES && reader->type != RS_CONTEXT && reader->type != RS_CPU_STATE;
+	return reader->type < RS_TYPES && reader->type != RS_CONTEXT &&
+	       reader->type != RS_CPU_STATE;
 }
 
 /* Prints the block's last @most records, if @now is not 0. Returns how many it has in all. */
@@ -196,7 +199,8 @@ void rs_box_print(const struct rs_box *box, u64 now)
 				    (ring->block + box->ring_blocks - 1) % box->ring_blocks;
 		const unsigned int count = print_block(box, last, 0, 0);
 
-		pr_emerg("ringside: the last events of CPU %u, in seconds before the crash:\n", cpu);
+		pr_emerg("ringside: the last events of CPU %u, in seconds before the crash:\n",
+			 cpu);
 		if (count < RECORDS_SHOWN)
 			print_block(box, earlier, RECORDS_SHOWN - count, now);
 		print_block(box, last, RECORDS_SHOWN, now);

@@ -22,8 +22,10 @@ static bool __init is_referenced(const struct device_node *node)
 	struct device_node *user;
 	u32 phandle;
 
-	for_each_node_with_property(user, "memory-region") {
-		for (int i = 0; !of_property_read_u32_index(user, "memory-region", i, &phandle); i++) {
+	for_each_node_with_property(user, "memory-region")
+	{
+		for (int i = 0; !of_property_read_u32_index(user, "memory-region", i, &phandle);
+		     i++) {
 			if (phandle == node->phandle) {
 				of_node_put(user);
 				return true;
@@ -48,11 +50,13 @@ static int __init check_nodes(const struct rs_region *region)
 
 	if (!parent)
 		return 0;
-	for_each_available_child_of_node(parent, node) {
+	for_each_available_child_of_node(parent, node)
+	{
 		const struct reserved_mem *reserved = of_reserved_mem_lookup(node);
 
 		if (reserved && reserved->base < (u64)region->address + region->size &&
-		    region->address < (u64)reserved->base + reserved->size && is_for_a_driver(node)) {
+		    region->address < (u64)reserved->base + reserved->size &&
+		    is_for_a_driver(node)) {
 			pr_err("the black box would overlap %pOF, which is another driver's. Give it a node of its own\n",
 			       node);
 			err = -EBUSY;
@@ -68,9 +72,10 @@ static int __init find_node(const char *name, u64 *address, u64 *size)
 	const struct reserved_mem *reserved = NULL;
 
 	if (parent) {
-		for_each_available_child_of_node(parent, node)
-			if (of_node_name_eq(node, name) || !strcmp(kbasename(node->full_name), name))
-				reserved = of_reserved_mem_lookup(node);
+		for_each_available_child_of_node(
+			parent, node) if (of_node_name_eq(node, name) ||
+					  !strcmp(kbasename(node->full_name), name))
+			reserved = of_reserved_mem_lookup(node);
 		of_node_put(parent);
 	}
 	if (!reserved) {

@@ -2,11 +2,11 @@
 /* Older prototypes of the probes in events/block.c. */
 
 /* Before 5.11 and 5.10.137, these tracepoints passed the queue first. */
-#define RS_DEFINE_WITH_QUEUE(probe)                                                 \
+#define RS_DEFINE_WITH_QUEUE(probe)                                                \
 	static void probe##_with_queue(void *capture, struct request_queue *queue, \
-				       struct request *rq)                          \
-	{                                                                           \
-		probe(capture, rq);                                                 \
+				       struct request *rq)                         \
+	{                                                                          \
+		probe(capture, rq);                                                \
 	}
 RS_DEFINE_WITH_QUEUE(probe_insert)
 RS_DEFINE_WITH_QUEUE(probe_merge)
@@ -19,11 +19,11 @@ static void probe_complete_errno(void *capture, struct request *rq, int error, u
 	record_completion(capture, rq, error, bytes);
 }
 
-#define RS_OLDER_BLOCK_PROBES                                                                 \
-	RS_PROBE(RS_BLOCK_INSERT, block_rq_insert, probe_insert_with_queue),      \
-		RS_PROBE(RS_BLOCK_MERGE, block_rq_merge, probe_merge_with_queue), \
-		RS_PROBE(RS_BLOCK_ISSUE, block_rq_issue, probe_issue_with_queue), \
-		RS_PROBE(RS_BLOCK_REQUEUE, block_rq_requeue, probe_requeue_with_queue),                                                 \
+#define RS_OLDER_BLOCK_PROBES                                                           \
+	RS_PROBE(RS_BLOCK_INSERT, block_rq_insert, probe_insert_with_queue),            \
+		RS_PROBE(RS_BLOCK_MERGE, block_rq_merge, probe_merge_with_queue),       \
+		RS_PROBE(RS_BLOCK_ISSUE, block_rq_issue, probe_issue_with_queue),       \
+		RS_PROBE(RS_BLOCK_REQUEUE, block_rq_requeue, probe_requeue_with_queue), \
 		RS_PROBE(RS_BLOCK_COMPLETE, block_rq_complete, probe_complete_errno)
 
 /* Before 5.11. */

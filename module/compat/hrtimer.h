@@ -15,24 +15,24 @@
 #define rs_hrtimer_function(timer) ((__force unsigned long)(timer)->function)
 
 /* These define a probe for each prototype, which calls @function with the capture and the timer. */
-#define RS_DEFINE_START_PROBES(function)                                                      \
+#define RS_DEFINE_START_PROBES(function)                                                         \
 	static void function##_new(void *capture, struct hrtimer *timer, enum hrtimer_mode mode, \
-				   bool was_armed)                                            \
-	{                                                                                     \
-		function(capture, timer);                                                              \
-	}                                                                                     \
+				   bool was_armed)                                               \
+	{                                                                                        \
+		function(capture, timer);                                                        \
+	}                                                                                        \
 	static void function##_old(void *capture, struct hrtimer *timer, enum hrtimer_mode mode) \
-	{                                                                                     \
-		function(capture, timer);                                                              \
+	{                                                                                        \
+		function(capture, timer);                                                        \
 	}
-#define RS_DEFINE_EXPIRY_PROBES(function)                                           \
+#define RS_DEFINE_EXPIRY_PROBES(function)                                              \
 	static void function##_new(void *capture, struct hrtimer *timer, ktime_t now)  \
-	{                                                                           \
-		function(capture, timer);                                                    \
-	}                                                                           \
+	{                                                                              \
+		function(capture, timer);                                              \
+	}                                                                              \
 	static void function##_old(void *capture, struct hrtimer *timer, ktime_t *now) \
-	{                                                                           \
-		function(capture, timer);                                                    \
+	{                                                                              \
+		function(capture, timer);                                              \
 	}
 
 /* The rows for those probes. */

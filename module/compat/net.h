@@ -22,8 +22,8 @@ static void probe_drop_without_socket(void *capture, struct sk_buff *skb, void *
 	record_drop(capture, skb, location, reason, name_of_reason(reason));
 }
 
-static void probe_drop(void *capture, struct sk_buff *skb, void *location, enum skb_drop_reason reason,
-		       struct sock *receiver)
+static void probe_drop(void *capture, struct sk_buff *skb, void *location,
+		       enum skb_drop_reason reason, struct sock *receiver)
 {
 	probe_drop_without_socket(capture, skb, location, reason);
 }

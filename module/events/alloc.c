@@ -13,18 +13,20 @@
 /* Returns whether the pid filter leaves out the running code. It leaves out every interrupt. */
 static __always_inline bool is_bystander(struct rs_capture *capture)
 {
-	return unlikely(rs_filter_is_on(capture)) && !(in_task() && rs_filter_has(capture, current));
+	return unlikely(rs_filter_is_on(capture)) &&
+	       !(in_task() && rs_filter_has(capture, current));
 }
 
-static __always_inline void record_alloc(struct rs_capture *capture, enum rs_type type, const void *object, unsigned long site,
-					 size_t bytes)
+static __always_inline void record_alloc(struct rs_capture *capture, enum rs_type type,
+					 const void *object, unsigned long site, size_t bytes)
 {
 	struct rs_alloc *fields;
 	struct rs_slot slot;
 
 	if (ZERO_OR_NULL_PTR(object) || is_bystander(capture))
 		return;
-	if (rs_stack_is_wanted(capture, RS_STACK_ALLOC) && rs_filter_has_context(capture, rs_irq_context()))
+	if (rs_stack_is_wanted(capture, RS_STACK_ALLOC) &&
+	    rs_filter_has_context(capture, rs_irq_context()))
 		rs_stack_here(capture, RS_STACK_ALLOC);
 	if (!rs_reserve(capture, &slot, type))
 		return;
@@ -44,7 +46,8 @@ static __always_inline void record_alloc(struct rs_capture *capture, enum rs_typ
  * watched task allocated. It is flagged, so that the collector can ignore the unrelated
  * ones.
  */
-static __always_inline void record_free(struct rs_capture *capture, enum rs_type type, const void *object, unsigned long site)
+static __always_inline void record_free(struct rs_capture *capture, enum rs_type type,
+					const void *object, unsigned long site)
 {
 	struct rs_free *fields;
 	struct rs_slot slot;

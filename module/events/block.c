@@ -94,7 +94,8 @@ static __always_inline void describe(struct rs_request *to, struct request *rq, 
 	describe_op(to, rq->cmd_flags);
 }
 
-static __always_inline void record_request(struct rs_capture *capture, enum rs_type type, struct request *rq)
+static __always_inline void record_request(struct rs_capture *capture, enum rs_type type,
+					   struct request *rq)
 {
 	const u32 disk = identify_disk(capture, rs_request_disk(rq));
 	struct rs_request *fields;
@@ -132,7 +133,8 @@ static void probe_requeue(void *capture, struct request *rq)
 	record_request(capture, RS_BLOCK_REQUEUE, rq);
 }
 
-static __always_inline void record_completion(struct rs_capture *capture, struct request *rq, int error, unsigned int bytes)
+static __always_inline void record_completion(struct rs_capture *capture, struct request *rq,
+					      int error, unsigned int bytes)
 {
 	const u32 disk = identify_disk(capture, rs_request_disk(rq));
 	struct rs_completion *fields;
@@ -147,7 +149,8 @@ static __always_inline void record_completion(struct rs_capture *capture, struct
 	rs_commit(&slot);
 }
 
-static void probe_complete(void *capture, struct request *rq, blk_status_t status, unsigned int bytes)
+static void probe_complete(void *capture, struct request *rq, blk_status_t status,
+			   unsigned int bytes)
 {
 	int error = 0;
 

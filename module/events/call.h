@@ -19,15 +19,17 @@ struct rs_call_origin {
  * Records a call. Its id, which the return must repeat, is the address of @instance in the
  * kernel. In user space @instance is NULL, and the id is the stack pointer.
  */
-void rs_record_call(struct rs_capture *capture, struct rs_call_origin origin, struct pt_regs *regs, unsigned long function,
-		    const void *instance);
+void rs_record_call(struct rs_capture *capture, struct rs_call_origin origin, struct pt_regs *regs,
+		    unsigned long function, const void *instance);
 
-void rs_record_return(struct rs_capture *capture, struct rs_call_origin origin, struct pt_regs *regs, const void *instance);
+void rs_record_return(struct rs_capture *capture, struct rs_call_origin origin,
+		      struct pt_regs *regs, const void *instance);
 
 /* Returns where a user call will return to, from its entry, its return or a tail call; or 0. */
 u64 rs_user_caller(struct pt_regs *regs);
 
 /* Records the end of a user call, at a site with the @role RETURN, JUMP or RESUME. */
-void rs_record_user_end(struct rs_capture *capture, u16 probe, struct pt_regs *regs, enum rs_site_role role);
+void rs_record_user_end(struct rs_capture *capture, u16 probe, struct pt_regs *regs,
+			enum rs_site_role role);
 
 #endif

@@ -9,8 +9,8 @@
 #define RS_MAX_CALLERS 16
 
 /* Records @fields, and as their text the @depth innermost return addresses. */
-static __always_inline void rs_record_with_callers(struct rs_capture *capture, enum rs_type type, const void *fields,
-						   unsigned int depth)
+static __always_inline void rs_record_with_callers(struct rs_capture *capture, enum rs_type type,
+						   const void *fields, unsigned int depth)
 {
 	unsigned long frames[RS_MAX_CALLERS];
 	u64 addresses[RS_MAX_CALLERS];

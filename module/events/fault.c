@@ -52,7 +52,8 @@ static u32 find_mapping(struct rs_fault *fields, char *path)
 }
 
 /* Records @fields, with the mapped file if @look_up is true. */
-static __always_inline void record_fault(struct rs_capture *capture, enum rs_type type, struct rs_fault *fields, bool look_up)
+static __always_inline void record_fault(struct rs_capture *capture, enum rs_type type,
+					 struct rs_fault *fields, bool look_up)
 {
 	char *path = rs_get_scratch();
 	u32 size = 0;
@@ -89,10 +90,10 @@ static struct rs_capture *capture_of(const struct perf_event *event)
 	return ((const struct rs_counter *)event->overflow_handler_context)->capture;
 }
 
-static void on_begin(struct perf_event *event, struct perf_sample_data *data,
-				    struct pt_regs *regs)
+static void on_begin(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
-	record_begin(capture_of(event), rs_sample_address(data), rs_fault_access(rs_sample_address(data), regs));
+	record_begin(capture_of(event), rs_sample_address(data),
+		     rs_fault_access(rs_sample_address(data), regs));
 }
 
 static void on_end(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
@@ -104,7 +105,8 @@ static void on_end(struct perf_event *event, struct perf_sample_data *data, stru
 	};
 
 	if (is_wanted(capture, fields.address))
-		record_fault(capture, RS_FAULT_END, &fields, rs_take_task_hint(&capture->faults->hints, current->pid));
+		record_fault(capture, RS_FAULT_END, &fields,
+			     rs_take_task_hint(&capture->faults->hints, current->pid));
 }
 
 static int prepare(struct rs_capture *capture)
@@ -147,7 +149,8 @@ static void release(struct rs_capture *capture)
 #ifdef CONFIG_X86
 #include <asm/trap_pf.h>
 
-static void probe_fault(void *capture, unsigned long address, struct pt_regs *regs, unsigned long code)
+static void probe_fault(void *capture, unsigned long address, struct pt_regs *regs,
+			unsigned long code)
 {
 	if (code & X86_PF_INSTR)
 		record_begin(capture, address, RS_ACCESS_EXECUTE);

@@ -41,8 +41,8 @@ static __always_inline u64 value_at(u8 location, struct pt_regs *regs, enum rs_a
 		       convention->word, is_user);
 }
 
-void rs_record_call(struct rs_capture *capture, struct rs_call_origin origin, struct pt_regs *regs, unsigned long function,
-		    const void *instance)
+void rs_record_call(struct rs_capture *capture, struct rs_call_origin origin, struct pt_regs *regs,
+		    unsigned long function, const void *instance)
 {
 	const enum rs_abi abi = rs_abi_of(regs);
 	const struct rs_convention *convention = rs_convention(abi);
@@ -68,7 +68,8 @@ void rs_record_call(struct rs_capture *capture, struct rs_call_origin origin, st
 	rs_record(capture, RS_CALL, &fields);
 }
 
-void rs_record_return(struct rs_capture *capture, struct rs_call_origin origin, struct pt_regs *regs, const void *instance)
+void rs_record_return(struct rs_capture *capture, struct rs_call_origin origin,
+		      struct pt_regs *regs, const void *instance)
 {
 	struct rs_return fields = {
 		.id = (unsigned long)instance,
@@ -90,7 +91,8 @@ u64 rs_user_caller(struct pt_regs *regs)
 	return value_at(convention->caller, regs, abi, true);
 }
 
-void rs_record_user_end(struct rs_capture *capture, u16 probe, struct pt_regs *regs, enum rs_site_role role)
+void rs_record_user_end(struct rs_capture *capture, u16 probe, struct pt_regs *regs,
+			enum rs_site_role role)
 {
 	const enum rs_abi abi = rs_abi_of(regs);
 	const struct rs_convention *convention = rs_convention(abi);

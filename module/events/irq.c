@@ -15,7 +15,8 @@
  * Reserves a record with @name as its text. Every entry carries its handler's name, because
  * an interrupt's number may be shared or reused.
  */
-static __always_inline bool reserve_named(struct rs_capture *capture, struct rs_slot *slot, enum rs_type type, const char *name)
+static __always_inline bool reserve_named(struct rs_capture *capture, struct rs_slot *slot,
+					  enum rs_type type, const char *name)
 {
 	if (!name)
 		name = "";
@@ -54,7 +55,8 @@ static void probe_switch(void *capture, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
 	if (unlikely((prev->softirq_disable_cnt | next->softirq_disable_cnt) & SOFTIRQ_OFFSET))
-		rs_record(capture, RS_SOFTIRQ_SWITCH, &(struct rs_softirq_switch){ .next_tid = next->pid });
+		rs_record(capture, RS_SOFTIRQ_SWITCH,
+			  &(struct rs_softirq_switch){ .next_tid = next->pid });
 }
 
 #include "../compat/sched.h"
@@ -84,10 +86,10 @@ static void probe_ipi_exit(void *capture, const char *reason)
 }
 
 /* x86's tracepoints give no reason, so each vector has a probe that does. */
-#define DEFINE_VECTOR_PROBE(name)                            \
+#define DEFINE_VECTOR_PROBE(name)                           \
 	static void probe_##name(void *capture, int vector) \
-	{                                                    \
-		probe_ipi_entry(capture, #name);             \
+	{                                                   \
+		probe_ipi_entry(capture, #name);            \
 	}
 DEFINE_VECTOR_PROBE(reschedule)
 DEFINE_VECTOR_PROBE(call_function)
@@ -100,7 +102,7 @@ static void probe_vector_exit(void *capture, int vector)
 }
 
 /* The two rows for one of x86's IPI vectors. */
-#define IPI_VECTOR(name)                                                      \
+#define IPI_VECTOR(name)                                    \
 	RS_PROBE(RS_IPI_ENTRY, name##_entry, probe_##name), \
 		RS_PROBE(RS_IPI_EXIT, name##_exit, probe_vector_exit)
 

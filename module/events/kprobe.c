@@ -253,7 +253,8 @@ void rs_kprobes_remove_all(struct rs_capture *capture)
 
 	list_for_each_entry_safe(probe, next, &capture->kprobes, link) {
 		unregister(probe);
-		atomic_long_add(probe->call.nmissed + probe->kprobe->nmissed, &capture->missed_calls);
+		atomic_long_add(probe->call.nmissed + probe->kprobe->nmissed,
+				&capture->missed_calls);
 		list_del(&probe->link);
 		kfree(probe);
 	}

@@ -12,7 +12,8 @@ int rs_kprobes_add(struct rs_capture *capture, const struct rs_function_target *
 /* Adds the calls that the probes missed to the capture's count. */
 void rs_kprobes_remove_all(struct rs_capture *capture);
 #else
-static inline int rs_kprobes_add(struct rs_capture *capture, const struct rs_function_target *target)
+static inline int rs_kprobes_add(struct rs_capture *capture,
+				 const struct rs_function_target *target)
 {
 	return -ENOPKG;
 }

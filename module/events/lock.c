@@ -21,7 +21,8 @@ static void probe_begin(void *capture, void *lock, unsigned int flags)
 		.irq_context = rs_irq_context(),
 	};
 
-	if (rs_stack_is_wanted(capture, RS_STACK_LOCK) && rs_filter_has_context(capture, rs_irq_context()))
+	if (rs_stack_is_wanted(capture, RS_STACK_LOCK) &&
+	    rs_filter_has_context(capture, rs_irq_context()))
 		rs_stack_here(capture, RS_STACK_LOCK);
 	rs_record_with_callers(capture, RS_LOCK_BEGIN, &fields, FRAMES);
 }

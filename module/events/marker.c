@@ -68,10 +68,10 @@ void rs_marker_record(const char *text, size_t whole_size, bool is_from_tracefs)
 		return;
 	/* rs_probes_detach() waits for this section, after the capture has left the list. */
 	rcu_read_lock();
-	list_for_each_entry_rcu(capture, &rs_live_captures, live_link)
-		if (rs_capture_has(capture, RS_MARKER))
-			rs_record_text(capture, RS_MARKER, &fields, text,
-				       min_t(size_t, whole_size, RS_MAX_MARKER));
+	list_for_each_entry_rcu(capture, &rs_live_captures,
+				live_link) if (rs_capture_has(capture, RS_MARKER))
+		rs_record_text(capture, RS_MARKER, &fields, text,
+			       min_t(size_t, whole_size, RS_MAX_MARKER));
 	rcu_read_unlock();
 }
 

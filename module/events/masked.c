@@ -35,8 +35,8 @@ struct rs_masking {
 	bool has_stack; /* of the code that it waits for */
 };
 
-static void record(struct rs_capture *capture, enum rs_type type, struct rs_masked fields, const unsigned long *frames,
-		   unsigned int count)
+static void record(struct rs_capture *capture, enum rs_type type, struct rs_masked fields,
+		   const unsigned long *frames, unsigned int count)
 {
 	u64 addresses[RS_MAX_MASKED_FRAMES];
 
@@ -48,7 +48,8 @@ static void record(struct rs_capture *capture, enum rs_type type, struct rs_mask
 }
 
 /* Records @fields with the stack of the code that the current interrupt has stopped. */
-static noinline void record_interrupted(struct rs_capture *capture, enum rs_type type, struct rs_masked fields)
+static noinline void record_interrupted(struct rs_capture *capture, enum rs_type type,
+					struct rs_masked fields)
 {
 	unsigned long frames[1 + EXTRA_FRAMES + RS_MAX_MASKED_FRAMES];
 	const unsigned int room = ARRAY_SIZE(frames) - 1;
@@ -109,7 +110,8 @@ static void probe_late_timer(struct rs_capture *capture, struct hrtimer *timer)
 	if (state->is_reported || state->interrupt_at < since + RS_MIN_MASKED_NS)
 		return;
 	state->is_reported = true;
-	record_interrupted(capture, RS_IRQS_OFF, (struct rs_masked){ .since = since, .is_over = true });
+	record_interrupted(capture, RS_IRQS_OFF,
+			   (struct rs_masked){ .since = since, .is_over = true });
 }
 RS_DEFINE_EXPIRY_PROBES(probe_late_timer)
 
@@ -187,15 +189,16 @@ static void probe_tick(struct rs_capture *capture, struct hrtimer *timer)
 }
 RS_DEFINE_EXPIRY_PROBES(probe_tick)
 
-static noinline void record_late_switch(struct rs_capture *capture, const struct rs_masking *state, bool preempt)
+static noinline void record_late_switch(struct rs_capture *capture, const struct rs_masking *state,
+					bool preempt)
 {
 	unsigned long frames[RS_MAX_MASKED_FRAMES];
 	unsigned int count = 0;
 
 	if (!state->has_stack || (preempt && preempt_model_preemptible()))
 		count = rs_unwind_here(frames, ARRAY_SIZE(frames), false);
-	record(capture, RS_PREEMPT_OFF, (struct rs_masked){ .since = state->woken_at, .is_over = true },
-	       frames, count);
+	record(capture, RS_PREEMPT_OFF,
+	       (struct rs_masked){ .since = state->woken_at, .is_over = true }, frames, count);
 }
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,

@@ -5,8 +5,8 @@
 #include "../probes.h"
 #include "socket.h"
 
-static __always_inline void record_packet(struct rs_capture *capture, enum rs_type type, const struct net_device *device,
-					  u32 bytes)
+static __always_inline void record_packet(struct rs_capture *capture, enum rs_type type,
+					  const struct net_device *device, u32 bytes)
 {
 	struct rs_packet *fields;
 	struct rs_slot slot;
@@ -30,15 +30,16 @@ static void probe_receive(void *capture, struct sk_buff *skb)
 }
 
 /* The driver may have freed @skb. */
-static void probe_transmit(void *capture, struct sk_buff *skb, int result, struct net_device *device,
-			   unsigned int bytes)
+static void probe_transmit(void *capture, struct sk_buff *skb, int result,
+			   struct net_device *device, unsigned int bytes)
 {
 	if (result == NETDEV_TX_OK)
 		record_packet(capture, RS_NET_TRANSMIT, device, bytes);
 }
 
 /* skb->dev is left alone, since the queues of sockets keep other things there. */
-static void record_drop(struct rs_capture *capture, const struct sk_buff *skb, void *location, u32 reason, const char *name)
+static void record_drop(struct rs_capture *capture, const struct sk_buff *skb, void *location,
+			u32 reason, const char *name)
 {
 	const struct rs_drop fields = {
 		.site = (unsigned long)location,

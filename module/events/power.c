@@ -35,7 +35,8 @@ static void probe_idle(void *capture, unsigned int state, unsigned int cpu)
 
 static void probe_step(void *capture, const char *step, int value, bool is_start)
 {
-	rs_record_text(capture, RS_SUSPEND, &(struct rs_phase){ .value = value, .is_start = is_start }, step,
+	rs_record_text(capture, RS_SUSPEND,
+		       &(struct rs_phase){ .value = value, .is_start = is_start }, step,
 		       strnlen(step, MAX_STEP_NAME));
 }
 

@@ -8,7 +8,8 @@
  * Returns whether @task is watched, and its @state is a real wait. TASK_NOLOAD marks a
  * kernel thread that is merely idle.
  */
-static bool is_waiting(struct rs_capture *capture, const struct task_struct *task, unsigned int state)
+static bool is_waiting(struct rs_capture *capture, const struct task_struct *task,
+		       unsigned int state)
 {
 	return state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT) &&
 	       !(state & TASK_NOLOAD) && rs_filter_has(capture, task);
@@ -45,7 +46,8 @@ static void probe_switch(void *capture, bool preempt, struct task_struct *prev,
 	struct rs_slot slot;
 	u16 state;
 
-	if (rs_stack_is_wanted(capture, RS_STACK_OFFCPU) && !preempt && is_waiting(capture, prev, prev_state))
+	if (rs_stack_is_wanted(capture, RS_STACK_OFFCPU) && !preempt &&
+	    is_waiting(capture, prev, prev_state))
 		rs_stack_here(capture, RS_STACK_OFFCPU);
 	if (!__rs_reserve(capture, &slot, RS_SWITCH, 0, RS_IRQS_MASKED))
 		return;
@@ -71,7 +73,8 @@ static void probe_waking(void *capture, struct task_struct *task)
 	struct rs_waking *fields;
 	struct rs_slot slot;
 
-	if (rs_stack_is_wanted(capture, RS_STACK_WAKER) && is_waiting(capture, task, rs_task_state(task)))
+	if (rs_stack_is_wanted(capture, RS_STACK_WAKER) &&
+	    is_waiting(capture, task, rs_task_state(task)))
 		rs_stack_here(capture, RS_STACK_WAKER);
 	if (!rs_reserve(capture, &slot, RS_WAKING))
 		return;

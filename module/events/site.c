@@ -90,7 +90,8 @@ static bool read_argument(u64 *value, const struct rs_static_argument *argument,
 	return true;
 }
 
-static noinline void record_static_call(struct rs_capture *capture, const struct rs_breakpoint *breakpoint,
+static noinline void record_static_call(struct rs_capture *capture,
+					const struct rs_breakpoint *breakpoint,
 					struct pt_regs *regs)
 {
 	const struct rs_static_site *site = breakpoint->static_site;
@@ -106,7 +107,8 @@ static noinline void record_static_call(struct rs_capture *capture, const struct
 	rs_record_text(capture, RS_STATIC_CALL, &fields, values, count * sizeof(u64));
 }
 
-static void record(struct rs_capture *capture, const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
+static void record(struct rs_capture *capture, const struct rs_breakpoint *breakpoint,
+		   struct pt_regs *regs)
 {
 	const struct rs_site *site = &breakpoint->site;
 	const struct rs_call_origin origin = {

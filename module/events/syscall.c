@@ -256,7 +256,8 @@ static noinline u32 record_socket(struct rs_capture *capture, int fd)
 }
 
 /* The slow path of probe_entry(), for a call that is not plain. */
-static noinline void record_with_names(struct rs_capture *capture, const struct call *call, struct pt_regs *regs)
+static noinline void record_with_names(struct rs_capture *capture, const struct call *call,
+				       struct pt_regs *regs)
 {
 	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
 	u64 *const text = rs_get_scratch();
@@ -314,7 +315,8 @@ static void probe_entry(void *data, struct pt_regs *regs, long number)
  * At a call's exit, records the names that were @unread at its entry. Their pages were not
  * resident then, but the call has faulted them in since.
  */
-static noinline void record_late_names(struct rs_capture *capture, const struct call *call, struct pt_regs *regs, u32 unread)
+static noinline void record_late_names(struct rs_capture *capture, const struct call *call,
+				       struct pt_regs *regs, u32 unread)
 {
 	char *const text = rs_get_scratch(), *end = text;
 	u64 args[RS_MAX_ARGS];
@@ -338,7 +340,8 @@ static noinline void record_late_names(struct rs_capture *capture, const struct 
 }
 
 /* At the exit of a call such as connect() or accept(), records the socket as it has become. */
-static noinline void record_late_socket(struct rs_capture *capture, const struct call *call, struct pt_regs *regs, long result)
+static noinline void record_late_socket(struct rs_capture *capture, const struct call *call,
+					struct pt_regs *regs, long result)
 {
 	struct rs_socket fields;
 	u64 args[RS_MAX_ARGS];
@@ -410,7 +413,8 @@ static void probe_exit(void *data, struct pt_regs *regs, long result)
 			record_late_names(capture, call_in(capture, regs), regs, hint);
 		if (hint & HINT_SOCKET)
 			record_late_socket(capture, call_in(capture, regs), regs, result);
-	} else if (!rs_filter_has(capture, current) || (!capture->syscalls->all_are_chosen && !call_in(capture, regs)->is_chosen)) {
+	} else if (!rs_filter_has(capture, current) ||
+		   (!capture->syscalls->all_are_chosen && !call_in(capture, regs)->is_chosen)) {
 		return;
 	} else if (unlikely(has_seccomp())) {
 		record_skipped_call(capture, regs);

@@ -50,7 +50,8 @@ static u32 callback_context(void)
 	return rs_irq_context();
 }
 
-static __always_inline void record_call(struct rs_capture *capture, enum rs_type type, unsigned long function)
+static __always_inline void record_call(struct rs_capture *capture, enum rs_type type,
+					unsigned long function)
 {
 	rs_mention_function(capture, function);
 	rs_record(capture, type,

@@ -22,7 +22,8 @@ struct source {
 };
 
 /* Without a pid filter, the collector's events count too: it may be the one that calls a driver. */
-static __always_inline bool is_wanted(struct rs_capture *capture, const struct source *source, const void *record, u32 size)
+static __always_inline bool is_wanted(struct rs_capture *capture, const struct source *source,
+				      const void *record, u32 size)
 {
 	/* This event comes from our own work, such as the waking of the collector. */
 	if (unlikely(this_cpu_ptr(capture->rings)->busy) && !in_nmi())

@@ -21,7 +21,8 @@ int rs_tracepoints_add(struct rs_capture *capture, const struct rs_tracepoint_ta
 /* Takes an RCU grace period for each event. */
 void rs_tracepoints_remove_all(struct rs_capture *capture);
 #else
-static inline int rs_tracepoints_add(struct rs_capture *capture, const struct rs_tracepoint_target *target)
+static inline int rs_tracepoints_add(struct rs_capture *capture,
+				     const struct rs_tracepoint_target *target)
 {
 	return -ENOPKG;
 }

@@ -173,7 +173,8 @@ static void retire(struct list_head *list)
 }
 
 /* Returns a probe that holds the file and the module, or an ERR_PTR(). */
-static struct user_probe *new_probe(struct rs_capture *capture, const struct rs_function_target *target)
+static struct user_probe *new_probe(struct rs_capture *capture,
+				    const struct rs_function_target *target)
 {
 	struct inode *inode = d_real_inode(target->file->f_path.dentry);
 	struct user_probe *probe;

@@ -27,7 +27,8 @@ static inline void rs_uprobes_exit(void)
 {
 }
 
-static inline int rs_uprobes_add(struct rs_capture *capture, const struct rs_function_target *target)
+static inline int rs_uprobes_add(struct rs_capture *capture,
+				 const struct rs_function_target *target)
 {
 	return -ENOPKG;
 }

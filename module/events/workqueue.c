@@ -2,7 +2,8 @@
 /* The group "workqueue": the start and end of each work item. Its queueing is in "timer". */
 #include "../probes.h"
 
-static __always_inline void record_item(struct rs_capture *capture, enum rs_type type, const struct work_struct *work)
+static __always_inline void record_item(struct rs_capture *capture, enum rs_type type,
+					const struct work_struct *work)
 {
 	const struct rs_work fields = {
 		.function = (unsigned long)work->func,
@@ -14,7 +15,8 @@ static __always_inline void record_item(struct rs_capture *capture, enum rs_type
 	rs_record(capture, type, &fields);
 }
 
-static void probe_queue(void *capture, int cpu, struct pool_workqueue *pwq, struct work_struct *work)
+static void probe_queue(void *capture, int cpu, struct pool_workqueue *pwq,
+			struct work_struct *work)
 {
 	record_item(capture, RS_WORK_QUEUE, work);
 }

@@ -153,7 +153,8 @@ static inline __u32 rs_box_checksum(__u64 sum, const void *bytes, __u32 size)
 /* Returns the checksum that belongs at @checksum, which covers the rest of an object up to @end. */
 static inline __u32 rs_box_checksum_of_rest(__u64 seed, const __u32 *checksum, const void *end)
 {
-	return rs_box_checksum(seed, checksum + 1, (const char *)end - (const char *)(checksum + 1));
+	return rs_box_checksum(seed, checksum + 1,
+			       (const char *)end - (const char *)(checksum + 1));
 }
 
 static inline int rs_box_header_is_sound(const struct rs_box_header *header)

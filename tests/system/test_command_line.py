@@ -84,7 +84,7 @@ def test_without_the_module(guest):
     assert {event["available"] for event in events} == {None}
 
 
-def test_a_second_collector_is_told_who_is_recording(guest, load):
+def test_a_second_collector_of_one_file_is_told_who_is_recording(guest, load):
     job = guest.run("""
         ringside record --background
         pidof ringside

@@ -54,18 +54,24 @@ static int exchange(struct message *message)
 	}
 }
 
+static void *find_attribute(struct message *reply, int type)
+{
+	struct nlattr *attribute = (struct nlattr *)reply->attributes;
+
+	while (attribute->nla_type != type)
+		attribute = (struct nlattr *)((char *)attribute + NLA_ALIGN(attribute->nla_len));
+	return attribute + 1;
+}
+
 static void find_family(void)
 {
 	struct message message = new_message(GENL_ID_CTRL, CTRL_CMD_GETFAMILY);
-	struct nlattr *attribute = (struct nlattr *)message.attributes;
 
 	netlink = (int)MUST(socket(AF_NETLINK, SOCK_RAW, NETLINK_GENERIC));
 	put(&message, CTRL_ATTR_FAMILY_NAME, RS_FAMILY_NAME, sizeof(RS_FAMILY_NAME));
 	if (exchange(&message))
 		errx(1, "the module is not loaded");
-	while (attribute->nla_type != CTRL_ATTR_FAMILY_ID)
-		attribute = (struct nlattr *)((char *)attribute + NLA_ALIGN(attribute->nla_len));
-	family = *(__u16 *)(attribute + 1);
+	family = *(__u16 *)find_attribute(&message, CTRL_ATTR_FAMILY_ID);
 }
 
 static void try_message(const char *what, struct message message)
@@ -86,6 +92,20 @@ static struct message start(__u64 token, struct rs_event_set events, __u32 ring_
 	put(&message, RS_A_EVENTS, &events, sizeof(events));
 	put(&message, RS_A_RING_SIZE, &ring_size, sizeof(ring_size));
 	return message;
+}
+
+static struct message stop(__u32 id)
+{
+	struct message message = new_message(family, RS_CMD_STOP);
+
+	put(&message, RS_A_CAPTURE, &id, sizeof(id));
+	return message;
+}
+
+/* Returns the id in the reply to a start. */
+static __u32 id_in(struct message *reply)
+{
+	return *(__u32 *)find_attribute(reply, RS_A_CAPTURE);
 }
 
 static int open_device(__u64 *token)
@@ -140,7 +160,7 @@ static void requests(char **arguments)
 	try_message("unknown event", start(token, rs_events_of(RS_TYPES), RING));
 	try_message("odd ring size", start(token, events, RING + RS_BLOCK_SIZE));
 	try_message("huge ring", start(token, events, 1u << 31));
-	try_message("stop while idle", new_message(family, RS_CMD_STOP));
+	try_message("stop while idle", stop(1));
 	try_message("start", start(token, events, RING));
 	try_message("start again", start(token, events, RING));
 	try_message("stacks with a wrong token",
@@ -171,11 +191,13 @@ static void mappings(char **arguments)
 	volatile struct rs_cursor *tails;
 	__u64 token, other_token;
 	const int fd = open_device(&token), other = open_device(&other_token);
+	struct message started;
 	void *ring;
 
 	find_family();
 	try_map("map before start", fd, RS_AREA_HEADS, page, 0, MAP_SHARED);
-	try_message("start", start(token, rs_events_of(RS_SWITCH, RS_KMALLOC), RING));
+	started = start(token, rs_events_of(RS_SWITCH, RS_KMALLOC), RING);
+	printf("start: %d\n", exchange(&started));
 	try_map("map by another file", other, RS_AREA_HEADS, page, 0, MAP_SHARED);
 	try_map("write the heads", fd, RS_AREA_HEADS, page, PROT_WRITE, MAP_SHARED);
 	try_map("write a ring", fd, RS_AREA_RING(0), RING, PROT_WRITE, MAP_SHARED);
@@ -198,7 +220,7 @@ static void mappings(char **arguments)
 		tails[round % 2].position = round % 3 ? round * 2654435761u : round * 64;
 		churn_pipes(1);
 	}
-	try_message("stop after garbage tails", new_message(family, RS_CMD_STOP));
+	try_message("stop after garbage tails", stop(id_in(&started)));
 }
 
 static void everything(char **arguments)
@@ -234,7 +256,11 @@ static void *start_stop_and_close(void *unused)
 		expect_one_of(error, EBUSY);
 		__atomic_fetch_add(&starts, !error, __ATOMIC_RELAXED);
 		write_file(DEVICE "-marker", "I||racing");
-		message = new_message(family, round % 2 ? RS_CMD_STOP : RS_CMD_STATUS);
+		/* The capture before its own is likely to be another thread's. */
+		if (round % 2 && !error)
+			message = stop(id_in(&message) - (round % 4 == 1));
+		else
+			message = new_message(family, RS_CMD_STATUS);
 		expect_one_of(exchange(&message), ESRCH);
 		close(fd);
 		if (ring != MAP_FAILED)
