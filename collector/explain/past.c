@@ -338,7 +338,7 @@ static void take_wait(const struct slice *slice)
 	const struct history *history = &past_of(slice->thread)->history;
 	const struct overlap wait = history_first(history, slice->start, slice->start + 1);
 
-	if (wait.span && span_is_asleep(wait.span))
+	if (history->spans && wait.span && span_is_asleep(wait.span))
 		history->spans[wait.next - 1].stack = slice_callstack(slice, STR_STACK);
 }
 
