@@ -150,7 +150,8 @@ program = $(DESTDIR)$(BINDIR)/ringside
 manual = $(DESTDIR)$(DATADIR)/man/man1/ringside.1
 completion = $(DESTDIR)$(DATADIR)/bash-completion/completions/ringside
 udev_rule = $(DESTDIR)$(UDEVDIR)/rules.d/60-ringside.rules
-units := ringside-boot.service ringside-flight.service ringside-storage.service
+units := ringside-boot.service ringside-flight.service ringside-recover.service \
+	ringside-storage.service
 header_folder = $(DESTDIR)$(INCLUDEDIR)/ringside
 
 install: $(BUILD)/ringside

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import debian
 from .host import JOBS, PROJECT, Failure, cached, run, say
-from .kernels import ARM64, KERNELS, X86_64, Kernel
+from .kernels import ARM64, ARMHF, KERNELS, X86_64, Kernel
 
 CONFIGS = Path(__file__).with_name("configs")
 # Every built kernel has the Yocto layer's fragment, and so shows that it is enough.
@@ -97,4 +97,7 @@ TINY = BuiltKernel("6.12-tiny", r"6\.12", "trixie", X86_64, fragments=("tiny.cfg
 
 # The tiny one lacks too much to run any test but those that name it.
 FULL_KERNELS: dict[str, Kernel] = {**KERNELS, CHECKING.name: CHECKING, CFI.name: CFI}
-EVERY_KERNEL: dict[str, Kernel] = {**FULL_KERNELS, TINY.name: TINY}
+# Only the tests that name one of these are run on it.
+EXTRA_KERNELS = TINY, Kernel("5.10-arm64", r"5\.10", "bullseye", ARM64), \
+    Kernel("5.10-armhf", r"5\.10", "bullseye", ARMHF)
+EVERY_KERNEL: dict[str, Kernel] = {**FULL_KERNELS, **{each.name: each for each in EXTRA_KERNELS}}

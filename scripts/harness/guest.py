@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -50,6 +51,8 @@ class Machine:
     arguments: str = ""
     counts_instructions: bool = False
     devices: tuple[str, ...] = ()  # each is the argument of a -device
+    restarts: bool = False  # after a reset it boots again, with what was in its memory
+    device_tree: Path | None = None  # in place of QEMU's own
     time_limit: int = 4 * 3600 * OVERLOAD  # a shared guest may serve all of a kernel's long runs
 
     def command(self, scratch: Path, work: Path, *init_arguments: str) -> list[str]:
@@ -74,7 +77,10 @@ class Machine:
                      "--", *init_arguments]
         return ["timeout", "--foreground", "--kill-after=60", str(self.time_limit), *qemu,
                 "-nic", "none",
-                "-nodefaults", "-display", "none", "-no-reboot", "-smp", str(self.cpus),
+                "-nodefaults", "-display", "none", "-smp", str(self.cpus),
+                *(["-monitor", f"unix:{scratch}/monitor,server=on,wait=off"] if self.restarts
+                  else ["-no-reboot"]),
+                *(["-dtb", str(self.device_tree)] if self.device_tree else []),
                 "-m", str(self.memory_mib), "-chardev", "stdio,id=console,signal=off",
                 "-serial", "chardev:console", "-kernel", str(kernel.image),
                 "-initrd", f"{scratch}/initramfs", "-append", " ".join(arguments),
@@ -115,6 +121,7 @@ class Guest:
         self.work.mkdir()
         self.job_count = 0
         self.is_sound = True  # no job has failed
+        self.forgiven = 0  # so much of the console has complaints that a test provoked
         self.qemu: subprocess.Popen[bytes] | None = None
         try:
             command = machine.command(self.scratch, self.work)
@@ -157,21 +164,29 @@ class Guest:
         shutil.copy(file, folder)
         return f"/host/{folder.name}/{file.name}"
 
-    def wait_until(self, is_done: Callable[[], bool], seconds: float, what: str) -> None:
-        """Fails if the guest ends, if it takes too long, or if its kernel has complained."""
+    def poll(self, is_done: Callable[[], bool], seconds: float, what: str) -> None:
+        """Fails if the guest ends, or if it takes too long."""
         deadline = time.monotonic() + seconds * OVERLOAD
         while not is_done():
             if not self.qemu or self.qemu.poll() is not None or time.monotonic() > deadline:
                 raise Failure(f"the guest did not {what}. Its console:\n{self.console[-6000:]}")
             time.sleep(0.02)
-        if complaint := KERNEL_COMPLAINT.search(self.console):
+
+    def wait_until(self, is_done: Callable[[], bool], seconds: float, what: str) -> None:
+        """Does poll(), and also fails if the kernel has complained."""
+        self.poll(is_done, seconds, what)
+        if complaint := KERNEL_COMPLAINT.search(self.console, self.forgiven):
             raise Failure("the guest's kernel complained:\n"
                           + self.console[max(complaint.start() - 200, 0):][:6000])
 
-    def run(self, script: str, seconds: float = 300) -> Job:
-        """Runs it as root with `sh -e`, in an empty folder in memory. It must succeed."""
+    def forgive(self) -> str:
+        """Returns what is new on the console. No complaint in that will fail a job."""
+        news = self.console[self.forgiven:]
+        self.forgiven += len(news)
+        return news
+
+    def submit(self, script: str) -> Job:
         self.job_count += 1
-        was_sound, self.is_sound = self.is_sound, False
         job = Job(self.work / str(self.job_count))
         job.folder.mkdir()
         (job.folder / ".script").write_text(script + "\n", errors="surrogateescape")
@@ -180,7 +195,26 @@ class Guest:
         # If the guest has died, wait_until() says so, and shows its console.
         with suppress(BrokenPipeError):
             self.qemu.stdin.write(f"{self.job_count}\n".encode())
+        return job
 
+    def restart(self, script: str, reset_when: Callable[[], bool] | None = None) -> str:
+        """Runs a script that resets the guest, or else resets it from outside once `reset_when`
+        holds. Returns the console's news, when the guest has booted again."""
+        ready = self.work / "ready"
+        ready.unlink()
+        self.submit(script)
+        with socket.socket(socket.AF_UNIX) as monitor:
+            if reset_when:
+                self.wait_until(reset_when, 300, f"get far enough in this:\n{script}\n")
+                monitor.connect(str(self.scratch / "monitor"))
+                monitor.sendall(b"system_reset\n")
+            self.poll(ready.exists, 300, f"boot again after this:\n{script}\n")
+        return self.forgive()
+
+    def run(self, script: str, seconds: float = 300) -> Job:
+        """Runs it as root with `sh -e`, in an empty folder in memory. It must succeed."""
+        was_sound, self.is_sound = self.is_sound, False
+        job = self.submit(script)
         status = job.folder / ".status"
         self.wait_until(lambda: status.exists() and status.stat().st_size > 0, seconds,
                         f"finish this in {seconds * OVERLOAD} s:\n{script}\n")

@@ -78,9 +78,9 @@ class Figures:
             self.put("kernel", tracer.name, load.name,
                      self.extra(load, "load_time", unread) / events)
         if isinstance(tracer, tracers.Ringside):
-            flight = steadily(tracers.Flight(self.counter).run, load)
-            self.put("kernel", tracers.Flight.name, load.name,
-                     self.extra(load, "load_time", flight) / events)
+            for kind in tracers.Flight, tracers.BlackBox:
+                run = steadily(kind(self.counter).run, load)
+                self.put("kernel", kind.name, load.name, self.extra(load, "load_time", run) / events)
 
     def measure(self, kind):
         with kind(self.counter) as tracer:
@@ -91,7 +91,8 @@ class Figures:
                 self.measure_load(tracer, load)
 
     def measure_default_groups(self):
-        for tracer in tracers.Default(self.counter), tracers.Triggered(self.counter):
+        for tracer in (kind(self.counter) for kind in (tracers.Default, tracers.Triggered,
+                                                       tracers.DefaultBlackBox)):
             for load in {MIXED, GCC} & set(self.loads):
                 self.put_slowdown(tracer, load, tracer.run(load, 0), steadily(tracer.run, load))
 

@@ -23,6 +23,11 @@ def names_of(tracepoints):
     return [point.partition(":")[2] for point in tracepoints]
 
 
+def ringside_events(tracepoints):
+    names = {"syscall" if point in SYSCALL else point.split(":")[1] for point in tracepoints}
+    return ",".join(sorted(names))
+
+
 class Tracer:
     """script() records into `out`. Unless `is_read`, nothing reads the kernel's buffer meanwhile.
     count() returns the events in `out`, and whether any were lost."""
@@ -264,8 +269,7 @@ class Ringside(Tracer):
                                     "kill -CONT $PPID")
 
     def events(self, tracepoints):
-        names = {"syscall" if point in SYSCALL else point.split(":")[1] for point in tracepoints}
-        return f"-b {BUFFER_MIB}M -e {','.join(sorted(names))}"
+        return f"-b {BUFFER_MIB}M -e {ringside_events(tracepoints)}"
 
     def script(self, tracepoints, command, is_read):
         return f"""ringside record {self.events(tracepoints)} {self.options} -o out \\
@@ -317,3 +321,28 @@ class Default(Ringside):
 
     def events(self, tracepoints):
         return ""
+
+
+class BlackBox(Tracer):
+    """Ordinary memory takes the same instructions as reserved memory."""
+    name = "ringside, black box"
+    afterwards = "ringside status --json >out; rmmod ringside; insmod /ringside.ko"
+
+    def events(self, tracepoints):
+        return ringside_events(tracepoints)
+
+    def script(self, tracepoints, command, is_read):
+        return f"""await rmmod ringside
+            insmod /ringside.ko blackbox=4M blackbox_events={self.events(tracepoints)}
+            {command}"""
+
+    def count(self, file):
+        box = json.loads(file.read_text())["blackbox"]
+        return box["total_recorded"], box["total_lost"]
+
+
+class DefaultBlackBox(BlackBox):
+    name = "ringside, black box, default groups"
+
+    def events(self, tracepoints):
+        return "default"

@@ -38,6 +38,12 @@ static noinline void gadget_nap(unsigned long ms)
 	WRITE_ONCE(twin_calls, 0); /* keeps the call from becoming a jump */
 }
 
+static noinline void gadget_oops(unsigned long address)
+{
+	WRITE_ONCE(*(int *)address, 0);
+	WRITE_ONCE(twin_calls, 0);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(unsigned long number);
@@ -51,6 +57,7 @@ static const struct {
 	{ "twins", call_twins },
 	{ "sleep-time", add_sleep_time },
 	{ "nap", gadget_nap },
+	{ "oops", gadget_oops },
 	{ "wake-early", gadget_wake_early },
 	{ "preempt-softirq", gadget_preempt_softirq },
 	{ "hold-spinlock", gadget_hold_spinlock },

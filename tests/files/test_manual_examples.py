@@ -39,8 +39,8 @@ def anchors(page):
 
 @pytest.fixture
 def on_sample(ringside, tmp_path):
-    """on_sample(command) returns what a command of the manual prints of v1.pftrace."""
-    shutil.copy(SAMPLE, tmp_path)
+    """on_sample(command) returns what a command of the manual prints of a file in formats/."""
+    shutil.copytree(SAMPLE.parent, tmp_path, dirs_exist_ok=True)
     return lambda command: ringside(*shlex.split(command)[1:]).out
 
 
@@ -160,7 +160,7 @@ def assert_shortened(shown, real):
 
 
 def test_json_of_the_sample_is_real_output(on_sample):
-    examples = [(command, text) for command, text in json_examples() if SAMPLE.name in command]
+    examples = [(command, text) for command, text in json_examples() if " v1." in command]
     assert examples
     for command, text in examples:
         output = on_sample(command)

@@ -96,6 +96,7 @@ def test_install_and_uninstall(kernel, tmp_path):
         "opt/rs/lib/udev/rules.d/60-ringside.rules": 0o644,
         "opt/rs/lib/systemd/system/ringside-boot.service": 0o644,
         "opt/rs/lib/systemd/system/ringside-flight.service": 0o644,
+        "opt/rs/lib/systemd/system/ringside-recover.service": 0o644,
         "opt/rs/lib/systemd/system/ringside-storage.service": 0o644,
         **{f"opt/rs/include/ringside/{header.name}": 0o644
            for header in PROJECT.glob("include/ringside/*")}}

@@ -12,12 +12,14 @@ exec >/host/result/log 2>&1
 trap 'cp /var/lib/ringside/* /host/result || :; echo >/host/result/done' EXIT
 set -e
 systemctl is-active ringside-boot
-systemctl stop ringside-boot
 systemctl restart ringside-flight
+systemctl stop ringside-boot
+systemctl start ringside-recover
+systemctl start ringside-recover
 timing mark ready >/dev/null
 systemctl reload ringside-flight
 systemctl stop ringside-flight
-systemctl show --value -p Result ringside-boot ringside-flight | grep .
+systemctl show --value -p Result ringside-boot ringside-flight ringside-recover | grep .
 ls /var/log/ringside
 stat -f -c %T /var/lib/ringside
 
@@ -42,15 +44,19 @@ place '-t tmpfs none'
 
 @pytest.mark.long
 @pytest.mark.only("6.12")
-def test_a_boot_trace_and_then_a_flight_recorder(boot, kernel, load):
-    guest = boot(private=True)
+def test_a_crash_a_boot_trace_and_a_flight_recorder(boot, kernel, load):
+    guest = boot(private=True, restarts=True, arguments="memmap=4M$0x20000000")
+    guest.restart("""
+        rmmod ringside
+        insmod /ringside.ko blackbox=4M@0x20000000
+        echo c >/proc/sysrq-trigger
+    """)
     tree = in_guest(kernel.userland("systemd", "systemd", "dash", "mount", "grep", "coreutils"))
     units = [guest.share(unit) for unit in (PROJECT / "scripts/package/systemd").iterdir()]
     result = Job(guest.work / "result")
     result.folder.mkdir()
     guest.run(f"""
-        rmmod ringside
-        insmod /ringside.ko events=default buffer=32M
+        insmod /ringside.ko events=default buffer=32M blackbox=4M@0x20000000
         timing mark initramfs >/dev/null
         modprobe overlay
         mkdir /tmp/upper /tmp/scratch /tmp/root
@@ -88,8 +94,9 @@ def test_a_boot_trace_and_then_a_flight_recorder(boot, kernel, load):
     guest.wait_until((result.folder / "done").exists, 400, "finish under systemd")
 
     assert result.text("log").split() == [
-        "active", "success", "success", "boot.pftrace", "flight.0001.pftrace", "flight.pftrace",
-        "ext2/ext3", "stayed", "stayed", "moved", "stayed"]
+        "active", "success", "success", "success", "boot.pftrace", "crash.0001.pftrace",
+        "flight.0001.pftrace", "flight.pftrace", "ext2/ext3", "stayed", "stayed", "moved", "stayed"]
+    assert "panic" in load(result, "crash.0001.pftrace").column("select name from slice")
     trace = load(result, "boot.pftrace")
     assert is_whole(trace.path) and trace.rows(UNNAMED_THREADS) == []
     assert len(renames(trace, "initramfs")) == 1

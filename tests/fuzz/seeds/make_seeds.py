@@ -4,6 +4,7 @@ tests and manual. BUILD holds the collector and the fuzzers. scripts/test-units 
 import gzip
 import os
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ import test_explain_imported
 import test_logs
 import test_lttng
 import test_reading
+import test_recover
 import test_system_logs
 from ctf import Recording
 from harness.host import PROJECT, run
@@ -43,6 +45,22 @@ def binary(scratch):
     yield library[:60] + bytes(2) + library[62:]
     # And without a build id.
     yield library.replace(b"GNU\0", b"XXX\0")
+
+
+def blackbox(scratch):
+    """The stored sample; and with only two blocks in each ring, as a reset or damage leaves it."""
+    yield test_recover.SAMPLE[:-2 * test_recover.BLOCK]
+    bank = test_recover.Bank()
+    rings = [bank.ring(cpu) for cpu in range(bank.ring_count)]
+    struct.pack_into("<I", bank.data, 40, 2)
+    for first in range(0, len(rings[0]) - 1, 2):
+        seed = bank.data[:rings[0][0]] + b"".join(
+            bank.data[ring[first]:ring[first] + 2 * test_recover.BLOCK] for ring in rings)
+        yield bytes(seed)
+        struct.pack_into("<I", seed, 8, test_recover.RECORDING)
+        seed[2 * test_recover.BLOCK:3 * test_recover.BLOCK] = bytes(test_recover.BLOCK)
+        yield bytes(seed)
+        yield bytes(seed[:-1] + b"\1")
 
 
 def code(scratch):
@@ -191,8 +209,8 @@ def reader(scratch):
         yield from (bytes([command]) + path.read_bytes() for command in commands)
 
 
-for make in (binary, code, cpu_list, log, lttng, marker, module_file, options, ring, reader,
-             tracepoint):
+for make in (binary, blackbox, code, cpu_list, log, lttng, marker, module_file, options, ring,
+             reader, tracepoint):
     (FOLDER / make.__name__).mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch:
         for number, seed in enumerate(make(Path(scratch))):

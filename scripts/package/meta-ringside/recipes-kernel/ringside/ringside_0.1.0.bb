@@ -27,7 +27,7 @@ EXTRA_OEMAKE = "${PACKAGECONFIG_CONFARGS} WITH_TRACECMD=no \
                 DATADIR=${datadir} UDEVDIR=${nonarch_base_libdir}/udev \
                 UNITDIR=${systemd_system_unitdir}"
 
-SYSTEMD_SERVICE:${PN} = "ringside-boot.service ringside-flight.service"
+SYSTEMD_SERVICE:${PN} = "ringside-boot.service ringside-flight.service ringside-recover.service"
 SYSTEMD_AUTO_ENABLE = "disable"
 
 # 'make clean' would also clean a module, against the build machine's kernel.
