@@ -83,6 +83,9 @@ void rs_box_name_task(struct rs_ring *ring, struct task_struct *task);
 void rs_box_end_block(struct rs_ring *ring);
 void rs_box_begin_block(struct rs_ring *ring);
 
+/* It is safe in any context. */
+struct rs_box_clocks rs_box_read_clocks(void);
+
 /* Adds a record with the offsets of the other clocks. The caller has made room for it. */
 void rs_box_store_clocks(struct rs_ring *ring, const struct rs_box_clocks *clocks);
 

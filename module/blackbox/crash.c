@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/kallsyms.h>
 #include <linux/stacktrace.h>
-#include <linux/timekeeping.h>
 
 #include "crash.h"
 
@@ -61,10 +60,12 @@ static void store(struct rs_box *box)
 
 void rs_box_describe_crash(struct rs_box *box, const char *message, struct pt_regs *oops_regs)
 {
+	const struct rs_box_clocks clocks = rs_box_read_clocks();
+
 	memset(&crash, 0, sizeof(crash));
 	crash.is_oops = oops_regs != NULL;
-	crash.time = ktime_get_boot_fast_ns();
-	crash.realtime_offset = ktime_get_real_fast_ns() - crash.time;
+	crash.time = clocks.time;
+	crash.realtime_offset = clocks.realtime_offset;
 	crash.cpu = raw_smp_processor_id();
 	crash.tid = current->pid;
 	strscpy(crash.message, message ?: "", sizeof(crash.message));

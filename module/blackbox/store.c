@@ -4,6 +4,9 @@
 #include "../tasks.h"
 #include "box.h"
 
+#define CLOCK_TRIES 4
+#define MAX_CLOCK_SKEW_NS (20 * NSEC_PER_USEC)
+
 /* Copies from @record up to the ring's next record, and stores the new sum in a seal. */
 static __always_inline void store(struct rs_ring *ring, const void *record)
 {
@@ -107,6 +110,20 @@ void rs_box_store_with_caller(struct rs_ring *ring, const void *record, unsigned
 		rs_box_name_function(box, caller - 1);
 }
 
+struct rs_box_clocks rs_box_read_clocks(void)
+{
+	struct rs_box_clocks clocks;
+	int tries = CLOCK_TRIES;
+
+	/* An interrupt between two readings would end up in the offsets. */
+	do {
+		clocks.time = ktime_get_boot_fast_ns();
+		clocks.realtime_offset = ktime_get_real_fast_ns() - clocks.time;
+		clocks.monotonic_offset = min_t(s64, ktime_get_mono_fast_ns() - clocks.time, 0);
+	} while (ktime_get_boot_fast_ns() - clocks.time > MAX_CLOCK_SKEW_NS && --tries);
+	return clocks;
+}
+
 void rs_box_store_clocks(struct rs_ring *ring, const struct rs_box_clocks *clocks)
 {
 	append(ring, RS_BOX_CLOCKS, clocks, sizeof(*clocks));
@@ -142,12 +159,7 @@ void rs_box_end_block(struct rs_ring *ring)
 void rs_box_begin_block(struct rs_ring *ring)
 {
 	struct rs_box_ring *place = ring->box;
-	const u64 now = ktime_get_boot_fast_ns();
-	const struct rs_box_clocks clocks = {
-		.time = now,
-		.realtime_offset = ktime_get_real_fast_ns() - now,
-		.monotonic_offset = min_t(s64, ktime_get_mono_fast_ns() - now, 0),
-	};
+	const struct rs_box_clocks clocks = rs_box_read_clocks();
 
 	place->next_seal = seals_of(place, place->block);
 	place->distance = (void *)place->next_seal - ring->data;

@@ -182,7 +182,7 @@ def test_every_report_has_its_json_and_its_row(ringside):
 
 @pytest.mark.only("6.12")
 def test_json_that_needs_a_capture_has_the_real_keys(guest):
-    examples = [(command, text) for command, text in json_examples() if SAMPLE.name not in command]
+    examples = [(command, text) for command, text in json_examples() if " v1." not in command]
     assert examples
     job = guest.run("\n".join([
         "ringside record -e +alloc,+lock -p command -- load contend 20",

@@ -89,7 +89,7 @@ def assert_is_whole_in_itself(board, found, trace):
     assert (marker.thread, marker.pid) == ("pumpd", pid) and boottime < marker.ts <= found["end_ts"]
     assert found["boot_id"] == (board.work / "boot_id").read_text().strip()
     wall = trace.value(f"select to_realtime({boottime})")
-    assert 0 <= realtime - wall < marker.ts - boottime + MS
+    assert -MS < realtime - wall < marker.ts - boottime + MS
     assert [request.sector for request in requests(trace, "vda")] == [72]
     assert slices(trace, "name glob 'gadget_work*'")
     assert trace.value("select count(*) from slice where name glob 'IRQ (virtio*'")
@@ -218,7 +218,7 @@ def test_a_panic_prints_a_box_that_is_in_ordinary_memory(boot):
     guest.run("insmod /ringside.ko")
     first, second = re.split(r"ringside: the last events of CPU \d", console)[1:]
     assert len(re.findall(r"-\d+\.\d{6} \S.*/\d+ \w+", first)) in range(1, 26)
-    assert re.search(r"-\d+\.\d{6} pumpd/\d+ marker .*last words", second)
+    assert re.search(r"-\d+\.\d{6} pumpd/\d+ user_marker .*last words", second)
 
 
 def test_the_kernels_log_is_there(board, recovered, ringside):

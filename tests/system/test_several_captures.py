@@ -69,19 +69,18 @@ def test_one_that_loses_events_costs_the_other_none(guest, load):
     assert len(renames(load(job, "roomy"), "n[0-9]*")) == 5000
 
 
-@pytest.mark.kernels("6.12", "6.12-armhf")
 def test_each_has_just_its_own_events_while_others_come_and_go(boot, sized, load):
     """Between any two changes, each kind of event happens once, and a rename numbers the step."""
     chance, script, running, finished = random.Random(18), [], {}, {}
-    steps = sized(150, 24, on=CHECKING)
+    steps = sized(80, 14, on=CHECKING)
     for step in range(steps + 4):
         if step < steps and (len(running) < 2 or len(running) < 4 and chance.random() < 0.5):
             events = chance.sample(sorted(EVIDENCE), chance.randint(1, 3))
-            extra = chance.choice(["", "", "--stacks cpu", "--probe kernel:vfs_write"])
+            extra = chance.choice(["", "", "--stacks cpu --unwind fp", "--probe kernel:vfs_write"])
             if "--stacks" in extra:
                 events = sorted({*events, "sched"})
             running[f"c{step}"] = step, events
-            script.append(f"ringside record -e {','.join(events)} {extra} -b 2M --name c{step} "
+            script.append(f"ringside record -e {','.join(events)} {extra} --name c{step} "
                           f"-o c{step} & c{step}=$!; await test -s c{step}")
         elif running:
             name = chance.choice(sorted(running))

@@ -78,7 +78,8 @@ static void last_words(char **arguments)
 	MUST(prctl(PR_SET_NAME, "pumpd"));
 	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 50 }));
 	MUST(read(STDIN_FILENO, &byte, 1));
-	dprintf(STDOUT_FILENO, "%d %lld %lld\n", getpid(), now(), read_clock(CLOCK_REALTIME));
+	dprintf(STDOUT_FILENO, "%d %lld", getpid(), now());
+	dprintf(STDOUT_FILENO, " %lld\n", read_clock(CLOCK_REALTIME));
 	ringside_instant("last words");
 	MUST(write(fd, arguments[1], strlen(arguments[1])));
 }
