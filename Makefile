@@ -71,12 +71,12 @@ trimming := -ffunction-sections -fdata-sections \
 	$(if $(call is_on,WITH_LIBDW),,-fno-asynchronous-unwind-tables -fno-unwind-tables)
 compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
 # No event passes through these on its way to or from a trace, so they are built for size.
-small_folders := blackbox cli code formats system edit import import/% reports
+small_folders := blackbox cli code formats system edit import import/% reports metrics
 small_files := main.c \
 	$(addprefix base/,contents.c errand.c errand_helper.c helper.c known_formats.c optional.c \
 		suggest.c table.c) \
 	$(addprefix capture/,control.c device.c kernel_hazards.c kernel_probe.c netlink.c probe.c \
-		probe_errors.c probe_patterns.c selection.c static_probe.c user_probe.c \
+		leak_probes.c processes.c probe_errors.c probe_patterns.c selection.c static_probe.c user_probe.c \
 		event_catalog.c tracepoint_choice.c kernel_log.c polled_file.c poller.c polls.c) \
 	$(addprefix explain/,chain.c chain_cpu.c explanation.c search_triggers.c wording.c) \
 	$(addprefix record/,capture_config.c record.c snapshot_command.c summary.c supervisor.c \

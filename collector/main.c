@@ -13,9 +13,10 @@
 #include "uapi/version.h"
 
 static const struct subcommand *const subcommands[] = {
-	&record_command,  &stop_command,      &snapshot_command, &status_command, &recover_command,
-	&list_command,	  &doctor_command,    &mark_command,	 &print_command,  &report_command,
-	&explain_command, &symbolize_command, &cut_command,	 &merge_command,  &import_command,
+	&record_command,    &stop_command,   &snapshot_command, &status_command, &recover_command,
+	&top_command,	    &list_command,   &doctor_command,	&mark_command,	 &open_command,
+	&print_command,	    &report_command, &explain_command,	&diff_command,	 &check_command,
+	&symbolize_command, &cut_command,    &merge_command,	&import_command,
 };
 
 static void print_help(FILE *to)

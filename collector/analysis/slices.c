@@ -24,26 +24,36 @@ static struct slice *new_slice(struct timeline *timeline, enum slice_kind kind, 
 	return slice;
 }
 
+/* A slice counts for the CPU on which it ends. One that has none, as a disk's, counts for all. */
+static bool is_on_cpus(const struct scope *scope, const struct slice *slice)
+{
+	if (slice->kind == SLICE_IRQ || slice->kind == SLICE_SOFTIRQ)
+		return scope_has_cpu(scope, slice->cpu);
+	if (slice->thread)
+		return scope_has_cpu(scope, slice->thread->cpu);
+	return !slice->track || cpu_of_track(slice->track) == NO_CPU ||
+	       scope_has_cpu(scope, (uint32_t)cpu_of_track(slice->track));
+}
+
 static bool is_in_scope(const struct timeline *timeline, const struct slice *slice)
 {
 	const struct scope *scope = &timeline->scope;
 
-	/* Any task may free what a task in the scope has allocated. */
-	if (slice->kind == SLICE_FREE)
-		return slice->start < scope->to;
 	/* A gap concerns every task, even if it began before the scope. */
 	if (slice->kind == SLICE_GAP)
 		return timeline_overlap(timeline, slice->start, slice->start + slice->duration + 1);
-	if (slice->thread || !slice->track || !scope->pid_count)
+	if (scope->has_cpus && !is_on_cpus(scope, slice))
+		return false;
+	if (slice->thread || !slice->track || scope_has_all_tasks(scope))
 		return timeline_in_scope(timeline, slice->thread, slice->start);
 
-	if (slice->start < scope->from || slice->start >= scope->to)
+	if (!scope_has_time(scope, slice->start))
 		return false;
 	/* A block request is on its disk's track, and names its task in its arguments. */
 	if (slice->kind == SLICE_BLOCK_REQUEST)
-		return scope_has_task(scope, (uint32_t)slice_number(slice, STR_PID),
-				      (uint32_t)slice_number(slice, STR_TID));
-	return scope_has_task(scope, slice->track->pid, 0);
+		return timeline_has_task(timeline, (uint32_t)slice_number(slice, STR_PID),
+					 (uint32_t)slice_number(slice, STR_TID));
+	return timeline_has_task(timeline, slice->track->pid, 0);
 }
 
 static void notify_observer(struct timeline *timeline, const struct slice *slice)
@@ -52,6 +62,8 @@ static void notify_observer(struct timeline *timeline, const struct slice *slice
 
 	if (observer->slice && is_in_scope(timeline, slice))
 		observer->slice(observer->context, slice);
+	if (observer->any_slice && slice->start < timeline->scope.to)
+		observer->any_slice(observer->context, slice, is_in_scope(timeline, slice));
 }
 
 static void increment_count(struct timeline *timeline, const struct thread *thread, uint64_t time,
@@ -179,7 +191,7 @@ static void end_slice(struct timeline *timeline, struct track *track, uint64_t t
 	open = &track->open[track->depth];
 	if (thread && open->kind == SLICE_SYSCALL)
 		thread->is_in_futex = false;
-	if (timeline->observer.slice) {
+	if (timeline->observer.slice || timeline->observer.any_slice) {
 		struct slice *slice = finished_slice(timeline, track, open, time);
 
 		if (end)
@@ -248,7 +260,7 @@ static void begin_irq(struct open_irq *irq, uint64_t time, int64_t number, struc
 static void count_irq_time(struct timeline *timeline, const struct item *item,
 			   const struct thread *thread, uint64_t start, enum cpu_count count)
 {
-	if (scope_has_task(&timeline->scope, thread->pid, thread->tid))
+	if (timeline_has_thread(timeline, thread))
 		timeline->cpus[item->cpu].counts[count] += timeline_overlap(timeline, start,
 									    item->time);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/slices.h"
+#include "model/priority.h"
 #include "model/track_names.h"
 #include "perfetto/constants.h"
 #include "reader/fields.h"
@@ -39,19 +40,26 @@ static void destroy_state(struct timeline *timeline)
 	map_destroy(&timeline->alive);
 }
 
-int timeline_open(struct timeline *timeline, const char *path)
+int timeline_open_live(struct timeline *timeline, const char *path, const struct live_options *live)
 {
 	int result;
 
 	*timeline = (struct timeline){ .scope.to = UINT64_MAX };
-	result = reader_open(&timeline->reader, path);
+	map_init(&timeline->named);
+	result = reader_open_live(&timeline->reader, path, live);
 	init_state(timeline);
 	return result;
+}
+
+int timeline_open(struct timeline *timeline, const char *path)
+{
+	return timeline_open_live(timeline, path, NULL);
 }
 
 void timeline_close(struct timeline *timeline)
 {
 	destroy_state(timeline);
+	map_destroy(&timeline->named);
 	reader_close(&timeline->reader);
 }
 
@@ -62,29 +70,20 @@ void timeline_rewind(struct timeline *timeline)
 	init_state(timeline);
 }
 
-bool scope_has_task(const struct scope *scope, uint32_t pid, uint32_t tid)
+struct formatted thread_priority(const struct timeline *timeline, const struct thread *thread)
 {
-	for (size_t i = 0; i < scope->pid_count; i++)
-		if (scope->pids[i] == pid || scope->pids[i] == tid)
-			return true;
-	return !scope->pid_count;
+	if (!thread->has_run)
+		return (struct formatted){ "" };
+	if (!timeline_metadata(timeline)->info.has_policies)
+		return format_priority(thread->prio, UNKNOWN_POLICY);
+	return format_priority(thread->prio, thread->policy);
 }
 
-static bool scope_has_time(const struct scope *scope, uint64_t time)
+/* A wait for a CPU counts for the CPU that ends it, and a sleep for the one on which it began. */
+static bool counts_state_of(const struct timeline *timeline, const struct thread *thread)
 {
-	return time >= scope->from && time < scope->to;
-}
-
-static bool scope_has_thread(const struct scope *scope, const struct thread *thread)
-{
-	if (!scope->pid_count)
-		return true;
-	return thread && scope_has_task(scope, thread->pid, thread->tid);
-}
-
-bool timeline_in_scope(const struct timeline *timeline, const struct thread *thread, uint64_t time)
-{
-	return scope_has_time(&timeline->scope, time) && scope_has_thread(&timeline->scope, thread);
+	return timeline_has_thread(timeline, thread) &&
+	       scope_has_cpu(&timeline->scope, thread->cpu);
 }
 
 uint64_t timeline_overlap(const struct timeline *timeline, uint64_t start, uint64_t end)
@@ -142,7 +141,7 @@ static struct thread *name_thread(struct timeline *timeline, uint32_t tid, struc
 static void account_state(struct timeline *timeline, struct thread *thread, uint64_t time)
 {
 	thread->total_ns[thread->state] += time - thread->since;
-	if (scope_has_thread(&timeline->scope, thread))
+	if (counts_state_of(timeline, thread))
 		thread->state_ns[thread->state] += timeline_overlap(timeline, thread->since, time);
 }
 
@@ -155,7 +154,7 @@ static void change_state(struct timeline *timeline, struct thread *thread, uint6
 		return;
 	account_state(timeline, thread, time);
 	if (observer->state && thread->state != STATE_UNKNOWN &&
-	    timeline_in_scope(timeline, thread, thread->since))
+	    scope_has_time(&timeline->scope, thread->since) && counts_state_of(timeline, thread))
 		observer->state(observer->context, thread, time - thread->since);
 	thread->state = state;
 	thread->since = time;
@@ -170,7 +169,7 @@ static void account_cpu(struct timeline *timeline, struct timeline_cpu *cpu, uin
 		return;
 	if (!cpu->running->tid)
 		cpu->counts[CPU_IDLE_NS] += timeline_overlap(timeline, cpu->since, time);
-	else if (scope_has_thread(&timeline->scope, cpu->running))
+	else if (timeline_has_thread(timeline, cpu->running))
 		cpu->counts[CPU_BUSY_NS] += timeline_overlap(timeline, cpu->since, time);
 }
 
@@ -234,8 +233,11 @@ static void take_switch(struct timeline *timeline, const struct item *item)
 		return;
 
 	next->has_run = true;
+	next->prio = (int16_t)item->prio;
+	prev->cpu = item->cpu;
 	state = state_after_switch(prev, item->prev_state);
-	if (timeline_in_scope(timeline, prev, item->time))
+	if (timeline_in_scope(timeline, prev, item->time) &&
+	    scope_has_cpu(&timeline->scope, item->cpu))
 		count_switch(cpu, prev, state);
 	cpu->since = item->time;
 	if (unlikely(cpu->softirq.start || next->paused_softirq.first_start))
@@ -281,6 +283,8 @@ static void wake(struct timeline *timeline, struct thread *thread, const struct 
 	/* A thread preempted on its way to sleep looks runnable, but gets a real wakeup. */
 	if (thread->state == STATE_RUNNABLE && !thread->was_preempted)
 		return;
+	if (thread->state == STATE_UNKNOWN && item->kind == ITEM_WAKING)
+		thread->cpu = (uint16_t)MIN(item->target_cpu, timeline->cpu_limit - 1);
 	change_state(timeline, thread, item->time, STATE_RUNNABLE);
 	thread->was_woken = true;
 	thread->waker = waker_of(timeline, item);
@@ -296,6 +300,7 @@ static void take_newtask(struct timeline *timeline, const struct item *item)
 	if (!tid)
 		return;
 	thread = add_thread(timeline, tid);
+	thread->birth = item->time;
 	if (!(fields.value[TASK_NEWTASK_CLONE_FLAGS] & CLONE_THREAD_FLAG))
 		thread->pid = tid;
 	else if (creator_pid)
@@ -377,7 +382,7 @@ static void take_thread_counter(struct timeline *timeline, const struct item *it
 	timeline->pmu_events |= 1u << event;
 	/* In a merge of one capture's files, each file's total starts again at 0. */
 	if (track->has_total && value > track->total &&
-	    timeline_in_scope(timeline, thread, item->time))
+	    scope_has_time(&timeline->scope, item->time) && counts_state_of(timeline, thread))
 		thread->pmu[event] += value - track->total;
 	track->has_total = true;
 	track->total = value;

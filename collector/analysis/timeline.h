@@ -6,6 +6,8 @@
 #ifndef ANALYSIS_TIMELINE_H
 #define ANALYSIS_TIMELINE_H
 
+#include "analysis/scope.h"
+#include "base/units.h"
 #include "model/pmu.h"
 #include "model/slice_kinds.h"
 #include "reader/reader.h"
@@ -20,7 +22,8 @@ enum thread_state {
 	THREAD_STATES
 };
 
-#define MAX_THREAD_NAME 64
+/* CPUs stop one by one at the end of a trace, so a shorter wait that is open there means nothing. */
+#define MIN_UNFINISHED_NS (100 * NS_PER_MS)
 
 /* Who woke a thread. A new thread's waker is the one that created it. */
 struct waker {
@@ -40,6 +43,7 @@ struct softirq_progress {
 struct thread {
 	uint32_t tid;
 	uint32_t pid; /* 0 if it is not known */
+	uint64_t birth; /* 0 if that was before the trace */
 	char name[MAX_THREAD_NAME];
 	bool name_is_pinned; /* A ProcessTree has named it, which outranks the names in events. */
 
@@ -49,7 +53,8 @@ struct thread {
 	bool is_in_futex; /* It is inside a futex system call. */
 	bool has_run; /* so the trace has told its ->policy, if it tells any */
 	uint8_t policy; /* SCHED_*, as of the last switch to it */
-	uint16_t cpu; /* where it last ran */
+	int16_t prio; /* as of that switch too */
+	uint16_t cpu; /* where it last ran; or before that, where it was woken to run */
 	enum thread_state state;
 	uint64_t since; /* when it entered ->state */
 	struct waker waker;
@@ -154,17 +159,6 @@ static inline const char *thread_name(const struct thread *thread)
 	return thread->name;
 }
 
-/* The part of a trace that counts. */
-struct scope {
-	uint64_t from;
-	uint64_t to; /* exclusive */
-	uint32_t pids[RS_MAX_PIDS]; /* processes or threads; none means all */
-	size_t pid_count;
-};
-
-/* Returns whether @scope includes the thread @tid of the process @pid. */
-bool scope_has_task(const struct scope *scope, uint32_t pid, uint32_t tid);
-
 /* The callbacks of timeline_run(). Each is optional. */
 struct observer {
 	/* A state that began within the scope has ended. @thread still shows that state. */
@@ -174,6 +168,8 @@ struct observer {
 		      enum slice_kind kind);
 	/* A slice that began within the scope has ended. @slice is valid only during the call. */
 	void (*slice)(void *context, const struct slice *slice);
+	/* The same for any slice before the scope's end, since any task may free what one has got. */
+	void (*any_slice)(void *context, const struct slice *slice, bool is_in_scope);
 	/* An item in the scope's times is about to be taken. Its @owner is not filtered. */
 	void (*item)(void *context, const struct item *item, const struct thread *owner);
 	/* An item has been taken, whatever the scope. @owner is the one that it had before. */
@@ -184,6 +180,7 @@ struct observer {
 struct timeline {
 	struct reader reader;
 	struct scope scope;
+	struct map named; /* the threads that scope_resolve_names() has found */
 	struct observer observer;
 	struct timeline_cpu *cpus;
 	uint32_t cpu_limit; /* the number of ->cpus */
@@ -201,6 +198,10 @@ struct timeline {
  */
 int timeline_open(struct timeline *timeline, const char *path);
 void timeline_close(struct timeline *timeline);
+
+/* As timeline_open(), but with reader_open_live(). */
+int timeline_open_live(struct timeline *timeline, const char *path,
+		       const struct live_options *live);
 
 /* Returns the trace's metadata, which is complete once timeline_open() has succeeded. */
 static inline const struct trace_metadata *timeline_metadata(const struct timeline *timeline)
@@ -220,11 +221,30 @@ void timeline_take(struct timeline *timeline, const struct item *item);
 /* Returns the thread that @item happened in, or NULL. Call it before timeline_take(). */
 struct thread *timeline_owner(struct timeline *timeline, const struct item *item);
 
+/* Returns whether the CPU @number is in the scope, and has had an event. */
+static inline bool timeline_shows_cpu(const struct timeline *timeline, uint32_t number)
+{
+	return timeline->cpus[number].has_events && scope_has_cpu(&timeline->scope, number);
+}
+
 /* Returns the living thread @tid, first adding a nameless one if there is none. Never NULL. */
 struct thread *timeline_thread(struct timeline *timeline, uint32_t tid);
 
-/* Returns whether the scope has both @time and @thread. Any list of pids excludes a NULL one. */
-bool timeline_in_scope(const struct timeline *timeline, const struct thread *thread, uint64_t time);
+/* Returns text such as "FIFO 80", for the priority with which @thread last ran; or "". */
+struct formatted thread_priority(const struct timeline *timeline, const struct thread *thread);
+
+/* Returns whether the scope has @thread. Any list of tasks excludes a NULL one. */
+static inline bool timeline_has_thread(const struct timeline *timeline, const struct thread *thread)
+{
+	return scope_has_all_tasks(&timeline->scope) || scope_lists_thread(timeline, thread);
+}
+
+/* Returns whether the scope has both @time and @thread, on whichever CPU. */
+static inline bool timeline_in_scope(const struct timeline *timeline, const struct thread *thread,
+				     uint64_t time)
+{
+	return scope_has_time(&timeline->scope, time) && timeline_has_thread(timeline, thread);
+}
 
 /* Returns how many of the nanoseconds from @start to @end are within the scope. */
 uint64_t timeline_overlap(const struct timeline *timeline, uint64_t start, uint64_t end);

@@ -25,7 +25,7 @@ void table_add_row(struct table *table, const union cell *cells, size_t count)
 	row = &table->cells[table->row_count++ * count];
 	for (size_t i = 0; i < count; i++) {
 		row[i] = cells[i];
-		if (table->columns[i].type != AS_TEXT)
+		if (!column_has_texts(&table->columns[i]))
 			continue;
 		row[i].text = strdup(cells[i].text);
 		if (!row[i].text)
@@ -52,7 +52,7 @@ static int compare_rows(const void *left, const void *right)
 
 	/* The other columns break a tie, so that the order never depends on a hash. */
 	for (size_t i = 0; !order && i < sorted_table->column_count; i++) {
-		if (sorted_table->columns[i].type == AS_TEXT)
+		if (column_has_texts(&sorted_table->columns[i]))
 			order = strcmp(a[i].text, b[i].text);
 		else
 			order = compare_u64(a[i].number, b[i].number);
@@ -73,7 +73,7 @@ void table_truncate(struct table *table, size_t count)
 {
 	for (size_t row = count; row < table->row_count; row++)
 		for (size_t i = 0; i < table->column_count; i++)
-			if (table->columns[i].type == AS_TEXT)
+			if (column_has_texts(&table->columns[i]))
 				free((void *)table_row(table, row)[i].text);
 	table->row_count = MIN(table->row_count, count);
 }

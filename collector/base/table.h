@@ -10,6 +10,7 @@
 /* What a column holds, and so how a terminal shows it. JSON always has the plain number. */
 enum column_type {
 	AS_TEXT,
+	AS_FIGURE, /* printable text, such as "1.5 ms", that is aligned as a number and never cut */
 	AS_COUNT, /* with commas */
 	AS_ID, /* without commas */
 	AS_SIGNED, /* an int64_t */
@@ -26,6 +27,11 @@ struct column {
 	const char *key; /* its name in JSON and for table_column() */
 	enum column_type type;
 };
+
+static inline bool column_has_texts(const struct column *column)
+{
+	return column->type == AS_TEXT || column->type == AS_FIGURE;
+}
 
 /* The column's type tells which member is in use. */
 union cell {

@@ -33,6 +33,8 @@ static char *format_cell(const struct table *table, union cell cell, enum column
 		return xasprintf("%s", format_count(cell.number).text);
 	case AS_RATIO:
 		return xasprintf("%.2f", (double)cell.number / 1000);
+	case AS_FIGURE:
+		return xasprintf("%s", cell.text);
 	case AS_MS:
 		/* Long times lose their decimals, to keep the column narrow. */
 		if (cell.number >= 100 * NS_PER_S)
@@ -67,14 +69,14 @@ struct layout {
 	size_t gap; /* the spaces between two columns */
 };
 
-static bool fits(const struct layout *layout)
+static bool fits(const struct layout *layout, size_t width)
 {
 	size_t total = 0;
 
 	for (size_t i = 0; i < layout->count; i++)
 		total += layout->columns[i].width + layout->gap;
 	/* No gap follows the last column. */
-	return total <= TERMINAL_WIDTH + layout->gap;
+	return total <= width + layout->gap;
 }
 
 /* Returns the widest column of text, or NULL if there is none. */
@@ -91,15 +93,15 @@ static struct shown_column *widest_text(struct layout *layout)
 	return widest;
 }
 
-/* Narrows the texts and the gaps until the table fits, or can shrink no more. */
-static void shrink_to_fit(struct layout *layout)
+/* Narrows the gaps, and the texts down to @least, until the table fits in @width. */
+static void shrink_to_fit(struct layout *layout, size_t width, size_t least)
 {
-	while (!fits(layout)) {
+	while (!fits(layout, width)) {
 		struct shown_column *widest = widest_text(layout);
 
 		if (layout->gap == WIDE_GAP && (!widest || widest->width < PREFERRED_TEXT_WIDTH))
 			layout->gap = NARROW_GAP;
-		else if (widest && widest->width > MIN_TEXT_WIDTH)
+		else if (widest && widest->width > least)
 			widest->width--;
 		else
 			return;
@@ -123,14 +125,14 @@ static char *cut_to_width(const char *text, size_t width)
 
 void print_fitted_line(const char *text)
 {
-	char *fitted = cut_to_width(text, TERMINAL_WIDTH);
+	char *fitted = cut_to_width(text, MAX(terminal_size().columns, USUAL_WIDTH));
 
 	puts(fitted);
 	free(fitted);
 }
 
 /* Prints one line of a table. Texts are aligned to the left, and numbers to the right. */
-static void print_line(const struct layout *layout, char *const *texts)
+static void print_line(FILE *to, const struct layout *layout, char *const *texts)
 {
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct shown_column *column = &layout->columns[i];
@@ -139,19 +141,20 @@ static void print_line(const struct layout *layout, char *const *texts)
 		if (column->is_text) {
 			char *fitted = cut_to_width(texts[i], column->width);
 
-			fputs(fitted, stdout);
+			fputs(fitted, to);
 			padding += column->width - display_width(fitted);
 			free(fitted);
 		} else {
-			printf("%*s", (int)column->width, texts[i]);
+			fprintf(to, "%*s", (int)column->width, texts[i]);
 		}
 		if (i + 1 < layout->count)
-			printf("%*s", (int)padding, "");
+			fprintf(to, "%*s", (int)padding, "");
 	}
-	putchar('\n');
+	putc('\n', to);
 }
 
-void table_print(const struct table *table, size_t max_rows, uint64_t origin)
+void table_write(FILE *to, size_t width, const struct table *table, size_t max_rows,
+		 uint64_t origin)
 {
 	const size_t lines = 1 + MIN(table->row_count, max_rows);
 	struct layout layout = { .gap = WIDE_GAP };
@@ -171,25 +174,32 @@ void table_print(const struct table *table, size_t max_rows, uint64_t origin)
 			struct shown_column *shown = &layout.columns[i];
 			const struct column *column = &table->columns[shown->index];
 			char *text;
-			size_t width;
 
 			if (line == 0)
 				text = xasprintf("%s", column->heading);
 			else
 				text = format_cell(table, table_row(table, line - 1)[shown->index],
 						   column->type, origin);
-			width = display_width(text);
-			shown->width = MAX(shown->width, width);
+			shown->width = MAX(shown->width, display_width(text));
 			texts[line * layout.count + i] = text;
 		}
 	}
-	shrink_to_fit(&layout);
+	shrink_to_fit(&layout, MAX(width, USUAL_WIDTH), MIN_TEXT_WIDTH);
+	/* A narrow terminal wraps the lines, rather than lose the threads' names. */
+	shrink_to_fit(&layout, width, PREFERRED_TEXT_WIDTH - 1);
 
 	for (size_t line = 0; line < lines; line++)
-		print_line(&layout, &texts[line * layout.count]);
+		print_line(to, &layout, &texts[line * layout.count]);
 	for (size_t i = 0; i < lines * layout.count; i++)
 		free(texts[i]);
 	free((void *)texts);
+}
+
+void table_print(const struct table *table, size_t max_rows, uint64_t origin)
+{
+	const size_t width = terminal_size().columns;
+
+	table_write(stdout, width ? width : USUAL_WIDTH, table, max_rows, origin);
 }
 
 void table_put_json_row(const struct table *table, size_t row, struct json *object)
@@ -198,7 +208,7 @@ void table_put_json_row(const struct table *table, size_t row, struct json *obje
 		const struct column *column = &table->columns[i];
 		const union cell cell = table_row(table, row)[i];
 
-		if (column->type == AS_TEXT)
+		if (column_has_texts(column))
 			json_put_string(object, column->key, cell.text);
 		else if (column->type == AS_FLAG)
 			json_put_bool(object, column->key, cell.number);

@@ -5,14 +5,16 @@
 
 #include "base/json.h"
 #include "base/table.h"
-
-/* Output for a terminal is cut to this many columns. */
-#define TERMINAL_WIDTH 100
+#include "base/terminal.h"
 
 /* Prints the headings and up to @max_rows rows. AS_TIME columns count from @origin. */
 void table_print(const struct table *table, size_t max_rows, uint64_t origin);
 
-/* Prints a line of printable @text, cut to the terminal's width as a table's cell would be. */
+/* Does the same to the stream @to, for a terminal that has @width columns. */
+void table_write(FILE *to, size_t width, const struct table *table, size_t max_rows,
+		 uint64_t origin);
+
+/* Prints a line of printable @text, cut as a cell would be, but to no less than USUAL_WIDTH. */
 void print_fitted_line(const char *text);
 
 /* Adds the table to @parent as an array, with an object for each row. */

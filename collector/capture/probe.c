@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "capture/kernel_probe.h"
+#include "capture/leak_probes.h"
 #include "capture/user_probe.h"
 
 #define MAX_KERNEL_NAME 127
@@ -44,6 +45,12 @@ int probe_parse(struct probe *probe, const char *text)
 	return 0;
 }
 
+void probe_destroy(struct probe *probe)
+{
+	if (probe->pattern || probe->is_for_leaks)
+		free((char *)probe->text);
+}
+
 struct probe_place *probe_add_place(struct probe *probe)
 {
 	probe->places = make_room(probe->places, probe->place_count, sizeof(*probe->places));
@@ -67,10 +74,15 @@ int probe_end_step(struct probe *probe, int result)
 
 int probe_locate(struct probe *probe, const struct programs *programs)
 {
+	int result;
+
 	if (!probe_is_user(probe))
 		return 0;
 	probe_begin_step(probe);
-	return probe_end_step(probe, user_probe_locate(probe, programs));
+	result = user_probe_locate(probe, programs);
+	if (!result)
+		result = leak_probe_adapt(probe);
+	return probe_end_step(probe, result);
 }
 
 static void drop_places(struct probe *probe)

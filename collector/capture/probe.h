@@ -33,6 +33,7 @@ struct probe {
 	/* If a pattern has made the probe, then it owns ->text, and its failure is no error. */
 	bool is_skipped;
 	const char *pattern;
+	bool is_for_leaks; /* --leaks has made it, and it owns ->text */
 
 	/* These last from the probe's locating until it is attached. */
 	struct probe_place *places;
@@ -54,6 +55,9 @@ static inline bool probe_is_user(const struct probe *probe)
 
 /* Parses kernel:FUNCTION, user:PATH:FUNCTION or usdt:PATH:PROVIDER:NAME. @probe borrows @text. */
 int probe_parse(struct probe *probe, const char *text);
+
+/* Frees what @probe owns. */
+void probe_destroy(struct probe *probe);
 
 /* Returns a new, zeroed place of the probe. */
 struct probe_place *probe_add_place(struct probe *probe);

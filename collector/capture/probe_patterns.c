@@ -103,8 +103,7 @@ int probes_expand(struct probe probes[RS_MAX_PROBES], size_t *count)
 void probes_destroy(struct probe *probes, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (probes[i].pattern)
-			free((char *)probes[i].text);
+		probe_destroy(&probes[i]);
 }
 
 int probes_check_patterns(const struct probe *probes, size_t count)

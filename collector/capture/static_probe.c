@@ -14,14 +14,14 @@
 
 struct search {
 	struct probe *probe;
-	const struct image *image;
+	const struct code_image *image;
 	struct suggestion suggestion;
 	char *nearest, *first;
 	size_t unreadable; /* how many arguments */
 };
 
 /* Returns the offset in the file of @address, or 0. */
-static uint64_t offset_of(const struct image *image, uint64_t address, bool is_code)
+static uint64_t offset_of(const struct code_image *image, uint64_t address, bool is_code)
 {
 	const struct elf_segment *segment = elf_segment_at(&image->elf, address);
 
@@ -31,7 +31,7 @@ static uint64_t offset_of(const struct image *image, uint64_t address, bool is_c
 }
 
 /* A breakpoint of ARM's in Thumb code would change the program. */
-static bool is_thumb(const struct image *image, uint64_t address, uint64_t offset)
+static bool is_thumb(const struct code_image *image, uint64_t address, uint64_t offset)
 {
 	uint32_t *word;
 	bool is_arm_nop;
@@ -46,7 +46,7 @@ static bool is_thumb(const struct image *image, uint64_t address, uint64_t offse
 
 static int add_site(struct search *search, const struct static_probe *found)
 {
-	const struct image *image = search->image;
+	const struct code_image *image = search->image;
 	const uint64_t offset = offset_of(image, found->address, true);
 	struct probe_place *place;
 
@@ -102,7 +102,7 @@ static int fail_unknown(const struct search *search)
 		path);
 }
 
-int static_probe_find_places(struct probe *probe, const struct image *image)
+int static_probe_find_places(struct probe *probe, const struct code_image *image)
 {
 	struct search search = { probe, image, .suggestion = suggestion_for(probe->function) };
 	int result = static_probes_each(image, consider, &search);

@@ -6,6 +6,6 @@
 #include "capture/probe.h"
 
 /* Adds a place for each site of the probe in @image. Returns 0, or -1 after saying why. */
-int static_probe_find_places(struct probe *probe, const struct image *image);
+int static_probe_find_places(struct probe *probe, const struct code_image *image);
 
 #endif

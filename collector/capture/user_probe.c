@@ -17,11 +17,11 @@
 #include "symbols/loader.h"
 
 /* Returns 0, or -1 after saying why. Call close_image() either way. */
-static int open_image(struct image *image, const char *path)
+static int open_image(struct code_image *image, const char *path)
 {
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
-	*image = (struct image){ .fd = fd };
+	*image = (struct code_image){ .fd = fd };
 	if (fd < 0)
 		return fail(
 			"cannot open %s for --probe: %s.\nGive the path of the program or library.",
@@ -33,7 +33,7 @@ static int open_image(struct image *image, const char *path)
 	return 0;
 }
 
-static void close_image(struct image *image)
+static void close_image(struct code_image *image)
 {
 	if (image->fd >= 0)
 		close(image->fd);
@@ -51,8 +51,8 @@ static void warn_of_instants(const struct probe *probe, const struct sites *site
 }
 
 /* Adds a place at @function. @is_entry says that its address is known to be a function's entry. */
-static int add_place(struct probe *probe, struct image *image, const struct elf_function *function,
-		     bool is_entry)
+static int add_place(struct probe *probe, struct code_image *image,
+		     const struct elf_function *function, bool is_entry)
 {
 	const struct elf_segment *segment = elf_segment_at(&image->elf, function->address);
 	struct probe_place *place;
@@ -75,20 +75,20 @@ static int add_place(struct probe *probe, struct image *image, const struct elf_
 		return fail("cannot probe '%s': %s.\n"
 			    "Probe its caller, or another instruction that objdump -d shows.",
 			    probe->function, refusal);
-	if (place->sites.why_instants[0])
+	if (place->sites.why_instants[0] && !probe->is_for_leaks)
 		warn_of_instants(probe, &place->sites);
 	return 0;
 }
 
 /* Adds a place at the @stub of the PLT through which @image calls the function. */
-static int add_stub(struct probe *probe, struct image *image, uint64_t stub)
+static int add_stub(struct probe *probe, struct code_image *image, uint64_t stub)
 {
 	pr_warn("the probe on '%s' sees only the calls that %s itself makes.", probe->function,
 		image->path);
 	return add_place(probe, image, &(struct elf_function){ .address = stub }, true);
 }
 
-static bool has_place_in(const struct probe *probe, const struct image *image)
+static bool has_place_in(const struct probe *probe, const struct code_image *image)
 {
 	struct stat wanted, each;
 
@@ -103,7 +103,7 @@ static bool has_place_in(const struct probe *probe, const struct image *image)
 static int add_calls_from(struct probe *probe, char *path)
 {
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	struct image image = { .fd = fd };
+	struct code_image image = { .fd = fd };
 	uint64_t stub = 0;
 	int result = 0;
 
@@ -132,7 +132,8 @@ static int add_callers(struct probe *probe, const struct programs *programs)
 }
 
 /* Adds a place at the implementation that the loader chooses for an indirect function. */
-static int add_chosen(struct probe *probe, struct image *image, const struct programs *programs)
+static int add_chosen(struct probe *probe, struct code_image *image,
+		      const struct programs *programs)
 {
 	struct elf_function chosen = { 0 };
 
@@ -147,7 +148,8 @@ static int add_chosen(struct probe *probe, struct image *image, const struct pro
 }
 
 /* Adds a place at @best, and at each other function of its name. Old versions are left out. */
-static int add_namesakes(struct probe *probe, struct image *image, const struct elf_function *best)
+static int add_namesakes(struct probe *probe, struct code_image *image,
+			 const struct elf_function *best)
 {
 	const struct elf_functions *functions = &image->functions;
 	const struct elf_function *last = best;
@@ -170,7 +172,7 @@ static int add_namesakes(struct probe *probe, struct image *image, const struct 
 	return 0;
 }
 
-static int fail_unknown(const struct probe *probe, const struct image *image)
+static int fail_unknown(const struct probe *probe, const struct code_image *image)
 {
 	const struct elf_functions *functions = &image->functions;
 	struct suggestion suggestion = suggestion_for(probe->function);
@@ -187,7 +189,8 @@ static int fail_unknown(const struct probe *probe, const struct image *image)
 }
 
 /* The probe gives the name of a function that @image has or imports, or else an address. */
-static int find_places(struct probe *probe, struct image *image, const struct programs *programs)
+static int find_places(struct probe *probe, struct code_image *image,
+		       const struct programs *programs)
 {
 	const struct elf_function *named = elf_function_named(&image->functions, probe->function);
 	uint64_t stub;
@@ -214,7 +217,7 @@ static int find_places(struct probe *probe, struct image *image, const struct pr
 int user_probe_locate(struct probe *probe, const struct programs *programs)
 {
 	char *path = loader_find(probe->file);
-	struct image image;
+	struct code_image image;
 	int result = open_image(&image, path);
 
 	if (!result && probe->is_static)
@@ -235,7 +238,7 @@ static int match_static_probe(void *matches, const struct static_probe *found)
 int user_probe_match(const struct probe *pattern, struct name_matches *matches)
 {
 	char *path = loader_find(pattern->file);
-	struct image image;
+	struct code_image image;
 	const int result = open_image(&image, path);
 	const struct elf_functions *functions = &image.functions;
 	const struct elf_function *last = NULL;

@@ -25,7 +25,8 @@ struct subcommand {
 
 extern const struct subcommand record_command, recover_command, stop_command, snapshot_command,
 	status_command, list_command, doctor_command, mark_command, print_command, report_command,
-	explain_command, symbolize_command, cut_command, merge_command, import_command;
+	explain_command, symbolize_command, cut_command, merge_command, import_command, top_command,
+	open_command, diff_command, check_command;
 
 /* Every table of options must have this row. */
 #define HELP_OPTION                            \

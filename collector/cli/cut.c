@@ -17,6 +17,7 @@ static int cut(struct output_trace *output, struct source *source)
 
 	if (check_is_ours(&source->timeline, &cut_command))
 		return -1;
+	info.lasts_for_command = false;
 	if (scope->from)
 		trace_info_move_start(&info, scope->from);
 	if (output_trace_begin_copy(output, &copier, &info))

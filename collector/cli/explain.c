@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "base/escape.h"
-#include "base/units.h"
 #include "cli/explain_output.h"
 #include "cli/output_trace.h"
+#include "cli/scope_options.h"
 #include "cli/values.h"
 #include "edit/chain_tracks.h"
 
@@ -23,18 +23,6 @@ struct request {
 	bool is_json;
 	struct output_trace output;
 };
-
-/* The sentence says "at 1.204 s", so a number without a unit is taken for seconds. */
-static int take_time(struct request *request, const char *text)
-{
-	char with_unit[64];
-
-	request->has_at = true;
-	snprintf(with_unit, sizeof(with_unit), "%ss", text);
-	if (!text[strspn(text, "0123456789.")] && parse_duration(with_unit, &request->at))
-		return 0;
-	return parse_time("--at", text, true, &request->at);
-}
 
 static int take_name(const char **name, const char *option, const char *text)
 {
@@ -55,7 +43,8 @@ static int take_option(struct request *request, int option, const char *text)
 	case OPTION_SLICE:
 		return take_name(&question->slice, "--slice", text);
 	case OPTION_AT:
-		return take_time(request, text);
+		request->has_at = true;
+		return parse_trace_time("--at", text, true, &request->at);
 	case OPTION_ALL:
 		question->sums = true;
 		return 0;
@@ -184,11 +173,8 @@ static int answer_request(struct request *request, struct source *source)
 	struct answer answer;
 	int result = 0;
 
-	if (request->at > metadata->end - metadata->start + NS_PER_MS)
-		return fail("--at %s is past the end of %s, which lasts %s.\n"
-			    "Times count from the trace's start.",
-			    format_duration(request->at).text, request->path,
-			    format_duration(metadata->end - metadata->start).text);
+	if (check_within_trace("--at", request->at, NS_PER_MS, &source->timeline.reader))
+		return -1;
 	if (request->has_at)
 		request->question.at = MAX(metadata->start + request->at, 1);
 	if (request->output.path && check_is_ours(&source->timeline, &explain_command))

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
  * Writes a call tree as a flame graph, or as the folded stacks that other tools draw one from.
- * The SVG has no script, so that it is safe to open and shows anywhere.
+ * The SVG is complete without its script, so it also shows where scripts do not run.
  */
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "cli/flame_script.h"
 #include "cli/report_output.h"
 
 /* These are in pixels. */
@@ -16,7 +17,7 @@
 #define LETTER_WIDTH 7.3
 #define LABEL_PADDING 3
 #define LABEL_BASELINE 12
-#define MIN_BOX_WIDTH 0.2
+#define MIN_BOX_WIDTH 0.05
 
 /* A label that must be cut is left out unless this many letters fit. */
 #define MIN_CUT_LETTERS 4
@@ -62,6 +63,36 @@ static void put_colour(FILE *svg, const struct call_node *node, size_t row)
 		fprintf(svg, "#%02x%02x%02x", 245, 140 + 3 * shade / 2, 70 + shade);
 }
 
+/* What has grown is red, and what has shrunk is blue: the more so, the more of it has changed. */
+static void put_colour_of_change(FILE *svg, const struct call_node *node)
+{
+	const double change = ((double)node->sides[1] - (double)node->sides[0]) /
+			      (double)node->total;
+	const unsigned int faded = (unsigned int)(235 - 150 * MIN(MAX(change, -change), 1));
+
+	if (change > 0)
+		fprintf(svg, "#%02x%02x%02x", 235 + (235 - faded) / 8, faded, faded);
+	else
+		fprintf(svg, "#%02x%02x%02x", faded, (235 + faded) / 2, 235 + (235 - faded) / 8);
+}
+
+/* The script finds the end of the name by the last opening bracket. */
+static void put_tooltip(const struct canvas *canvas, const struct call_node *node)
+{
+	const struct call_tree *tree = canvas->tree;
+	FILE *svg = canvas->svg;
+
+	fputs("<title>", svg);
+	put_xml(svg, node->name, strlen(node->name));
+	if (tree->is_difference)
+		fprintf(svg, " (from %s to %s %s)", format_weight(tree, node->sides[0]).text,
+			format_weight(tree, node->sides[1]).text, weight_unit(tree));
+	else
+		fprintf(svg, " (%s %s, %.1f%%)", format_weight(tree, node->total).text,
+			weight_unit(tree), 100 * width_of(canvas, node) / GRAPH_WIDTH);
+	fputs("</title>", svg);
+}
+
 /* Writes as much of @name as fits in the box at @x and @y. */
 static void put_label(FILE *svg, const char *name, double x, size_t y, double width)
 {
@@ -70,9 +101,9 @@ static void put_label(FILE *svg, const char *name, double x, size_t y, double wi
 
 	if (width > 2 * LABEL_PADDING)
 		letters = (size_t)((width - 2 * LABEL_PADDING) / LETTER_WIDTH);
-	if (display_width(name) > letters) {
-		if (letters < MIN_CUT_LETTERS)
-			return;
+	if (display_width(name) > letters && letters < MIN_CUT_LETTERS) {
+		letters = 0;
+	} else if (display_width(name) > letters) {
 		ellipsis = "..";
 		letters -= strlen(ellipsis);
 	}
@@ -81,29 +112,56 @@ static void put_label(FILE *svg, const char *name, double x, size_t y, double wi
 	fprintf(svg, "%s</text>", ellipsis);
 }
 
-/* Draws the box of @node, and its descendants above it. Row 0 is at the bottom. */
-static void draw(const struct canvas *canvas, const struct call_node *node, double x, size_t row)
+/* Draws @node and its descendants above it, after @start of weight. Row 0 is at the bottom. */
+static void draw(const struct canvas *canvas, const struct call_node *node, uint64_t start,
+		 size_t row)
 {
-	const double width = width_of(canvas, node);
+	const double x = MARGIN + (double)start * canvas->scale, width = width_of(canvas, node);
 	const size_t y = HEADER_HEIGHT + (canvas->rows - 1 - row) * ROW_HEIGHT;
 	FILE *svg = canvas->svg;
 
 	if (width < MIN_BOX_WIDTH)
 		return;
-	fputs("<g><title>", svg);
-	put_xml(svg, node->name, strlen(node->name));
-	fprintf(svg, " (%s %s, %.1f%%)</title>", format_weight(canvas->tree, node->total).text,
-		weight_unit(canvas->tree), 100 * width / GRAPH_WIDTH);
+	fprintf(svg, "<g data-start=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\">", start,
+		node->total);
+	put_tooltip(canvas, node);
 	fprintf(svg, "<rect x=\"%.1f\" y=\"%zu\" width=\"%.1f\" height=\"%d\" fill=\"", x, y, width,
 		ROW_HEIGHT - 1);
-	put_colour(svg, node, row);
+	if (canvas->tree->is_difference)
+		put_colour_of_change(svg, node);
+	else
+		put_colour(svg, node, row);
 	fputs("\"/>", svg);
 	put_label(svg, node->name, x, y, width);
 	fputs("</g>\n", svg);
 	for (size_t i = 0; i < node->child_count; i++) {
-		draw(canvas, node->children[i], x, row + 1);
-		x += width_of(canvas, node->children[i]);
+		draw(canvas, node->children[i], start, row + 1);
+		start += node->children[i]->total;
 	}
+}
+
+static void put_header(const struct call_tree *tree, FILE *svg)
+{
+	const char *legend = "Callers lie below, and the kernel is blue.";
+	const int right = MARGIN + (int)GRAPH_WIDTH;
+
+	fprintf(svg, "<text x=\"%d\" y=\"20\" font-size=\"16\">%s: ", MARGIN, tree->title);
+	if (tree->is_difference) {
+		legend =
+			"Callers lie below. Red has grown, and blue has shrunk. A stack is as wide as its larger side.";
+		fprintf(svg, "from %s to %s %s</text>\n",
+			format_weight(tree, tree->root->sides[0]).text,
+			format_weight(tree, tree->root->sides[1]).text, weight_unit(tree));
+	} else {
+		fprintf(svg, "%s %s</text>\n", format_weight(tree, tree->root->total).text,
+			weight_unit(tree));
+	}
+	fprintf(svg,
+		"<text x=\"%d\" y=\"38\" fill=\"#555\">%s Click a frame to zoom.</text>\n"
+		"<text x=\"%d\" y=\"20\" text-anchor=\"end\"><tspan id=\"reset\">Zoom out</tspan>"
+		"<tspan id=\"search\" dx=\"20\">Search</tspan></text>\n"
+		"<text id=\"note\" x=\"%d\" y=\"38\" text-anchor=\"end\"/>\n",
+		MARGIN, legend, right, right);
 }
 
 void write_flame_graph(struct call_tree *tree, FILE *svg)
@@ -123,13 +181,17 @@ void write_flame_graph(struct call_tree *tree, FILE *svg)
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\""
 		" font-family=\"monospace\" font-size=\"12\">\n"
-		"<style>g rect { stroke: white; stroke-width: 0.5 } g:hover rect { stroke: black }</style>\n"
-		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
-		"<text x=\"%d\" y=\"20\" font-size=\"16\">%s: %s %s</text>\n"
-		"<text x=\"%d\" y=\"38\" fill=\"#555\">Callers lie below, and the kernel is blue. Point at a frame for its share.</text>\n",
-		width, height, width, height, MARGIN, tree->title,
-		format_weight(tree, tree->root->total).text, weight_unit(tree), MARGIN);
-	draw(&canvas, tree->root, MARGIN, 0);
+		"<style>g rect { stroke: white; stroke-width: 0.5 } g:hover rect { stroke: black }"
+		" g, tspan { cursor: pointer } tspan { fill: #06c } .found rect { fill: #e6e }</style>\n"
+		"<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
+		width, height, width, height);
+	put_header(tree, svg);
+	draw(&canvas, tree->root, 0, 0);
+	fprintf(svg,
+		"<script><![CDATA[\n"
+		"const MARGIN = %d, WIDTH = %g, PADDING = %d, LETTER = %g, MIN_LETTERS = %d;\n"
+		"%s]]></script>\n",
+		MARGIN, GRAPH_WIDTH, LABEL_PADDING, LETTER_WIDTH, MIN_CUT_LETTERS, flame_script);
 	fputs("</svg>\n", svg);
 }
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* ringside print: shows the events that reports/event_list.c lists, as text or as JSON Lines. */
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/escape.h"
 #include "base/json.h"
@@ -13,11 +15,16 @@
 #include "reports/value_names.h"
 
 #define THREAD_NAME_WIDTH 16
+#define OPTION_LINES 256
+/* How long a recording in a pipe gets to send its last events, after Ctrl-C. */
+#define LAST_EVENTS_S 2
 
 struct print_options {
 	const char *path;
 	struct scope scope;
 	struct event_filter filter;
+	struct live_options live;
+	bool shows_lines;
 	bool is_json;
 };
 
@@ -158,7 +165,7 @@ static void print_thread(const struct thread *thread)
 
 static void print_text(const struct listed_event *event, const struct trace_metadata *metadata)
 {
-	const uint64_t ns = event->time - metadata->start;
+	const uint64_t ns = event->time - MIN(metadata->start, event->time);
 
 	printf("%4" PRIu64 ".%09" PRIu64 " ", ns / NS_PER_S, ns % NS_PER_S);
 	if (event->cpu == NO_CPU)
@@ -197,41 +204,10 @@ static int print_events(struct timeline *timeline, struct print_options *options
 		return 0;
 	if (event_filter_explain(&options->filter, timeline_metadata(timeline)))
 		return -1;
+	if (options->shows_lines)
+		warn_unless_has_lines(&timeline->reader);
 	if (is_empty)
 		pr_warn("no event matches. Without options, print shows what there is.");
-	return 0;
-}
-
-/* Takes one item of a list of CPUs: a number, or a range such as 2-3. */
-static int take_cpu_range(struct event_filter *filter, struct text item)
-{
-	unsigned long first = MAX_CPUS, last;
-	char *end = (char *)item.start;
-
-	if (item.size && strspn(item.start, "0123456789"))
-		first = strtoul(item.start, &end, 10);
-	last = first;
-	if (*end == '-')
-		last = strtoul(end + 1, &end, 10);
-	if (end != item.start + item.size || first > last || last >= MAX_CPUS)
-		return fail("--cpu '%.*s' is not a CPU.\nGive numbers below %d, as in 0,2-3.",
-			    (int)item.size, item.start, MAX_CPUS);
-	for (unsigned long cpu = first; cpu <= last; cpu++)
-		filter->cpus[cpu] = true;
-	return 0;
-}
-
-static int take_cpus(struct event_filter *filter, const char *list)
-{
-	struct text item = next_in_list(&list);
-
-	filter->has_cpus = true;
-	/* The first item is checked even if it is empty, so that an empty list is refused. */
-	do {
-		if (take_cpu_range(filter, item))
-			return -1;
-		item = next_in_list(&list);
-	} while (item.size);
 	return 0;
 }
 
@@ -241,8 +217,12 @@ static int take_option(struct print_options *options, int option, const char *te
 	case 'e':
 		event_filter_add_list(&options->filter, text);
 		return 0;
-	case 'c':
-		return take_cpus(&options->filter, text);
+	case 'f':
+		options->live.follows = true;
+		return 0;
+	case OPTION_LINES:
+		options->shows_lines = true;
+		return 0;
 	case OPTION_JSON:
 		options->is_json = true;
 		return 0;
@@ -255,7 +235,8 @@ static int parse(struct print_options *options, int argc, char **argv)
 {
 	static const struct option known[] = {
 		{ "events", required_argument, NULL, 'e' },
-		{ "cpu", required_argument, NULL, 'c' },
+		{ "follow", no_argument, NULL, 'f' },
+		{ "lines", no_argument, NULL, OPTION_LINES },
 		SCOPE_OPTIONS,
 		HELP_OPTION,
 		{ 0 },
@@ -268,15 +249,46 @@ static int parse(struct print_options *options, int argc, char **argv)
 			return -1;
 	if (check_operands(&print_command, &operands, 1, 1, "a trace"))
 		return -1;
+	if (options->live.follows && options->shows_lines)
+		return fail(
+			"a file that is being recorded has no lines yet.\nLeave out --follow or --lines.");
 	options->path = operands.words[0];
 	return scope_check(&options->scope);
+}
+
+static void end_now(int number)
+{
+	signal(SIGINT, SIG_DFL);
+	raise(SIGINT);
+}
+
+/* Ctrl-C reaches the recording too. If we went first, that would end with a broken pipe. */
+static void end_soon(int number)
+{
+	signal(SIGINT, SIG_DFL);
+	signal(SIGALRM, end_now);
+	alarm(LAST_EVENTS_S);
+}
+
+static int open_trace(struct timeline *timeline, const struct print_options *options)
+{
+	if (timeline_open_live(timeline, options->path, &options->live))
+		return -1;
+	reader_set_shows_lines(&timeline->reader, options->shows_lines);
+	if (timeline->reader.is_live) {
+		/* With a write for each line, a recording of system calls would feed on itself. */
+		setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
+		if (!options->live.follows && signal(SIGINT, end_soon) == SIG_IGN)
+			signal(SIGINT, SIG_IGN);
+	}
+	return scope_apply(&options->scope, timeline);
 }
 
 /* Returns the exit status. */
 static int open_and_print(struct print_options *options)
 {
 	struct timeline timeline;
-	int status = exit_status_of(scope_open(&options->scope, &timeline, options->path));
+	int status = exit_status_of(open_trace(&timeline, options));
 
 	if (!status && print_events(&timeline, options))
 		status = EXIT_USAGE;
@@ -286,7 +298,7 @@ static int open_and_print(struct print_options *options)
 
 static int run_print(int argc, char **argv)
 {
-	struct print_options options = { .scope = WHOLE_SCOPE };
+	struct print_options options = { .scope = WHOLE_SCOPE, .live.output = stdout };
 	int status = EXIT_USAGE;
 
 	if (!parse(&options, argc, argv))
@@ -305,12 +317,14 @@ const struct subcommand print_command = {
 		"event and fields. TRACE may be - for standard input.\n"
 		"\n"
 		"  -e, --events LIST    only these events, groups or names. They may be shell patterns,\n"
-		"                       and a leading - leaves out\n"
-		"  -c, --cpu LIST       only these CPUs, as in 0,2-3\n" SCOPE_HELP
+		"                       and a leading - leaves out\n" SCOPE_HELP
+		"  -f, --follow         print a file as it is recorded, until the recording ends\n"
+		"      --lines          show files and lines in stacks, after 'ringside symbolize'\n"
 		"      --json           an object a line, with the trace's own nanoseconds\n"
 		"  -h, --help           show this\n"
 		"\n"
 		"Examples:\n"
 		"  ringside print trace.pftrace --from 1.2s --to 1.21s\n"
-		"  ringside print -e sys_openat,marker -p 412 trace.pftrace\n",
+		"  ringside print -e sys_openat,marker -p server trace.pftrace\n"
+		"  ringside record -e marker,log -o - | ringside print -\n",
 };

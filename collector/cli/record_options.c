@@ -8,6 +8,7 @@
 
 #include "base/optional.h"
 #include "capture/flight.h"
+#include "capture/processes.h"
 #include "cli/cli.h"
 #include "cli/stack_options.h"
 #include "cli/values.h"
@@ -19,7 +20,6 @@
 #define MAX_ROTATE_SIZE (UINT64_C(1) << 40)
 #define MIN_SYNC_TIME (10 * NS_PER_MS)
 #define MAX_KEEP 100000
-#define MAX_PID 4194304 /* the kernel's PID_MAX_LIMIT */
 /* The value of options->after until --after is given, since 0 is a valid time. */
 #define NO_AFTER UINT64_MAX
 
@@ -39,6 +39,7 @@ enum {
 	OPTION_UNWIND,
 	OPTION_MIN_WAIT,
 	OPTION_PROBE,
+	OPTION_LEAKS,
 	OPTION_FILTER,
 	OPTION_COUNTER,
 	OPTION_POLL,
@@ -68,28 +69,25 @@ static int parse_sync_time(const char *text, uint64_t *ns)
 	return 0;
 }
 
-static int parse_pids(struct record_options *options, const char *list)
+static int add_pid(void *context, uint32_t pid)
 {
-	static const char word[] = "command";
-	struct text item = next_in_list(&list);
+	struct record_options *options = context;
 
-	do {
-		const unsigned long pid = parse_count(item.start, item.size, MAX_PID);
+	if (options->pid_count == RS_MAX_PIDS)
+		return fail(
+			"--pid takes at most %d pids.\nGive their parent's: children are followed.",
+			RS_MAX_PIDS);
+	options->pids[options->pid_count++] = pid;
+	return 0;
+}
 
-		if (item.size == strlen(word) && !strncasecmp(item.start, word, item.size))
-			options->watches_command = true;
-		else if (!pid)
-			return fail(
-				"--pid '%.*s' is not a pid.\nGive numbers, as from $(pidof NAME), or the word 'command'.",
-				(int)item.size, item.start);
-		else if (options->pid_count == RS_MAX_PIDS)
-			return fail(
-				"--pid takes at most %d pids.\nGive their parent's: children are followed.",
-				RS_MAX_PIDS);
-		else
-			options->pids[options->pid_count++] = (uint32_t)pid;
-		item = next_in_list(&list);
-	} while (item.size);
+static int add_named(void *context, const char *name)
+{
+	struct record_options *options = context;
+
+	if (strcasecmp(name, "command") != 0)
+		return processes_named(name, add_pid, options);
+	options->watches_command = true;
 	return 0;
 }
 
@@ -177,7 +175,7 @@ static int take_option(struct record_options *options, int option)
 	case 'd':
 		return parse_time("--duration", optarg, false, &options->duration);
 	case 'p':
-		return parse_pids(options, optarg);
+		return parse_tasks(optarg, add_pid, add_named, options);
 	case OPTION_FLIGHT:
 		return parse_bounded_size("--flight", optarg, MIN_FLIGHT_SIZE, MAX_FLIGHT_SIZE,
 					  &options->flight_size);
@@ -211,6 +209,9 @@ static int take_option(struct record_options *options, int option)
 		return parse_time("--min-wait", optarg, true, &options->stacks.min_wait);
 	case OPTION_PROBE:
 		return stack_options_take_probe(&options->stacks, optarg);
+	case OPTION_LEAKS:
+		options->stacks.follows_leaks = true;
+		return 0;
 	case OPTION_FILTER:
 		return tracepoint_options_add_filter(&options->tracepoints, optarg);
 	case OPTION_COUNTER:
@@ -249,6 +250,13 @@ static int check_together(struct record_options *options)
 	if (options->watches_command && !options->command)
 		return fail("--pid command follows a command, but there is none.\n"
 			    "Add one, as in: ringside record -p command -- make");
+	if (options->stacks.follows_leaks && !options->pid_count) {
+		if (!options->command)
+			return fail(
+				"--leaks follows a program, but there is none.\n"
+				"Give one, as in: ringside record --leaks -- ./app, or with --pid.");
+		options->watches_command = true;
+	}
 	if (options->after != NO_AFTER && !options->trigger_count)
 		return fail(
 			"--after is the time from a trigger to its snapshot, but there is none.\n"
@@ -308,6 +316,7 @@ int record_options_parse(struct record_options *options, int argc, char **argv)
 		{ "unwind", required_argument, NULL, OPTION_UNWIND },
 		{ "min-wait", required_argument, NULL, OPTION_MIN_WAIT },
 		{ "probe", required_argument, NULL, OPTION_PROBE },
+		{ "leaks", no_argument, NULL, OPTION_LEAKS },
 		{ "filter", required_argument, NULL, OPTION_FILTER },
 		{ "counter", required_argument, NULL, OPTION_COUNTER },
 		{ "poll", required_argument, NULL, OPTION_POLL },

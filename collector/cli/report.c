@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* ringside report: makes one of the reports in reports/, and shows it in the form asked for. */
-#include <errno.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "cli/output_trace.h"
+#include "cli/cli.h"
+#include "cli/document.h"
 #include "cli/report_output.h"
 #include "cli/scope_options.h"
 #include "cli/values.h"
@@ -17,7 +17,8 @@ enum {
 	OPTION_ARG,
 	OPTION_BY,
 	OPTION_VALUE,
-	/* From OPTION_KIND to OPTION_EXCLUDE, the options are for stacks. */
+	OPTION_BY_NAME,
+	OPTION_LINES,
 	OPTION_KIND,
 	OPTION_FOLDED,
 	OPTION_SVG,
@@ -27,10 +28,31 @@ enum {
 	OPTION_EXCLUDE
 };
 
+/* The options that only some reports take. */
+static const struct {
+	int option;
+	const char *name;
+	const char *kinds; /* with spaces between */
+} special_options[] = {
+	{ OPTION_ARG, "--arg", "probes" },
+	{ 'e', "--events", "events" },
+	{ OPTION_BY, "--by", "events" },
+	{ OPTION_VALUE, "--value", "events" },
+	{ OPTION_BY_NAME, "--by-name", "threads oncpu offcpu wakeup summary" },
+	{ OPTION_LINES, "--lines", "stacks leaks memory locks probes events" },
+	{ OPTION_KIND, "--kind", "stacks" },
+	{ OPTION_FOLDED, "--folded", "stacks leaks" },
+	{ OPTION_SVG, "--svg", "stacks leaks" },
+	{ OPTION_GROUP, "--group", "stacks leaks" },
+	{ OPTION_FOLD, "--fold", "stacks leaks" },
+	{ OPTION_INCLUDE, "--include", "stacks leaks" },
+	{ OPTION_EXCLUDE, "--exclude", "stacks leaks" },
+};
+
 /* What the command line asks for. */
 struct request {
 	const struct report_kind *kind;
-	const char *required_kind; /* the one report that some given option is for, or NULL */
+	uint32_t given; /* a bit for each row of special_options[] */
 	struct scope scope;
 	struct report_options options;
 
@@ -88,34 +110,26 @@ static int take_stack_kind(struct report_options *options, const char *text)
 	return 0;
 }
 
-static int take_top(struct request *request, const char *text)
-{
-	if (!strcmp(text, "0"))
-		request->top = ALL_ROWS;
-	else
-		request->top = parse_count(text, strlen(text), INT32_MAX);
-	if (!request->top)
-		return fail("--top '%s' is not a number of rows.\nGive one, or 0 for all.", text);
-	return 0;
-}
-
 static int take_option(struct request *request, int option, const char *text)
 {
 	struct report_options *options = &request->options;
 
-	if (option == OPTION_ARG)
-		request->required_kind = "probes";
-	else if (option == 'e' || option == OPTION_BY || option == OPTION_VALUE)
-		request->required_kind = "events";
-	else if (option >= OPTION_KIND && option <= OPTION_EXCLUDE)
-		request->required_kind = "stacks";
+	for (size_t i = 0; i < ARRAY_SIZE(special_options); i++)
+		if (special_options[i].option == option)
+			request->given |= 1u << i;
 
 	switch (option) {
 	case OPTION_JSON:
 		request->is_json = true;
 		return 0;
 	case OPTION_TOP:
-		return take_top(request, text);
+		return parse_top(text, &request->top);
+	case OPTION_BY_NAME:
+		options->by_name = true;
+		return 0;
+	case OPTION_LINES:
+		options->shows_lines = true;
+		return 0;
 	case OPTION_ARG:
 		return take_argument(options, text);
 	case 'e':
@@ -172,26 +186,32 @@ static int take_kind(struct request *request, const char *name)
 	return 0;
 }
 
+static bool has_word(const char *list, const char *word)
+{
+	for (struct text rest = text_of(list); rest.size;)
+		if (text_is(text_split(&rest, ' '), word))
+			return true;
+	return false;
+}
+
 /* Checks that the options suit the kind of report, and each other. */
 static int check_request(const struct request *request)
 {
 	const bool svg_is_stdout = request->svg_path && !strcmp(request->svg_path, "-");
 	const char *path = request->options.path;
 
-	if (request->required_kind && strcmp(request->required_kind, request->kind->name) != 0)
-		return fail(
-			"one of these options is only for another report.\nTry: ringside report %s %s",
-			request->required_kind, path);
+	for (size_t i = 0; i < ARRAY_SIZE(special_options); i++) {
+		const char *kinds = special_options[i].kinds;
+
+		if (request->given & 1u << i && !has_word(kinds, request->kind->name))
+			return fail("%s is only for another report.\nTry: ringside report %.*s %s",
+				    special_options[i].name, (int)strcspn(kinds, " "), kinds, path);
+	}
 	if ((request->is_folded && request->is_json) ||
 	    (svg_is_stdout && (request->is_folded || request->is_json)))
 		return fail(
 			"--folded, --json and --svg - each take all of standard output.\nChoose one.");
-	if (request->svg_path &&
-	    (is_same_file(request->svg_path, path) || is_backup_of(path, request->svg_path)))
-		return fail(
-			"--svg %s would overwrite the trace.\nGive it a name such as flame.svg.",
-			request->svg_path);
-	return 0;
+	return check_spares_input("--svg", request->svg_path, path);
 }
 
 static int parse(struct request *request, int argc, char **argv)
@@ -199,6 +219,8 @@ static int parse(struct request *request, int argc, char **argv)
 	static const struct option known[] = {
 		SCOPE_OPTIONS,
 		{ "top", required_argument, NULL, OPTION_TOP },
+		{ "by-name", no_argument, NULL, OPTION_BY_NAME },
+		{ "lines", no_argument, NULL, OPTION_LINES },
 		{ "arg", required_argument, NULL, OPTION_ARG },
 		{ "events", required_argument, NULL, 'e' },
 		{ "by", required_argument, NULL, OPTION_BY },
@@ -232,49 +254,16 @@ static int parse(struct request *request, int argc, char **argv)
 	return check_request(request);
 }
 
-/* Returns 0 or an errno. @fd stays open. */
-static int draw_to(int fd, struct call_tree *tree)
-{
-	FILE *svg = fdopen(dup(fd), "w");
-	bool has_failed;
-
-	if (!svg)
-		return errno;
-	write_flame_graph(tree, svg);
-	has_failed = ferror(svg);
-	if (fclose(svg) || has_failed)
-		return errno;
-	return 0;
-}
-
-static int write_svg(struct call_tree *tree, const char *path)
-{
-	struct output_file file;
-
-	if (!strcmp(path, "-")) {
-		write_flame_graph(tree, stdout);
-		return 0;
-	}
-	if (output_file_prepare_picture(&file, path) || output_file_create_draft(&file)) {
-		output_file_close(&file, 0);
-		return -1;
-	}
-	if (output_file_finish_draft(&file, draw_to(file.fd, tree)))
-		return -1;
-	fprintf(stderr, "Wrote %s. Open it in a browser.\n", path);
-	return 0;
-}
-
 /* Shows @report as @request asks. Times on a terminal count from @origin. */
 static int show(const struct request *request, struct report *report, uint64_t origin)
 {
-	/* Only the report of stacks takes --svg or --folded, and its one section is a tree. */
-	struct call_tree *tree = &report->sections[0].tree;
+	/* Each report that takes --svg or --folded ends with a tree. */
+	struct call_tree *tree = &report->sections[report->count - 1].tree;
 	bool is_empty = false;
 	int result = 0;
 
 	if (request->svg_path)
-		result = write_svg(tree, request->svg_path);
+		result = write_svg(request->svg_path, tree);
 	if (request->is_folded)
 		print_folded_stacks(tree);
 
@@ -305,8 +294,11 @@ static int run_report(int argc, char **argv)
 	if (parse(&request, argc, argv))
 		return EXIT_USAGE;
 	result = scope_open(&request.scope, &timeline, request.options.path);
+	reader_set_shows_lines(&timeline.reader, request.options.shows_lines);
 	if (!result)
 		result = report_make(&report, request.kind, &timeline, &request.options);
+	if (!result && request.options.shows_lines)
+		warn_unless_has_lines(&timeline.reader);
 	origin = timeline_metadata(&timeline)->start;
 	timeline_close(&timeline);
 
@@ -334,12 +326,15 @@ const struct subcommand report_command = {
 		"  block      disk requests\n"
 		"  syscalls   system calls, by name and by file\n"
 		"  memory     bytes outstanding by call site, and each process's RSS\n"
+		"  leaks      bytes still held at the end, by stack, with their age\n"
 		"  locks      waits for kernel locks and futexes, by caller\n"
 		"  probes     probed calls, by caller\n"
 		"  requests   where each marked request spent its time, the slowest first\n"
 		"  stacks     a call tree, folded stacks or a flame graph\n"
 		"  events     how many there are of each event, and what their fields add up to\n"
 		"\n" SCOPE_HELP "      --top N          rows of each table (20); 0 shows all\n"
+		"      --by-name        a row for all the threads of each name\n"
+		"      --lines          show files and lines in stacks, after 'ringside symbolize'\n"
 		"      --json           all rows, in nanoseconds\n"
 		"  -h, --help           show this\n"
 		"\n"
@@ -351,8 +346,8 @@ const struct subcommand report_command = {
 		"For probes:\n"
 		"      --arg WHICH      count arg0 to arg5, or ret, instead of the duration\n"
 		"\n"
-		"For stacks. A PATTERN is the shell's, and matches a function, a file or a thread:\n"
-		"      --kind KIND      cpu, offcpu, waker, alloc, lock, probe or event\n"
+		"For stacks and leaks. A PATTERN is the shell's, and matches a function, a file or a thread:\n"
+		"      --kind KIND      of stacks: cpu, offcpu, waker, alloc, lock, probe or event\n"
 		"      --folded         a line for each stack, for flamegraph.pl or speedscope\n"
 		"      --svg FILE       draw a flame graph. An earlier FILE is kept as FILE.old\n"
 		"      --group PATTERN=NAME  merge frames into one\n"
@@ -362,7 +357,7 @@ const struct subcommand report_command = {
 		"\n"
 		"Examples:\n"
 		"  ringside report trace.pftrace\n"
-		"  ringside report threads -p 412 --from 2s --to 3s trace.pftrace\n"
+		"  ringside report threads -p server --from 2 --to 3 trace.pftrace\n"
 		"  ringside report events -e i2c:i2c_write --by addr --value len trace.pftrace\n"
 		"  ringside report stacks --kind offcpu --group 'libc.so*=libc' --svg waits.svg trace.pftrace\n",
 };

@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/table_print.h"
 #include "cli/report_output.h"
+#include "model/callstacks.h"
 
 #define MAX_HISTOGRAMS_SHOWN 4
 #define MAX_BAR_WIDTH 50
@@ -26,7 +27,7 @@ struct printer {
 static void PRINTF_LIKE(2, 3) print_line(struct printer *printer, const char *format, ...)
 {
 	va_list arguments;
-	char line[1024];
+	char line[2 * MAX_FRAME_NAME];
 
 	va_start(arguments, format);
 	vsnprintf(line, sizeof(line), format, arguments);
@@ -98,7 +99,7 @@ static void print_bars(const uint64_t *counts, bool is_time)
 	width = (int)strlen(format_value(histogram_bucket_max(last), is_time).text);
 	width = MAX(width, MIN_BOUND_WIDTH);
 	longest_bar = (uint64_t)MIN(MAX_BAR_WIDTH,
-				    TERMINAL_WIDTH - 2 * width - COUNT_AND_SPACES_WIDTH);
+				    (int)USUAL_WIDTH - 2 * width - COUNT_AND_SPACES_WIDTH);
 
 	if (is_time)
 		printf("%*s %*s %11s\n", width, "from us", width, "to us", "count");
@@ -209,6 +210,7 @@ static void print_call_tree(struct printer *printer, struct call_tree *tree)
 {
 	if (!tree->root->total)
 		return;
+	begin_paragraph(printer);
 	call_tree_sort(tree, HEAVIEST_FIRST);
 	print_line(printer, "%13s %5s %13s  %s", weight_unit(tree), "%", "of it here", tree->title);
 	print_children(printer, tree, tree->root, 0);

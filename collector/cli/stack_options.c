@@ -86,6 +86,8 @@ int stack_options_complete(struct stack_options *options)
 {
 	struct rs_stack_config *config = &options->config;
 
+	if (options->follows_leaks)
+		config->kinds |= 1u << RS_STACK_PROBE;
 	if (config->frequency && !stack_options_have(options, RS_STACK_CPU))
 		return fail(
 			"--frequency is that of samples, but there are none.\nAdd: --stacks cpu");
@@ -95,7 +97,8 @@ int stack_options_complete(struct stack_options *options)
 	if (options->has_unwinding && !config->kinds)
 		return fail(
 			"--unwind says how to take stacks, but there are none.\nAdd, for example: --stacks cpu");
-	if (stack_options_have(options, RS_STACK_PROBE) && !options->probe_count)
+	if (stack_options_have(options, RS_STACK_PROBE) && !options->probe_count &&
+	    !options->follows_leaks)
 		return fail("--stacks probe takes a stack at each probe, but there is none.\n"
 			    "Add one, as in: --probe kernel:vfs_read");
 

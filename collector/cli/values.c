@@ -2,6 +2,7 @@
 /* Checks the ranges of options' values, and words the errors. */
 #include "cli/values.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -9,6 +10,7 @@
 #include "base/units.h"
 
 #define MAX_DURATION_DAYS 3650
+#define MAX_PID 4194304 /* the kernel's PID_MAX_LIMIT */
 #define SEPARATORS ", \t\r\n"
 
 int parse_bounded_size(const char *option, const char *text, uint64_t least, uint64_t most,
@@ -32,6 +34,65 @@ int parse_time(const char *option, const char *text, bool may_be_zero, uint64_t 
 		return fail("%s %s is out of range.\nGive %sat most %d days, or leave it out.",
 			    option, text, may_be_zero ? "" : "more than 0 and ", MAX_DURATION_DAYS);
 	return 0;
+}
+
+int parse_trace_time(const char *option, const char *text, bool may_be_zero, uint64_t *ns)
+{
+	char with_unit[64];
+
+	snprintf(with_unit, sizeof(with_unit), "%ss", text);
+	if (!text[strspn(text, "0123456789.")] && parse_duration(with_unit, ns))
+		text = with_unit;
+	return parse_time(option, text, may_be_zero, ns);
+}
+
+int parse_top(const char *text, size_t *rows)
+{
+	*rows = parse_count(text, strlen(text), INT32_MAX);
+	if (!strcmp(text, "0"))
+		*rows = SIZE_MAX;
+	if (!*rows)
+		return fail("--top '%s' is not a number of rows.\nGive one, or 0 for all.", text);
+	return 0;
+}
+
+static int parse_pids(const char *list, int (*take_pid)(void *context, uint32_t pid), void *context)
+{
+	struct text item = next_in_list(&list);
+
+	do {
+		const unsigned long pid = parse_count(item.start, item.size, MAX_PID);
+
+		if (!pid)
+			return fail(
+				"--pid '%.*s' is not a pid.\nGive numbers from 1 to %d, or names.",
+				(int)item.size, item.start, MAX_PID);
+		if (take_pid(context, (uint32_t)pid))
+			return -1;
+		item = next_in_list(&list);
+	} while (item.size);
+	return 0;
+}
+
+int parse_tasks(const char *list, int (*take_pid)(void *context, uint32_t pid),
+		int (*take_name)(void *context, const char *name), void *context)
+{
+	struct text rest = text_of(list);
+	int result = 0;
+
+	if (!list[strspn(list, "0123456789" SEPARATORS)])
+		return parse_pids(list, take_pid, context);
+	while (rest.size && !result) {
+		const struct text item = text_trim(text_split(&rest, ','));
+		char *text = xasprintf("%.*s", (int)item.size, item.start);
+
+		if (text[strspn(text, "0123456789" SEPARATORS)])
+			result = take_name(context, text);
+		else if (*text)
+			result = parse_pids(text, take_pid, context);
+		free(text);
+	}
+	return result;
 }
 
 unsigned long parse_count(const char *text, size_t size, unsigned long most)

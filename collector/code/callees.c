@@ -7,7 +7,7 @@
 #define MAX_DEPTH 6
 #define MAX_DECODED 200000
 
-void callees_init(struct callees *callees, struct image *image)
+void callees_init(struct callees *callees, struct code_image *image)
 {
 	*callees = (struct callees){ .image = image };
 	map_init(&callees->known);

@@ -9,12 +9,12 @@
 enum returning { RETURNS_MAYBE = 1, RETURNS_NEVER, RETURNS_SURELY };
 
 struct callees {
-	struct image *image;
+	struct code_image *image;
 	struct map known; /* enum returning, by the function's address */
 	size_t decoded; /* how many instructions all the answers have taken */
 };
 
-void callees_init(struct callees *callees, struct image *image);
+void callees_init(struct callees *callees, struct code_image *image);
 void callees_destroy(struct callees *callees);
 
 /* Returns whether execution goes on after @call. */

@@ -29,13 +29,13 @@ static instruction_decoder *decoder_for(const struct elf_file *elf)
 	}
 }
 
-bool image_init(struct image *image, const char *path, int fd)
+bool image_init(struct code_image *image, const char *path, int fd)
 {
 	static const char *const plts[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	const struct elf_file *elf = &image->elf;
 	struct elf_segment section;
 
-	*image = (struct image){ .path = path, .fd = fd };
+	*image = (struct code_image){ .path = path, .fd = fd };
 	if (!elf_file_init(&image->elf, fd))
 		return false;
 	elf_functions_init(&image->functions, elf, fd);
@@ -49,7 +49,7 @@ bool image_init(struct image *image, const char *path, int fd)
 	return true;
 }
 
-void image_destroy(struct image *image)
+void image_destroy(struct code_image *image)
 {
 	extents_destroy(&image->extents);
 	elf_functions_destroy(&image->functions);
@@ -57,7 +57,7 @@ void image_destroy(struct image *image)
 }
 
 /* Returns DECODER_WINDOW bytes at @address in @segment, or NULL. Zeros follow the file's end. */
-static const uint8_t *bytes_at(struct image *image, const struct elf_segment *segment,
+static const uint8_t *bytes_at(struct code_image *image, const struct elf_segment *segment,
 			       uint64_t address)
 {
 	if (address - image->window_start >= image->window_size) {
@@ -84,7 +84,7 @@ static unsigned int alignment_of(const struct elf_file *elf)
 	return elf->machine == EM_RISCV ? 2 : 1;
 }
 
-bool image_decode(struct image *image, uint64_t address, struct instruction *insn)
+bool image_decode(struct code_image *image, uint64_t address, struct instruction *insn)
 {
 	const struct elf_segment *segment = elf_segment_at(&image->elf, address);
 	const uint8_t *bytes;
@@ -109,7 +109,7 @@ bool image_decode(struct image *image, uint64_t address, struct instruction *ins
 	return insn->size <= segment->size - (address - segment->address);
 }
 
-struct extent image_extent(const struct image *image, uint64_t address)
+struct extent image_extent(const struct code_image *image, uint64_t address)
 {
 	const struct elf_function *function = elf_function_holding(&image->functions, address);
 	const struct extent *described = extents_find(&image->extents, address);
@@ -127,13 +127,13 @@ struct extent image_extent(const struct image *image, uint64_t address)
 	return extent;
 }
 
-bool image_is_go(const struct image *image, uint64_t address)
+bool image_is_go(const struct code_image *image, uint64_t address)
 {
 	/* Only the C functions that were linked in have an FDE. */
 	return image->has_go && !extents_find(&image->extents, address);
 }
 
-bool image_is_in_plt(const struct image *image, uint64_t address)
+bool image_is_in_plt(const struct code_image *image, uint64_t address)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(image->plts); i++)
 		if (address - image->plts[i].address < image->plts[i].size)
@@ -141,7 +141,7 @@ bool image_is_in_plt(const struct image *image, uint64_t address)
 	return false;
 }
 
-uint64_t image_slot_of(struct image *image, uint64_t stub)
+uint64_t image_slot_of(struct code_image *image, uint64_t stub)
 {
 	struct instruction insn;
 
@@ -155,7 +155,7 @@ uint64_t image_slot_of(struct image *image, uint64_t stub)
 	return 0;
 }
 
-uint64_t image_stub_for(struct image *image, const char *name)
+uint64_t image_stub_for(struct code_image *image, const char *name)
 {
 	const uint64_t slot = elf_slot_for(&image->elf, image->fd, name);
 
@@ -174,7 +174,7 @@ uint64_t image_stub_for(struct image *image, const char *name)
 	return 0;
 }
 
-uint64_t image_function_in(const struct image *image, uint64_t slot)
+uint64_t image_function_in(const struct code_image *image, uint64_t slot)
 {
 	struct elf_function function;
 
@@ -185,7 +185,7 @@ uint64_t image_function_in(const struct image *image, uint64_t slot)
 	return function.address;
 }
 
-bool image_next_call(struct image *image, uint64_t function, struct instruction *call)
+bool image_next_call(struct code_image *image, uint64_t function, struct instruction *call)
 {
 	const uint64_t previous = call->address;
 

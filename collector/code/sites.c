@@ -21,8 +21,8 @@
 #define NOT_STEPPABLE "the kernel cannot safely step the instruction there"
 
 /* Returns the site at @address, to which it adds @role. Other sites may move. */
-static struct rs_site *add_site(struct sites *sites, const struct image *image, uint64_t address,
-				enum rs_site_role role)
+static struct rs_site *add_site(struct sites *sites, const struct code_image *image,
+				uint64_t address, enum rs_site_role role)
 {
 	const struct elf_segment *segment = elf_segment_at(&image->elf, address);
 	const uint64_t offset = address - segment->address + segment->offset;
@@ -60,7 +60,7 @@ static void add_indirect_jump(struct sites *sites, const struct walk *walk, cons
 }
 
 /* The walk followed the file's own function, but another file's may take its place in @slot. */
-static void add_jump_to_plt(struct sites *sites, const struct image *image,
+static void add_jump_to_plt(struct sites *sites, const struct code_image *image,
 			    const struct instruction *insn, uint64_t slot)
 {
 	struct rs_site *site = add_site(sites, image, insn->address, RS_SITE_JUMP);
@@ -125,7 +125,7 @@ static void add_ends(struct sites *sites, struct walk *walk)
 }
 
 /* Returns whether the instruction after @call can have a site that only a return reaches. */
-static bool can_resume_after(struct image *image, const struct instruction *call)
+static bool can_resume_after(struct code_image *image, const struct instruction *call)
 {
 	const struct extent caller = image_extent(image, call->address);
 	const uint64_t address = call->address + call->size;
@@ -145,7 +145,7 @@ static bool can_resume_after(struct image *image, const struct instruction *call
 }
 
 /* If calls may jump away, adds sites after as many of the direct calls of @entry as fit. */
-static void add_resumes(struct sites *sites, struct image *image, uint64_t entry)
+static void add_resumes(struct sites *sites, struct code_image *image, uint64_t entry)
 {
 	struct instruction call = { 0 };
 	bool may_jump_away = false;
@@ -159,7 +159,7 @@ static void add_resumes(struct sites *sites, struct image *image, uint64_t entry
 }
 
 /* Returns whether the code at @address calls something and then jumps to @entry. */
-static bool grows_go_stack(struct image *image, uint64_t address, uint64_t entry)
+static bool grows_go_stack(struct code_image *image, uint64_t address, uint64_t entry)
 {
 	struct instruction insn;
 	bool has_called = false;
@@ -177,7 +177,7 @@ static bool grows_go_stack(struct image *image, uint64_t address, uint64_t entry
  * A Go function begins with a check of its stack, and begins again when the stack has grown or the
  * goroutine has yielded. Returns the address after the check, which a call passes only once.
  */
-static uint64_t skip_go_stack_check(struct image *image, uint64_t entry)
+static uint64_t skip_go_stack_check(struct code_image *image, uint64_t entry)
 {
 	uint64_t address = entry, body = entry;
 	struct instruction insn;
@@ -202,7 +202,7 @@ static uint64_t skip_go_stack_check(struct image *image, uint64_t entry)
  * Returns the first address from @address on that can have a breakpoint, provided that the
  * arguments are still the same there; or else 0.
  */
-static uint64_t first_safe_address(struct image *image, uint64_t address)
+static uint64_t first_safe_address(struct code_image *image, uint64_t address)
 {
 	struct instruction insn;
 
@@ -218,7 +218,7 @@ static uint64_t first_safe_address(struct image *image, uint64_t address)
 
 static const char *probe_entry(struct sites *sites, struct walk *walk, uint64_t entry)
 {
-	struct image *image = walk->image;
+	struct code_image *image = walk->image;
 	const bool is_go = image_is_go(image, entry);
 	const uint64_t body = is_go ? skip_go_stack_check(image, entry) : entry;
 	const uint64_t address = first_safe_address(image, body);
@@ -275,7 +275,8 @@ static const char *probe_inside(struct sites *sites, const struct walk *walk, ui
 	return NULL;
 }
 
-const char *sites_init(struct sites *sites, struct image *image, uint64_t address, bool is_entry)
+const char *sites_init(struct sites *sites, struct code_image *image, uint64_t address,
+		       bool is_entry)
 {
 	const struct extent extent = image_extent(image, address);
 	const struct elf_function *symbol = elf_function_holding(&image->functions, address);

@@ -18,7 +18,8 @@ struct sites {
  * Finds the sites for a probe at @address. Returns NULL, or else why there can be no probe.
  * @is_entry says that the address is known to be a function's entry. Destroy @sites either way.
  */
-const char *sites_init(struct sites *sites, struct image *image, uint64_t address, bool is_entry);
+const char *sites_init(struct sites *sites, struct code_image *image, uint64_t address,
+		       bool is_entry);
 void sites_destroy(struct sites *sites);
 
 /* Drops the sites at which calls end, for the reason @why. */

@@ -21,7 +21,7 @@ static uint64_t take_word(struct text *note, size_t size)
 }
 
 /* @base is where the section .stapsdt.base is, which prelink may have moved since the note. */
-static int take_note(const struct image *image, struct text note, uint64_t base,
+static int take_note(const struct code_image *image, struct text note, uint64_t base,
 		     static_probe_taker *take, void *context)
 {
 	const size_t word = image->elf.is_32_bit ? sizeof(uint32_t) : sizeof(uint64_t);
@@ -55,7 +55,7 @@ static struct text take_padded(struct text *rest, uint64_t size)
 	return taken;
 }
 
-int static_probes_each(const struct image *image, static_probe_taker *take, void *context)
+int static_probes_each(const struct code_image *image, static_probe_taker *take, void *context)
 {
 	struct elf_segment section, base = { 0 };
 	struct text rest;
@@ -134,7 +134,7 @@ static int register_number(uint16_t machine, struct text name)
 
 /* An operand that is being parsed. All the assemblers' syntaxes are made of the same few parts. */
 struct operand_parser {
-	const struct image *image;
+	const struct code_image *image;
 	const struct static_probe *probe;
 	struct rs_operand operand;
 	int64_t displacement;
@@ -218,7 +218,7 @@ static bool parse_operand(struct operand_parser *parser, const char *at)
 }
 
 /* Leaves the size 0 if the argument cannot be read. */
-static void parse_argument(struct rs_static_argument *argument, const struct image *image,
+static void parse_argument(struct rs_static_argument *argument, const struct code_image *image,
 			   const struct static_probe *probe, const char *text)
 {
 	struct operand_parser parser = {
@@ -236,7 +236,7 @@ static void parse_argument(struct rs_static_argument *argument, const struct ima
 	*argument = (struct rs_static_argument){ parser.operand, (uint16_t)labs(size), size < 0 };
 }
 
-size_t static_probe_read_arguments(struct rs_static_site *site, const struct image *image,
+size_t static_probe_read_arguments(struct rs_static_site *site, const struct code_image *image,
 				   const struct static_probe *probe)
 {
 	const char *at = probe->arguments;

@@ -18,10 +18,10 @@ struct static_probe {
 typedef int static_probe_taker(void *context, const struct static_probe *probe);
 
 /* Gives @take each probe of @image. Returns the first result that is not 0, or else 0. */
-int static_probes_each(const struct image *image, static_probe_taker *take, void *context);
+int static_probes_each(const struct code_image *image, static_probe_taker *take, void *context);
 
 /* Fills in the arguments of @site. Returns how many of them cannot be read, such as floats. */
-size_t static_probe_read_arguments(struct rs_static_site *site, const struct image *image,
+size_t static_probe_read_arguments(struct rs_static_site *site, const struct code_image *image,
 				   const struct static_probe *probe);
 
 #endif

@@ -338,7 +338,7 @@ static void check_overlaps(struct walk *walk)
 	}
 }
 
-void walk_init(struct walk *walk, struct image *image, uint64_t entry)
+void walk_init(struct walk *walk, struct code_image *image, uint64_t entry)
 {
 	*walk = (struct walk){ .image = image, .doubtful_from = UINT64_MAX };
 	map_init(&walk->by_address);

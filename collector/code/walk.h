@@ -13,7 +13,7 @@ struct step {
 };
 
 struct walk {
-	struct image *image;
+	struct code_image *image;
 	struct step *steps;
 	size_t step_count;
 	struct map by_address; /* one more than the step's index */
@@ -34,7 +34,7 @@ struct walk {
 };
 
 /* Walks from @entry, which must be the start of an instruction. */
-void walk_init(struct walk *walk, struct image *image, uint64_t entry);
+void walk_init(struct walk *walk, struct code_image *image, uint64_t entry);
 void walk_destroy(struct walk *walk);
 
 /* Returns the step that starts at @address, or NULL. */

@@ -315,6 +315,7 @@ int merge_plan(struct merge *merge)
 	merge->info.cpu_limit = 0;
 	merge->info.tracepoint_names = NULL;
 	merge->info.has_policies = true;
+	merge->info.lasts_for_command = false;
 	for (size_t i = 0; i < merge->count; i++) {
 		merge->sources[i].serial = (uint32_t)i + 1;
 		place_on_machine(merge, i);

@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: MIT
 /* Replays the trace, and picks the threads' own delays. The search_*.c find the other kinds. */
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "explain/search.h"
-
-/* CPUs stop one by one at the end of a trace, so a shorter wait there means nothing. */
-#define MIN_UNFINISHED_NS (100 * NS_PER_MS)
+#include "model/tasks.h"
 
 bool search_wants_thread(const struct search *search, const struct past_thread *thread)
 {
-	const char *pattern = search->question.thread, *name;
+	const char *pattern = search->question.thread;
 
 	if (search->tid)
 		return thread && (thread->thread->tid == search->tid ||
 				  (pattern && thread->thread->pid == search->tid));
 	if (!pattern || !thread)
 		return !pattern;
-	name = thread->thread->name;
-	/* The kernel keeps only the start of a thread's name, and the user may type all of it. */
-	return !strncmp(pattern, name, RS_COMM_SIZE - 1) || !fnmatch(pattern, name, 0);
+	return task_name_matches(pattern, thread->thread->name);
 }
 
 void search_offer(struct search *search, const struct delay *delay)

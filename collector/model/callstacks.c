@@ -2,6 +2,7 @@
 /* The store of images, frames and callstacks. */
 #include "model/callstacks.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "uapi/events.h"
@@ -116,15 +117,48 @@ void frame_add_line(struct frame *frame, struct text function, struct text file,
 	};
 }
 
-void callstack_describe(const struct callstack *stack, char *to, size_t room)
+static const struct source_line *line_of(const struct frame *frame, size_t level)
+{
+	const struct source_line *line;
+
+	if (!frame->line_count)
+		return NULL;
+	line = &frame->lines[frame->line_count - 1 - level];
+	if (!line->line || !line->file[0])
+		return NULL;
+	return line;
+}
+
+struct frame_label frame_label(const struct frame *frame, size_t level, bool with_line)
+{
+	const struct source_line *line = with_line ? line_of(frame, level) : NULL;
+	const char *function = frame_function(frame, level);
+	struct frame_label label;
+
+	if (line)
+		snprintf(label.text, sizeof(label.text), "%.*s (%.60s:%u)", MAX_FRAME_NAME,
+			 function, base_name(line->file), line->line);
+	else
+		copy_text(label.text, sizeof(label.text), function, strlen(function));
+	return label;
+}
+
+void frames_describe(struct frame *const *frames, size_t count, bool with_lines, char *to,
+		     size_t room)
 {
 	static const char separator[] = " < ";
+	struct frame_label label;
 	char *end = to;
 
-	for (size_t i = stack->count; i--;) {
-		for (size_t level = frame_depth(stack->frames[i]); level--;) {
-			const char *name = frame_function(stack->frames[i], level);
+	*end = '\0';
+	for (size_t i = count; i--;) {
+		for (size_t level = frame_depth(frames[i]); level--;) {
+			const char *name = frame_function(frames[i], level);
 
+			if (with_lines) {
+				label = frame_label(frames[i], level, true);
+				name = label.text;
+			}
 			if (end != to)
 				end = stpcpy(end, separator);
 			if (strlen(name) + sizeof(separator) + sizeof(RS_CUT_MARK) >
@@ -135,4 +169,17 @@ void callstack_describe(const struct callstack *stack, char *to, size_t room)
 			end = stpcpy(end, name);
 		}
 	}
+}
+
+void callstack_describe(const struct callstack *stack, bool with_lines, char *to, size_t room)
+{
+	frames_describe(stack->frames, stack->count, with_lines, to, room);
+}
+
+bool callstacks_have_lines(const struct callstacks *store)
+{
+	map_for_each(&store->frames, entry)
+		if (line_of(entry->pointer, 0))
+			return true;
+	return false;
 }

@@ -13,6 +13,7 @@
 #define MAX_FRAMES 256
 #define MAX_FRAME_NAME 1000
 #define MAX_INLINED 32
+#define MAX_STACK_TEXT 2000
 
 /* The paths of the images that are no file, and the names of placeholder frames. */
 #define KERNEL_IMAGE "kernel"
@@ -110,7 +111,22 @@ static inline const char *frame_function(const struct frame *frame, size_t level
 	return frame->lines[frame->line_count - 1 - level].function;
 }
 
+/* Returned by value, as struct formatted is. */
+struct frame_label {
+	char text[MAX_FRAME_NAME + 80];
+};
+
+/* Returns frame_function(); and if @with_line and that is known, " (FILE:LINE)" after it. */
+struct frame_label frame_label(const struct frame *frame, size_t level, bool with_line);
+
 /* Writes "innermost < caller < ..." to @to. If @room is too small, it ends in RS_CUT_MARK. */
-void callstack_describe(const struct callstack *stack, char *to, size_t room);
+void callstack_describe(const struct callstack *stack, bool with_lines, char *to, size_t room);
+
+/* Does the same for only the @count outermost frames. */
+void frames_describe(struct frame *const *frames, size_t count, bool with_lines, char *to,
+		     size_t room);
+
+/* Returns whether any frame in @store has a source line. */
+bool callstacks_have_lines(const struct callstacks *store);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/tasks.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -124,4 +125,12 @@ void tasks_set_mm(struct tasks *tasks, struct task *process, uint64_t mm)
 struct task *tasks_owner_of(const struct tasks *tasks, uint64_t mm)
 {
 	return map_find(&tasks->by_mm, mm)->pointer;
+}
+
+bool task_name_matches(const char *pattern, const char *name)
+{
+	/* The kernel keeps only the start of a name, and the user may type all of it. */
+	if (strlen(name) == RS_COMM_SIZE - 1 && !strncmp(pattern, name, RS_COMM_SIZE - 1))
+		return true;
+	return !strcmp(pattern, name) || !fnmatch(pattern, name, 0);
 }

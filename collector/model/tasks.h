@@ -81,6 +81,9 @@ void tasks_remove(struct tasks *tasks, struct task *task);
 /* Sets a task's name. @name need not end in a NUL. */
 void tasks_rename(struct tasks *tasks, struct task *task, const char name[RS_COMM_SIZE]);
 
+/* Returns whether a task's @name is, or matches, the shell @pattern that a user has typed. */
+bool task_name_matches(const char *pattern, const char *name);
+
 /* Sets a task's process, parent, birth and name from an event's fields. */
 void tasks_describe(struct tasks *tasks, struct task *task, const struct rs_task *described);
 

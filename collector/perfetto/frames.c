@@ -4,9 +4,8 @@
 #include "perfetto/constants.h"
 #include "perfetto/wire.h"
 
-/* These are the most bytes in a sample's packet, a stack's text and an encoded Line. */
+/* These are the most bytes in a sample's packet, and in an encoded Line. */
 #define SAMPLE_ROOM 96
-#define MAX_STACK_TEXT 2000
 #define MAX_SOURCE_LINE ((size_t)2 * MAX_FRAME_NAME + 32)
 
 /* Gives @interned the id after *@last, unless it has a valid one. Returns whether it did. */
@@ -129,7 +128,7 @@ static void intern_description(struct tracks *tracks, uint64_t time, struct call
 {
 	char text[MAX_STACK_TEXT];
 
-	callstack_describe(stack, text, sizeof(text));
+	callstack_describe(stack, false, text, sizeof(text));
 	write_interned_string(tracks->output, time, INTERNED_DATA_DEBUG_ANNOTATION_STRING_VALUES,
 			      stack->interned.id, text);
 	stack->is_described = true;

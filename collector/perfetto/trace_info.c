@@ -20,6 +20,10 @@ static void write_format(struct output *output, const struct trace_info *info)
 		SET_FIELD(&ringside, start_log_time, info->start_log_time);
 	if (info->has_policies)
 		SET_FIELD(&ringside, has_policies, true);
+	if (info->is_live)
+		SET_FIELD(&ringside, is_live, true);
+	if (info->lasts_for_command)
+		SET_FIELD(&ringside, lasts_for_command, true);
 	ringside.events = events;
 	ringside.stacks = stacks;
 	for_each_event_type(type)
@@ -100,6 +104,16 @@ void write_disk_name(struct output *output, uint64_t time, const struct rs_disk 
 	named.name = name;
 	ringside.disks = &list;
 	ringside.n_disks = 1;
+	packet.ringside = &ringside;
+	output_packet(output, SEQUENCE_RECORDED, time, &packet);
+}
+
+void write_flush_time(struct output *output, uint64_t time)
+{
+	Pb__Ringside ringside = PB__RINGSIDE__INIT;
+	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
+
+	SET_FIELD(&ringside, flush_time, time);
 	packet.ringside = &ringside;
 	output_packet(output, SEQUENCE_RECORDED, time, &packet);
 }

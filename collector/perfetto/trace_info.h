@@ -38,6 +38,8 @@ struct trace_info {
 	bool compress;
 	bool is_continuation; /* the source's running totals do not start at 0 */
 	bool has_policies; /* each RS_SWITCH has one */
+	bool is_live; /* the trace goes to a pipe as it is recorded */
+	bool lasts_for_command; /* it begins and ends with the COMMAND of `record` */
 	struct rs_disk disks[MAX_NAMED_DISKS]; /* of a trace that has been read; their ids are 0 */
 	size_t disk_count;
 
@@ -73,6 +75,9 @@ void trace_info_add_disk(struct trace_info *info, uint32_t dev, struct text name
 
 /* Writes a packet that names a disk, for our own reader. */
 void write_disk_name(struct output *output, uint64_t time, const struct rs_disk *disk);
+
+/* Tells our own reader that no event from before @time is still to come. */
+void write_flush_time(struct output *output, uint64_t time);
 
 /* What is known only when a trace ends. */
 struct trailer {

@@ -20,6 +20,7 @@
 /* Each packet begins with this byte, and then its size as a varint. */
 #define PACKET_TAG (TRACE_PACKET << 3 | WIRE_BYTES)
 #define LONGEST_FRAMING (1 + WIRE_MAX_VARINT)
+#define FOLLOW_PERIOD_US 200000
 #define GZIP_MAGIC "\x1f\x8b"
 
 /* Records the first reason to stop. Returns false, for its caller to return. */
@@ -95,85 +96,6 @@ static bool inflate_packets(struct packets *packets, struct text deflated)
 #define gzclose(file) ((void)0)
 #endif
 
-/* Copies the rest of the input to @fd. Returns 0, or -1 with errno set. */
-static int copy_input(struct packets *packets, int fd)
-{
-	for (bool is_first = true;; is_first = false) {
-		const ssize_t size = read(packets->fd, packets->buffer, packets->room);
-
-		if (size <= 0)
-			return (int)size;
-		errno = ENOSPC; /* A short write sets no errno. */
-		if (write(fd, packets->buffer, (size_t)size) != size)
-			return -1;
-		/* Input that is no trace, such as /dev/zero, might never end. */
-		if (is_first && packets->buffer[0] != PACKET_TAG &&
-		    packets->buffer[0] != GZIP_MAGIC[0])
-			return 0;
-	}
-}
-
-/* Replaces a pipe with a temporary copy, because the reader makes two passes. */
-static int spool(struct packets *packets)
-{
-	const char *folder = getenv("TMPDIR");
-	int fd, result = 0;
-	char *path;
-
-	if (!folder || !*folder)
-		folder = "/tmp";
-	path = xasprintf("%s/ringside-XXXXXX", folder);
-	fd = mkostemp(path, O_CLOEXEC);
-	if (fd < 0 || unlink(path) || copy_input(packets, fd) || lseek(fd, 0, SEEK_SET))
-		result = fail(
-			"cannot keep a copy of %s: %s.\nGive a file, or set TMPDIR to a folder with room.",
-			packets->name, strerror(errno));
-	free(path);
-	close(packets->fd);
-	packets->fd = fd;
-	return result;
-}
-
-static int fail_to_open(const char *path)
-{
-	const char *remedy = "Give the path of a trace, such as trace.pftrace.";
-
-	if (errno == EACCES)
-		remedy = "A trace is private to whoever recorded it. Try sudo.";
-	return fail("cannot read %s: %s.\n%s", path, strerror(errno), remedy);
-}
-
-int packets_open(struct packets *packets, const char *path)
-{
-	char magic[sizeof(GZIP_MAGIC) - 1];
-	struct stat status;
-
-	*packets = (struct packets){
-		.name = path,
-		.buffer = xcalloc(READ_SIZE, 1),
-		.room = READ_SIZE,
-	};
-	packets->unread.start = packets->buffer;
-	if (!strcmp(path, "-")) {
-		packets->name = "standard input";
-		packets->fd = dup(STDIN_FILENO);
-	} else {
-		packets->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	}
-	if (packets->fd < 0 || fstat(packets->fd, &status))
-		return fail_to_open(path);
-	if (S_ISDIR(status.st_mode))
-		return fail(
-			"%s is a folder, and not a trace.\nIf it is LTTng's, first run: ringside import %s -o trace.pftrace",
-			path, path);
-	if (!S_ISREG(status.st_mode) && spool(packets))
-		return -1;
-	if (pread(packets->fd, magic, sizeof(magic), 0) == sizeof(magic) &&
-	    !memcmp(magic, GZIP_MAGIC, sizeof(magic)))
-		return open_gzip(packets);
-	return 0;
-}
-
 void packets_close(struct packets *packets)
 {
 	if (packets->gzip)
@@ -213,14 +135,18 @@ static bool read_at_least(struct packets *packets, size_t size)
 		const size_t wanted = packets->room - unread->size;
 		ssize_t got;
 
+		if (packets->live)
+			fflush(packets->live->output);
 		if (packets->gzip)
 			got = gzread(packets->gzip, to, (unsigned int)wanted);
 		else
 			got = read(packets->fd, to, wanted);
 		if (got < 0)
 			return end(packets, ENDING_DAMAGED);
-		if (!got)
+		if (!got && !packets->awaits_growth)
 			return false;
+		if (!got)
+			usleep(FOLLOW_PERIOD_US);
 		unread->size += (size_t)got;
 	}
 	return true;
@@ -258,6 +184,121 @@ static bool next_in_file(struct packets *packets, struct text *packet)
 	text_skip(&packets->unread, framing + packet->size);
 	packets->position += framing + packet->size;
 	return true;
+}
+
+/* Copies what has been read, and then the rest of the input, to @fd. Returns 0, or -1 with errno. */
+static int copy_input(struct packets *packets, int fd)
+{
+	/* Input that is no trace, such as /dev/zero, might never end. */
+	const bool may_be_trace = packets->buffer[0] == PACKET_TAG ||
+				  packets->buffer[0] == GZIP_MAGIC[0];
+	ssize_t size = (ssize_t)packets->unread.size;
+
+	packets->unread.size = 0;
+	do {
+		errno = ENOSPC; /* A short write sets no errno. */
+		if (write(fd, packets->buffer, (size_t)size) != size)
+			return -1;
+		if (size && !may_be_trace)
+			return 0;
+		size = read(packets->fd, packets->buffer, packets->room);
+	} while (size > 0);
+	return (int)size;
+}
+
+/* Replaces a pipe with a temporary copy, because the reader makes two passes. */
+static int spool(struct packets *packets)
+{
+	const char *folder = getenv("TMPDIR");
+	int fd, result = 0;
+	char *path;
+
+	if (!folder || !*folder)
+		folder = "/tmp";
+	path = xasprintf("%s/ringside-XXXXXX", folder);
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0 || unlink(path) || copy_input(packets, fd) || lseek(fd, 0, SEEK_SET))
+		result = fail(
+			"cannot keep a copy of %s: %s.\nGive a file, or set TMPDIR to a folder with room.",
+			packets->name, strerror(errno));
+	free(path);
+	close(packets->fd);
+	packets->fd = fd;
+	return result;
+}
+
+int packets_fail_to_open(const char *path)
+{
+	const char *remedy = "Give the path of a trace, such as trace.pftrace.";
+
+	if (errno == EACCES)
+		remedy = "A trace is private to whoever recorded it. Try sudo.";
+	return fail("cannot read %s: %s.\n%s", path, strerror(errno), remedy);
+}
+
+/* Returns whether the first packet is our header, and has the field @number. It stays unread. */
+static bool header_has(struct packets *packets, uint32_t number)
+{
+	struct text packet = { 0 };
+	bool result = false;
+
+	if (!next_in_file(packets, &packet))
+		packet.size = 0;
+	for_each_field(field, packet)
+		if (field.number == TRACE_PACKET_RINGSIDE)
+			for_each_field(inner, field.bytes)
+				result |= inner.number == number;
+	packets->unread = (struct text){ packets->buffer,
+					 (size_t)packets->position + packets->unread.size };
+	packets->position = 0;
+	packets->ending = ENDING_NOT_YET;
+	return result;
+}
+
+int packets_open(struct packets *packets, const char *path, const struct live_options *live)
+{
+	char magic[sizeof(GZIP_MAGIC) - 1];
+	struct stat status;
+
+	*packets = (struct packets){
+		.name = path,
+		.buffer = xcalloc(READ_SIZE, 1),
+		.room = READ_SIZE,
+	};
+	packets->unread.start = packets->buffer;
+	if (!strcmp(path, "-")) {
+		packets->name = "standard input";
+		packets->fd = dup(STDIN_FILENO);
+	} else {
+		packets->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	}
+	if (packets->fd < 0 || fstat(packets->fd, &status))
+		return packets_fail_to_open(path);
+	if (S_ISDIR(status.st_mode))
+		return fail(
+			"%s is a folder, and not a trace.\nIf it is LTTng's, first run: ringside import %s -o trace.pftrace",
+			path, path);
+	if (live && live->follows) {
+		packets->awaits_growth = S_ISREG(status.st_mode);
+		if (header_has(packets, RINGSIDE_FORMAT_VERSION)) {
+			packets->live = live;
+			return 0;
+		}
+		packets->awaits_growth = false;
+	}
+	if (S_ISREG(status.st_mode)) {
+		if (packets->unread.size)
+			packets_rewind(packets);
+	} else if (header_has(packets, RINGSIDE_IS_LIVE) && live) {
+		packets->live = live;
+		return 0;
+	} else if (spool(packets)) {
+		return -1;
+	}
+	if (pread(packets->fd, magic, sizeof(magic), 0) == sizeof(magic) &&
+	    !memcmp(magic, GZIP_MAGIC, sizeof(magic)))
+		return open_gzip(packets);
+	return 0;
 }
 
 /* Reads the next of the packets that inflate_packets() has produced. */

@@ -15,6 +15,8 @@
 #define BATCH_SIZE ((size_t)64 << 10)
 /* How far back hold_sequence_state() looks for a reference that the batch already has. */
 #define RECENT_SEQUENCE_STATES 3
+/* Past this, a live trace's earliest items wait no longer. */
+#define MAX_HELD_BYTES ((size_t)32 << 20)
 
 /* Consecutive packets of the file, and their items. */
 struct batch {
@@ -23,6 +25,7 @@ struct batch {
 	size_t count;
 	struct sequence_state **seq_states; /* references that keep the items' states alive */
 	size_t seq_state_count;
+	size_t size; /* of ->bytes and ->items */
 	size_t refcount; /* one for each unfinished run, and one while it is being unpacked */
 };
 
@@ -50,6 +53,11 @@ static void note_foreign_event(struct rs_event_set *events, const struct item *i
 		rs_events_add(events, RS_SYSCALL_ENTRY);
 }
 
+static bool is_event(const struct item *item)
+{
+	return item->kind != ITEM_PROCESS && item->kind != ITEM_THREAD;
+}
+
 /* Takes an item of the first pass. */
 static void scan_item(void *context, const struct item *item)
 {
@@ -61,7 +69,7 @@ static void scan_item(void *context, const struct item *item)
 	metadata->highest_pid = MAX(metadata->highest_pid, item->tid);
 	if (!metadata->is_ours)
 		note_foreign_event(&metadata->info.events, item);
-	if (item->kind != ITEM_PROCESS && item->kind != ITEM_THREAD) {
+	if (is_event(item)) {
 		metadata->event_count++;
 		metadata->start = MIN(metadata->start, item->time);
 		metadata->end = MAX(metadata->end, item->time);
@@ -136,6 +144,8 @@ static int check_file(const struct reader *reader)
 		return fail("%s has format %" PRIu64
 			    ", and this ringside knows those up to %d.\nUse a later ringside.",
 			    name, metadata->format_version, TRACE_FORMAT_VERSION);
+	if (!reader->ending)
+		return 0;
 	if (reader->ending == ENDING_REFUSED)
 		return -1;
 	if (!reader->packets.position && reader->ending == ENDING_CLEAN)
@@ -176,20 +186,6 @@ static void add_item(void *context, const struct item *item)
 		hold_sequence_state(batch, item->seq_state);
 }
 
-int reader_open(struct reader *reader, const char *path)
-{
-	*reader = (struct reader){ 0 };
-	unpacker_init(&reader->unpacker);
-	map_init(&reader->pids);
-	if (packets_open(&reader->packets, path))
-		return -1;
-	scan_file(reader);
-	if (check_file(reader))
-		return -1;
-	reader_rewind(reader);
-	return 0;
-}
-
 void reader_rewind(struct reader *reader)
 {
 	packets_rewind(&reader->packets);
@@ -199,13 +195,14 @@ void reader_rewind(struct reader *reader)
 }
 
 /* Drops a reference to @batch, and frees it with the last. */
-static void batch_put(struct batch *batch)
+static void batch_put(struct reader *reader, struct batch *batch)
 {
 	batch->refcount--;
 	if (batch->refcount)
 		return;
 	for (size_t i = 0; i < batch->seq_state_count; i++)
 		sequence_state_put(batch->seq_states[i]);
+	reader->held_bytes -= batch->size;
 	free((void *)batch->seq_states);
 	free(batch->items);
 	free(batch->bytes);
@@ -215,7 +212,7 @@ static void batch_put(struct batch *batch)
 void reader_close(struct reader *reader)
 {
 	for (size_t i = 0; i < reader->run_count; i++)
-		batch_put(reader->runs[i].batch);
+		batch_put(reader, reader->runs[i].batch);
 	free(reader->runs);
 	free(reader->earliest);
 	map_destroy(&reader->pids);
@@ -270,9 +267,13 @@ static struct text copy_packets(struct reader *reader, struct batch *batch)
 				 packet.size);
 		size = (size_t)((char *)end - batch->bytes);
 		filled += packet.size + 1;
+		/* The next packet may be long in coming. */
+		if (reader->is_live && !packets_has_unread(&reader->packets))
+			break;
 	}
-	if (filled < BATCH_SIZE && reader->packets.count < reader->packet_count)
+	if (filled < BATCH_SIZE && reader->packets.count < reader->packet_count && !reader->is_live)
 		reader->is_cut_off = true;
+	batch->size = room;
 	return (struct text){ batch->bytes, size };
 }
 
@@ -286,13 +287,15 @@ static void read_batch(struct reader *reader)
 	reader->batches_read++;
 	for_each_field(packet, copy_packets(reader, batch))
 		unpack_packet(&reader->unpacker, packet.bytes);
+	batch->size += batch->count * sizeof(*batch->items);
+	reader->held_bytes += batch->size;
 	for (size_t first = 0, end = 1; first < batch->count; end++) {
 		if (end < batch->count && batch->items[end].time >= batch->items[end - 1].time)
 			continue;
 		add_run(reader, batch->items + first, batch->items + end);
 		first = end;
 	}
-	batch_put(batch);
+	batch_put(reader, batch);
 }
 
 /* Moves the heap's top run on by one item, or drops it if that was its last, and sifts down. */
@@ -305,7 +308,7 @@ static void advance_top(struct reader *reader)
 	if (moving.next < moving.end) {
 		moving.time = moving.next->time;
 	} else {
-		batch_put(moving.batch);
+		batch_put(reader, moving.batch);
 		moving = runs[--reader->run_count];
 	}
 	for (size_t child = 1; child < reader->run_count; child = 2 * at + 1) {
@@ -322,15 +325,94 @@ static void advance_top(struct reader *reader)
 /* Returns whether the next item may be in a batch that is still unread. */
 static bool needs_batch(const struct reader *reader)
 {
-	if (reader->batches_read == reader->batch_count)
+	if (reader->batches_read >= reader->batch_count)
 		return false;
 	return !reader->run_count || reader->runs[0].time > reader->earliest[reader->batches_read];
+}
+
+static bool needs_live_batch(const struct reader *reader)
+{
+	const struct trace_metadata *metadata = reader_metadata(reader);
+
+	if (reader->ending)
+		return false;
+	if (!reader->run_count)
+		return true;
+	if (reader->held_bytes >= MAX_HELD_BYTES)
+		return false;
+	/* The first event is needed for the trace's start. */
+	return reader->runs[0].time > metadata->flush_time || !metadata->event_count;
+}
+
+static void add_live_item(void *context, const struct item *item)
+{
+	struct reader *reader = context;
+	struct trace_metadata *metadata = &reader->unpacker.metadata;
+
+	if (is_event(item)) {
+		metadata->event_count++;
+		metadata->end = MAX(metadata->end, item->time);
+		/* Once an item has been shown, times must go on counting from the same start. */
+		if (!reader->top_is_returned)
+			metadata->start = MIN(metadata->start, item->time);
+	}
+	add_item(reader, item);
+}
+
+/* Reads until the earliest item is certain to be the next. Returns what check_file() does. */
+static int read_live(struct reader *reader)
+{
+	struct trace_metadata *metadata = &reader->unpacker.metadata;
+	const bool had_ended = reader->ending;
+
+	while (metadata->format_version <= TRACE_FORMAT_VERSION && needs_live_batch(reader)) {
+		read_batch(reader);
+		reader->ending = reader->packets.ending;
+		if (metadata->has_trailer && !reader->ending)
+			reader->ending = ENDING_CLEAN;
+	}
+	if (!metadata->event_count)
+		metadata->start = metadata->end = metadata->info.start_time;
+	if (had_ended || (!reader->ending && reader->top_is_returned))
+		return 0;
+	return check_file(reader);
+}
+
+int reader_open_live(struct reader *reader, const char *path, const struct live_options *live)
+{
+	*reader = (struct reader){ 0 };
+	unpacker_init(&reader->unpacker);
+	map_init(&reader->pids);
+	if (packets_open(&reader->packets, path, live))
+		return -1;
+	if (reader->packets.live) {
+		reader->is_live = true;
+		reader->packet_count = UINT64_MAX;
+		reader->unpacker.is_first_pass = false;
+		reader->unpacker.is_only_pass = true;
+		reader->unpacker.take = add_live_item;
+		reader->unpacker.context = reader;
+		reader->unpacker.metadata.info.cpu_limit = MAX_CPUS;
+		return read_live(reader);
+	}
+	scan_file(reader);
+	if (check_file(reader))
+		return -1;
+	reader_rewind(reader);
+	return 0;
+}
+
+int reader_open(struct reader *reader, const char *path)
+{
+	return reader_open_live(reader, path, NULL);
 }
 
 const struct item *reader_next(struct reader *reader)
 {
 	if (reader->top_is_returned)
 		advance_top(reader);
+	if (unlikely(reader->is_live))
+		read_live(reader);
 	while (needs_batch(reader))
 		read_batch(reader);
 	reader->top_is_returned = reader->run_count > 0;

@@ -5,6 +5,9 @@
  * A file is only roughly in order, and may be larger than memory, so it is read twice. The first
  * pass divides it into batches of packets and notes the earliest time in each. The second holds
  * just the batches that could have the next item, and merges their sorted runs through a heap.
+ *
+ * A live trace is read once. Its items wait in the same heap, until the writer says that no earlier
+ * ones are to come.
  */
 #ifndef READER_READER_H
 #define READER_READER_H
@@ -15,6 +18,9 @@
 struct reader {
 	struct packets packets;
 	struct unpacker unpacker;
+
+	bool is_live; /* Its metadata tells only of what has been read so far. */
+	size_t held_bytes; /* in all batches */
 
 	/* What the first pass has found. */
 	enum ending ending;
@@ -39,6 +45,20 @@ struct reader {
  */
 int reader_open(struct reader *reader, const char *path);
 void reader_close(struct reader *reader);
+
+/* As reader_open(), but passes @live to packets_open(). A live reader cannot be rewound. */
+int reader_open_live(struct reader *reader, const char *path, const struct live_options *live);
+
+/* Says whether the texts of callstacks are to have files and lines. Call it before any item. */
+static inline void reader_set_shows_lines(struct reader *reader, bool shows_lines)
+{
+	reader->unpacker.stacks.shows_lines = shows_lines;
+}
+
+static inline bool reader_shows_lines(const struct reader *reader)
+{
+	return reader->unpacker.stacks.shows_lines;
+}
 
 /* Once reader_next() has returned NULL, goes back to the first item. It frees every track. */
 void reader_rewind(struct reader *reader);

@@ -66,13 +66,11 @@ struct callstack *sequence_state_stack(const struct sequence_state *seq_state, u
 	return find_object(seq_state, INTERNED_DATA_CALLSTACKS, iid);
 }
 
-/* Adds an InternedString. An id keeps its first string, since earlier items may point to that. */
-static void add_string(struct sequence_state *seq_state, uint32_t list, struct text entry)
+/* An id keeps its first string, since earlier items may point to that. */
+static void add_string(struct sequence_state *seq_state, uint32_t list, uint64_t iid,
+		       struct text text)
 {
-	const struct fields fields = fields_of(entry);
-	const struct text text = fields.bytes[INTERNED_STRING_STR];
-	const uint64_t key = key_of(list, fields.value[INTERNED_STRING_IID]);
-	struct stored_string *stored = map_get(&seq_state->strings, key,
+	struct stored_string *stored = map_get(&seq_state->strings, key_of(list, iid),
 					       sizeof(*stored) + text.size + 1);
 
 	if (stored->string.text.start)
@@ -80,6 +78,24 @@ static void add_string(struct sequence_state *seq_state, uint32_t list, struct t
 	memcpy(stored->bytes, text.start, text.size);
 	stored->string.text = (struct text){ stored->bytes, text.size };
 	stored->string.id = static_string_find(text);
+}
+
+/* Adds an InternedString. The text that shows a callstack has that stack's id, and follows it. */
+static void take_string(struct sequence_state *seq_state, uint32_t list, struct text entry,
+			const struct stack_source *stacks)
+{
+	const struct fields fields = fields_of(entry);
+	const uint64_t iid = fields.value[INTERNED_STRING_IID];
+	struct text text = fields.bytes[INTERNED_STRING_STR];
+	char with_lines[MAX_STACK_TEXT];
+
+	if (stacks->shows_lines && list == INTERNED_DATA_DEBUG_ANNOTATION_STRING_VALUES &&
+	    sequence_state_stack(seq_state, iid)) {
+		callstack_describe(sequence_state_stack(seq_state, iid), true, with_lines,
+				   sizeof(with_lines));
+		text = text_of(with_lines);
+	}
+	add_string(seq_state, list, iid, text);
 }
 
 /* Returns the struct image for a Mapping message. */
@@ -199,7 +215,7 @@ void sequence_state_add(struct sequence_state *seq_state, struct text interned_d
 	/* Each step refers to the ones before it, whatever their order in the message. */
 	for_each_field(field, interned_data)
 		if (is_string_list(field.number))
-			add_string(seq_state, field.number, field.bytes);
+			take_string(seq_state, field.number, field.bytes, stacks);
 	add_objects(seq_state, interned_data, INTERNED_DATA_MAPPINGS, read_mapping, stacks);
 	add_objects(seq_state, interned_data, INTERNED_DATA_FRAMES, read_frame, stacks);
 	add_objects(seq_state, interned_data, INTERNED_DATA_CALLSTACKS, read_callstack, stacks);

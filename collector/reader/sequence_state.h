@@ -12,6 +12,7 @@
 /* Where a file's callstacks are kept. It outlives the sequence states that refer to them. */
 struct stack_source {
 	struct callstacks store;
+	bool shows_lines; /* The text of each callstack is to have its files and lines. */
 	/* If set, this returns the frame to use in place of each @frame of the file. */
 	struct frame *(*replace_frame)(void *context, struct callstacks *store,
 				       struct frame *frame);

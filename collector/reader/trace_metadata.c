@@ -50,12 +50,16 @@ static void add_disks(struct trace_info *info, struct text message)
 	}
 }
 
-/* Takes a Ringside message: the header's, which has a format version; a disk's; or the trailer's. */
+/* Takes a Ringside message: the header's, which has a format version, or any later one. */
 static void take_ringside(struct trace_metadata *metadata, struct text message)
 {
 	const struct fields fields = fields_of(message);
 
 	add_disks(&metadata->info, message);
+	for_each_field(field, message)
+		if (field.number == RINGSIDE_FLUSH_TIME)
+			metadata->flush_time = field.value;
+	metadata->has_trailer = fields_have(&fields, RINGSIDE_IS_WHOLE);
 	metadata->trailer.is_whole = fields.value[RINGSIDE_IS_WHOLE];
 	metadata->trailer.skipped_markers = fields.value[RINGSIDE_SKIPPED_MARKERS];
 	metadata->trailer.missed_returns = fields.value[RINGSIDE_MISSED_RETURNS];
@@ -74,6 +78,8 @@ static void take_ringside(struct trace_metadata *metadata, struct text message)
 			metadata->info.start_log_time = field.value & INT64_MAX;
 		else if (field.number == RINGSIDE_HAS_POLICIES)
 			metadata->info.has_policies = field.value;
+		else if (field.number == RINGSIDE_LASTS_FOR_COMMAND)
+			metadata->info.lasts_for_command = field.value;
 		else if (field.number == RINGSIDE_TRACEPOINTS && !metadata->info.tracepoint_names)
 			metadata->info.tracepoint_names = xasprintf("%.*s", (int)field.bytes.size,
 								    field.bytes.start);

@@ -13,6 +13,8 @@ struct trace_metadata {
 	struct trailer trailer;
 	struct rs_cpu_count *counts; /* by CPU; ->trailer.cpu_count of them are valid */
 	bool has_gaps; /* Some bundle has its lost_events flag set. */
+	bool has_trailer;
+	uint64_t flush_time; /* No item from before this time follows what has been read. */
 
 	/* The reader's first pass fills these in. */
 	uint32_t highest_pid;

@@ -252,7 +252,7 @@ void unpack_packet(struct unpacker *unpacker, struct text packet)
 				break;
 			data_field = field.number;
 			item.body = field.bytes;
-			if (unpacker->is_first_pass)
+			if (unpacker->is_first_pass || unpacker->is_only_pass)
 				trace_metadata_take(&unpacker->metadata, data_field, field.bytes);
 		}
 	}

@@ -12,6 +12,7 @@
 struct unpacker {
 	/* The first pass fills in the metadata. Its items lack a ->seq_state, track or stack. */
 	bool is_first_pass;
+	bool is_only_pass; /* It does the work of both. */
 	struct trace_metadata metadata;
 	struct stack_source stacks;
 	struct map seq_states; /* the current struct sequence_state, by sequence id plus one */

@@ -15,14 +15,24 @@
 #include "uapi/ring.h"
 
 #define DEFAULT_RING_SIZE (UINT32_C(4) << 20)
+/* Each allocation comes with a stack, and one lost free looks like a leak. */
+#define LEAKS_RING_SIZE (UINT32_C(16) << 20)
+/* A viewer waits for no disk. */
+#define VIEWER_RING_SIZE (UINT32_C(1) << 20)
 
 /* Sets @size, which may not be over the module's @limit. */
 static int choose_ring_size(const struct record_options *options, uint32_t limit, uint32_t *size)
 {
+	uint32_t usual = DEFAULT_RING_SIZE;
+
+	if (options->stacks.follows_leaks)
+		usual = LEAKS_RING_SIZE;
+	else if (options->viewer)
+		usual = VIEWER_RING_SIZE;
 	*size = options->ring_size;
 	/* Unless told otherwise, leave most of a small board's memory alone. */
 	if (!*size)
-		*size = MAX(MIN(DEFAULT_RING_SIZE, limit / 2), RS_MIN_RING_SIZE);
+		*size = MAX(MIN(usual, limit / 2), RS_MIN_RING_SIZE);
 	if (limit < RS_MIN_RING_SIZE)
 		return fail(
 			"there is too little memory for even the smallest rings.\nFree some, and try again.");
@@ -178,7 +188,7 @@ static struct rs_capture_label label_for(const struct record_options *options,
 	struct rs_capture_label label = {
 		.output = identify_output(options->output),
 		.is_flight = options->flight_size != 0,
-		.is_viewer = options->is_viewer,
+		.is_viewer = options->viewer != NULL,
 	};
 
 	if (status->is_running)

@@ -123,7 +123,7 @@ int loop_run(struct recording *recording)
 	uint64_t next_flush = capture_now(capture) + FLUSH_PERIOD_NS;
 	uint64_t next_sync = sync_after(recording, recording->armed_time);
 
-	for (;;) {
+	while (!recording->is_done) {
 		const uint64_t next_write = MIN(next_flush, next_sync);
 		const uint64_t deadline = mode_deadline(recording);
 		bool wants_snapshot;
@@ -145,4 +145,5 @@ int loop_run(struct recording *recording)
 			next_flush = now + FLUSH_PERIOD_NS;
 		}
 	}
+	return 0;
 }

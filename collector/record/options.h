@@ -10,20 +10,23 @@
 /* The kinds of stack that are taken at a wait, as bits of rs_stack_config.kinds. */
 #define WAIT_STACK_KINDS (1u << RS_STACK_OFFCPU | 1u << RS_STACK_WAKER)
 
-/* The options --stacks, --frequency, --unwind, --min-wait and --probe. */
+/* The options --stacks, --frequency, --unwind, --min-wait, --probe and --leaks. */
 struct stack_options {
 	struct rs_stack_config config;
 	bool has_unwinding; /* --unwind was given */
 	bool has_min_wait; /* --min-wait was given */
 	uint64_t min_wait; /* in ns */
+	bool follows_leaks; /* --leaks, which adds probes */
 	struct probe probes[RS_MAX_PROBES];
 	size_t probe_count;
 };
 
+struct viewer;
+
 struct record_options {
 	const char *output; /* a path, or "-" */
 	const char *name; /* --name, or NULL */
-	bool is_viewer; /* the trace goes to another part of this program, and not to a file */
+	const struct viewer *viewer; /* if the events go to `top`, and not to a file; or NULL */
 	struct selection selection; /* --events */
 	uint64_t duration; /* in ns; 0 for no limit */
 	uint32_t ring_size; /* --buffer, as a power of two; 0 for the default */

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "capture/kernel_probe.h"
+#include "capture/leak_probes.h"
 #include "capture/pmu.h"
 #include "record/capture_config.h"
 #include "record/loop.h"
@@ -22,6 +23,8 @@
 
 static const struct mode *choose_mode(const struct record_options *options)
 {
+	if (options->viewer)
+		return &viewer_mode;
 	if (options->flight_size)
 		return &flight_mode;
 	if (options->rotate_size)
@@ -296,7 +299,8 @@ static int finish(struct recording *recording, int result)
 	/* The kernel counts these only at the end, so no segment's totals include them. */
 	if (recording->mode != &stream_mode)
 		recording->totals.missed_returns += capture->final.missed_calls;
-	report_end(recording, result != 0);
+	if (!recording->options.viewer)
+		report_end(recording, result != 0);
 	return result;
 }
 
@@ -342,6 +346,9 @@ static int prepare_process(struct recording *recording)
 			       &options->tracepoints) ||
 	    probes_expand(options->stacks.probes, &options->stacks.probe_count))
 		return -1;
+	if (options->stacks.follows_leaks &&
+	    leak_probes_add(options->stacks.probes, &options->stacks.probe_count, &programs))
+		return -1;
 	for (size_t i = 0; i < options->stacks.probe_count; i++)
 		if (probe_locate(&options->stacks.probes[i], &programs))
 			return -1;
@@ -353,7 +360,7 @@ static int prepare_process(struct recording *recording)
 			return -1;
 	}
 	recording->shows_progress = isatty(STDERR_FILENO) && !options->command &&
-				    !options->background;
+				    !options->background && !options->viewer;
 	return 0;
 }
 
@@ -361,7 +368,7 @@ static int prepare_process(struct recording *recording)
 static int look_for_unowned(const struct recording *recording, struct control *control,
 			    struct module_status *status)
 {
-	for (size_t i = 0; i < status->capture_count && !recording->options.is_viewer; i++) {
+	for (size_t i = 0; i < status->capture_count && !recording->options.viewer; i++) {
 		const uint32_t id = status->captures[i].id;
 
 		if (!status->captures[i].owner) {

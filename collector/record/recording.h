@@ -33,6 +33,7 @@ struct recording {
 	/* The mode sets the rest. */
 	void *state; /* private to the mode */
 	uint64_t due; /* the time by which the mode wants a round, or 0 */
+	bool is_done; /* the mode wants no more rounds */
 	bool is_busy; /* the mode is writing a snapshot, and cannot begin another */
 	struct snapshot_commands snapshot_commands;
 	struct writer_totals totals; /* of all that has been written */
@@ -70,6 +71,6 @@ static inline void recording_follow_wall_clock(struct recording *recording)
 	recording->info.start_log_time = capture_log_time_at_start(&recording->capture);
 }
 
-extern const struct mode stream_mode, rotate_mode, flight_mode;
+extern const struct mode stream_mode, rotate_mode, flight_mode, viewer_mode;
 
 #endif

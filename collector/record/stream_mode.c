@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The plain mode: writes every event to one file, as it comes. Its state is the writer. */
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "record/recording.h"
 
@@ -21,8 +22,12 @@ static int prepare(struct recording *recording)
 
 static int begin(struct recording *recording)
 {
+	const struct record_options *options = &recording->options;
+
 	if (output_file_create(&recording->file))
 		return -1;
+	recording->info.is_live = lseek(recording->file.fd, 0, SEEK_CUR) < 0;
+	recording->info.lasts_for_command = options->command && !options->duration;
 	recording->state = writer_new(recording->file.fd, &recording->info);
 	return 0;
 }

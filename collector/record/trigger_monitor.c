@@ -93,9 +93,7 @@ bool trigger_names(const struct trigger *trigger, const struct finding *finding)
 		return true;
 	if (trigger->kind == TRIGGER_MARKER || !finding->task)
 		return false;
-	/* The kernel keeps only the start of a thread's name, and the user may type all of it. */
-	return !strncmp(pattern, finding->task->name, RS_COMM_SIZE - 1) ||
-	       matches(pattern, finding->task->name);
+	return task_name_matches(pattern, finding->task->name);
 }
 
 void monitor_fire(struct trigger_monitor *monitor, const struct trigger *trigger,

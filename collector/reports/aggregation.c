@@ -17,6 +17,21 @@ void stats_quantize(struct stats *stats, uint64_t value, uint64_t time)
 	stats_add(stats, value, time);
 }
 
+void stats_merge(struct stats *into, const struct stats *from)
+{
+	if (!from->count)
+		return;
+	if (!into->count || from->max > into->max ||
+	    (from->max == into->max && from->max_time < into->max_time)) {
+		into->max = from->max;
+		into->max_time = from->max_time;
+	}
+	into->count += from->count;
+	into->total += from->total;
+	if (from->histogram)
+		histogram_merge(stats_histogram(into), from->histogram);
+}
+
 /* Returns zeroed stats, in one allocation with a copy of their key. */
 static struct stats *new_stats(struct text name, struct text detail)
 {

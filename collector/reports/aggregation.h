@@ -46,6 +46,9 @@ struct histogram *stats_histogram(struct stats *stats);
 /* As stats_add(), and adds @value to the histogram too. DTrace calls that quantize(). */
 void stats_quantize(struct stats *stats, uint64_t value, uint64_t time);
 
+/* Adds the values of @from to @into; and to its histogram, if @from has one. */
+void stats_merge(struct stats *into, const struct stats *from);
+
 /* The columns that many tables have for durations, and the cells that fill them. */
 /* clang-format off */
 #define STATS_COLUMNS \

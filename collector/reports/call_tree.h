@@ -9,6 +9,7 @@
 struct call_node {
 	uint64_t total; /* the weight of the stacks that pass through it */
 	uint64_t self; /* the weight of the stacks that end in it */
+	uint64_t sides[2]; /* in a tree of differences, its total in the old runs and in the new */
 	bool is_kernel;
 	struct call_node **children;
 	size_t child_count;
@@ -20,6 +21,7 @@ struct call_tree {
 	struct call_node *root;
 	const char *title;
 	const char *unit; /* of the weights: "ns", or the name of what is counted */
+	bool is_difference; /* Its nodes have ->sides. */
 };
 
 enum call_order { BY_NAME, HEAVIEST_FIRST };

@@ -30,7 +30,7 @@ int report_cpus(struct report *report, struct timeline *timeline,
 	for (uint32_t cpu = 0; cpu < timeline->cpu_limit; cpu++) {
 		union cell row[ARRAY_SIZE(columns)] = { NUMBER(cpu) };
 
-		if (!timeline->cpus[cpu].has_events)
+		if (!timeline_shows_cpu(timeline, cpu))
 			continue;
 		for (enum cpu_count count = 0; count < CPU_COUNTS; count++)
 			row[1 + count] = NUMBER(timeline->cpus[cpu].counts[count]);

@@ -16,8 +16,6 @@ struct event_pattern {
 struct event_filter {
 	struct event_pattern *patterns; /* the last that matches decides */
 	size_t pattern_count;
-	bool has_cpus;
-	bool cpus[MAX_CPUS];
 };
 
 /* Adds the patterns of a @list with commas. Each may begin with + or -. */

@@ -2,8 +2,6 @@
 /* Gives each kind of item the name and the arguments that `print` shows, and filters them. */
 #include "reports/event_list.h"
 
-#include <stdlib.h>
-
 #include "analysis/slices.h"
 #include "model/track_names.h"
 #include "reader/fields.h"
@@ -153,16 +151,6 @@ static void describe_counter(struct listed_event *event, const struct track *tra
 	track_event_add(te, te->value);
 }
 
-/* An event in an interrupt is on a track whose name ends with its CPU. A merge may move that CPU. */
-static int cpu_of_track(const struct track *track)
-{
-	const char *number = strstr(track->name, " Cpu ");
-
-	if (!number || strchr(track->name, ':'))
-		return NO_CPU;
-	return (int)(strtoul(number + strlen(" Cpu "), NULL, 10) % MAX_CPUS);
-}
-
 /*
  * Gives a trace event its own name and fields again, even if it has become one end of a slice.
  * Returns false if it is no event, but the end of a slice that was cut.
@@ -268,7 +256,8 @@ static bool describe(struct event_list *list, const struct item *item)
 	case ITEM_SAMPLE:
 		event->name = "sample";
 		event->group = "stacks";
-		callstack_describe(item->stack, list->stack_text, sizeof(list->stack_text));
+		callstack_describe(item->stack, reader_shows_lines(&list->timeline->reader),
+				   list->stack_text, sizeof(list->stack_text));
 		add_text(event, "stack", text_of(list->stack_text));
 		return true;
 	case ITEM_MEMORY:
@@ -316,17 +305,15 @@ static bool passes_patterns(struct event_filter *filter, const struct listed_eve
 	return event_filter_passes(filter, names, count);
 }
 
-/* Returns whether @scope has the event's thread, its target, or the process of its track. */
-static bool concerns_scope(const struct scope *scope, const struct listed_event *event,
+/* Returns whether the scope has the event's thread, its target, or the process of its track. */
+static bool concerns_scope(const struct timeline *timeline, const struct listed_event *event,
 			   const struct item *item)
 {
-	if (!scope->pid_count)
+	if (timeline_has_thread(timeline, event->thread) ||
+	    timeline_has_thread(timeline, event->target))
 		return true;
-	if (event->target && scope_has_task(scope, event->target->pid, event->target->tid))
-		return true;
-	if (event->thread)
-		return scope_has_task(scope, event->thread->pid, event->thread->tid);
-	return item->kind == ITEM_TRACK_EVENT && scope_has_task(scope, item->track->pid, 0);
+	return !event->thread && item->kind == ITEM_TRACK_EVENT &&
+	       timeline_has_task(timeline, item->track->pid, 0);
 }
 
 static bool is_wanted(const struct event_list *list, const struct item *item)
@@ -337,9 +324,8 @@ static bool is_wanted(const struct event_list *list, const struct item *item)
 	/* The patterns come first, so that they learn which names the trace has. */
 	if (!passes_patterns(filter, event))
 		return false;
-	if (filter->has_cpus && (event->cpu == NO_CPU || !filter->cpus[event->cpu]))
-		return false;
-	return concerns_scope(&list->timeline->scope, event, item);
+	return scope_has_cpu(&list->timeline->scope, (uint32_t)event->cpu) &&
+	       concerns_scope(list->timeline, event, item);
 }
 
 const struct listed_event *event_list_next(struct event_list *list)

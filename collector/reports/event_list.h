@@ -6,8 +6,6 @@
 #include "analysis/timeline.h"
 #include "reports/event_filter.h"
 
-#define NO_CPU (-1)
-
 struct listed_event {
 	uint64_t time;
 	const char *name; /* such as "sched_switch" or "syscall_entry" */
@@ -28,7 +26,7 @@ struct event_list {
 
 	const struct item *item; /* behind ->event; the timeline has not taken it yet */
 	struct listed_event event;
-	char stack_text[MAX_FRAME_NAME]; /* the argument of a sample */
+	char stack_text[MAX_STACK_TEXT]; /* the argument of a sample */
 	char tracepoint_name[MAX_TRACEPOINT_NAME];
 };
 

@@ -8,6 +8,9 @@
 #define FINE_BITS 7
 #define FINE_BUCKETS ((size_t)(HISTOGRAM_BUCKETS - FINE_BITS) << FINE_BITS)
 
+/* How many values all histograms hold. */
+static size_t exact_values;
+
 static unsigned int bit_length(uint64_t value)
 {
 	if (!value)
@@ -35,13 +38,22 @@ static void switch_to_fine_buckets(struct histogram *histogram)
 	histogram->fine = xcalloc(FINE_BUCKETS, sizeof(uint64_t));
 	for (size_t i = 0; i < histogram->count; i++)
 		histogram->fine[fine_bucket(histogram->values[i])]++;
+	exact_values -= (size_t)histogram->count;
 	free(histogram->values);
 	histogram->values = NULL;
 }
 
+static bool has_room_for_value(const struct histogram *histogram)
+{
+	/* So few values take less memory than the fine buckets would. */
+	if (histogram->count < FINE_BUCKETS)
+		return true;
+	return histogram->count < MAX_EXACT_VALUES && exact_values < MAX_EXACT_VALUES_IN_ALL;
+}
+
 void histogram_add(struct histogram *histogram, uint64_t value)
 {
-	if (histogram->count == MAX_EXACT_VALUES)
+	if (!histogram->fine && !has_room_for_value(histogram))
 		switch_to_fine_buckets(histogram);
 	if (histogram->fine) {
 		histogram->fine[fine_bucket(value)]++;
@@ -49,16 +61,35 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 		histogram->values = make_room(histogram->values, (size_t)histogram->count,
 					      sizeof(value));
 		histogram->values[histogram->count] = value;
+		exact_values++;
 	}
 	histogram->buckets[bit_length(value)]++;
 	histogram->count++;
 	histogram->is_sorted = false;
 }
 
+void histogram_merge(struct histogram *into, const struct histogram *from)
+{
+	if (!from->fine) {
+		for (size_t i = 0; i < from->count; i++)
+			histogram_add(into, from->values[i]);
+		return;
+	}
+	if (!into->fine)
+		switch_to_fine_buckets(into);
+	for (size_t i = 0; i < FINE_BUCKETS; i++)
+		into->fine[i] += from->fine[i];
+	for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++)
+		into->buckets[i] += from->buckets[i];
+	into->count += from->count;
+}
+
 void histogram_free(struct histogram *histogram)
 {
 	if (!histogram)
 		return;
+	if (!histogram->fine)
+		exact_values -= (size_t)histogram->count;
 	free(histogram->values);
 	free(histogram->fine);
 	free(histogram);
@@ -72,6 +103,15 @@ static int compare_values(const void *left, const void *right)
 uint64_t histogram_percentile(struct histogram *histogram, unsigned int permille)
 {
 	return histogram_at_rank(histogram, percentile_rank(histogram->count, permille));
+}
+
+uint64_t histogram_percentile_at_most(struct histogram *histogram, unsigned int permille)
+{
+	const uint64_t least = histogram_percentile(histogram, permille);
+
+	if (!histogram->fine)
+		return least;
+	return fine_bucket_min(fine_bucket(least) + 1) - 1;
 }
 
 uint64_t histogram_at_rank(struct histogram *histogram, uint64_t rank)

@@ -8,8 +8,12 @@
 /* Bucket 0 holds the value 0. Bucket n holds the values that have n bits. */
 #define HISTOGRAM_BUCKETS 65
 
-/* Up to this many values, percentiles are exact. Past it they are within 1%. */
+/*
+ * Percentiles are exact up to the first of these many values, while all histograms together hold
+ * fewer than the second. Otherwise they are too low by less than 1%.
+ */
 #define MAX_EXACT_VALUES ((size_t)1 << 18)
+#define MAX_EXACT_VALUES_IN_ALL ((size_t)1 << 21)
 
 /* All zeros is an empty histogram. */
 struct histogram {
@@ -23,6 +27,9 @@ struct histogram {
 };
 
 void histogram_add(struct histogram *histogram, uint64_t value);
+
+/* Adds all the values of @from to @into. */
+void histogram_merge(struct histogram *into, const struct histogram *from);
 
 /* Frees @histogram, which came from xcalloc() or is NULL. */
 void histogram_free(struct histogram *histogram);
@@ -38,6 +45,9 @@ uint64_t histogram_at_rank(struct histogram *histogram, uint64_t rank);
 
 /* Returns the least value that @permille thousandths of all do not exceed, or 0 if it is empty. */
 uint64_t histogram_percentile(struct histogram *histogram, unsigned int permille);
+
+/* As histogram_percentile(), but if that is not exact, this errs on the high side. */
+uint64_t histogram_percentile_at_most(struct histogram *histogram, unsigned int permille);
 
 /* These return the least and the greatest value that @bucket holds. */
 uint64_t histogram_bucket_min(unsigned int bucket);

@@ -17,6 +17,7 @@ const struct report_kind report_kinds[] = {
 	{ "syscalls", report_syscalls, RS_EVENT_LIST(RS_SYSCALL_ENTRY),
 	  .record_options = "-e +syscall" },
 	{ "memory", .make = report_memory },
+	{ "leaks", .make = report_leaks },
 	{ "locks", report_locks, RS_EVENT_LIST(RS_LOCK_BEGIN, RS_SYSCALL_ENTRY),
 	  .record_options = "-e +lock --stacks offcpu", .stack_kinds = 1u << RS_STACK_OFFCPU },
 	{ "probes", .make = report_probes },
@@ -47,6 +48,12 @@ int report_make(struct report *report, const struct report_kind *kind, struct ti
 	if (!has_what_it_needs(kind, metadata))
 		return fail("%s has none of the events for this report.\nRecord with: %s",
 			    options->path, kind->record_options);
+	if (timeline->scope.has_cpus && kind->make == report_block)
+		return fail("a disk's requests belong to no CPU.\nLeave out --cpu.");
+	if (timeline->scope.has_cpus && !rs_events_has(&metadata->info.events, RS_SWITCH))
+		return fail("%s does not tell on which CPU a thread runs.\n"
+			    "Leave out --cpu, or record with: -e +sched",
+			    options->path);
 	/* The summary tells of any loss itself. */
 	if (kind->make != report_summary && (trace_metadata_lost(metadata) || metadata->has_gaps))
 		pr_warn("%s has gaps where events were lost, so figures may be too low.",

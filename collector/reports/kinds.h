@@ -17,11 +17,13 @@ struct patterns {
 
 struct report_options {
 	const char *path; /* of the trace, for messages */
+	bool by_name; /* Threads of one name share a row. */
+	bool shows_lines; /* Functions have their files and lines. */
 
 	/* For the report of probes. */
 	enum str_id argument; /* what to measure, or STR_NONE for the duration */
 
-	/* For the report of stacks. */
+	/* For the reports of stacks and of leaks. */
 	int stack_kind; /* an enum rs_stack_kind, or ANY_STACK_KIND for the trace's first */
 	struct patterns groups; /* Each is PATTERN=NAME. */
 	struct patterns folds;
@@ -48,7 +50,7 @@ struct report_kind {
 	uint32_t stack_kinds; /* a bit for each enum rs_stack_kind */
 };
 
-#define REPORT_KINDS 15
+#define REPORT_KINDS 16
 
 /* The first is the summary. */
 extern const struct report_kind report_kinds[REPORT_KINDS];
@@ -60,18 +62,15 @@ extern const struct report_kind report_kinds[REPORT_KINDS];
 int report_make(struct report *report, const struct report_kind *kind, struct timeline *timeline,
 		const struct report_options *options);
 
+/* Returns whether the SLICE_SYSCALL @call counts as an error. */
+bool syscall_has_failed(const struct slice *call);
+
 /* The rest is for the files of this folder. */
 report_maker report_summary, report_cpus, report_threads, report_oncpu, report_offcpu,
-	report_wakeup, report_irq, report_block, report_syscalls, report_memory, report_locks,
-	report_probes, report_requests, report_stacks, report_events;
+	report_wakeup, report_irq, report_block, report_syscalls, report_memory, report_leaks,
+	report_locks, report_probes, report_requests, report_stacks, report_events;
 
 /* Returns the table of `report threads`, for a timeline that has been run. The caller frees it. */
-struct table threads_table(const struct timeline *timeline);
-
-/* The columns that identify a thread, and the cells that fill them. */
-/* clang-format off */
-#define THREAD_COLUMNS { "tid", "tid", AS_ID }, { NULL, "pid", AS_ID }, { "thread", "name", AS_TEXT }
-#define THREAD_CELLS(thread) NUMBER((thread)->tid), NUMBER((thread)->pid), TEXT(thread_name(thread))
-/* clang-format on */
+struct table threads_table(const struct timeline *timeline, bool by_name);
 
 #endif

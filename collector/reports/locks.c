@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Reports the waits for kernel locks and for futexes, by the function that waited. */
+#include "reports/callers.h"
 #include "reports/kinds.h"
 
 /* From the kernel's uapi/linux/futex.h. The other bits of an operation are flags. */
@@ -15,33 +16,9 @@ enum {
 struct locks {
 	struct aggregation kernel; /* by caller and kind of lock */
 	struct aggregation futexes; /* by caller and thread */
+	bool shows_lines;
 	bool has_offcpu_stacks; /* Without them, a futex wait is known only by its system call. */
 };
-
-/* Returns the innermost function of @stack that is the program's own, and not its runtime's. */
-static const char *own_caller(const struct callstack *stack)
-{
-	static const char *const runtime_files[] = { "*/libc[.-]*", "*/libpthread*", "*/libstdc++*",
-						     "*/libc++*",   "*/ld-*",	     KERNEL_IMAGE,
-						     NULL };
-	/* These find a runtime that was inlined, or linked statically. */
-	static const char *const runtime_functions[] = { "__*",	  "*pthread_*", "*futex*", "lll_*",
-							 "sem_*", "std::*",	"_ZNSt*",  NULL };
-
-	for (size_t i = stack->count; i > 0; i--) {
-		const struct frame *frame = stack->frames[i - 1];
-
-		if (matches_any(frame->image->path, runtime_files))
-			continue;
-		for (size_t level = frame_depth(frame); level > 0; level--) {
-			const char *function = frame_function(frame, level - 1);
-
-			if (!matches_any(function, runtime_functions))
-				return function;
-		}
-	}
-	return FRAME_UNKNOWN;
-}
 
 /* Returns whether the system call @call waits on a futex, and does not just wake one. */
 static bool is_futex_wait(const struct slice *call)
@@ -93,7 +70,7 @@ static void take_slice(void *context, const struct slice *slice)
 		const struct callstack *stack = slice_callstack(slice, STR_STACK);
 
 		if (stack && sleeps_on_futex(stack))
-			add_futex_wait(locks, slice, own_caller(stack));
+			add_futex_wait(locks, slice, own_caller(stack, locks->shows_lines).text);
 	} else if (slice->kind == SLICE_SYSCALL) {
 		if (!locks->has_offcpu_stacks && is_futex_wait(slice))
 			add_futex_wait(locks, slice, FRAME_UNKNOWN);
@@ -126,7 +103,10 @@ int report_locks(struct report *report, struct timeline *timeline,
 		{ "caller", "caller", AS_TEXT },
 	};
 	const uint32_t stack_kinds = timeline_metadata(timeline)->info.stack_kinds;
-	struct locks locks = { .has_offcpu_stacks = stack_kinds & (1u << RS_STACK_OFFCPU) };
+	struct locks locks = {
+		.shows_lines = options->shows_lines,
+		.has_offcpu_stacks = stack_kinds & (1u << RS_STACK_OFFCPU),
+	};
 
 	timeline_run(timeline, &(struct observer){ .slice = take_slice, .context = &locks });
 	add_table(report, "kernel", TABLE(kernel_columns), &locks.kernel);

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Reports the callstacks of one kind as a call tree, filtered and reshaped as the user asks. */
-#include <fnmatch.h>
-#include <stdlib.h>
-
-#include "reports/kinds.h"
+#include "reports/profile.h"
 
 static const struct {
 	const char *title;
@@ -19,47 +16,26 @@ static const struct {
 	[RS_STACK_EVENT] = { "Trace events", "events", SLICE_TRACEPOINT },
 };
 
-/* The total for one stack in the threads of one name. */
-struct weighted_stack {
-	const struct callstack *stack;
-	uint64_t weight;
-	char thread[];
-};
-
-/* Equal stacks are summed before the tree is built, so that patterns are tried once on each. */
-struct profile {
+struct stacks {
 	const struct timeline *timeline;
 	enum rs_stack_kind kind;
-	struct map stacks; /* struct weighted_stack, by stack and thread name */
+	struct profile profile;
 };
 
-static void add_weight(struct profile *profile, struct text thread, const struct callstack *stack,
+static void add_weight(struct stacks *stacks, struct text thread, const struct callstack *stack,
 		       uint64_t weight)
 {
-	struct weighted_stack *entry;
-
-	if (!stack || !weight)
-		return;
-	thread = text_first(thread, MAX_KEY_SIZE);
-	/* A folded line must not begin with its separator. */
-	if (!text_trim(thread).size || !thread.start[0])
-		thread = text_of(FRAME_UNKNOWN);
-	/* Equal stacks are one object, so the pointer identifies them. */
-	entry = map_get(&profile->stacks, text_hash(thread, (uintptr_t)stack * HASH_MULTIPLIER),
-			sizeof(*entry) + thread.size + 1);
-	if (!entry->stack) {
-		entry->stack = stack;
-		memcpy(entry->thread, thread.start, thread.size);
-	}
-	entry->weight += weight;
+	if (stack && weight)
+		profile_entry(&stacks->profile, thread, stack)->weight += weight;
 }
 
 static void take_item(void *context, const struct item *item, const struct thread *owner)
 {
-	struct profile *profile = context;
+	struct stacks *stacks = context;
 
-	if (item->kind == ITEM_SAMPLE && timeline_in_scope(profile->timeline, owner, item->time))
-		add_weight(profile, text_of(thread_name(owner)), item->stack, 1);
+	if (item->kind == ITEM_SAMPLE && timeline_has_thread(stacks->timeline, owner) &&
+	    scope_has_cpu(&stacks->timeline->scope, item->cpu))
+		add_weight(stacks, text_of(thread_name(owner)), item->stack, 1);
 }
 
 static uint64_t weight_of(const struct slice *slice)
@@ -81,137 +57,18 @@ static struct text waker_name(const struct slice *wait)
 
 static void take_slice(void *context, const struct slice *slice)
 {
-	struct profile *profile = context;
+	struct stacks *stacks = context;
 
-	if (slice->kind != stack_kinds[profile->kind].slice)
+	if (slice->kind != stack_kinds[stacks->kind].slice)
 		return;
-	if (profile->kind == RS_STACK_WAKER)
-		add_weight(profile, waker_name(slice), slice_callstack(slice, STR_WAKER_STACK),
+	if (stacks->kind == RS_STACK_WAKER)
+		add_weight(stacks, waker_name(slice), slice_callstack(slice, STR_WAKER_STACK),
 			   weight_of(slice));
 	else
-		add_weight(profile, text_of(thread_name(slice->thread)),
+		add_weight(stacks, text_of(thread_name(slice->thread)),
 			   slice_callstack(slice, STR_STACK), weight_of(slice));
-	add_weight(profile, text_of(thread_name(slice->thread)),
+	add_weight(stacks, text_of(thread_name(slice->thread)),
 		   slice_callstack(slice, STR_END_STACK), 1);
-}
-
-/* Returns whether @pattern matches either part of a @function that reads "NAME [MODULE]". */
-static bool matches_in_module(const char *pattern, const char *function)
-{
-	char name[MAX_FRAME_NAME], *module;
-
-	copy_text(name, sizeof(name), function, SIZE_MAX);
-	module = strstr(name, " [");
-	if (!module)
-		return false;
-	*module = '\0';
-	module += strlen(" [");
-	module[strcspn(module, "]")] = '\0';
-	return !fnmatch(pattern, name, 0) || !fnmatch(pattern, module, 0);
-}
-
-/* Returns whether a pattern matches @function, its module, its file's @path, or the base name. */
-static bool matches(struct text pattern_text, const char *function, const char *path)
-{
-	char pattern[MAX_FRAME_NAME];
-
-	copy_text(pattern, sizeof(pattern), pattern_text.start, pattern_text.size);
-	/* A name such as "[cut]" would not match itself as a pattern. */
-	if (!strcmp(pattern, function) || matches_in_module(pattern, function))
-		return true;
-	return !fnmatch(pattern, function, 0) || !fnmatch(pattern, path, 0) ||
-	       !fnmatch(pattern, base_name(path), 0);
-}
-
-static bool matches_one_of(const struct patterns *patterns, const char *function, const char *path)
-{
-	for (size_t i = 0; i < patterns->count; i++)
-		if (matches(text_of(patterns->texts[i]), function, path))
-			return true;
-	return false;
-}
-
-/* Returns whether any of @patterns matches the thread or any function of @entry. */
-static bool has_match(const struct patterns *patterns, const struct weighted_stack *entry)
-{
-	for (size_t i = 0; i < entry->stack->count; i++) {
-		const struct frame *frame = entry->stack->frames[i];
-
-		for (size_t level = 0; level < frame_depth(frame); level++)
-			if (matches_one_of(patterns, frame_function(frame, level),
-					   frame->image->path))
-				return true;
-	}
-	return matches_one_of(patterns, entry->thread, entry->thread);
-}
-
-static bool is_wanted(const struct report_options *options, const struct weighted_stack *entry)
-{
-	if (options->includes.count && !has_match(&options->includes, entry))
-		return false;
-	return !has_match(&options->excludes, entry);
-}
-
-/* Returns the NAME of the first PATTERN=NAME in @groups that matches, or NULL. */
-static const char *group_of(const struct patterns *groups, const char *function, const char *path)
-{
-	for (size_t i = 0; i < groups->count; i++) {
-		const char *text = groups->texts[i], *sign = strrchr(text, '=');
-
-		if (matches((struct text){ text, (size_t)(sign - text) }, function, path))
-			return sign + 1;
-	}
-	return NULL;
-}
-
-/* A stack on its way into the tree. */
-struct descent {
-	struct call_tree *tree;
-	uint64_t weight;
-	struct call_node *node; /* the innermost so far */
-	const char *group; /* that ->node stands for, or NULL */
-};
-
-/* Moves down to the node for @name, or for its @group. Neighbours in one group share a node. */
-static void descend(struct descent *descent, const char *name, const char *group, bool is_kernel)
-{
-	if (group && descent->group && !strcmp(group, descent->group))
-		return;
-	if (group)
-		name = group;
-	descent->node = call_tree_child(descent->tree, descent->node, name);
-	descent->node->is_kernel = is_kernel;
-	descent->node->total += descent->weight;
-	descent->group = group;
-}
-
-static void add_to_tree(struct call_tree *tree, const struct report_options *options,
-			const struct weighted_stack *entry)
-{
-	struct descent descent = { .tree = tree, .weight = entry->weight, .node = tree->root };
-	const struct callstack *stack = entry->stack;
-	const char *thread = entry->thread;
-	size_t first = 0;
-
-	tree->root->total += entry->weight;
-	descend(&descent, thread, group_of(&options->groups, thread, thread), false);
-	/* An interrupt's stack begins with the same name as its thread has. Show it once. */
-	if (!strcmp(thread, FRAME_INTERRUPT) && !strcmp(stack->frames[0]->name, FRAME_INTERRUPT))
-		first = 1;
-	for (size_t i = first; i < stack->count; i++) {
-		const struct frame *frame = stack->frames[i];
-		const char *path = frame->image->path;
-
-		for (size_t level = 0; level < frame_depth(frame); level++) {
-			const char *function = frame_function(frame, level);
-
-			if (!matches_one_of(&options->folds, function, path))
-				descend(&descent, function,
-					group_of(&options->groups, function, path),
-					frame_is_kernel(frame));
-		}
-	}
-	descent.node->self += entry->weight;
 }
 
 /* Returns the kind that was asked for, or else the first of those in the mask @recorded. */
@@ -229,9 +86,8 @@ int report_stacks(struct report *report, struct timeline *timeline,
 {
 	const uint32_t recorded = timeline_metadata(timeline)->info.stack_kinds;
 	const enum rs_stack_kind kind = choose_kind(options, recorded);
-	struct profile profile = { .timeline = timeline, .kind = kind };
-	struct section section = { .type = SECTION_CALL_TREE, .key = "tree" };
-	struct observer observer = { .context = &profile };
+	struct stacks stacks = { .timeline = timeline, .kind = kind };
+	struct observer observer = { .context = &stacks };
 
 	if (!(recorded & (1u << kind)))
 		return fail("%s has no %s stacks.\nRecord with: --stacks %s", options->path,
@@ -240,14 +96,10 @@ int report_stacks(struct report *report, struct timeline *timeline,
 		observer.item = take_item;
 	else
 		observer.slice = take_slice;
-	map_init(&profile.stacks);
+	profile_init(&stacks.profile);
 	timeline_run(timeline, &observer);
-
-	call_tree_init(&section.tree, stack_kinds[kind].title, stack_kinds[kind].unit);
-	map_for_each(&profile.stacks, entry)
-		if (is_wanted(options, entry->pointer))
-			add_to_tree(&section.tree, options, entry->pointer);
-	report_add(report, &section);
-	map_destroy_and_free(&profile.stacks);
+	report_add_profile(report, &stacks.profile, options, stack_kinds[kind].title,
+			   stack_kinds[kind].unit);
+	profile_destroy(&stacks.profile);
 	return 0;
 }

@@ -193,8 +193,9 @@ static void add_load(struct report *report, const struct timeline *timeline)
 	uint64_t cpus = 0;
 
 	for (uint32_t cpu = 0; cpu < timeline->cpu_limit; cpu++) {
-		if (timeline->cpus[cpu].has_events)
-			cpus++;
+		if (!timeline_shows_cpu(timeline, cpu))
+			continue;
+		cpus++;
 		for (enum cpu_count count = 0; count < CPU_COUNTS; count++)
 			sums[count] += timeline->cpus[cpu].counts[count];
 	}
@@ -205,9 +206,10 @@ static void add_load(struct report *report, const struct timeline *timeline)
 	report_add(report, &section);
 }
 
-static void add_busiest_threads(struct report *report, const struct timeline *timeline)
+static void add_busiest_threads(struct report *report, const struct timeline *timeline,
+				bool by_name)
 {
-	struct table table = threads_table(timeline);
+	struct table table = threads_table(timeline, by_name);
 
 	table_truncate(&table, BUSIEST_SHOWN);
 	report_add_table(report, "busiest_threads", &table, NULL);
@@ -275,7 +277,7 @@ int report_summary(struct report *report, struct timeline *timeline,
 	add_system_sentence(report, timeline);
 	add_loss_sentences(report, timeline, &summary);
 	add_load(report, timeline);
-	add_busiest_threads(report, timeline);
+	add_busiest_threads(report, timeline, options->by_name);
 	add_worst_latencies(report, &summary);
 	if (summary.has_trigger) {
 		const size_t first = report->count;

@@ -31,7 +31,7 @@ static bool returns_bytes(struct text call)
  * A call that a signal interrupts is no error, since the kernel may well start it again. sigreturn
  * has no result, although other tracers' files and our first release's give it an errno.
  */
-static bool has_failed(const struct slice *call)
+bool syscall_has_failed(const struct slice *call)
 {
 	if (track_event_has(&call->te, STR_SIGNAL))
 		return true;
@@ -45,7 +45,7 @@ static void add_call(struct stats *stats, const struct slice *call)
 	const int64_t result = slice_number(call, STR_RET);
 
 	stats_add(stats, call->duration, call->start);
-	if (has_failed(call))
+	if (syscall_has_failed(call))
 		stats->sums[SUM_ERRORS]++;
 	if (result > 0 && returns_bytes(call->te.name.text))
 		stats->sums[SUM_BYTES] += (uint64_t)result;

@@ -77,6 +77,7 @@ struct writer {
 
 	uint32_t events_until_flush; /* see flush_count_events() */
 	uint32_t dumps_at_last_flush; /* see identity_flush() */
+	uint64_t size_at_flush; /* of the file, after the last writer_flush() */
 	bool is_truncated;
 
 	/* Kept by gaps.c. */

@@ -125,7 +125,12 @@ void writer_flush(struct writer *writer, uint64_t time)
 {
 	identity_flush(writer, time);
 	flush_pending(writer, time);
+	/* A recording in which nothing happens writes nothing. */
+	if (writer->output.written != writer->size_at_flush ||
+	    writer->output.next != writer->output.buffer)
+		write_flush_time(&writer->output, time);
 	output_flush(&writer->output);
+	writer->size_at_flush = writer->output.written;
 }
 
 void writer_finish(struct writer *writer, uint64_t time, const struct rs_cpu_count *cpus,

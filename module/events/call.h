@@ -13,6 +13,7 @@ struct rs_call_origin {
 	u16 irq_context;
 	bool has_return;
 	bool is_inside; /* the probe is not at an entry, so there are no arguments and no caller */
+	bool has_no_stack;
 };
 
 /*
@@ -28,8 +29,14 @@ void rs_record_return(struct rs_capture *capture, struct rs_call_origin origin,
 /* Returns where a user call will return to, from its entry, its return or a tail call; or 0. */
 u64 rs_user_caller(struct pt_regs *regs);
 
-/* Records the end of a user call, at a site with the @role RETURN, JUMP or RESUME. */
+/* Returns a user call's first argument, at its entry; or 0. */
+u64 rs_user_first_argument(struct pt_regs *regs);
+
+/*
+ * Records the end of a user call, at a site with the @role RETURN, JUMP or RESUME. @output is the
+ * address at which the call stores its true result, or 0.
+ */
 void rs_record_user_end(struct rs_capture *capture, u16 probe, struct pt_regs *regs,
-			enum rs_site_role role);
+			enum rs_site_role role, unsigned long output);
 
 #endif

@@ -63,7 +63,7 @@ void rs_record_call(struct rs_capture *capture, struct rs_call_origin origin, st
 	if (!instance)
 		fields.id = rs_register(regs, abi, convention->sp);
 
-	if (rs_stack_is_wanted(capture, RS_STACK_PROBE))
+	if (rs_stack_is_wanted(capture, RS_STACK_PROBE) && !origin.has_no_stack)
 		rs_stack_at_entry(capture, regs, function, fields.caller, origin.irq_context);
 	rs_record(capture, RS_CALL, &fields);
 }
@@ -91,12 +91,23 @@ u64 rs_user_caller(struct pt_regs *regs)
 	return value_at(convention->caller, regs, abi, true);
 }
 
-void rs_record_user_end(struct rs_capture *capture, u16 probe, struct pt_regs *regs,
-			enum rs_site_role role)
+u64 rs_user_first_argument(struct pt_regs *regs)
 {
 	const enum rs_abi abi = rs_abi_of(regs);
 	const struct rs_convention *convention = rs_convention(abi);
-	struct rs_return fields = { .probe = probe, .is_tail_call = role == RS_SITE_JUMP };
+
+	if (!convention->word)
+		return 0;
+	return value_at(convention->args[0], regs, abi, true);
+}
+
+void rs_record_user_end(struct rs_capture *capture, u16 probe, struct pt_regs *regs,
+			enum rs_site_role role, unsigned long output)
+{
+	const enum rs_abi abi = rs_abi_of(regs);
+	const struct rs_convention *convention = rs_convention(abi);
+	struct rs_return fields = { .probe = probe };
+	u64 stored;
 
 	if (!convention->word)
 		return;
@@ -109,8 +120,15 @@ void rs_record_user_end(struct rs_capture *capture, u16 probe, struct pt_regs *r
 	} else {
 		fields.caller = rs_user_caller(regs);
 	}
-	if (!fields.is_tail_call)
+	if (role == RS_SITE_JUMP) {
+		fields.ending = RS_JUMPED;
+	} else if (output && !(int)regs_return_value(regs) &&
+		   rs_peek_user(&stored, output, convention->word)) {
+		fields.ending = RS_STORED;
+		fields.result = stored;
+	} else {
 		fields.result = (long)regs_return_value(regs);
+	}
 	rs_record(capture, RS_RETURN, &fields);
 }
 

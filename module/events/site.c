@@ -107,6 +107,31 @@ static noinline void record_static_call(struct rs_capture *capture,
 	rs_record_text(capture, RS_STATIC_CALL, &fields, values, count * sizeof(u64));
 }
 
+static void keep_output(const struct rs_breakpoint *breakpoint, struct pt_regs *regs)
+{
+	struct rs_output_slot *slot = &breakpoint->outputs[current->pid % RS_OUTPUT_SLOTS];
+	const unsigned long address = rs_user_first_argument(regs);
+
+	WRITE_ONCE(slot->address, address);
+	WRITE_ONCE(slot->check, address + current->pid);
+}
+
+static void record_end(struct rs_capture *capture, const struct rs_breakpoint *breakpoint,
+		       struct pt_regs *regs, enum rs_site_role role)
+{
+	unsigned long output = 0;
+
+	if (breakpoint->outputs) {
+		const struct rs_output_slot *slot =
+			&breakpoint->outputs[current->pid % RS_OUTPUT_SLOTS];
+
+		output = READ_ONCE(slot->address);
+		if (READ_ONCE(slot->check) != output + current->pid)
+			output = 0;
+	}
+	rs_record_user_end(capture, breakpoint->probe, regs, role, output);
+}
+
 static void record(struct rs_capture *capture, const struct rs_breakpoint *breakpoint,
 		   struct pt_regs *regs)
 {
@@ -115,19 +140,22 @@ static void record(struct rs_capture *capture, const struct rs_breakpoint *break
 		.probe = breakpoint->probe,
 		.has_return = site->roles & RS_SITE_CALL,
 		.is_inside = site->roles & RS_SITE_INSIDE,
+		.has_no_stack = site->roles & RS_SITE_NO_STACK,
 	};
 
 	if (site->roles & RS_SITE_STATIC)
 		record_static_call(capture, breakpoint, regs);
 	if (site->roles & RS_SITE_RESUME)
-		rs_record_user_end(capture, breakpoint->probe, regs, RS_SITE_RESUME);
+		record_end(capture, breakpoint, regs, RS_SITE_RESUME);
 	if (site->roles & (RS_SITE_CALL | RS_SITE_INSTANT | RS_SITE_INSIDE))
 		rs_record_call(capture, origin, regs, 0, NULL);
+	if (site->roles & RS_SITE_OUTPUT && breakpoint->outputs)
+		keep_output(breakpoint, regs);
 	if (site->roles & RS_SITE_RETURN)
-		rs_record_user_end(capture, breakpoint->probe, regs, RS_SITE_RETURN);
+		record_end(capture, breakpoint, regs, RS_SITE_RETURN);
 	if (site->roles & RS_SITE_JUMP && jumps_away(site, regs) &&
 	    !returns_to_site(breakpoint, regs))
-		rs_record_user_end(capture, breakpoint->probe, regs, RS_SITE_JUMP);
+		record_end(capture, breakpoint, regs, RS_SITE_JUMP);
 }
 
 static int on_breakpoint(struct uprobe_consumer *consumer, struct pt_regs *regs RS_UPROBE_DATA)

@@ -33,6 +33,7 @@ struct user_probe {
 	unsigned int placed; /* how many of the last breakpoints are registered */
 	unsigned int count;
 	struct rs_static_site static_site;
+	struct rs_output_slot *outputs;
 	struct rs_breakpoint breakpoints[];
 };
 
@@ -127,6 +128,7 @@ static void remove_retired(void)
 		rs_uprobes_sync();
 	list_for_each_entry_safe(probe, next, &removed, link) {
 		fput(probe->file);
+		kfree(probe->outputs);
 		kfree(probe);
 		/* rs_uprobes_exit() waits for this worker to leave the module. */
 		module_put(THIS_MODULE);
@@ -172,6 +174,16 @@ static void retire(struct list_head *list)
 	queue_job(&probe->removal);
 }
 
+static int add_outputs(struct user_probe *probe)
+{
+	probe->outputs = kcalloc(RS_OUTPUT_SLOTS, sizeof(*probe->outputs), RS_GFP);
+	if (!probe->outputs)
+		return -ENOMEM;
+	for (unsigned int i = 0; i < probe->count; i++)
+		probe->breakpoints[i].outputs = probe->outputs;
+	return 0;
+}
+
 /* Returns a probe that holds the file and the module, or an ERR_PTR(). */
 static struct user_probe *new_probe(struct rs_capture *capture,
 				    const struct rs_function_target *target)
@@ -203,6 +215,10 @@ static struct user_probe *new_probe(struct rs_capture *capture,
 		breakpoint->first = probe->breakpoints;
 		breakpoint->end = probe->breakpoints + probe->count;
 		rs_breakpoint_init(breakpoint, inode);
+	}
+	if (probe->breakpoints[0].site.roles & RS_SITE_OUTPUT && add_outputs(probe)) {
+		kfree(probe);
+		return ERR_PTR(-ENOMEM);
 	}
 	INIT_WORK(&probe->placing, place);
 	INIT_WORK(&probe->removal, remove);

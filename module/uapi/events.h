@@ -479,12 +479,19 @@ struct rs_call {
 	__u16 irq_context;
 };
 
+/* How a probed call has ended. */
+enum rs_ending {
+	RS_RETURNED,
+	RS_JUMPED, /* elsewhere, so the result means nothing */
+	RS_STORED, /* It has returned 0, and the result is what it stored: see RS_SITE_OUTPUT. */
+};
+
 struct rs_return {
 	rs_u64 id;
 	rs_s64 result;
 	__u32 caller; /* in user space, the low half of the return address; 0 if unknown */
 	__u8 probe;
-	__u8 is_tail_call; /* the function has jumped elsewhere, and @result means nothing */
+	__u8 ending; /* enum rs_ending */
 	__u16 irq_context;
 };
 

@@ -34,6 +34,11 @@ enum rs_site_role {
 	RS_SITE_JUMP = 16, /* ends the call without a result, unless it jumps to followed code */
 	RS_SITE_RESUME = 32, /* in a caller: a call that returns here need not end at a jump */
 	RS_SITE_STATIC = 64, /* a probe that the program itself has, with a struct rs_static_site */
+
+	/* These qualify the first site. */
+	RS_SITE_NO_STACK = 128,
+	/* The function stores a word through its first argument and returns 0, as posix_memalign(). */
+	RS_SITE_OUTPUT = 256,
 };
 
 struct rs_site {

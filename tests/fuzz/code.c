@@ -11,7 +11,7 @@
 #define MAX_FUNCTIONS 32
 #define MAX_OFFSET 12
 
-static void probe(struct image *image, uint64_t address)
+static void probe(struct code_image *image, uint64_t address)
 {
 	struct sites sites;
 
@@ -35,7 +35,7 @@ static int read_static_probe(void *image, const struct static_probe *probe)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct input_file file = as_file(data, size);
-	struct image image;
+	struct code_image image;
 
 	if (image_init(&image, file.path, file.fd)) {
 		probe(&image, image_stub_for(&image, "abort"));

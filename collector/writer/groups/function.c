@@ -220,10 +220,13 @@ static void end_call(struct writer *writer, struct slice_stack *stack, const str
 
 	count_missed_returns(writer, stack, index + 1);
 	builder = slice_stack_end(writer, stack, event->time, index);
-	if (fields->is_tail_call) {
+	if (fields->ending == RS_JUMPED) {
 		te_flag(&builder, STR_CUT);
 		te_flag(&builder, STR_TAIL_CALL);
 		writer->totals.missed_returns++;
+	} else if (fields->ending == RS_STORED) {
+		te_int(&builder, STR_RET, 0);
+		te_int(&builder, STR_ADDRESS, fields->result);
 	} else {
 		te_int(&builder, STR_RET, fields->result);
 	}
