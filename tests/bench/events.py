@@ -92,7 +92,7 @@ class Figures:
 
     def measure_default_groups(self):
         for tracer in (kind(self.counter) for kind in (tracers.Default, tracers.Triggered,
-                                                       tracers.DefaultBlackBox)):
+                                                       tracers.DefaultBlackBox, tracers.Top)):
             for load in {MIXED, GCC} & set(self.loads):
                 self.put_slowdown(tracer, load, tracer.run(load, 0), steadily(tracer.run, load))
 

@@ -51,6 +51,10 @@ def measure():
             imports[count] = timed(program, "import", str(count), "-o", f"{count}.pftrace")
             reports[count] = min(timed(program, "report", f"{count}.pftrace") for _ in range(3))
         explaining = min(timed(program, "explain", f"{10 * MILLION}.pftrace") for _ in range(3))
+        large = f"{10 * MILLION}.pftrace"
+        checking = min(timed(program, "check", large, "--max", "wakeup.p99=1h",
+                             "--max", "syscall.p99:read=1h") for _ in range(3))
+        comparing = min(timed(program, "diff", large, large) for _ in range(3))
         printing = timed("babeltrace2", str(MILLION))
         with Trace(host.PROJECT / "tests/formats/v1.pftrace") as trace:
             start = time.monotonic()
@@ -63,6 +67,8 @@ def measure():
     for name, (seconds, memory) in [
             *((f"ringside report, {count:,} events", each) for count, each in reports.items()),
             (f"ringside explain, {10 * MILLION:,} events", explaining),
+            (f"ringside check, {10 * MILLION:,} events", checking),
+            (f"ringside diff, twice {10 * MILLION:,} events", comparing),
             *((f"ringside import, {count:,} events", each) for count, each in imports.items()),
             (f"babeltrace2 printing, {MILLION:,} events", printing)]:
         print(f"{name:44} {seconds:8.2f} {memory:8.1f}")
@@ -73,5 +79,8 @@ def measure():
             (long <= 13 * short, "... and about ten times as long as one of a million"),
             (explaining[0] <= 2 * long, "explain of ten million events: twice the report's time"),
             (explaining[1] <= 64, "... and at most 64 MiB"),
+            (checking[0] <= 1.5 * long, "check: one and a half times the report's time"),
+            (comparing[0] <= 3 * long, "diff: the same for each file"),
+            (max(checking[1], comparing[1]) <= 64, "... and each at most 64 MiB"),
             (imports[MILLION][0] < printing[0], "An import: faster than babeltrace2 prints"),
             (imports[10 * MILLION][1] <= imports[MILLION][1] + 16, "... in bounded memory")]

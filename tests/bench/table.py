@@ -35,6 +35,7 @@ TARGETS = [
     ("slower", "ringside, default groups", ["mixed"], 4, None),
     ("slower", "ringside, flight with a timer trigger", ["gcc"], 0.5, None),
     ("slower", "ringside, black box, default groups", ["gcc"], 0.3, None),
+    ("slower", "ringside top", ["gcc"], 1, None),
     ("bytes", "ringside", ["switch"], 8, None),
     ("bytes", "ringside", ["switch"], 1, "Perfetto"),
     ("bytes", "ringside, compressed", ["mixed"], 1, "Perfetto, compressed"),

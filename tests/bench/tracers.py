@@ -346,3 +346,16 @@ class DefaultBlackBox(BlackBox):
 
     def events(self, tracepoints):
         return "default"
+
+
+class Top(Tracer):
+    name = "ringside top"
+
+    def script(self, tracepoints, command, is_read):
+        return f"""ringside top >out & top=$!
+            await test -s out
+            {command}
+            kill $top; wait $top"""
+
+    def count(self, file):
+        return 0, "LOST" in file.read_text()

@@ -97,13 +97,15 @@ def test_what_is_no_trace_is_refused(ringside, tmp_path, data, words):
 
 @pytest.mark.parametrize("arguments, status, words", [
     ("report", 2, "needs a trace"), ("report threads", 2, "needs a trace"),
-    ("report thread T", 2, "Did you mean 'threads'"), ("report T --from 5", 2, "with a unit"),
+    ("report thread T", 2, "Did you mean 'threads'"), ("report T --from 5x", 2, "with a unit"),
     ("report T --from 2s --to 1s", 2, "not before"), ("report T --from 1h", 1, "past the end"),
     ("report T --folded", 2, "report stacks"), ("report stacks T --group x", 2, "PATTERN=NAME"),
     ("report stacks T --kind lock", 1, "--stacks lock"),
     ("report stacks T --svg T", 2, "overwrite"),
     ("report missing", 1, "No such file"), ("report .", 1, "ringside import"),
-    ("print T --cpu x", 2, "not a CPU"), ("print T --pid x", 2, "not a pid"),
+    ("print T --cpu x", 2, "not a CPU"), ("print T --pid 0", 2, "not a pid"),
+    ("print T --pid x", 1, "has no thread 'x'"), ("report irq T --by-name", 2, "report threads"),
+    ("report stacks T --lines", 0, "ringside symbolize"), ("report leaks T --kind cpu", 2, "stacks"),
     ("report /dev/zero", 1, "not a Perfetto trace"),
 ])
 def test_mistakes(ringside, arguments, status, words):
@@ -149,7 +151,14 @@ def test_names_stay_text(ringside, tmp_path, name):
     assert max(line.count(";") for line in lines) == max(map(len, original)) - 1
     drawing = xml.fromstring(ringside(*stacks, "--svg", "-").stdout)
     assert {each.tag.rpartition("}")[2] for each in drawing.iter()} \
-        == {"svg", "style", "rect", "text", "g", "title"}
+        == {"svg", "style", "rect", "text", "tspan", "g", "title", "script"}
+    [script] = drawing.iterfind(".//{*}script")
+    clean = xml.fromstring(ringside(*stacks[:-1], SAMPLE, "--svg", "-").stdout)
+    assert script.text == clean.find("{*}script").text
+    for command in ("diff", SAMPLE, "t"), ("check", "t", "--max", "cpu.max:[!k]?????=1h"):
+        assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]",
+                             ringside(*command).stdout.decode())
+    xml.fromstring(ringside("check", "t", "--max", "slice.max=1h", "--junit", "-").stdout)
 
 
 def foreign_trace(is_compact):

@@ -55,6 +55,12 @@ def test_a_stripped_program_on_a_stock_libc(counted_guest, kernel, ringside, ope
         chain = sleep_of(opened("named"))
         assert re.search(r"nanosleep\w* < inlined < f < g < main < ", chain), root
     assert ";main;g;f;inlined;" in ringside("report", "stacks", "--folded", "named").out
+    source = (PROJECT / "tests/special/chain.c").read_text().splitlines()
+    for command in ("print",), ("report", "stacks"), ("report", "stacks", "--svg", "-"):
+        lines = dict(re.findall(r"(\w+) \(chain\.c:(\d+)\)",
+                                ringside(*command, "--lines", "named").out))
+        for caller, callee in ("inlined", "sleep("), ("f", "inlined("), ("g", "f("):
+            assert callee in source[int(lines[caller]) - 1]
 
     other = compile_special(tmp_path, "chain", "-O1", for_kernel=kernel.name, output="other")
     split(kernel, other, tmp_path / "wrong/opt/.debug/chain")
