@@ -57,6 +57,15 @@ static const struct hazard compiled[] = {
 			 "*_lowpower",
 	},
 	{
+		.cause =
+			"KASAN calls it for each frame of each allocation, so a probe on it could stall the system",
+		.remedy = "Probe its caller, or boot a kernel without CONFIG_KASAN.",
+		.is_only_with_kasan = true,
+		.names =
+			"unwind_next_frame unwind_get_return_address unwind_frame __orc_find orc_find* "
+			"stack_trace_consume_entry*",
+	},
+	{
 		.cause = NEEDED_BY_PROBES,
 		.remedy = USE_CALLER,
 		.is_only_if_notrace = true,

@@ -12,6 +12,7 @@ struct hazard {
 	const char *names; /* patterns, with a space between them */
 	/* The patterns are wide, and do not hold for a function that the function tracer hooks. */
 	bool is_only_if_notrace;
+	bool is_only_with_kasan;
 };
 
 /* Returns the hazard of probing @name, or NULL if none is known. */

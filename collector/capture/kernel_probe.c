@@ -113,6 +113,7 @@ struct scan {
 	struct section sched, init;
 	char last_global[MAX_FUNCTION_NAME + 1];
 	bool has_function_tracer;
+	bool has_kasan;
 };
 
 static void advance(struct scan *scan, const struct symbol *symbol)
@@ -136,6 +137,8 @@ static void advance(struct scan *scan, const struct symbol *symbol)
 		scan->init.end = symbol->address;
 	else if (text_is(name, "ftrace_set_filter_ip"))
 		scan->has_function_tracer = true;
+	else if (text_is(name, "kasan_report"))
+		scan->has_kasan = true;
 }
 
 static void consider(struct lookup *lookup, const struct probe *probe, const struct symbol *symbol,
@@ -199,6 +202,8 @@ static struct refusal judge(const struct candidate *candidate, const struct look
 	const bool is_in_sched = section_holds(&scan->sched, candidate->address);
 	const struct hazard *hazard = hazard_of(lookup->name.start);
 
+	if (hazard && hazard->is_only_with_kasan && !scan->has_kasan)
+		hazard = NULL;
 	if (!hazard && !is_in_sched)
 		hazard = candidate->label_hazard;
 	if (candidate->is_ours)

@@ -204,6 +204,18 @@ static void take_allocation(struct heap *heap, struct heap_space *space, const s
 		add_object(space, address, allocate(heap, call, bytes, is_in_scope));
 }
 
+/* It has most likely succeeded, so what it was given must not be taken for a leak. */
+static void take_unfollowed(struct heap *heap, struct heap_space *space, const struct slice *call,
+			    const struct allocator *allocator, bool is_in_scope)
+{
+	if (is_in_scope)
+		heap->unfollowed++;
+	if (allocator->effect == REALLOCATES)
+		free_object(space, argument(call, 0), call->start);
+	else if (allocator->effect == REMAPS)
+		unmap(space, argument(call, 0), argument(call, 1), call->start);
+}
+
 static void take_call(struct heap *heap, const struct slice *call, bool is_in_scope)
 {
 	const struct allocator *allocator = allocator_find(call->te.name.text);
@@ -220,7 +232,7 @@ static void take_call(struct heap *heap, const struct slice *call, bool is_in_sc
 	else if (allocator->effect == UNMAPS)
 		unmap(entry->pointer, argument(call, 0), argument(call, 1), call->start);
 	else if (!has_result(call, allocator))
-		heap->unfollowed += is_in_scope && !track_event_has(&call->te, STR_TAIL_CALL);
+		take_unfollowed(heap, entry->pointer, call, allocator, is_in_scope);
 	else if (allocator->effect == MAPS || allocator->effect == REMAPS)
 		take_mapping(heap, entry->pointer, call, allocator, is_in_scope);
 	else

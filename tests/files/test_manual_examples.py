@@ -185,6 +185,7 @@ def test_json_that_needs_a_capture_has_the_real_keys(guest):
     examples = [(command, text) for command, text in json_examples() if " v1." not in command]
     assert examples
     job = guest.run("\n".join([
+        "ringside record -o idle.pftrace -- true",
         "ringside record -e +alloc,+lock -p command -- load contend 20",
         *(f"{command} >{number}.json" for number, (command, _) in enumerate(examples))]))
     for number, (_, text) in enumerate(examples):

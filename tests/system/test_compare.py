@@ -159,19 +159,15 @@ def test_check_equals_sql(counted_guest, ringside, opened):
     assert "decoder" in ringside(*command).out
 
 
-def test_check_fails_for_lack_of_evidence(guest, ringside):
-    job = guest.run("""
-        ringside record -b 64k -o lossy -- sh -c 'kill -STOP $PPID; timing switch 20000; kill -CONT $PPID'
-        taskset -c 1 chrt -f 50 timing spin 2000000 & hog=$!
-        await sh -c "chrt -p $hog | grep -q FIFO"
-        taskset -c 0 ringside record -e sched -o starved --background
-        cp $(which timing) victim; taskset -c 0 ./victim sleep 1000000 1 >/dev/null & victim=$!
-        await running 1 victim; kill -STOP $victim; await in-state T $victim
-        chrt -f -p 1 $victim; taskset -p -c 1 $victim >/dev/null; kill -CONT $victim
-        sleep 0.3; ringside stop; kill $hog $victim; wait; rm victim""")
+def test_check_fails_for_lack_of_evidence(counted_guest, ringside):
+    job = counted_guest.run("""
+        ringside record -b 64k -o lossy -- sh -c '
+            kill -STOP $PPID; timing switch 5000; kill -CONT $PPID'
+        chrt -f 90 ringside record -e sched -o starved -d 400ms -- sh -c '
+            chrt -f 1 timing sleep 1 100 & sleep 0.05; chrt -f 50 timing spin 500; wait'""")
     done = ringside("check", job.folder / "lossy", "--max", "cpu.max=1h", status=1)
     assert "Events were lost" in done.out
-    # The victim's last wait never ends.
-    done = ringside("check", job.folder / "starved", "--json", "--max", "runnable.max:victim=250ms",
+    # The sleeper's last wait has not ended when the trace does.
+    done = ringside("check", job.folder / "starved", "--json", "--max", "wakeup.max:sleeper=250ms",
                     status=1)
     assert json.loads(done.out)["rules"][0]["value"] > 250 * MS

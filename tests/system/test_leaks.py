@@ -15,7 +15,9 @@ CPP = "g++", "-O2", "-g", "-pthread", "-x", "c++", SOURCE, "-x", "none"
 
 
 def leaks(ringside, trace, *options):
-    return json.loads(ringside("report", "leaks", "--json", trace, *options).out)["leaks"]
+    done = ringside("report", "leaks", "--json", trace, *options)
+    assert not done.err
+    return json.loads(done.out)["leaks"]
 
 
 def assert_equals_own_count(ringside, job):
@@ -61,7 +63,8 @@ def test_a_cpp_program(guest, ringside, tmp_path, linking):
     files, flags = [tmp_path / "leaky"], [linking]
     if linking == "allocator":
         files.append(tmp_path / "libown.so")
-        run(*CPP, "-DALLOCATOR", "-shared", "-fPIC", "-Wl,--as-needed", "-o", files[1])
+        run(*CPP, "-DALLOCATOR", "-shared", "-fPIC", "-Wl,--as-needed",
+            "-fno-optimize-sibling-calls", "-o", files[1])
         flags = ["-DHAS_ALLOCATOR", f"-L{tmp_path}", "-lown", "-static-libstdc++"]
     run(*CPP, *flags, "-o", files[0])
     job = guest.run(f"""cp {" ".join(map(guest.share, files))} .

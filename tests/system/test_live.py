@@ -25,10 +25,10 @@ STOP_TOP = """await awk "END { exit NR < $(wc -l <frames) + 2 }" frames
 
 def test_top_agrees_with_proc(counted_guest):
     job = counted_guest.run(f"""{START_TOP}
-        for name in one two; do cp $(which timing) $name; ./$name spin {ENDLESS} & pids="$pids $!"; done
+        for each in 1 2; do timing spin {ENDLESS} & pids="$pids $!"; done
         sleep 1; kill -STOP $pids
         for pid in $pids; do await in-state T $pid; echo $pid $(cat /proc/$pid/schedstat); done
-        {STOP_TOP}; kill -KILL $pids; wait; rm one two""")
+        {STOP_TOP}; kill -KILL $pids; wait""")
     found = frames(job)
     assert all(a["ts"] + a["duration_ns"] == b["ts"] for a, b in zip(found, found[1:]))
     for frame in found[1:]:
@@ -75,21 +75,23 @@ def test_top_shows_the_worst_latency(counted_guest, load):
         ringside record -- sh -c 'timing sleep 5 20 >/dev/null & sleep 0.03; chrt -f 50 timing spin 50; wait'
         {STOP_TOP}""")
     tid, worst = load(job).rows("""select tid, max(dur) from thread_state join thread using (utid)
-        where state = 'R' and name = 'timing'""")[0]
+        where state = 'R' and name = 'sleeper'""")[0]
     assert worst > 20 * MS
     assert max(row["max_wakeup_ns"] for row in rows(frames(job), "threads", tid=tid)) \
         == pytest.approx(worst, abs=20_000)
     assert rows(frames(job), "threads", priority="FIFO 50")
 
 
-def test_top_on_a_serial_console_and_in_a_pipe(guest):
-    job = guest.run(f"""cp $(which timing) "$(printf 'a\\033[2Jb')"
-        for each in $(seq 30); do ./a*b sleep {ENDLESS} 100 >/dev/null & all="$all $!"; done
+def test_top_on_a_serial_console_and_in_a_pipe(counted_guest):
+    job = counted_guest.run("""mkfifo silent; name=$(printf 'a\\033[2Jb')
+        printf '#!/bin/sh\\nwhile :; do read -t 0.1 line; done <>silent' >"$name"; chmod +x a*b
+        for each in $(seq 30); do ./a*b & all="$all $!"; done
+        await running 30 "$name"
         TERM=vt102 pipe terminal sh -c 'ringside top -n 2; stty -a >settings' >screen
         ringside top -n 2 -i 0.5 --by-name -p 'a*b' --sort latency >plain
         ringside top -i 100ms | head -n 1 >first
         fails 2 ringside top -i 1ms
-        kill $all; wait; rm a*b""")
+        kill $all; wait; rm a*b silent""")
     screens = job.text("screen").split("\033[H")[1:]
     assert len(screens) == 2 and " icanon" in job.text("settings")
     for screen in screens:
