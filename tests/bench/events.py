@@ -80,7 +80,8 @@ class Figures:
         if isinstance(tracer, tracers.Ringside):
             for kind in tracers.Flight, tracers.BlackBox:
                 run = steadily(kind(self.counter).run, load)
-                self.put("kernel", kind.name, load.name, self.extra(load, "load_time", run) / events)
+                self.put("kernel", kind.name, load.name,
+                         self.extra(load, "load_time", run) / events)
 
     def measure(self, kind):
         with kind(self.counter) as tracer:

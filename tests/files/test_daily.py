@@ -127,7 +127,8 @@ def test_the_cpus_share_out_the_whole(ringside, opened):
         assert {row["tid"]: row["total_ns"] for row in rows} == dict(map(tuple, trace.rows(f"""
             select tid, sum(dur) from sched join thread using (utid)
             where cpu = {cpu} and tid != 0 and end_state is not null group by tid""")))
-        assert report(ringside, "cpus", SAMPLE, "-c", cpu) == [report(ringside, "cpus", SAMPLE)[cpu]]
+        assert report(ringside, "cpus", SAMPLE, "-c", cpu) \
+            == [report(ringside, "cpus", SAMPLE)[cpu]]
         assert report(ringside, "stacks", SAMPLE, "-c", cpu)["tree"]["total"] == trace.value(
             f"select count(*) from perf_sample where cpu = {cpu}")
     for kind, rows_of in ("irq", list), ("syscalls", lambda each: each["calls"]):
@@ -250,6 +251,7 @@ def test_open_serves_one_file_once(serve, ringside, opened, tmp_path):
 
 
 @pytest.mark.parametrize("arguments, words", [
-    (["missing"], "No such file"), (["."], "no plain file"), ([SAMPLE, "--at", "9"], "past the end")])
+    (["missing"], "No such file"), (["."], "no plain file"),
+    ([SAMPLE, "--at", "9"], "past the end")])
 def test_what_cannot_be_opened(ringside, arguments, words):
     assert words in ringside("open", "--port", "0", *arguments, status=1).err

@@ -105,7 +105,8 @@ def test_what_is_no_trace_is_refused(ringside, tmp_path, data, words):
     ("report missing", 1, "No such file"), ("report .", 1, "ringside import"),
     ("print T --cpu x", 2, "not a CPU"), ("print T --pid 0", 2, "not a pid"),
     ("print T --pid x", 1, "has no thread 'x'"), ("report irq T --by-name", 2, "report threads"),
-    ("report stacks T --lines", 0, "ringside symbolize"), ("report leaks T --kind cpu", 2, "stacks"),
+    ("report stacks T --lines", 0, "ringside symbolize"),
+    ("report leaks T --kind cpu", 2, "stacks"),
     ("report /dev/zero", 1, "not a Perfetto trace"),
 ])
 def test_mistakes(ringside, arguments, status, words):

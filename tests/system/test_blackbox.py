@@ -174,7 +174,8 @@ def test_nothing_after_a_cold_start_or_a_shutdown_and_no_crash_is_overwritten(bo
         {nothing}
     """)
     held, saved = (json.loads(job.text(name))["blackbox"] for name in ("held", "saved"))
-    assert job.out.split() == ["problem", "failed", "failed"] and "has stopped" in job.text("doctor")
+    assert job.out.split() == ["problem", "failed", "failed"]
+    assert "has stopped" in job.text("doctor")
     assert (held["crashes"], held["window_ns"]) == (2, None)
     assert saved["crashes"] == 0 and saved["window_ns"] > 0
     for number, name in enumerate(["first", "second"], 1):
@@ -194,7 +195,8 @@ def test_an_oops_is_recovered_without_a_reboot(boot, gadget, recovered):
         echo 0 >/proc/sys/kernel/panic_on_warn
         echo 'pump: about to fail' >/dev/kmsg
     """)
-    oops = guest.submit("sh -c 'echo oops 8 >/dev/gadget' || echo 'I|1|later' >/dev/ringside-marker")
+    oops = guest.submit(
+        "sh -c 'echo oops 8 >/dev/gadget' || echo 'I|1|later' >/dev/ringside-marker")
     guest.poll((oops.folder / ".status").exists, 60, "survive the oops")
     assert "gadget_oops" in guest.forgive()
     found, trace = recovered(guest.run("""

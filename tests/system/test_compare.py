@@ -84,8 +84,8 @@ def test_noise_raises_no_alarm(counted_guest, ringside, tmp_path, sized):
     chance, alarms, large = random.Random(1), [], 0
     for pair in range(20):
         runs = traces[10 * pair:][:10] if count == 200 else chance.sample(traces, 10)
-        sides = folder_of(tmp_path / f"old{pair}", runs[:5]), folder_of(tmp_path / f"new{pair}", runs[5:])
-        alarms.append(diff(ringside, *sides))
+        alarms.append(diff(ringside, folder_of(tmp_path / f"old{pair}", runs[:5]),
+                           folder_of(tmp_path / f"new{pair}", runs[5:])))
         large += bool(diff(ringside, runs[0], runs[5]))
     # From one run a side, the same noise does show as changes.
     assert large >= 15 and sum(map(bool, alarms)) <= 1, alarms
@@ -122,7 +122,8 @@ def test_check_equals_sql(counted_guest, ringside, opened):
         "wakeup:audio": states("audio", "state = 'R' and waker_utid is not null"),
         "blocked:logger": states("logger", "state = 'D'"),
         "sleep:audio": states("audio", "state = 'S'"),
-        "timer:audio": """select s.ts + s.dur - due, due from thread_state s join thread using (utid)
+        "timer:audio": """select s.ts + s.dur - due, due from thread_state s
+            join thread using (utid)
             join (select ts, dur, ts - extract_arg(arg_set_id, 'debug.late_ns') as due from slice
                 where category = 'hrtimer') t on s.ts between t.ts and t.ts + t.dur
             where thread.name = 'audio' and state = 'R'""",
@@ -133,7 +134,8 @@ def test_check_equals_sql(counted_guest, ringside, opened):
         "block:nullb0": f"select dur, ts {on_disk}",
         "block_bytes:nullb0 write": f"""select extract_arg(arg_set_id, 'debug.bytes'), ts {on_disk}
             and slice.name = 'write'""",
-        "fault:service": """select dur, ts from slice join thread_track on thread_track.id = track_id
+        "fault:service": """select dur, ts from slice
+            join thread_track on thread_track.id = track_id
             join thread using (utid) where thread.name = 'service' and slice.name glob '* fault'""",
     }
     for name, query in queries.items():

@@ -77,7 +77,8 @@ class Symbols:
         if not self.traceable:
             names = self.functions
         kept = {*names, *(f"__ksymtab_{name}" for name in names), "ftrace_set_filter_ip",
-                "kasan_report", "__sched_text_start", "__sched_text_end", "_sinittext", "_einittext"}
+                "kasan_report", "__sched_text_start", "__sched_text_end", "_sinittext",
+                "_einittext"}
         file = guest.scratch / "kallsyms"
         file.write_text("".join(line + "\n" for line in self.lines if line.split()[2] in kept))
         guest.run(f"cp {guest.share(file)} /tmp; mount --bind /tmp/kallsyms /proc/kallsyms")

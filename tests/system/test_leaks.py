@@ -21,7 +21,8 @@ def leaks(ringside, trace, *options):
 
 
 def assert_equals_own_count(ringside, job):
-    own = {name: (int(size), int(count)) for name, size, count in map(str.split, job.out.splitlines())}
+    own = {name: (int(size), int(count))
+           for name, size, count in map(str.split, job.out.splitlines())}
     rows = leaks(ringside, job.folder / "trace.pftrace")
     sizes, counts = Counter(), Counter()
     for row in rows:
@@ -35,7 +36,8 @@ def assert_equals_own_count(ringside, job):
 
 @pytest.mark.only(*ALL_BUT_ARMHF)
 def test_a_c_program(guest, kernel, ringside, load, tmp_path):
-    program = compile_special(tmp_path, "leaky", "-D_GNU_SOURCE", "-pthread", for_kernel=kernel.name)
+    program = compile_special(tmp_path, "leaky", "-D_GNU_SOURCE", "-pthread",
+                              for_kernel=kernel.name)
     job = guest.run(f"cp {guest.share(program)} .; ringside record --leaks -- ./leaky; rm leaky")
     assert "warning" not in job.err
     rows = assert_equals_own_count(ringside, job)
@@ -101,7 +103,8 @@ def test_a_running_process_by_name(guest, ringside, tmp_path):
 @pytest.mark.only("6.12", "latest", "6.12-rt", "6.12-arm64")
 def test_the_kernel(driven, ringside):
     """The pages behind a vmalloc are not counted again."""
-    job = driven.run("ringside record --stacks alloc -p command -- sh -c 'echo leak 5 >/dev/gadget'")
+    job = driven.run(
+        "ringside record --stacks alloc -p command -- sh -c 'echo leak 5 >/dev/gadget'")
     rows = [row for row in leaks(ringside, job.folder / "trace.pftrace")
             if "gadget_leak" in row["stack"] and row["held_bytes"] > 100_000]
     assert [(row["held_bytes"], row["objects"], row["allocator"]) for row in rows] \

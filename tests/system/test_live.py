@@ -66,13 +66,14 @@ def test_top_beside_a_capture(guest, load, ringside):
     assert sum(row["reads"] for row in disks) == read["count"] >= 50
     assert sum(row["read_bytes"] for row in disks) == read["bytes"]
     assert {row["name"] for row in rows(found, "irqs")} >= set(trace.column(
-        "select distinct substr(name, 6, length(name) - 6) from slice where name glob 'IRQ (*req*'"))
+        "select substr(name, 6, length(name) - 6) from slice where name glob 'IRQ (*req*'"))
     assert rows(found, "irqs", kind="soft")
 
 
 def test_top_shows_the_worst_latency(counted_guest, load):
     job = counted_guest.run(f"""{START_TOP}
-        ringside record -- sh -c 'timing sleep 5 20 >/dev/null & sleep 0.03; chrt -f 50 timing spin 50; wait'
+        ringside record -- sh -c '
+            timing sleep 5 20 >/dev/null & sleep 0.03; chrt -f 50 timing spin 50; wait'
         {STOP_TOP}""")
     tid, worst = load(job).rows("""select tid, max(dur) from thread_state join thread using (utid)
         where state = 'R' and name = 'sleeper'""")[0]
@@ -110,7 +111,8 @@ def test_print_keeps_up(counted_guest, ringside, options):
     job = counted_guest.run(f"""stamp() {{
             while read -r line; do read -r now rest </proc/uptime; echo "$now $line"; done
         }}
-        ringside record {options} -o - | tee piped | ringside print --json -e marker - | stamp >pipe &
+        ringside record {options} -o - | tee piped |
+            ringside print --json -e marker - | stamp >pipe &
         await status-has '"running": true'
         ringside record {options} --name file -o file --background
         ringside print --follow --json -e marker file | stamp >follow &

@@ -3,8 +3,6 @@
 import json
 import random
 
-import pytest
-
 from support import CHECKING, UNNAMED_THREADS, gaps, is_whole, renames
 
 # What each choice of events must leave in a trace, and no other may.
@@ -46,7 +44,9 @@ def test_names_choose_among_captures(guest, load):
 
 def test_the_ninth_is_refused(guest):
     job = guest.run("""
-        for n in 1 2 3 4 5 6 7 8; do ringside record -e marker -b 64k --name c$n -o $n --background; done
+        for n in 1 2 3 4 5 6 7 8; do
+            ringside record -e marker -b 64k --name c$n -o $n --background
+        done
         ringside record 2>refusal || echo $?
         for n in 1 2 3 4 5 6 7 8; do ringside stop --name c$n; done
     """)
