@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/escape.h"
 #include "cli/values.h"
 #include "import/log/log_file.h"
 
@@ -90,18 +89,17 @@ int rule_parse(struct gate *gate, const char *text, bool is_minimum)
 /* A subject may have a # in it, so a comment begins only at the start of a line, or after a space. */
 static int take_line(struct gate *gate, struct log_file *file, struct text line)
 {
-	char *text;
+	const char *text;
 	int result;
 
 	for (size_t i = 0; i < line.size; i++)
 		if (line.start[i] == '#' && (!i || is_white_space(line.start[i - 1])))
 			line.size = i;
 	log_file_drop_cells(file);
-	text = printable(text_of(log_file_keep_cell(file, line)));
+	text = log_file_keep_cell(file, line);
 	result = *text ? rule_parse(gate, text, false) : 0;
 	if (result)
 		fprintf(stderr, "That rule is in %s, line %lu.\n", file->name, file->line);
-	free(text);
 	return result;
 }
 

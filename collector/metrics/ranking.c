@@ -70,6 +70,7 @@ uint32_t statistics_compared(enum quantity quantity)
 struct candidate {
 	struct change change;
 	struct runs runs[SIDES];
+	double sample; /* what one sample adds to the value, or 0 if that is not made of samples */
 	double scale; /* The value times this is the size. */
 };
 
@@ -130,6 +131,7 @@ static bool gather(struct candidate *candidate, const struct comparison *compari
 				   .is_per_second = comparison->is_per_second &&
 						    is_amount(statistic) };
 	candidate->runs[SIDE_OLD].count = candidate->runs[SIDE_NEW].count = 0;
+	candidate->sample = 0;
 	for (size_t run = 0; run < comparison->runs_added; run++) {
 		const enum side side = run < comparison->run_counts[SIDE_OLD] ? SIDE_OLD : SIDE_NEW;
 		const struct figures *figures = &subject->figures[run];
@@ -139,6 +141,9 @@ static bool gather(struct candidate *candidate, const struct comparison *compari
 		change->is_present[side] |= figures->is_present;
 		if (change->is_per_second)
 			value *= NS_PER_S / (double)comparison->durations[run];
+		if (metric.quantity == QUANTITY_STACK && figures->is_present)
+			candidate->sample = MAX(candidate->sample,
+						value / figures->values[STAT_COUNT]);
 		if (values_behind(metric, figures) > 0)
 			behind = MIN(behind, values_behind(metric, figures));
 		else if (!is_amount(statistic) && statistic != STAT_MAX)
@@ -167,6 +172,16 @@ static bool is_past_floor(const struct candidate *candidate, double amount)
 	return amount * candidate->scale >= 1;
 }
 
+/* The variance of a count of samples is that count. Less than three deviations is no change. */
+static bool is_past_chance(const struct candidate *candidate, double distance)
+{
+	const double *values = candidate->change.values;
+	const size_t runs = MIN(candidate->runs[SIDE_OLD].count, candidate->runs[SIDE_NEW].count);
+
+	return distance * distance * (double)runs >=
+	       9 * (values[SIDE_OLD] + values[SIDE_NEW]) * candidate->sample;
+}
+
 /* Sets all of the change but ->stands_out. Returns whether it could be large at all. */
 static bool weigh(struct candidate *candidate)
 {
@@ -183,6 +198,7 @@ static bool weigh(struct candidate *candidate)
 			     (distance / larger);
 	change->is_large = distance >= MIN_SHARE * (larger - distance) &&
 			   is_past_floor(candidate, distance) &&
+			   is_past_chance(candidate, distance) &&
 			   runs_are_apart(&candidate->runs[SIDE_OLD], &candidate->runs[SIDE_NEW]);
 	return is_past_floor(candidate, larger);
 }

@@ -187,6 +187,8 @@ def test_json_that_needs_a_capture_has_the_real_keys(guest):
     job = guest.run("\n".join([
         "ringside record -o idle.pftrace -- true",
         "ringside record -e +alloc,+lock -p command -- load contend 20",
-        *(f"{command} >{number}.json" for number, (command, _) in enumerate(examples))]))
+        "ringside record -o /dev/null --background",
+        *(f"{command} >{number}.json" for number, (command, _) in enumerate(examples)),
+        "ringside stop"]))
     for number, (_, text) in enumerate(examples):
         assert_same_keys(json.loads(text), json.loads(job.text(f"{number}.json")))

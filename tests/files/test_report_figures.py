@@ -89,8 +89,12 @@ def test_times_in_a_state(ringside, trace, kind, condition, sort_key):
         join thread using (utid) join process using (upid)
         where tid != 0 and dur >= 0 and {condition} order by ts""")
     ours = report(ringside, kind, SAMPLE)
+    prios = dict(trace.rows("select tid, priority from sched join thread using (utid) order by ts"))
     assert_table(ours["threads"], [
-        {"tid": tid, "pid": rows[0].pid, "name": rows[0].name, **stats(rows)}
+        {"tid": tid, "pid": rows[0].pid, "name": rows[0].name, **stats(rows),
+         "priority": f"nice {prios[tid] - 120}",
+         **{key: value for key, value in histogram("", "", [row.dur for row in rows]).items()
+            if key.startswith("p")}}
         for tid, rows in grouped(states, lambda state: state.tid)], sort_key)
     assert ours["histogram"] == histogram(ours["histogram"]["name"], "",
                                           [state.dur for state in states])

@@ -165,11 +165,11 @@ def test_check_fails_for_lack_of_evidence(counted_guest, ringside):
     job = counted_guest.run("""
         ringside record -b 64k -o lossy -- sh -c '
             kill -STOP $PPID; timing switch 5000; kill -CONT $PPID'
-        chrt -f 90 ringside record -e sched -o starved -d 400ms -- sh -c '
-            chrt -f 1 timing sleep 1 100 & sleep 0.05; chrt -f 50 timing spin 500; wait'""")
+        ringside record -e sched -- timing late-wakeup 400""")
     done = ringside("check", job.folder / "lossy", "--max", "cpu.max=1h", status=1)
     assert "Events were lost" in done.out
-    # The sleeper's last wait has not ended when the trace does.
-    done = ringside("check", job.folder / "starved", "--json", "--max", "wakeup.max:sleeper=250ms",
-                    status=1)
-    assert json.loads(done.out)["rules"][0]["value"] > 250 * MS
+    # The sleeper's last wait has not ended when this part of the trace does.
+    ringside("cut", job.folder / "trace.pftrace", "--to", "350ms", "-o", "part")
+    done = ringside("check", "part", "--json", "--max", "wakeup.max:sleeper=200ms", status=1)
+    result = json.loads(done.out)
+    assert not result["doubt"] and result["rules"][0]["value"] > 200 * MS

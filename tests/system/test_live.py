@@ -72,8 +72,7 @@ def test_top_beside_a_capture(guest, load, ringside):
 
 def test_top_shows_the_worst_latency(counted_guest, load):
     job = counted_guest.run(f"""{START_TOP}
-        ringside record -- sh -c '
-            timing sleep 5 20 >/dev/null & sleep 0.03; chrt -f 50 timing spin 50; wait'
+        ringside record -- timing late-wakeup 50
         {STOP_TOP}""")
     tid, worst = load(job).rows("""select tid, max(dur) from thread_state join thread using (utid)
         where state = 'R' and name = 'sleeper'""")[0]
@@ -88,7 +87,7 @@ def test_top_on_a_serial_console_and_in_a_pipe(counted_guest):
         printf '#!/bin/sh\\nwhile :; do read -t 0.1 line; done <>silent' >"$name"; chmod +x a*b
         for each in $(seq 30); do ./a*b & all="$all $!"; done
         await running 30 "$name"
-        TERM=vt102 pipe terminal sh -c 'ringside top -n 2; stty -a >settings' >screen
+        TERM=vt102 pipe terminal sh -c 'ringside top -n 2; stty -a >settings 2>&1' >screen
         ringside top -n 2 -i 0.5 --by-name -p 'a*b' --sort latency >plain
         ringside top -i 100ms | head -n 1 >first
         fails 2 ringside top -i 1ms
