@@ -402,6 +402,46 @@ def test_probed_calls_of_libc(ringside, tmp_path):
             if row["negative"]] == [("write", 0, 1)]
 
 
+def heap_story():
+    """Each call is at ten times its number. The comments say what is held afterwards."""
+    built = BuiltTrace()
+    page, failed = 0x1000, -1
+    steps = [("malloc", [99], {"ret": 0x100}), "exec",  # nothing
+             ("posix_memalign", [1, 64, 40], {"ret": 0, "address": 0x200}),  # 40
+             ("posix_memalign", [1, 3, 41], {"ret": 22}),
+             ("posix_memalign", [1, 64, 42], {"ret": 0}),  # Its address is unknown.
+             ("malloc", [7], {"ret": 0x300}), ("realloc", [0x300, 70], {}),  # So is this one.
+             ("mmap", [0, 5 * page, 3], {"ret": 16 * page}), ("munmap", [17 * page, 1], {}),
+             ("mmap", [19 * page, page, 0], {"ret": 19 * page}),  # pages 16, 18 and 20
+             ("mmap", [0, page, 3], {"ret": failed}),
+             ("mremap", [20 * page, page, 2 * page, 1], {"ret": 32 * page})]  # 16, 18, 32 and 33
+    for number, step in enumerate(steps, 1):
+        if step == "exec":
+            built.ftrace(10 * number, 237, field(2, built.PID))
+            continue
+        function, arguments, results = step
+        built.slice(10 * number, 10 * number + 5, function, category="probe", caller="main",
+                    **{f"arg{index}": value for index, value in enumerate(arguments)}, **results)
+    # What malloc() maps is its own.
+    built.event(200, built.BEGIN, "malloc", category="probe", caller="big", arg0=9000, ret=0x40010)
+    built.slice(201, 202, "mmap", category="probe", arg1=3 * page, arg2=3, ret=0x40000)
+    built.event(205, built.END)
+    built.event(300, built.INSTANT, "mm_page_alloc", object=2, bytes=page,
+                stack=["g", "__alloc_pages"])
+    return built
+
+
+def test_what_is_still_held(ringside, tmp_path):
+    name = heap_story().write(tmp_path)
+    done = ringside("report", "leaks", "--json", name)
+    assert "2 allocations are left out" in done.err
+    assert [(row["allocator"], row["held_bytes"], row["objects"], row["oldest_ns"], row["stack"])
+            for row in json.loads(done.out)["leaks"]] == [
+        ("malloc", 9000, 1, 95, "big < [cut]"), ("mmap", 8192, 2, 215, "main < [cut]"),
+        ("mremap", 8192, 1, 175, "main < [cut]"), ("mm_page_alloc", 4096, 1, 0, "g"),
+        ("posix_memalign", 40, 1, 265, "main < [cut]")]
+
+
 def test_losses_and_an_oom_kill(ringside, tmp_path):
     built = BuiltTrace()
     built.slice(100, 200, "events lost", lost=30)

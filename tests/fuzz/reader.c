@@ -3,13 +3,16 @@
  * The input is a byte that chooses one of the commands below, and then the trace that it reads.
  * SEPARATOR and another trace may follow, for merge. Otherwise the trace is merged with itself.
  */
+#include <fcntl.h>
+#include <sys/sendfile.h>
+
 #include "cli/cli.h"
 #include "fuzz.h"
 
 #define MAX_ARGUMENTS 16
 #define SEPARATOR "<other trace>"
 
-/* TRACE and OTHER stand for the files. If the byte's top bit is set, --json is added. */
+/* TRACE and OTHER stand for the files, and PIPE for the first. The byte's top bit adds --json. */
 static const struct {
 	const struct subcommand *subcommand;
 	const char *arguments;
@@ -17,13 +20,14 @@ static const struct {
 	{ &print_command, "TRACE" },
 	{ &print_command, "TRACE -e block,sys_*,marker,-irq -c 0 -p 100,167 --from 1us" },
 	{ &print_command, "TRACE -e default,lock,block_io_start,nothing_like_it,acme:*,acme:fame" },
+	{ &print_command, "PIPE --follow -p app" },
 	{ &report_command, "TRACE" },
 	{ &report_command, "cpus TRACE" },
 	{ &report_command, "threads TRACE -p 100,167 --from 20us --to 200ms" },
 	{ &report_command, "oncpu TRACE" },
 	{ &report_command, "offcpu TRACE" },
 	{ &report_command, "wakeup TRACE" },
-	{ &report_command, "irq TRACE --top 1" },
+	{ &report_command, "irq TRACE --top 1 -c 0" },
 	{ &report_command, "block TRACE" },
 	{ &report_command, "syscalls TRACE" },
 	{ &report_command, "memory TRACE" },
@@ -55,11 +59,26 @@ static const struct {
 	{ &merge_command, "TRACE OTHER --offset 5us -o -" },
 };
 
+/* Returns the reading end of a pipe that has as much of the file @path as fits. */
+static int as_pipe(const char *path)
+{
+	const int file = open(path, O_RDONLY);
+	int ends[2];
+
+	assert(!pipe2(ends, O_NONBLOCK));
+	sendfile(ends[1], file, NULL, INT32_MAX);
+	close(ends[1]);
+	close(file);
+	return ends[0];
+}
+
 static void run(const struct subcommand *subcommand, const char *arguments, char *trace,
 		char *other, bool json)
 {
 	char *argv[MAX_ARGUMENTS] = { (char *)subcommand->name };
 	char *text = xasprintf("%s", arguments), *rest = text;
+	const int piped = as_pipe(trace);
+	char *pipe_path = xasprintf("/proc/self/fd/%d", piped);
 	int argc = 1, status;
 
 	while (rest) {
@@ -69,6 +88,8 @@ static void run(const struct subcommand *subcommand, const char *arguments, char
 			word = trace;
 		else if (!strcmp(word, "OTHER"))
 			word = other;
+		else if (!strcmp(word, "PIPE"))
+			word = pipe_path;
 		argv[argc++] = word;
 	}
 	if (json)
@@ -77,6 +98,8 @@ static void run(const struct subcommand *subcommand, const char *arguments, char
 	status = subcommand->run(argc, argv);
 	/* Wrong usage would mean that the row above never reaches the trace. */
 	assert(status != EXIT_USAGE || json);
+	close(piped);
+	free(pipe_path);
 	free(text);
 }
 

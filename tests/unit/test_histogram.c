@@ -45,11 +45,33 @@ static void each_bucket_holds_its_own_bounds(void **state)
 	histogram_free(histogram);
 }
 
+/* Together the parts hold more values than all histograms may keep exactly. */
+static void merged_percentiles_are_bounded_on_both_sides(void **state)
+{
+	struct stats parts[10] = { 0 }, sum = { 0 };
+	const uint64_t count = ARRAY_SIZE(parts) * MAX_EXACT_VALUES, exact = 1000 * count / 2;
+
+	for (uint64_t step = 0; step < count; step++)
+		stats_quantize(&parts[step / MAX_EXACT_VALUES], 1000 * (step + 1), step);
+	assert_true(!parts[0].histogram->fine && parts[9].histogram->fine);
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		stats_merge(&sum, &parts[i]);
+		histogram_free(parts[i].histogram);
+	}
+	assert_int_equal(sum.histogram->count, count);
+	assert_int_equal(sum.max_time, count - 1);
+	assert_in_range(histogram_percentile(sum.histogram, 500), exact - exact / 100, exact);
+	assert_in_range(histogram_percentile_at_most(sum.histogram, 500), exact,
+			exact + exact / 100);
+	histogram_free(sum.histogram);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(percentiles_are_exact_and_then_close),
 		cmocka_unit_test(each_bucket_holds_its_own_bounds),
+		cmocka_unit_test(merged_percentiles_are_bounded_on_both_sides),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

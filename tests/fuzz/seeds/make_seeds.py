@@ -15,6 +15,7 @@ import test_logs
 import test_lttng
 import test_reading
 import test_recover
+import test_report_figures
 import test_system_logs
 from ctf import Recording
 from harness.host import PROJECT, run
@@ -167,11 +168,13 @@ def tracepoint(scratch):
 def small_traces(scratch):
     """What the writer and the importers make of the other fuzzers' seeds, and others' traces."""
     trace = scratch / "trace"
+    made = []
     for blocks in ring(scratch):
         (scratch / "blocks").write_bytes(blocks)
         output_of(BUILD / "fuzz/ring", scratch / "blocks", stderr=subprocess.DEVNULL,
                   env={**os.environ, "RING_TRACE": str(trace)})
-        yield trace.read_bytes()
+        made.append(trace.read_bytes())
+    yield from (*made, b"<other trace>".join(made))
     (scratch / "log").write_text(test_logs.CLEAN)
     whole, story = Recording(scratch / "whole"), Recording(scratch / "story")
     test_lttng.tell_story(whole, is_old=False)
@@ -193,6 +196,7 @@ def small_traces(scratch):
     yield imported("dmesg") + b"<other trace>" + imported("journal")
     yield imported("dmesg") + b"<other trace>" + imported("log")
     yield b"PERFILE2"
+    yield (scratch / test_report_figures.heap_story().write(scratch)).read_bytes()
     yield test_reading.early_waking_file([950])
     yield imported("user") + b"<other trace>" + imported("switches")
     yield from (test_reading.foreign_trace(is_compact) for is_compact in (False, True))
@@ -200,7 +204,7 @@ def small_traces(scratch):
 
 def reader(scratch):
     """Each trace with each first byte that may choose a command. A large one gets no --json."""
-    commands = range((HERE.parent / "reader.c").read_text().count("_command, "))
+    commands = range((HERE.parent / "reader.c").read_text().count("_command,"))
     for trace in small_traces(scratch):
         yield from (bytes([json | command]) + trace for command in commands for json in (0, 0x80))
     yield b"\0" + gzip.compress(trace, mtime=0)
