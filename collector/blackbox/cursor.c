@@ -154,7 +154,7 @@ static void put_in_order(struct box_ring *ring, const struct box_block *all, siz
 			last->loss_follows = true;
 	}
 	/* If the newest is full, then any damaged block after it was newer still. */
-	if (all[newest].is_full && !has_records(&all[(newest + 1) % count]))
+	if (count && all[newest].is_full && !has_records(&all[(newest + 1) % count]))
 		ring->blocks[ring->block_count - 1].loss_follows =
 			all[(newest + 1) % count].loss_follows;
 }
@@ -249,9 +249,11 @@ static enum box_record change_block(struct box_cursor *cursor)
 /* Before Linux 6.4 a message is as the console got it: "[    1.234567] text\n". */
 static struct text bare_message(struct text message)
 {
-	struct text rest = message;
-	const struct text stamp = text_split(&rest, ']');
+	struct text rest = message, stamp;
 
+	if (!message.size)
+		return message;
+	stamp = text_split(&rest, ']');
 	if (text_starts_with(stamp, "[") && text_starts_with(rest, " ") &&
 	    strspn(stamp.start + 1, " 0123456789.") == stamp.size - 1) {
 		message = rest;

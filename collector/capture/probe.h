@@ -25,15 +25,13 @@ struct probe_place {
 };
 
 struct probe {
-	const char *text; /* as it was typed; the next two point into it */
+	const char *text; /* the next two point into it; the probe owns it, unless it was typed */
 	struct text file; /* empty for the kernel */
 	const char *function; /* or PROVIDER:NAME */
+	const char *pattern; /* that has made it, or NULL; its failure is then no error */
 	bool is_static; /* the program has it built in (USDT) */
-
-	/* If a pattern has made the probe, then it owns ->text, and its failure is no error. */
-	bool is_skipped;
-	const char *pattern;
-	bool is_for_leaks; /* --leaks has made it, and it owns ->text */
+	bool is_skipped; /* it has failed, and was made by a pattern */
+	bool is_for_leaks; /* --leaks has made it */
 
 	/* These last from the probe's locating until it is attached. */
 	struct probe_place *places;

@@ -220,7 +220,7 @@ static bool goes_to_a_file(const struct request *request)
 {
 	struct stat status;
 
-	return request->keep || (strcmp(request->output.path, "-") &&
+	return request->keep || (strcmp(request->output.path, "-") != 0 &&
 				 !stat(request->output.path, &status) && S_ISREG(status.st_mode));
 }
 

@@ -128,7 +128,8 @@ static void print_events(const struct module_status *status, struct rs_event_set
 	struct rs_event_set left = { 0 };
 
 	for_each_event_type(type)
-		if (rs_events_has(&events, type) && strcmp(event_table[type].group, GROUP_ALWAYS))
+		if (rs_events_has(&events, type) &&
+		    strcmp(event_table[type].group, GROUP_ALWAYS) != 0)
 			rs_events_add(&left, type);
 	printf("Events: ");
 	if (rs_events_empty(left))

@@ -45,8 +45,10 @@ static int fail_unknown(const char *text)
 	for (enum trigger_kind kind = 0; kind < TRIGGER_KINDS; kind++)
 		suggestion_consider(&suggestion, trigger_kind_names[kind]);
 	if (suggestion.best && strlen(text) <= RS_MAX_MARKER)
-		return fail("unknown --trigger '%.60s'.\nDid you mean '%s'?", text,
-			    suggestion.best);
+		return fail(
+			"unknown --trigger '%.60s'.\nDid you mean '%s'? Give one such as " EXAMPLES
+			".",
+			text, suggestion.best);
 	return fail("unknown --trigger '%.60s'.\nGive one such as " EXAMPLES ".", text);
 }
 

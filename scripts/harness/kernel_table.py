@@ -44,9 +44,11 @@ def read() -> dict[str, Row]:
     return {cells[0]: dict(zip(lines[0], cells)) for cells in lines[2:]}
 
 
-def write(rows: list[Row]) -> None:
+def update(row: Row) -> None:
+    """In a column that is new, the other rows get a question mark."""
+    rows = {**read(), row["Kernel"]: row}.values()
     page = PAGE.read_text()
     start, end = find_table(page).span()
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
+    lines = [list(row), ["---"] * len(row), *([each.get(key, "?") for key in row] for each in rows)]
     table = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
     PAGE.write_text(page[:start] + table + page[end:])

@@ -45,6 +45,8 @@ FAULTS = {
         echo 8 >/sys/block/nullb0/queue/nr_requests""", NO_DISK),
     "major_fault": Fault("blocked:10ms:audio", "fault", "/dev/nullb0", (), SLOW_DISK, NO_DISK),
     "reclaim": Fault("syscall:10ms:sys_write", "reclaim", "audio", (), """
+        # To reclaim a dentry of /host is to wait for the host.
+        echo 2 >/proc/sys/vm/drop_caches
         export TRY_TO_FREE_PAGES=$(grep -w try_to_free_pages /proc/kallsyms)"""),
     "chain": Fault("blocked:10ms:audio", "waiting", "decoder", ("mixer", "decoder")),
     "loopback": Fault("blocked:15ms:audio", "waiting", "server", None, "ip link set lo up"),

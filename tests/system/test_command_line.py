@@ -42,7 +42,7 @@ def attempt(guest, command):
     ("ringside record -o /dev/full", 1, ["No space left"]),
     ("ringside record -e sys_raed", 2, ["unknown system call", "'sys_read'?"]),
     ("ringside record -e openat", 2, ["the system call 'sys_openat'?"]),
-    ("ringside record -p firefox", 2, ["'firefox' is not a pid", "pidof"]),
+    ("ringside record -p firefox", 2, ["'firefox' is not a pid", "-p command"]),
     ("ringside record -p 4000000", 1, ["no process 4000000"]),
     ("ringside record -p command", 2, ["there is none"]),
     ("ringside record --flight 1k", 2, ["from 256 KiB to"]),
