@@ -34,34 +34,10 @@ struct slice_stack *slice_stack_of_event(struct writer *writer, struct cpu *cpu,
 	return cpu->slices;
 }
 
-int slice_stack_find(const struct slice_stack *stack, enum rs_type began_by, uint64_t key)
-{
-	for (int index = (int)stack->depth - 1; index >= 0; index--)
-		if (stack->slices[index].began_by == began_by && stack->slices[index].key == key)
-			return index;
-	return -1;
-}
-
-bool slice_stack_push(struct writer *writer, struct slice_stack *stack, enum rs_type type,
-		      uint64_t key)
-{
-	if (!writer_can_pair(writer, rs_format(type).tier) || stack->depth == MAX_OPEN_SLICES)
-		return false;
-	stack->slices[stack->depth++] = (struct open_slice){ type, key };
-	return true;
-}
-
 struct te_builder slice_stack_begin(struct writer *writer, struct slice_stack *stack,
 				    const struct event *event, uint64_t key, uint32_t name)
 {
-	const bool is_slice = slice_stack_push(writer, stack, event->type, key);
-	struct te_builder builder = te_open_inline(&writer->output, SEQUENCE_RECORDED, event->time,
-						   stack->track,
-						   is_slice ? TE_SLICE_BEGIN : TE_INSTANT, name);
-
-	if (!is_slice)
-		te_flag(&builder, STR_CUT);
-	return builder;
+	return slice_stack_begin_inline(writer, stack, event->time, event->type, key, name);
 }
 
 void slice_stack_cut(struct writer *writer, struct slice_stack *stack, uint64_t time, int index)
@@ -74,18 +50,10 @@ void slice_stack_cut(struct writer *writer, struct slice_stack *stack, uint64_t 
 		stack->is_replaced = false;
 }
 
-void slice_stack_pop(struct writer *writer, struct slice_stack *stack, uint64_t time, int index)
-{
-	slice_stack_cut(writer, stack, time, index + 1);
-	stack->depth--;
-}
-
 struct te_builder slice_stack_end(struct writer *writer, struct slice_stack *stack, uint64_t time,
 				  int index)
 {
-	slice_stack_pop(writer, stack, time, index);
-	return te_open_inline(&writer->output, SEQUENCE_RECORDED, time, stack->track, TE_SLICE_END,
-			      STR_NONE);
+	return slice_stack_end_inline(writer, stack, time, index);
 }
 
 void slice_stack_cut_tier(struct writer *writer, struct slice_stack *stack, uint64_t time,

@@ -41,7 +41,14 @@ struct slice_stack *slice_stack_of_event(struct writer *writer, struct cpu *cpu,
 					 const struct event *event, bool is_in_interrupt);
 
 /* Returns the index of the innermost slice that matches, or -1. */
-int slice_stack_find(const struct slice_stack *stack, enum rs_type began_by, uint64_t key);
+static inline int slice_stack_find(const struct slice_stack *stack, enum rs_type began_by,
+				   uint64_t key)
+{
+	for (int index = (int)stack->depth - 1; index >= 0; index--)
+		if (stack->slices[index].began_by == began_by && stack->slices[index].key == key)
+			return index;
+	return -1;
+}
 
 /*
  * Begins a slice with the interned @name, and returns its TrackEvent for the caller to annotate and
@@ -54,18 +61,55 @@ struct te_builder slice_stack_begin(struct writer *writer, struct slice_stack *s
 struct te_builder slice_stack_end(struct writer *writer, struct slice_stack *stack, uint64_t time,
 				  int index);
 
-/* Adds a slice whose begin the caller writes. Returns false if it must be an instant instead. */
-bool slice_stack_push(struct writer *writer, struct slice_stack *stack, enum rs_type type,
-		      uint64_t key);
-
-/* Cuts the slices above @index, and removes the one at @index, whose end the caller writes. */
-void slice_stack_pop(struct writer *writer, struct slice_stack *stack, uint64_t time, int index);
-
 /* Cuts the slice at @index and those above it. Does nothing if @index is -1. */
 void slice_stack_cut(struct writer *writer, struct slice_stack *stack, uint64_t time, int index);
 
 /* Cuts each slice that began by an event of @tier or a lower one, and those above it. */
 void slice_stack_cut_tier(struct writer *writer, struct slice_stack *stack, uint64_t time,
 			  enum rs_tier tier);
+
+/* Adds a slice whose begin the caller writes. Returns false if it must be an instant instead. */
+static inline bool slice_stack_push(struct writer *writer, struct slice_stack *stack,
+				    enum rs_type type, uint64_t key)
+{
+	if (!writer_can_pair(writer, rs_format(type).tier) || stack->depth == MAX_OPEN_SLICES)
+		return false;
+	stack->slices[stack->depth++] = (struct open_slice){ type, key };
+	return true;
+}
+
+/* Cuts the slices above @index, and removes the one at @index, whose end the caller writes. */
+static inline void slice_stack_pop(struct writer *writer, struct slice_stack *stack, uint64_t time,
+				   int index)
+{
+	if (unlikely((int)stack->depth > index + 1))
+		slice_stack_cut(writer, stack, time, index + 1);
+	stack->depth--;
+}
+
+/* These two are for the commonest events, where a call costs more than the code. */
+static ALWAYS_INLINE struct te_builder slice_stack_begin_inline(struct writer *writer,
+								struct slice_stack *stack,
+								uint64_t time, enum rs_type type,
+								uint64_t key, uint32_t name)
+{
+	const bool is_slice = slice_stack_push(writer, stack, type, key);
+	struct te_builder builder = te_open_inline(&writer->output, SEQUENCE_RECORDED, time,
+						   stack->track,
+						   is_slice ? TE_SLICE_BEGIN : TE_INSTANT, name);
+
+	if (!is_slice)
+		te_flag(&builder, STR_CUT);
+	return builder;
+}
+
+static ALWAYS_INLINE struct te_builder slice_stack_end_inline(struct writer *writer,
+							      struct slice_stack *stack,
+							      uint64_t time, int index)
+{
+	slice_stack_pop(writer, stack, time, index);
+	return te_open_inline(&writer->output, SEQUENCE_RECORDED, time, stack->track, TE_SLICE_END,
+			      STR_NONE);
+}
 
 #endif

@@ -107,13 +107,15 @@ static ALWAYS_INLINE void begin_call(struct writer *writer, const struct event *
 {
 	const struct rs_syscall *fields = event->fields;
 	struct task *task = tasks_get(&writer->tasks, event->tid);
-	struct slice_stack *stack = slice_stack_of_thread(writer, event->time, task);
+	struct slice_stack *stack = slice_stack_peek(task);
 	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
 	uint32_t paths[RS_OPERANDS] = { 0 }, peer = 0;
 	struct call_details details;
 	struct te_builder builder;
 	int earlier_call;
 
+	if (unlikely(!stack))
+		stack = slice_stack_of_thread(writer, event->time, task);
 	if (!stack)
 		return;
 	/* System calls do not nest, so one that is still open has ended unseen. */
@@ -134,8 +136,8 @@ static ALWAYS_INLINE void begin_call(struct writer *writer, const struct event *
 	if (unlikely(state->has_socket))
 		peer = take_peer(writer, event->time, state);
 
-	builder = slice_stack_begin(writer, stack, event, 0,
-				    intern_name(writer, event->time, fields->call));
+	builder = slice_stack_begin_inline(writer, stack, event->time, RS_SYSCALL_ENTRY, 0,
+					   intern_name(writer, event->time, fields->call));
 	for (size_t i = 0; i < details.arg_count; i++)
 		te_int(&builder, STR_ARG0 + i, details.args[i]);
 	annotate_paths(&builder, paths);
@@ -167,15 +169,13 @@ static void handle_call_skipped(struct writer *writer, struct cpu *cpu, const st
 {
 	const struct rs_skipped_call *fields = event->fields;
 	struct task *task = tasks_get(&writer->tasks, event->tid);
-	struct event entry = *event;
 	struct slice_stack *stack;
 	struct te_builder builder;
 	int index = -1;
 
 	if (!was_refused(writer, task, fields->entry.call))
 		return;
-	entry.type = RS_SYSCALL_ENTRY;
-	begin_call(writer, &entry, true);
+	begin_call(writer, event, true);
 
 	/* A call that raises SIGSYS has no result, so its slice does not wait for its exit. */
 	stack = slice_stack_peek(task);
@@ -231,14 +231,14 @@ static void end_call(struct writer *writer, uint64_t time, struct task *task, co
 		return;
 	if (state->unread)
 		intern_late_paths(writer, time, state, paths);
-	if (result)
+	if (result && *result < 0)
 		error = errno_name(*result);
 	if (error && syscall_is_sigreturn(state->call))
 		error = NULL;
 	if (error)
 		error_id = tracks_intern(&writer->tracks, time, INTERNED_VALUE, text_of(error));
 
-	builder = slice_stack_end(writer, stack, time, index);
+	builder = slice_stack_end_inline(writer, stack, time, index);
 	annotate_paths(&builder, paths);
 	if (unlikely(peer))
 		te_interned(&builder, STR_PEER, peer);
