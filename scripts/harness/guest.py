@@ -11,6 +11,7 @@ import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Callable
 
@@ -107,6 +108,16 @@ class Job:
     def err(self) -> str:
         return self.text(".err")
 
+    def has_ended(self) -> bool:
+        status = self.folder / ".status"
+        return status.exists() and status.stat().st_size > 0
+
+    def check(self) -> None:
+        """Fails if the script has ended in a failure."""
+        if self.has_ended() and int(self.text(".status")):
+            raise Failure(f"this ended with status {self.text('.status')}{self.text('.script')}"
+                          f"{self.out[-3000:]}{self.err[-3000:]}")
+
 
 def in_guest(tree: Path) -> str:
     """Where a guest sees one of debian.tree()'s folders."""
@@ -202,25 +213,29 @@ class Guest:
         holds. Returns the console's news, when the guest has booted again."""
         ready = self.work / "ready"
         ready.unlink()
-        self.submit(script)
+        job = self.submit(script)
+
+        def unless_failed(is_done: Callable[[], bool]) -> bool:
+            job.check()
+            return is_done()
+
         with socket.socket(socket.AF_UNIX) as monitor:
             if reset_when:
-                self.wait_until(reset_when, 300, f"get far enough in this:\n{script}\n")
+                self.wait_until(partial(unless_failed, reset_when), 300,
+                                f"get far enough in this:\n{script}\n")
                 monitor.connect(str(self.scratch / "monitor"))
                 monitor.sendall(b"system_reset\n")
-            self.poll(ready.exists, 300, f"boot again after this:\n{script}\n")
+            self.poll(partial(unless_failed, ready.exists), 300,
+                      f"boot again after this:\n{script}\n")
         return self.forgive()
 
     def run(self, script: str, seconds: float = 300) -> Job:
         """Runs it as root with `sh -e`, in an empty folder in memory. It must succeed."""
         was_sound, self.is_sound = self.is_sound, False
         job = self.submit(script)
-        status = job.folder / ".status"
-        self.wait_until(lambda: status.exists() and status.stat().st_size > 0, seconds,
+        self.wait_until(job.has_ended, seconds,
                         f"finish this in {seconds * OVERLOAD} s:\n{script}\n")
         self.signal_if_counting(signal.SIGSTOP)
-        if int(job.text(".status")):
-            raise Failure(f"this ended with status {job.text('.status')}{script}\n"
-                          f"{job.out[-3000:]}{job.err[-3000:]}")
+        job.check()
         self.is_sound = was_sound
         return job

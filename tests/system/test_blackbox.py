@@ -77,7 +77,7 @@ def until_the_last_words(board, gadget, file, text):
         await grep -qx pumpd /proc/$!/comm
         {board.insmod} blackbox_events=+workqueue,+sys_write
         for cpu in 1 2; do taskset $cpu timing switch 8000; done
-        dd if=/dev/vda of=/dev/null bs=4k count=1 skip=9 iflag=direct
+        disk stretch /dev/vda 9 1
         echo queue-work 1 >/dev/gadget
         echo await 0 >/dev/gadget
     """
@@ -90,7 +90,7 @@ def assert_is_whole_in_itself(board, found, trace):
     assert found["boot_id"] == (board.work / "boot_id").read_text().strip()
     wall = trace.value(f"select to_realtime({boottime})")
     assert -MS < realtime - wall < marker.ts - boottime + MS
-    assert [request.sector for request in requests(trace, "vda")] == [72]
+    assert [request.sector for request in requests(trace, "vda")] == [9 * 64]
     assert slices(trace, "name glob 'gadget_work*'")
     assert trace.value("select count(*) from slice where name glob 'IRQ (virtio*'")
     # The rings have turned over: this renamed itself as it began.
@@ -270,7 +270,7 @@ def test_numbered_markers_are_whole_up_to_a_reset_at_any_instant(board, sized, r
         board.restart(f"""
             {board.insmod}
             timing switch {ENDLESS} &
-            while :; do dd if=/dev/vda of=/dev/null bs=4k count=50 iflag=direct; done &
+            while :; do disk stretch /dev/vda 0 50; done &
             resets count /host/count
         """, is_time)
         job = board.run(f"{board.insmod}; ringside recover --json >found; rmmod ringside")

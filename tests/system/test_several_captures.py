@@ -91,7 +91,7 @@ def test_each_has_just_its_own_events_while_others_come_and_go(boot, sized, load
                 script.append(f"ringside stop --name {name}; wait ${name}")
                 finished[name] = range(first, step), events
         script.append(f"timing mark step{step} >/dev/null; echo 'I|1|step' >/dev/ringside-marker")
-        script.append("markers many 0 >/dev/null; dd if=/dev/vda of=/dev/null count=1 iflag=direct")
+        script.append("markers many 0 >/dev/null; disk stretch /dev/vda 0 1")
     # Meanwhile, others start and are killed at any point of their start.
     job = boot(private=True).run("\n".join(["""
         rmmod ringside
