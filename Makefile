@@ -67,11 +67,11 @@ language = -std=gnu11 -fno-strict-aliasing -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 
 	$(switches) -DWITH_DLOPEN=$(if $(static),0,1) \
 	-Icollector -iquote module -isystem $(BUILD)/proto $(library_flags)
 # A board's flash is small. Without libdw, we could not read our own unwind tables anyway.
-trimming := -ffunction-sections -fdata-sections \
-	$(if $(call is_on,WITH_LIBDW),,-fno-asynchronous-unwind-tables -fno-unwind-tables)
+no_unwind_tables := -fno-asynchronous-unwind-tables -fno-unwind-tables
+trimming := -ffunction-sections -fdata-sections $(if $(call is_on,WITH_LIBDW),,$(no_unwind_tables))
 compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
 # No event passes through these on its way to or from a trace, so they are built for size.
-small_folders := blackbox cli code formats system edit import import/% reports metrics
+small_folders := blackbox cli code formats system edit import import/% reports metrics top
 small_files := main.c \
 	$(addprefix base/,contents.c errand.c errand_helper.c helper.c known_formats.c optional.c \
 		suggest.c table.c) \
@@ -82,7 +82,10 @@ small_files := main.c \
 	$(addprefix record/,capture_config.c record.c snapshot_command.c summary.c supervisor.c \
 		syncer.c triggers.c)
 is_small = $(filter $(small_folders:%=collector/%),$(<D))$(filter $(small_files:%=collector/%),$<)
-for_size = $(if $(is_small),$(if $(filter -O2,$(CFLAGS)),-Os))
+# These only read files, so they are seldom in a recorded stack.
+offline_folders := analysis blackbox edit import import/% metrics reports
+is_offline = $(filter $(offline_folders:%=collector/%),$(<D))
+for_size = $(if $(filter -O2,$(CFLAGS)),$(if $(is_small),-Os) $(if $(is_offline),$(no_unwind_tables)))
 
 sources := $(sort $(wildcard collector/*.c collector/*/*.c collector/*/*/*.c))
 generated_headers := $(BUILD)/proto/trace.pb-c.h $(BUILD)/proto/trace.numbers.h

@@ -48,6 +48,8 @@ enum rs_capture_state {
 	RS_CAPTURE_ENDED, /* and so are its rings, but for their counts */
 };
 
+#define RS_DISK_SLOT_BITS 6
+
 struct rs_capture {
 	/* Probes read these. */
 	struct rs_ring __percpu *rings;
@@ -56,9 +58,9 @@ struct rs_capture {
 	u32 stack_kinds; /* a bit for each enum rs_stack_kind */
 	u32 stack_copy_size;
 	struct rs_box *box; /* NULL unless this is the black box's capture */
+	u32 named_disks[1 << RS_DISK_SLOT_BITS]; /* see events/block.c */
 
 	/* Each of these is private to the file that defines its type. */
-	struct rs_disk_cache *disks;
 	struct rs_faults *faults;
 	struct rs_masking __percpu *maskings;
 	struct rs_pmu *pmu;

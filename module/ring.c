@@ -12,10 +12,15 @@
 /* The reader is woken at a quarter of a ring, or this much, which bounds its bursts of work. */
 #define MAX_WATERMARK SZ_256K
 
+static u32 head_of(const struct rs_ring *ring)
+{
+	return (unsigned long)ring->next + ring->origin;
+}
+
 /* Returns the bytes left in the open block. It is 0 at a boundary, where none is open. */
 static u32 room_in_block(const struct rs_ring *ring)
 {
-	const u32 room = -ring->head % RS_BLOCK_SIZE;
+	const u32 room = -head_of(ring) % RS_BLOCK_SIZE;
 
 	if (ring->box)
 		return room - min_t(u32, room, RS_BOX_SPARE);
@@ -28,7 +33,7 @@ static void admit_tiers_from(struct rs_ring *ring, u8 first)
 	u8 tier;
 
 	for (tier = 0; tier < RS_TIERS; tier++)
-		ring->limit[tier] = ring->head + (tier < first ? 0 : room_in_block(ring));
+		ring->limit[tier] = ring->next + (tier < first ? 0 : room_in_block(ring));
 }
 
 void rs_ring_init(struct rs_capture *capture, unsigned int cpu)
@@ -36,7 +41,7 @@ void rs_ring_init(struct rs_capture *capture, unsigned int cpu)
 	struct rs_ring *ring = per_cpu_ptr(capture->rings, cpu);
 
 	*ring = (struct rs_ring){
-		.head = RS_FIRST_POSITION,
+		.origin = RS_FIRST_POSITION,
 		.capture = capture,
 		.size = capture->ring_size,
 		.woken_at = U32_MAX,
@@ -78,7 +83,7 @@ static u8 first_tier_with_room(const struct rs_ring *ring)
 	};
 	/* Two blocks are spare: one for the last records admitted, and one to announce the gap. */
 	const u32 sixteenth = (ring->size - 2 * RS_BLOCK_SIZE) / 16;
-	const u32 used = READ_ONCE(ring->head) - read_tail(ring);
+	const u32 used = READ_ONCE(ring->shared_head->position) - read_tail(ring);
 	u8 tier;
 
 	/* The black box overwrites its oldest records, and so is never full. */
@@ -118,20 +123,20 @@ static void wake_reader_if_due(struct rs_ring *ring)
 /* Ends the open block, and starts the next one. */
 static void open_block(struct rs_ring *ring)
 {
-	const u32 unused = -ring->head % RS_BLOCK_SIZE;
+	const u32 position = round_up(head_of(ring), RS_BLOCK_SIZE);
 
 	if (ring->box)
 		rs_box_end_block(ring);
-	else if (unused)
+	else if (position != head_of(ring))
 		*(u32 *)ring->next = RS_HEADER(RS_BLOCK_END, 0);
-	ring->head += unused;
-	ring->next = ring->block = ring->data + (ring->head & (ring->size - 1));
+	ring->block = ring->data + (position & (ring->size - 1));
+	ring->origin = position - (unsigned long)ring->block;
 	*ring->block = (struct rs_block){
-		.position = ring->head,
+		.position = position,
 		.context = { .time = ring->time, .tid = ring->tid },
 		.state = ring->announced,
 	};
-	rs_ring_advance(ring, sizeof(*ring->block));
+	rs_ring_advance(ring, ring->block + 1);
 	rs_count_checkpoint(&ring->recorded);
 
 	if (ring->box)
@@ -143,14 +148,15 @@ static void open_block(struct rs_ring *ring)
 /* Writes a record without text, for which the caller has made room. */
 static void append(struct rs_ring *ring, enum rs_type type, u32 delta, const void *fields)
 {
+	const u32 size = sizeof(u32) + rs_format(type).size;
 	u32 *record = ring->next;
 
 	*record = RS_HEADER(type, delta);
 	memcpy(record + 1, fields, rs_format(type).size);
 	ring->time += delta;
-	rs_ring_advance(ring, sizeof(*record) + rs_format(type).size);
+	rs_ring_advance(ring, ring->next + size);
 	if (ring->box)
-		rs_box_store(ring, record);
+		rs_box_store(ring->box, record, size);
 }
 
 /*

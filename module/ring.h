@@ -4,7 +4,7 @@
  *
  * A probe calls rs_record() if its fields are ready, or else fills them in place:
  *
- *	if (!rs_reserve(capture, capture, &slot, RS_WAKING))
+ *	if (!rs_reserve(capture, &slot, RS_WAKING))
  *		return;
  *	*(struct rs_waking *)slot.fields = ...;
  *	rs_commit(&slot);
@@ -24,7 +24,7 @@
 #include <linux/timekeeping.h>
 #include <asm/local.h>
 
-#include "blackbox/box.h"
+#include "blackbox/store.h"
 #include "capture.h"
 #include "clock.h"
 #include "count.h"
@@ -37,16 +37,16 @@ struct rs_ring {
 	u64 time; /* of the last record */
 	struct rs_count recorded; /* how many events have been committed */
 	void *next; /* where the next record goes */
+	void *limit[RS_TIERS]; /* how far each tier may move @next, in this block */
 	struct rs_cursor *shared_head;
-	u32 head; /* private, so that nothing is read back from shared memory */
+	u32 origin; /* added to @next, this gives the head's position */
 	u32 tid; /* the task that the reader takes to be current */
-	u32 limit[RS_TIERS]; /* how far each tier may move the head, in this block */
+	struct rs_box_ring *box; /* where each record is copied to; NULL but for the black box */
 	bool busy; /* a record is being written */
 	struct rs_block *block; /* the one being written */
-	struct rs_box_ring *box; /* where each record is copied to; NULL but for the black box */
 
-	/* Only the slow path uses these. */
-	const struct rs_capture *capture;
+	/* These are seldom used. */
+	struct rs_capture *capture;
 	void *data; /* NULL if there was no memory when the CPU came online */
 	const struct rs_cursor *shared_tail;
 	u32 size;
@@ -71,9 +71,9 @@ struct rs_slot {
 	unsigned long irq_flags;
 	u32 size; /* of the whole record; a probe may reduce it */
 
-	/* A probe may set one of these to what its record mentions, for the black box to name. */
+	/* A probe may set these to what its record mentions, for the black box to name. */
 	struct task_struct *task;
-	const rs_u64 *caller; /* a return address, among the fields */
+	unsigned long caller; /* a return address */
 };
 
 /* Sets up the ring of @cpu, but for its memory. */
@@ -131,16 +131,15 @@ static __always_inline void rs_ring_release(struct rs_ring *ring)
  */
 static __always_inline void rs_ring_mark_identity(struct rs_ring *ring)
 {
-	ring->block->last_identity = ring->head % RS_BLOCK_SIZE;
+	ring->block->last_identity = ring->next - (void *)ring->block;
 }
 
-/* Publishes the @size bytes at ring->next to the collector. */
-static __always_inline void rs_ring_advance(struct rs_ring *ring, u32 size)
+/* Publishes to the collector all that has been written, up to @end. */
+static __always_inline void rs_ring_advance(struct rs_ring *ring, void *end)
 {
-	const u32 head = ring->head + size;
+	const u32 head = (unsigned long)end + ring->origin;
 
-	ring->next += size;
-	ring->head = head;
+	ring->next = end;
 	/* Barrier A in uapi/ring.h. Pairs with the collector's ring_load_head(). */
 	smp_store_release(&ring->shared_head->position, head);
 }
@@ -183,7 +182,7 @@ static __always_inline bool __rs_reserve(struct rs_capture *capture, struct rs_s
 	rs_ring_claim(ring);
 	slot->ring = ring;
 	slot->task = NULL;
-	slot->caller = NULL;
+	slot->caller = 0;
 	slot->size = sizeof(u32) + rs_format(type).size + text_room;
 
 	now = rs_clock_read(&ring->clock);
@@ -194,7 +193,7 @@ static __always_inline bool __rs_reserve(struct rs_capture *capture, struct rs_s
 	 * clock that stood still or stepped back.
 	 */
 	if (unlikely(delta - 1 >= RS_MAX_DELTA || ring->tid != current->pid ||
-		     (s32)(ring->limit[tier] - ring->head) < (s32)slot->size)) {
+		     ring->next + slot->size > ring->limit[tier])) {
 		delta = rs_ring_make_room(ring, tier, slot->size, now);
 		if (!delta)
 			goto release;
@@ -246,21 +245,26 @@ static __always_inline bool rs_reserve_text(struct rs_capture *capture, struct r
 
 static __always_inline void rs_copy_to_box(const struct rs_slot *slot)
 {
-	const void *record = slot->ring->next - slot->size;
+	/* Reading it anew lets the fast path test it without loading it. */
+	struct rs_box_ring *place = READ_ONCE(slot->ring->box);
+	const void *record = slot->fields - sizeof(u32);
 
-	if (slot->task)
-		rs_box_store_with_task(slot->ring, record, slot->task);
-	else if (slot->caller)
-		rs_box_store_with_caller(slot->ring, record, *slot->caller);
+	if (__builtin_constant_p(slot->size) && slot->size <= RS_BOX_MAX_INLINE)
+		__rs_box_store(place, record, slot->size);
 	else
-		rs_box_store(slot->ring, record);
+		rs_box_store(place, record, slot->size);
+	if (slot->task && unlikely(!rs_box_has_task(place, slot->task)))
+		rs_box_name_task(slot->ring, slot->task);
+	/* The collector looks a return address up one byte back. */
+	if (slot->caller && unlikely(!rs_box_is_at_home(place->box, slot->caller - 1)))
+		rs_box_name_function(place->box, slot->caller - 1);
 }
 
 /* Publishes a reserved record, and restores interrupts. */
 static __always_inline void rs_commit(struct rs_slot *slot)
 {
 	rs_count_inc(&slot->ring->recorded);
-	rs_ring_advance(slot->ring, slot->size);
+	rs_ring_advance(slot->ring, slot->fields - sizeof(u32) + slot->size);
 	if (unlikely(slot->ring->box))
 		rs_copy_to_box(slot);
 	rs_ring_release(slot->ring);

@@ -25,6 +25,12 @@ static __always_inline void rs_set_task_hint(struct rs_task_hints *hints, u32 bi
 	WRITE_ONCE(hints->slots[tid % ARRAY_SIZE(hints->slots)], tid << RS_HINT_BITS | bits);
 }
 
+/* Returns whether task @tid has left any bits. */
+static __always_inline bool rs_has_task_hint(const struct rs_task_hints *hints, u32 tid)
+{
+	return READ_ONCE(hints->slots[tid % ARRAY_SIZE(hints->slots)]) >> RS_HINT_BITS == tid;
+}
+
 /* Returns the bits that task @tid left, and clears them. Returns 0 if there are none. */
 static __always_inline u32 rs_take_task_hint(struct rs_task_hints *hints, u32 tid)
 {

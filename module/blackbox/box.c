@@ -139,8 +139,8 @@ static int lay_out(struct rs_box *box, const struct rs_selection *selection)
 		box->rings[cpu].first_block = first_block + cpu * box->ring_blocks;
 	}
 
-	box->named_bits = order_base_2(box->name_blocks * RS_BLOCK_SIZE / BYTES_PER_SLOT);
-	box->named = rs_memory_alloc(sizeof(*box->named) << box->named_bits);
+	box->named_mask = roundup_pow_of_two(box->name_blocks * RS_BLOCK_SIZE / BYTES_PER_SLOT) - 1;
+	box->named = rs_memory_alloc(sizeof(*box->named) * (box->named_mask + 1));
 	if (!box->named)
 		return -ENOMEM;
 	return 0;

@@ -20,7 +20,7 @@
 struct rs_box_ring {
 	long distance; /* from the ring's one block to the bank's block that is being written */
 	u64 sum;
-	u32 *next_seal;
+	unsigned long next_seal; /* the address of one of that block's two */
 	u32 named[RS_NAMED_TASKS]; /* a cache of the tasks that this block has named */
 	struct rs_box *box;
 	u32 first_block; /* of the CPU's ring, from the bank's start */
@@ -34,7 +34,7 @@ struct rs_box {
 	u64 seed;
 	atomic_t names_used; /* in bytes */
 	unsigned long *named; /* a hash table of the keys that have a name */
-	unsigned int named_bits;
+	unsigned long named_mask; /* its size, less one */
 	struct rs_box_ring rings[];
 };
 
@@ -59,36 +59,6 @@ void rs_bank_set_state(void *bank, size_t size, enum rs_box_state state);
 /* Returns the time since which no CPU's records have been overwritten; 0 if none ever have. */
 u64 rs_box_whole_since(const struct rs_box *box);
 
-/* store.c. ring.c and ring.h call these, with the ring claimed. */
-
-struct rs_ring;
-
-/* The most that the naming of one task adds to a block: itself, and its first thread. */
-#define RS_BOX_NAMING_ROOM (2 * (sizeof(u32) + sizeof(struct rs_box_task)))
-
-/* What each block keeps free after a record: for its task, and for its own end. */
-#define RS_BOX_SPARE (RS_BOX_NAMING_ROOM + sizeof(u64))
-
-/* Copies the record at @record, which the ring has just advanced past, to the bank. */
-void rs_box_store(struct rs_ring *ring, const void *record);
-
-/* These do the same, and name a task or a return address that the record mentions. */
-void rs_box_store_with_task(struct rs_ring *ring, const void *record, struct task_struct *task);
-void rs_box_store_with_caller(struct rs_ring *ring, const void *record, unsigned long caller);
-
-/* Names @task in the open block, unless that has been done. */
-void rs_box_name_task(struct rs_ring *ring, struct task_struct *task);
-
-/* Ends the open block, if there is one. Then rs_box_begin_block() takes the ring's new header. */
-void rs_box_end_block(struct rs_ring *ring);
-void rs_box_begin_block(struct rs_ring *ring);
-
-/* It is safe in any context. */
-struct rs_box_clocks rs_box_read_clocks(void);
-
-/* Adds a record with the offsets of the other clocks. The caller has made room for it. */
-void rs_box_store_clocks(struct rs_ring *ring, const struct rs_box_clocks *clocks);
-
 /* names.c. Any CPU may call these, in any context. Once the bank is full of names they do nothing. */
 
 void rs_box_add_name(struct rs_box *box, enum rs_box_name_kind kind, u64 key, const char *text);
@@ -98,9 +68,10 @@ void rs_box_name_disk(struct rs_box *box, const struct rs_disk *disk);
 /* Has the functions of a module that is going named anew, since another may get its addresses. */
 void rs_box_forget_module(struct rs_box *box, const struct module *module);
 
-static __always_inline unsigned long *rs_box_home_of(const struct rs_box *box, unsigned long key)
+/* Returns whether @key is in the first slot that a search tries. If so, it has a name. */
+static __always_inline bool rs_box_is_at_home(const struct rs_box *box, unsigned long key)
 {
-	return &box->named[(u32)key * 0x9e3779b1u >> (32 - box->named_bits)];
+	return READ_ONCE(box->named[key & box->named_mask]) == key;
 }
 
 /* For a probe whose record has the address of a function. */

@@ -3,6 +3,7 @@
 #include <linux/stacktrace.h>
 
 #include "crash.h"
+#include "store.h"
 
 #define MAX_FRAMES 64
 

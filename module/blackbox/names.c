@@ -36,13 +36,12 @@ void rs_box_add_name(struct rs_box *box, enum rs_box_name_kind kind, u64 key, co
 /* Returns whether the caller is the first to ask about @key, and there is room for its name. */
 static bool claim(struct rs_box *box, unsigned long key)
 {
-	const unsigned long mask = BIT(box->named_bits) - 1;
-	const unsigned long home = rs_box_home_of(box, key) - box->named;
+	const unsigned long home = key & box->named_mask;
 
 	if (key <= FORGOTTEN || atomic_read(&box->names_used) >= box->name_blocks * RS_BLOCK_SIZE)
 		return false;
 	for (unsigned long at = home; at < home + MAX_SEARCH; at++) {
-		unsigned long *slot = &box->named[at & mask];
+		unsigned long *slot = &box->named[at & box->named_mask];
 		unsigned long found = READ_ONCE(*slot);
 
 		if (!found)
@@ -77,7 +76,7 @@ void rs_box_name_disk(struct rs_box *box, const struct rs_disk *disk)
 
 void rs_box_forget_module(struct rs_box *box, const struct module *module)
 {
-	for (unsigned long *slot = box->named; slot < box->named + BIT(box->named_bits); slot++)
+	for (unsigned long *slot = box->named; slot <= box->named + box->named_mask; slot++)
 		if (within_module(READ_ONCE(*slot), module))
 			WRITE_ONCE(*slot, FORGOTTEN);
 }

@@ -37,7 +37,7 @@ static __always_inline void record_alloc(struct rs_capture *capture, enum rs_typ
 		.bytes = bytes,
 		.irq_context = rs_irq_context(),
 	};
-	slot.caller = &fields->site;
+	slot.caller = site;
 	rs_commit(&slot);
 }
 
@@ -56,13 +56,15 @@ static __always_inline void record_free(struct rs_capture *capture, enum rs_type
 		return;
 	if (!rs_reserve(capture, &slot, type))
 		return;
+	/* Taking it from the ring spares a register across the slow path. */
+	capture = slot.ring->capture;
 	fields = slot.fields;
 	*fields = (struct rs_free){
 		.object = (unsigned long)object,
 		.site = site,
 		.irq_context = rs_irq_context() | (is_bystander(capture) ? RS_BY_BYSTANDER : 0),
 	};
-	slot.caller = &fields->site;
+	slot.caller = site;
 	rs_commit(&slot);
 }
 

@@ -12,27 +12,13 @@
 
 #include "../probes.h"
 
-#define DISK_SLOT_BITS 6
-
 /*
- * A cache of the ids of disks whose name has been recorded. It has no lock: a collision or
- * a race only records a name twice.
+ * Returns the place of @id in the cache of disks whose name has been recorded. That has no lock: a
+ * collision or a race only records a name twice.
  */
-struct rs_disk_cache {
-	u32 ids[1 << DISK_SLOT_BITS];
-};
-
 static u32 *slot_of(struct rs_capture *capture, u32 id)
 {
-	return &capture->disks->ids[id >> (32 - DISK_SLOT_BITS)];
-}
-
-static int prepare(struct rs_capture *capture)
-{
-	capture->disks = rs_pool_alloc(&capture->pool, sizeof(*capture->disks));
-	if (!capture->disks)
-		return -ENOMEM;
-	return 0;
+	return &capture->named_disks[id >> (32 - RS_DISK_SLOT_BITS)];
 }
 
 /* Records the name of @disk. If the ring refuses it, the disk's next request tries again. */
@@ -229,8 +215,4 @@ static struct rs_probe probes[] = {
 	RS_OLDER_BIO_PROBES,
 };
 
-const struct rs_group rs_block_group = {
-	.probes = probes,
-	.count = ARRAY_SIZE(probes),
-	.prepare = prepare,
-};
+const struct rs_group rs_block_group = { .probes = probes, .count = ARRAY_SIZE(probes) };

@@ -401,24 +401,10 @@ static __always_inline s64 widen_result(u32 result)
 	return result;
 }
 
-static void probe_exit(void *data, struct pt_regs *regs, long result)
+static __always_inline void record_exit(struct rs_capture *capture, long result)
 {
-	struct rs_capture *capture = data;
-	const u32 hint = rs_take_task_hint(&capture->syscalls->hints, current->pid);
 	struct rs_syscall_exit *fields;
 	struct rs_slot slot;
-
-	if (unlikely(hint)) {
-		if (hint & HINT_UNREAD)
-			record_late_names(capture, call_in(capture, regs), regs, hint);
-		if (hint & HINT_SOCKET)
-			record_late_socket(capture, call_in(capture, regs), regs, result);
-	} else if (!rs_filter_has(capture, current) ||
-		   (!capture->syscalls->all_are_chosen && !call_in(capture, regs)->is_chosen)) {
-		return;
-	} else if (unlikely(has_seccomp())) {
-		record_skipped_call(capture, regs);
-	}
 
 	if (!__rs_reserve(capture, &slot, RS_SYSCALL_EXIT, 0, RS_IRQS_ENABLED))
 		return;
@@ -427,6 +413,37 @@ static void probe_exit(void *data, struct pt_regs *regs, long result)
 	if (rs_call_is_32bit())
 		fields->result = widen_result(result);
 	rs_commit(&slot);
+}
+
+static noinline void record_exit_in_full(struct rs_capture *capture, struct pt_regs *regs,
+					 long result)
+{
+	const u32 hint = rs_take_task_hint(&capture->syscalls->hints, current->pid);
+
+	if (hint) {
+		if (hint & HINT_UNREAD)
+			record_late_names(capture, call_in(capture, regs), regs, hint);
+		if (hint & HINT_SOCKET)
+			record_late_socket(capture, call_in(capture, regs), regs, result);
+	} else if (!rs_filter_has(capture, current) || !call_in(capture, regs)->is_chosen) {
+		return;
+	} else if (has_seccomp()) {
+		record_skipped_call(capture, regs);
+	}
+	record_exit(capture, result);
+}
+
+/* The commonest case makes no call, and so has few registers to save. */
+static void probe_exit(void *data, struct pt_regs *regs, long result)
+{
+	struct rs_capture *capture = data;
+	const struct rs_syscalls *syscalls = capture->syscalls;
+
+	if (unlikely(rs_has_task_hint(&syscalls->hints, current->pid) ||
+		     !syscalls->all_are_chosen || has_seccomp()))
+		record_exit_in_full(capture, regs, result);
+	else if (rs_filter_has(capture, current))
+		record_exit(capture, result);
 }
 
 static struct rs_probe probes[] = {

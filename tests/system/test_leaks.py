@@ -14,16 +14,19 @@ SOURCE = PROJECT / "tests/special/leaky.c"
 CPP = "g++", "-O2", "-g", "-pthread", "-x", "c++", SOURCE, "-x", "none"
 
 
-def leaks(ringside, trace, *options):
+def leaks(ringside, trace, *options, unseen=0):
     done = ringside("report", "leaks", "--json", trace, *options)
-    assert not done.err
+    if unseen:
+        assert f"warning: {unseen} allocations are left out" in done.err
+    else:
+        assert not done.err
     return json.loads(done.out)["leaks"]
 
 
-def assert_equals_own_count(ringside, job):
+def assert_equals_own_count(ringside, job, unseen=0):
     own = {name: (int(size), int(count))
            for name, size, count in map(str.split, job.out.splitlines())}
-    rows = leaks(ringside, job.folder / "trace.pftrace")
+    rows = leaks(ringside, job.folder / "trace.pftrace", unseen=unseen)
     sizes, counts = Counter(), Counter()
     for row in rows:
         assert "tidy" not in row["stack"] and not re.match("operator|_Zn", row["stack"])
@@ -40,7 +43,9 @@ def test_a_c_program(guest, kernel, ringside, load, tmp_path):
                               for_kernel=kernel.name)
     job = guest.run(f"cp {guest.share(program)} .; ringside record --leaks -- ./leaky; rm leaky")
     assert "warning" not in job.err
-    rows = assert_equals_own_count(ringside, job)
+    # In glibc before 2.34, the first malloc(), realloc() and memalign() jump to a hook.
+    unseen = 3 if kernel.base_suite == "bullseye" else 0
+    rows = assert_equals_own_count(ringside, job, unseen)
     trace = load(job)
     ends = trace.column("""select ts + dur from slice
         where name = 'calloc' and extract_arg(arg_set_id, 'debug.arg1') = 11 order by ts""")
@@ -54,7 +59,8 @@ def test_a_c_program(guest, kernel, ringside, load, tmp_path):
         == sum(row["held_bytes"] for row in rows)
     # Another thread frees what the first has allocated, whichever threads are asked for.
     [tid] = trace.column("select tid from thread where name = 'leaky' and is_main_thread")
-    assert not [row for row in leaks(ringside, recorded, "-p", tid) if "tidy" in row["stack"]]
+    assert not [row for row in leaks(ringside, recorded, "-p", tid, unseen=unseen)
+                if "tidy" in row["stack"]]
     ringside("check", recorded, "--max", "leak.total:leak_malloc=500", "--min",
              "leak.total:leak_malloc=500", "--max", "leak.total:tidy_later=0")
 

@@ -36,7 +36,11 @@ def test_an_event_or_a_message_fires(driven, load, trigger, harmless, firing):
     ("softirq:5ms:TASKLET", "tasklet 8", "gadget_tasklet [gadget]"),
     ("irq:5ms", "slow-handler 8", "gadget"),
 ])
-def test_a_long_handler_fires_and_is_named(counted_guest, gadget, ringside, trigger, command, who):
+def test_a_long_handler_fires_and_is_named(counted_guest, kernel, gadget, ringside, trigger,
+                                           command, who):
+    # Tasklets have tracepoints from Linux 6.4.
+    if "tasklet" in command and kernel.name in ("5.10", "6.1"):
+        who = "TASKLET"
     job = counted_guest.run(f"""{gadget(counted_guest)}
         ringside record --trigger {trigger} -- sh -c 'echo {command} >/dev/gadget; usleep 20000'
         rmmod gadget""")
