@@ -119,7 +119,9 @@ def test_a_panic_a_watchdog_and_a_reset_from_outside(board, gadget, recovered, r
     assert_is_whole_in_itself(board, found, trace)
     [panic] = slices(trace, "name = 'panic'", "message", "stack")
     assert (panic.thread, panic.message) == ("pumpd", "sysrq triggered crash")
-    assert panic.stack.startswith("sysrq_handle_crash+") and "vfs_write" in panic.stack
+    assert panic.stack.startswith("sysrq_handle_crash+")
+    # ARM's unwinder cannot go on from a function whose last instruction is its call of panic().
+    assert "vfs_write" in panic.stack or board.machine.kernel.arch.debian == "armhf"
     assert (found["ending"], found["crash"]["cpu"]) == ("panic", 1)
     assert "which ended in a panic" in job.text("text")
 
