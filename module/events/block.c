@@ -64,11 +64,14 @@ static __always_inline void describe_op(struct rs_request *to, typeof(REQ_SYNC) 
 	to->op = ops[(__force u8)(flags & REQ_OP_MASK)];
 	to->flags = flags & REQ_SYNC ? RS_REQ_SYNC : 0;
 	/* The other flags are rare, so one test spares most requests the four below. */
-	if (flags & (REQ_PREFLUSH | REQ_FUA | REQ_RAHEAD | REQ_META))
-		to->flags |= (flags & REQ_PREFLUSH ? RS_REQ_PREFLUSH : 0) |
-			     (flags & REQ_FUA ? RS_REQ_FUA : 0) |
-			     (flags & REQ_RAHEAD ? RS_REQ_READAHEAD : 0) |
-			     (flags & REQ_META ? RS_REQ_META : 0);
+	if (likely(!(flags & (REQ_PREFLUSH | REQ_FUA | REQ_RAHEAD | REQ_META))))
+		return;
+	/* Otherwise the compiler does a part of this before the test. */
+	OPTIMIZER_HIDE_VAR(flags);
+	to->flags |= (flags & REQ_PREFLUSH ? RS_REQ_PREFLUSH : 0) |
+		     (flags & REQ_FUA ? RS_REQ_FUA : 0) |
+		     (flags & REQ_RAHEAD ? RS_REQ_READAHEAD : 0) |
+		     (flags & REQ_META ? RS_REQ_META : 0);
 }
 
 static __always_inline void describe(struct rs_request *to, struct request *rq, u32 disk)
