@@ -47,8 +47,9 @@ static void suggest_explain(const struct gate *gate, const struct rule *rule, co
 	const uint64_t at = microseconds_to_worst(gate, rule);
 
 	if (delays & 1u << rule->metric.quantity && rule->values.count && !rule->is_minimum)
-		printf("  See why: ringside explain --at %" PRIu64 ".%06" PRIu64 " %s\n",
-		       at / 1000000, at % 1000000, path);
+		printf("  See why: ringside explain -p %" PRIu32 " --at %" PRIu64 ".%06" PRIu64
+		       " %s\n",
+		       rule->worst_tid, at / 1000000, at % 1000000, path);
 }
 
 void gate_print_text(const struct gate *gate, const char *path)

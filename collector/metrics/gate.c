@@ -69,6 +69,7 @@ static void take_measurement(void *context, const struct measurement *measuremen
 		    rule->values.max == measurement->values->max) {
 			free(rule->worst_subject);
 			rule->worst_subject = xasprintf("%s", whole);
+			rule->worst_tid = measurement->tid;
 		}
 	}
 }

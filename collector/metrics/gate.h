@@ -17,6 +17,7 @@ struct rule {
 	bool has_evidence;
 	struct stats values; /* of all the subjects that match */
 	char *worst_subject; /* that had the greatest value, or NULL */
+	uint32_t worst_tid; /* if that is a thread */
 	uint64_t figure;
 	char *failure; /* a printable sentence, or NULL if the rule holds */
 };

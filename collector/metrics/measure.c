@@ -94,7 +94,11 @@ static void flush_thread(const struct measuring *measuring, struct thread *threa
 		const struct stats *values = &own->stats[quantity];
 
 		if (values->count || (quantity != QUANTITY_WAKEUP && quantity != QUANTITY_TIMER))
-			measure_subject(measuring, quantity, text_of(thread_name(thread)), values);
+			hand_out(measuring,
+				 (struct measurement){ .quantity = quantity,
+						       .subject = text_of(thread_name(thread)),
+						       .tid = thread->tid,
+						       .values = values });
 		histogram_free(values->histogram);
 	}
 	free(own->stats);

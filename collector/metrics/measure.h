@@ -11,6 +11,7 @@ struct measurement {
 	enum quantity quantity;
 	struct text subject;
 	struct text detail; /* a disk's operation, or "" */
+	uint32_t tid; /* if the subject is a thread */
 	const struct stats *values;
 	uint64_t asleep_ns; /* how much of a system call was a sleep that its caller had chosen */
 	bool is_stacked; /* The same I/O comes again, on the disks below. */

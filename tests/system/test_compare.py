@@ -158,7 +158,8 @@ def test_check_equals_sql(counted_guest, ringside, opened):
 
     done = ringside("check", path, "--max", "timer.max:decoder=1us", status=1)
     command = re.search(r"See why: ringside (.*)", done.out)[1].split()
-    assert "decoder" in ringside(*command).out
+    [delay] = json.loads(ringside(*command, "--json").out)
+    assert delay["name"] == "decoder"
 
 
 def test_check_fails_for_lack_of_evidence(counted_guest, ringside):

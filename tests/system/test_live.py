@@ -79,7 +79,7 @@ def test_top_shows_the_worst_latency(counted_guest, load):
     assert worst > 20 * MS
     assert max(row["max_wakeup_ns"] for row in rows(frames(job), "threads", tid=tid)) \
         == pytest.approx(worst, abs=20_000)
-    assert rows(frames(job), "threads", priority="FIFO 50")
+    assert rows(frames(job), "threads", tid=tid, priority="FIFO 1")
 
 
 def test_top_on_a_serial_console_and_in_a_pipe(counted_guest):
