@@ -182,6 +182,9 @@ int main(void)
 	};
 	pthread_t thread;
 
+	/* In glibc before 2.34, the result of the first one cannot be seen. */
+	sink = aligned_alloc(64, 64);
+	free(sink);
 	for (int round = 0; round < ROUNDS; round++) {
 		for (size_t i = 0; i < sizeof(sites) / sizeof(*sites); i++)
 			sites[i]();
