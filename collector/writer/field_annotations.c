@@ -86,9 +86,10 @@ static ALWAYS_INLINE struct shown_value show_cached(struct writer *writer,
 	return fill(writer, entry, time, record);
 }
 
-struct shown_value field_show_number(struct writer *writer, struct shown_cache *cache,
-				     uint64_t time, const struct event_field *field,
-				     struct text record)
+static ALWAYS_INLINE struct shown_value show_named_number(struct writer *writer,
+							  struct shown_cache *cache, uint64_t time,
+							  const struct event_field *field,
+							  struct text record)
 {
 	/* An address passes to another function when a module is unloaded. */
 	if (field->kind == FIELD_FUNCTION || !field_is_present(field, record))
@@ -96,8 +97,9 @@ struct shown_value field_show_number(struct writer *writer, struct shown_cache *
 	return show_cached(writer, cache, time, field, record, field_number(field, record), 0, 0);
 }
 
-struct shown_value field_show_array(struct writer *writer, struct shown_cache *cache, uint64_t time,
-				    const struct event_field *field, struct text record)
+static ALWAYS_INLINE struct shown_value show_array(struct writer *writer, struct shown_cache *cache,
+						   uint64_t time, const struct event_field *field,
+						   struct text record)
 {
 	bool is_cut;
 	const struct text bytes = field_bytes(field, record, &is_cut);
@@ -114,6 +116,25 @@ struct shown_value field_show_array(struct writer *writer, struct shown_cache *c
 		high = read_number(bytes.start + bytes.size - half, half, false);
 	}
 	return show_cached(writer, cache, time, field, record, low, high, (uint32_t)bytes.size);
+}
+
+void fields_show(struct writer *writer, struct shown_cache *cache, uint64_t time,
+		 const struct tracepoint *tracepoint, struct text record,
+		 struct shown_value *values)
+{
+	const struct event_field *const end = tracepoint->fields + tracepoint->field_count;
+
+	for (const struct event_field *field = tracepoint->fields; field < end; field++, values++) {
+		/* Only an unsigned number of 64 bits can be an address, or too large for an int_value. */
+		if (likely(field->kind == FIELD_NUMBER && !field->address_bits &&
+			   field_is_present(field, record)))
+			*values = (struct shown_value){ DEBUG_ANNOTATION_INT_VALUE,
+							field_number(field, record) };
+		else if (field_is_number(field))
+			*values = show_named_number(writer, cache, time, field, record);
+		else
+			*values = show_array(writer, cache, time, field, record);
+	}
 }
 
 struct text field_show_as_text(struct writer *writer, const struct event_field *field,

@@ -25,29 +25,12 @@ struct shown_cache {
 	} entries[1 << SHOWN_CACHE_BITS];
 };
 
-/* The slow paths of field_show(). */
-struct shown_value field_show_number(struct writer *writer, struct shown_cache *cache,
-				     uint64_t time, const struct event_field *field,
-				     struct text record);
-struct shown_value field_show_array(struct writer *writer, struct shown_cache *cache, uint64_t time,
-				    const struct event_field *field, struct text record);
+/* Sets @values to those of @tracepoint's fields in @record. It may intern strings. */
+void fields_show(struct writer *writer, struct shown_cache *cache, uint64_t time,
+		 const struct tracepoint *tracepoint, struct text record,
+		 struct shown_value *values);
 
-/* Returns the value of @field in @record. It may intern a string. */
-static ALWAYS_INLINE struct shown_value field_show(struct writer *writer, struct shown_cache *cache,
-						   uint64_t time, const struct event_field *field,
-						   struct text record)
-{
-	/* Only an unsigned number of 64 bits can be an address, or too large for an int_value. */
-	if (likely(field->kind == FIELD_NUMBER && !field->address_bits &&
-		   field_is_present(field, record)))
-		return (struct shown_value){ DEBUG_ANNOTATION_INT_VALUE,
-					     field_number(field, record) };
-	if (field_is_number(field))
-		return field_show_number(writer, cache, time, field, record);
-	return field_show_array(writer, cache, time, field, record);
-}
-
-/* Returns the same value as text, which may be in @room. */
+/* Returns one field's value as text, which may be in @room. */
 struct text field_show_as_text(struct writer *writer, const struct event_field *field,
 			       struct text record, char room[MAX_FIELD_TEXT]);
 

@@ -215,9 +215,7 @@ static void handle_tracepoint(struct writer *writer, struct cpu *cpu, const stru
 		ids = state->ids[fields->number];
 	}
 	count = tracepoint->field_count;
-	for (size_t i = 0; i < count; i++)
-		values[i] = field_show(writer, state->shown, event->time, &tracepoint->fields[i],
-				       record);
+	fields_show(writer, state->shown, event->time, tracepoint, record, values);
 	callstack = callstack_take_id(writer, cpu, event, RS_STACK_EVENT, fields->irq_context);
 	if (unlikely(ids->has_counters))
 		write_counters(writer, event->time, fields->number, record);
