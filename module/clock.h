@@ -56,6 +56,13 @@ static __always_inline bool rs_timebase_read(const struct rs_timebase *timebase,
 	return cycles < timebase->max_cycles;
 }
 
+/* The fast path of rs_clock_read(). Returns false if @copy is stale. */
+static __always_inline bool rs_clock_try_read(const struct rs_timebase *copy, u64 *time)
+{
+	return likely(copy->seq == READ_ONCE(rs_timebase_seq)) &&
+	       likely(rs_timebase_read(copy, time));
+}
+
 /*
  * Returns CLOCK_BOOTTIME in ns. It is safe in any context. @copy is the caller's cache: it
  * starts as zeros, and nothing else may use it at the same time.
@@ -64,7 +71,7 @@ static __always_inline u64 rs_clock_read(struct rs_timebase *copy)
 {
 	u64 time;
 
-	if (likely(copy->seq == READ_ONCE(rs_timebase_seq) && rs_timebase_read(copy, &time)))
+	if (rs_clock_try_read(copy, &time))
 		return time;
 	return rs_clock_read_slowly(copy);
 }

@@ -28,7 +28,7 @@ void rs_filter_inherit(struct rs_capture *capture, const struct task_struct *chi
 /* Returns whether only some processes are watched. */
 static __always_inline bool rs_filter_is_on(const struct rs_capture *capture)
 {
-	return READ_ONCE(capture->watched);
+	return data_race(capture->watched);
 }
 
 /* Returns whether @task is watched. The capture's own collector never is. */

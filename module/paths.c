@@ -4,7 +4,8 @@
  * task came by the descriptor.
  *
  * The walk is that of d_path(), without the locks. That is safe because dentries and mounts
- * are freed through RCU. At worst, a racing rename garbles a name.
+ * are freed through RCU, and a caller that holds the scratch buffer has disabled preemption, which
+ * holds RCU off. At worst, a racing rename garbles a name.
  */
 #include <linux/fdtable.h>
 #include <linux/file.h>
@@ -13,6 +14,7 @@
 #include <linux/magic.h>
 #include <linux/nospec.h>
 #include <linux/sched.h>
+#include <asm/word-at-a-time.h>
 
 #include "compat/mount.h"
 #include "memory.h"
@@ -58,6 +60,25 @@ static u32 name_pseudo_file(char *to, const struct dentry *dentry)
 }
 
 /*
+ * Returns the length of a dentry's @name. A racing rename can leave d_name.len out of step with it,
+ * so it is measured. Like fs/dcache.c, this relies on its being aligned, and padded to whole words.
+ */
+static __always_inline size_t measure_name(const char *name)
+{
+	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+	unsigned long word, zeros;
+	size_t size;
+
+	for (size = 0; size < NAME_MAX; size += sizeof(word)) {
+		word = read_word_at_a_time(name + size);
+		if (has_zero(word, &zeros, &constants))
+			return size +
+			       find_zero(create_zero_mask(prep_zero_mask(word, zeros, &constants)));
+	}
+	return NAME_MAX;
+}
+
+/*
  * Prepends each component of the path to *@start, which may move down as far as @floor.
  * Returns false if it did not reach the task's root.
  */
@@ -89,9 +110,8 @@ static bool walk_to_root(char **start, const char *floor, struct vfsmount *mnt,
 		if (IS_ROOT(dentry))
 			return false;
 
-		/* A racing rename can leave d_name.len out of step with the name, so measure it. */
 		name = READ_ONCE(dentry->d_name.name);
-		size = strnlen(name, NAME_MAX);
+		size = measure_name(name);
 		if (*start - floor <= size)
 			return false;
 		*start -= size;
@@ -112,9 +132,7 @@ u32 rs_name_path(char *to, const struct path *path)
 		return name_pseudo_file(to, path->dentry);
 
 	*end = '\0';
-	rcu_read_lock();
 	is_whole = walk_to_root(&start, to + CUT_MARK_SIZE, path->mnt, path->dentry);
-	rcu_read_unlock();
 	if (!is_whole)
 		start = memcpy(start - CUT_MARK_SIZE, RS_CUT_MARK, CUT_MARK_SIZE);
 	else if (start == end)
@@ -132,16 +150,12 @@ static u32 name_nothing(char *to)
 static u32 name_cwd(char *to)
 {
 	struct path pwd;
-	u32 size;
 
 	if (!current->fs)
 		return name_nothing(to);
-	rcu_read_lock();
 	pwd.mnt = READ_ONCE(current->fs->pwd.mnt);
 	pwd.dentry = READ_ONCE(current->fs->pwd.dentry);
-	size = rs_name_path(to, &pwd);
-	rcu_read_unlock();
-	return size;
+	return rs_name_path(to, &pwd);
 }
 
 /* Returns the file of @fd without a reference. No other task may share @files. */

@@ -2,7 +2,7 @@
 /*
  * Names files from a probe, as the current task sees them.
  *
- * Each function that takes @to writes a string of at most RS_MAX_PATH bytes there, and
+ * Each @to lies in the scratch buffer. A function writes a string of at most RS_MAX_PATH bytes there, and
  * returns its size with the NUL. RS_CUT_MARK stands for any part that is missing.
  */
 #ifndef RS_PATHS_H

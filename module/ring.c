@@ -240,6 +240,20 @@ u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now
 	return delta;
 }
 
+void rs_commit_to_box(struct rs_ring *ring, u32 size, struct task_struct *task,
+		      unsigned long caller, enum rs_irqs irqs, unsigned long irq_flags)
+{
+	struct rs_box_ring *place = ring->box;
+
+	__rs_box_store(place, ring->next - size, size);
+	if (task && unlikely(!rs_box_has_task(place, task)))
+		rs_box_name_task(ring, task);
+	if (caller)
+		rs_box_name_function(place->box, caller - 1);
+	rs_ring_release(ring);
+	rs_slot_unmask_irqs(&(struct rs_slot){ .irqs = irqs, .irq_flags = irq_flags });
+}
+
 void rs_ring_record_at(struct rs_capture *capture, enum rs_type type, const void *fields, u64 time)
 {
 	const struct rs_format format = rs_format(type);

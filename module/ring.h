@@ -9,6 +9,10 @@
  *	*(struct rs_waking *)slot.fields = ...;
  *	rs_commit(&slot);
  *
+ * A function that needs a value after a call must save registers, which costs a tenth of a record.
+ * So the busiest probes first use rs_try_reserve(), which calls nothing. If that fails, they end
+ * by calling a slower function, which starts again with rs_reserve().
+ *
  * A ring has one writer, its own CPU with interrupts masked, and so needs no lock and no
  * atomic operation. A writer that nests all the same, from an NMI, finds the ring busy and
  * counts its record as lost.
@@ -116,7 +120,7 @@ static inline u64 rs_ring_lost(const struct rs_ring *ring)
 static __always_inline void rs_ring_claim(struct rs_ring *ring)
 {
 	WRITE_ONCE(ring->busy, true);
-	barrier(); /* Set the flag before any change. Pairs with an NMI's test in __rs_reserve(). */
+	barrier(); /* Set the flag before any change. Pairs with the test in rs_slot_claim(). */
 }
 
 static __always_inline void rs_ring_release(struct rs_ring *ring)
@@ -148,6 +152,7 @@ static __always_inline void rs_ring_advance(struct rs_ring *ring, void *end)
 static __always_inline void rs_slot_mask_irqs(struct rs_slot *slot, enum rs_irqs irqs)
 {
 	slot->irqs = irqs;
+	slot->irq_flags = 0;
 	if (irqs == RS_IRQS_UNKNOWN)
 		raw_local_irq_save(slot->irq_flags);
 	else if (IS_ENABLED(CONFIG_PROVE_LOCKING))
@@ -164,49 +169,89 @@ static __always_inline void rs_slot_unmask_irqs(const struct rs_slot *slot)
 		raw_local_irq_enable();
 }
 
+/* Masks interrupts and claims this CPU's ring. Returns false, still masked, if that is busy. */
+static __always_inline bool rs_slot_claim(struct rs_slot *slot, struct rs_capture *capture,
+					  enum rs_irqs irqs)
+{
+	/* Newer kernels call probes with preemption on, so mask before choosing the ring. */
+	rs_slot_mask_irqs(slot, irqs);
+	slot->ring = raw_cpu_ptr(capture->rings);
+	/* A ring is busy only while interrupts are masked. */
+	if (irqs != RS_IRQS_ENABLED && unlikely(slot->ring->busy))
+		return false;
+	rs_ring_claim(slot->ring);
+	return true;
+}
+
+/* Returns whether a record can follow the last, @delta later, without rs_ring_make_room(). */
+static __always_inline bool rs_ring_is_ready(const struct rs_ring *ring, enum rs_type type,
+					     u32 size, u64 delta)
+{
+	/* The subtraction wraps, and so also catches a clock that stood still or stepped back. */
+	return likely(delta - 1 < RS_MAX_DELTA) && likely(ring->tid == current->pid) &&
+	       likely(ring->next + size <= ring->limit[rs_format(type).tier]);
+}
+
+static __always_inline void rs_slot_open(struct rs_slot *slot, enum rs_type type, u32 size,
+					 u64 delta)
+{
+	struct rs_ring *ring = slot->ring;
+
+	if (rs_format(type).tier == RS_TIER_IDENTITY)
+		rs_ring_mark_identity(ring);
+	ring->time += delta;
+	slot->fields = ring->next + sizeof(u32);
+	slot->size = size;
+	slot->task = NULL;
+	slot->caller = 0;
+	*(u32 *)ring->next = RS_HEADER(type, delta);
+}
+
 /* As rs_reserve(), with @text_room more bytes after the fields, and a known state of @irqs. */
 static __always_inline bool __rs_reserve(struct rs_capture *capture, struct rs_slot *slot,
 					 enum rs_type type, u32 text_room, enum rs_irqs irqs)
 {
-	const enum rs_tier tier = rs_format(type).tier;
-	struct rs_ring *ring;
+	const u32 size = sizeof(u32) + rs_format(type).size + text_room;
 	u64 now, delta;
 
-	/* Newer kernels call probes with preemption on, so mask before choosing the ring. */
-	rs_slot_mask_irqs(slot, irqs);
-	ring = raw_cpu_ptr(capture->rings);
-	if (unlikely(ring->busy)) {
-		local_inc(&ring->nested);
+	if (!rs_slot_claim(slot, capture, irqs)) {
+		local_inc(&slot->ring->nested);
 		goto unmask;
 	}
-	rs_ring_claim(ring);
-	slot->ring = ring;
-	slot->task = NULL;
-	slot->caller = 0;
-	slot->size = sizeof(u32) + rs_format(type).size + text_room;
-
-	now = rs_clock_read(&ring->clock);
-	delta = now - ring->time;
-	/*
-	 * Take the slow path if the delta does not fit the header, the reader would assume another
-	 * task, or the block lacks room for this tier. The first test wraps, and so also catches a
-	 * clock that stood still or stepped back.
-	 */
-	if (unlikely(delta - 1 >= RS_MAX_DELTA || ring->tid != current->pid ||
-		     ring->next + slot->size > ring->limit[tier])) {
-		delta = rs_ring_make_room(ring, tier, slot->size, now);
+	now = rs_clock_read(&slot->ring->clock);
+	delta = now - slot->ring->time;
+	if (!rs_ring_is_ready(slot->ring, type, size, delta)) {
+		delta = rs_ring_make_room(slot->ring, rs_format(type).tier, size, now);
 		if (!delta)
 			goto release;
 	}
-	if (tier == RS_TIER_IDENTITY)
-		rs_ring_mark_identity(ring);
-	ring->time += delta;
-	slot->fields = ring->next + sizeof(u32);
-	*(u32 *)ring->next = RS_HEADER(type, delta);
+	rs_slot_open(slot, type, size, delta);
 	return true;
 
 release:
-	rs_ring_release(ring);
+	rs_ring_release(slot->ring);
+unmask:
+	rs_slot_unmask_irqs(slot);
+	return false;
+}
+
+/* As __rs_reserve(), but where that would call a function, this does nothing and returns false. */
+static __always_inline bool rs_try_reserve(struct rs_capture *capture, struct rs_slot *slot,
+					   enum rs_type type, u32 text_room, enum rs_irqs irqs)
+{
+	const u32 size = sizeof(u32) + rs_format(type).size + text_room;
+	u64 now;
+
+	if (!rs_slot_claim(slot, capture, irqs))
+		goto unmask;
+	if (!rs_clock_try_read(&slot->ring->clock, &now) ||
+	    !rs_ring_is_ready(slot->ring, type, size, now - slot->ring->time))
+		goto release;
+	rs_slot_open(slot, type, size, now - slot->ring->time);
+	return true;
+
+release:
+	rs_ring_release(slot->ring);
 unmask:
 	rs_slot_unmask_irqs(slot);
 	return false;
@@ -243,31 +288,40 @@ static __always_inline bool rs_reserve_text(struct rs_capture *capture, struct r
 	return true;
 }
 
-static __always_inline void rs_copy_to_box(const struct rs_slot *slot)
+/* The slow end of rs_commit(), for the black box. It takes the slot's members in registers. */
+void rs_commit_to_box(struct rs_ring *ring, u32 size, struct task_struct *task,
+		      unsigned long caller, enum rs_irqs irqs, unsigned long irq_flags);
+
+/* Copies the record to the black box, unless that needs a call. Returns whether it did. */
+static __always_inline bool rs_try_copy_to_box(const struct rs_slot *slot)
 {
 	/* Reading it anew lets the fast path test it without loading it. */
 	struct rs_box_ring *place = READ_ONCE(slot->ring->box);
-	const void *record = slot->fields - sizeof(u32);
 
-	if (__builtin_constant_p(slot->size) && slot->size <= RS_BOX_MAX_INLINE)
-		__rs_box_store(place, record, slot->size);
-	else
-		rs_box_store(place, record, slot->size);
+	if (!__builtin_constant_p(slot->size) || slot->size > RS_BOX_MAX_INLINE)
+		return false;
 	if (slot->task && unlikely(!rs_box_has_task(place, slot->task)))
-		rs_box_name_task(slot->ring, slot->task);
+		return false;
 	/* The collector looks a return address up one byte back. */
 	if (slot->caller && unlikely(!rs_box_is_at_home(place->box, slot->caller - 1)))
-		rs_box_name_function(place->box, slot->caller - 1);
+		return false;
+	__rs_box_store(place, slot->fields - sizeof(u32), slot->size);
+	return true;
 }
 
 /* Publishes a reserved record, and restores interrupts. */
 static __always_inline void rs_commit(struct rs_slot *slot)
 {
-	rs_count_inc(&slot->ring->recorded);
-	rs_ring_advance(slot->ring, slot->fields - sizeof(u32) + slot->size);
-	if (unlikely(slot->ring->box))
-		rs_copy_to_box(slot);
-	rs_ring_release(slot->ring);
+	struct rs_ring *ring = slot->ring;
+
+	rs_count_inc(&ring->recorded);
+	rs_ring_advance(ring, slot->fields - sizeof(u32) + slot->size);
+	if (unlikely(ring->box) && !rs_try_copy_to_box(slot)) {
+		rs_commit_to_box(ring, slot->size, slot->task, slot->caller, slot->irqs,
+				 slot->irq_flags);
+		return;
+	}
+	rs_ring_release(ring);
 	rs_slot_unmask_irqs(slot);
 }
 

@@ -31,12 +31,7 @@ struct workspace {
 	struct rs_capture *capture;
 	struct rs_stack fields;
 	u64 words[RS_MAX_KERNEL_FRAMES + RS_MAX_USER_FRAMES]; /* the text */
-	union {
-		/* The unwinder's output. */
-		unsigned long trace[RS_MAX_KERNEL_FRAMES + EXTRA_FRAMES];
-		/* A copy of user memory, on its way to the ring. */
-		u8 piece[PIECE_SIZE];
-	};
+	unsigned long trace[RS_MAX_KERNEL_FRAMES + EXTRA_FRAMES]; /* the unwinder's output */
 };
 
 DEFINE_STATIC_KEY_FALSE(rs_stacks_on);
@@ -133,40 +128,75 @@ static u32 size_to_copy(u64 sp, u32 size)
 	return size;
 }
 
+/* Records up to @wanted bytes from @offset above @sp. Returns how many, or 0 if it was refused. */
+static u32 record_piece(struct rs_capture *capture, u64 sp, u32 offset, u32 wanted)
+{
+	struct rs_slot slot;
+	u32 *text, size;
+
+	if (!__rs_reserve(capture, &slot, RS_STACK_PIECE, RS_TEXT_ROOM(wanted), RS_IRQS_MASKED))
+		return 0;
+	*(struct rs_stack_piece *)slot.fields = (struct rs_stack_piece){ offset };
+	text = slot.fields + sizeof(struct rs_stack_piece);
+	/* Whole words need no padding. */
+	size = round_down(rs_copy_user(&text[1], sp + offset, wanted), sizeof(u32));
+	text[0] = size;
+	slot.size -= RS_TEXT_ROOM(wanted) - RS_TEXT_ROOM(size);
+	rs_commit(&slot);
+	return size;
+}
+
 /*
  * Records the user stack from @sp upwards as RS_STACK_PIECEs, up to the first page that is
  * not ordinary, resident memory. Returns how many bytes that was.
  */
-static u32 copy_user_stack(struct workspace *space, u64 sp)
+static u32 copy_user_stack(struct rs_capture *capture, u64 sp)
 {
-	const u32 total = size_to_copy(sp, space->capture->stack_copy_size);
-	struct rs_stack_piece piece = { 0 };
+	const u32 total = size_to_copy(sp, capture->stack_copy_size);
+	u32 offset = 0;
 
-	while (piece.offset < total) {
-		const u32 wanted = min(total - piece.offset, PIECE_SIZE);
-		const u32 size = rs_copy_user(space->piece, sp + piece.offset, wanted);
+	while (offset < total) {
+		const u32 wanted = min(total - offset, PIECE_SIZE);
+		const u32 size = record_piece(capture, sp, offset, wanted);
 
-		if (size)
-			rs_record_text(space->capture, RS_STACK_PIECE, &piece, space->piece, size);
-		piece.offset += size;
+		offset += size;
 		if (size < wanted)
 			break;
 	}
-	return piece.offset;
+	return offset;
 }
 
 /* Saves the user registers at @registers, and records a copy of the user stack. */
-static noinline void add_registers(struct workspace *space, struct pt_regs *regs, u64 *registers)
+static __always_inline void add_registers(struct workspace *space, struct pt_regs *regs,
+					  enum rs_abi abi, u64 *registers)
+{
+	const struct rs_convention *convention = rs_convention(abi);
+	struct rs_stack *fields = &space->fields;
+
+#pragma GCC unroll 16
+	for (unsigned int i = 0; i < convention->register_count; i++)
+		registers[i] = rs_register(regs, abi, i);
+	fields->flags |= RS_STACK_HAS_REGISTERS;
+	fields->user_count += convention->register_count;
+	fields->copied = copy_user_stack(space->capture, registers[convention->sp]);
+}
+
+static __always_inline void add_user_words(struct workspace *space, struct pt_regs *regs,
+					   enum rs_abi abi, unsigned long caller)
 {
 	struct rs_stack *fields = &space->fields;
-	const struct rs_convention *convention = rs_convention(fields->abi);
-	unsigned int i;
+	u64 *words = space->words + fields->kernel_count;
 
-	for (i = 0; i < convention->register_count; i++)
-		registers[i] = rs_register(regs, fields->abi, i);
-	fields->flags |= RS_STACK_HAS_REGISTERS;
-	fields->user_count += i;
-	fields->copied = copy_user_stack(space, registers[convention->sp]);
+	words[0] = rs_pc(regs);
+	fields->user_count = 1;
+	if (space->capture->stack_copy_size) {
+		add_registers(space, regs, abi, &words[1]);
+		return;
+	}
+	if (caller)
+		words[fields->user_count++] = caller;
+	if (!follow_frame_pointers(space, regs, abi, words))
+		fields->flags |= RS_USER_STACK_IS_CUT;
 }
 
 /*
@@ -175,34 +205,20 @@ static noinline void add_registers(struct workspace *space, struct pt_regs *regs
  */
 static void add_user_stack(struct workspace *space, unsigned long caller)
 {
-	struct rs_stack *fields = &space->fields;
-	u64 *words = space->words + fields->kernel_count;
 	struct pt_regs *regs = task_pt_regs(current);
 	enum rs_abi abi;
-	bool is_whole;
 
 	if (!current->mm || current->flags & (PF_KTHREAD | PF_EXITING | PF_IO_WORKER))
 		return;
 	abi = rs_abi_of(regs);
-	fields->abi = abi;
+	space->fields.abi = abi;
 	if (abi == RS_ABIS)
 		return;
-
-	words[0] = rs_pc(regs);
-	fields->user_count = 1;
-	if (space->capture->stack_copy_size) {
-		add_registers(space, regs, &words[1]);
-		return;
-	}
-	if (caller)
-		words[fields->user_count++] = caller;
-	/* The first call is inlined with a constant ABI, which makes the usual walk faster. */
+	/* The first call is inlined with a constant ABI, which makes the usual case faster. */
 	if (abi == RS_NATIVE_ABI)
-		is_whole = follow_frame_pointers(space, regs, RS_NATIVE_ABI, words);
+		add_user_words(space, regs, RS_NATIVE_ABI, caller);
 	else
-		is_whole = follow_frame_pointers(space, regs, abi, words);
-	if (!is_whole)
-		fields->flags |= RS_USER_STACK_IS_CUT;
+		add_user_words(space, regs, abi, caller);
 }
 
 /*

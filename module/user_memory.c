@@ -161,18 +161,25 @@ bool rs_user_end(struct rs_user_reader *reader)
 	return !reader->is_stale;
 }
 
-/* Copies @size aligned bytes, or up to three words fewer. Returns how many. */
-static __always_inline size_t copy_in_bulk(unsigned long *to, const unsigned long *from,
-					   size_t size)
+/* A word in a ring, where it may be aligned to only 32 bits. */
+typedef unsigned long ring_word_t __aligned(sizeof(u32));
+
+#define BULK_WORDS 8
+
+/* Copies @size aligned bytes, less any that do not make up BULK_WORDS. Returns how many. */
+static __always_inline size_t copy_in_bulk(ring_word_t *to, const unsigned long *from, size_t size)
 {
-	const size_t wanted = round_down(size, 4 * sizeof(long));
+	const size_t wanted = round_down(size, BULK_WORDS * sizeof(long));
 	const unsigned long *const end = from + wanted / sizeof(long);
 
-	for (; from < end; from += 4, to += 4) {
-		rs_user_load(&to[0], &from[0], unsigned long, missing);
-		rs_user_load(&to[1], &from[1], unsigned long, missing);
-		rs_user_load(&to[2], &from[2], unsigned long, missing);
-		rs_user_load(&to[3], &from[3], unsigned long, missing);
+	for (; from < end; from += BULK_WORDS, to += BULK_WORDS) {
+#pragma GCC unroll 8
+		for (unsigned int i = 0; i < BULK_WORDS; i++) {
+			unsigned long word;
+
+			rs_user_load(&word, &from[i], unsigned long, missing);
+			to[i] = word;
+		}
 	}
 	return wanted;
 missing:
@@ -188,7 +195,8 @@ static __always_inline size_t copy_in_page(void *to, const void *from, size_t si
 	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
 	size_t done = 0;
 
-	if (!is_string && IS_ALIGNED((unsigned long)to | (unsigned long)from, sizeof(long)))
+	if (!is_string && IS_ALIGNED((unsigned long)to, sizeof(u32)) &&
+	    IS_ALIGNED((unsigned long)from, sizeof(long)))
 		done = copy_in_bulk(to, from, size);
 
 	while (done < size) {

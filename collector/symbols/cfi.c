@@ -14,7 +14,7 @@
 
 /* libdw reads .debug_frame only together with all the other debugging sections. */
 #define MAX_FILE_WITH_DEBUG_FRAME (UINT64_C(32) << 20)
-#define MAX_CACHED_RULES 4096
+#define MAX_CACHED_RULES 512
 #define MAX_EXPRESSION_DEPTH 16
 #define X86_64_RIP 16 /* its DWARF register number */
 
@@ -99,6 +99,17 @@ void cfi_free(struct cfi *cfi)
 	free(cfi);
 }
 
+/* Returns what the CFI says of @address, for the caller to free(); or NULL. */
+static Dwarf_Frame *find_frame(struct cfi *cfi, uint64_t address)
+{
+	Dwarf_Frame *frame;
+
+	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) &&
+	    dwarf_cfi_addrframe(cfi->debug_frame, address, &frame))
+		return NULL;
+	return frame;
+}
+
 /* Returns the rules at @address, from the cache if possible. They last until the next call. */
 static const struct rules *rules_at(struct cfi *cfi, uint64_t address)
 {
@@ -114,11 +125,9 @@ static const struct rules *rules_at(struct cfi *cfi, uint64_t address)
 		map_init(&cfi->rules);
 	}
 	rules = map_get(&cfi->rules, key, sizeof(*rules));
-	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &rules->frame) &&
-	    dwarf_cfi_addrframe(cfi->debug_frame, address, &rules->frame)) {
-		rules->frame = NULL;
+	rules->frame = find_frame(cfi, address);
+	if (!rules->frame)
 		return rules;
-	}
 	for (int reg = 0; reg < RS_MAX_REGISTERS; reg++)
 		if (!dwarf_frame_register(rules->frame, reg, room, &ops, &count) && count)
 			rules->saved_regs |= 1u << reg;
@@ -296,6 +305,73 @@ enum unwind_result cfi_step(struct cfi *cfi, uint64_t address, struct unwind_sta
 	return UNWIND_STEPPED;
 }
 
+/* Adds the rule for @reg to @rule, with its distance below the frame address for its offset. */
+static bool compile_register(struct unwind_rule *rule, Dwarf_Frame *frame, int reg,
+			     const struct rs_convention *abi)
+{
+	Dwarf_Op room[3], *ops;
+	uint64_t below;
+	size_t count;
+
+	if (dwarf_frame_register(frame, reg, room, &ops, &count))
+		return false;
+	if (!count) {
+		if (ops && reg == rule->return_reg)
+			rule->kind = RULE_OUTERMOST;
+		return true;
+	}
+	if (count != 2 || ops[0].atom != DW_OP_call_frame_cfa)
+		return false;
+	if (reg == abi->sp)
+		return ops[1].atom == DW_OP_stack_value;
+
+	below = -ops[1].number;
+	if (ops[1].atom != DW_OP_plus_uconst || below < abi->word || below > UINT16_MAX ||
+	    rule->saved_count == MAX_SAVED_REGISTERS)
+		return false;
+	rule->saved[rule->saved_count++] = (struct saved_register){ (uint8_t)reg, (uint16_t)below };
+	rule->span = MAX(rule->span, (uint16_t)below);
+	return true;
+}
+
+static bool compile(struct unwind_rule *rule, Dwarf_Frame *frame, const struct rs_convention *abi)
+{
+	bool is_signal_frame;
+	const int return_reg = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+	Dwarf_Op *cfa;
+	size_t count;
+
+	if (is_signal_frame || return_reg < 0 || return_reg >= RS_MAX_REGISTERS ||
+	    return_reg == abi->sp)
+		return false;
+	if (dwarf_frame_cfa(frame, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
+	    cfa->number >= abi->register_count || cfa->number2 > INT32_MAX)
+		return false;
+	*rule = (struct unwind_rule){
+		.kind = RULE_SAVED_REGISTERS,
+		.cfa_reg = (uint8_t)cfa->number,
+		.cfa_offset = (int32_t)cfa->number2,
+		.return_reg = (uint8_t)return_reg,
+	};
+	for (int reg = 0; reg < RS_MAX_REGISTERS; reg++)
+		if (!compile_register(rule, frame, reg, abi))
+			return false;
+	for (size_t i = 0; i < rule->saved_count; i++)
+		rule->saved[i].offset = rule->span - rule->saved[i].offset;
+	return true;
+}
+
+struct unwind_rule cfi_rule(struct cfi *cfi, uint64_t address, const struct rs_convention *abi)
+{
+	Dwarf_Frame *frame = cfi ? find_frame(cfi, address) : NULL;
+	struct unwind_rule rule;
+
+	if (!frame || !compile(&rule, frame, abi))
+		rule = (struct unwind_rule){ RULE_NONE };
+	free(frame);
+	return rule;
+}
+
 #else
 struct cfi *cfi_new(int fd, uint64_t file_size)
 {
@@ -309,5 +385,10 @@ void cfi_free(struct cfi *cfi)
 enum unwind_result cfi_step(struct cfi *cfi, uint64_t address, struct unwind_state *state)
 {
 	return UNWIND_NO_RULE;
+}
+
+struct unwind_rule cfi_rule(struct cfi *cfi, uint64_t address, const struct rs_convention *abi)
+{
+	return (struct unwind_rule){ RULE_NONE };
 }
 #endif

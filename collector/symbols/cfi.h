@@ -3,7 +3,7 @@
 #ifndef SYMBOLS_CFI_H
 #define SYMBOLS_CFI_H
 
-#include "symbols/unwind_state.h"
+#include "symbols/unwind_rule.h"
 
 struct cfi;
 
@@ -19,5 +19,8 @@ void cfi_free(struct cfi *cfi);
  * @cfi may be NULL, which gives UNWIND_NO_RULE.
  */
 enum unwind_result cfi_step(struct cfi *cfi, uint64_t address, struct unwind_state *state);
+
+/* Returns a rule that does the same for @abi. It is a RULE_NONE if the CFI is too involved. */
+struct unwind_rule cfi_rule(struct cfi *cfi, uint64_t address, const struct rs_convention *abi);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Builds a callstack from the inside out: the kernel's frames, and then the user's. Each address
- * is named once, and a stack that needs no unwinding is built once.
+ * is named once and has its CFI read once, and a stack that needs no unwinding is built once.
  */
 #include "symbols/resolver.h"
 
@@ -12,12 +12,20 @@
 
 #define MAX_CACHED_STACKS 8192
 
+/* What is known of one address in a file. */
+struct user_frame {
+	struct named_frame named;
+	const struct rs_convention *abi; /* for which the rule was made; NULL until one has been */
+	struct unwind_rule rule;
+};
+
 /* A callstack under construction. Frames come innermost first, and fill the array from its end. */
 struct builder {
 	struct resolver *resolver;
 	struct frame *frames[MAX_FRAMES];
 	size_t first; /* the index of the outermost frame so far */
 	bool has_root; /* a user frame was a root, so nothing of interest is missing */
+	const struct mapping *mapping; /* of the last user frame, and most often of the next too */
 };
 
 static void init_store(struct resolver *resolver)
@@ -66,7 +74,8 @@ void resolver_take_late_tables(struct resolver *resolver)
 	map_init(&resolver->stacks);
 }
 
-static const struct named_frame *kernel_frame(struct resolver *resolver, uint64_t address)
+static ALWAYS_INLINE const struct named_frame *kernel_frame(struct resolver *resolver,
+							    uint64_t address)
 {
 	struct named_frame *named = map_get(&resolver->kernel_frames, MAX(address, 1),
 					    sizeof(*named));
@@ -77,28 +86,40 @@ static const struct named_frame *kernel_frame(struct resolver *resolver, uint64_
 	return named;
 }
 
-static const struct named_frame *user_frame(struct resolver *resolver,
-					    const struct mapping *mapping, uint64_t address)
+static COLD struct user_frame *new_user_frame(struct resolver *resolver,
+					      const struct mapping *mapping, uint64_t offset,
+					      uint64_t key)
+{
+	struct user_frame *frame = map_get(&resolver->user_frames, key, sizeof(*frame));
+
+	frame->named = name_user_frame(&resolver->store, binaries_load(resolver->binaries, mapping),
+				       mapping, offset);
+	return frame;
+}
+
+static ALWAYS_INLINE struct user_frame *user_frame(struct resolver *resolver,
+						   const struct mapping *mapping, uint64_t address)
 {
 	const uint64_t offset = address - mapping->start + mapping->offset;
-	const uint64_t key = MAX(mapping->file->key ^ offset, 1);
-	struct named_frame *named = map_get(&resolver->user_frames, key, sizeof(*named));
+	const uint64_t key = (mapping->file->key ^ offset) | UINT64_C(1) << 63; /* never 0 */
+	struct user_frame *frame = map_find(&resolver->user_frames, key)->pointer;
 
-	if (unlikely(!named->frame))
-		*named = name_user_frame(&resolver->store,
-					 binaries_load(resolver->binaries, mapping), mapping,
-					 offset);
-	return named;
+	if (likely(frame))
+		return frame;
+	return new_user_frame(resolver, mapping, offset, key);
 }
 
 /* It leaves the array of frames as it is, since clearing that would cost more than a stack. */
 static void builder_init(struct builder *builder, struct resolver *resolver)
 {
+	static const struct mapping no_mapping;
+
 	if (resolver->binaries)
 		binaries_trim(resolver->binaries);
 	builder->resolver = resolver;
 	builder->first = MAX_FRAMES;
 	builder->has_root = false;
+	builder->mapping = &no_mapping;
 }
 
 static void add_frame(struct builder *builder, struct frame *frame)
@@ -121,30 +142,6 @@ static struct callstack *builder_finish(struct builder *builder)
 				MAX_FRAMES - builder->first);
 }
 
-/* Turns *@pc into an address within the frame's instruction. Returns its mapping, or NULL. */
-static const struct mapping *find_instruction(const struct space *space, enum rs_abi abi,
-					      uint64_t *pc, bool is_exact)
-{
-	static const uint8_t arm64_va_bits[] = { 48, 47, 42, 39 };
-	const struct mapping *mapping;
-	uint64_t address = *pc;
-
-	if (abi == RS_ABI_ARM)
-		address &= ~UINT64_C(1); /* the Thumb bit */
-	/* A return address may lie in the next function, but the byte before it is in the call. */
-	if (!is_exact)
-		address--;
-	mapping = space_find(space, address);
-
-	/* Pointer authentication signs the bits above the address, whose width we must guess. */
-	for (size_t i = 0; !mapping && abi == RS_ABI_ARM64 && i < ARRAY_SIZE(arm64_va_bits); i++) {
-		address &= (UINT64_C(1) << arm64_va_bits[i]) - 1;
-		mapping = space_find(space, address);
-	}
-	*pc = address;
-	return mapping;
-}
-
 /* A 64-bit collector can read only its own vDSO, which is not that of a 32-bit process. */
 static bool is_compat_vdso(const struct mapping *mapping)
 {
@@ -152,22 +149,48 @@ static bool is_compat_vdso(const struct mapping *mapping)
 	       !strcmp(mapping->file->path, VDSO_PATH);
 }
 
+/* Sets builder->mapping to that of @address. Returns the address without any signature, or 0. */
+static NOINLINE uint64_t find_mapping(struct builder *builder, const struct space *space,
+				      enum rs_abi abi, uint64_t address)
+{
+	static const uint8_t arm64_va_bits[] = { 48, 47, 42, 39 };
+	const struct mapping *mapping = space_find(space, address);
+
+	/* Pointer authentication signs the bits above the address, whose width we must guess. */
+	for (size_t i = 0; !mapping && abi == RS_ABI_ARM64 && i < ARRAY_SIZE(arm64_va_bits); i++) {
+		address &= (UINT64_C(1) << arm64_va_bits[i]) - 1;
+		mapping = space_find(space, address);
+	}
+	if (!mapping || is_compat_vdso(mapping))
+		return 0;
+	builder->mapping = mapping;
+	return address;
+}
+
 /*
- * Adds the frame at *@pc, which it changes as find_instruction() does. Returns its mapping; or
+ * Adds the frame at *@pc, and turns that into an address within the frame's instruction. Returns
  * NULL, having added nothing, if no known file is mapped there.
  */
-static const struct mapping *add_user_frame(struct builder *builder, const struct space *space,
-					    enum rs_abi abi, uint64_t *pc, bool is_exact)
+static ALWAYS_INLINE struct user_frame *add_user_frame(struct builder *builder,
+						       const struct space *space, enum rs_abi abi,
+						       uint64_t *pc, bool is_exact)
 {
-	const struct mapping *mapping = find_instruction(space, abi, pc, is_exact);
-	const struct named_frame *named;
+	struct user_frame *frame;
 
-	if (!mapping || is_compat_vdso(mapping))
-		return NULL;
-	named = user_frame(builder->resolver, mapping, *pc);
-	add_frame(builder, named->frame);
-	builder->has_root |= named->is_root;
-	return mapping;
+	if (abi == RS_ABI_ARM)
+		*pc &= ~UINT64_C(1); /* the Thumb bit */
+	/* A return address may lie in the next function, but the byte before it is in the call. */
+	if (!is_exact)
+		--*pc;
+	if (unlikely(*pc < builder->mapping->start || *pc >= builder->mapping->end)) {
+		*pc = find_mapping(builder, space, abi, *pc);
+		if (!*pc)
+			return NULL;
+	}
+	frame = user_frame(builder->resolver, builder->mapping, *pc);
+	add_frame(builder, frame->named.frame);
+	builder->has_root |= frame->named.is_root;
+	return frame;
 }
 
 /* Adds the frames that the module found by frame pointers. Returns whether those are all. */
@@ -196,13 +219,32 @@ static bool is_user_probe(const struct raw_stack *raw)
 	return raw->fields.kind == RS_STACK_PROBE && !raw->fields.kernel_count;
 }
 
+/* Steps out of @frame, which has just been added, and whose instruction is at @pc. */
+static ALWAYS_INLINE enum unwind_result step(const struct builder *builder,
+					     const struct space *space, struct user_frame *frame,
+					     uint64_t pc, struct unwind_state *state)
+{
+	enum unwind_result result;
+
+	if (unlikely(frame->abi != state->abi)) {
+		frame->rule = unwind_rule_at(builder->resolver->binaries, builder->mapping, pc,
+					     state->abi);
+		frame->abi = state->abi;
+	}
+	result = unwind_by_rule(&frame->rule, state);
+	if (likely(result != UNWIND_NO_RULE))
+		return result;
+	return unwind_by_binary(builder->resolver->binaries, space, builder->mapping, pc, state);
+}
+
 /* Unwinds the copied stack, and adds its frames. Returns whether it reached the outermost. */
-static bool add_unwound_frames(struct builder *builder, const struct raw_stack *raw,
-			       const struct space *space)
+static NOINLINE bool add_unwound_frames(struct builder *builder, const struct raw_stack *raw,
+					const struct space *space)
 {
 	const rs_u64 *words = raw->words + raw->fields.kernel_count;
+	const enum rs_abi abi = raw->fields.abi;
 	struct unwind_state state = {
-		.abi = rs_convention(raw->fields.abi),
+		.abi = rs_convention(abi),
 		.pc = words[0],
 		.pc_is_exact = true,
 		.stack = raw->copy,
@@ -214,33 +256,30 @@ static bool add_unwound_frames(struct builder *builder, const struct raw_stack *
 	state.stack_address = state.regs[state.abi->sp];
 
 	for (size_t depth = 0; depth < RS_MAX_USER_FRAMES; depth++) {
-		enum unwind_result result = UNWIND_NO_RULE;
-		uint64_t lowest_sp = state.regs[state.abi->sp];
-		const struct mapping *mapping;
-		uint64_t pc = state.pc;
-
 		/* A function that has made a call has a frame, so its caller's must lie higher. */
-		if (!state.pc_is_exact)
-			lowest_sp++;
+		const uint64_t lowest_sp = state.regs[state.abi->sp] + !state.pc_is_exact;
+		enum unwind_result result = UNWIND_NO_RULE;
+		uint64_t pc = state.pc;
+		struct user_frame *frame = add_user_frame(builder, space, abi, &pc,
+							  state.pc_is_exact);
 
-		mapping = add_user_frame(builder, space, raw->fields.abi, &pc, state.pc_is_exact);
-		if (!mapping && depth)
-			return state.pc == 0;
-		if (!mapping)
+		if (unlikely(!frame)) {
+			if (depth)
+				return state.pc == 0;
 			add_placeholder(builder, FRAME_UNKNOWN);
-		else if (!depth && is_user_probe(raw))
+		} else if (unlikely(!depth && is_user_probe(raw))) {
 			result = unwind_from_entry(&state);
-		else if (!uses_frame_records)
-			result = unwind_by_binary(builder->resolver->binaries, space, mapping, pc,
-						  &state);
+		} else if (likely(!uses_frame_records)) {
+			result = step(builder, space, frame, pc, &state);
+		}
 
-		if (result == UNWIND_NO_RULE && raw->fields.abi == RS_ABI_ARM64) {
+		if (unlikely(result == UNWIND_NO_RULE) && abi == RS_ABI_ARM64) {
 			uses_frame_records = true;
 			result = unwind_by_frame_record(&state);
 		}
-		if (result != UNWIND_STEPPED)
+		if (unlikely(result != UNWIND_STEPPED))
 			return result == UNWIND_OUTERMOST;
-		if (state.regs[state.abi->sp] < lowest_sp)
+		if (unlikely(state.regs[state.abi->sp] < lowest_sp))
 			return false;
 	}
 	return false;

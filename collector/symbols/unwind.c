@@ -88,3 +88,15 @@ enum unwind_result unwind_by_binary(struct binaries *binaries, const struct spac
 	return unwind_arm(&(struct process_code){ binaries, space }, &binary->exidx, address,
 			  state);
 }
+
+struct unwind_rule unwind_rule_at(struct binaries *binaries, const struct mapping *mapping,
+				  uint64_t pc, const struct rs_convention *abi)
+{
+	const struct binary *binary = binaries_load(binaries, mapping);
+	const uint64_t offset = pc - mapping->start + mapping->offset;
+	const struct elf_segment *segment = elf_code_at_offset(&binary->elf, offset);
+
+	if (!segment)
+		return (struct unwind_rule){ RULE_NONE };
+	return cfi_rule(binary->cfi, offset - segment->offset + segment->address, abi);
+}

@@ -21,4 +21,8 @@ enum unwind_result unwind_by_binary(struct binaries *binaries, const struct spac
 				    const struct mapping *mapping, uint64_t pc,
 				    struct unwind_state *state);
 
+/* Returns a faster way to take that step, or else a RULE_NONE. It outlives the binary. */
+struct unwind_rule unwind_rule_at(struct binaries *binaries, const struct mapping *mapping,
+				  uint64_t pc, const struct rs_convention *abi);
+
 #endif

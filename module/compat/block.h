@@ -16,7 +16,10 @@ RS_DEFINE_WITH_QUEUE(probe_requeue)
 /* Before 5.16. */
 static void probe_complete_errno(void *capture, struct request *rq, int error, unsigned int bytes)
 {
-	record_completion(capture, rq, error, bytes);
+	if (unlikely(error))
+		record_completion(capture, rq, error, bytes);
+	else
+		record_success(capture, rq, bytes);
 }
 
 #define RS_OLDER_BLOCK_PROBES                                                           \

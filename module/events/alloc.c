@@ -11,34 +11,62 @@
 #include "callers.h"
 
 /* Returns whether the pid filter leaves out the running code. It leaves out every interrupt. */
-static __always_inline bool is_bystander(struct rs_capture *capture)
+static bool is_bystander(struct rs_capture *capture)
 {
-	return unlikely(rs_filter_is_on(capture)) &&
-	       !(in_task() && rs_filter_has(capture, current));
+	return rs_filter_is_on(capture) && !(in_task() && rs_filter_has(capture, current));
 }
 
-static __always_inline void record_alloc(struct rs_capture *capture, enum rs_type type,
-					 const void *object, unsigned long site, size_t bytes)
+static __always_inline void commit_alloc(struct rs_slot *slot, const void *object,
+					 unsigned long site, u32 bytes)
 {
-	struct rs_alloc *fields;
-	struct rs_slot slot;
-
-	if (ZERO_OR_NULL_PTR(object) || is_bystander(capture))
-		return;
-	if (rs_stack_is_wanted(capture, RS_STACK_ALLOC) &&
-	    rs_filter_has_context(capture, rs_irq_context()))
-		rs_stack_here(capture, RS_STACK_ALLOC);
-	if (!rs_reserve(capture, &slot, type))
-		return;
-	fields = slot.fields;
-	*fields = (struct rs_alloc){
+	*(struct rs_alloc *)slot->fields = (struct rs_alloc){
 		.object = (unsigned long)object,
 		.site = site,
 		.bytes = bytes,
 		.irq_context = rs_irq_context(),
 	};
-	slot.caller = site;
-	rs_commit(&slot);
+	slot->caller = site;
+	rs_commit(slot);
+}
+
+static noinline void record_alloc_slowly(struct rs_capture *capture, unsigned long site,
+					 const void *object, u32 bytes, enum rs_type type)
+{
+	struct rs_slot slot;
+
+	if (is_bystander(capture))
+		return;
+	if (rs_stack_is_wanted(capture, RS_STACK_ALLOC) &&
+	    rs_filter_has_context(capture, rs_irq_context()))
+		rs_stack_here(capture, RS_STACK_ALLOC);
+	if (rs_reserve(capture, &slot, type))
+		commit_alloc(&slot, object, site, bytes);
+}
+
+static __always_inline void record_alloc(struct rs_capture *capture, enum rs_type type,
+					 const void *object, unsigned long site, size_t bytes)
+{
+	struct rs_slot slot;
+
+	if (unlikely(ZERO_OR_NULL_PTR(object)))
+		return;
+	if (likely(!rs_filter_is_on(capture)) && !rs_stack_is_wanted(capture, RS_STACK_ALLOC) &&
+	    rs_try_reserve(capture, &slot, type, 0, RS_IRQS_UNKNOWN))
+		commit_alloc(&slot, object, site, bytes);
+	else
+		record_alloc_slowly(capture, site, object, bytes, type);
+}
+
+static __always_inline void commit_free(struct rs_slot *slot, const void *object,
+					unsigned long site, u32 flags)
+{
+	*(struct rs_free *)slot->fields = (struct rs_free){
+		.object = (unsigned long)object,
+		.site = site,
+		.irq_context = rs_irq_context() | flags,
+	};
+	slot->caller = site;
+	rs_commit(slot);
 }
 
 /*
@@ -46,26 +74,27 @@ static __always_inline void record_alloc(struct rs_capture *capture, enum rs_typ
  * watched task allocated. It is flagged, so that the collector can ignore the unrelated
  * ones.
  */
+static noinline void record_free_slowly(struct rs_capture *capture, unsigned long site,
+					const void *object, enum rs_type type)
+{
+	struct rs_slot slot;
+
+	if (rs_reserve(capture, &slot, type))
+		commit_free(&slot, object, site, is_bystander(capture) ? RS_BY_BYSTANDER : 0);
+}
+
 static __always_inline void record_free(struct rs_capture *capture, enum rs_type type,
 					const void *object, unsigned long site)
 {
-	struct rs_free *fields;
 	struct rs_slot slot;
 
 	if (ZERO_OR_NULL_PTR(object))
 		return;
-	if (!rs_reserve(capture, &slot, type))
-		return;
-	/* Taking it from the ring spares a register across the slow path. */
-	capture = slot.ring->capture;
-	fields = slot.fields;
-	*fields = (struct rs_free){
-		.object = (unsigned long)object,
-		.site = site,
-		.irq_context = rs_irq_context() | (is_bystander(capture) ? RS_BY_BYSTANDER : 0),
-	};
-	slot.caller = site;
-	rs_commit(&slot);
+	if (likely(!rs_filter_is_on(capture)) &&
+	    rs_try_reserve(capture, &slot, type, 0, RS_IRQS_UNKNOWN))
+		commit_free(&slot, object, site, 0);
+	else
+		record_free_slowly(capture, site, object, type);
 }
 
 static void probe_kmalloc(void *capture, unsigned long site, const void *object, size_t asked,

@@ -33,20 +33,25 @@ static noinline __cold void name_disk(struct rs_capture *capture, struct gendisk
 		WRITE_ONCE(*slot_of(capture, id), id);
 }
 
-/*
- * Returns the id of @disk, or 0 for NULL, and records the disk's name if it is new. The
- * device number alone would not do: hidden disks have none, and numbers are reused.
- */
-static __always_inline u32 identify_disk(struct rs_capture *capture, struct gendisk *disk)
+/* The device number alone would not do: hidden disks have none, and numbers are reused. */
+static __always_inline u32 id_of(struct gendisk *disk)
 {
-	u32 id;
+	return __hash_32((unsigned long)disk) ^ disk_devt(disk);
+}
 
-	if (unlikely(!disk))
+static __always_inline bool is_named(struct rs_capture *capture, u32 id)
+{
+	return likely(data_race(*slot_of(capture, id)) == id);
+}
+
+/* Returns the id of @disk, or 0 for NULL, and records the disk's name if it is new. */
+static u32 identify_disk(struct rs_capture *capture, struct gendisk *disk)
+{
+	if (!disk)
 		return 0;
-	id = __hash_32((unsigned long)disk) ^ disk_devt(disk);
-	if (unlikely(data_race(*slot_of(capture, id)) != id))
-		name_disk(capture, disk, id);
-	return id;
+	if (!is_named(capture, id_of(disk)))
+		name_disk(capture, disk, id_of(disk));
+	return id_of(disk);
 }
 
 /* Sets to->op and to->flags from the operation and the @flags of a request or a bio. */
@@ -83,18 +88,40 @@ static __always_inline void describe(struct rs_request *to, struct request *rq, 
 	describe_op(to, rq->cmd_flags);
 }
 
+/* Reserves a record for @rq and describes it there, if that needs no call. */
+static __always_inline bool try_describe(struct rs_capture *capture, struct rs_slot *slot,
+					 enum rs_type type, struct request *rq)
+{
+	struct gendisk *disk = rs_request_disk(rq);
+	u32 id;
+
+	if (unlikely(!disk))
+		return false;
+	id = id_of(disk);
+	if (!is_named(capture, id) || !rs_try_reserve(capture, slot, type, 0, RS_IRQS_UNKNOWN))
+		return false;
+	describe(slot->fields, rq, id);
+	return true;
+}
+
+static noinline void record_request_slowly(struct rs_capture *capture, struct request *rq,
+					   enum rs_type type)
+{
+	struct rs_request fields;
+
+	describe(&fields, rq, identify_disk(capture, rs_request_disk(rq)));
+	rs_record(capture, type, &fields);
+}
+
 static __always_inline void record_request(struct rs_capture *capture, enum rs_type type,
 					   struct request *rq)
 {
-	const u32 disk = identify_disk(capture, rs_request_disk(rq));
-	struct rs_request *fields;
 	struct rs_slot slot;
 
-	if (!rs_reserve(capture, &slot, type))
-		return;
-	fields = slot.fields;
-	describe(fields, rq, disk);
-	rs_commit(&slot);
+	if (try_describe(capture, &slot, type, rq))
+		rs_commit(&slot);
+	else
+		record_request_slowly(capture, rq, type);
 }
 
 static void probe_start(void *capture, struct request *rq)
@@ -109,7 +136,7 @@ static void probe_insert(void *capture, struct request *rq)
 
 static void probe_merge(void *capture, struct request *rq)
 {
-	record_request(capture, RS_BLOCK_MERGE, rq);
+	record_request_slowly(capture, rq, RS_BLOCK_MERGE);
 }
 
 static void probe_issue(void *capture, struct request *rq)
@@ -119,33 +146,47 @@ static void probe_issue(void *capture, struct request *rq)
 
 static void probe_requeue(void *capture, struct request *rq)
 {
-	record_request(capture, RS_BLOCK_REQUEUE, rq);
+	record_request_slowly(capture, rq, RS_BLOCK_REQUEUE);
 }
 
-static __always_inline void record_completion(struct rs_capture *capture, struct request *rq,
-					      int error, unsigned int bytes)
+static noinline void record_completion(struct rs_capture *capture, struct request *rq, int error,
+				       unsigned int bytes)
 {
-	const u32 disk = identify_disk(capture, rs_request_disk(rq));
+	struct rs_completion fields = { .bytes = bytes, .error = error };
+
+	describe(&fields.request, rq, identify_disk(capture, rs_request_disk(rq)));
+	rs_record(capture, RS_BLOCK_COMPLETE, &fields);
+}
+
+static __always_inline void record_success(struct rs_capture *capture, struct request *rq,
+					   unsigned int bytes)
+{
 	struct rs_completion *fields;
 	struct rs_slot slot;
 
-	if (!rs_reserve(capture, &slot, RS_BLOCK_COMPLETE))
+	if (!try_describe(capture, &slot, RS_BLOCK_COMPLETE, rq)) {
+		record_completion(capture, rq, 0, bytes);
 		return;
+	}
 	fields = slot.fields;
-	describe(&fields->request, rq, disk);
 	fields->bytes = bytes;
-	fields->error = error;
+	fields->error = 0;
 	rs_commit(&slot);
+}
+
+static noinline void record_failure(struct rs_capture *capture, struct request *rq,
+				    blk_status_t status, unsigned int bytes)
+{
+	record_completion(capture, rq, blk_status_to_errno(status), bytes);
 }
 
 static void probe_complete(void *capture, struct request *rq, blk_status_t status,
 			   unsigned int bytes)
 {
-	int error = 0;
-
 	if (unlikely(status))
-		error = blk_status_to_errno(status);
-	record_completion(capture, rq, error, bytes);
+		record_failure(capture, rq, status, bytes);
+	else
+		record_success(capture, rq, bytes);
 }
 
 static struct rs_request describe_bio(struct rs_capture *capture, struct bio *bio)

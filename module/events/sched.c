@@ -39,19 +39,13 @@ static __always_inline u16 reported_state(const struct task_struct *task, unsign
 	return BIT(__task_state_index(state, task->exit_state)) >> 1;
 }
 
-static void probe_switch(void *capture, bool preempt, struct task_struct *prev,
-			 struct task_struct *next, unsigned int prev_state)
+static __always_inline void commit_switch(struct rs_slot *slot, bool preempt,
+					  struct task_struct *prev, struct task_struct *next,
+					  unsigned int prev_state)
 {
-	struct rs_switch *fields;
-	struct rs_slot slot;
+	struct rs_switch *fields = slot->fields;
 	u16 state;
 
-	if (rs_stack_is_wanted(capture, RS_STACK_OFFCPU) && !preempt &&
-	    is_waiting(capture, prev, prev_state))
-		rs_stack_here(capture, RS_STACK_OFFCPU);
-	if (!__rs_reserve(capture, &slot, RS_SWITCH, 0, RS_IRQS_MASKED))
-		return;
-	fields = slot.fields;
 	fields->next_tid = next->pid;
 	fields->next_prio = next->prio;
 	if (preempt) {
@@ -63,30 +57,68 @@ static void probe_switch(void *capture, bool preempt, struct task_struct *prev,
 	}
 	fields->prev_state = state | next->policy << RS_POLICY_SHIFT;
 	/* The reader takes @next for the current task from here on, with no RS_CONTEXT. */
-	slot.ring->tid = next->pid;
-	slot.task = next;
-	rs_commit(&slot);
+	slot->ring->tid = next->pid;
+	slot->task = next;
+	rs_commit(slot);
 }
 
-static void probe_waking(void *capture, struct task_struct *task)
+static noinline void record_switch(struct rs_capture *capture, bool preempt,
+				   struct task_struct *prev, struct task_struct *next,
+				   unsigned int prev_state)
 {
-	struct rs_waking *fields;
 	struct rs_slot slot;
 
-	if (rs_stack_is_wanted(capture, RS_STACK_WAKER) &&
-	    is_waiting(capture, task, rs_task_state(task)))
-		rs_stack_here(capture, RS_STACK_WAKER);
-	if (!rs_reserve(capture, &slot, RS_WAKING))
-		return;
-	fields = slot.fields;
-	*fields = (struct rs_waking){
+	if (rs_stack_is_wanted(capture, RS_STACK_OFFCPU) && !preempt &&
+	    is_waiting(capture, prev, prev_state))
+		rs_stack_here(capture, RS_STACK_OFFCPU);
+	if (__rs_reserve(capture, &slot, RS_SWITCH, 0, RS_IRQS_MASKED))
+		commit_switch(&slot, preempt, prev, next, prev_state);
+}
+
+static void probe_switch(void *capture, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state)
+{
+	struct rs_slot slot;
+
+	if (!rs_stack_is_wanted(capture, RS_STACK_OFFCPU) &&
+	    rs_try_reserve(capture, &slot, RS_SWITCH, 0, RS_IRQS_MASKED))
+		commit_switch(&slot, preempt, prev, next, prev_state);
+	else
+		record_switch(capture, preempt, prev, next, prev_state);
+}
+
+static __always_inline void commit_waking(struct rs_slot *slot, struct task_struct *task)
+{
+	*(struct rs_waking *)slot->fields = (struct rs_waking){
 		.tid = task->pid,
 		.cpu = task_cpu(task),
 		.prio_less_100 = task->prio - 100,
 		.irq_context = rs_irq_context(),
 	};
-	slot.task = task;
-	rs_commit(&slot);
+	slot->task = task;
+	rs_commit(slot);
+}
+
+static noinline void record_waking(struct rs_capture *capture, struct task_struct *task)
+{
+	struct rs_slot slot;
+
+	if (rs_stack_is_wanted(capture, RS_STACK_WAKER) &&
+	    is_waiting(capture, task, rs_task_state(task)))
+		rs_stack_here(capture, RS_STACK_WAKER);
+	if (rs_reserve(capture, &slot, RS_WAKING))
+		commit_waking(&slot, task);
+}
+
+static void probe_waking(void *capture, struct task_struct *task)
+{
+	struct rs_slot slot;
+
+	if (!rs_stack_is_wanted(capture, RS_STACK_WAKER) &&
+	    rs_try_reserve(capture, &slot, RS_WAKING, 0, RS_IRQS_UNKNOWN))
+		commit_waking(&slot, task);
+	else
+		record_waking(capture, task);
 }
 
 static void probe_migration(void *capture, struct task_struct *task, int to_cpu)

@@ -48,22 +48,22 @@ struct operand {
 
 /* What the probes need to know about one system call. */
 struct call {
-	u16 row; /* in rs_syscall_table(), or RS_CALL_UNKNOWN */
-	u8 arg_count;
+	struct rs_syscall fields; /* .call is its row in rs_syscall_table(), or RS_CALL_UNKNOWN */
 	u8 is_chosen : 1;
-	u8 is_plain : 1; /* it has no operand and keeps the registers: the fast path will do */
+	u8 is_plain : 1; /* it has no operand, and keeps the registers */
+	u8 is_fast : 1; /* it is chosen and plain, and has a row */
 	u8 replaces_regs : 1; /* as execve and sigreturn do */
 	u8 is_mmap : 1; /* its descriptor means nothing with MAP_ANONYMOUS */
 	u8 is_accept : 1; /* its result is the socket that matters */
 	struct operand operands[RS_OPERANDS];
-};
+} __aligned(16); /* so that an index is scaled by a shift */
 
 static const enum rs_abi modes[] = RS_MODES;
 
 struct rs_syscalls {
 	struct rs_task_hints hints;
 	bool all_are_chosen;
-	struct call calls[SLOTS][ARRAY_SIZE(modes)];
+	struct call calls[ARRAY_SIZE(modes)][SLOTS];
 };
 
 /* Returns the index in calls[] of the call @number. */
@@ -83,15 +83,15 @@ static void read_shape(struct call *call, const char *shape, bool is_32bit)
 	s8 at;
 
 	memset(call->operands, NONE, sizeof(call->operands));
-	call->arg_count = strcspn(shape, "!");
+	call->fields.arg_count = strcspn(shape, "!");
 	call->replaces_regs = !!strchr(shape, '!');
-	for (at = 0; at < call->arg_count && operand < call->operands + RS_OPERANDS; at++) {
+	for (at = 0; at < call->fields.arg_count && operand < call->operands + RS_OPERANDS; at++) {
 		/*
 		 * A 64-bit value takes two registers, and some ABIs skip one to align the pair. So
 		 * record every register, and look for no more operands.
 		 */
 		if (shape[at] == 'l' && is_32bit) {
-			call->arg_count = RS_MAX_ARGS;
+			call->fields.arg_count = RS_MAX_ARGS;
 			break;
 		}
 		if (shape[at] == 'm')
@@ -109,24 +109,25 @@ static void read_shape(struct call *call, const char *shape, bool is_32bit)
 /* Fills in the column of calls[] for @mode, an index into RS_MODES. */
 static void fill_table(struct rs_syscalls *table, unsigned int mode, const struct rs_calls *chosen)
 {
-	struct call other = { .row = RS_CALL_UNKNOWN,
+	struct call other = { .fields.call = RS_CALL_UNKNOWN,
 			      .is_chosen = chosen->is_chosen[RS_OTHER_CALLS] };
 	unsigned int count, i;
 	const struct rs_syscall_row *rows = rs_syscall_table(&count);
 
 	read_shape(&other, "------", false);
 	for (i = 0; i < SLOTS; i++)
-		table->calls[i][mode] = other;
+		table->calls[mode][i] = other;
 
 	for (i = 0; i < count && modes[mode] < RS_ABIS; i++) {
 		const s32 number = rs_syscall_number(&rows[i], modes[mode]);
-		struct call *call = &table->calls[slot_of(number)][mode];
+		struct call *call = &table->calls[mode][slot_of(number)];
 
 		if (number < 0)
 			continue;
-		*call = (struct call){ .row = i, .is_chosen = chosen->is_chosen[i] };
+		*call = (struct call){ .fields.call = i, .is_chosen = chosen->is_chosen[i] };
 		call->is_accept = str_has_prefix(rs_syscall_name(&rows[i]), "accept") != 0;
 		read_shape(call, rows[i].shape, rs_mode_is_32bit(mode));
+		call->is_fast = call->is_chosen && call->is_plain;
 	}
 }
 
@@ -148,19 +149,22 @@ static int prepare(struct rs_capture *capture)
 }
 
 /* Returns the entry for the current task's call @number. Never NULL. */
-static __always_inline const struct call *call_of(struct rs_capture *capture, unsigned int number)
+static const struct call *call_of(struct rs_capture *capture, unsigned int number)
 {
-	if (likely(number < NUMBERS))
-		return &capture->syscalls->calls[number][rs_mode_of_call(0)];
-	return &capture->syscalls->calls[slot_of(number)][rs_mode_of_call(number)];
+	return &capture->syscalls->calls[rs_mode_of_call(number)][slot_of(number)];
 }
 
 /* Copies all six arguments, which without a loop is faster than copying only those in use. */
-static __always_inline void get_arguments(rs_u64 to[RS_MAX_ARGS], struct pt_regs *regs)
+static __always_inline void get_arguments(rs_u64 to[RS_MAX_ARGS], struct pt_regs *regs,
+					  bool is_32bit)
 {
-	const unsigned long mask = rs_call_is_32bit() ? U32_MAX : ULONG_MAX;
+	const unsigned long mask = is_32bit ? U32_MAX : ULONG_MAX;
 	unsigned long registers[RS_MAX_ARGS];
 
+	if (!is_32bit && IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS)) {
+		syscall_get_arguments(current, regs, (unsigned long *)to);
+		return;
+	}
 	syscall_get_arguments(current, regs, registers);
 	to[0] = registers[0] & mask;
 	to[1] = registers[1] & mask;
@@ -180,7 +184,8 @@ static const char __user *name_in(const u64 *args, const struct operand *operand
  * Writes the two strings of @operand at @to, and returns their end. Sets *@is_unread if its
  * name could not be read.
  */
-static char *name_operand(char *to, const u64 *args, const struct operand *operand, bool *is_unread)
+static __always_inline char *name_operand(char *to, const u64 *args, const struct operand *operand,
+					  bool *is_unread)
 {
 	const int fd = operand->descriptor == NONE ? AT_FDCWD : (int)args[operand->descriptor];
 	const char __user *user_name = name_in(args, operand);
@@ -201,7 +206,10 @@ static char *name_operand(char *to, const u64 *args, const struct operand *opera
 		*to++ = '\0';
 	else
 		to += rs_name_descriptor(to, fd);
-	memmove(to, name, size);
+	if (size == 1)
+		*to = '\0';
+	else
+		memmove(to, name, size);
 	return to + size;
 }
 
@@ -209,10 +217,10 @@ static char *name_operand(char *to, const u64 *args, const struct operand *opera
 static __always_inline u32 describe_call(u64 *args, struct rs_syscall *fields,
 					 const struct call *call, struct pt_regs *regs)
 {
-	char *end = (char *)(args + call->arg_count);
+	char *end = (char *)(args + call->fields.arg_count);
 	unsigned int i;
 
-	get_arguments(args, regs);
+	get_arguments(args, regs, rs_call_is_32bit());
 	for (i = 0; i < RS_OPERANDS; i++) {
 		const struct operand *operand = &call->operands[i];
 		bool is_unread;
@@ -256,16 +264,17 @@ static noinline u32 record_socket(struct rs_capture *capture, int fd)
 }
 
 /* The slow path of probe_entry(), for a call that is not plain. */
-static noinline void record_with_names(struct rs_capture *capture, const struct call *call,
-				       struct pt_regs *regs)
+static noinline void record_with_names(struct rs_capture *capture, struct pt_regs *regs,
+				       const struct call *call)
 {
-	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
+	struct rs_syscall fields = call->fields;
 	u64 *const text = rs_get_scratch();
 	const u32 size = describe_call(text, &fields, call, regs);
 	u32 hint = fields.unread;
 
 	/* The first path follows the arguments. That of a file begins with a slash. */
-	if (unlikely(*(char *)&text[call->arg_count] == 's') && call->operands[0].descriptor >= 0)
+	if (unlikely(*(char *)&text[call->fields.arg_count] == 's') &&
+	    call->operands[0].descriptor >= 0)
 		hint |= record_socket(capture, text[call->operands[0].descriptor]);
 	rs_record_text(capture, RS_SYSCALL_ENTRY, &fields, text, size);
 	rs_put_scratch();
@@ -279,36 +288,75 @@ static __always_inline bool has_seccomp(void)
 	return seccomp_mode(&current->seccomp) != SECCOMP_MODE_DISABLED;
 }
 
-static void probe_entry(void *data, struct pt_regs *regs, long number)
+/* A plain call reserves room for all six arguments, and gives back what it does not use. */
+#define PLAIN_ROOM RS_TEXT_ROOM(RS_MAX_ARGS * sizeof(u64))
+
+static __always_inline void commit_plain(struct rs_slot *slot, const struct rs_syscall *fields,
+					 struct pt_regs *regs, bool is_32bit)
 {
-	struct rs_capture *capture = data;
+	u32 *text = slot->fields + sizeof(*fields);
+	const u32 size = fields->arg_count * sizeof(u64);
+
+	*(struct rs_syscall *)slot->fields = *fields;
+	text[0] = size;
+	if (size)
+		get_arguments((rs_u64 *)&text[1], regs, is_32bit);
+	slot->size -= RS_MAX_ARGS * sizeof(u64) - size;
+	rs_commit(slot);
+}
+
+static noinline void record_entry_in_full(struct rs_capture *capture, struct pt_regs *regs,
+					  long number)
+{
 	const struct call *call = call_of(capture, number);
-	struct rs_syscall fields = { .call = call->row, .arg_count = call->arg_count };
-	const u32 size = fields.arg_count * sizeof(u64), most = RS_MAX_ARGS * sizeof(u64);
+	struct rs_syscall fields = call->fields;
 	struct rs_slot slot;
-	u32 *text;
 
 	if (!call->is_chosen || !rs_filter_has(capture, current))
 		return;
-	if (unlikely(has_seccomp()))
+	if (has_seccomp())
 		rs_set_task_hint(&capture->syscalls->hints, HINT_MUST_EXIT);
 	if (!call->is_plain) {
-		record_with_names(capture, call, regs);
+		record_with_names(capture, regs, call);
 		return;
 	}
-	if (unlikely(fields.call == RS_CALL_UNKNOWN))
+	if (fields.call == RS_CALL_UNKNOWN)
 		fields.call |= number;
+	if (__rs_reserve(capture, &slot, RS_SYSCALL_ENTRY, PLAIN_ROOM, RS_IRQS_ENABLED))
+		commit_plain(&slot, &fields, regs, rs_call_is_32bit());
+}
 
-	/* Reserve room for all six arguments, and give back what the call does not use. */
-	if (!__rs_reserve(capture, &slot, RS_SYSCALL_ENTRY, RS_TEXT_ROOM(most), RS_IRQS_ENABLED))
+/* Returns whether the task makes a native call, and needs no test of seccomp or a pid filter. */
+static __always_inline bool is_usual_task(struct rs_capture *capture)
+{
+	return likely(!rs_mode_of_call(0)) && likely(!has_seccomp()) &&
+	       likely(!rs_filter_is_on(capture)) && likely(current->tgid != capture->collector);
+}
+
+static void probe_entry(void *data, struct pt_regs *regs, long number)
+{
+	struct rs_capture *capture = data;
+	const struct call *call;
+	struct rs_slot slot;
+
+	if (unlikely((unsigned int)number >= NUMBERS) || !is_usual_task(capture)) {
+		record_entry_in_full(capture, regs, number);
 		return;
-	*(struct rs_syscall *)slot.fields = fields;
-	text = slot.fields + sizeof(fields);
-	text[0] = size;
-	if (size)
-		get_arguments((rs_u64 *)&text[1], regs);
-	slot.size -= most - size;
-	rs_commit(&slot);
+	}
+	call = &capture->syscalls->calls[0][(unsigned int)number];
+	if (!call->is_fast) {
+		if (!call->is_chosen)
+			return;
+		if (call->is_plain)
+			record_entry_in_full(capture, regs, number);
+		else
+			record_with_names(capture, regs, call);
+	} else if (rs_try_reserve(capture, &slot, RS_SYSCALL_ENTRY, PLAIN_ROOM, RS_IRQS_ENABLED)) {
+		commit_plain(&slot, &call->fields, regs, rs_mode_is_32bit(0));
+	} else {
+		/* Working the number out again spares a register. */
+		record_entry_in_full(capture, regs, call - capture->syscalls->calls[0]);
+	}
 }
 
 /*
@@ -322,7 +370,7 @@ static noinline void record_late_names(struct rs_capture *capture, const struct 
 	u64 args[RS_MAX_ARGS];
 	unsigned int i;
 
-	get_arguments(args, regs);
+	get_arguments(args, regs, rs_call_is_32bit());
 	for (i = 0; i < RS_OPERANDS; i++) {
 		const char __user *name = NULL;
 		u32 size = 0;
@@ -350,7 +398,7 @@ static noinline void record_late_socket(struct rs_capture *capture, const struct
 	/* A debugger can change the number of a call in progress. */
 	if (call->operands[0].descriptor == NONE)
 		return;
-	get_arguments(args, regs);
+	get_arguments(args, regs, rs_call_is_32bit());
 	if (!call->is_accept || fd < 0)
 		fd = args[call->operands[0].descriptor];
 	if (describe_descriptor(&fields, fd) && fields.local_port)
@@ -381,7 +429,7 @@ static noinline void record_skipped_call(struct rs_capture *capture, struct pt_r
 {
 	const struct call *call = call_in(capture, regs);
 	struct rs_skipped_call fields = {
-		.entry = { .call = call->row, .arg_count = call->arg_count },
+		.entry = call->fields,
 		.is_trapped = sigismember(&current->pending.signal, SIGSYS),
 	};
 	u64 *const text = rs_get_scratch();
@@ -401,24 +449,19 @@ static __always_inline s64 widen_result(u32 result)
 	return result;
 }
 
-static __always_inline void record_exit(struct rs_capture *capture, long result)
+static __always_inline void commit_exit(struct rs_slot *slot, long result, bool is_32bit)
 {
-	struct rs_syscall_exit *fields;
-	struct rs_slot slot;
+	struct rs_syscall_exit *fields = slot->fields;
 
-	if (!__rs_reserve(capture, &slot, RS_SYSCALL_EXIT, 0, RS_IRQS_ENABLED))
-		return;
-	fields = slot.fields;
-	fields->result = result;
-	if (rs_call_is_32bit())
-		fields->result = widen_result(result);
-	rs_commit(&slot);
+	fields->result = is_32bit ? widen_result(result) : result;
+	rs_commit(slot);
 }
 
 static noinline void record_exit_in_full(struct rs_capture *capture, struct pt_regs *regs,
 					 long result)
 {
 	const u32 hint = rs_take_task_hint(&capture->syscalls->hints, current->pid);
+	struct rs_slot slot;
 
 	if (hint) {
 		if (hint & HINT_UNREAD)
@@ -430,20 +473,22 @@ static noinline void record_exit_in_full(struct rs_capture *capture, struct pt_r
 	} else if (has_seccomp()) {
 		record_skipped_call(capture, regs);
 	}
-	record_exit(capture, result);
+	if (__rs_reserve(capture, &slot, RS_SYSCALL_EXIT, 0, RS_IRQS_ENABLED))
+		commit_exit(&slot, result, rs_call_is_32bit());
 }
 
-/* The commonest case makes no call, and so has few registers to save. */
 static void probe_exit(void *data, struct pt_regs *regs, long result)
 {
 	struct rs_capture *capture = data;
 	const struct rs_syscalls *syscalls = capture->syscalls;
+	struct rs_slot slot;
 
-	if (unlikely(rs_has_task_hint(&syscalls->hints, current->pid) ||
-		     !syscalls->all_are_chosen || has_seccomp()))
+	if (likely(!rs_has_task_hint(&syscalls->hints, current->pid)) &&
+	    likely(syscalls->all_are_chosen) && is_usual_task(capture) &&
+	    rs_try_reserve(capture, &slot, RS_SYSCALL_EXIT, 0, RS_IRQS_ENABLED))
+		commit_exit(&slot, result, rs_mode_is_32bit(0));
+	else
 		record_exit_in_full(capture, regs, result);
-	else if (rs_filter_has(capture, current))
-		record_exit(capture, result);
 }
 
 static struct rs_probe probes[] = {

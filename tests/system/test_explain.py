@@ -32,12 +32,12 @@ def explained(ringside):
     return explain
 
 
-def assert_is_the_truth(delay, job, name):
+def assert_is_the_truth(delay, job, name, who=None):
     fault, [[tid, total_ns, fault_ns]] = FAULTS[name], numbers(job.text(f"{name}.log"))
     first = delay["parts"][0]
     shown = "\n".join([delay["text"], *(f"{part['ns']} {part['text']}" for part in delay["parts"])])
     assert (delay["name"], delay["tid"]) == ("audio", tid), shown
-    assert (first["cause"], first["who"]) == (fault.cause, fault.who), shown
+    assert (first["cause"], first["who"]) == (fault.cause, who or fault.who), shown
     assert first["ns"] == pytest.approx(fault_ns, rel=0.05), shown
     assert delay["total_ns"] == pytest.approx(total_ns, rel=0.05), shown
     assert fault.chain in (None, tuple(link["name"] for link in first["chain"])), shown
@@ -45,12 +45,14 @@ def assert_is_the_truth(delay, job, name):
 
 @pytest.mark.parametrize("load", ["", "loaded"], ids=["quiet", "loaded"])
 @pytest.mark.parametrize("name", FAULTS)
-def test_a_planted_fault_is_caught_and_named(stage, explained, name, load):
+def test_a_planted_fault_is_caught_and_named(stage, explained, kernel, name, load):
     trigger = FAULTS[name].trigger
     job = stage.run(script(name, f"-e marker --trigger {trigger}", load))
     delay = explained(job.folder / f"{name}.0001.pftrace")[0]
     assert delay["trigger"] == trigger
-    assert_is_the_truth(delay, job, name)
+    # Tasklets have tracepoints from Linux 6.4. Before that, only the softirq has a name.
+    is_nameless = name == "tasklet" and kernel.name in ("5.10", "6.1")
+    assert_is_the_truth(delay, job, name, "TASKLET" if is_nameless else None)
     assert sum(part["ns"] for part in delay["parts"] if part["cause"] == "unknown") < MS / 2
 
 
