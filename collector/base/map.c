@@ -32,8 +32,7 @@ void map_destroy_and_free(struct map *map)
 	map_destroy(map);
 }
 
-/* Doubles the map, and returns the free entry for @key in it. */
-static NOINLINE struct map_entry *grow(struct map *map, uint64_t key)
+NOINLINE struct map_entry *map_grow(struct map *map, uint64_t key)
 {
 	struct map old = *map;
 
@@ -45,22 +44,13 @@ static NOINLINE struct map_entry *grow(struct map *map, uint64_t key)
 	return map_find(map, key);
 }
 
-struct map_entry *map_claim(struct map *map, struct map_entry *entry, uint64_t key)
-{
-	assert(key);
-	if (unlikely(map->count > map->mask / 2))
-		entry = grow(map, key);
-	entry->key = key;
-	map->count++;
-	return entry;
-}
-
 struct map_entry *map_insert(struct map *map, uint64_t key)
 {
 	struct map_entry *entry = map_find(map, key);
 
 	if (entry->key)
 		return entry;
+	assert(key);
 	return map_claim(map, entry, key);
 }
 

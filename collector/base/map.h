@@ -32,11 +32,32 @@ void map_destroy_and_free(struct map *map);
 void map_remove(struct map *map, uint64_t key);
 void map_remove_entry(struct map *map, struct map_entry *entry);
 
+/* This is map_remove_entry() for an entry in use. It makes no call if no other need move. */
+static inline void map_release(struct map *map, struct map_entry *entry)
+{
+	if (unlikely(entry == map->entries + map->mask || entry[1].key)) {
+		map_remove_entry(map, entry);
+		return;
+	}
+	*entry = (struct map_entry){ 0 };
+	map->count--;
+}
+
+/* The slow path of map_claim(). Doubles the map, and returns the free entry for @key in it. */
+struct map_entry *map_grow(struct map *map, uint64_t key);
+
 /*
- * Inserts @key at the free @entry that map_find() returned for it, which saves a second search.
- * Returns the entry, which has moved if the map had to grow.
+ * Inserts @key, which is not 0, at the free @entry that map_find() returned for it. That saves a
+ * second search. Returns the entry, which has moved if the map had to grow.
  */
-struct map_entry *map_claim(struct map *map, struct map_entry *entry, uint64_t key);
+static inline struct map_entry *map_claim(struct map *map, struct map_entry *entry, uint64_t key)
+{
+	if (unlikely(map->count > map->mask / 2))
+		entry = map_grow(map, key);
+	entry->key = key;
+	map->count++;
+	return entry;
+}
 
 /* Returns the index at which the search for @key starts. */
 static inline size_t map_home(const struct map *map, uint64_t key)

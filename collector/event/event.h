@@ -16,10 +16,10 @@
 struct event {
 	uint64_t time; /* CLOCK_BOOTTIME in ns; never less than the last event's */
 	uint32_t tid; /* the current task; 0 is the idle task */
-	uint32_t cpu;
-	enum rs_type type;
 	bool is_synthetic; /* the collector made it up, so its tid and cpu mean nothing */
+	uint32_t cpu;
 	uint32_t text_size;
+	enum rs_type type;
 	const char *text; /* only if the type has text; not terminated by a NUL */
 	const void *fields; /* the struct that the type's row in RS_EVENTS names */
 };

@@ -23,10 +23,35 @@ void allocations_destroy(struct allocations *allocations);
 void allocations_forget(struct allocations *allocations);
 
 /* Adds an object. Returns false, and does not, if the pool is at its limit or @object is 0. */
-bool allocations_add(struct allocations *allocations, enum pool pool, uint64_t object,
-		     uint32_t bytes);
+static inline bool allocations_add(struct allocations *allocations, enum pool pool, uint64_t object,
+				   uint32_t bytes)
+{
+	struct map *sizes = &allocations->sizes[pool];
+	struct map_entry *entry = map_find(sizes, object);
+
+	if (likely(!entry->key)) {
+		if (unlikely(!object || sizes->count >= MAX_TRACKED_ALLOCATIONS))
+			return false;
+		entry = map_claim(sizes, entry, object);
+	}
+	/* An object that is still in the table was freed by a path with no tracepoint. */
+	allocations->outstanding[pool] += (uint64_t)bytes - entry->number;
+	entry->number = bytes;
+	return true;
+}
 
 /* Removes an object. Returns its size, or 0 if its allocation was not seen. */
-uint32_t allocations_remove(struct allocations *allocations, enum pool pool, uint64_t object);
+static inline uint32_t allocations_remove(struct allocations *allocations, enum pool pool,
+					  uint64_t object)
+{
+	struct map_entry *entry = map_find(&allocations->sizes[pool], object);
+	const uint32_t bytes = (uint32_t)entry->number;
+
+	if (!entry->key)
+		return 0;
+	allocations->outstanding[pool] -= bytes;
+	map_release(&allocations->sizes[pool], entry);
+	return bytes;
+}
 
 #endif

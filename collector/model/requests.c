@@ -46,28 +46,6 @@ void disk_describe(struct disk *disk, const struct rs_disk *described)
 	disk->is_stacked = matches_any(disk->name, stacked);
 }
 
-void request_submit(struct request *request, uint64_t time, const struct task *by)
-{
-	if (request->submission.time)
-		return;
-	request->submission = (struct submission){
-		.time = time, .tid = by->tid, .pid = by->tgid, .name_size = by->name_size
-	};
-	memcpy(request->submission.name, by->name, sizeof(by->name));
-}
-
-void request_issue(struct request *request, struct disk *disk, const struct rs_request *described)
-{
-	/* The block layer makes a flush itself. It is credited to the task that first wanted it. */
-	if (described->op == RS_OP_FLUSH && !request->disk && disk->flush_wanted.time) {
-		request->submission = disk->flush_wanted;
-		disk->flush_wanted.time = 0;
-	}
-	request->disk = disk;
-	request->is_in_driver = true;
-	disk->depth++;
-}
-
 void request_requeue(struct request *request)
 {
 	request_leave_driver(request);

@@ -3,6 +3,8 @@
 #ifndef MODEL_REQUESTS_H
 #define MODEL_REQUESTS_H
 
+#include <string.h>
+
 #include "base/map.h"
 #include "model/tasks.h"
 
@@ -10,6 +12,7 @@
 struct submission {
 	uint64_t time; /* 0 if there is none */
 	uint32_t tid;
+	uint32_t name_serial;
 	uint32_t pid;
 	char name[RS_COMM_SIZE];
 	uint8_t name_size;
@@ -91,10 +94,39 @@ void requests_remove(struct requests *requests, const struct rs_request *describ
 void disk_describe(struct disk *disk, const struct rs_disk *described);
 
 /* Records the first submission only: later ones are the block layer moving the request along. */
-void request_submit(struct request *request, uint64_t time, const struct task *by);
+static inline void request_submit(struct request *request, uint64_t time, const struct task *by)
+{
+	struct submission *submission = &request->submission;
+
+	if (submission->time)
+		return;
+	submission->time = time;
+	submission->tid = by->tid;
+	submission->name_serial = by->name_serial;
+	submission->pid = by->tgid;
+	memcpy(submission->name, by->name, sizeof(by->name));
+	submission->name_size = by->name_size;
+}
 
 /* Hands the request to the driver of @disk. */
-void request_issue(struct request *request, struct disk *disk, const struct rs_request *described);
+static inline void request_issue(struct request *request, struct disk *disk,
+				 const struct rs_request *described)
+{
+	/* The block layer makes a flush itself. It is credited to the task that first wanted it. */
+	if (unlikely(described->op == RS_OP_FLUSH) && !request->disk && disk->flush_wanted.time) {
+		request->submission = disk->flush_wanted;
+		disk->flush_wanted.time = 0;
+	}
+	request->disk = disk;
+	request->is_in_driver = true;
+	disk->depth++;
+}
+
+/* Makes the request ready for its next use. */
+static inline void request_forget(struct request *request)
+{
+	*request = (struct request){ 0 };
+}
 
 /* Takes the request back from the driver, and counts that. */
 void request_requeue(struct request *request);

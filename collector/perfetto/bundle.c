@@ -2,33 +2,31 @@
 #include "perfetto/bundle.h"
 
 /* This is room for the tags and sizes of the packet, its parts and its columns. */
-#define FRAMING_ROOM (32 + 4 * COLUMNS)
+#define FRAMING_ROOM 96
+/* The cells of a row but for its time: a tid, a name, a priority, and a state or a CPU and flags. */
+#define MAX_ROW_SIZE (5 + 2 + WIRE_MAX_VARINT + 3 + 1)
+#define USUAL_ROW_SIZE 6
 
 _Static_assert(FRAMING_ROOM + BUNDLE_MESSAGE_BYTES +
-			       (size_t)BUNDLE_ROWS * (6 * WIRE_MAX_VARINT + RS_COMM_SIZE + 1) <=
+			       (size_t)BUNDLE_NAMES *
+				       (WIRE_MAX_VARINT + MAX_ROW_SIZE + RS_COMM_SIZE + 1) <=
 		       OUTPUT_SIZE,
 	       "a full bundle must fit the output buffer");
 
-static uint8_t *column_start(struct bundle *bundle, enum sched_column column)
+static void empty_rows(struct bundle_rows *rows)
 {
-	if (column == COLUMN_NAMES)
-		return bundle->name_table;
-	return bundle->columns[column - 1];
-}
-
-static size_t column_size(struct bundle *bundle, enum sched_column column)
-{
-	return (size_t)(bundle->next[column] - column_start(bundle, column));
+	rows->count = 0;
+	rows->time = 0;
+	rows->next_time = rows->times;
 }
 
 static void empty_bundle(struct bundle *bundle)
 {
-	for (enum sched_column column = 1; column < COLUMNS; column++)
-		bundle->next[column] = column_start(bundle, column);
-	bundle->switch_time = 0;
-	bundle->waking_time = 0;
-	bundle->rows_left = BUNDLE_ROWS;
+	empty_rows(&bundle->switches);
+	empty_rows(&bundle->wakings);
+	bundle->row_limit = BUNDLE_ROWS;
 	bundle->name_count = 0;
+	bundle->next_name = bundle->names;
 	memset(bundle->tasks, 0, sizeof(bundle->tasks));
 	bundle->follows_loss = false;
 	bundle->next_message = bundle->messages;
@@ -45,17 +43,26 @@ struct bundle *bundle_new(uint32_t cpu)
 
 void bundle_add_name(struct bundle *bundle, const struct task *task)
 {
-	struct bundled_task *entry = bundle_entry_of(bundle, task);
+	const uint32_t index = bundle->name_count++;
 
-	bundle->next[COLUMN_NAMES] = wire_task_name(bundle->next[COLUMN_NAMES], COLUMN_NAMES, task);
-	entry->name_serial = task->name_serial;
-	entry->name_index = (uint16_t)bundle->name_count++;
-	entry->tid_size = (uint8_t)(wire_varint(entry->tid, task->tid) - entry->tid);
+	*bundle_entry_of(bundle, task) = (struct bundled_task){ task->name_serial, index };
+	bundle->next_name = wire_task_name(bundle->next_name, COLUMN_NAMES, task);
+	wire_snippet_end(&bundle->tids[index], wire_varint(bundle->tids[index].bytes, task->tid));
 }
 
 uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind)
 {
-	return bundle_begin_message_inline(bundle, time, tid, kind);
+	const struct bundle_message message = bundle_open(bundle, time, tid, kind);
+
+	bundle->event_start = message.event;
+	bundle->fields_start = message.fields;
+	return message.fields;
+}
+
+void bundle_end_message(struct bundle *bundle, uint8_t *to)
+{
+	bundle_close(bundle, (struct bundle_message){ bundle->event_start, bundle->fields_start },
+		     to);
 }
 
 void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct task *idle,
@@ -88,33 +95,114 @@ static void close_large(uint8_t *start, const uint8_t *end)
 	start[-1] = (uint8_t)(size >> 14);
 }
 
-/* Writes the CompactSched at @to, and returns its end. */
-static uint8_t *write_columns(struct bundle *bundle, uint8_t *to)
+/* So many cells are handled at once. The count is constant, so that the compiler uses vectors. */
+#define RUN 32
+
+/* Writes a run of cells as a byte each. Returns false if any of them needs more than that. */
+static bool put_small_cells(uint8_t *restrict to, const uint16_t *restrict cells)
+{
+	uint16_t bits = 0;
+
+	for (size_t i = 0; i < RUN; i++) {
+		to[i] = (uint8_t)cells[i];
+		bits |= cells[i];
+	}
+	return bits < 0x80;
+}
+
+static uint8_t *put_column(uint8_t *to, enum sched_column column, const uint16_t *cells,
+			   size_t count, bool is_signed)
+{
+	uint8_t *const start = to = wire_open(to, column);
+
+	for (size_t at = 0; at < count;) {
+		const size_t end = MIN(at + RUN, count);
+
+		if (end - at == RUN && put_small_cells(to, cells + at)) {
+			to += RUN;
+			at = end;
+		}
+		for (; at < end; at++)
+			to = wire_varint(to, is_signed ? (uint64_t)(int16_t)cells[at] : cells[at]);
+	}
+	return wire_close(start, to);
+}
+
+static uint8_t *put_tids(uint8_t *to, enum sched_column column, const struct bundle *bundle,
+			 const struct bundle_rows *rows)
+{
+	const size_t count = rows->count;
+	uint8_t *const start = to = wire_open(to, column);
+
+#pragma GCC unroll 8
+	for (size_t row = 0; row < count; row++) {
+		const size_t name = rows->names[row];
+
+		to = wire_snippet(to, &bundle->tids[name]);
+	}
+	return wire_close(start, to);
+}
+
+static size_t times_size(const struct bundle_rows *rows)
+{
+	return (size_t)(rows->next_time - rows->times);
+}
+
+static uint8_t *put_switches(uint8_t *to, const struct bundle *bundle)
+{
+	const struct bundle_rows *rows = &bundle->switches;
+	const size_t count = rows->count;
+
+	to = wire_bytes(to, COLUMN_SWITCH_TIME, rows->times, times_size(rows));
+	to = put_column(to, COLUMN_SWITCH_STATE, bundle->prev_states, count, false);
+	to = put_tids(to, COLUMN_SWITCH_TID, bundle, rows);
+	to = put_column(to, COLUMN_SWITCH_PRIO, rows->prios, count, true);
+	return put_column(to, COLUMN_SWITCH_NAME, rows->names, count, false);
+}
+
+static uint8_t *put_wakings(uint8_t *to, const struct bundle *bundle)
+{
+	const struct bundle_rows *rows = &bundle->wakings;
+	const uint8_t *flags = bundle->waking_flags;
+	const size_t count = rows->count;
+
+	to = wire_bytes(to, COLUMN_WAKING_TIME, rows->times, times_size(rows));
+	to = put_tids(to, COLUMN_WAKING_TID, bundle, rows);
+	to = put_column(to, COLUMN_WAKING_CPU, bundle->target_cpus, count, false);
+	to = put_column(to, COLUMN_WAKING_PRIO, rows->prios, count, true);
+	to = put_column(to, COLUMN_WAKING_NAME, rows->names, count, false);
+	/* Readers take missing flags for zeros, so a column of only zeros is left out. */
+	if (flags[0] || memcmp(flags, flags + 1, count - 1) != 0)
+		to = wire_bytes(to, COLUMN_WAKING_FLAGS, flags, count);
+	return to;
+}
+
+static uint8_t *put_compact_sched(uint8_t *to, const struct bundle *bundle)
 {
 	uint8_t *const start = open_large(to, FTRACE_EVENT_BUNDLE_COMPACT_SCHED);
-	uint8_t *const flags = column_start(bundle, COLUMN_WAKING_FLAGS);
-	const size_t flag_count = column_size(bundle, COLUMN_WAKING_FLAGS);
 
-	/* Readers take missing flags for zeros, so a column of only zeros is left out. */
-	if (!flags[0] && flag_count && !memcmp(flags, flags + 1, flag_count - 1))
-		bundle->next[COLUMN_WAKING_FLAGS] = flags;
 	/* The names are not packed, so each has its tag already. */
-	to = mempcpy(start, bundle->name_table, column_size(bundle, COLUMN_NAMES));
-	for (enum sched_column column = 1; column < COLUMNS; column++)
-		if (column != COLUMN_NAMES && column_size(bundle, column))
-			to = wire_bytes(to, column, column_start(bundle, column),
-					column_size(bundle, column));
+	to = mempcpy(start, bundle->names, (size_t)(bundle->next_name - bundle->names));
+	if (bundle->switches.count)
+		to = put_switches(to, bundle);
+	if (bundle->wakings.count)
+		to = put_wakings(to, bundle);
 	close_large(start, to);
 	return to;
 }
 
-size_t bundle_size(struct bundle *bundle)
+/* Returns the bundle's size if each row takes @row_size bytes beside its time. */
+static size_t size_with(const struct bundle *bundle, size_t row_size)
 {
-	size_t size = FRAMING_ROOM + (size_t)(bundle->next_message - bundle->messages);
+	return FRAMING_ROOM + (size_t)(bundle->next_message - bundle->messages) +
+	       (size_t)(bundle->next_name - bundle->names) + times_size(&bundle->switches) +
+	       times_size(&bundle->wakings) +
+	       (bundle->switches.count + bundle->wakings.count) * row_size;
+}
 
-	for (enum sched_column column = 1; column < COLUMNS; column++)
-		size += column_size(bundle, column);
-	return size;
+size_t bundle_size(const struct bundle *bundle)
+{
+	return size_with(bundle, USUAL_ROW_SIZE);
 }
 
 void bundle_write(struct bundle *bundle, struct output *output)
@@ -125,7 +213,7 @@ void bundle_write(struct bundle *bundle, struct output *output)
 	if (!message_size && !bundle->name_count && !bundle->follows_loss)
 		return;
 
-	packet = open_large(output_reserve(output, bundle_size(bundle)), TRACE_PACKET);
+	packet = open_large(output_reserve(output, size_with(bundle, MAX_ROW_SIZE)), TRACE_PACKET);
 	to = wire_number(packet, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED);
 	events = open_large(to, TRACE_PACKET_FTRACE_EVENTS);
 	to = wire_number(events, FTRACE_EVENT_BUNDLE_CPU, bundle->cpu);
@@ -133,7 +221,7 @@ void bundle_write(struct bundle *bundle, struct output *output)
 		to = wire_number(to, FTRACE_EVENT_BUNDLE_LOST_EVENTS, true);
 	to = mempcpy(to, bundle->messages, message_size);
 	if (bundle->name_count)
-		to = write_columns(bundle, to);
+		to = put_compact_sched(to, bundle);
 	close_large(events, to);
 	close_large(packet, to);
 	output->next = to;

@@ -11,7 +11,8 @@
 #include "perfetto/output.h"
 #include "perfetto/wire.h"
 
-#define BUNDLE_ROWS 1024
+#define BUNDLE_ROWS 768 /* of switches, and as many of wakings */
+#define BUNDLE_NAMES (2 * BUNDLE_ROWS)
 #define BUNDLE_MESSAGE_BYTES ((size_t)24 << 10)
 #define BUNDLE_MAX_MESSAGE 512
 
@@ -32,33 +33,46 @@ enum sched_column {
 	COLUMNS /* one past the last; there is no column 0 */
 };
 
-/* What a row needs to say of a task whose name is in the bundle's table. */
+/* The columns that switches and wakings both have. Most stay plain numbers until bundle_write(). */
+struct bundle_rows {
+	uint32_t count;
+	uint64_t time; /* of the last row, since a cell holds the difference from the one before */
+	uint8_t *next_time;
+	uint16_t names[BUNDLE_ROWS]; /* indexes into the table */
+	uint16_t prios[BUNDLE_ROWS]; /* signed */
+	uint8_t times[BUNDLE_ROWS * WIRE_MAX_VARINT];
+};
+
+/* Where a task's name is in the bundle's table. */
 struct bundled_task {
 	uint32_t name_serial; /* the task's, or 0 if the entry is unused */
-	uint16_t name_index; /* in the table */
-	uint8_t tid_size;
-	uint8_t tid[9]; /* as a varint, with room to be copied as 8 bytes */
+	uint32_t name_index;
 };
 
 struct bundle {
-	uint8_t *next[COLUMNS]; /* where each column's next cell goes */
-	/* The times of the last rows, since a cell holds the difference from the one before. */
-	uint64_t switch_time;
-	uint64_t waking_time;
-	/* Room for switches and wakings together. It is set to 0 when the messages are full too. */
-	uint32_t rows_left;
-	uint32_t name_count;
-	struct bundled_task tasks[128]; /* a cache, indexed by the low bits of name_serial */
-
+	uint32_t row_limit; /* BUNDLE_ROWS, or 0 once the messages are full */
 	uint32_t cpu;
 	bool follows_loss;
+	struct bundled_task tasks[128]; /* a cache, indexed by the low bits of name_serial */
+
 	uint8_t *next_message;
+	struct time_cache message_times;
 	/* Where the fields begin of the open FtraceEvent, and of the message within it. */
 	uint8_t *event_start;
 	uint8_t *fields_start;
+
+	uint32_t name_count;
+	uint8_t *next_name;
+
+	struct bundle_rows switches;
+	uint16_t prev_states[BUNDLE_ROWS];
+	struct bundle_rows wakings;
+	uint16_t target_cpus[BUNDLE_ROWS];
+	uint8_t waking_flags[BUNDLE_ROWS];
+
 	uint8_t messages[BUNDLE_MESSAGE_BYTES];
-	uint8_t columns[COLUMNS - 1][BUNDLE_ROWS * WIRE_MAX_VARINT];
-	uint8_t name_table[BUNDLE_ROWS * (RS_COMM_SIZE + 1) + RS_COMM_SIZE]; /* COLUMN_NAMES */
+	WIRE_SNIPPET(8) tids[BUNDLE_NAMES]; /* for each name, its task's, as a varint */
+	uint8_t names[BUNDLE_NAMES * (RS_COMM_SIZE + 1) + RS_COMM_SIZE];
 };
 
 /* Writes a task's name as @field. It needs room for RS_COMM_SIZE bytes after the tag and size. */
@@ -70,16 +84,23 @@ static inline uint8_t *wire_task_name(uint8_t *to, uint32_t field, const struct 
 /* Returns an empty bundle, for the caller to free(). */
 struct bundle *bundle_new(uint32_t cpu);
 
-/* Returns the most bytes that bundle_write() would write. */
-size_t bundle_size(struct bundle *bundle);
+/* Returns about how many bytes bundle_write() would write. */
+size_t bundle_size(const struct bundle *bundle);
 
 /* Writes the bundle as one packet, unless it has nothing to say, and empties it. */
 void bundle_write(struct bundle *bundle, struct output *output);
 
+/* Returns whether one more can be added to @rows, which are the bundle's. */
+static inline bool bundle_has_room(const struct bundle *bundle, const struct bundle_rows *rows)
+{
+	return rows->count < bundle->row_limit;
+}
+
 /* Returns whether the bundle must be written before another row or message is added. */
 static inline bool bundle_is_full(const struct bundle *bundle)
 {
-	return !bundle->rows_left;
+	return !bundle_has_room(bundle, &bundle->switches) ||
+	       !bundle_has_room(bundle, &bundle->wakings);
 }
 
 /*
@@ -88,28 +109,35 @@ static inline bool bundle_is_full(const struct bundle *bundle)
  */
 uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind);
 
-/* This is bundle_begin_message() for the commonest events. */
-static ALWAYS_INLINE uint8_t *bundle_begin_message_inline(struct bundle *bundle, uint64_t time,
-							  uint32_t tid, uint32_t kind)
-{
-	uint8_t *to = wire_open(bundle->next_message, FTRACE_EVENT_BUNDLE_EVENT);
+/* An FtraceEvent that is being written, for the commonest events. It stays in registers. */
+struct bundle_message {
+	uint8_t *event;
+	uint8_t *fields;
+};
 
-	bundle->event_start = to;
-	to = wire_long(to, FTRACE_EVENT_TIMESTAMP, time);
+/* This is bundle_begin_message() for those. The caller writes at ->fields. */
+static ALWAYS_INLINE struct bundle_message bundle_open(struct bundle *bundle, uint64_t time,
+						       uint32_t tid, uint32_t kind)
+{
+	uint8_t *event = wire_open(bundle->next_message, FTRACE_EVENT_BUNDLE_EVENT);
+	uint8_t *to = wire_time(event, FTRACE_EVENT_TIMESTAMP, time, &bundle->message_times);
+
 	to = wire_wide(to, FTRACE_EVENT_PID, tid);
-	to = wire_open(to, kind);
-	bundle->fields_start = to;
-	return to;
+	return (struct bundle_message){ event, wire_open(to, kind) };
 }
 
-/* Ends the open FtraceEvent. @to is the end of its last field. */
-static inline void bundle_end_message(struct bundle *bundle, uint8_t *to)
+/* Ends that FtraceEvent. @to is the end of its last field. */
+static ALWAYS_INLINE void bundle_close(struct bundle *bundle, struct bundle_message message,
+				       uint8_t *to)
 {
-	to = wire_close_both(bundle->event_start, bundle->fields_start, to);
+	to = wire_close_both(message.event, message.fields, to);
 	bundle->next_message = to;
 	if (unlikely(to > bundle->messages + BUNDLE_MESSAGE_BYTES - BUNDLE_MAX_MESSAGE))
-		bundle->rows_left = 0;
+		bundle->row_limit = 0;
 }
+
+/* Ends the FtraceEvent of bundle_begin_message(). @to is the end of its last field. */
+void bundle_end_message(struct bundle *bundle, uint8_t *to);
 
 /*
  * Adds a CPU's first switch, from @idle to @next. A row does not say which task leaves the CPU, and
@@ -133,66 +161,41 @@ static inline bool bundle_has_name(struct bundle *bundle, const struct task *tas
 	return bundle_entry_of(bundle, task)->name_serial == task->name_serial;
 }
 
-/* Adds a cell whose value is most often below 128. */
-static ALWAYS_INLINE void bundle_put(struct bundle *bundle, enum sched_column column,
-				     uint64_t value)
-{
-	uint8_t *to = bundle->next[column];
-
-	if (likely(value < 0x80)) {
-		*to = (uint8_t)value;
-		bundle->next[column] = to + 1;
-	} else {
-		bundle->next[column] = wire_varint(to, value);
-	}
-}
-
-/* Adds a cell with the time since *@last, and updates that. */
-static ALWAYS_INLINE void bundle_put_time(struct bundle *bundle, enum sched_column column,
-					  uint64_t *last, uint64_t time)
-{
-	const uint64_t since = time - *last;
-
-	*last = time;
-	bundle->next[column] = wire_wide_varint(bundle->next[column], since);
-}
-
-/* Adds two cells: the task's tid, and the index of its name. */
-static ALWAYS_INLINE void bundle_put_task(struct bundle *bundle, enum sched_column tids,
-					  enum sched_column names, const struct task *task)
+/* Adds a row about @task, with the cells that every row has. Returns its index. */
+static ALWAYS_INLINE size_t bundle_add_row(struct bundle *bundle, struct bundle_rows *rows,
+					   uint64_t time, const struct task *task, int prio)
 {
 	const struct bundled_task *entry = bundle_entry_of(bundle, task);
-	uint8_t *to = bundle->next[tids];
+	const size_t row = rows->count;
 
-	if (unlikely(!bundle_has_name(bundle, task)))
+	if (unlikely(entry->name_serial != task->name_serial))
 		bundle_add_name(bundle, task);
-	bundle->next[tids] = to + entry->tid_size;
-	memcpy(to, entry->tid, sizeof(uint64_t));
-	bundle_put(bundle, names, entry->name_index);
+	rows->count++;
+	rows->names[row] = (uint16_t)entry->name_index;
+	rows->prios[row] = (uint16_t)prio;
+	rows->next_time = wire_wide_varint(rows->next_time, time - rows->time);
+	rows->time = time;
+	return row;
 }
 
 /* Adds a row for a switch to @next. */
 static ALWAYS_INLINE void bundle_add_switch(struct bundle *bundle, uint64_t time,
 					    const struct task *next, const struct rs_switch *fields)
 {
-	bundle_put_task(bundle, COLUMN_SWITCH_TID, COLUMN_SWITCH_NAME, next);
-	bundle_put_time(bundle, COLUMN_SWITCH_TIME, &bundle->switch_time, time);
-	bundle_put(bundle, COLUMN_SWITCH_STATE, fields->prev_state);
-	bundle_put(bundle, COLUMN_SWITCH_PRIO, (uint64_t)fields->next_prio);
-	bundle->rows_left--;
+	const size_t row = bundle_add_row(bundle, &bundle->switches, time, next, fields->next_prio);
+
+	bundle->prev_states[row] = fields->prev_state;
 }
 
 /* Adds a row for a waking of @task. */
 static ALWAYS_INLINE void bundle_add_waking(struct bundle *bundle, uint64_t time,
 					    const struct task *task, const struct rs_waking *waking)
 {
-	bundle_put_task(bundle, COLUMN_WAKING_TID, COLUMN_WAKING_NAME, task);
-	bundle_put_time(bundle, COLUMN_WAKING_TIME, &bundle->waking_time, time);
-	bundle_put(bundle, COLUMN_WAKING_CPU, waking->cpu);
-	bundle_put(bundle, COLUMN_WAKING_PRIO, (uint64_t)waking->prio_less_100 + 100);
-	bundle_put(bundle, COLUMN_WAKING_FLAGS,
-		   waking->irq_context & (RS_IN_HARDIRQ | RS_IN_SOFTIRQ));
-	bundle->rows_left--;
+	const size_t row = bundle_add_row(bundle, &bundle->wakings, time, task,
+					  waking->prio_less_100 + 100);
+
+	bundle->target_cpus[row] = waking->cpu;
+	bundle->waking_flags[row] = waking->irq_context & (RS_IN_HARDIRQ | RS_IN_SOFTIRQ);
 }
 
 #endif

@@ -157,7 +157,7 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 	}
 
 	packet = wire_open(output_reserve(tracks->output, SAMPLE_ROOM), TRACE_PACKET);
-	to = wire_long(packet, TRACE_PACKET_TIMESTAMP, time);
+	to = wire_time(packet, TRACE_PACKET_TIMESTAMP, time, &tracks->output->times);
 	to = wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED);
 	fields = wire_open(to, TRACE_PACKET_PERF_SAMPLE);
 	to = wire_number(fields, PERF_SAMPLE_CPU, sample->cpu);

@@ -10,8 +10,6 @@
 #include <zlib.h>
 #endif
 
-#include "perfetto/wire.h"
-
 /* This is room for the tag and size that come before a nested message. */
 #define FRAME_ROOM ((size_t)16)
 #define DEFLATE_LEVEL 2 /* as fast as 1, and a few percent smaller */
@@ -131,7 +129,7 @@ struct list_packet list_packet_begin(struct output *output, uint64_t time, uint3
 
 	assert(room <= OUTPUT_SIZE);
 	packet.packet = wire_open(output_reserve(output, room), TRACE_PACKET);
-	to = wire_long(packet.packet, TRACE_PACKET_TIMESTAMP, time);
+	to = wire_time(packet.packet, TRACE_PACKET_TIMESTAMP, time, &output->times);
 	to = wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED);
 	packet.payload = wire_open(to, payload);
 	packet.fields = wire_open(packet.payload, list);

@@ -3,7 +3,7 @@
 #ifndef PERFETTO_OUTPUT_H
 #define PERFETTO_OUTPUT_H
 
-#include "base/base.h"
+#include "perfetto/wire.h"
 #include "trace.numbers.h"
 #include "trace.pb-c.h"
 
@@ -27,6 +27,7 @@ enum sequence {
 struct output {
 	uint8_t *next; /* where the next packet goes in the buffer */
 	uint8_t *end;
+	struct time_cache times;
 	uint8_t *buffer;
 	int fd;
 	int error; /* the errno of the first failed write; everything after it is discarded */
@@ -50,7 +51,7 @@ void output_flush(struct output *output) COLD;
 /* Returns room for @size bytes of packets. The caller moves output->next past what it uses. */
 static inline uint8_t *output_reserve(struct output *output, size_t size)
 {
-	if (unlikely((size_t)(output->end - output->next) < size))
+	if (unlikely((uintptr_t)output->next + size > (uintptr_t)output->end))
 		output_flush(output);
 	return output->next;
 }

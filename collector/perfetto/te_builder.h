@@ -32,6 +32,12 @@ uint8_t *te_put_long(uint8_t *start, uint8_t *to, uint64_t value);
 /* Writes a whole annotation with a string at @to. Returns its end. */
 uint8_t *te_put_string(uint8_t *to, uint32_t name, const char *text);
 
+/* Names the event by a static string or an interned name. */
+static ALWAYS_INLINE void te_name(struct te_builder *builder, uint32_t name)
+{
+	builder->next = wire_number(builder->next, TRACK_EVENT_NAME_IID, name);
+}
+
 /* This is te_open() for the commonest events, where the call costs more than the code. */
 static ALWAYS_INLINE struct te_builder te_open_inline(struct output *output, enum sequence sequence,
 						      uint64_t time, uint64_t track,
@@ -41,14 +47,13 @@ static ALWAYS_INLINE struct te_builder te_open_inline(struct output *output, enu
 	uint8_t *to;
 
 	builder.packet = wire_open(output_reserve(output, TE_ROOM), TRACE_PACKET);
-	to = wire_long(builder.packet, TRACE_PACKET_TIMESTAMP, time);
+	to = wire_time(builder.packet, TRACE_PACKET_TIMESTAMP, time, &output->times);
 	to = wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, sequence);
 	builder.event = wire_open(to, TRACE_PACKET_TRACK_EVENT);
 	to = wire_small(builder.event, TRACK_EVENT_TYPE, type);
-	to = wire_number(to, TRACK_EVENT_TRACK_UUID, track);
+	builder.next = wire_number(to, TRACK_EVENT_TRACK_UUID, track);
 	if (name)
-		to = wire_number(to, TRACK_EVENT_NAME_IID, name);
-	builder.next = to;
+		te_name(&builder, name);
 	return builder;
 }
 
@@ -57,6 +62,9 @@ static ALWAYS_INLINE void te_close(struct te_builder *builder)
 {
 	builder->output->next = wire_close_both(builder->packet, builder->event, builder->next);
 }
+
+/* Adds fields that were encoded before, by a builder whose ->next was the snippet's bytes. */
+#define te_snippet(builder, snippet) ((builder)->next = wire_snippet((builder)->next, snippet))
 
 /* Gives the event a category, by which a reader can tell its kind when its name is free text. */
 static inline void te_category(struct te_builder *builder, enum str_id category)
@@ -115,6 +123,15 @@ static ALWAYS_INLINE void te_annotate(struct te_builder *builder, uint32_t name,
 static ALWAYS_INLINE void te_int(struct te_builder *builder, uint32_t name, int64_t value)
 {
 	te_annotate(builder, name, DEBUG_ANNOTATION_INT_VALUE, (uint64_t)value);
+}
+
+/* Does the same without a call, for an integer that is most often long. */
+static ALWAYS_INLINE void te_long(struct te_builder *builder, enum str_id name, uint64_t value)
+{
+	uint8_t *start = wire_open(builder->next, TRACK_EVENT_DEBUG_ANNOTATIONS);
+	uint8_t *to = wire_number(start, DEBUG_ANNOTATION_NAME_IID, name);
+
+	builder->next = wire_close_short(start, wire_long(to, DEBUG_ANNOTATION_INT_VALUE, value));
 }
 
 /* Adds an annotation that is true. */

@@ -39,30 +39,38 @@ static ALWAYS_INLINE uint8_t *wire_wide_varint(uint8_t *to, uint64_t value)
 	return to + sizeof(both);
 }
 
-/* Writes the same bytes without a loop, for a long number. It may use WIRE_MAX_VARINT of room. */
+/* Spreads the 28 bits of @value, 7 to a byte: it shifts the upper 14 by 2, then each upper 7 by 1. */
+static inline uint32_t wire_spread(uint32_t value)
+{
+	value += (value & 0x0fffc000) * 3;
+	return value + (value & 0x3f803f80);
+}
+
+/* Writes the same bytes without a loop, for a number of up to four. It may use all four. */
+static ALWAYS_INLINE uint8_t *wire_word_varint(uint8_t *to, uint32_t value)
+{
+	uint32_t word = wire_spread(value);
+	/* The index of the highest set bit is 31 - clz, and an XOR computes that for free. */
+	const unsigned int last = (unsigned int)(__builtin_clz(word | 1) ^ 31) / 8;
+
+	word = htole32(word | 0x80808080);
+	memcpy(to, &word, sizeof(word));
+	to[last] &= 0x7f;
+	return to + last + 1;
+}
+
+/* Writes the same bytes four at a time, for a long number. It may use WIRE_MAX_VARINT of room. */
 static ALWAYS_INLINE uint8_t *wire_long_varint(uint8_t *to, uint64_t value)
 {
-	/* The continuation bits, by the index of the last byte. */
-	static const uint64_t more[] = {
-		0,	    0x80,	  0x8080,	  0x808080,
-		0x80808080, 0x8080808080, 0x808080808080, 0x80808080808080
-	};
-	size_t last;
-
 	if (unlikely(value >> 56))
 		return wire_varint(to, value);
-	/*
-	 * Spread the bits, 7 to a byte: shift the upper 28 by 4, then each upper 14 by 2, then by
-	 * 1.
-	 */
-	value += (value & 0x00fffffff0000000) * 15;
-	value += (value & 0x0fffc0000fffc000) * 3;
-	value += value & 0x3f803f803f803f80;
-	/* The index of the highest set bit is 63 - clz, and an XOR computes that for free. */
-	last = (size_t)(__builtin_clzll(value | 1) ^ 63) / 8;
-	value = htole64(value | more[last]);
-	memcpy(to, &value, sizeof(value));
-	return to + last + 1;
+	if (value >> 28) {
+		const uint32_t word = htole32(wire_spread(value & 0x0fffffff) | 0x80808080);
+
+		to = mempcpy(to, &word, sizeof(word));
+		value >>= 28;
+	}
+	return wire_word_varint(to, (uint32_t)value);
 }
 
 /* Writes the tag that comes before a value. */
@@ -83,7 +91,7 @@ static ALWAYS_INLINE uint8_t *wire_wide(uint8_t *to, uint32_t field, uint64_t va
 	return wire_wide_varint(wire_tag(to, field, WIRE_VARINT), value);
 }
 
-/* Does the same for a value that is most often long, such as a time. */
+/* Does the same for a value that is most often long, such as a sector. */
 static ALWAYS_INLINE uint8_t *wire_long(uint8_t *to, uint32_t field, uint64_t value)
 {
 	return wire_long_varint(wire_tag(to, field, WIRE_VARINT), value);
@@ -95,6 +103,52 @@ static inline uint8_t *wire_small(uint8_t *to, uint32_t field, uint32_t value)
 	to = wire_tag(to, field, WIRE_VARINT);
 	*to = (uint8_t)value;
 	return to + 1;
+}
+
+/*
+ * Fields that are encoded once and copied many times, in @room bytes. A copy of constant size needs
+ * no call, so wire_snippet() copies all of that room, and what follows overwrites the excess.
+ */
+#define WIRE_SNIPPET(room)               \
+	struct {                         \
+		uint8_t bytes[(room)-1]; \
+		uint8_t size;            \
+	}
+#define wire_snippet(to, snippet) \
+	((uint8_t *)memcpy(to, snippet, sizeof(*(snippet))) + (snippet)->size)
+/* Completes a snippet whose fields have been written up to @end. */
+#define wire_snippet_end(snippet, end) ((snippet)->size = (uint8_t)((end) - (snippet)->bytes))
+
+/* Times that are close together differ only in the bits of a varint's first four bytes. */
+#define TIME_LOW_BITS 28
+
+/* The rest of the last time that was written. It starts as zeros. */
+struct time_cache {
+	uint64_t base; /* that time, with its low bits clear */
+	struct {
+		uint8_t bytes[7]; /* the varint's other bytes */
+		uint8_t last; /* the index of the last of those */
+	} upper;
+};
+
+/* Writes a time as a varint, of at least five bytes. It needs room for twelve after the tag. */
+static ALWAYS_INLINE uint8_t *wire_time(uint8_t *to, uint32_t field, uint64_t time,
+					struct time_cache *cache)
+{
+	uint64_t since = time - cache->base;
+	uint32_t low;
+
+	if (unlikely(since >= 1u << TIME_LOW_BITS)) {
+		const uint8_t *end = wire_varint(cache->upper.bytes, time >> TIME_LOW_BITS);
+
+		cache->upper.last = (uint8_t)(end - 1 - cache->upper.bytes);
+		since = time % (1u << TIME_LOW_BITS);
+		cache->base = time - since;
+	}
+	low = htole32(wire_spread((uint32_t)since) | 0x80808080);
+	to = mempcpy(wire_tag(to, field, WIRE_VARINT), &low, sizeof(low));
+	memcpy(to, &cache->upper, sizeof(cache->upper));
+	return to + 1 + cache->upper.last;
 }
 
 /* Writes a fixed64 field. */
@@ -145,7 +199,10 @@ static inline uint8_t *wire_string(uint8_t *to, uint32_t field, const char *text
 /* Begins a nested message, and leaves one byte for its size. Returns where its fields begin. */
 static inline uint8_t *wire_open(uint8_t *to, uint32_t field)
 {
-	return wire_tag(to, field, WIRE_BYTES) + 1;
+	to = wire_tag(to, field, WIRE_BYTES);
+	/* Without a hole, the compiler can merge this with the constant bytes on both sides. */
+	*to = 0;
+	return to + 1;
 }
 
 /* The slow paths of wire_close() and wire_close_both(). */
@@ -171,9 +228,11 @@ static inline uint8_t *wire_close_short(uint8_t *start, uint8_t *to)
 /* Closes the message that began at @start, and the one round it that began at @outer. */
 static inline uint8_t *wire_close_both(uint8_t *outer, uint8_t *start, uint8_t *to)
 {
-	if (unlikely(to - outer >= 0x80))
+	const ptrdiff_t size = to - outer;
+
+	if (unlikely(size >= 0x80))
 		return wire_close_both_long(outer, start, to);
-	outer[-1] = (uint8_t)(to - outer);
+	outer[-1] = (uint8_t)size;
 	start[-1] = (uint8_t)(to - start);
 	return to;
 }

@@ -312,4 +312,13 @@ static void destroy(struct recording *recording)
 	free(recorder);
 }
 
-const struct mode flight_mode = { prepare, begin, take_round, finish, destroy };
+/* A trigger must see each event soon, and a stack needs its files opened before they are deleted. */
+static bool can_sleep(const struct recording *recording)
+{
+	const struct record_options *options = &recording->options;
+
+	return !recording->is_busy && !options->trigger_count && !options->run &&
+	       !options->stacks.config.kinds && !options->stacks.probe_count;
+}
+
+const struct mode flight_mode = { prepare, begin, take_round, finish, destroy, can_sleep };

@@ -77,7 +77,7 @@ int loop_flush(struct recording *recording)
 	return 0;
 }
 
-/* Sleeps until there is work or @until comes. Returns false if it is time to end. */
+/* Sleeps until there is work or @until comes, if ever. Returns false if it is time to end. */
 static bool await_work(struct recording *recording, uint64_t until, bool *wants_snapshot)
 {
 	const uint64_t now = capture_now(&recording->capture);
@@ -93,7 +93,7 @@ static bool await_work(struct recording *recording, uint64_t until, bool *wants_
 	/* POLLPRI stays set until a request is served, so it would wake a busy mode at once. */
 	if (!recording->is_busy)
 		fds[POLL_DEVICE].events |= POLLPRI;
-	ppoll(fds, POLL_SOURCES + source_fds, &timeout, NULL);
+	ppoll(fds, POLL_SOURCES + source_fds, until == UINT64_MAX ? NULL : &timeout, NULL);
 
 	if (fds[POLL_EXEC].revents && !child_exec_has_failed(recording->child))
 		recording_commit(recording);
@@ -117,25 +117,37 @@ static uint64_t mode_deadline(const struct recording *recording)
 	return recording->due + NS_PER_MS;
 }
 
+/* Returns whether the next round can wait for a ring to fill, so that an idle board stays asleep. */
+static bool can_sleep(const struct recording *recording)
+{
+	return !recording->shows_progress && recording->mode->can_sleep &&
+	       recording->mode->can_sleep(recording);
+}
+
 int loop_run(struct recording *recording)
 {
 	const struct capture *capture = &recording->capture;
 	uint64_t next_flush = capture_now(capture) + FLUSH_PERIOD_NS;
 	uint64_t next_sync = sync_after(recording, recording->armed_time);
+	bool is_settled = false; /* no round has left work for the next */
 
 	while (!recording->is_done) {
 		const uint64_t next_write = MIN(next_flush, next_sync);
-		const uint64_t deadline = mode_deadline(recording);
+		uint64_t until = MIN(next_sync, mode_deadline(recording));
 		bool wants_snapshot;
 		uint64_t now;
 
-		if (!await_work(recording, MIN(next_write, deadline), &wants_snapshot))
+		if (!is_settled || !can_sleep(recording))
+			until = MIN(until, next_flush);
+		if (!await_work(recording, until, &wants_snapshot))
 			return 0;
 		if (recording->syncer && syncer_check(recording->syncer, false))
 			return -1;
 		now = capture_now(capture);
 		if (run_round(recording, now >= next_write, wants_snapshot))
 			return -1;
+		/* A round that ends a loss needs another, so only one that time has brought is the last. */
+		is_settled = now >= until;
 		if (now >= next_sync) {
 			ask_for_sync(recording);
 			next_sync = sync_after(recording, now);

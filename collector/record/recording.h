@@ -52,6 +52,8 @@ struct mode {
 	int (*finish)(struct recording *recording);
 	/* Frees the state. It runs whenever prepare() has, whatever has failed. */
 	void (*destroy)(struct recording *recording);
+	/* Optional. Returns whether it needs no round until a ring fills or someone asks. */
+	bool (*can_sleep)(const struct recording *recording);
 };
 
 /*

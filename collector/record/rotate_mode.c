@@ -184,4 +184,4 @@ static void destroy(struct recording *recording)
 	free(rotation);
 }
 
-const struct mode rotate_mode = { prepare, begin, take_round, finish, destroy };
+const struct mode rotate_mode = { prepare, begin, take_round, finish, destroy, NULL };

@@ -72,4 +72,4 @@ static void destroy(struct recording *recording)
 		writer_free(recording->state);
 }
 
-const struct mode stream_mode = { prepare, begin, take_round, finish, destroy };
+const struct mode stream_mode = { prepare, begin, take_round, finish, destroy, NULL };

@@ -47,4 +47,4 @@ static void destroy(struct recording *recording)
 {
 }
 
-const struct mode viewer_mode = { prepare, begin, take_round, finish, destroy };
+const struct mode viewer_mode = { prepare, begin, take_round, finish, destroy, NULL };

@@ -367,7 +367,7 @@ struct unwind_rule cfi_rule(struct cfi *cfi, uint64_t address, const struct rs_c
 	struct unwind_rule rule;
 
 	if (!frame || !compile(&rule, frame, abi))
-		rule = (struct unwind_rule){ RULE_NONE };
+		rule = (struct unwind_rule){ .kind = RULE_NONE };
 	free(frame);
 	return rule;
 }
@@ -389,6 +389,6 @@ enum unwind_result cfi_step(struct cfi *cfi, uint64_t address, struct unwind_sta
 
 struct unwind_rule cfi_rule(struct cfi *cfi, uint64_t address, const struct rs_convention *abi)
 {
-	return (struct unwind_rule){ RULE_NONE };
+	return (struct unwind_rule){ .kind = RULE_NONE };
 }
 #endif

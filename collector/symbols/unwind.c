@@ -97,6 +97,6 @@ struct unwind_rule unwind_rule_at(struct binaries *binaries, const struct mappin
 	const struct elf_segment *segment = elf_code_at_offset(&binary->elf, offset);
 
 	if (!segment)
-		return (struct unwind_rule){ RULE_NONE };
+		return (struct unwind_rule){ .kind = RULE_NONE };
 	return cfi_rule(binary->cfi, offset - segment->offset + segment->address, abi);
 }

@@ -36,4 +36,12 @@ static inline void ftrace_end(struct cpu *cpu, uint8_t *to)
 	bundle_end_message(cpu->bundle, to);
 }
 
+/* This is bundle_of() for a message alone, which needs no room for a row. */
+static inline struct bundle *bundle_for_message(struct writer *writer, struct cpu *cpu)
+{
+	if (unlikely(!cpu->bundle || !cpu->bundle->row_limit))
+		bundles_make_room(writer, cpu);
+	return cpu->bundle;
+}
+
 #endif

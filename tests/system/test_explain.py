@@ -58,13 +58,15 @@ def test_a_planted_fault_is_caught_and_named(stage, explained, kernel, name, loa
 
 @pytest.mark.only("6.12", "6.12-arm64")
 def test_faults_are_named_with_load_on_two_cpus(boot, gadget, explained):
-    """QEMU runs such CPUs by turns, so only the names are judged here, and not the times."""
+    """QEMU runs such CPUs by turns, so only the names are judged here, and not the times. A turn
+    often ends in the tick, which then truly lasts for all of the other CPU's turn."""
     guest = boot(private=True, cpus=2, counts_instructions=True)
     names = "inversion", "chain", "holder_reads", "loopback", "slow_work", "slow_network"
     job = guest.run("\n".join([gadget(guest), *(
         script(name, f"--trigger {FAULTS[name].trigger}", "loaded") for name in names)]))
     for name in names:
-        first = explained(job.folder / f"{name}.0001.pftrace")[0]["parts"][0]
+        first = next(part for part in explained(job.folder / f"{name}.0001.pftrace")[0]["parts"]
+                     if part["who"] not in ("arch_timer", "local_timer"))
         assert (first["cause"], first["who"]) == (FAULTS[name].cause, FAULTS[name].who)
 
 
@@ -113,25 +115,34 @@ def test_what_is_not_recorded_is_unknown_and_has_a_remedy(stage, explained):
 @pytest.mark.parametrize("name", ["inversion", "holder_reads", "preempt_off", "loopback"])
 def test_with_events_lost_it_is_never_wrong(stage, ringside, explained, name):
     """The collector is stopped while a small ring fills, a little more in each run."""
-    fault, calls = FAULTS[name], range(0, 2800, 200)
-    job = stage.run(f"""{fault.before}
-        for calls in {" ".join(map(str, calls))}; do
-            ringside record -e +timer,+workqueue -b 64k -o $calls.pftrace --background
-            {FIND_COLLECTOR}; {STOP_COLLECTOR}
-            load switch $calls; planted {name} loaded >$calls.log
-            kill -CONT $collector; ringside stop
-        done; {fault.after}""")
-    causes = set()
-    for count in calls:
+    fault = FAULTS[name]
+    right, unknown = (fault.cause, fault.who), ("unknown", "")
+
+    def causes_in(job, count):
         [[tid, _, fault_ns]] = numbers(job.text(f"{count}.log"))
         file = job.folder / f"{count}.pftrace"
         threads = json.loads(ringside("report", "threads", "--json", file).out)
         if tid not in {thread["tid"] for thread in threads}:
-            continue
-        for delay in explained(file, "--all", "-p", tid):
-            causes |= {(part["cause"], part["who"]) for part in delay["parts"]
-                       if delay["tid"] == tid and part["ns"] > fault_ns / 10}
-    assert causes == {(fault.cause, fault.who), ("unknown", "")}
+            return set()
+        return {(part["cause"], part["who"]) for delay in explained(file, "--all", "-p", tid)
+                for part in delay["parts"] if delay["tid"] == tid and part["ns"] > fault_ns / 10}
+
+    def causes_after(counts):
+        job = stage.run(f"""{fault.before}
+            for count in {" ".join(map(str, counts))}; do
+                ringside record -e +timer,+workqueue -b 64k -o $count.pftrace --background
+                {FIND_COLLECTOR}; {STOP_COLLECTOR}
+                timing switch $count >/dev/null; planted {name} loaded >$count.log
+                kill -CONT $collector; ringside stop
+            done; {fault.after}""")
+        return {count: causes_in(job, count) for count in counts}
+
+    runs = causes_after(range(0, 2800, 200))
+    # A fault of few events may lie between two of those steps.
+    if not any(unknown in causes for causes in runs.values()):
+        last_right = max(count for count, causes in runs.items() if right in causes)
+        runs.update(causes_after(range(last_right + 10, last_right + 200, 10)))
+    assert set().union(*runs.values()) == {right, unknown}
 
 
 def test_a_sleep_across_a_gap_is_explained_only_from_the_end_of_that(counted_guest, explained):
@@ -163,9 +174,10 @@ def test_the_worst_lateness_is_cyclictests(stage, kernel, ringside, explained, l
         done; rm cyclictest""")
     for fault, cause in ("mask-interrupts", "irqs_off"), ("disable-preemption", "preempt_off"):
         own_ns = int(re.search(r"Max:\s*(\d+)", job.text(f"{fault}.log"))[1])
-        [delay] = explained(job.folder / f"{fault}.0001.pftrace")
+        # Its first thread has the same name, and is late too if its sleep ends in the fault.
+        [delay] = [each for each in explained(job.folder / f"{fault}.0001.pftrace")
+                   if each.get("priority") == "FIFO 80"]
         assert 0 <= own_ns - delay["total_ns"] < 5000 and delay["parts"][0]["cause"] == cause
-        assert delay["priority"] == "FIFO 80"
         [mark] = load(job, f"{fault}.0001.pftrace").column(
             "select name from slice where name glob 'hit latency threshold*'")
         assert str(own_ns) in mark

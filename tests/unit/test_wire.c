@@ -34,6 +34,24 @@ static void every_way_to_write_a_number_gives_the_same_bytes(void **state)
 	}
 }
 
+static void a_time_reads_the_same_whichever_came_before(void **state)
+{
+	struct time_cache cache = { 0 };
+	uint64_t seed = 1, time = 0;
+
+	for (int round = 0; round < 20000; round++) {
+		const uint64_t step = random_next(&seed) >> random_next(&seed) % 64;
+		uint8_t bytes[13];
+		const uint8_t *end = wire_time(bytes, 1, time, &cache);
+		struct field field = { .rest = { (const char *)bytes, (size_t)(end - bytes) } };
+
+		assert_true(field_next(&field) && !field.rest.size);
+		assert_int_equal(field.value, time);
+		/* Most steps are forwards, and some times start again from near 0. */
+		time = round % 5 ? time + step : step;
+	}
+}
+
 /* Returns whether all of @message is well-formed fields. Nested messages are not checked. */
 static bool message_is_sound(struct text message)
 {
@@ -67,6 +85,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_way_to_write_a_number_gives_the_same_bytes),
+		cmocka_unit_test(a_time_reads_the_same_whichever_came_before),
 		cmocka_unit_test(nested_messages_of_any_size_are_closed),
 	};
 

@@ -9,6 +9,7 @@
 #include "writer/group.h"
 
 #define OBJECT_CACHE_BITS 10
+#define SITE_CACHE_BITS 10
 
 /*
  * The encoded annotation "object" for one address. The kernel hands out what was freed last, so a
@@ -16,14 +17,26 @@
  */
 struct cached_object {
 	uint64_t address;
-	uint8_t bytes[16];
-	uint8_t size; /* 0 if the entry is unused */
+	WIRE_SNIPPET(16) annotation;
+	uint8_t unused[8]; /* With a size that is a power of two, an index is scaled by a shift. */
+};
+
+/* The encoded name, call site and size of an event. Most sites always ask for the same size. */
+struct cached_site {
+	uint64_t site;
+	uint32_t bytes;
+	uint32_t generation; /* of the site's interned name; 0 if the entry is unused */
+	enum rs_type type;
+	uint8_t size_before_bytes; /* a callstack goes there */
+	WIRE_SNIPPET(32) fields;
+	uint8_t unused[11];
 };
 
 struct alloc {
 	struct allocations allocations;
 	struct counter outstanding[POOLS];
 	struct cached_object objects[1 << OBJECT_CACHE_BITS];
+	struct cached_site sites[1 << SITE_CACHE_BITS];
 };
 
 struct alloc_cpu {
@@ -61,57 +74,82 @@ static uint64_t find_track(struct writer *writer, struct cpu *cpu, const struct 
 	return state->track;
 }
 
+static inline struct cached_object *object_slot(struct alloc *alloc, uint64_t address)
+{
+	return &alloc->objects[address * HASH_MULTIPLIER >> (64 - OBJECT_CACHE_BITS)];
+}
+
 static NOINLINE void cache_object(const struct writer *writer, struct cached_object *cached,
 				  uint64_t address)
 {
-	struct te_builder builder = { .next = cached->bytes };
+	struct te_builder builder = { .next = cached->annotation.bytes };
 
 	te_int(&builder, STR_OBJECT, (int64_t)opaque_id(&writer->opaque_key, address));
+	wire_snippet_end(&cached->annotation, builder.next);
 	cached->address = address;
-	cached->size = (uint8_t)(builder.next - cached->bytes);
 }
 
-static ALWAYS_INLINE void annotate_object(struct te_builder *builder, struct writer *writer,
-					  uint64_t address)
+static NOINLINE void cache_site(struct writer *writer, struct cached_site *cached,
+				const struct event *event, uint64_t site, uint32_t bytes)
 {
-	struct alloc *alloc = group_state(writer, GROUP_ALLOC);
-	struct cached_object *cached =
-		&alloc->objects[address * HASH_MULTIPLIER >> (64 - OBJECT_CACHE_BITS)];
+	struct te_builder builder = { .next = cached->fields.bytes };
 
-	if (cached->address != address || !cached->size)
-		cache_object(writer, cached, address);
-	/* A copy of constant size needs no call. What follows overwrites the excess. */
-	memcpy(builder->next, cached->bytes, sizeof(cached->bytes));
-	builder->next += cached->size;
+	te_name(&builder, kinds[event->type].name);
+	if (site)
+		te_interned(&builder, STR_CALL_SITE,
+			    tracks_intern_function(&writer->tracks, event->time,
+						   functions_caller(&writer->functions, site)));
+	cached->size_before_bytes = (uint8_t)(builder.next - cached->fields.bytes);
+	if (bytes)
+		te_int(&builder, STR_BYTES, bytes);
+	wire_snippet_end(&cached->fields, builder.next);
+	cached->site = site;
+	cached->bytes = bytes;
+	cached->type = event->type;
+	cached->generation = writer->tracks.generation;
+}
+
+/* Puts the interned @callstack between the site and the size, which end at @to. Returns the end. */
+static NOINLINE uint8_t *insert_callstack(uint8_t *to, const struct cached_site *site,
+					  uint32_t callstack)
+{
+	struct te_builder builder = { .next = to - site->fields.size + site->size_before_bytes };
+
+	te_interned(&builder, STR_STACK, callstack);
+	te_callstack(&builder, callstack, site->bytes);
+	if (site->bytes)
+		te_int(&builder, STR_BYTES, site->bytes);
+	return builder.next;
 }
 
 /* Writes an allocation or a release. @callstack is an interned id, or 0. */
 static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
-					const struct event *event, const struct rs_alloc *object,
+					const struct event *event, const struct rs_alloc *fields,
 					uint32_t callstack)
 {
+	struct alloc *alloc = group_state(writer, GROUP_ALLOC);
+	const uint64_t hash = (fields->site + fields->bytes + event->type) * HASH_MULTIPLIER;
+	struct cached_site *site = &alloc->sites[hash >> (64 - SITE_CACHE_BITS)];
+	struct cached_object *object;
 	struct te_builder builder;
-	uint32_t site = 0;
 	uint64_t track;
 
-	if (object->site)
-		site = tracks_intern_function(&writer->tracks, event->time,
-					      functions_caller(&writer->functions, object->site));
+	if (unlikely(site->site != fields->site || site->bytes != fields->bytes ||
+		     site->type != event->type || site->generation != writer->tracks.generation))
+		cache_site(writer, site, event, fields->site, fields->bytes);
+	object = object_slot(alloc, fields->object);
+	if (unlikely(object->address != fields->object))
+		cache_object(writer, object, fields->object);
 	track = tasks_get(&writer->tasks, event->tid)->track;
-	if (unlikely(!track || object->irq_context))
-		track = find_track(writer, cpu, event, object->irq_context);
+	if (unlikely(!track || fields->irq_context))
+		track = find_track(writer, cpu, event, fields->irq_context);
 
 	builder = te_open_inline(&writer->output, SEQUENCE_RECORDED, event->time, track, TE_INSTANT,
-				 kinds[event->type].name);
-	if (site)
-		te_interned(&builder, STR_CALL_SITE, site);
-	if (callstack) {
-		te_interned(&builder, STR_STACK, callstack);
-		te_callstack(&builder, callstack, object->bytes);
-	}
-	if (object->bytes)
-		te_int(&builder, STR_BYTES, object->bytes);
-	annotate_object(&builder, writer, object->object);
+				 STR_NONE);
+	te_snippet(&builder, &site->fields);
+	if (unlikely(callstack))
+		builder.next = insert_callstack(builder.next, site, callstack);
+	te_snippet(&builder, &object->annotation);
 	te_close(&builder);
 }
 
@@ -241,6 +279,8 @@ static void alloc_init(struct writer *writer)
 	struct alloc *alloc = group_state(writer, GROUP_ALLOC);
 
 	allocations_init(&alloc->allocations);
+	/* An unused entry looks like one for the address 0. */
+	cache_object(writer, object_slot(alloc, 0), 0);
 }
 
 static void alloc_destroy(struct writer *writer)

@@ -6,10 +6,9 @@
  */
 #include <stdio.h>
 
-#include "model/requests.h"
 #include "writer/group.h"
+#include "writer/request_fields.h"
 
-#define SECTOR_SHIFT 9
 #define THROUGHPUT_WINDOW_NS (10 * NS_PER_MS)
 #define MAX_RATE 1e18 /* fits an int64_t */
 
@@ -24,51 +23,12 @@ struct disk_tracks {
 	struct counter throughput[DIRECTIONS];
 	uint64_t window_start;
 	uint64_t window_bytes[DIRECTIONS]; /* completed since window_start */
-};
-
-/* A set of RS_REQ_* flags, spelled in two ways. */
-struct flag_texts {
-	bool is_spelled;
-	uint8_t letter_count;
-	uint8_t list_size;
-	char letters[4]; /* those that follow the operation's letter in ftrace's rwbs */
-	char list[24]; /* their names, with commas */
-};
-
-struct block {
-	struct requests requests;
-	struct flag_texts flag_texts[2 * RS_REQ_META]; /* for each set, spelled when first seen */
-};
-
-static const struct {
-	enum str_id name;
-	char letter; /* in rwbs */
-} ops[RS_OPS] = {
-	[RS_OP_OTHER] = { STR_OTHER, 'N' },
-	[RS_OP_READ] = { STR_READ, 'R' },
-	[RS_OP_WRITE] = { STR_WRITE, 'W' },
-	[RS_OP_FLUSH] = { STR_FLUSH, 'F' },
-	[RS_OP_DISCARD] = { STR_DISCARD, 'D' },
-	[RS_OP_SECURE_ERASE] = { STR_SECURE_ERASE, 'E' },
-	[RS_OP_WRITE_ZEROES] = { STR_WRITE_ZEROES, 'Z' },
-};
-
-static const struct {
-	uint16_t flag;
-	char letter; /* in rwbs */
-	const char *name;
-} flags[] = {
-	{ RS_REQ_FUA, 'F', "fua" },
-	{ RS_REQ_READAHEAD, 'A', "readahead" },
-	{ RS_REQ_SYNC, 'S', "sync" },
-	{ RS_REQ_META, 'M', "meta" },
+	struct request_fields fields;
 };
 
 static inline struct requests *requests_of(const struct writer *writer)
 {
-	struct block *block = group_state(writer, GROUP_BLOCK);
-
-	return &block->requests;
+	return group_state(writer, GROUP_BLOCK);
 }
 
 static inline struct disk *disk_of(struct writer *writer, const struct event *event)
@@ -86,85 +46,35 @@ static inline struct request *request_of(struct writer *writer, const struct eve
 	return requests_get(requests_of(writer), event->fields);
 }
 
-static enum rs_block_op op_of(const struct rs_request *request)
+static ALWAYS_INLINE const struct request_shape *shape_of(const struct event *event,
+							  struct disk *disk, uint32_t bytes)
 {
-	return request->op < RS_OPS ? request->op : RS_OP_OTHER;
-}
+	struct disk_tracks *tracks = disk_private(disk);
 
-/* A request with no position, such as a flush, has the sector -1. Like ftrace, we show 0. */
-static uint64_t sector_of(const struct rs_request *request)
-{
-	return request->sector == UINT64_MAX ? 0 : request->sector;
-}
-
-static COLD void spell_flags(struct flag_texts *texts, uint16_t set)
-{
-	char *end = texts->list;
-
-	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
-		if (!(set & flags[i].flag))
-			continue;
-		if (texts->letter_count)
-			*end++ = ',';
-		end = stpcpy(end, flags[i].name);
-		texts->letters[texts->letter_count++] = flags[i].letter;
-	}
-	texts->list_size = (uint8_t)(end - texts->list);
-	texts->is_spelled = true;
-}
-
-static inline const struct flag_texts *flags_of(const struct writer *writer,
-						const struct rs_request *request)
-{
-	struct block *block = group_state(writer, GROUP_BLOCK);
-	struct flag_texts *texts =
-		&block->flag_texts[request->flags % ARRAY_SIZE(block->flag_texts)];
-
-	if (unlikely(!texts->is_spelled))
-		spell_flags(texts, request->flags);
-	return texts;
+	return request_shape_of(&tracks->fields, disk, event->fields, bytes);
 }
 
 /*
- * Begins an ftrace event of @kind, and writes dev, sector, nr_sector and rwbs. Those have the same
- * field numbers in nearly all of Perfetto's block_* messages. Returns where to write any other fields.
+ * Writes an ftrace event of @kind. Its dev, sector, nr_sector and rwbs have the same field numbers in
+ * all of Perfetto's block_* messages but block_bio_queue.
  */
-static ALWAYS_INLINE uint8_t *begin_ftrace_event(struct writer *writer, struct cpu *cpu,
-						 const struct event *event, const struct disk *disk,
-						 uint32_t kind, uint32_t bytes)
+static ALWAYS_INLINE void write_ftrace_event(struct writer *writer, struct cpu *cpu,
+					     const struct event *event,
+					     const struct request_shape *shape, uint32_t kind)
 {
-	const struct rs_request *request = event->fields;
-	const struct flag_texts *texts = flags_of(writer, request);
-	uint8_t *to, *rwbs;
+	const struct rs_completion *completion = event->fields;
+	struct bundle *bundle = bundle_for_message(writer, cpu);
+	const struct bundle_message message = bundle_open(bundle, event->time, event->tid, kind);
+	uint8_t *to = wire_snippet(message.fields, &shape->message);
 
-	writer_mention_task(writer, event->tid);
-	to = bundle_begin_message_inline(bundle_of(writer, cpu), event->time, event->tid, kind);
-	to = wire_long(to, BLOCK_RQ_ISSUE_DEV, disk->dev);
-	to = wire_number(to, BLOCK_RQ_ISSUE_SECTOR, sector_of(request));
-	to = wire_number(to, BLOCK_RQ_ISSUE_NR_SECTOR, bytes >> SECTOR_SHIFT);
-
-	if (kind == FTRACE_EVENT_BLOCK_BIO_QUEUE)
-		rwbs = wire_open(to, BLOCK_BIO_QUEUE_RWBS);
-	else
-		rwbs = wire_open(to, BLOCK_RQ_ISSUE_RWBS);
-	to = rwbs;
-	if (request->flags & RS_REQ_PREFLUSH)
-		*to++ = 'F';
-	*to++ = (uint8_t)ops[op_of(request)].letter;
-	memcpy(to, texts->letters, sizeof(texts->letters));
-	return wire_close_short(rwbs, to + texts->letter_count);
-}
-
-/* Writes a block_rq_insert or a block_rq_issue, which have the same fields. */
-static ALWAYS_INLINE void write_insert_or_issue(struct writer *writer, struct cpu *cpu,
-						const struct event *event, const struct disk *disk,
-						uint32_t kind)
-{
-	const struct rs_request *fields = event->fields;
-	uint8_t *to = begin_ftrace_event(writer, cpu, event, disk, kind, fields->bytes);
-
-	to = wire_wide(to, BLOCK_RQ_ISSUE_BYTES, fields->bytes);
-	ftrace_end(cpu, to);
+	to = wire_long(to, BLOCK_RQ_ISSUE_SECTOR, request_sector(event->fields));
+	if (kind == FTRACE_EVENT_BLOCK_RQ_INSERT || kind == FTRACE_EVENT_BLOCK_RQ_ISSUE)
+		to = wire_snippet(to, &shape->bytes_field);
+	if (kind == FTRACE_EVENT_BLOCK_RQ_COMPLETE)
+		to = wire_number(to, BLOCK_RQ_COMPLETE_ERROR, (uint64_t)completion->error);
+	if (kind == FTRACE_EVENT_BLOCK_BIO_COMPLETE)
+		to = wire_number(to, BLOCK_BIO_COMPLETE_ERROR, (uint64_t)completion->error);
+	bundle_close(bundle, message, to);
 }
 
 static COLD void describe_tracks(struct writer *writer, struct disk *disk, uint64_t time)
@@ -226,11 +136,11 @@ static void advance_window(struct writer *writer, struct disk_tracks *tracks, ui
 }
 
 /* Adds a successful read or write to the disk's throughput. */
-static void count_bytes(struct writer *writer, const struct event *event, struct disk *disk,
-			uint32_t bytes)
+static ALWAYS_INLINE void count_bytes(struct writer *writer, const struct event *event,
+				      struct disk *disk, uint32_t bytes)
 {
 	const struct rs_completion *completion = event->fields;
-	const enum rs_block_op op = op_of(&completion->request);
+	const enum rs_block_op op = completion->request.op;
 	struct disk_tracks *tracks;
 
 	if (completion->error || (op != RS_OP_READ && op != RS_OP_WRITE))
@@ -245,38 +155,45 @@ static void count_bytes(struct writer *writer, const struct event *event, struct
 }
 
 /* Begins the slice of a request that @event issues. The slice also carries the disk's new depth. */
-static void begin_slice(struct writer *writer, const struct event *event, struct request *request)
+static ALWAYS_INLINE void begin_slice(struct writer *writer, const struct event *event,
+				      struct request *request, const struct request_shape *shape)
 {
-	const struct submission *submission = &request->submission;
-	const struct rs_request *fields = event->fields;
-	struct disk_tracks *tracks = tracks_of(writer, request->disk, event->time);
-	const enum str_id op = ops[op_of(fields)].name;
-	const struct flag_texts *texts = flags_of(writer, fields);
+	struct disk *disk = request->disk;
+	struct disk_tracks *tracks = tracks_of(writer, disk, event->time);
+	const struct submitter *submitter = submitter_of(&tracks->fields, &request->submission);
 	struct te_builder builder;
 
 	request->track = lanes_take(&tracks->lanes, &writer->tracks, event->time, tracks->parent,
 				    (struct text){ tracks->lane_name, sizeof(tracks->lane_name) });
 	builder = te_open_inline(&writer->output, SEQUENCE_DERIVED, event->time, request->track,
-				 TE_SLICE_BEGIN, op);
-	te_interned(&builder, STR_OP, op);
-	te_int(&builder, STR_SECTOR, (int64_t)sector_of(fields));
-	te_int(&builder, STR_BYTES, fields->bytes);
-	if (texts->list_size)
-		te_short_string(&builder, STR_FLAGS, texts->list, texts->list_size,
-				sizeof(texts->list));
-	te_short_string(&builder, STR_THREAD, submission->name, submission->name_size,
-			sizeof(submission->name));
-	te_int(&builder, STR_TID, submission->tid);
-	te_int(&builder, STR_PID, submission->pid);
-	te_int(&builder, STR_QUEUED_NS, (int64_t)(event->time - submission->time));
-	if (unlikely(event->type == RS_BIO_QUEUE) && request->disk->is_stacked)
+				 TE_SLICE_BEGIN, STR_NONE);
+	te_snippet(&builder, &shape->op);
+	te_long(&builder, STR_SECTOR, request_sector(event->fields));
+	te_snippet(&builder, &shape->bytes_and_flags);
+	te_snippet(&builder, &submitter->annotations);
+	te_int(&builder, STR_QUEUED_NS, (int64_t)(event->time - request->submission.time));
+	if (unlikely(event->type == RS_BIO_QUEUE) && disk->is_stacked)
 		te_flag(&builder, STR_STACKED);
-	te_extra_counter(&builder, &tracks->depth, request->disk->depth);
+	te_extra_counter(&builder, &tracks->depth, disk->depth);
 	te_close(&builder);
 }
 
+static NOINLINE uint8_t *annotate_trouble(uint8_t *to, const struct request *request, bool is_cut)
+{
+	struct te_builder builder = { .next = to };
+
+	if (request->requeues)
+		te_int(&builder, STR_REQUEUES, request->requeues);
+	if (request->error)
+		te_int(&builder, STR_ERROR, request->error);
+	if (is_cut)
+		te_flag(&builder, STR_CUT);
+	return builder.next;
+}
+
 /* Forgets the request, and ends its slice if it has one. */
-static void end_request(struct writer *writer, struct request *request, uint64_t time, bool is_cut)
+static ALWAYS_INLINE void end_request(struct writer *writer, struct request *request, uint64_t time,
+				      bool is_cut)
 {
 	struct disk *disk = request->disk;
 
@@ -286,24 +203,29 @@ static void end_request(struct writer *writer, struct request *request, uint64_t
 							   request->track, TE_SLICE_END, STR_NONE);
 
 		request_leave_driver(request);
-		if (request->requeues)
-			te_int(&builder, STR_REQUEUES, request->requeues);
-		if (request->error)
-			te_int(&builder, STR_ERROR, request->error);
-		if (is_cut)
-			te_flag(&builder, STR_CUT);
+		if (unlikely(is_cut || request->requeues || request->error))
+			builder.next = annotate_trouble(builder.next, request, is_cut);
 		te_extra_counter(&builder, &tracks->depth, disk->depth);
 		te_close(&builder);
 		lanes_give_back(&tracks->lanes, request->track);
 	}
-	*request = (struct request){ 0 };
+	request_forget(request);
+}
+
+static NOINLINE void cut_request(struct writer *writer, struct request *request, uint64_t time)
+{
+	end_request(writer, request, time, true);
 }
 
 static void handle_disk_name(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_disk *fields = event->fields;
+	struct disk *disk = requests_disk(requests_of(writer), fields->id);
+	struct disk_tracks *tracks = disk_private(disk);
 
-	disk_describe(requests_disk(requests_of(writer), fields->id), fields);
+	disk_describe(disk, fields);
+	/* Each shape holds the disk's number. */
+	memset(tracks->fields.shapes, 0, sizeof(tracks->fields.shapes));
 	write_disk_name(&writer->output, event->time, fields);
 }
 
@@ -316,7 +238,9 @@ static void handle_block_start(struct writer *writer, struct cpu *cpu, const str
 	if (!request)
 		return;
 	/* The kernel is using the structure again, so its earlier request has ended. */
-	end_request(writer, request, event->time, true);
+	if (unlikely(request->disk))
+		cut_request(writer, request, event->time);
+	request_forget(request);
 	request_submit(request, event->time, tasks_get(&writer->tasks, event->tid));
 	if (!(fields->flags & RS_REQ_PREFLUSH))
 		return;
@@ -327,12 +251,15 @@ static void handle_block_start(struct writer *writer, struct cpu *cpu, const str
 
 static void handle_block_insert(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
+	const struct rs_request *fields = event->fields;
+	const struct task *task = tasks_get(&writer->tasks, event->tid);
 	struct request *request = request_of(writer, event);
 
-	write_insert_or_issue(writer, cpu, event, disk_of(writer, event),
-			      FTRACE_EVENT_BLOCK_RQ_INSERT);
+	write_ftrace_event(writer, cpu, event,
+			   shape_of(event, disk_of(writer, event), fields->bytes),
+			   FTRACE_EVENT_BLOCK_RQ_INSERT);
 	if (request)
-		request_submit(request, event->time, tasks_get(&writer->tasks, event->tid));
+		request_submit(request, event->time, task);
 }
 
 /* A request that becomes part of another is never issued or completed itself. */
@@ -341,27 +268,30 @@ static void handle_block_merge(struct writer *writer, struct cpu *cpu, const str
 	struct request *request = request_of(writer, event);
 
 	if (request)
-		end_request(writer, request, event->time, true);
+		cut_request(writer, request, event->time);
 }
 
 static void handle_block_issue(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_request *fields = event->fields;
 	struct disk *disk = disk_of(writer, event);
-	struct request *request = request_of(writer, event);
+	const struct request_shape *shape = shape_of(event, disk, fields->bytes);
+	const struct task *task = tasks_get(&writer->tasks, event->tid);
+	struct request *request;
 
-	write_insert_or_issue(writer, cpu, event, disk, FTRACE_EVENT_BLOCK_RQ_ISSUE);
+	write_ftrace_event(writer, cpu, event, shape, FTRACE_EVENT_BLOCK_RQ_ISSUE);
+	request = request_of(writer, event);
 	if (!request)
 		return;
 	/* Some commands end with no completion event. Only the reuse of the structure shows it. */
-	if (request->is_in_driver || (request->disk && request->disk != disk))
-		end_request(writer, request, event->time, true);
+	if (unlikely(request->disk) && (request->is_in_driver || request->disk != disk))
+		cut_request(writer, request, event->time);
 
-	request_submit(request, event->time, tasks_get(&writer->tasks, event->tid));
+	request_submit(request, event->time, task);
 	request_issue(request, disk, fields);
 	/* A request that was requeued keeps the slice of its first issue. */
-	if (!request->track)
-		begin_slice(writer, event, request);
+	if (likely(!request->track))
+		begin_slice(writer, event, request, shape);
 	else
 		show_depth(writer, disk, event->time);
 }
@@ -370,10 +300,11 @@ static void handle_block_requeue(struct writer *writer, struct cpu *cpu, const s
 {
 	const struct rs_request *fields = event->fields;
 	struct request *request = request_of(writer, event);
-	uint8_t *to = begin_ftrace_event(writer, cpu, event, disk_of(writer, event),
-					 FTRACE_EVENT_BLOCK_RQ_REQUEUE, fields->bytes);
 
-	ftrace_end(cpu, to);
+	writer_mention_task(writer, event->tid);
+	write_ftrace_event(writer, cpu, event,
+			   shape_of(event, disk_of(writer, event), fields->bytes),
+			   FTRACE_EVENT_BLOCK_RQ_REQUEUE);
 	if (!request)
 		return;
 	request_requeue(request);
@@ -385,17 +316,17 @@ static void handle_block_requeue(struct writer *writer, struct cpu *cpu, const s
 static void handle_block_complete(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_completion *completion = event->fields;
-	struct request *request = request_of(writer, event);
 	struct disk *disk = disk_of(writer, event);
-	uint8_t *to = begin_ftrace_event(writer, cpu, event, disk, FTRACE_EVENT_BLOCK_RQ_COMPLETE,
-					 completion->bytes);
+	struct request *request;
 
-	to = wire_number(to, BLOCK_RQ_COMPLETE_ERROR, (uint64_t)completion->error);
-	ftrace_end(cpu, to);
+	writer_mention_task(writer, event->tid);
+	write_ftrace_event(writer, cpu, event, shape_of(event, disk, completion->bytes),
+			   FTRACE_EVENT_BLOCK_RQ_COMPLETE);
 	count_bytes(writer, event, disk, completion->bytes);
+	request = request_of(writer, event);
 	if (!request)
 		return;
-	if (completion->error)
+	if (unlikely(completion->error))
 		request->error = completion->error;
 	/* A request can complete in parts. */
 	if (completion->bytes >= completion->request.bytes)
@@ -405,29 +336,31 @@ static void handle_block_complete(struct writer *writer, struct cpu *cpu, const 
 static void handle_bio_queue(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_request *fields = event->fields;
+	const struct task *task = tasks_get(&writer->tasks, event->tid);
 	struct disk *disk = disk_of(writer, event);
 	struct request *bio = request_of(writer, event);
+	uint8_t *to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_BLOCK_BIO_QUEUE);
 
-	ftrace_end(cpu, begin_ftrace_event(writer, cpu, event, disk, FTRACE_EVENT_BLOCK_BIO_QUEUE,
-					   fields->bytes));
+	to = request_put_fields(to, disk, fields, fields->bytes, BLOCK_BIO_QUEUE_RWBS);
+	ftrace_end(cpu, wire_number(to, BLOCK_RQ_ISSUE_SECTOR, request_sector(fields)));
 	if (!bio)
 		return;
-	end_request(writer, bio, event->time, true);
-	request_submit(bio, event->time, tasks_get(&writer->tasks, event->tid));
+	cut_request(writer, bio, event->time);
+	request_submit(bio, event->time, task);
 	request_issue(bio, disk, fields);
 	bio->bio_bytes = fields->bytes;
-	begin_slice(writer, event, bio);
+	begin_slice(writer, event, bio, shape_of(event, disk, fields->bytes));
 }
 
 static void handle_bio_complete(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_completion *completion = event->fields;
 	struct request *bio = requests_find(requests_of(writer), &completion->request);
-	uint8_t *to = begin_ftrace_event(writer, cpu, event, disk_of(writer, event),
-					 FTRACE_EVENT_BLOCK_BIO_COMPLETE, completion->bytes);
 
-	to = wire_number(to, BLOCK_BIO_COMPLETE_ERROR, (uint64_t)completion->error);
-	ftrace_end(cpu, to);
+	writer_mention_task(writer, event->tid);
+	write_ftrace_event(writer, cpu, event,
+			   shape_of(event, disk_of(writer, event), completion->bytes),
+			   FTRACE_EVENT_BLOCK_BIO_COMPLETE);
 	/* A piece that was split off a bio completes too, but was never queued. */
 	if (!bio)
 		return;
@@ -445,7 +378,7 @@ static void handle_bio_remap(struct writer *writer, struct cpu *cpu, const struc
 
 	if (!bio)
 		return;
-	end_request(writer, bio, event->time, true);
+	cut_request(writer, bio, event->time);
 	requests_remove(requests_of(writer), event->fields);
 }
 
@@ -457,7 +390,7 @@ static void block_gap_begin(struct writer *writer, const struct gap *gap)
 	if (!gap_affects(gap, RS_TIER_DEVICE))
 		return;
 	map_for_each(&requests->by_id, entry)
-		end_request(writer, entry->pointer, gap->time, true);
+		cut_request(writer, entry->pointer, gap->time);
 	map_for_each(&requests->disks, entry) {
 		struct disk *disk = entry->pointer;
 		struct disk_tracks *tracks = disk_private(disk);
@@ -519,7 +452,7 @@ static const struct event_handler handlers[] = {
 
 const struct writer_group block_group = {
 	.handlers = handlers,
-	.state_size = sizeof(struct block),
+	.state_size = sizeof(struct requests),
 	.init = block_init,
 	.destroy = block_destroy,
 	.flush = block_flush,

@@ -334,14 +334,18 @@ static COLD void repeat_waking(struct writer *writer, struct task *task, uint64_
  * are the commonest events, and a handler that makes no call need not save registers.
  */
 static ALWAYS_INLINE bool can_take_fast_path(const struct writer *writer, const struct cpu *cpu,
-					     const struct event *event, uint32_t tid)
+					     const struct event *event, uint32_t tid,
+					     enum rs_type type)
 {
 	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
 	const struct task *task = tasks_cached(&writer->tasks, tid);
+	struct bundle *bundle = cpu->bundle;
 
 	/* fast_until is 0 while the CPU has no bundle. */
-	return task->tid == tid && event->time < rq->fast_until && !bundle_is_full(cpu->bundle) &&
-	       bundle_has_name(cpu->bundle, task);
+	return likely(task->tid == tid) && likely(event->time < rq->fast_until) &&
+	       likely(bundle_has_room(bundle,
+				      type == RS_SWITCH ? &bundle->switches : &bundle->wakings)) &&
+	       likely(bundle_has_name(bundle, task));
 }
 
 /* Writes the counters if they are due, makes room for a row, and renews the fast path. */
@@ -405,7 +409,7 @@ static void handle_switch(struct writer *writer, struct cpu *cpu, const struct e
 	/* This clears the bits of the policy, unless that has changed. */
 	fields.prev_state ^= sched_task_of(writer, next)->policy_bits;
 	if (likely(fields.prev_state < RS_STATE_IS_WAKING &&
-		   can_take_fast_path(writer, cpu, event, fields.next_tid)))
+		   can_take_fast_path(writer, cpu, event, fields.next_tid, RS_SWITCH)))
 		add_switch(writer, cpu, event->time, &fields, next);
 	else
 		handle_switch_slowly(writer, cpu, event);
@@ -431,7 +435,7 @@ static void handle_waking(struct writer *writer, struct cpu *cpu, const struct e
 	const struct rs_waking *waking = event->fields;
 	const uint32_t tid = waking->tid;
 
-	if (likely(can_take_fast_path(writer, cpu, event, tid)))
+	if (likely(can_take_fast_path(writer, cpu, event, tid, RS_WAKING)))
 		add_waking(writer, cpu, event, tasks_cached(&writer->tasks, tid));
 	else
 		handle_waking_slowly(writer, cpu, event);

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+#include "writer/request_fields.h"
+
+#define SECTOR_SHIFT 9
+
+static const struct {
+	enum str_id name;
+	char letter; /* in rwbs */
+} ops[RS_OPS] = {
+	[RS_OP_OTHER] = { STR_OTHER, 'N' },
+	[RS_OP_READ] = { STR_READ, 'R' },
+	[RS_OP_WRITE] = { STR_WRITE, 'W' },
+	[RS_OP_FLUSH] = { STR_FLUSH, 'F' },
+	[RS_OP_DISCARD] = { STR_DISCARD, 'D' },
+	[RS_OP_SECURE_ERASE] = { STR_SECURE_ERASE, 'E' },
+	[RS_OP_WRITE_ZEROES] = { STR_WRITE_ZEROES, 'Z' },
+};
+
+static const struct {
+	uint16_t flag;
+	char letter; /* in rwbs */
+	const char *name;
+} flags[] = {
+	{ RS_REQ_FUA, 'F', "fua" },
+	{ RS_REQ_READAHEAD, 'A', "readahead" },
+	{ RS_REQ_SYNC, 'S', "sync" },
+	{ RS_REQ_META, 'M', "meta" },
+};
+
+uint8_t *request_put_fields(uint8_t *to, const struct disk *disk, const struct rs_request *request,
+			    uint32_t bytes, uint32_t rwbs_field)
+{
+	uint8_t *rwbs;
+
+	to = wire_number(to, BLOCK_RQ_ISSUE_DEV, disk->dev);
+	to = wire_number(to, BLOCK_RQ_ISSUE_NR_SECTOR, bytes >> SECTOR_SHIFT);
+	to = rwbs = wire_open(to, rwbs_field);
+	if (request->flags & RS_REQ_PREFLUSH)
+		*to++ = 'F';
+	*to++ = (uint8_t)ops[request_op(request)].letter;
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (request->flags & flags[i].flag)
+			*to++ = (uint8_t)flags[i].letter;
+	return wire_close_short(rwbs, to);
+}
+
+static void annotate_flags(struct te_builder *builder, const struct rs_request *request)
+{
+	char list[sizeof("fua,readahead,sync,meta")], *end = list;
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		if (!(request->flags & flags[i].flag))
+			continue;
+		if (end != list)
+			*end++ = ',';
+		end = stpcpy(end, flags[i].name);
+	}
+	if (end != list)
+		te_string(builder, STR_FLAGS, list);
+}
+
+void request_shape_encode(struct request_shape *shape, const struct disk *disk,
+			  const struct rs_request *request, uint32_t bytes)
+{
+	const enum str_id op = ops[request_op(request)].name;
+	struct te_builder builder = { .next = shape->op.bytes };
+
+	wire_snippet_end(&shape->message, request_put_fields(shape->message.bytes, disk, request,
+							     bytes, BLOCK_RQ_ISSUE_RWBS));
+	wire_snippet_end(&shape->bytes_field,
+			 wire_number(shape->bytes_field.bytes, BLOCK_RQ_ISSUE_BYTES, bytes));
+
+	te_name(&builder, op);
+	te_interned(&builder, STR_OP, op);
+	wire_snippet_end(&shape->op, builder.next);
+
+	builder.next = shape->bytes_and_flags.bytes;
+	te_int(&builder, STR_BYTES, bytes);
+	annotate_flags(&builder, request);
+	wire_snippet_end(&shape->bytes_and_flags, builder.next);
+}
+
+void submitter_encode(struct submitter *submitter, const struct submission *submission)
+{
+	struct te_builder builder = { .next = submitter->annotations.bytes };
+
+	te_short_string(&builder, STR_THREAD, submission->name, submission->name_size,
+			sizeof(submission->name));
+	te_int(&builder, STR_TID, submission->tid);
+	te_int(&builder, STR_PID, submission->pid);
+	wire_snippet_end(&submitter->annotations, builder.next);
+	submitter->name_serial = submission->name_serial;
+}
