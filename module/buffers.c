@@ -32,7 +32,7 @@ static int add_ring(struct rs_capture *capture, unsigned int cpu)
 	/* The black box has no room for a CPU that was absent when it was laid out. */
 	if (capture->box && !ring->box)
 		return 0;
-	ring->data = rs_memory_alloc(capture->ring_size);
+	ring->data = rs_memory_alloc_ring(capture->ring_size);
 	if (!ring->data)
 		return -ENOMEM;
 	/* Publishes ring->data. Pairs with the acquires in has_ring() and in the collector. */
@@ -114,7 +114,7 @@ void rs_buffers_destroy(struct rs_capture *capture)
 		struct rs_ring *ring = per_cpu_ptr(capture->rings, cpu);
 
 		irq_work_sync(&ring->wakeup);
-		vfree(ring->data);
+		rs_memory_free_ring(ring->data, capture->ring_size);
 		ring->data = NULL;
 	}
 	vfree(capture->heads);

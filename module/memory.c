@@ -69,6 +69,94 @@ void *rs_memory_alloc(size_t size)
 	return memory;
 }
 
+/*
+ * vmalloc() takes single pages, and a CPU that is asked for many of those fetches or returns two
+ * thousand at once, with interrupts masked. A block of this order bypasses the CPU's lists.
+ */
+#define CHUNK_ORDER (PAGE_ALLOC_COSTLY_ORDER + 1)
+
+/* Returns zeroed pages, at most @count, or NULL. Nothing is reclaimed or moved to get several. */
+static struct page *alloc_chunk(size_t count)
+{
+	const gfp_t gfp = RS_GFP | __GFP_HIGHMEM | __GFP_ZERO;
+	struct page *page = NULL;
+
+	if (count >= BIT(CHUNK_ORDER))
+		page = alloc_pages((gfp & ~(__GFP_RECLAIM | __GFP_RETRY_MAYFAIL)) | __GFP_COMP |
+					   __GFP_NOMEMALLOC,
+				   CHUNK_ORDER);
+	if (!page)
+		page = alloc_page(gfp);
+	return page;
+}
+
+static void free_chunks(struct list_head *chunks)
+{
+	struct page *chunk, *next;
+
+	list_for_each_entry_safe(chunk, next, chunks, lru) {
+		list_del(&chunk->lru);
+		__free_pages(chunk, compound_order(chunk));
+		cond_resched();
+	}
+}
+
+/* Fills in @count @pages, and lists their chunks. Returns false if memory runs out. */
+static bool alloc_chunks(struct list_head *chunks, struct page **pages, size_t count)
+{
+	for (size_t done = 0; done < count;) {
+		struct page *chunk = alloc_chunk(count - done);
+
+		if (!chunk)
+			return false;
+		list_add(&chunk->lru, chunks);
+		for (unsigned long i = 0; i < compound_nr(chunk); i++)
+			pages[done++] = chunk + i;
+		cond_resched();
+	}
+	return true;
+}
+
+void *rs_memory_alloc_ring(size_t size)
+{
+	const size_t count = PFN_UP(size);
+	struct page **pages;
+	unsigned int flags;
+	LIST_HEAD(chunks);
+	void *ring = NULL;
+
+	if (rs_cache_has_aliases())
+		return rs_memory_alloc(size);
+	pages = rs_memory_alloc(count * sizeof(*pages));
+	flags = memalloc_nofs_save();
+	if (pages && alloc_chunks(&chunks, pages, count))
+		ring = vmap(pages, count, VM_MAP, PAGE_KERNEL);
+	memalloc_nofs_restore(flags);
+	if (!ring)
+		free_chunks(&chunks);
+	vfree(pages);
+	return ring;
+}
+
+void rs_memory_free_ring(void *ring, size_t size)
+{
+	LIST_HEAD(chunks);
+
+	if (!ring || rs_cache_has_aliases()) {
+		vfree(ring);
+		return;
+	}
+	for (size_t offset = 0; offset < size;) {
+		struct page *chunk = vmalloc_to_page(ring + offset);
+
+		list_add(&chunk->lru, &chunks);
+		offset += page_size(chunk);
+		cond_resched();
+	}
+	vunmap(ring);
+	free_chunks(&chunks);
+}
+
 void *rs_pool_alloc(struct rs_pool *pool, size_t size)
 {
 	void *memory;

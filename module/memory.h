@@ -19,6 +19,13 @@ u32 rs_memory_ring_limit(void);
 /* Returns whole, zeroed pages for vfree() to free, or NULL. */
 void *rs_memory_alloc(size_t size);
 
+/*
+ * As rs_memory_alloc(), but it holds up other tasks only briefly, however large @size is. Only
+ * rs_memory_free_ring() can free the result, which may be NULL.
+ */
+void *rs_memory_alloc_ring(size_t size);
+void rs_memory_free_ring(void *ring, size_t size);
+
 /* Allocations that are freed together. All zeros is an empty pool. */
 struct rs_pool {
 	void *plain[8];
@@ -40,7 +47,7 @@ void __percpu *__rs_pool_alloc_percpu(struct rs_pool *pool, size_t size, size_t 
 
 void rs_pool_free(struct rs_pool *pool);
 
-/* Maps @memory, from rs_memory_alloc(), over all of @vma. The caller has checked its size. */
+/* Maps @memory, from either allocator, over all of @vma. The caller has checked its size. */
 int rs_memory_map(struct vm_area_struct *vma, void *memory);
 
 #endif

@@ -113,20 +113,23 @@ void syscall_details(struct call_details *details, const struct event *entry)
 {
 	const struct rs_syscall *fields = entry->fields;
 	const struct rs_syscall_row *row = row_of(fields->call);
+	const char *shape = row ? row->shape : "";
 	const size_t count = MIN(MIN(fields->arg_count, RS_MAX_ARGS),
 				 entry->text_size / sizeof(int64_t));
 	struct text rest = { entry->text + count * sizeof(int64_t),
 			     entry->text_size - count * sizeof(int64_t) };
 
 	details->arg_count = count;
-	memcpy(details->args, entry->text, count * sizeof(int64_t));
-	/*
-	 * A descriptor is an int, so extend its sign: AT_FDCWD must read as -100. After a 64-bit
-	 * argument, the letters no longer match the registers of a 32-bit ABI.
-	 */
-	for (size_t i = 0; row && i < count && row->shape[i] != 'l'; i++)
-		if (row->shape[i] == 'f' || row->shape[i] == 'd' || row->shape[i] == 'm')
+	for (size_t i = 0; i < count; i++) {
+		details->args[i] = (int64_t)event_word(entry, i);
+		/* After a 64-bit argument, the letters no longer match a 32-bit ABI's registers. */
+		if (*shape == 'l' || !*shape)
+			continue;
+		/* A descriptor is an int, so extend its sign: AT_FDCWD must read as -100. */
+		if (*shape == 'f' || *shape == 'd' || *shape == 'm')
 			details->args[i] = (int32_t)details->args[i];
+		shape++;
+	}
 
 	for (details->operand_count = 0; rest.size && details->operand_count < RS_OPERANDS;
 	     details->operand_count++) {

@@ -277,9 +277,9 @@ void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, 
 
 void counter_flush(struct tracks *tracks, struct counter *counter)
 {
-	if (counter->pending_time)
+	if (counter->period_end)
 		counter_set(tracks, counter, counter->pending_time, counter->pending_value);
-	counter->pending_time = 0;
+	counter->period_end = 0;
 }
 
 void counter_start_period(struct tracks *tracks, struct counter *counter, uint64_t time,
@@ -291,6 +291,7 @@ void counter_start_period(struct tracks *tracks, struct counter *counter, uint64
 		return;
 	}
 	counter_flush(tracks, counter);
+	counter->period_end = ((time >> SAMPLE_PERIOD_SHIFT) + 1) << SAMPLE_PERIOD_SHIFT;
 	counter->pending_time = time;
 	counter->pending_value = value;
 }

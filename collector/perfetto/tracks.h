@@ -137,7 +137,8 @@ struct counter {
 	enum sequence sequence;
 	bool has_value;
 	int64_t value; /* the last one written */
-	uint64_t pending_time; /* 0 if counter_sample() holds back no value */
+	uint64_t period_end; /* 0 if counter_sample() holds back no value */
+	uint64_t pending_time;
 	int64_t pending_value;
 };
 
@@ -168,13 +169,20 @@ void counter_flush(struct tracks *tracks, struct counter *counter);
 void counter_start_period(struct tracks *tracks, struct counter *counter, uint64_t time,
 			  int64_t value);
 
-/* Takes one of many values, and keeps only the last in each period. Call counter_flush() too. */
+/* Returns whether counter_sample() would only replace the value that it holds back. */
+static inline bool counter_is_pending_at(const struct counter *counter, uint64_t time)
+{
+	return likely(time < counter->period_end);
+}
+
+/*
+ * Takes one of many values, in the order of their times, and keeps only the last in each period.
+ * Call counter_flush() too.
+ */
 static inline void counter_sample(struct tracks *tracks, struct counter *counter, uint64_t time,
 				  int64_t value)
 {
-	const bool is_new_period = (time ^ counter->pending_time) >> SAMPLE_PERIOD_SHIFT;
-
-	if (unlikely(is_new_period || !counter->pending_time)) {
+	if (!counter_is_pending_at(counter, time)) {
 		counter_start_period(tracks, counter, time, value);
 		return;
 	}

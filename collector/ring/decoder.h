@@ -136,10 +136,8 @@ static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct e
 				break;
 		}
 		time += RS_HEADER_DELTA(header);
-		if (unlikely(time > last)) {
-			time -= RS_HEADER_DELTA(header);
+		if (unlikely(time > last))
 			break;
-		}
 		event->time = time;
 		event->tid = tid;
 		event->cpu = cpu;
@@ -150,7 +148,8 @@ static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct e
 		record = next;
 	}
 	decoder->next = record;
-	decoder->time = time;
+	if (event != first)
+		decoder->time = event[-1].time;
 	decoder->tid = tid;
 	decoder->decoded += (size_t)(event - first);
 	return event;

@@ -9,9 +9,10 @@ import events
 import files
 import stack_costs
 import table
+import worst_case
 from harness import host
 
-PARTS = "events", "any-event", "stacks", "files"
+PARTS = "events", "any-event", "stacks", "worst-case", "files"
 FIGURES = host.BUILD / "bench/figures.json"
 
 
@@ -42,6 +43,7 @@ def main():
     verdicts += measure_events(options) if "events" in parts else []
     verdicts += any_event.measure() if "any-event" in parts else []
     verdicts += stack_costs.measure(options.only) if "stacks" in parts else []
+    verdicts += worst_case.measure() if "worst-case" in parts else []
     verdicts += files.measure() if "files" in parts else []
     print()
     for is_met, target in verdicts:

@@ -206,6 +206,63 @@ static void measure_wakeups(char **arguments)
 	printf("%lld %lld\n", count > 0 ? sum / count : 0, worst);
 }
 
+static volatile sig_atomic_t is_told_to_end;
+
+static void tell_to_end(int signal)
+{
+	is_told_to_end = true;
+}
+
+/* As cyclictest: wakes after every pause of so many nanoseconds, until SIGTERM logs the worst. */
+static void watch_lateness(char **arguments)
+{
+	const long pause = number(arguments[0]);
+	long long worst = 0;
+
+	signal(SIGTERM, tell_to_end);
+	MUST(mlockall(MCL_CURRENT));
+	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 80 }));
+	name_myself("lateness", 0);
+	while (!is_told_to_end) {
+		const long long due = now() + pause;
+		long long late;
+
+		sleep_for(pause);
+		late = now() - due;
+		worst = late > worst ? late : worst;
+	}
+	printf("%lld\n", worst);
+}
+
+static void *pause_for_ever(void *unused)
+{
+	for (;;)
+		pause();
+	return NULL;
+}
+
+/* Leaves a child with so many threads, which do nothing. */
+static void leave_threads(char **arguments)
+{
+	pthread_attr_t small;
+	int ready[2];
+
+	MUST(pipe(ready));
+	if (MUST(fork())) {
+		close(ready[1]);
+		if (MUST(read(ready[0], page, 1)) != 1)
+			errx(1, "the threads did not start");
+		return;
+	}
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
+	pthread_setattr_default_np(&small);
+	for (long left = number(arguments[0]); left; left--)
+		start_thread(pause_for_ever, NULL);
+	MUST(write(ready[1], page, 1));
+	pause_for_ever(NULL);
+}
+
 static void show_busy(char **arguments)
 {
 	printf("%lld\n", busy_time());
@@ -231,6 +288,8 @@ int main(int argc, char **argv)
 		{ "compute", 1, run_compute },
 		{ "contend", 1, run_contend },
 		{ "wakeups", 1, measure_wakeups },
+		{ "lateness", 1, watch_lateness },
+		{ "threads", 1, leave_threads },
 		{ "busy", 0, show_busy },
 		{ "seed", 0, seed },
 		{ 0 },

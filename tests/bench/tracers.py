@@ -11,6 +11,10 @@ from harness.guest import in_guest
 from harness.perfetto import Trace
 from loads import SYSCALL
 
+# Some tracers leave their buffers for the kernel to free later. Unless that work is inside every
+# run, it does not cancel out against the empty recording's.
+SETTLE = "sleep 0.5"
+
 
 def read_with(tree, program, *arguments):
     """Runs one of a tree's programs on this machine, to read a file."""
@@ -35,6 +39,7 @@ class Tracer:
     processes = ""  # their names
     has_kernel_side = writes_file = True
     daemons = afterwards = ""
+    buffer_mib = BUFFER_MIB
 
     def __init__(self, counter):
         self.counter = counter
@@ -94,7 +99,7 @@ class Ftrace(Tracer):
     def script(self, tracepoints, command, is_read):
         return f"""
             mkdir {self.instance}
-            echo {BUFFER_MIB << 10} >{self.instance}/buffer_size_kb
+            echo {self.buffer_mib << 10} >{self.instance}/buffer_size_kb
             echo boot >{self.instance}/trace_clock
             echo {" ".join(tracepoints)} >{self.instance}/set_event
             {command}
@@ -117,7 +122,7 @@ class TraceCmd(Tracer):
         self.counter.install(self.tree, "/usr/bin/trace-cmd")
 
     def script(self, tracepoints, command, is_read):
-        return f"""trace-cmd record -C boot -b {BUFFER_MIB << 10} --no-filter --compression none \\
+        return f"""trace-cmd record -C boot -b {self.buffer_mib << 10} --no-filter --compression none \\
             -o out {" ".join(f"-e {point}" for point in tracepoints)} {command} >&2"""
 
     def count(self, file):
@@ -134,7 +139,7 @@ class Perf(Tracer):
         self.counter.install(self.tree, "/usr/bin/perf")
 
     def script(self, tracepoints, command, is_read):
-        return f"""perf record -a -k mono -m {BUFFER_MIB}M -B -N --no-bpf-event --synth=no \\
+        return f"""perf record -a -k mono -m {self.buffer_mib}M -B -N --no-bpf-event --synth=no \\
             {"" if is_read else "--overwrite"} -o out -e {",".join(tracepoints)} -- {command} >&2"""
 
     def count(self, file):
@@ -161,7 +166,7 @@ class Lttng(Tracer):
         enable = "peer lttng enable-event --kernel --channel bench"
         return f"""
             peer lttng create bench --output $PWD/session {"" if is_read else "--snapshot"}
-            peer lttng enable-channel --kernel bench --subbuf-size 1M --num-subbuf {BUFFER_MIB}
+            peer lttng enable-channel --kernel bench --subbuf-size 1M --num-subbuf {self.buffer_mib}
             {f"{enable} {','.join(names)}" if names else ""}
             {f"{enable} --syscall --all" if SYSCALL[0] in tracepoints else ""}
             peer lttng start
@@ -169,6 +174,7 @@ class Lttng(Tracer):
             peer lttng stop
             {"" if is_read else "peer lttng snapshot record"}
             peer lttng destroy
+            {SETTLE}
         """
 
     def count(self, file):
@@ -204,7 +210,7 @@ class Perfetto(Tracer):
         return f"""
             echo 'buffers {{ size_kb: 32768 }}
                 data_sources {{ config {{ name: "linux.ftrace" ftrace_config {{ {events}
-                    compact_sched {{ enabled: true }} buffer_size_kb: {BUFFER_MIB << 10}
+                    compact_sched {{ enabled: true }} buffer_size_kb: {self.buffer_mib << 10}
                     drain_period_ms: {100 if is_read else 60_000} }} }} }}
                 write_into_file: true file_write_period_ms: {1000 if is_read else 3_600_000}
                 {"compression_type: COMPRESSION_TYPE_DEFLATE" if self.compresses else ""}' >config
@@ -245,7 +251,8 @@ class Bpf(Tracer):
 
     def script(self, tracepoints, command, is_read):
         return f"""bpf-recorder /probes.o {10 if is_read else 0} \\
-            ,{",".join(names_of(tracepoints))}, {command}"""
+            ,{",".join(names_of(tracepoints))}, {command}
+            {SETTLE}"""
 
     def count(self, file):
         """Each record has its size after its time. The file ends with the count of those lost."""
@@ -269,7 +276,7 @@ class Ringside(Tracer):
                                     "kill -CONT $PPID")
 
     def events(self, tracepoints):
-        return f"-b {BUFFER_MIB}M -e {ringside_events(tracepoints)}"
+        return f"-b {self.buffer_mib}M -e {ringside_events(tracepoints)}"
 
     def script(self, tracepoints, command, is_read):
         return f"""ringside record {self.events(tracepoints)} {self.options} -o out \\

@@ -23,6 +23,7 @@ void gadget_remove_thermal(void);
 /* In memory.c. */
 void gadget_leak(unsigned long count);
 void gadget_free_leaks(void);
+void gadget_time_kmalloc(unsigned long count); /* leaves the parameter longest_ns */
 void gadget_call_other_twin(unsigned long count);
 
 /* In scheduling.c. Each takes milliseconds. */

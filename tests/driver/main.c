@@ -49,6 +49,7 @@ static const struct {
 	void (*run)(unsigned long number);
 } commands[] = {
 	{ "leak", gadget_leak },
+	{ "time-kmalloc", gadget_time_kmalloc },
 	{ "frames", gadget_send_frames },
 	{ "irq-frames", gadget_send_from_interrupt },
 	{ "transfer", gadget_transfer },

@@ -44,7 +44,7 @@ def test_a_long_handler_fires_and_is_named(counted_guest, kernel, gadget, ringsi
     job = counted_guest.run(f"""{gadget(counted_guest)}
         # On PREEMPT_RT, only a high priority keeps a softirq in one stretch.
         ringside record --trigger {trigger} -- \\
-            chrt -f 99 sh -c 'echo {command} >/dev/gadget; usleep 20000'
+            sh -c 'poller boost $$; echo {command} >/dev/gadget; usleep 20000'
         rmmod gadget""")
     [delay] = json.loads(ringside("explain", job.folder / "trace.0001.pftrace", "--json").out)
     assert delay["parts"][0]["who"] == who

@@ -35,6 +35,7 @@ struct cached_site {
 struct alloc {
 	struct allocations allocations;
 	struct counter outstanding[POOLS];
+	bool sees_release[RS_TYPES]; /* the event that undoes this kind of allocation is recorded */
 	struct cached_object objects[1 << OBJECT_CACHE_BITS];
 	struct cached_site sites[1 << SITE_CACHE_BITS];
 };
@@ -43,19 +44,11 @@ struct alloc_cpu {
 	uint64_t track; /* for allocations that belong to no thread */
 };
 
-static const struct {
-	enum str_id name;
-	enum pool pool;
-	enum rs_type release; /* the event that undoes an allocation */
-} kinds[RS_TYPES] = {
-	[RS_KMALLOC] = { STR_KMALLOC, POOL_SLAB, RS_KFREE },
-	[RS_KFREE] = { STR_KFREE, POOL_SLAB, RS_KFREE },
-	[RS_CACHE_ALLOC] = { STR_CACHE_ALLOC, POOL_SLAB, RS_CACHE_FREE },
-	[RS_CACHE_FREE] = { STR_CACHE_FREE, POOL_SLAB, RS_CACHE_FREE },
-	[RS_PAGE_ALLOC] = { STR_PAGE_ALLOC, POOL_PAGES, RS_PAGE_FREE },
-	[RS_PAGE_FREE] = { STR_PAGE_FREE, POOL_PAGES, RS_PAGE_FREE },
-	[RS_VMALLOC] = { STR_VMALLOC, POOL_VMALLOC, RS_VFREE },
-	[RS_VFREE] = { STR_VFREE, POOL_VMALLOC, RS_VFREE },
+static const enum str_id names[RS_TYPES] = {
+	[RS_KMALLOC] = STR_KMALLOC,	    [RS_KFREE] = STR_KFREE,
+	[RS_CACHE_ALLOC] = STR_CACHE_ALLOC, [RS_CACHE_FREE] = STR_CACHE_FREE,
+	[RS_PAGE_ALLOC] = STR_PAGE_ALLOC,   [RS_PAGE_FREE] = STR_PAGE_FREE,
+	[RS_VMALLOC] = STR_VMALLOC,	    [RS_VFREE] = STR_VFREE,
 };
 
 /* What an interrupt allocates is not the doing of the thread that it interrupted. */
@@ -94,7 +87,7 @@ static NOINLINE void cache_site(struct writer *writer, struct cached_site *cache
 {
 	struct te_builder builder = { .next = cached->fields.bytes };
 
-	te_name(&builder, kinds[event->type].name);
+	te_name(&builder, names[event->type]);
 	if (site)
 		te_interned(&builder, STR_CALL_SITE,
 			    tracks_intern_function(&writer->tracks, event->time,
@@ -155,42 +148,53 @@ static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
 
 static COLD void add_counter(struct writer *writer, enum pool pool, uint64_t time)
 {
-	static const char *const names[POOLS] = {
+	static const char *const pools[POOLS] = {
 		[POOL_SLAB] = "slab", [POOL_PAGES] = "pages", [POOL_VMALLOC] = "vmalloc"
 	};
 	struct alloc *alloc = group_state(writer, GROUP_ALLOC);
 
 	alloc->outstanding[pool] = counter_add(&writer->tracks, SEQUENCE_DERIVED, time,
 					       memory_track(writer, time), UNIT_BYTES,
-					       "Outstanding %s", names[pool]);
+					       "Outstanding %s", pools[pool]);
 }
 
 static ALWAYS_INLINE void show_outstanding(struct writer *writer, enum pool pool, uint64_t time)
 {
 	struct alloc *alloc = group_state(writer, GROUP_ALLOC);
 
-	if (!alloc->outstanding[pool].track)
+	if (!counter_is_pending_at(&alloc->outstanding[pool], time) &&
+	    !alloc->outstanding[pool].track)
 		add_counter(writer, pool, time);
 	counter_sample(&writer->tracks, &alloc->outstanding[pool], time,
 		       (int64_t)alloc->allocations.outstanding[pool]);
 }
 
-static void handle_alloc(struct writer *writer, struct cpu *cpu, const struct event *event)
+static ALWAYS_INLINE void add_object(struct writer *writer, struct cpu *cpu,
+				     const struct event *event, enum pool pool)
 {
 	const struct rs_alloc *fields = event->fields;
-	const enum pool pool = kinds[event->type].pool;
 	struct alloc *alloc;
 
 	write_instant(writer, cpu, event, fields,
 		      callstack_take_id(writer, cpu, event, RS_STACK_ALLOC, fields->irq_context));
-	/* The allocation would look like a leak if its release could go unseen. */
-	if (!writer_can_pair(writer, RS_TIER_BULK) ||
-	    !writer_has(writer, kinds[event->type].release))
-		return;
 	alloc = group_state(writer, GROUP_ALLOC);
+	/* The allocation would look like a leak if its release could go unseen. */
+	if (!writer_can_pair(writer, RS_TIER_BULK) || !alloc->sees_release[event->type])
+		return;
 	if (!allocations_add(&alloc->allocations, pool, fields->object, fields->bytes))
 		writer->totals.untracked_allocations++;
 	show_outstanding(writer, pool, event->time);
+}
+
+/* The slab's events are the commonest, so they have handlers of their own, with a constant pool. */
+static void handle_slab_alloc(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	add_object(writer, cpu, event, POOL_SLAB);
+}
+
+static void handle_alloc(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	add_object(writer, cpu, event, event->type == RS_VMALLOC ? POOL_VMALLOC : POOL_PAGES);
 }
 
 /*
@@ -228,11 +232,11 @@ static void handle_vmalloc(struct writer *writer, struct cpu *cpu, const struct 
 		free(callstack_take(writer, cpu, event, RS_STACK_ALLOC, fields.irq_context));
 }
 
-static void handle_free(struct writer *writer, struct cpu *cpu, const struct event *event)
+static ALWAYS_INLINE void remove_object(struct writer *writer, struct cpu *cpu,
+					const struct event *event, enum pool pool)
 {
 	struct alloc *alloc = group_state(writer, GROUP_ALLOC);
 	const struct rs_free *fields = event->fields;
-	const enum pool pool = kinds[event->type].pool;
 	const struct rs_alloc freed = {
 		.object = fields->object,
 		.site = fields->site,
@@ -250,6 +254,16 @@ static void handle_free(struct writer *writer, struct cpu *cpu, const struct eve
 		write_instant(writer, cpu, event, &freed, 0);
 	if (freed.bytes)
 		show_outstanding(writer, pool, event->time);
+}
+
+static void handle_slab_free(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	remove_object(writer, cpu, event, POOL_SLAB);
+}
+
+static void handle_free(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	remove_object(writer, cpu, event, event->type == RS_VFREE ? POOL_VMALLOC : POOL_PAGES);
 }
 
 /* Any allocation may be freed unseen in a gap, so the count starts again from 0. */
@@ -279,6 +293,10 @@ static void alloc_init(struct writer *writer)
 	struct alloc *alloc = group_state(writer, GROUP_ALLOC);
 
 	allocations_init(&alloc->allocations);
+	alloc->sees_release[RS_KMALLOC] = writer_has(writer, RS_KFREE);
+	alloc->sees_release[RS_CACHE_ALLOC] = writer_has(writer, RS_CACHE_FREE);
+	alloc->sees_release[RS_PAGE_ALLOC] = writer_has(writer, RS_PAGE_FREE);
+	alloc->sees_release[RS_VMALLOC] = writer_has(writer, RS_VFREE);
 	/* An unused entry looks like one for the address 0. */
 	cache_object(writer, object_slot(alloc, 0), 0);
 }
@@ -291,10 +309,10 @@ static void alloc_destroy(struct writer *writer)
 }
 
 static const struct event_handler handlers[] = {
-	{ RS_KMALLOC, handle_alloc },
-	{ RS_KFREE, handle_free },
-	{ RS_CACHE_ALLOC, handle_alloc },
-	{ RS_CACHE_FREE, handle_free },
+	{ RS_KMALLOC, handle_slab_alloc },
+	{ RS_KFREE, handle_slab_free },
+	{ RS_CACHE_ALLOC, handle_slab_alloc },
+	{ RS_CACHE_FREE, handle_slab_free },
 	{ RS_PAGE_ALLOC, handle_alloc },
 	{ RS_PAGE_FREE, handle_free },
 	{ RS_VMALLOC, handle_vmalloc },

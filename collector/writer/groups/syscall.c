@@ -56,18 +56,23 @@ static ALWAYS_INLINE void annotate_paths(struct te_builder *builder,
 			te_interned(builder, path_keys[i], paths[i]);
 }
 
+static NOINLINE uint32_t look_up_name(struct writer *writer, uint64_t time, uint16_t call)
+{
+	return tracks_intern(&writer->tracks, time, INTERNED_NAME,
+			     text_of(syscall_name(call).text));
+}
+
 /* Returns the interned id of the call's name, which is cached for the calls that have a row. */
-static uint32_t intern_name(struct writer *writer, uint64_t time, uint16_t call)
+static ALWAYS_INLINE uint32_t intern_name(struct writer *writer, uint64_t time, uint16_t call)
 {
 	struct syscall_names *names = group_state(writer, GROUP_SYSCALL);
-	struct interned_id uncached = { 0 };
-	struct interned_id *name = &uncached;
+	struct interned_id *name;
 
-	if (call < RS_MAX_CALLS)
-		name = &names->of_call[call];
-	if (name->generation != writer->tracks.generation) {
-		name->id = tracks_intern(&writer->tracks, time, INTERNED_NAME,
-					 text_of(syscall_name(call).text));
+	if (unlikely(call >= RS_MAX_CALLS))
+		return look_up_name(writer, time, call);
+	name = &names->of_call[call];
+	if (unlikely(name->generation != writer->tracks.generation)) {
+		name->id = look_up_name(writer, time, call);
 		name->generation = writer->tracks.generation;
 	}
 	return name->id;
