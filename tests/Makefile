@@ -7,7 +7,7 @@ unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 unit_helpers := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 fuzzers := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: workloads unit-tests fuzzers tidy
+.PHONY: workloads replay unit-tests fuzzers tidy
 
 workloads: $(workload_sources:tests/workloads/%.c=$(BUILD)/workloads/%) $(BUILD)/workloads/load \
 	$(addprefix $(BUILD)/workloads/,$(basename $(notdir $(examples))))
@@ -30,6 +30,11 @@ $(BUILD)/workloads/%: %.c include/ringside/trace.h $(BUILD)/flags
 $(BUILD)/workloads/load: tests/bench/load.c tests/workloads/workload.h $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(compile) -fno-omit-frame-pointer $(LDFLAGS) -static -s -o $@ $< -lutil
+
+replay: $(BUILD)/replay
+
+$(BUILD)/replay: $(BUILD)/tests/bench/replay.o $(filter-out %/main.o,$(objects))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(library_links)
 
 unit-tests: $(unit_tests)
 

@@ -155,12 +155,38 @@ static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct e
 	return event;
 }
 
-/* Moves to the next event and returns true, if decoder_run() can decode it. */
-static inline bool decoder_next_in_block(struct decoder *decoder)
-{
-	struct event *event = &decoder->event;
+/* The slow path of decoder_next_in_block(), which is decoder_run() for one event. */
+bool decoder_run_once(struct decoder *decoder);
 
-	return decoder_run(decoder, event, event + 1, UINT64_MAX) != event;
+/*
+ * Moves to the next event and returns true, if decoder_run() can decode it. When CPUs take turns
+ * this is the hot path, and a plain record is not worth the setting up of that loop.
+ */
+static ALWAYS_INLINE bool decoder_next_in_block(struct decoder *decoder)
+{
+	const uint8_t *record = decoder->next;
+	struct event *event = &decoder->event;
+	const uint8_t *next;
+	uint32_t header;
+	uint64_t time;
+
+	if (unlikely(record + sizeof(header) > decoder->end))
+		return false;
+	header = *(const uint32_t *)record;
+	next = record + plain_record_sizes[RS_HEADER_TYPE(header)];
+	time = decoder->time + RS_HEADER_DELTA(header);
+	if (unlikely(next > decoder->end || time > decoder->time_limit))
+		return decoder_run_once(decoder);
+
+	event->time = decoder->time = time;
+	event->tid = decoder->tid;
+	event->type = RS_HEADER_TYPE(header);
+	event->fields = record + sizeof(header);
+	if (event->type == RS_SWITCH)
+		decoder->tid = ((const struct rs_switch *)event->fields)->next_tid;
+	decoder->next = next;
+	decoder->decoded++;
+	return true;
 }
 
 static inline bool decoder_skims(const struct decoder *decoder)

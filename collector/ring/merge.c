@@ -4,24 +4,27 @@
 
 #include <stdlib.h>
 
+/* A CPU that has had this many events in a row will probably have many more. */
+#define LONG_STREAK 2
+
 void merge_init(struct merge *merge, uint32_t cpu_limit, uint64_t start_time)
 {
+	/* Every entry in use has two children, so sift_down() needs no test of an index. */
+	const size_t size = 2 * (size_t)cpu_limit + 1;
+
 	*merge = (struct merge){
-		.heap = xcalloc(cpu_limit, sizeof(struct decoder *)),
+		.heap = xcalloc(size, sizeof(*merge->heap)),
 		.is_in_heap = xcalloc(cpu_limit, sizeof(bool)),
 		.time = start_time,
 	};
+	for (size_t i = 0; i < size; i++)
+		merge->heap[i].time = UINT64_MAX;
 }
 
 void merge_destroy(struct merge *merge)
 {
 	free(merge->heap);
 	free(merge->is_in_heap);
-}
-
-static bool is_older(const struct decoder *a, const struct decoder *b)
-{
-	return a->event.time < b->event.time;
 }
 
 void merge_begin(struct merge *merge, uint64_t horizon)
@@ -31,96 +34,108 @@ void merge_begin(struct merge *merge, uint64_t horizon)
 
 void merge_offer(struct merge *merge, struct decoder *decoder)
 {
+	struct merge_entry *heap = merge->heap;
 	size_t at;
 
 	if (merge->is_in_heap[decoder->event.cpu] || !decoder_next(decoder))
 		return;
 	merge->is_in_heap[decoder->event.cpu] = true;
-	for (at = merge->count++; at && is_older(decoder, merge->heap[(at - 1) / 2]);
+	for (at = merge->count++; at && decoder->event.time < heap[(at - 1) / 2].time;
 	     at = (at - 1) / 2)
-		merge->heap[at] = merge->heap[(at - 1) / 2];
-	merge->heap[at] = decoder;
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = (struct merge_entry){ decoder->event.time, decoder };
 }
 
-/* Puts @moving in the top's place, and moves it down to where it belongs. */
-static ALWAYS_INLINE void sift_down(struct merge *merge, struct decoder *moving)
+/* Puts @decoder in the top's place, and moves it down. Returns whether it stayed on top. */
+static ALWAYS_INLINE bool sift_down(struct merge_entry *heap, struct decoder *decoder)
 {
-	struct decoder **heap = merge->heap;
-	size_t at = 0, child;
+	const uint64_t time = decoder->event.time;
+	struct merge_entry *hole = heap;
 
-	while ((child = 2 * at + 1) < merge->count) {
-		if (child + 1 < merge->count && is_older(heap[child + 1], heap[child]))
+	for (;;) {
+		struct merge_entry *child = hole + (hole - heap) + 1;
+
+		if (child[1].time < child[0].time)
 			child++;
-		if (!is_older(heap[child], moving))
+		if (child->time >= time)
 			break;
-		heap[at] = heap[child];
-		at = child;
+		*hole = *child;
+		hole = child;
 	}
-	heap[at] = moving;
+	*hole = (struct merge_entry){ time, decoder };
+	return hole == heap;
 }
 
 /* Moves the top decoder to its next event, or takes it off the heap if it has none. */
 static void replace_top(struct merge *merge)
 {
-	struct decoder *moving = merge->heap[0];
+	struct decoder *moving = merge->heap[0].decoder;
 
+	merge->top_is_spent = false;
 	if (!decoder_next(moving)) {
 		merge->is_in_heap[moving->event.cpu] = false;
-		moving = merge->heap[--merge->count];
+		moving = merge->heap[--merge->count].decoder;
+		merge->heap[merge->count].time = UINT64_MAX;
 	}
-	sift_down(merge, moving);
-	merge->top_is_spent = false;
+	if (merge->count && !sift_down(merge->heap, moving))
+		merge->streak = 0;
 }
 
-/* Returns the latest time at which an event of the top CPU's is sure to be the next. */
-static uint64_t top_leads_until(const struct merge *merge)
+/*
+ * Adds the top CPU's events for as long as each is sure to be the next. This is not inlined, so
+ * that its loop has all the registers to itself.
+ */
+static NOINLINE struct event *run_ahead(const struct merge *merge, struct event *next,
+					const struct event *end)
 {
-	uint64_t last = merge->horizon - 1;
+	const struct merge_entry *heap = merge->heap;
+	const uint64_t rival = MIN(heap[1].time, heap[2].time);
 
-	for (size_t child = 1; child <= 2 && child < merge->count; child++)
-		last = MIN(last, merge->heap[child]->event.time);
-	return last;
-}
-
-/* This is not inlined, so that the hot loop has all the registers to itself. */
-static NOINLINE struct event *run_ahead(struct decoder *top, struct event *next,
-					const struct event *end, uint64_t last)
-{
-	return decoder_run(top, next, end, last);
+	return decoder_run(heap[0].decoder, next, end, MIN(rival, merge->horizon - 1));
 }
 
 size_t merge_take(struct merge *merge, struct event *events, size_t room)
 {
-	struct event *next = events, *const end = events + room;
+	struct merge_entry *const heap = merge->heap;
+	struct event *next = events, *end = events + room;
+	uint64_t time = merge->time;
 
 	if (merge->top_is_spent)
 		replace_top(merge);
-	while (merge->count && merge->heap[0]->event.time < merge->horizon) {
-		struct decoder *top = merge->heap[0];
-		const bool is_state = top->event.type == RS_CPU_STATE;
-		bool ends_batch;
+	if (merge->count && decoder_skims(heap[0].decoder))
+		end = events + 1; /* it must be asked to skim before each event */
+	while (heap[0].time < merge->horizon) {
+		struct decoder *top = heap[0].decoder;
 
-		if (is_state && next != events)
+		if (unlikely(top->event.type == RS_CPU_STATE || heap[0].time <= time)) {
+			if (top->event.type == RS_CPU_STATE && next != events)
+				break;
+			/*
+			 * An event can be older than the last one released, if its probe was still
+			 * running when the last round began. It is then dated just after that one,
+			 * which is a time within the same probe and so just as true. Perfetto orders
+			 * by time alone, so no two events may have the same.
+			 */
+			time = MAX(heap[0].time, time + 1);
+			*next = top->event;
+			next++->time = time;
+			merge->top_is_spent = true;
 			break;
-		/*
-		 * An event can be older than the last one released, if its probe was still
-		 * running when the last round began. It is then dated just after that one, which
-		 * is a time within the same probe and so just as true. Perfetto orders by time
-		 * alone, so no two events may have the same.
-		 */
-		*next = top->event;
-		next->time = MAX(next->time, merge->time + 1);
-		ends_batch = next->time != top->time || is_state || decoder_skims(top);
-		next++;
-		if (!ends_batch)
-			next = run_ahead(top, next, end, top_leads_until(merge));
-		merge->time = next[-1].time;
-
+		}
+		*next++ = top->event;
+		if (unlikely(merge->streak >= LONG_STREAK))
+			next = run_ahead(merge, next, end);
+		time = next[-1].time;
 		/* decoder_next() could give back the memory of this batch, so it must wait. */
-		merge->top_is_spent = ends_batch || next == end || !decoder_next_in_block(top);
-		if (merge->top_is_spent)
+		if (unlikely(next == end || !decoder_next_in_block(top))) {
+			merge->top_is_spent = true;
 			break;
-		sift_down(merge, top);
+		}
+		if (sift_down(heap, top))
+			merge->streak++;
+		else
+			merge->streak = 0;
 	}
+	merge->time = time;
 	return (size_t)(next - events);
 }

@@ -9,8 +9,16 @@
 
 #include "ring/decoder.h"
 
+/* A decoder that holds an event, with that event's time. */
+struct merge_entry {
+	uint64_t time;
+	struct decoder *decoder;
+};
+
 struct merge {
-	struct decoder **heap; /* a min-heap, by time, of the decoders that hold an event */
+	struct merge_entry
+		*heap; /* a min-heap. Every entry from @count on has the time UINT64_MAX */
+	unsigned int streak; /* how often in a row the top has kept its place */
 	size_t count;
 	bool top_is_spent; /* heap[0]'s event has been released, and is still lent out */
 	bool *is_in_heap; /* by CPU */

@@ -7,12 +7,13 @@ import any_event
 import chart
 import events
 import files
+import growth
 import stack_costs
 import table
 import worst_case
 from harness import host
 
-PARTS = "events", "any-event", "stacks", "worst-case", "files"
+PARTS = "events", "any-event", "stacks", "worst-case", "growth", "files"
 FIGURES = host.BUILD / "bench/figures.json"
 
 
@@ -44,6 +45,7 @@ def main():
     verdicts += any_event.measure() if "any-event" in parts else []
     verdicts += stack_costs.measure(options.only) if "stacks" in parts else []
     verdicts += worst_case.measure() if "worst-case" in parts else []
+    verdicts += growth.measure() if "growth" in parts else []
     verdicts += files.measure() if "files" in parts else []
     print()
     for is_met, target in verdicts:
