@@ -12,6 +12,8 @@
 
 #include "gadget.h"
 
+/* Even on the checking kernel, the write that starts a stall has returned by then. */
+#define LEAD_US 1000
 #define STORM_PERIOD_US 500
 #define STORM_LENGTH_US 480
 
@@ -92,7 +94,7 @@ static enum hrtimer_restart gadget_storm(struct hrtimer *self)
 void gadget_start_storm(unsigned long length)
 {
 	storm_left = length * USEC_PER_MSEC / STORM_LENGTH_US;
-	start_timer(gadget_storm, STORM_PERIOD_US);
+	start_timer(gadget_storm, LEAD_US);
 }
 
 /* The device's interrupt has no wire, so a timer raises it. */
@@ -131,7 +133,7 @@ static irqreturn_t handle_slowly(int number, void *device)
 void gadget_start_slow_handler(unsigned long length)
 {
 	length_ms = length;
-	interrupt_after(100, handle_slowly, NULL, IRQF_NO_THREAD);
+	interrupt_after(LEAD_US, handle_slowly, NULL, IRQF_NO_THREAD);
 }
 
 static irqreturn_t wake_thread(int number, void *device)

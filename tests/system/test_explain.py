@@ -5,9 +5,13 @@ import re
 
 import pytest
 
+from harness.built_kernels import FULL_KERNELS
 from harness.guest import in_guest
 from planted import FAULTS, script
-from support import FIND_COLLECTOR, MS, STOP_COLLECTOR, numbers, printed, slices
+from support import CHECKING, FIND_COLLECTOR, MS, STOP_COLLECTOR, numbers, printed, slices
+
+# The checking kernel's own work makes true delays of milliseconds, beside any planted one.
+needs_quiet_kernel = pytest.mark.only(*(name for name in FULL_KERNELS if name != CHECKING))
 
 
 @pytest.fixture
@@ -32,14 +36,18 @@ def explained(ringside):
     return explain
 
 
-def assert_is_the_truth(delay, job, name, who=None):
+def assert_is_the_truth(delay, job, name, kernel):
     fault, [[tid, total_ns, fault_ns]] = FAULTS[name], numbers(job.text(f"{name}.log"))
+    # Tasklets have tracepoints from Linux 6.4. Before that, only the softirq has a name.
+    who = "TASKLET" if name == "tasklet" and kernel.name in ("5.10", "6.1") else fault.who
+    # The program's log also has its way into and out of the fault, which that kernel makes long.
+    slack = 4 * MS if kernel.name == CHECKING else 0
     first = delay["parts"][0]
     shown = "\n".join([delay["text"], *(f"{part['ns']} {part['text']}" for part in delay["parts"])])
     assert (delay["name"], delay["tid"]) == ("audio", tid), shown
-    assert (first["cause"], first["who"]) == (fault.cause, who or fault.who), shown
-    assert first["ns"] == pytest.approx(fault_ns, rel=0.05), shown
-    assert delay["total_ns"] == pytest.approx(total_ns, rel=0.05), shown
+    assert (first["cause"], first["who"]) == (fault.cause, who), shown
+    assert first["ns"] == pytest.approx(fault_ns, rel=0.05, abs=slack), shown
+    assert delay["total_ns"] == pytest.approx(total_ns, rel=0.05, abs=slack), shown
     assert fault.chain in (None, tuple(link["name"] for link in first["chain"])), shown
 
 
@@ -50,9 +58,7 @@ def test_a_planted_fault_is_caught_and_named(stage, explained, kernel, name, loa
     job = stage.run(script(name, f"-e marker --trigger {trigger}", load))
     delay = explained(job.folder / f"{name}.0001.pftrace")[0]
     assert delay["trigger"] == trigger
-    # Tasklets have tracepoints from Linux 6.4. Before that, only the softirq has a name.
-    is_nameless = name == "tasklet" and kernel.name in ("5.10", "6.1")
-    assert_is_the_truth(delay, job, name, "TASKLET" if is_nameless else None)
+    assert_is_the_truth(delay, job, name, kernel)
     assert sum(part["ns"] for part in delay["parts"] if part["cause"] == "unknown") < MS / 2
 
 
@@ -92,12 +98,12 @@ QUESTIONS = {
 }
 
 
-def test_a_plain_recording_is_explained_too(stage, explained, ringside):
+def test_a_plain_recording_is_explained_too(stage, kernel, explained, ringside):
     job = stage.run("\n".join(script(name, "-e +timer,+fault,+syscall") for name in QUESTIONS))
     for name, options in QUESTIONS.items():
         file = job.folder / f"{name}.pftrace"
         [delay] = [each for each in explained(file, *options) if each["name"] == "audio"]
-        assert_is_the_truth(delay, job, name)
+        assert_is_the_truth(delay, job, name, kernel)
         if "--slice" not in options:
             time = re.search(r" at (\S+) s", delay["text"])[1]
             assert explained(file, "--at", time, "-p", delay["tid"]) == [delay]
@@ -112,6 +118,7 @@ def test_what_is_not_recorded_is_unknown_and_has_a_remedy(stage, explained):
             assert first["cause"] == "unknown" and "+timer" in first["record_with"], first
 
 
+@needs_quiet_kernel
 @pytest.mark.parametrize("name", ["inversion", "holder_reads", "preempt_off", "loopback"])
 def test_with_events_lost_it_is_never_wrong(stage, ringside, explained, name):
     """The collector is stopped while a small ring fills, a little more in each run."""
@@ -192,6 +199,7 @@ def test_a_marker_asks_for_its_own_threads_delay(counted_guest, ringside, explai
     assert {delay["tid"] for delay in delays} == {frame["tid"]}
 
 
+@needs_quiet_kernel
 def test_small_delays_add_up(counted_guest, explained):
     job = counted_guest.run("ringside record -e +timer -- planted healthy >log")
     [total] = explained(job.folder / "trace.pftrace", "--all", "-p", "audio")
@@ -242,4 +250,4 @@ def test_an_import_from_trace_cmd_is_explained(stage, kernel, ringside, explaine
     for name in names:
         ringside("import", job.folder / f"{name}.dat", "-o", f"{name}.pftrace")
         [delay] = explained(tmp_path / f"{name}.pftrace", "-p", "audio")
-        assert_is_the_truth(delay, job, name)
+        assert_is_the_truth(delay, job, name, kernel)

@@ -275,3 +275,14 @@ def test_a_trigger_is_heard_just_after_a_snapshot_by_hand(counted_guest, load):
         ringside stop
     """)
     assert [each.name for each in fired(load(job, "trace.0002.pftrace"))] == ["trigger marker:m0"]
+
+
+def test_an_idle_board_is_not_woken(counted_guest):
+    job = counted_guest.run(f"""
+        ringside record --flight 1M --background 2>/dev/null
+        {FIND_COLLECTOR}
+        switches() {{ cat /proc/$collector/task/*/status | grep ctxt_switches; }}
+        sleep 2; switches >before; sleep 10; switches >after
+        ringside snapshot; ringside stop""")
+    assert job.text("before").count("\n") >= 2 and job.text("after") == job.text("before")
+    assert is_whole(job.folder / "trace.0001.pftrace")
