@@ -24,6 +24,18 @@ const uint16_t plain_record_sizes[RS_MAX_TYPES + 1] = {
 #undef X
 	[RS_TYPES ... RS_MAX_TYPES] = NOT_PLAIN,
 };
+
+/* The same for skimming, in which a switch and the identity tier need a closer look too. */
+static const uint16_t skipped_record_sizes[RS_MAX_TYPES + 1] = {
+	[RS_BLOCK_END] = NOT_PLAIN,
+#define X(id, name, group, tier, fields, has_text, ...) \
+	[RS_##id] = IS_PLAIN(RS_##id, has_text) && RS_##id != RS_SWITCH && \
+		RS_TIER_##tier != RS_TIER_IDENTITY ? \
+		sizeof(uint32_t) + sizeof(struct rs_##fields) : NOT_PLAIN,
+	RS_EVENTS(X)
+#undef X
+	[RS_TYPES ... RS_MAX_TYPES] = NOT_PLAIN,
+};
 /* clang-format on */
 
 void decoder_init(struct decoder *decoder, uint32_t cpu, const uint8_t *ring, uint32_t ring_size,
@@ -120,30 +132,23 @@ static bool is_sound_state(const struct decoder *decoder, const struct rs_cpu_st
  */
 static bool skip_unless_identity(struct decoder *decoder, const uint8_t *last)
 {
-	static const bool is_identity[RS_TYPES] = {
-#define X(id, name, group, tier, ...) [RS_##id] = RS_TIER_##tier == RS_TIER_IDENTITY,
-		RS_EVENTS(X)
-#undef X
-	};
 	const uint8_t *record = decoder->next;
 	uint64_t time = decoder->time;
 
 	while (record <= last) {
 		const uint32_t header = *(const uint32_t *)record;
-		const enum rs_type type = RS_HEADER_TYPE(header);
-		const uint8_t *next = record + plain_record_sizes[type];
+		const uint8_t *next = record + skipped_record_sizes[RS_HEADER_TYPE(header)];
 
-		if (next > decoder->end) {
-			next = decode_record(&decoder->event, record, decoder->end);
-			if (!next)
+		if (unlikely(next > decoder->end)) {
+			struct event *event = &decoder->event;
+
+			next = decode_record(event, record, decoder->end);
+			if (!next || rs_format(event->type).tier == RS_TIER_IDENTITY)
 				break;
+			if (event->type == RS_SWITCH)
+				decoder->tid = ((const struct rs_switch *)event->fields)->next_tid;
 		}
-		if (is_identity[type])
-			break;
 		time += RS_HEADER_DELTA(header);
-		if (type == RS_SWITCH)
-			decoder->tid =
-				((const struct rs_switch *)(record + sizeof(header)))->next_tid;
 		record = next;
 	}
 	decoder->next = record;

@@ -102,12 +102,13 @@ def measure_compression(figures):
     """Counted time is so regular that it would compress to nothing, so this clock runs free."""
     with Counter(counts_instructions=False) as counter:
         for kind in tracers.Perfetto, tracers.Ringside:
-            host.say(f"{kind.name}: compressed")
+            row = figures.setdefault("bytes", {}).setdefault(f"{kind.name}, compressed", {})
             with kind(counter) as tracer:
                 tracer.compresses = True
-                empty, full = tracer.run(MIXED, 0), tracer.run(MIXED, MIXED.iterations)
-            figures.setdefault("bytes", {})[f"{kind.name}, compressed"] = {
-                MIXED.name: (full.size - empty.size) / (full.events - empty.events)}
+                for load in (load for load in LOADS if load != GCC):
+                    host.say(f"{kind.name}, compressed: {load.name}")
+                    empty, full = tracer.run(load, 0), tracer.run(load, load.iterations)
+                    row[load.name] = (full.size - empty.size) / (full.events - empty.events)
 
 
 def measure(chosen, figures):

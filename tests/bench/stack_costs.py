@@ -91,13 +91,15 @@ def compare(counter, chosen):
             # One wait for a mutex is several events, and each has its stack taken.
             stacks = count if kind.kind != "lock" or tracer is perf else stacks
             costs[name, kind] = [total / stacks for total in totals]
-    ratios = {kind: costs["ringside, fp", kind][0] / costs["perf record -g", kind][0]
-              for kind in kinds}
     print(f"\n{'Per stack':32}", *(f"{kind.kind:>8}" for kind in kinds))
     for place, what in enumerate(["Instructions", "Bytes"]):
         for name in tracers:
             print(f"{f'{what}: {name}':32}",
                   *(f"{costs[name, kind][place]:8.0f}" for kind in kinds))
-    print(f"{'Instructions: fp over perf':32}", *(f"{ratio:8.2f}" for ratio in ratios.values()))
-    return [(ratio <= 0.5, f"A {kind.kind} stack: at most half of perf's")
-            for kind, ratio in ratios.items()]
+    verdicts = []
+    for name, most in ("ringside, fp", 0.5), ("ringside, dwarf", 1):
+        for kind in kinds:
+            share = costs[name, kind][0] / costs["perf record -g", kind][0]
+            verdicts.append((share <= most,
+                             f"stack, {kind.kind}: {name} at most {most} of perf ({share:.3f})"))
+    return verdicts
