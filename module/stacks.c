@@ -140,6 +140,9 @@ static u32 record_piece(struct rs_capture *capture, u64 sp, u32 offset, u32 want
 	text = slot.fields + sizeof(struct rs_stack_piece);
 	/* Whole words need no padding. */
 	size = round_down(rs_copy_user(&text[1], sp + offset, wanted), sizeof(u32));
+	/* What was thrown away may be another's, and the collector can read past the head. */
+	if (!size)
+		memset(&text[1], 0, wanted);
 	text[0] = size;
 	slot.size -= RS_TEXT_ROOM(wanted) - RS_TEXT_ROOM(size);
 	rs_commit(&slot);
