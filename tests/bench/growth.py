@@ -35,7 +35,8 @@ def replay(*arguments):
         log = host.run("valgrind", "-q", "--tool=callgrind", "--cache-sim=yes", *CACHES,
                        "--toggle-collect=replay", f"--callgrind-out-file={profile.name}",
                        "--log-file=/dev/null", program, *map(str, arguments))
-        lines = dict(line.split(": ", 1) for line in profile if line.startswith(("events", "totals")))
+        lines = dict(line.split(": ", 1) for line in profile
+                     if line.startswith(("events", "totals")))
     totals = dict(zip(lines["events"].split(), map(int, lines["totals"].split())))
     events, heap = map(int, log.split())
 

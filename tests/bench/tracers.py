@@ -122,8 +122,9 @@ class TraceCmd(Tracer):
         self.counter.install(self.tree, "/usr/bin/trace-cmd")
 
     def script(self, tracepoints, command, is_read):
-        return f"""trace-cmd record -C boot -b {self.buffer_mib << 10} --no-filter --compression none \\
-            -o out {" ".join(f"-e {point}" for point in tracepoints)} {command} >&2"""
+        return f"""trace-cmd record -C boot -b {self.buffer_mib << 10} --no-filter \\
+            --compression none -o out {" ".join(f"-e {point}" for point in tracepoints)} \\
+            {command} >&2"""
 
     def count(self, file):
         report = read_with(self.tree, "trace-cmd", "report", "-N", "-R", "-i", file)

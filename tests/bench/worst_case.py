@@ -110,7 +110,8 @@ def longest_kmalloc(counter, kind):
 def idle_switches(counter, kind):
     host.say(f"{kind.name}: idle")
     count = "grep ctxt /proc/stat >>counts"
-    job = run(counter, kind, USUAL_EVENTS, f"sh -c 'sleep 5; {count}; sleep {IDLE_SECONDS}; {count}'")
+    job = run(counter, kind, USUAL_EVENTS,
+              f"sh -c 'sleep 5; {count}; sleep {IDLE_SECONDS}; {count}'")
     before, after = map(int, job.text("counts").split()[1::2])
     return (after - before) / IDLE_SECONDS
 

@@ -17,6 +17,8 @@
 #include <ctype.h>
 #include <ftw.h>
 #include <sys/stat.h>
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
 
 #include "base/text.h"
 #include "fuzz.h"
@@ -295,6 +297,18 @@ static void run_line(struct recording *recording, char *line)
 static int remove_path(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
 	return remove(path);
+}
+
+/* If a stream is closed between its last good batch and its damage, libbabeltrace2 leaks the error. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:bt_current_thread_error_append_cause_from_component";
+}
+
+/* That library has no frame pointers, so only the slow unwinder reaches the function above. */
+const char *__asan_default_options(void)
+{
+	return "fast_unwind_on_malloc=0:malloc_context_size=8";
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

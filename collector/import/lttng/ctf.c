@@ -66,15 +66,15 @@ static void find_traces(struct ctf *ctf, const char *folder, unsigned int depth)
 char *ctf_take_error(void)
 {
 	const bt_error *error = bt_current_thread_take_error();
-	const char *message;
+	const char *message = "libbabeltrace2 gives no reason";
 	char *reason;
 
-	if (!error || !bt_error_get_cause_count(error))
-		return xasprintf("libbabeltrace2 gives no reason");
 	/* The first cause is the innermost. The others only say who passed it on. */
-	message = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
+	if (error && bt_error_get_cause_count(error))
+		message = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
 	reason = printable(text_first(text_of(message), MAX_REASON_SIZE));
-	bt_error_release(error);
+	if (error)
+		bt_error_release(error);
 	return reason;
 }
 
