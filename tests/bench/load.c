@@ -4,6 +4,7 @@
  * CPU's busy time before them; "load busy" logs only that. Under QEMU's -icount, a nanosecond
  * is an instruction.
  */
+#include <limits.h>
 #include <linux/random.h>
 #include <pty.h>
 #include <signal.h>

@@ -11,10 +11,6 @@ from harness.guest import in_guest
 from harness.perfetto import Trace
 from loads import SYSCALL
 
-# Some tracers leave their buffers for the kernel to free later. Unless that work is inside every
-# run, it does not cancel out against the empty recording's.
-SETTLE = "sleep 0.5"
-
 
 def read_with(tree, program, *arguments):
     """Runs one of a tree's programs on this machine, to read a file."""
@@ -175,7 +171,6 @@ class Lttng(Tracer):
             peer lttng stop
             {"" if is_read else "peer lttng snapshot record"}
             peer lttng destroy
-            {SETTLE}
         """
 
     def count(self, file):
@@ -253,7 +248,8 @@ class Bpf(Tracer):
     def script(self, tracepoints, command, is_read):
         return f"""bpf-recorder /probes.o {10 if is_read else 0} \\
             ,{",".join(names_of(tracepoints))}, {command}
-            {SETTLE}"""
+            # The kernel frees the ring later. That must be inside every run, to cancel out.
+            sleep 0.5"""
 
     def count(self, file):
         """Each record has its size after its time. The file ends with the count of those lost."""
