@@ -14,8 +14,8 @@
 
 /* Even on the checking kernel, the write that starts a stall has returned by then. */
 #define LEAD_US 1000
-#define STORM_PERIOD_US 500
-#define STORM_LENGTH_US 480
+#define STORM_PERIOD_US 1200 /* leaves the checking kernel time to handle each interrupt */
+#define STORM_LENGTH_US 1000
 
 static unsigned long length_ms;
 static DECLARE_COMPLETION(is_done);

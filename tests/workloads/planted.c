@@ -252,7 +252,8 @@ static void storm(void)
 	tell_gadget("storm", FAULT_MS);
 	start = now();
 	ringside_begin("frame");
-	stolen = time_stolen(LEAD_MS * MS, &longest);
+	/* The frame outlasts the lead, and all the pauses between the interrupts. */
+	stolen = time_stolen(3 * LEAD_MS * MS, &longest);
 	ringside_end();
 	report(now() - start, stolen);
 }
