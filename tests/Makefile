@@ -29,7 +29,7 @@ $(BUILD)/workloads/%: %.c include/ringside/trace.h $(BUILD)/flags
 # Static, so that the dynamic loader is no part of what is measured.
 $(BUILD)/workloads/load: tests/bench/load.c tests/workloads/workload.h $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(compile) -fno-omit-frame-pointer $(LDFLAGS) -static -s -o $@ $< -lutil
+	$(compile) -fno-omit-frame-pointer $(LDFLAGS) -static -s -pthread -o $@ $< -lutil
 
 replay: $(BUILD)/replay
 
