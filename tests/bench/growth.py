@@ -71,7 +71,8 @@ def cost_to_a_file(counter):
     figures = {}
     bench = Figures(counter, [SWITCH], figures)
     for kind in tracers.Ftrace, tracers.Ringside:
-        bench.measure_load(kind(counter), SWITCH)
+        with kind(counter) as tracer:
+            bench.measure_load(tracer, SWITCH)
     return figures["file"][tracers.Ringside.name][SWITCH.name]
 
 
