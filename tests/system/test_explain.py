@@ -38,8 +38,8 @@ def explained(ringside):
 
 def assert_is_the_truth(delay, job, name, kernel):
     fault, [[tid, total_ns, fault_ns]] = FAULTS[name], numbers(job.text(f"{name}.log"))
-    # Tasklets have tracepoints from Linux 6.4. Before that, only the softirq has a name.
-    who = "TASKLET" if name == "tasklet" and kernel.name in ("5.10", "6.1") else fault.who
+    # Linux 5.10 has no tracepoints for tasklets, so only the softirq has a name.
+    who = "TASKLET" if name == "tasklet" and kernel.name == "5.10" else fault.who
     # The program's log also has its way into and out of the fault, which that kernel makes long.
     slack = 4 * MS if kernel.name == CHECKING else 0
     first = delay["parts"][0]

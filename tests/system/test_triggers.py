@@ -38,8 +38,8 @@ def test_an_event_or_a_message_fires(driven, load, trigger, harmless, firing):
 ])
 def test_a_long_handler_fires_and_is_named(counted_guest, kernel, gadget, ringside, trigger,
                                            command, who):
-    # Tasklets have tracepoints from Linux 6.4.
-    if "tasklet" in command and kernel.name in ("5.10", "6.1"):
+    # Linux 5.10 has no tracepoints for tasklets.
+    if "tasklet" in command and kernel.name == "5.10":
         who = "TASKLET"
     job = counted_guest.run(f"""{gadget(counted_guest)}
         # On PREEMPT_RT, only a high priority keeps a softirq in one stretch.
