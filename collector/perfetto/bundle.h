@@ -168,7 +168,7 @@ static ALWAYS_INLINE size_t bundle_add_row(struct bundle *bundle, struct bundle_
 	const struct bundled_task *entry = bundle_entry_of(bundle, task);
 	const size_t row = rows->count;
 
-	if (unlikely(entry->name_serial != task->name_serial))
+	if (unlikely(!bundle_has_name(bundle, task)))
 		bundle_add_name(bundle, task);
 	rows->count++;
 	rows->names[row] = (uint16_t)entry->name_index;

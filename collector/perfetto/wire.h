@@ -46,7 +46,15 @@ static inline uint32_t wire_spread(uint32_t value)
 	return value + (value & 0x3f803f80);
 }
 
-/* Writes the same bytes without a loop, for a number of up to four. It may use all four. */
+/* Writes the 28 bits of @value as the first four bytes of a longer varint. */
+static ALWAYS_INLINE uint8_t *wire_low_bytes(uint8_t *to, uint32_t value)
+{
+	const uint32_t word = htole32(wire_spread(value) | 0x80808080);
+
+	return mempcpy(to, &word, sizeof(word));
+}
+
+/* Writes a varint of up to four bytes, without a loop. It may use all four. */
 static ALWAYS_INLINE uint8_t *wire_word_varint(uint8_t *to, uint32_t value)
 {
 	uint32_t word = wire_spread(value);
@@ -65,9 +73,7 @@ static ALWAYS_INLINE uint8_t *wire_long_varint(uint8_t *to, uint64_t value)
 	if (unlikely(value >> 56))
 		return wire_varint(to, value);
 	if (value >> 28) {
-		const uint32_t word = htole32(wire_spread(value & 0x0fffffff) | 0x80808080);
-
-		to = mempcpy(to, &word, sizeof(word));
+		to = wire_low_bytes(to, value & 0x0fffffff);
 		value >>= 28;
 	}
 	return wire_word_varint(to, (uint32_t)value);
@@ -136,7 +142,6 @@ static ALWAYS_INLINE uint8_t *wire_time(uint8_t *to, uint32_t field, uint64_t ti
 					struct time_cache *cache)
 {
 	uint64_t since = time - cache->base;
-	uint32_t low;
 
 	if (unlikely(since >= 1u << TIME_LOW_BITS)) {
 		const uint8_t *end = wire_varint(cache->upper.bytes, time >> TIME_LOW_BITS);
@@ -145,8 +150,7 @@ static ALWAYS_INLINE uint8_t *wire_time(uint8_t *to, uint32_t field, uint64_t ti
 		since = time % (1u << TIME_LOW_BITS);
 		cache->base = time - since;
 	}
-	low = htole32(wire_spread((uint32_t)since) | 0x80808080);
-	to = mempcpy(wire_tag(to, field, WIRE_VARINT), &low, sizeof(low));
+	to = wire_low_bytes(wire_tag(to, field, WIRE_VARINT), (uint32_t)since);
 	memcpy(to, &cache->upper, sizeof(cache->upper));
 	return to + 1 + cache->upper.last;
 }

@@ -16,8 +16,8 @@ struct merge_entry {
 };
 
 struct merge {
-	struct merge_entry
-		*heap; /* a min-heap. Every entry from @count on has the time UINT64_MAX */
+	/* A min-heap. Every entry from @count on has the time UINT64_MAX. */
+	struct merge_entry *heap;
 	unsigned int streak; /* how often in a row the top has kept its place */
 	size_t count;
 	bool top_is_spent; /* heap[0]'s event has been released, and is still lent out */

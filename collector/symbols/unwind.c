@@ -69,20 +69,29 @@ static enum unwind_result unwind_arm(struct process_code *code, const struct exi
 	return arm_code_step(state, read_code, code);
 }
 
+/* Sets *@address to that of @pc as its file was linked. Returns false if no code is there. */
+static bool find_linked_address(const struct binary *binary, const struct mapping *mapping,
+				uint64_t pc, uint64_t *address)
+{
+	const uint64_t offset = pc - mapping->start + mapping->offset;
+	const struct elf_segment *segment = elf_code_at_offset(&binary->elf, offset);
+
+	if (!segment)
+		return false;
+	*address = offset - segment->offset + segment->address;
+	return true;
+}
+
 enum unwind_result unwind_by_binary(struct binaries *binaries, const struct space *space,
 				    const struct mapping *mapping, uint64_t pc,
 				    struct unwind_state *state)
 {
 	const struct binary *binary = binaries_load(binaries, mapping);
-	const uint64_t offset = pc - mapping->start + mapping->offset;
-	const struct elf_segment *segment = elf_code_at_offset(&binary->elf, offset);
 	enum unwind_result result = UNWIND_NO_RULE;
 	uint64_t address = 0;
 
-	if (segment) {
-		address = offset - segment->offset + segment->address;
+	if (find_linked_address(binary, mapping, pc, &address))
 		result = cfi_step(binary->cfi, address, state);
-	}
 	if (result != UNWIND_NO_RULE || !elf_is_arm(&binary->elf))
 		return result;
 	return unwind_arm(&(struct process_code){ binaries, space }, &binary->exidx, address,
@@ -93,10 +102,9 @@ struct unwind_rule unwind_rule_at(struct binaries *binaries, const struct mappin
 				  uint64_t pc, const struct rs_convention *abi)
 {
 	const struct binary *binary = binaries_load(binaries, mapping);
-	const uint64_t offset = pc - mapping->start + mapping->offset;
-	const struct elf_segment *segment = elf_code_at_offset(&binary->elf, offset);
+	uint64_t address;
 
-	if (!segment)
+	if (!find_linked_address(binary, mapping, pc, &address))
 		return (struct unwind_rule){ .kind = RULE_NONE };
-	return cfi_rule(binary->cfi, offset - segment->offset + segment->address, abi);
+	return cfi_rule(binary->cfi, address, abi);
 }

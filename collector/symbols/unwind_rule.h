@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Nearly all CFI says only this: the frame address is one register plus an offset, and some others
- * are saved near it. Following such a rule costs a fortieth of evaluating the CFI itself.
+ * are saved near it. Following such a rule costs far less than evaluating the CFI itself.
  */
 #ifndef SYMBOLS_UNWIND_RULE_H
 #define SYMBOLS_UNWIND_RULE_H
