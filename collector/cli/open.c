@@ -69,8 +69,8 @@ static int open_file(struct request *request)
 static int describe_zoom(const struct request *request, char *to, size_t room)
 {
 	struct reader reader;
-	const struct trace_metadata *metadata = reader_metadata(&reader);
 	int result = reader_open(&reader, request->path);
+	const struct trace_metadata *metadata = reader_metadata(&reader);
 
 	if (!result)
 		result = check_within_trace("--at", request->at, NS_PER_MS, &reader);
