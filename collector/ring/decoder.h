@@ -115,25 +115,29 @@ static ALWAYS_INLINE struct event *decoder_run(struct decoder *decoder, struct e
 					       const struct event *end, uint64_t last)
 {
 	const uint8_t *record = decoder->next;
-	/* With whole words only, any record that starts before the limit has a whole header. */
-	const uint8_t *const limit = decoder->end - (decoder->end - record) % sizeof(uint32_t);
+	const uint8_t *const limit = decoder->end;
 	const uint32_t cpu = decoder->event.cpu;
 	uint64_t time = decoder->time;
 	uint32_t tid = decoder->tid;
 	struct event *event = first;
 
+	if (record + sizeof(uint32_t) > limit)
+		return first;
 	last = MIN(last, decoder->time_limit);
-	for (; event < end && record < limit; event++) {
+	for (; event < end; event++) {
 		const uint32_t header = *(const uint32_t *)record;
 		const enum rs_type type = RS_HEADER_TYPE(header);
 		const uint8_t *next = record + plain_record_sizes[type];
 
-		if (unlikely(next > limit)) {
+		/* A record that leaves no room for another's header ends the loop. */
+		if (unlikely(next > limit - sizeof(header))) {
 			if (type == RS_CONTEXT || type == RS_CPU_STATE)
 				break;
 			next = decode_record(event, record, limit);
 			if (!next)
 				break;
+			if (next > limit - sizeof(header))
+				end = event;
 		}
 		time += RS_HEADER_DELTA(header);
 		if (unlikely(time > last))

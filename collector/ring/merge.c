@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Keeps the decoders in a heap, and lets the top one run until another CPU's event is due. */
+/* Keeps the decoders in a tree of losers, and lets the top one run until another's event is due. */
 #include "ring/merge.h"
 
 #include <stdlib.h>
@@ -9,22 +9,21 @@
 
 void merge_init(struct merge *merge, uint32_t cpu_limit, uint64_t start_time)
 {
-	/* Every entry in use has two children, so sift_down() needs no test of an index. */
-	const size_t size = 2 * (size_t)cpu_limit + 1;
-
 	*merge = (struct merge){
-		.heap = xcalloc(size, sizeof(*merge->heap)),
-		.is_in_heap = xcalloc(cpu_limit, sizeof(bool)),
+		.losers = xcalloc(2 * (size_t)cpu_limit, sizeof(struct merge_entry *)),
+		.entries = xcalloc(cpu_limit, sizeof(*merge->entries)),
+		.cpu_limit = cpu_limit,
 		.time = start_time,
 	};
-	for (size_t i = 0; i < size; i++)
-		merge->heap[i].time = UINT64_MAX;
+	merge->top = merge->entries;
+	for (uint32_t cpu = 0; cpu < cpu_limit; cpu++)
+		merge->entries[cpu].time = UINT64_MAX;
 }
 
 void merge_destroy(struct merge *merge)
 {
-	free(merge->heap);
-	free(merge->is_in_heap);
+	free((void *)merge->losers);
+	free(merge->entries);
 }
 
 void merge_begin(struct merge *merge, uint64_t horizon)
@@ -34,81 +33,114 @@ void merge_begin(struct merge *merge, uint64_t horizon)
 
 void merge_offer(struct merge *merge, struct decoder *decoder)
 {
-	struct merge_entry *heap = merge->heap;
-	size_t at;
+	struct merge_entry *entry = &merge->entries[decoder->event.cpu];
 
-	if (merge->is_in_heap[decoder->event.cpu] || !decoder_next(decoder))
+	if (entry->time != UINT64_MAX || !decoder_next(decoder))
 		return;
-	merge->is_in_heap[decoder->event.cpu] = true;
-	for (at = merge->count++; at && decoder->event.time < heap[(at - 1) / 2].time;
-	     at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = (struct merge_entry){ decoder->event.time, decoder };
+	entry->time = decoder->event.time;
+	entry->decoder = decoder;
+	merge->has_newcomers = true;
 }
 
-/* Puts @decoder in the top's place, and moves it down. Returns whether it stayed on top. */
-static ALWAYS_INLINE bool sift_down(struct merge_entry *heap, struct decoder *decoder)
+/* Plays a whole tournament among the CPUs that have events. The others then cost nothing. */
+static void play_all(struct merge *merge)
 {
-	const uint64_t time = decoder->event.time;
-	struct merge_entry *hole = heap;
+	struct merge_entry **const nodes = merge->losers;
+	size_t count = 0, leaf;
 
-	for (;;) {
-		struct merge_entry *child = hole + (hole - heap) + 1;
-
-		if (child[1].time < child[0].time)
-			child++;
-		if (child->time >= time)
-			break;
-		*hole = *child;
-		hole = child;
+	merge->has_newcomers = false;
+	merge->streak = 0;
+	for (uint32_t cpu = 0; cpu < merge->cpu_limit; cpu++)
+		if (merge->entries[cpu].time != UINT64_MAX)
+			count++;
+	if (!count)
+		return;
+	/* The players follow the matches in the array, as the leaves of the tree. */
+	leaf = count;
+	for (uint32_t cpu = 0; cpu < merge->cpu_limit; cpu++) {
+		if (merge->entries[cpu].time == UINT64_MAX)
+			continue;
+		merge->entries[cpu].first_match = leaf / 2;
+		nodes[leaf++] = &merge->entries[cpu];
 	}
-	*hole = (struct merge_entry){ time, decoder };
-	return hole == heap;
+	/* Each match first gets its winner, from the bottom up, and then its loser in place of that. */
+	for (size_t match = count - 1; match; match--) {
+		struct merge_entry *const *players = &nodes[2 * match];
+
+		nodes[match] = players[1]->time < players[0]->time ? players[1] : players[0];
+	}
+	merge->top = nodes[1];
+	for (size_t match = 1; match < count; match++) {
+		struct merge_entry *const *players = &nodes[2 * match];
+
+		nodes[match] = nodes[match] == players[0] ? players[1] : players[0];
+	}
 }
 
-/* Moves the top decoder to its next event, or takes it off the heap if it has none. */
+/* Replays the matches of the last winner, @entry, whose time is now @time. Returns the new one. */
+static ALWAYS_INLINE struct merge_entry *replay_matches(struct merge_entry **losers,
+							struct merge_entry *entry, uint64_t time)
+{
+	entry->time = time;
+	for (size_t match = entry->first_match; match; match /= 2) {
+		struct merge_entry *other = losers[match];
+
+		if (other->time < time) {
+			losers[match] = entry;
+			entry = other;
+			time = other->time;
+		}
+	}
+	return entry;
+}
+
+/* Moves the top decoder to its next event, if it has one. */
 static void replace_top(struct merge *merge)
 {
-	struct decoder *moving = merge->heap[0].decoder;
+	struct merge_entry *const top = merge->top;
+	const uint64_t time = decoder_next(top->decoder) ? top->decoder->event.time : UINT64_MAX;
 
 	merge->top_is_spent = false;
-	if (!decoder_next(moving)) {
-		merge->is_in_heap[moving->event.cpu] = false;
-		moving = merge->heap[--merge->count].decoder;
-		merge->heap[merge->count].time = UINT64_MAX;
-	}
-	if (merge->count && !sift_down(merge->heap, moving))
+	merge->top = replay_matches(merge->losers, top, time);
+	if (merge->top != top)
 		merge->streak = 0;
 }
 
 /*
- * Adds the top CPU's events for as long as each is sure to be the next. This is not inlined, so
+ * Adds the @top CPU's events for as long as each is sure to be the next. This is not inlined, so
  * that its loop has all the registers to itself.
  */
-static NOINLINE struct event *run_ahead(const struct merge *merge, struct event *next,
-					const struct event *end)
+static NOINLINE struct event *run_ahead(const struct merge *merge, const struct merge_entry *top,
+					struct event *next, const struct event *end)
 {
-	const struct merge_entry *heap = merge->heap;
-	const uint64_t rival = MIN(heap[1].time, heap[2].time);
+	uint64_t last = merge->horizon - 1;
 
-	return decoder_run(heap[0].decoder, next, end, MIN(rival, merge->horizon - 1));
+	/* The runner-up is one of those that have lost to the winner. */
+	for (size_t match = top->first_match; match; match /= 2)
+		last = MIN(last, merge->losers[match]->time);
+	return decoder_run(top->decoder, next, end, last);
 }
 
 size_t merge_take(struct merge *merge, struct event *events, size_t room)
 {
-	struct merge_entry *const heap = merge->heap;
+	struct merge_entry **const losers = merge->losers;
 	struct event *next = events, *end = events + room;
 	uint64_t time = merge->time;
+	struct merge_entry *top;
 
 	if (merge->top_is_spent)
 		replace_top(merge);
-	if (merge->count && decoder_skims(heap[0].decoder))
+	if (merge->has_newcomers)
+		play_all(merge);
+	top = merge->top;
+	if (top->decoder && decoder_skims(top->decoder))
 		end = events + 1; /* it must be asked to skim before each event */
-	while (heap[0].time < merge->horizon) {
-		struct decoder *top = heap[0].decoder;
+	while (top->time < merge->horizon) {
+		struct decoder *decoder = top->decoder;
+		const struct merge_entry *last_top = top;
 
-		if (unlikely(top->event.type == RS_CPU_STATE || heap[0].time <= time)) {
-			if (top->event.type == RS_CPU_STATE && next != events)
+		if (unlikely(decoder->event.type == RS_CPU_STATE || top->time <= time)) {
+			if (decoder->event.type == RS_CPU_STATE && next != events)
 				break;
 			/*
 			 * An event can be older than the last one released, if its probe was still
@@ -116,26 +148,28 @@ size_t merge_take(struct merge *merge, struct event *events, size_t room)
 			 * which is a time within the same probe and so just as true. Perfetto orders
 			 * by time alone, so no two events may have the same.
 			 */
-			time = MAX(heap[0].time, time + 1);
-			*next = top->event;
+			time = MAX(top->time, time + 1);
+			*next = decoder->event;
 			next++->time = time;
 			merge->top_is_spent = true;
 			break;
 		}
-		*next++ = top->event;
+		*next++ = decoder->event;
 		if (unlikely(merge->streak >= LONG_STREAK))
-			next = run_ahead(merge, next, end);
+			next = run_ahead(merge, top, next, end);
 		time = next[-1].time;
 		/* decoder_next() could give back the memory of this batch, so it must wait. */
-		if (unlikely(next == end || !decoder_next_in_block(top))) {
+		if (unlikely(next == end || !decoder_next_in_block(decoder))) {
 			merge->top_is_spent = true;
 			break;
 		}
-		if (sift_down(heap, top))
+		top = replay_matches(losers, top, decoder->event.time);
+		if (top == last_top)
 			merge->streak++;
 		else
 			merge->streak = 0;
 	}
+	merge->top = top;
 	merge->time = time;
 	return (size_t)(next - events);
 }

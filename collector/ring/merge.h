@@ -9,19 +9,26 @@
 
 #include "ring/decoder.h"
 
-/* A decoder that holds an event, with that event's time. */
+/* One CPU's place in the merge. */
 struct merge_entry {
-	uint64_t time;
+	uint64_t time; /* of the event that its decoder holds, or UINT64_MAX if that has none */
 	struct decoder *decoder;
+	size_t first_match; /* its parent in the tree */
 };
 
+/*
+ * The CPUs that have events play a knockout tournament, which the earliest wins. Match 1 is the
+ * final, and match N is between the winners of 2N and 2N + 1. Each match keeps its loser, so the
+ * winner's next event needs only to replay the matches on its own way up.
+ */
 struct merge {
-	/* A min-heap. Every entry from @count on has the time UINT64_MAX. */
-	struct merge_entry *heap;
+	struct merge_entry *top; /* the winner */
+	struct merge_entry **losers; /* by match */
 	unsigned int streak; /* how often in a row the top has kept its place */
-	size_t count;
-	bool top_is_spent; /* heap[0]'s event has been released, and is still lent out */
-	bool *is_in_heap; /* by CPU */
+	bool top_is_spent; /* its event has been released, and is still lent out */
+	bool has_newcomers; /* which are not in the tournament yet */
+	struct merge_entry *entries; /* by CPU */
+	uint32_t cpu_limit;
 	uint64_t horizon;
 	uint64_t time; /* of the last event released */
 };

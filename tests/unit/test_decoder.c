@@ -148,6 +148,48 @@ static void the_merge_keeps_order_and_loses_nothing(void **state)
 	merge_destroy(&merge);
 }
 
+/* The merge dates a misplaced event later, so only the recorded times show that the order is true. */
+static void the_merge_of_any_number_of_cpus_changes_no_time(void **state)
+{
+	enum { MOST_CPUS = 33, ROUND = 200 };
+	uint64_t seed = 5;
+
+	for (uint32_t cpus = 1; cpus <= MOST_CPUS; cpus++) {
+		struct ring *rings = xcalloc(cpus, sizeof(*rings));
+		struct event events[16] = { 0 };
+		uint64_t written = 0, taken = 0;
+		struct merge merge;
+		uint32_t cpu = 0;
+
+		merge_init(&merge, cpus, 0);
+		for (uint32_t each = 0; each < cpus; each++)
+			ring_init(&rings[each], each, 0);
+		for (int round = 0; round < 10; round++) {
+			/* An event every 10 ns, in bursts, and from only some CPUs in each round. */
+			for (uint32_t busy = 1 + random_below(&seed, cpus), i = 0; i < ROUND; i++) {
+				if (!random_below(&seed, 3))
+					cpu = random_below(&seed, busy);
+				written += 10;
+				ring_add_record(&rings[cpu], (uint32_t)(written - rings[cpu].time),
+						0);
+			}
+			merge_begin(&merge, written - 95);
+			for (struct ring *ring = rings; ring < rings + cpus; ring++) {
+				decoder_refill(&ring->decoder, ring->head, NO_LIMIT);
+				merge_offer(&merge, &ring->decoder);
+			}
+			for (size_t got; (got = merge_take(&merge, events, ARRAY_SIZE(events)));)
+				for (size_t i = 0; i < got; i++)
+					assert_int_equal(events[i].time, taken += 10);
+			assert_int_equal(taken, written - 100);
+		}
+		for (uint32_t each = 0; each < cpus; each++)
+			free(rings[each].data);
+		free(rings);
+		merge_destroy(&merge);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -155,6 +197,7 @@ int main(void)
 		cmocka_unit_test(a_corrupt_block_costs_only_its_own_rest),
 		cmocka_unit_test(any_damage_is_survived),
 		cmocka_unit_test(the_merge_keeps_order_and_loses_nothing),
+		cmocka_unit_test(the_merge_of_any_number_of_cpus_changes_no_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
