@@ -15,7 +15,6 @@ struct submission {
 	uint32_t name_serial;
 	uint32_t pid;
 	char name[RS_COMM_SIZE];
-	uint8_t name_size;
 };
 
 struct disk {
@@ -32,25 +31,39 @@ struct disk {
  * one only until it ends, since the next may be anywhere in memory.
  */
 struct request {
-	struct submission submission;
 	struct disk *disk; /* set from the first issue to the end */
-	bool is_in_driver;
-	uint32_t requeues;
-	uint32_t bio_bytes; /* a bio's size, which it no longer tells at its completion */
-	int32_t error; /* the last negative errno of any of its parts, or 0 */
 	uint64_t track; /* the uuid of the track that has its slice, or 0 */
+	uint32_t requeues;
+	int32_t error; /* the last negative errno of any of its parts, or 0 */
+	uint32_t bio_bytes; /* a bio's size, which it no longer tells at its completion */
+	bool is_in_driver;
+	struct submission submission;
+};
+
+#define RECENT_REQUEST_BITS 6
+
+struct recent_request {
+	uint64_t id;
+	struct request *request; /* NULL if the entry is unused */
 };
 
 struct requests {
+	/* The kernel reuses few request structures, so most are found here without a search. */
+	struct recent_request recent[1 << RECENT_REQUEST_BITS];
 	struct map by_id;
 	struct map disks; /* by 1 + their id */
 	struct disk *last_disk; /* the one that was last looked up */
 	uint64_t last_disk_id;
 	size_t disk_private_size;
+	void (*init_disk)(struct disk *disk);
 };
 
-/* Makes an empty table, in which each disk will have a private area of @disk_private_size bytes. */
-void requests_init(struct requests *requests, size_t disk_private_size);
+/*
+ * Makes an empty table, in which each disk will have a private area of @disk_private_size bytes.
+ * @init_disk is called with each new disk, unless it is NULL.
+ */
+void requests_init(struct requests *requests, size_t disk_private_size,
+		   void (*init_disk)(struct disk *disk));
 
 /* Frees every request and disk, but nothing that a private area points to. */
 void requests_destroy(struct requests *requests);
@@ -72,20 +85,29 @@ static inline struct disk *requests_disk(struct requests *requests, uint32_t id)
 	return requests_disk_slowly(requests, id);
 }
 
+/* Returns the cache's entry for @id, which may hold another request. */
+static inline struct recent_request *requests_recent(struct requests *requests, uint64_t id)
+{
+	return &requests->recent[id * HASH_MULTIPLIER >> (64 - RECENT_REQUEST_BITS)];
+}
+
+/* The slow path of requests_get(). */
+struct request *requests_get_slowly(struct requests *requests, uint64_t id)
+	__attribute__((returns_nonnull));
+
 /* Returns the request, and adds a zeroed one if there is none. The table owns it. */
 static inline struct request *requests_get(struct requests *requests,
 					   const struct rs_request *described)
 {
-	/* A map's key cannot be 0. */
-	return map_get(&requests->by_id, MAX(described->id, 1), sizeof(struct request));
+	const struct recent_request *recent = requests_recent(requests, described->id);
+
+	if (likely(recent->id == described->id && recent->request))
+		return recent->request;
+	return requests_get_slowly(requests, described->id);
 }
 
 /* Returns the request, or NULL if there is none. */
-static inline struct request *requests_find(const struct requests *requests,
-					    const struct rs_request *described)
-{
-	return map_find(&requests->by_id, MAX(described->id, 1))->pointer;
-}
+struct request *requests_find(const struct requests *requests, const struct rs_request *described);
 
 /* Frees the request, if there is one. */
 void requests_remove(struct requests *requests, const struct rs_request *described);
@@ -105,7 +127,6 @@ static inline void request_submit(struct request *request, uint64_t time, const 
 	submission->name_serial = by->name_serial;
 	submission->pid = by->tgid;
 	memcpy(submission->name, by->name, sizeof(by->name));
-	submission->name_size = by->name_size;
 }
 
 /* Hands the request to the driver of @disk. */
@@ -134,7 +155,7 @@ void request_requeue(struct request *request);
 /* Takes the request out of its disk's depth, if it was counted there. */
 static inline void request_leave_driver(struct request *request)
 {
-	if (request->is_in_driver)
+	if (likely(request->is_in_driver))
 		request->disk->depth--;
 	request->is_in_driver = false;
 }

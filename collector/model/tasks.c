@@ -30,7 +30,7 @@ static void renew_name_serial(struct tasks *tasks, struct task *task)
 	task->name_serial = tasks->name_serial;
 }
 
-static struct task *add_task(struct tasks *tasks, uint32_t tid)
+static COLD struct task *add_task(struct tasks *tasks, uint32_t tid)
 {
 	struct task *task = xcalloc(1, sizeof(*task) + tasks->private_size);
 
@@ -38,6 +38,7 @@ static struct task *add_task(struct tasks *tasks, uint32_t tid)
 	task->last_dump = tasks->dump_count;
 	renew_name_serial(tasks, task);
 	map_insert(&tasks->by_tid, tid)->pointer = task;
+	tasks->cache[tid % ARRAY_SIZE(tasks->cache)] = task;
 	return task;
 }
 
@@ -46,7 +47,7 @@ struct task *tasks_get_slowly(struct tasks *tasks, uint32_t tid)
 	struct task *task = tid ? tasks_find(tasks, tid) : tasks->idle;
 
 	if (!task)
-		task = add_task(tasks, tid);
+		return add_task(tasks, tid);
 	tasks->cache[tid % ARRAY_SIZE(tasks->cache)] = task;
 	return task;
 }

@@ -63,7 +63,7 @@ static inline struct task *tasks_cached(const struct tasks *tasks, uint32_t tid)
 }
 
 /* The slow path of tasks_get(). */
-struct task *tasks_get_slowly(struct tasks *tasks, uint32_t tid) COLD;
+struct task *tasks_get_slowly(struct tasks *tasks, uint32_t tid);
 
 /* Returns the task, and adds a nameless one if there is none. The table owns it. */
 static inline struct task *tasks_get(struct tasks *tasks, uint32_t tid)

@@ -24,7 +24,6 @@ static void empty_bundle(struct bundle *bundle)
 {
 	empty_rows(&bundle->switches);
 	empty_rows(&bundle->wakings);
-	bundle->row_limit = BUNDLE_ROWS;
 	bundle->name_count = 0;
 	bundle->next_name = bundle->names;
 	memset(bundle->tasks, 0, sizeof(bundle->tasks));
@@ -32,11 +31,22 @@ static void empty_bundle(struct bundle *bundle)
 	bundle->next_message = bundle->messages;
 }
 
+void bundle_encode_start(struct bundle *bundle, uint64_t time, uint32_t tid)
+{
+	struct message_start *start = &bundle->last_start;
+	uint8_t *to = wire_varint(start->rest.bytes, time >> TIME_LOW_BITS);
+
+	wire_snippet_end(&start->rest, wire_number(to, FTRACE_EVENT_PID, tid));
+	start->time = time >> TIME_LOW_BITS << TIME_LOW_BITS;
+	start->tid = tid;
+}
+
 struct bundle *bundle_new(uint32_t cpu)
 {
 	struct bundle *bundle = xcalloc(1, sizeof(*bundle));
 
 	bundle->cpu = cpu;
+	bundle_encode_start(bundle, 0, 0);
 	empty_bundle(bundle);
 	return bundle;
 }
@@ -61,8 +71,7 @@ uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid
 
 void bundle_end_message(struct bundle *bundle, uint8_t *to)
 {
-	bundle_close(bundle, (struct bundle_message){ bundle->event_start, bundle->fields_start },
-		     to);
+	bundle->next_message = wire_close_both(bundle->event_start, bundle->fields_start, to);
 }
 
 void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct task *idle,
@@ -96,13 +105,15 @@ static void close_large(uint8_t *start, const uint8_t *end)
 }
 
 /* So many cells are handled at once. The count is constant, so that the compiler uses vectors. */
-#define RUN 32
+#define RUN 64
+_Static_assert(BUNDLE_ROWS % RUN == 0, "a run must not pass the end of a column");
 
 /* Writes a run of cells as a byte each. Returns false if any of them needs more than that. */
 static bool put_small_cells(uint8_t *restrict to, const uint16_t *restrict cells)
 {
 	uint16_t bits = 0;
 
+#pragma GCC unroll 4
 	for (size_t i = 0; i < RUN; i++) {
 		to[i] = (uint8_t)cells[i];
 		bits |= cells[i];
@@ -110,6 +121,7 @@ static bool put_small_cells(uint8_t *restrict to, const uint16_t *restrict cells
 	return bits < 0x80;
 }
 
+/* The last run may take in cells that an earlier bundle left. Its excess is overwritten. */
 static uint8_t *put_column(uint8_t *to, enum sched_column column, const uint16_t *cells,
 			   size_t count, bool is_signed)
 {
@@ -118,14 +130,33 @@ static uint8_t *put_column(uint8_t *to, enum sched_column column, const uint16_t
 	for (size_t at = 0; at < count;) {
 		const size_t end = MIN(at + RUN, count);
 
-		if (end - at == RUN && put_small_cells(to, cells + at)) {
-			to += RUN;
+		if (put_small_cells(to, cells + at)) {
+			to += end - at;
 			at = end;
 		}
 		for (; at < end; at++)
 			to = wire_varint(to, is_signed ? (uint64_t)(int16_t)cells[at] : cells[at]);
 	}
 	return wire_close(start, to);
+}
+
+/* Writes a run of cells, all below WIRE_PAIR_LIMIT, as two bytes each. */
+static void put_pairs(uint8_t *restrict to, const uint16_t *restrict cells)
+{
+	for (size_t i = 0; i < RUN; i++)
+		wire_pair(to + 2 * i, cells[i]);
+}
+
+static uint8_t *put_name_indexes(uint8_t *to, enum sched_column column, const struct bundle *bundle,
+				 const struct bundle_rows *rows)
+{
+	if (bundle->name_count <= 0x100)
+		return put_column(to, column, rows->names, rows->count, false);
+	/* Most of the indexes take two bytes anyway, so all are given that. */
+	to = wire_varint(wire_tag(to, column, WIRE_BYTES), 2 * (size_t)rows->count);
+	for (size_t at = 0; at < rows->count; at += RUN)
+		put_pairs(to + 2 * at, rows->names + at);
+	return to + 2 * (size_t)rows->count;
 }
 
 static uint8_t *put_tids(uint8_t *to, enum sched_column column, const struct bundle *bundle,
@@ -157,7 +188,7 @@ static uint8_t *put_switches(uint8_t *to, const struct bundle *bundle)
 	to = put_column(to, COLUMN_SWITCH_STATE, bundle->prev_states, count, false);
 	to = put_tids(to, COLUMN_SWITCH_TID, bundle, rows);
 	to = put_column(to, COLUMN_SWITCH_PRIO, rows->prios, count, true);
-	return put_column(to, COLUMN_SWITCH_NAME, rows->names, count, false);
+	return put_name_indexes(to, COLUMN_SWITCH_NAME, bundle, rows);
 }
 
 static uint8_t *put_wakings(uint8_t *to, const struct bundle *bundle)
@@ -170,7 +201,7 @@ static uint8_t *put_wakings(uint8_t *to, const struct bundle *bundle)
 	to = put_tids(to, COLUMN_WAKING_TID, bundle, rows);
 	to = put_column(to, COLUMN_WAKING_CPU, bundle->target_cpus, count, false);
 	to = put_column(to, COLUMN_WAKING_PRIO, rows->prios, count, true);
-	to = put_column(to, COLUMN_WAKING_NAME, rows->names, count, false);
+	to = put_name_indexes(to, COLUMN_WAKING_NAME, bundle, rows);
 	/* Readers take missing flags for zeros, so a column of only zeros is left out. */
 	if (flags[0] || memcmp(flags, flags + 1, count - 1) != 0)
 		to = wire_bytes(to, COLUMN_WAKING_FLAGS, flags, count);
@@ -213,7 +244,9 @@ void bundle_write(struct bundle *bundle, struct output *output)
 	if (!message_size && !bundle->name_count && !bundle->follows_loss)
 		return;
 
-	packet = open_large(output_reserve(output, size_with(bundle, MAX_ROW_SIZE)), TRACE_PACKET);
+	packet = open_large(output_reserve(output,
+					   size_with(bundle, MAX_ROW_SIZE) + (size_t)2 * RUN),
+			    TRACE_PACKET);
 	to = wire_number(packet, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED);
 	events = open_large(to, TRACE_PACKET_FTRACE_EVENTS);
 	to = wire_number(events, FTRACE_EVENT_BUNDLE_CPU, bundle->cpu);

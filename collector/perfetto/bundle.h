@@ -49,14 +49,23 @@ struct bundled_task {
 	uint32_t name_index;
 };
 
+/* Times that are close together differ only in the bits of a varint's first four bytes. */
+#define TIME_LOW_BITS 28
+
+/* What the start of an FtraceEvent most often shares with the one before. */
+struct message_start {
+	uint64_t time; /* with its low bits clear */
+	uint32_t tid;
+	WIRE_SNIPPET(16) rest; /* the time's other bytes, and the field pid */
+};
+
 struct bundle {
-	uint32_t row_limit; /* BUNDLE_ROWS, or 0 once the messages are full */
 	uint32_t cpu;
 	bool follows_loss;
-	struct bundled_task tasks[128]; /* a cache, indexed by the low bits of name_serial */
+	struct bundled_task tasks[256]; /* a cache, indexed by the low bits of a tid */
 
 	uint8_t *next_message;
-	struct time_cache message_times;
+	struct message_start last_start;
 	/* Where the fields begin of the open FtraceEvent, and of the message within it. */
 	uint8_t *event_start;
 	uint8_t *fields_start;
@@ -90,17 +99,21 @@ size_t bundle_size(const struct bundle *bundle);
 /* Writes the bundle as one packet, unless it has nothing to say, and empties it. */
 void bundle_write(struct bundle *bundle, struct output *output);
 
-/* Returns whether one more can be added to @rows, which are the bundle's. */
-static inline bool bundle_has_room(const struct bundle *bundle, const struct bundle_rows *rows)
+static inline bool bundle_has_room_for_row(const struct bundle_rows *rows)
 {
-	return rows->count < bundle->row_limit;
+	return rows->count < BUNDLE_ROWS;
+}
+
+static inline bool bundle_has_room_for_message(const struct bundle *bundle)
+{
+	return bundle->next_message <= bundle->messages + BUNDLE_MESSAGE_BYTES - BUNDLE_MAX_MESSAGE;
 }
 
 /* Returns whether the bundle must be written before another row or message is added. */
 static inline bool bundle_is_full(const struct bundle *bundle)
 {
-	return !bundle_has_room(bundle, &bundle->switches) ||
-	       !bundle_has_room(bundle, &bundle->wakings);
+	return !bundle_has_room_for_row(&bundle->switches) ||
+	       !bundle_has_room_for_row(&bundle->wakings) || !bundle_has_room_for_message(bundle);
 }
 
 /*
@@ -115,25 +128,30 @@ struct bundle_message {
 	uint8_t *fields;
 };
 
+/* The slow path of bundle_open(). */
+void bundle_encode_start(struct bundle *bundle, uint64_t time, uint32_t tid);
+
 /* This is bundle_begin_message() for those. The caller writes at ->fields. */
 static ALWAYS_INLINE struct bundle_message bundle_open(struct bundle *bundle, uint64_t time,
 						       uint32_t tid, uint32_t kind)
 {
-	uint8_t *event = wire_open(bundle->next_message, FTRACE_EVENT_BUNDLE_EVENT);
-	uint8_t *to = wire_time(event, FTRACE_EVENT_TIMESTAMP, time, &bundle->message_times);
+	const struct message_start *start = &bundle->last_start;
+	uint8_t *event, *to;
 
-	to = wire_wide(to, FTRACE_EVENT_PID, tid);
-	return (struct bundle_message){ event, wire_open(to, kind) };
+	if (unlikely(tid != start->tid || time - start->time >= 1u << TIME_LOW_BITS))
+		bundle_encode_start(bundle, time, tid);
+	time -= start->time;
+	event = wire_open(bundle->next_message, FTRACE_EVENT_BUNDLE_EVENT);
+	to = wire_low_bytes(wire_tag(event, FTRACE_EVENT_TIMESTAMP, WIRE_VARINT), (uint32_t)time);
+	return (struct bundle_message){ event, wire_open(wire_snippet(to, &start->rest), kind) };
 }
 
-/* Ends that FtraceEvent. @to is the end of its last field. */
-static ALWAYS_INLINE void bundle_close(struct bundle *bundle, struct bundle_message message,
-				       uint8_t *to)
+/* Ends that FtraceEvent, which is known to be below 128 bytes. @to is the end of its last field. */
+static ALWAYS_INLINE void bundle_close_short(struct bundle *bundle, struct bundle_message message,
+					     uint8_t *to)
 {
-	to = wire_close_both(message.event, message.fields, to);
-	bundle->next_message = to;
-	if (unlikely(to > bundle->messages + BUNDLE_MESSAGE_BYTES - BUNDLE_MAX_MESSAGE))
-		bundle->row_limit = 0;
+	bundle->next_message = wire_close_short(message.event,
+						wire_close_short(message.fields, to));
 }
 
 /* Ends the FtraceEvent of bundle_begin_message(). @to is the end of its last field. */
@@ -147,12 +165,12 @@ void bundle_add_first_switch(struct bundle *bundle, uint64_t time, const struct 
 			     const struct task *next, int prio);
 
 /* Adds the task's name to the table, and the task to the cache. */
-void bundle_add_name(struct bundle *bundle, const struct task *task) COLD;
+void bundle_add_name(struct bundle *bundle, const struct task *task);
 
 /* Returns the cache's entry for @task, which may hold another task. */
 static inline struct bundled_task *bundle_entry_of(struct bundle *bundle, const struct task *task)
 {
-	return &bundle->tasks[task->name_serial % ARRAY_SIZE(bundle->tasks)];
+	return &bundle->tasks[task->tid % ARRAY_SIZE(bundle->tasks)];
 }
 
 /* Returns whether a row about @task can be added without bundle_add_name(). */
@@ -161,41 +179,53 @@ static inline bool bundle_has_name(struct bundle *bundle, const struct task *tas
 	return bundle_entry_of(bundle, task)->name_serial == task->name_serial;
 }
 
-/* Adds a row about @task, with the cells that every row has. Returns its index. */
-static ALWAYS_INLINE size_t bundle_add_row(struct bundle *bundle, struct bundle_rows *rows,
-					   uint64_t time, const struct task *task, int prio)
+/* Returns the index of the task's name in the table, and adds it there if need be. */
+static ALWAYS_INLINE uint16_t bundle_name_of(struct bundle *bundle, const struct task *task)
 {
 	const struct bundled_task *entry = bundle_entry_of(bundle, task);
-	const size_t row = rows->count;
 
 	if (unlikely(!bundle_has_name(bundle, task)))
 		bundle_add_name(bundle, task);
-	rows->count++;
-	rows->names[row] = (uint16_t)entry->name_index;
-	rows->prios[row] = (uint16_t)prio;
-	rows->next_time = wire_wide_varint(rows->next_time, time - rows->time);
+	return (uint16_t)entry->name_index;
+}
+
+/* Completes the next row, which is @row, with its time. */
+static ALWAYS_INLINE void bundle_end_row(struct bundle_rows *rows, size_t row, uint64_t time)
+{
+	const uint64_t delta = time - rows->time;
+
 	rows->time = time;
-	return row;
+	rows->count = (uint32_t)row + 1;
+	rows->next_time = wire_wide_varint(rows->next_time, delta);
 }
 
 /* Adds a row for a switch to @next. */
 static ALWAYS_INLINE void bundle_add_switch(struct bundle *bundle, uint64_t time,
 					    const struct task *next, const struct rs_switch *fields)
 {
-	const size_t row = bundle_add_row(bundle, &bundle->switches, time, next, fields->next_prio);
+	struct bundle_rows *rows = &bundle->switches;
+	const uint16_t name = bundle_name_of(bundle, next);
+	const size_t row = rows->count;
 
+	rows->names[row] = name;
+	rows->prios[row] = (uint16_t)fields->next_prio;
 	bundle->prev_states[row] = fields->prev_state;
+	bundle_end_row(rows, row, time);
 }
 
 /* Adds a row for a waking of @task. */
 static ALWAYS_INLINE void bundle_add_waking(struct bundle *bundle, uint64_t time,
 					    const struct task *task, const struct rs_waking *waking)
 {
-	const size_t row = bundle_add_row(bundle, &bundle->wakings, time, task,
-					  waking->prio_less_100 + 100);
+	struct bundle_rows *rows = &bundle->wakings;
+	const uint16_t name = bundle_name_of(bundle, task);
+	const size_t row = rows->count;
 
+	rows->names[row] = name;
+	rows->prios[row] = (uint16_t)(waking->prio_less_100 + 100);
 	bundle->target_cpus[row] = waking->cpu;
 	bundle->waking_flags[row] = waking->irq_context & (RS_IN_HARDIRQ | RS_IN_SOFTIRQ);
+	bundle_end_row(rows, row, time);
 }
 
 #endif

@@ -8,6 +8,8 @@
 
 /* In ClockSnapshot.Clock.clock_id. */
 enum { BUILTIN_CLOCK_REALTIME = 1, BUILTIN_CLOCK_MONOTONIC = 3, BUILTIN_CLOCK_BOOTTIME = 6 };
+/* The first of the ids that each sequence has to itself. */
+#define SEQUENCE_CLOCK 64
 
 /* In FtraceStats.phase. */
 enum { PHASE_START_OF_TRACE = 1, PHASE_END_OF_TRACE };

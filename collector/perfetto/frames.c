@@ -146,7 +146,7 @@ uint32_t tracks_intern_stack(struct tracks *tracks, uint64_t time, struct callst
 void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sample)
 {
 	struct callstack *stack = sample->stack;
-	uint8_t *packet, *fields, *to;
+	uint8_t *fields, *to;
 
 	if (assign_id(tracks, &stack->interned, &tracks->last_text_id))
 		intern_callstack(tracks, time, stack);
@@ -156,10 +156,8 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 		stack->is_sampled = true;
 	}
 
-	packet = wire_open(output_reserve(tracks->output, SAMPLE_ROOM), TRACE_PACKET);
-	to = wire_time(packet, TRACE_PACKET_TIMESTAMP, time, &tracks->output->times);
-	to = wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED);
-	fields = wire_open(to, TRACE_PACKET_PERF_SAMPLE);
+	fields = packet_open(tracks->output, SEQUENCE_RECORDED, TRACE_PACKET_PERF_SAMPLE,
+			     SAMPLE_ROOM);
 	to = wire_number(fields, PERF_SAMPLE_CPU, sample->cpu);
 	to = wire_wide(to, PERF_SAMPLE_PID, sample->pid);
 	to = wire_wide(to, PERF_SAMPLE_TID, sample->tid);
@@ -168,7 +166,7 @@ void write_sample(struct tracks *tracks, uint64_t time, const struct sample *sam
 			stack->is_in_kernel ? CPU_MODE_KERNEL : CPU_MODE_USER);
 	if (unlikely(sample->timebase_count))
 		to = wire_number(to, PERF_SAMPLE_TIMEBASE_COUNT, sample->timebase_count);
-	tracks->output->next = wire_close_both(packet, fields, to);
+	packet_close(tracks->output, SEQUENCE_RECORDED, time, fields, to);
 }
 
 void write_source_lines(struct tracks *tracks, uint64_t time, const struct callstacks *store)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/output.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -12,13 +11,16 @@
 
 /* This is room for the tag and size that come before a nested message. */
 #define FRAME_ROOM ((size_t)16)
-#define DEFLATE_LEVEL 2 /* as fast as 1, and a few percent smaller */
+#define DEFLATE_LEVEL \
+	6 /* Perfetto's own. Level 2 takes half the time, for up to a quarter more bytes. */
 
 void output_init(struct output *output, int fd)
 {
 	*output = (struct output){ .fd = fd, .buffer = xcalloc(OUTPUT_SIZE, 1) };
 	output->next = output->buffer;
 	output->end = output->buffer + OUTPUT_SIZE;
+	for (size_t i = 0; i < ARRAY_SIZE(output->clocks); i++)
+		output->clocks[i] = CLOCK_NOT_STARTED;
 }
 
 /* Writes all of @data, and waits if the file is non-blocking. After an error it writes nothing. */
@@ -118,42 +120,4 @@ void output_flush(struct output *output)
 	else
 		write_all(output, output->buffer, size);
 	output->next = output->buffer;
-}
-
-struct list_packet list_packet_begin(struct output *output, uint64_t time, uint32_t payload,
-				     uint32_t list, size_t size)
-{
-	const size_t room = 2 * FRAME_ROOM + size;
-	struct list_packet packet;
-	uint8_t *to;
-
-	assert(room <= OUTPUT_SIZE);
-	packet.packet = wire_open(output_reserve(output, room), TRACE_PACKET);
-	to = wire_time(packet.packet, TRACE_PACKET_TIMESTAMP, time, &output->times);
-	to = wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, SEQUENCE_RECORDED);
-	packet.payload = wire_open(to, payload);
-	packet.fields = wire_open(packet.payload, list);
-	return packet;
-}
-
-void list_packet_end(struct output *output, const struct list_packet *packet, uint8_t *to)
-{
-	to = wire_close(packet->fields, to);
-	output->next = wire_close_both(packet->packet, packet->payload, to);
-}
-
-void output_packet(struct output *output, enum sequence sequence, uint64_t time,
-		   Pb__TracePacket *packet)
-{
-	size_t size;
-	uint8_t *to;
-
-	SET_FIELD(packet, trusted_packet_sequence_id, sequence);
-	SET_FIELD(packet, timestamp, time);
-	size = pb__trace_packet__get_packed_size(packet);
-	assert(FRAME_ROOM + size <= OUTPUT_SIZE);
-
-	to = output_reserve(output, FRAME_ROOM + size);
-	to = wire_varint(wire_tag(to, TRACE_PACKET, WIRE_BYTES), size);
-	output->next = to + pb__trace_packet__pack(packet, to);
 }

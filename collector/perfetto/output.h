@@ -22,12 +22,16 @@ enum sequence {
 	SEQUENCE_DESCRIPTORS,
 	/* The begins of waits. Each is written when its wait ends, and so is far out of order. */
 	SEQUENCE_BACKDATED,
+	SEQUENCES /* one past the last; there is no sequence 0 */
 };
+
+/* This is later than any packet, so each names its own clock until the sequence has one. */
+#define CLOCK_NOT_STARTED UINT64_MAX
 
 struct output {
 	uint8_t *next; /* where the next packet goes in the buffer */
 	uint8_t *end;
-	struct time_cache times;
+	uint64_t clocks[SEQUENCES]; /* the time on each sequence's clock; see packet.h */
 	uint8_t *buffer;
 	int fd;
 	int error; /* the errno of the first failed write; everything after it is discarded */
@@ -55,33 +59,5 @@ static inline uint8_t *output_reserve(struct output *output, size_t size)
 		output_flush(output);
 	return output->next;
 }
-
-/* This is room enough for an entry of a few numbers and a task's name. */
-#define MAX_SMALL_ENTRY ((size_t)96)
-
-/* A packet that is being written, whose payload is a list with one entry: a ProcessTree, say. */
-struct list_packet {
-	/* Where the fields begin of the packet, of its payload, and of the entry. */
-	uint8_t *packet;
-	uint8_t *payload;
-	uint8_t *fields;
-};
-
-/*
- * Begins such a packet on SEQUENCE_RECORDED. @payload is a TRACE_PACKET_* number, and @list that of
- * a repeated field in the payload. The caller writes up to @size bytes of the entry at ->fields.
- */
-struct list_packet list_packet_begin(struct output *output, uint64_t time, uint32_t payload,
-				     uint32_t list, size_t size);
-
-/* Completes the packet. @to is the end of the entry's last field. */
-void list_packet_end(struct output *output, const struct list_packet *packet, uint8_t *to);
-
-/* Gives @packet its sequence and time, and encodes it with protobuf-c. It suits rare packets. */
-void output_packet(struct output *output, enum sequence sequence, uint64_t time,
-		   Pb__TracePacket *packet);
-
-/* Sets an optional number in a protobuf-c message. */
-#define SET_FIELD(message, field, value) ((message)->has_##field = true, (message)->field = (value))
 
 #endif

@@ -11,8 +11,7 @@
 
 #include "event/event.h"
 #include "model/track_event.h"
-#include "perfetto/output.h"
-#include "perfetto/wire.h"
+#include "perfetto/packet.h"
 
 /* The longest string that is written out and not interned: a command line that was cut. */
 #define MAX_INLINE_TEXT (RS_MAX_COMMAND_LINE + 8)
@@ -21,7 +20,8 @@
 
 struct te_builder {
 	struct output *output;
-	uint8_t *packet; /* where the TracePacket's fields begin */
+	enum sequence sequence;
+	uint64_t time;
 	uint8_t *event; /* where the TrackEvent's fields begin */
 	uint8_t *next; /* where the next field goes */
 };
@@ -43,13 +43,10 @@ static ALWAYS_INLINE struct te_builder te_open_inline(struct output *output, enu
 						      uint64_t time, uint64_t track,
 						      enum te_type type, uint32_t name)
 {
-	struct te_builder builder = { .output = output };
+	struct te_builder builder = { .output = output, .sequence = sequence, .time = time };
 	uint8_t *to;
 
-	builder.packet = wire_open(output_reserve(output, TE_ROOM), TRACE_PACKET);
-	to = wire_time(builder.packet, TRACE_PACKET_TIMESTAMP, time, &output->times);
-	to = wire_small(to, TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID, sequence);
-	builder.event = wire_open(to, TRACE_PACKET_TRACK_EVENT);
+	builder.event = packet_open(output, sequence, TRACE_PACKET_TRACK_EVENT, TE_ROOM);
 	to = wire_small(builder.event, TRACK_EVENT_TYPE, type);
 	builder.next = wire_number(to, TRACK_EVENT_TRACK_UUID, track);
 	if (name)
@@ -60,7 +57,15 @@ static ALWAYS_INLINE struct te_builder te_open_inline(struct output *output, enu
 /* Completes the packet, and so adds it to the output. */
 static ALWAYS_INLINE void te_close(struct te_builder *builder)
 {
-	builder->output->next = wire_close_both(builder->packet, builder->event, builder->next);
+	packet_close(builder->output, builder->sequence, builder->time, builder->event,
+		     builder->next);
+}
+
+/* This goes with te_open_inline(). */
+static ALWAYS_INLINE void te_close_inline(struct te_builder *builder)
+{
+	packet_close_inline(builder->output, builder->sequence, builder->time, builder->event,
+			    builder->next);
 }
 
 /* Adds fields that were encoded before, by a builder whose ->next was the snippet's bytes. */
@@ -154,17 +159,6 @@ static inline void te_double(struct te_builder *builder, uint32_t name, double v
 
 	to = wire_double(to, DEBUG_ANNOTATION_DOUBLE_VALUE, value);
 	builder->next = wire_close(start, to);
-}
-
-/* Adds an annotation with @size bytes of text, from an array of @room. See wire_short_text(). */
-static ALWAYS_INLINE void te_short_string(struct te_builder *builder, enum str_id name,
-					  const char *text, size_t size, size_t room)
-{
-	uint8_t *start = wire_open(builder->next, TRACK_EVENT_DEBUG_ANNOTATIONS);
-	uint8_t *to = wire_number(start, DEBUG_ANNOTATION_NAME_IID, name);
-
-	to = wire_short_text(to, DEBUG_ANNOTATION_STRING_VALUE, text, size, room);
-	builder->next = wire_close_short(start, to);
 }
 
 /* Adds an annotation with a string, cut to MAX_INLINE_TEXT. An event has room for one long one. */

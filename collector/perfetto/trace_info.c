@@ -2,6 +2,7 @@
 #include "perfetto/trace_info.h"
 
 #include "perfetto/constants.h"
+#include "perfetto/packet.h"
 #include "uapi/version.h"
 
 /* Writes ringside's own packet, which says who wrote the file and what was asked for. */
@@ -33,6 +34,8 @@ static void write_format(struct output *output, const struct trace_info *info)
 		if (info->stack_kinds & 1u << kind)
 			stacks[ringside.n_stacks++] = (char *)stack_kind_names[kind];
 	packet.ringside = &ringside;
+	/* If files are joined, this ends the clock that the one before has left running. */
+	SET_FIELD(&packet, sequence_flags, SEQ_INCREMENTAL_STATE_CLEARED);
 	output_packet(output, SEQUENCE_RECORDED, info->start_time, &packet);
 }
 

@@ -11,7 +11,7 @@
 #include "perfetto/output.h"
 #include "uapi/control.h"
 
-#define TRACE_FORMAT_VERSION 1
+#define TRACE_FORMAT_VERSION 2
 /* An imported log whose times count from a boot has them later by this, since 0 means "no time". */
 #define LOG_ORIGIN_NS NS_PER_S
 #define MAX_NAMED_DISKS 64

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "perfetto/constants.h"
 #include "perfetto/wire.h"
 
 /* Past this many ids, tracks_limit_texts() starts a new generation. */
@@ -19,14 +18,12 @@ static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64
 	Pb__PerfEvents__Timebase timebase = PB__PERF_EVENTS__TIMEBASE__INIT;
 	Pb__PerfSampleDefaults samples = PB__PERF_SAMPLE_DEFAULTS__INIT;
 	Pb__TracePacketDefaults defaults = PB__TRACE_PACKET_DEFAULTS__INIT;
-	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
 
 	if (tracks->frequency && sequence == SEQUENCE_RECORDED) {
 		timebase.frequency = tracks->frequency;
 		timebase.name = (char *)"samples";
 		samples.timebase = &timebase;
 		defaults.perf_sample_defaults = &samples;
-		packet.trace_packet_defaults = &defaults;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		pb__interned_string__init(&texts[i]);
@@ -42,9 +39,7 @@ static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64
 	interned.n_debug_annotation_names = ARRAY_SIZE(list);
 	interned.debug_annotation_string_values = list;
 	interned.n_debug_annotation_string_values = ARRAY_SIZE(list);
-	packet.interned_data = &interned;
-	SET_FIELD(&packet, sequence_flags, SEQ_INCREMENTAL_STATE_CLEARED);
-	output_packet(tracks->output, sequence, time, &packet);
+	output_sequence_start(tracks->output, sequence, time, &interned, &defaults);
 }
 
 /* Starts SEQUENCE_RECORDED afresh. SEQUENCE_DERIVED has only static strings, and never needs to. */
@@ -272,7 +267,17 @@ void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, 
 	builder = te_open_inline(tracks->output, counter->sequence, time, counter->track,
 				 TE_COUNTER, STR_NONE);
 	te_counter_value(&builder, value);
-	te_close(&builder);
+	te_close_inline(&builder);
+}
+
+struct extra_counter extra_counter_of(struct counter counter)
+{
+	struct extra_counter extra = { .track = counter.track };
+	uint8_t *to = extra.start.bytes;
+
+	to = wire_number(to, TRACK_EVENT_EXTRA_COUNTER_TRACK_UUIDS, counter.track);
+	wire_snippet_end(&extra.start, wire_tag(to, TRACK_EVENT_EXTRA_COUNTER_VALUES, WIRE_VARINT));
+	return extra;
 }
 
 void counter_flush(struct tracks *tracks, struct counter *counter)

@@ -93,13 +93,19 @@ struct lanes {
 uint64_t lanes_add(struct lanes *lanes, struct tracks *tracks, uint64_t time, uint64_t parent,
 		   struct text name) COLD;
 
+/* The fast path of lanes_take(), for a pool that has a free lane. */
+static inline uint64_t lanes_take_free(struct lanes *lanes)
+{
+	return lanes->free[--lanes->free_count];
+}
+
 /* Returns the uuid of a lane with no open slice, and describes a new one if need be. */
 static inline uint64_t lanes_take(struct lanes *lanes, struct tracks *tracks, uint64_t time,
 				  uint64_t parent, struct text name)
 {
 	if (unlikely(!lanes->free_count))
 		return lanes_add(lanes, tracks, time, parent, name);
-	return lanes->free[--lanes->free_count];
+	return lanes_take_free(lanes);
 }
 
 /* Returns a lane to the pool once its slice has ended. */
@@ -150,16 +156,20 @@ struct counter counter_add(struct tracks *tracks, enum sequence sequence, uint64
 /* Writes a value, unless the counter has it already. */
 void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, int64_t value);
 
-/* Writes a value as a few more bytes in an open TrackEvent, which must be on SEQUENCE_DERIVED. */
-static ALWAYS_INLINE void te_extra_counter(struct te_builder *builder, struct counter *counter,
-					   int64_t value)
-{
-	uint8_t *to = builder->next;
+/* A counter whose values are a few more bytes in other TrackEvents, on SEQUENCE_DERIVED. */
+struct extra_counter {
+	uint64_t track;
+	WIRE_SNIPPET(16) start; /* the uuid's field, and the tag of the value's */
+};
 
-	counter->has_value = true;
-	counter->value = value;
-	to = wire_number(to, TRACK_EVENT_EXTRA_COUNTER_TRACK_UUIDS, counter->track);
-	builder->next = wire_number(to, TRACK_EVENT_EXTRA_COUNTER_VALUES, (uint64_t)value);
+/* Makes one of a new @counter. */
+struct extra_counter extra_counter_of(struct counter counter);
+
+/* Adds a value to an open TrackEvent. */
+static ALWAYS_INLINE void te_extra_counter(struct te_builder *builder,
+					   const struct extra_counter *counter, uint32_t value)
+{
+	builder->next = wire_varint(wire_snippet(builder->next, &counter->start), value);
 }
 
 /* Writes the value that counter_sample() holds back, if there is one. */

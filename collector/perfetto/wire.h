@@ -25,18 +25,24 @@ static inline uint8_t *wire_varint(uint8_t *to, uint64_t value)
 	return to + 1;
 }
 
-/* Writes the same bytes, but faster for a number that most often takes two. */
+/* The values below this fit in a varint of two bytes. */
+#define WIRE_PAIR_LIMIT 0x4000
+
+/* Writes such a value as exactly two bytes. A reader takes a varint that is longer than it need be. */
+static ALWAYS_INLINE uint8_t *wire_pair(uint8_t *to, uint32_t value)
+{
+	/* Adding bits 7 to 13 to themselves moves them up into the second byte. */
+	const uint16_t both = htole16((uint16_t)((value + (value & 0x3f80)) | 0x80));
+
+	return mempcpy(to, &both, sizeof(both));
+}
+
+/* Writes a varint of at least two bytes, which is faster for a number that most often takes two. */
 static ALWAYS_INLINE uint8_t *wire_wide_varint(uint8_t *to, uint64_t value)
 {
-	uint16_t both;
-
-	/* The subtraction wraps, so one test finds the values of one byte and of three or more. */
-	if (unlikely(value - 0x80 >= 0x4000 - 0x80))
+	if (unlikely(value >= WIRE_PAIR_LIMIT))
 		return wire_varint(to, value);
-	/* Adding bits 7 to 13 to themselves moves them up into the second byte. */
-	both = htole16((uint16_t)((value + (value & 0x3f80)) | 0x80));
-	memcpy(to, &both, sizeof(both));
-	return to + sizeof(both);
+	return wire_pair(to, (uint32_t)value);
 }
 
 /* Spreads the 28 bits of @value, 7 to a byte: it shifts the upper 14 by 2, then each upper 7 by 1. */
@@ -70,13 +76,27 @@ static ALWAYS_INLINE uint8_t *wire_word_varint(uint8_t *to, uint32_t value)
 /* Writes the same bytes four at a time, for a long number. It may use WIRE_MAX_VARINT of room. */
 static ALWAYS_INLINE uint8_t *wire_long_varint(uint8_t *to, uint64_t value)
 {
-	if (unlikely(value >> 56))
-		return wire_varint(to, value);
 	if (value >> 28) {
+		if (unlikely(value >> 56))
+			return wire_varint(to, value);
 		to = wire_low_bytes(to, value & 0x0fffffff);
 		value >>= 28;
 	}
 	return wire_word_varint(to, (uint32_t)value);
+}
+
+/*
+ * Writes a varint of at least four bytes, which saves finding the length of most long numbers. It
+ * may use WIRE_MAX_VARINT of room.
+ */
+static ALWAYS_INLINE uint8_t *wire_padded_varint(uint8_t *to, uint64_t value)
+{
+	uint32_t word;
+
+	if (unlikely(value >= 1u << 28))
+		return wire_varint(wire_low_bytes(to, value & 0x0fffffff), value >> 28);
+	word = htole32(wire_spread((uint32_t)value) | 0x00808080);
+	return mempcpy(to, &word, sizeof(word));
 }
 
 /* Writes the tag that comes before a value. */
@@ -97,10 +117,10 @@ static ALWAYS_INLINE uint8_t *wire_wide(uint8_t *to, uint32_t field, uint64_t va
 	return wire_wide_varint(wire_tag(to, field, WIRE_VARINT), value);
 }
 
-/* Does the same for a value that is most often long, such as a sector. */
+/* Does the same for a value that most often takes four bytes or more, such as a sector. */
 static ALWAYS_INLINE uint8_t *wire_long(uint8_t *to, uint32_t field, uint64_t value)
 {
-	return wire_long_varint(wire_tag(to, field, WIRE_VARINT), value);
+	return wire_padded_varint(wire_tag(to, field, WIRE_VARINT), value);
 }
 
 /* Does the same for a value that is known to be below 128. */
@@ -124,36 +144,6 @@ static inline uint8_t *wire_small(uint8_t *to, uint32_t field, uint32_t value)
 	((uint8_t *)memcpy(to, snippet, sizeof(*(snippet))) + (snippet)->size)
 /* Completes a snippet whose fields have been written up to @end. */
 #define wire_snippet_end(snippet, end) ((snippet)->size = (uint8_t)((end) - (snippet)->bytes))
-
-/* Times that are close together differ only in the bits of a varint's first four bytes. */
-#define TIME_LOW_BITS 28
-
-/* The rest of the last time that was written. It starts as zeros. */
-struct time_cache {
-	uint64_t base; /* that time, with its low bits clear */
-	struct {
-		uint8_t bytes[7]; /* the varint's other bytes */
-		uint8_t last; /* the index of the last of those */
-	} upper;
-};
-
-/* Writes a time as a varint, of at least five bytes. It needs room for twelve after the tag. */
-static ALWAYS_INLINE uint8_t *wire_time(uint8_t *to, uint32_t field, uint64_t time,
-					struct time_cache *cache)
-{
-	uint64_t since = time - cache->base;
-
-	if (unlikely(since >= 1u << TIME_LOW_BITS)) {
-		const uint8_t *end = wire_varint(cache->upper.bytes, time >> TIME_LOW_BITS);
-
-		cache->upper.last = (uint8_t)(end - 1 - cache->upper.bytes);
-		since = time % (1u << TIME_LOW_BITS);
-		cache->base = time - since;
-	}
-	to = wire_low_bytes(wire_tag(to, field, WIRE_VARINT), (uint32_t)since);
-	memcpy(to, &cache->upper, sizeof(cache->upper));
-	return to + 1 + cache->upper.last;
-}
 
 /* Writes a fixed64 field. */
 static inline uint8_t *wire_fixed(uint8_t *to, uint32_t field, uint64_t value)
@@ -199,6 +189,9 @@ static inline uint8_t *wire_string(uint8_t *to, uint32_t field, const char *text
 {
 	return wire_bytes(to, field, text, strlen(text));
 }
+
+/* What wire_open() writes for a field whose number is below 16. */
+#define WIRE_OPEN_SIZE 2
 
 /* Begins a nested message, and leaves one byte for its size. Returns where its fields begin. */
 static inline uint8_t *wire_open(uint8_t *to, uint32_t field)

@@ -88,18 +88,24 @@ static void take_ringside(struct trace_metadata *metadata, struct text message)
 
 static void take_clock_snapshot(struct trace_info *info, struct text message)
 {
+	uint64_t boottime = info->start_time;
+
 	for_each_field(field, message) {
 		const struct fields clock = fields_of(field.bytes);
 		const uint64_t id = clock.value[CLOCK_SNAPSHOT_CLOCK_CLOCK_ID];
 		const uint64_t time = clock.value[CLOCK_SNAPSHOT_CLOCK_TIMESTAMP] & INT64_MAX;
 
+		/* This snapshot only starts a sequence's clock, which can happen at any time. */
+		if (id == SEQUENCE_CLOCK)
+			return;
 		if (id == BUILTIN_CLOCK_BOOTTIME)
-			info->start_time = time;
+			boottime = time;
 		else if (id == BUILTIN_CLOCK_REALTIME)
 			info->start_realtime = time;
 		else if (id == BUILTIN_CLOCK_MONOTONIC)
 			info->start_monotonic = time;
 	}
+	info->start_time = boottime;
 }
 
 static void take_system_info(struct utsname *system, struct text message)

@@ -34,6 +34,7 @@ void unpacker_rewind(struct unpacker *unpacker)
 	map_init(&unpacker->tracks);
 	unpacker->is_first_pass = false;
 	unpacker->latest_time = 0;
+	memset(unpacker->clocks, 0, sizeof(unpacker->clocks));
 }
 
 void unpacker_destroy(struct unpacker *unpacker)
@@ -226,17 +227,34 @@ static void unpack_data(struct unpacker *unpacker, const struct item *item, uint
 	}
 }
 
+/* Starts @clock if the ClockSnapshot has a reading of it. */
+static void start_clock(struct sequence_clock *clock, struct text snapshot)
+{
+	for_each_field(field, snapshot) {
+		const struct fields reading = fields_of(field.bytes);
+
+		if (reading.value[CLOCK_SNAPSHOT_CLOCK_CLOCK_ID] != SEQUENCE_CLOCK)
+			continue;
+		clock->is_running = true;
+		clock->time = reading.value[CLOCK_SNAPSHOT_CLOCK_TIMESTAMP];
+	}
+}
+
 void unpack_packet(struct unpacker *unpacker, struct text packet)
 {
 	struct item item = { .time = unpacker->latest_time };
+	bool is_cleared = false, is_dated = false, names_clock = false;
+	struct text interned = { 0 }, snapshot = { 0 };
 	uint32_t sequence = 0, data_field = 0;
-	struct text interned = { 0 };
-	bool is_cleared = false;
 
 	for_each_field(field, packet) {
 		switch (field.number) {
 		case TRACE_PACKET_TIMESTAMP:
 			item.time = field.value;
+			is_dated = true;
+			break;
+		case TRACE_PACKET_TIMESTAMP_CLOCK_ID:
+			names_clock = true;
 			break;
 		case TRACE_PACKET_TRUSTED_PACKET_SEQUENCE_ID:
 			sequence = (uint32_t)field.value;
@@ -250,6 +268,8 @@ void unpack_packet(struct unpacker *unpacker, struct text packet)
 		default:
 			if (!field.bytes.size)
 				break;
+			if (field.number == TRACE_PACKET_CLOCK_SNAPSHOT)
+				snapshot = field.bytes;
 			data_field = field.number;
 			item.body = field.bytes;
 			if (unpacker->is_first_pass || unpacker->is_only_pass)
@@ -257,6 +277,18 @@ void unpack_packet(struct unpacker *unpacker, struct text packet)
 		}
 	}
 
+	if (unpacker->metadata.is_ours && sequence < SEQUENCES) {
+		struct sequence_clock *clock = &unpacker->clocks[sequence];
+
+		if (is_cleared)
+			clock->is_running = false;
+		if (snapshot.size)
+			start_clock(clock, snapshot);
+		if (clock->is_running && is_dated && !names_clock) {
+			clock->time += item.time;
+			item.time = clock->time;
+		}
+	}
 	if (!unpacker->is_first_pass && unpacker->metadata.is_ours) {
 		item.is_derived = sequence == SEQUENCE_DERIVED;
 		item.seq_state = current_state(unpacker, sequence, is_cleared);

@@ -3,11 +3,18 @@
 #ifndef READER_UNPACKER_H
 #define READER_UNPACKER_H
 
+#include "perfetto/output.h"
 #include "reader/item.h"
 #include "reader/trace_metadata.h"
 
 /* Times are cut to this, so that a damaged one cannot overflow when it is shifted or summed. */
 #define ITEM_TIME_MASK (INT64_MAX >> 1)
+
+/* The incremental clock of one of our sequences. Files of format 1 have none. */
+struct sequence_clock {
+	bool is_running;
+	uint64_t time;
+};
 
 struct unpacker {
 	/* The first pass fills in the metadata. Its items lack a ->seq_state, track or stack. */
@@ -18,6 +25,7 @@ struct unpacker {
 	struct map seq_states; /* the current struct sequence_state, by sequence id plus one */
 	struct map tracks; /* struct track, by uuid */
 	struct text *comms; /* the intern_table of the CompactSched that is being unpacked */
+	struct sequence_clock clocks[SEQUENCES];
 	uint64_t latest_time; /* of any item so far; a packet without a timestamp gets this */
 
 	/* This is called with each item, which points into the packet. */

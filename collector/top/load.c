@@ -20,7 +20,7 @@ void load_init(struct load *load, uint64_t time, uint32_t cpu_limit)
 	};
 	tasks_init(&load->tasks, sizeof(struct thread_load));
 	map_init(&load->irqs);
-	requests_init(&load->requests, sizeof(struct disk_load));
+	requests_init(&load->requests, sizeof(struct disk_load), NULL);
 }
 
 void load_destroy(struct load *load)

@@ -19,6 +19,14 @@ static inline struct bundle *bundle_of(struct writer *writer, struct cpu *cpu)
 	return cpu->bundle;
 }
 
+/* This is bundle_of() for a message alone, which needs no room for a row. */
+static inline struct bundle *bundle_for_message(struct writer *writer, struct cpu *cpu)
+{
+	if (unlikely(!cpu->bundle || !bundle_has_room_for_message(cpu->bundle)))
+		bundles_make_room(writer, cpu);
+	return cpu->bundle;
+}
+
 /*
  * Begins an FtraceEvent with the time and task of @event. @kind is an FTRACE_EVENT_* field number.
  * Returns where to write that message's fields, which may take up to BUNDLE_MAX_MESSAGE bytes in
@@ -27,21 +35,13 @@ static inline struct bundle *bundle_of(struct writer *writer, struct cpu *cpu)
 static inline uint8_t *ftrace_begin(struct writer *writer, struct cpu *cpu,
 				    const struct event *event, uint32_t kind)
 {
-	return bundle_begin_message(bundle_of(writer, cpu), event->time, event->tid, kind);
+	return bundle_begin_message(bundle_for_message(writer, cpu), event->time, event->tid, kind);
 }
 
 /* Ends that FtraceEvent. @to is the end of its last field. */
 static inline void ftrace_end(struct cpu *cpu, uint8_t *to)
 {
 	bundle_end_message(cpu->bundle, to);
-}
-
-/* This is bundle_of() for a message alone, which needs no room for a row. */
-static inline struct bundle *bundle_for_message(struct writer *writer, struct cpu *cpu)
-{
-	if (unlikely(!cpu->bundle || !cpu->bundle->row_limit))
-		bundles_make_room(writer, cpu);
-	return cpu->bundle;
 }
 
 #endif

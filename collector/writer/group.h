@@ -98,9 +98,14 @@ static inline void *cpu_state(const struct cpu *cpu, enum group_id group)
 	return cpu->group_states[group];
 }
 
+/* The group with the commonest events comes first in a task, where its offset is a constant. */
+#define FIRST_IN_TASK GROUP_SCHED
+
 /* Returns the group's state for one task. */
 static inline void *task_state(const struct writer *writer, struct task *task, enum group_id group)
 {
+	if (group == FIRST_IN_TASK)
+		return writer_task_of(task) + 1;
 	return (char *)task + writer->task_state_offsets[group];
 }
 

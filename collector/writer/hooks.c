@@ -18,9 +18,12 @@ static size_t aligned(size_t size)
 /* Gives each group its offset in a task. Returns the size of the whole private area. */
 static size_t lay_out_task_states(struct writer *writer)
 {
-	size_t size = aligned(sizeof(struct writer_task));
+	size_t size = sizeof(struct writer_task) +
+		      aligned(writer_groups[FIRST_IN_TASK]->task_state_size);
 
 	for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+		if (id == FIRST_IN_TASK)
+			continue;
 		writer->task_state_offsets[id] = offsetof(struct task, private) + size;
 		size += aligned(writer_groups[id]->task_state_size);
 	}

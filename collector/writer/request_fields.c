@@ -27,6 +27,12 @@ static const struct {
 	{ RS_REQ_META, 'M', "meta" },
 };
 
+void request_fields_reset(struct request_fields *cache)
+{
+	*cache = (struct request_fields){ .last_shape = cache->shapes,
+					  .last_submitter = cache->submitters };
+}
+
 uint8_t *request_put_fields(uint8_t *to, const struct disk *disk, const struct rs_request *request,
 			    uint32_t bytes, uint32_t rwbs_field)
 {
@@ -59,16 +65,17 @@ static void annotate_flags(struct te_builder *builder, const struct rs_request *
 		te_string(builder, STR_FLAGS, list);
 }
 
-void request_shape_encode(struct request_shape *shape, const struct disk *disk,
-			  const struct rs_request *request, uint32_t bytes)
+static COLD void encode_shape(struct request_shape *shape, const struct disk *disk,
+			      const struct rs_request *request, uint32_t bytes)
 {
 	const enum str_id op = ops[request_op(request)].name;
 	struct te_builder builder = { .next = shape->op.bytes };
+	uint8_t *to;
 
-	wire_snippet_end(&shape->message, request_put_fields(shape->message.bytes, disk, request,
-							     bytes, BLOCK_RQ_ISSUE_RWBS));
-	wire_snippet_end(&shape->bytes_field,
-			 wire_number(shape->bytes_field.bytes, BLOCK_RQ_ISSUE_BYTES, bytes));
+	to = request_put_fields(shape->message.bytes, disk, request, bytes, BLOCK_RQ_ISSUE_RWBS);
+	wire_snippet_end(&shape->message, to);
+	to = mempcpy(shape->message_with_bytes.bytes, shape->message.bytes, shape->message.size);
+	wire_snippet_end(&shape->message_with_bytes, wire_number(to, BLOCK_RQ_ISSUE_BYTES, bytes));
 
 	te_name(&builder, op);
 	te_interned(&builder, STR_OP, op);
@@ -78,16 +85,43 @@ void request_shape_encode(struct request_shape *shape, const struct disk *disk,
 	te_int(&builder, STR_BYTES, bytes);
 	annotate_flags(&builder, request);
 	wire_snippet_end(&shape->bytes_and_flags, builder.next);
+	shape->bytes = bytes;
+	shape->kind = request_kind(request);
 }
 
-void submitter_encode(struct submitter *submitter, const struct submission *submission)
+const struct request_shape *request_shape_find(struct request_fields *cache,
+					       const struct disk *disk,
+					       const struct rs_request *request, uint32_t bytes)
+{
+	const uint64_t key = (uint64_t)bytes << 32 | request_kind(request);
+	struct request_shape *shape =
+		&cache->shapes[key * HASH_MULTIPLIER >> (64 - SHAPE_CACHE_BITS)];
+
+	if (shape->bytes != bytes || shape->kind != request_kind(request))
+		encode_shape(shape, disk, request, bytes);
+	cache->last_shape = shape;
+	return shape;
+}
+
+static COLD void encode_submitter(struct submitter *submitter, const struct submission *submission)
 {
 	struct te_builder builder = { .next = submitter->annotations.bytes };
 
-	te_short_string(&builder, STR_THREAD, submission->name, submission->name_size,
-			sizeof(submission->name));
+	te_string(&builder, STR_THREAD, submission->name);
 	te_int(&builder, STR_TID, submission->tid);
 	te_int(&builder, STR_PID, submission->pid);
 	wire_snippet_end(&submitter->annotations, builder.next);
 	submitter->name_serial = submission->name_serial;
+}
+
+const struct submitter *submitter_find(struct request_fields *cache,
+				       const struct submission *submission)
+{
+	struct submitter *submitter =
+		&cache->submitters[submission->name_serial % ARRAY_SIZE(cache->submitters)];
+
+	if (submitter->name_serial != submission->name_serial)
+		encode_submitter(submitter, submission);
+	cache->last_submitter = submitter;
+	return submitter;
 }

@@ -18,7 +18,7 @@ struct writer_task {
 	struct raw_stack *callstacks[RS_STACK_KINDS]; /* each waits for its event; or NULL */
 	bool name_is_pinned; /* a ProcessTree has named it, which outranks any task_rename */
 	bool awaits_threads; /* it is a first thread, and was freed before the others */
-};
+} __attribute__((aligned(sizeof(uint64_t))));
 
 /* Returns the writer's part of @task. */
 static inline struct writer_task *writer_task_of(struct task *task)

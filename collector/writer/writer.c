@@ -102,8 +102,9 @@ void writer_add_all(struct writer *writer, const struct event *events, size_t co
 	struct cpu *const *const cpus = writer->cpus;
 
 	flush_count_events(writer, events[0].time, count);
-	for (const struct event *event = events; event < events + count; event++)
-		writer->handlers[event->type](writer, cpus[event->cpu], event);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		writer->handlers[events[i].type](writer, cpus[events[i].cpu], &events[i]);
 }
 
 void writer_add(struct writer *writer, const struct event *event)

@@ -84,7 +84,7 @@ def test_a_cut_file_is_read_up_to_the_cut(ringside, tmp_path):
     (b"", "is empty"),
     (b"\nhello, world\n" * 100, "not a Perfetto trace"),
     (b'{"traceEvents": []}', "is a trace in Chrome's JSON"),
-    (field(1, field(7274, field(1, 2))), "has format 2"),
+    (field(1, field(7274, field(1, 3))), "has format 3"),
     (field(1, field(8, 1)) + b"\n" + varint(1 << 40), "limit of 32 MiB"),
     (field(1, field(50, zlib.compress(bytes(40 << 20)))), "would inflate to more than the limit"),
 ], ids=lambda each: each if isinstance(each, str) else "")

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "base/map.h"
+#include "perfetto/constants.h"
 #include "perfetto/output.h"
 #include "rendering.h"
 
@@ -16,6 +17,7 @@ struct renderer {
 	FILE *to;
 	struct map strings; /* by interned id */
 	struct map track_names; /* by uuid */
+	uint64_t clocks[SEQUENCES];
 };
 
 static void render_packets(struct renderer *renderer, const uint8_t *bytes, size_t size);
@@ -183,6 +185,21 @@ static void render_deflated(struct renderer *renderer, const ProtobufCBinaryData
 	free(inflated);
 }
 
+/* Makes the packet's timestamp one of BOOTTIME, whichever clock it was written by. */
+static void resolve_time(struct renderer *renderer, Pb__TracePacket *packet)
+{
+	const Pb__ClockSnapshot *snapshot = packet->clock_snapshot;
+	uint64_t *clock = &renderer->clocks[packet->trusted_packet_sequence_id];
+
+	if (snapshot && snapshot->clocks[1]->clock_id == SEQUENCE_CLOCK)
+		*clock = snapshot->clocks[1]->timestamp;
+	if (*clock && packet->has_timestamp && !packet->has_timestamp_clock_id) {
+		*clock += packet->timestamp;
+		packet->timestamp = *clock;
+	}
+	packet->has_timestamp_clock_id = false;
+}
+
 static void render_packets(struct renderer *renderer, const uint8_t *bytes, size_t size)
 {
 	Pb__Trace *trace = pb__trace__unpack(NULL, size, bytes);
@@ -190,8 +207,9 @@ static void render_packets(struct renderer *renderer, const uint8_t *bytes, size
 	assert_non_null(trace);
 	assert_int_equal(trace->base.n_unknown_fields, 0);
 	for (size_t i = 0; i < trace->n_packet; i++) {
-		const Pb__TracePacket *packet = trace->packet[i];
+		Pb__TracePacket *packet = trace->packet[i];
 
+		resolve_time(renderer, packet);
 		remember_names(renderer, packet);
 		render_message(renderer, &packet->base);
 		fputc('\n', renderer->to);
@@ -218,7 +236,7 @@ char *render_trace(int fd, size_t start)
 {
 	const size_t size = (size_t)lseek(fd, 0, SEEK_END);
 	uint8_t *bytes = xcalloc(size, 1);
-	struct renderer renderer;
+	struct renderer renderer = { 0 };
 	char *text;
 
 	map_init(&renderer.strings);

@@ -6,49 +6,37 @@
 
 typedef uint8_t *encoder(uint8_t *to, uint64_t value);
 
-static void check(encoder *encode, uint64_t value)
+struct way {
+	encoder *encode;
+	size_t least_size;
+};
+
+static void check(struct way way, uint64_t value)
 {
 	uint8_t plain[WIRE_MAX_VARINT], quick[WIRE_MAX_VARINT];
 	const size_t size = (size_t)(wire_varint(plain, value) - plain);
-	struct text rest = { (const char *)quick, (size_t)(encode(quick, value) - quick) };
+	struct text rest = { (const char *)quick, (size_t)(way.encode(quick, value) - quick) };
 	uint64_t decoded = ~value;
 
-	assert_int_equal(rest.size, size);
-	assert_memory_equal(quick, plain, size);
+	assert_int_equal(rest.size, MAX(size, way.least_size));
 	assert_true(take_varint(&rest, &decoded) && !rest.size);
 	assert_int_equal(decoded, value);
 }
 
-static void every_way_to_write_a_number_gives_the_same_bytes(void **state)
+static void every_way_to_write_a_number_reads_the_same(void **state)
 {
-	static encoder *const encoders[] = { wire_wide_varint, wire_long_varint };
+	static const struct way ways[] = { { wire_long_varint, 1 },
+					   { wire_wide_varint, 2 },
+					   { wire_padded_varint, 4 } };
 	uint64_t seed = 1;
 
-	for (size_t i = 0; i < ARRAY_SIZE(encoders); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
 		for (unsigned int bits = 0; bits < 64; bits++) {
-			check(encoders[i], (UINT64_C(1) << bits) - 1);
-			check(encoders[i], UINT64_C(1) << bits);
+			check(ways[i], (UINT64_C(1) << bits) - 1);
+			check(ways[i], UINT64_C(1) << bits);
 			for (int round = 0; round < 200; round++)
-				check(encoders[i], random_next(&seed) >> bits);
+				check(ways[i], random_next(&seed) >> bits);
 		}
-	}
-}
-
-static void a_time_reads_the_same_whichever_came_before(void **state)
-{
-	struct time_cache cache = { 0 };
-	uint64_t seed = 1, time = 0;
-
-	for (int round = 0; round < 20000; round++) {
-		const uint64_t step = random_next(&seed) >> random_next(&seed) % 64;
-		uint8_t bytes[13];
-		const uint8_t *end = wire_time(bytes, 1, time, &cache);
-		struct field field = { .rest = { (const char *)bytes, (size_t)(end - bytes) } };
-
-		assert_true(field_next(&field) && !field.rest.size);
-		assert_int_equal(field.value, time);
-		/* Most steps are forwards, and some times start again from near 0. */
-		time = round % 5 ? time + step : step;
 	}
 }
 
@@ -84,8 +72,7 @@ static void nested_messages_of_any_size_are_closed(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(every_way_to_write_a_number_gives_the_same_bytes),
-		cmocka_unit_test(a_time_reads_the_same_whichever_came_before),
+		cmocka_unit_test(every_way_to_write_a_number_reads_the_same),
 		cmocka_unit_test(nested_messages_of_any_size_are_closed),
 	};
 

@@ -14,7 +14,7 @@ static void a_trace_has_a_header_and_a_trailer(void **state)
 		char *text = test_trace_end(test_trace_begin(rs_events_of(RS_SWITCH), compress),
 					    2000);
 
-		assert_contains(text, "ringside{format_version=1 ... events='sched_switch' ... "
+		assert_contains(text, "ringside{format_version=2 ... events='sched_switch' ... "
 				      "stacks='probe' ... clock_snapshot{ ... system_info{ ... "
 				      "timebase{frequency=99 name='samples'} ... "
 				      "phase=2 cpu_stats{cpu=1 overrun=2 read_events=40} ... "

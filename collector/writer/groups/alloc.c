@@ -143,7 +143,7 @@ static ALWAYS_INLINE void write_instant(struct writer *writer, struct cpu *cpu,
 	if (unlikely(callstack))
 		builder.next = insert_callstack(builder.next, site, callstack);
 	te_snippet(&builder, &object->annotation);
-	te_close(&builder);
+	te_close_inline(&builder);
 }
 
 static COLD void add_counter(struct writer *writer, enum pool pool, uint64_t time)

@@ -12,23 +12,32 @@
 #define THROUGHPUT_WINDOW_NS (10 * NS_PER_MS)
 #define MAX_RATE 1e18 /* fits an int64_t */
 
+/* These are in the order of their operations. */
 enum direction { READING, WRITING, DIRECTIONS };
+_Static_assert(RS_OP_READ + WRITING == RS_OP_WRITE, "a write must follow a read");
 
 /* The group's part of a struct disk. */
 struct disk_tracks {
 	uint64_t parent; /* 0 until the tracks are described */
 	struct lanes lanes;
 	char lane_name[RS_DISK_NAME_SIZE + sizeof(" requests")];
-	struct counter depth;
+	struct extra_counter depth;
 	struct counter throughput[DIRECTIONS];
-	uint64_t window_start;
-	uint64_t window_bytes[DIRECTIONS]; /* completed since window_start */
+	uint64_t window_end; /* 0 until the tracks are described */
+	uint64_t window_bytes[DIRECTIONS]; /* completed in this window */
 	struct request_fields fields;
 };
 
 static inline struct requests *requests_of(const struct writer *writer)
 {
 	return group_state(writer, GROUP_BLOCK);
+}
+
+static void init_disk(struct disk *disk)
+{
+	struct disk_tracks *tracks = disk_private(disk);
+
+	request_fields_reset(&tracks->fields);
 }
 
 static inline struct disk *disk_of(struct writer *writer, const struct event *event)
@@ -46,12 +55,12 @@ static inline struct request *request_of(struct writer *writer, const struct eve
 	return requests_get(requests_of(writer), event->fields);
 }
 
-static ALWAYS_INLINE const struct request_shape *shape_of(const struct event *event,
+static ALWAYS_INLINE const struct request_shape *shape_of(const struct rs_request *fields,
 							  struct disk *disk, uint32_t bytes)
 {
 	struct disk_tracks *tracks = disk_private(disk);
 
-	return request_shape_of(&tracks->fields, disk, event->fields, bytes);
+	return request_shape_of(&tracks->fields, disk, fields, bytes);
 }
 
 /*
@@ -60,21 +69,24 @@ static ALWAYS_INLINE const struct request_shape *shape_of(const struct event *ev
  */
 static ALWAYS_INLINE void write_ftrace_event(struct writer *writer, struct cpu *cpu,
 					     const struct event *event,
-					     const struct request_shape *shape, uint32_t kind)
+					     const struct request_shape *shape, uint64_t sector,
+					     uint32_t kind)
 {
 	const struct rs_completion *completion = event->fields;
 	struct bundle *bundle = bundle_for_message(writer, cpu);
 	const struct bundle_message message = bundle_open(bundle, event->time, event->tid, kind);
-	uint8_t *to = wire_snippet(message.fields, &shape->message);
+	uint8_t *to = message.fields;
 
-	to = wire_long(to, BLOCK_RQ_ISSUE_SECTOR, request_sector(event->fields));
 	if (kind == FTRACE_EVENT_BLOCK_RQ_INSERT || kind == FTRACE_EVENT_BLOCK_RQ_ISSUE)
-		to = wire_snippet(to, &shape->bytes_field);
+		to = wire_snippet(to, &shape->message_with_bytes);
+	else
+		to = wire_snippet(to, &shape->message);
+	to = wire_long(to, BLOCK_RQ_ISSUE_SECTOR, sector);
 	if (kind == FTRACE_EVENT_BLOCK_RQ_COMPLETE)
 		to = wire_number(to, BLOCK_RQ_COMPLETE_ERROR, (uint64_t)completion->error);
 	if (kind == FTRACE_EVENT_BLOCK_BIO_COMPLETE)
 		to = wire_number(to, BLOCK_BIO_COMPLETE_ERROR, (uint64_t)completion->error);
-	bundle_close(bundle, message, to);
+	bundle_close_short(bundle, message, to);
 }
 
 static COLD void describe_tracks(struct writer *writer, struct disk *disk, uint64_t time)
@@ -84,14 +96,15 @@ static COLD void describe_tracks(struct writer *writer, struct disk *disk, uint6
 
 	tracks->parent = tracks_add(&writer->tracks, time, 0, "Disk %s", disk->name);
 	snprintf(tracks->lane_name, sizeof(tracks->lane_name), "%s requests", disk->name);
-	tracks->depth = counter_add(&writer->tracks, SEQUENCE_DERIVED, time, tracks->parent,
-				    UNIT_COUNT, "%s depth", disk->name);
+	tracks->depth = extra_counter_of(counter_add(&writer->tracks, SEQUENCE_DERIVED, time,
+						     tracks->parent, UNIT_COUNT, "%s depth",
+						     disk->name));
 	for (enum direction way = 0; way < DIRECTIONS; way++)
 		tracks->throughput[way] = counter_add(&writer->tracks, SEQUENCE_DERIVED, time,
 						      tracks->parent, UNIT_BYTES_PER_SECOND,
 						      "%s %s throughput", disk->name,
 						      directions[way]);
-	tracks->window_start = time;
+	tracks->window_end = time + THROUGHPUT_WINDOW_NS;
 }
 
 /* Returns the disk's tracks, and describes them the first time. An unused disk thus has none. */
@@ -104,9 +117,18 @@ static inline struct disk_tracks *tracks_of(struct writer *writer, struct disk *
 	return tracks;
 }
 
-static inline void show_depth(struct writer *writer, struct disk *disk, uint64_t time)
+/* Writes a depth that has changed without a slice's begin or end. */
+static COLD void show_depth(struct writer *writer, struct disk *disk, uint64_t time)
 {
-	counter_set(&writer->tracks, &tracks_of(writer, disk, time)->depth, time, disk->depth);
+	struct counter depth = { .track = tracks_of(writer, disk, time)->depth.track,
+				 .sequence = SEQUENCE_DERIVED };
+
+	counter_set(&writer->tracks, &depth, time, disk->depth);
+}
+
+static uint64_t window_start(const struct disk_tracks *tracks)
+{
+	return tracks->window_end - THROUGHPUT_WINDOW_NS;
 }
 
 /* Shows the window's bytes as a rate over @length, and starts the next window after that. */
@@ -115,11 +137,11 @@ static void close_window(struct writer *writer, struct disk_tracks *tracks, uint
 	for (enum direction way = 0; way < DIRECTIONS; way++) {
 		const double rate = (double)tracks->window_bytes[way] * NS_PER_S / (double)length;
 
-		counter_set(&writer->tracks, &tracks->throughput[way], tracks->window_start,
+		counter_set(&writer->tracks, &tracks->throughput[way], window_start(tracks),
 			    (int64_t)MIN(rate, MAX_RATE));
 		tracks->window_bytes[way] = 0;
 	}
-	tracks->window_start += length;
+	tracks->window_end += length;
 }
 
 /* Closes the windows that have ended by @time. A run of empty ones is closed as one. */
@@ -127,10 +149,10 @@ static void advance_window(struct writer *writer, struct disk_tracks *tracks, ui
 {
 	uint64_t idle;
 
-	if (time < tracks->window_start + THROUGHPUT_WINDOW_NS)
+	if (time < tracks->window_end)
 		return;
 	close_window(writer, tracks, THROUGHPUT_WINDOW_NS);
-	idle = (time - tracks->window_start) / THROUGHPUT_WINDOW_NS * THROUGHPUT_WINDOW_NS;
+	idle = (time - window_start(tracks)) / THROUGHPUT_WINDOW_NS * THROUGHPUT_WINDOW_NS;
 	if (idle)
 		close_window(writer, tracks, idle);
 }
@@ -140,42 +162,50 @@ static ALWAYS_INLINE void count_bytes(struct writer *writer, const struct event 
 				      struct disk *disk, uint32_t bytes)
 {
 	const struct rs_completion *completion = event->fields;
-	const enum rs_block_op op = completion->request.op;
-	struct disk_tracks *tracks;
+	const unsigned int way = completion->request.op - (unsigned int)RS_OP_READ;
+	struct disk_tracks *tracks = disk_private(disk);
 
-	if (completion->error || (op != RS_OP_READ && op != RS_OP_WRITE))
+	if (completion->error || way >= DIRECTIONS)
 		return;
-	tracks = tracks_of(writer, disk, event->time);
-	if (unlikely(event->time >= tracks->window_start + THROUGHPUT_WINDOW_NS))
-		advance_window(writer, tracks, event->time);
-	if (op == RS_OP_READ)
-		tracks->window_bytes[READING] += bytes;
-	else
-		tracks->window_bytes[WRITING] += bytes;
+	if (unlikely(event->time >= tracks->window_end))
+		advance_window(writer, tracks_of(writer, disk, event->time), event->time);
+	tracks->window_bytes[way] += bytes;
+}
+
+static COLD uint64_t add_lane(struct writer *writer, struct disk *disk, uint64_t time)
+{
+	struct disk_tracks *tracks = tracks_of(writer, disk, time);
+
+	return lanes_add(&tracks->lanes, &writer->tracks, time, tracks->parent,
+			 text_of(tracks->lane_name));
 }
 
 /* Begins the slice of a request that @event issues. The slice also carries the disk's new depth. */
 static ALWAYS_INLINE void begin_slice(struct writer *writer, const struct event *event,
-				      struct request *request, const struct request_shape *shape)
+				      struct disk *disk, struct request *request,
+				      const struct request_shape *shape, uint64_t sector,
+				      bool is_stacked)
 {
-	struct disk *disk = request->disk;
-	struct disk_tracks *tracks = tracks_of(writer, disk, event->time);
+	struct disk_tracks *tracks = disk_private(disk);
 	const struct submitter *submitter = submitter_of(&tracks->fields, &request->submission);
 	struct te_builder builder;
 
-	request->track = lanes_take(&tracks->lanes, &writer->tracks, event->time, tracks->parent,
-				    (struct text){ tracks->lane_name, sizeof(tracks->lane_name) });
+	/* A disk that has a free lane has its tracks too. */
+	if (likely(tracks->lanes.free_count))
+		request->track = lanes_take_free(&tracks->lanes);
+	else
+		request->track = add_lane(writer, disk, event->time);
 	builder = te_open_inline(&writer->output, SEQUENCE_DERIVED, event->time, request->track,
 				 TE_SLICE_BEGIN, STR_NONE);
 	te_snippet(&builder, &shape->op);
-	te_long(&builder, STR_SECTOR, request_sector(event->fields));
+	te_long(&builder, STR_SECTOR, sector);
 	te_snippet(&builder, &shape->bytes_and_flags);
 	te_snippet(&builder, &submitter->annotations);
 	te_int(&builder, STR_QUEUED_NS, (int64_t)(event->time - request->submission.time));
-	if (unlikely(event->type == RS_BIO_QUEUE) && disk->is_stacked)
+	if (is_stacked)
 		te_flag(&builder, STR_STACKED);
 	te_extra_counter(&builder, &tracks->depth, disk->depth);
-	te_close(&builder);
+	te_close_inline(&builder);
 }
 
 static NOINLINE uint8_t *annotate_trouble(uint8_t *to, const struct request *request, bool is_cut)
@@ -206,7 +236,7 @@ static ALWAYS_INLINE void end_request(struct writer *writer, struct request *req
 		if (unlikely(is_cut || request->requeues || request->error))
 			builder.next = annotate_trouble(builder.next, request, is_cut);
 		te_extra_counter(&builder, &tracks->depth, disk->depth);
-		te_close(&builder);
+		te_close_inline(&builder);
 		lanes_give_back(&tracks->lanes, request->track);
 	}
 	request_forget(request);
@@ -221,11 +251,10 @@ static void handle_disk_name(struct writer *writer, struct cpu *cpu, const struc
 {
 	const struct rs_disk *fields = event->fields;
 	struct disk *disk = requests_disk(requests_of(writer), fields->id);
-	struct disk_tracks *tracks = disk_private(disk);
 
 	disk_describe(disk, fields);
-	/* Each shape holds the disk's number. */
-	memset(tracks->fields.shapes, 0, sizeof(tracks->fields.shapes));
+	/* The encoded fields hold the disk's number. */
+	init_disk(disk);
 	write_disk_name(&writer->output, event->time, fields);
 }
 
@@ -256,8 +285,8 @@ static void handle_block_insert(struct writer *writer, struct cpu *cpu, const st
 	struct request *request = request_of(writer, event);
 
 	write_ftrace_event(writer, cpu, event,
-			   shape_of(event, disk_of(writer, event), fields->bytes),
-			   FTRACE_EVENT_BLOCK_RQ_INSERT);
+			   shape_of(event->fields, disk_of(writer, event), fields->bytes),
+			   request_sector(event->fields), FTRACE_EVENT_BLOCK_RQ_INSERT);
 	if (request)
 		request_submit(request, event->time, task);
 }
@@ -275,11 +304,12 @@ static void handle_block_issue(struct writer *writer, struct cpu *cpu, const str
 {
 	const struct rs_request *fields = event->fields;
 	struct disk *disk = disk_of(writer, event);
-	const struct request_shape *shape = shape_of(event, disk, fields->bytes);
+	const struct request_shape *shape = shape_of(event->fields, disk, fields->bytes);
 	const struct task *task = tasks_get(&writer->tasks, event->tid);
+	const uint64_t sector = request_sector(fields);
 	struct request *request;
 
-	write_ftrace_event(writer, cpu, event, shape, FTRACE_EVENT_BLOCK_RQ_ISSUE);
+	write_ftrace_event(writer, cpu, event, shape, sector, FTRACE_EVENT_BLOCK_RQ_ISSUE);
 	request = request_of(writer, event);
 	if (!request)
 		return;
@@ -291,7 +321,7 @@ static void handle_block_issue(struct writer *writer, struct cpu *cpu, const str
 	request_issue(request, disk, fields);
 	/* A request that was requeued keeps the slice of its first issue. */
 	if (likely(!request->track))
-		begin_slice(writer, event, request, shape);
+		begin_slice(writer, event, disk, request, shape, sector, false);
 	else
 		show_depth(writer, disk, event->time);
 }
@@ -300,16 +330,18 @@ static void handle_block_requeue(struct writer *writer, struct cpu *cpu, const s
 {
 	const struct rs_request *fields = event->fields;
 	struct request *request = request_of(writer, event);
+	bool was_in_driver;
 
 	writer_mention_task(writer, event->tid);
 	write_ftrace_event(writer, cpu, event,
-			   shape_of(event, disk_of(writer, event), fields->bytes),
-			   FTRACE_EVENT_BLOCK_RQ_REQUEUE);
+			   shape_of(event->fields, disk_of(writer, event), fields->bytes),
+			   request_sector(event->fields), FTRACE_EVENT_BLOCK_RQ_REQUEUE);
 	if (!request)
 		return;
+	/* A driver can turn a request away before it is ever issued. It is then in no depth. */
+	was_in_driver = request->is_in_driver;
 	request_requeue(request);
-	/* A driver can turn a request away before it is ever issued. It then has no disk yet. */
-	if (request->disk)
+	if (was_in_driver)
 		show_depth(writer, request->disk, event->time);
 }
 
@@ -320,8 +352,8 @@ static void handle_block_complete(struct writer *writer, struct cpu *cpu, const 
 	struct request *request;
 
 	writer_mention_task(writer, event->tid);
-	write_ftrace_event(writer, cpu, event, shape_of(event, disk, completion->bytes),
-			   FTRACE_EVENT_BLOCK_RQ_COMPLETE);
+	write_ftrace_event(writer, cpu, event, shape_of(event->fields, disk, completion->bytes),
+			   request_sector(event->fields), FTRACE_EVENT_BLOCK_RQ_COMPLETE);
 	count_bytes(writer, event, disk, completion->bytes);
 	request = request_of(writer, event);
 	if (!request)
@@ -342,14 +374,15 @@ static void handle_bio_queue(struct writer *writer, struct cpu *cpu, const struc
 	uint8_t *to = ftrace_begin(writer, cpu, event, FTRACE_EVENT_BLOCK_BIO_QUEUE);
 
 	to = request_put_fields(to, disk, fields, fields->bytes, BLOCK_BIO_QUEUE_RWBS);
-	ftrace_end(cpu, wire_number(to, BLOCK_RQ_ISSUE_SECTOR, request_sector(fields)));
+	ftrace_end(cpu, wire_long(to, BLOCK_RQ_ISSUE_SECTOR, request_sector(fields)));
 	if (!bio)
 		return;
 	cut_request(writer, bio, event->time);
 	request_submit(bio, event->time, task);
 	request_issue(bio, disk, fields);
 	bio->bio_bytes = fields->bytes;
-	begin_slice(writer, event, bio, shape_of(event, disk, fields->bytes));
+	begin_slice(writer, event, disk, bio, shape_of(fields, disk, fields->bytes),
+		    request_sector(fields), disk->is_stacked);
 }
 
 static void handle_bio_complete(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -359,8 +392,8 @@ static void handle_bio_complete(struct writer *writer, struct cpu *cpu, const st
 
 	writer_mention_task(writer, event->tid);
 	write_ftrace_event(writer, cpu, event,
-			   shape_of(event, disk_of(writer, event), completion->bytes),
-			   FTRACE_EVENT_BLOCK_BIO_COMPLETE);
+			   shape_of(event->fields, disk_of(writer, event), completion->bytes),
+			   request_sector(event->fields), FTRACE_EVENT_BLOCK_BIO_COMPLETE);
 	/* A piece that was split off a bio completes too, but was never queued. */
 	if (!bio)
 		return;
@@ -399,8 +432,8 @@ static void block_gap_begin(struct writer *writer, const struct gap *gap)
 		if (!tracks->parent)
 			continue;
 		advance_window(writer, tracks, gap->time);
-		if (gap->time > tracks->window_start)
-			close_window(writer, tracks, gap->time - tracks->window_start);
+		if (gap->time > window_start(tracks))
+			close_window(writer, tracks, gap->time - window_start(tracks));
 	}
 }
 
@@ -423,7 +456,7 @@ static void block_flush(struct writer *writer, uint64_t time)
 
 static void block_init(struct writer *writer)
 {
-	requests_init(requests_of(writer), sizeof(struct disk_tracks));
+	requests_init(requests_of(writer), sizeof(struct disk_tracks), init_disk);
 }
 
 static void block_destroy(struct writer *writer)

@@ -270,8 +270,8 @@ static void update_waits_at_switch(struct writer *writer, struct cpu *cpu,
 	}
 }
 
-static void update_waits_at_waking(struct writer *writer, struct cpu *cpu,
-				   const struct event *event)
+static NOINLINE void update_waits_at_waking(struct writer *writer, struct cpu *cpu,
+					    const struct event *event)
 {
 	const struct rs_waking *waking = event->fields;
 	struct raw_stack *stack = callstack_take(writer, cpu, event, RS_STACK_WAKER,
@@ -329,6 +329,19 @@ static COLD void repeat_waking(struct writer *writer, struct task *task, uint64_
 	enqueue(writer, task, early->fields.cpu);
 }
 
+/* Returns whether a row of @type at @time needs no prepare_row(). */
+static ALWAYS_INLINE bool is_ready_for_row(const struct cpu *cpu, uint64_t time, enum rs_type type)
+{
+	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
+
+	/* fast_until is 0 while the CPU has no bundle, and whenever waits are shown. */
+	if (unlikely(time >= rq->fast_until))
+		return false;
+	if (type == RS_SWITCH)
+		return likely(bundle_has_room_for_row(&cpu->bundle->switches));
+	return likely(bundle_has_room_for_row(&cpu->bundle->wakings));
+}
+
 /*
  * Returns whether a row about @tid can be added without calling any function. Switches and wakings
  * are the commonest events, and a handler that makes no call need not save registers.
@@ -337,15 +350,10 @@ static ALWAYS_INLINE bool can_take_fast_path(const struct writer *writer, const 
 					     const struct event *event, uint32_t tid,
 					     enum rs_type type)
 {
-	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
 	const struct task *task = tasks_cached(&writer->tasks, tid);
-	struct bundle *bundle = cpu->bundle;
 
-	/* fast_until is 0 while the CPU has no bundle. */
-	return likely(task->tid == tid) && likely(event->time < rq->fast_until) &&
-	       likely(bundle_has_room(bundle,
-				      type == RS_SWITCH ? &bundle->switches : &bundle->wakings)) &&
-	       likely(bundle_has_name(bundle, task));
+	return likely(task->tid == tid) && is_ready_for_row(cpu, event->time, type) &&
+	       likely(bundle_has_name(cpu->bundle, task));
 }
 
 /* Writes the counters if they are due, makes room for a row, and renews the fast path. */
@@ -422,9 +430,11 @@ static NOINLINE void handle_waking_slowly(struct writer *writer, struct cpu *cpu
 	const struct rs_waking *waking = event->fields;
 	struct task *task;
 
-	if (sched->shows_waits)
-		update_waits_at_waking(writer, cpu, event);
-	prepare_row(writer, cpu, event->time);
+	if (!is_ready_for_row(cpu, event->time, RS_WAKING)) {
+		if (sched->shows_waits)
+			update_waits_at_waking(writer, cpu, event);
+		prepare_row(writer, cpu, event->time);
+	}
 	task = tasks_get(&writer->tasks, waking->tid);
 	sched_task_of(writer, task)->may_have_run = true;
 	add_waking(writer, cpu, event, task);

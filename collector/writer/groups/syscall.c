@@ -150,7 +150,7 @@ static ALWAYS_INLINE void begin_call(struct writer *writer, const struct event *
 		te_interned(&builder, STR_PEER, peer);
 	if (is_skipped)
 		te_flag(&builder, STR_SECCOMP);
-	te_close(&builder);
+	te_close_inline(&builder);
 }
 
 static void handle_syscall_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -251,7 +251,7 @@ static void end_call(struct writer *writer, uint64_t time, struct task *task, co
 		te_int(&builder, STR_RET, *result);
 	if (error)
 		te_interned(&builder, STR_ERRNO, error_id);
-	te_close(&builder);
+	te_close_inline(&builder);
 	if (unlikely(stack->is_replaced))
 		slice_stack_cut(writer, stack, time, 0);
 }
