@@ -7,6 +7,7 @@
 
 #include "model/track_names.h"
 #include "writer/group.h"
+#include "writer/waits.h"
 
 /* Values of a switch's prev_state. */
 #define STATE_RUNNABLE 0x00
@@ -54,9 +55,7 @@ struct sched_task {
 	uint8_t presence; /* an enum presence */
 	bool was_found_blocked; /* by a task dump */
 	bool may_have_run; /* in this trace */
-	uint64_t blocked_at; /* when its wait began, or 0 if it is in none */
-	struct raw_stack *blocked_in; /* the callstack of that wait; may be NULL */
-	struct named_child waits;
+	struct waits waits;
 	uint64_t policy_track; /* 0 while it has had none but SCHED_OTHER */
 	struct early_waking early; /* the last one, while it is WOKEN_ON_CPU */
 };
@@ -151,97 +150,16 @@ static inline struct task *set_current(struct writer *writer, struct cpu *cpu, s
 	return prev;
 }
 
-/* What ended a wait. */
-struct wait_end {
-	uint64_t time;
-	struct cpu *cpu; /* NULL if the wait is cut */
-	const struct event *waking; /* may be NULL */
-	const struct raw_stack *waker_stack; /* may be NULL */
-};
-
-/* Names the function that blocked, on Perfetto's own track of the thread's states. */
-static void write_blocked_reason(struct writer *writer, const struct task *task,
-				 struct callstack *stack, const struct wait_end *end)
+/* Ends the task's wait, if it is in one, by something that happens on end.cpu. */
+static void end_wait(struct writer *writer, struct task *task, struct wait_end end)
 {
-	struct cpu *cpu = end->cpu ? end->cpu : writer->cpus[0];
-	const struct sched_cpu *rq = cpu_state(cpu, GROUP_SCHED);
-	const uint32_t symbol = tracks_intern_once(&writer->tracks, end->time, INTERNED_SYMBOL,
-						   stack->blocker, &stack->interned_blocker);
-	/*
-	 * Perfetto gives the reason to the state that the thread is in, so it precedes the waking.
-	 */
-	uint8_t *to = bundle_begin_message(bundle_of(writer, cpu), end->time - 1, rq->current->tid,
-					   FTRACE_EVENT_SCHED_BLOCKED_REASON);
+	const struct sched_cpu *rq = cpu_state(end.cpu, GROUP_SCHED);
+	struct waits *waits = &sched_task_of(writer, task)->waits;
 
-	to = wire_number(to, SCHED_BLOCKED_REASON_PID, task->tid);
-	to = wire_number(to, SCHED_BLOCKED_REASON_CALLER, symbol);
-	to = wire_number(to, SCHED_BLOCKED_REASON_IO_WAIT, stack->is_for_io);
-	ftrace_end(cpu, to);
-}
-
-static void annotate_waker(struct writer *writer, struct te_builder *builder,
-			   const struct event *event)
-{
-	const struct rs_waking *waking = event->fields;
-
-	if (waking->irq_context) {
-		te_interned(builder, STR_WAKER, STR_INTERRUPT);
+	if (!waits->began)
 		return;
-	}
-	te_string(builder, STR_WAKER, tasks_get(&writer->tasks, event->tid)->name);
-	te_int(builder, STR_WAKER_TID, event->tid);
-}
-
-/* Writes both ends of a wait's slice, since only at its end is it known to be long enough. */
-static void write_wait(struct writer *writer, struct task *task, const struct wait_end *end)
-{
-	struct sched_task *state = sched_task_of(writer, task);
-	struct tracks *tracks = &writer->tracks;
-	struct callstack *stack = NULL;
-	const char *blocker = NULL;
-	uint32_t stack_id = 0, waker_stack_id;
-	struct te_builder builder;
-	uint64_t track;
-
-	if (state->blocked_in) {
-		stack = resolve_stack(&writer->resolver, state->blocked_in);
-		stack_id = tracks_intern_stack(tracks, end->time, stack);
-		blocker = stack->blocker;
-	}
-	waker_stack_id = callstack_intern(writer, end->time, end->waker_stack);
-	if (blocker)
-		write_blocked_reason(writer, task, stack, end);
-	track = named_child_track(writer, end->time, task, &state->waits, "waits");
-
-	te_begin_wait(tracks, track, state->blocked_at, blocker);
-	builder = te_open(tracks, SEQUENCE_RECORDED, end->time, track, TE_SLICE_END, STR_NONE);
-	te_int(&builder, STR_WAIT_NS, (int64_t)(end->time - state->blocked_at));
-	if (stack_id) {
-		te_interned(&builder, STR_STACK, stack_id);
-		te_callstack(&builder, stack_id, (double)(end->time - state->blocked_at));
-	}
-	if (end->waking)
-		annotate_waker(writer, &builder, end->waking);
-	if (waker_stack_id)
-		te_interned(&builder, STR_WAKER_STACK, waker_stack_id);
-	if (!end->cpu)
-		te_flag(&builder, STR_CUT);
-	te_close(&builder);
-}
-
-/* Ends the task's wait, if it is in one. It is shown if it is long enough and has a callstack. */
-static void end_wait(struct writer *writer, struct task *task, const struct wait_end *end)
-{
-	struct sched_task *state = sched_task_of(writer, task);
-
-	if (!state->blocked_at)
-		return;
-	if ((state->blocked_in || end->waker_stack) &&
-	    end->time >= state->blocked_at + MAX(writer->info.min_wait, 1))
-		write_wait(writer, task, end);
-	free(state->blocked_in);
-	state->blocked_in = NULL;
-	state->blocked_at = 0;
+	end.tid = rq->current->tid;
+	waits_end(writer, task, waits, &end);
 }
 
 static void update_waits_at_switch(struct writer *writer, struct cpu *cpu,
@@ -256,15 +174,15 @@ static void update_waits_at_switch(struct writer *writer, struct cpu *cpu,
 
 	/* The next thread is still in a wait if its waking was not recorded. */
 	end_wait(writer, tasks_get(&writer->tasks, fields->next_tid),
-		 &(struct wait_end){ .time = event->time, .cpu = cpu });
+		 (struct wait_end){ .time = event->time, .cpu = cpu });
 
 	stack = callstack_take(writer, cpu, event, RS_STACK_OFFCPU, 0);
-	free(state->blocked_in);
-	state->blocked_in = NULL;
+	free(state->waits.stack);
+	state->waits.stack = NULL;
 	if (blocks && writer_can_pair(writer, RS_TIER_SCHED) &&
 	    thread_track(writer, event->time, prev)) {
-		state->blocked_at = event->time;
-		state->blocked_in = stack;
+		state->waits.began = event->time;
+		state->waits.stack = stack;
 	} else {
 		free(stack);
 	}
@@ -278,7 +196,8 @@ static NOINLINE void update_waits_at_waking(struct writer *writer, struct cpu *c
 						 waking->irq_context);
 
 	end_wait(writer, tasks_get(&writer->tasks, waking->tid),
-		 &(struct wait_end){ event->time, cpu, event, stack });
+		 (struct wait_end){
+			 .time = event->time, .cpu = cpu, .waking = event, .waker_stack = stack });
 	free(stack);
 }
 
@@ -557,7 +476,8 @@ static void sched_task_gap_begin(struct writer *writer, struct task *task, const
 {
 	if (!gap_affects(gap, RS_TIER_SCHED))
 		return;
-	end_wait(writer, task, &(struct wait_end){ .time = gap->time });
+	end_wait(writer, task,
+		 (struct wait_end){ .time = gap->time, .cpu = writer->cpus[0], .is_cut = true });
 	if (gap->cause == GAP_LOSS)
 		sched_task_of(writer, task)->may_have_run = true;
 }
@@ -639,7 +559,7 @@ static void sched_task_free(struct writer *writer, struct task *task, uint64_t t
 
 static void sched_task_destroy(struct writer *writer, struct task *task)
 {
-	free(sched_task_of(writer, task)->blocked_in);
+	free(sched_task_of(writer, task)->waits.stack);
 }
 
 static void sched_init(struct writer *writer)
