@@ -86,26 +86,33 @@ struct writer_group {
 WRITER_GROUPS(X)
 #undef X
 
+/*
+ * The group with the commonest events has its states right behind the writer's own, where the
+ * compiler knows their places.
+ */
+#define BUSIEST_GROUP GROUP_SCHED
+
 /* Returns the group's state for the whole trace. */
 static inline void *group_state(const struct writer *writer, enum group_id group)
 {
+	if (group == BUSIEST_GROUP)
+		return (void *)writer->busiest_state;
 	return writer->group_states[group];
 }
 
 /* Returns the group's state for one CPU. */
 static inline void *cpu_state(const struct cpu *cpu, enum group_id group)
 {
+	if (group == BUSIEST_GROUP)
+		return (void *)cpu->busiest_state;
 	return cpu->group_states[group];
 }
-
-/* The group with the commonest events comes first in a task, where its offset is a constant. */
-#define FIRST_IN_TASK GROUP_SCHED
 
 /* Returns the group's state for one task. */
 static inline void *task_state(const struct writer *writer, struct task *task, enum group_id group)
 {
-	if (group == FIRST_IN_TASK)
-		return writer_task_of(task) + 1;
+	if (group == BUSIEST_GROUP)
+		return writer_task_of(task)->busiest_state;
 	return (char *)task + writer->task_state_offsets[group];
 }
 

@@ -19,10 +19,10 @@ static size_t aligned(size_t size)
 static size_t lay_out_task_states(struct writer *writer)
 {
 	size_t size = sizeof(struct writer_task) +
-		      aligned(writer_groups[FIRST_IN_TASK]->task_state_size);
+		      aligned(writer_groups[BUSIEST_GROUP]->task_state_size);
 
 	for (enum group_id id = 0; id < GROUP_COUNT; id++) {
-		if (id == FIRST_IN_TASK)
+		if (id == BUSIEST_GROUP)
 			continue;
 		writer->task_state_offsets[id] = offsetof(struct task, private) + size;
 		size += aligned(writer_groups[id]->task_state_size);
@@ -70,6 +70,8 @@ void groups_init(struct writer *writer)
 		const struct writer_group *group = writer_groups[id];
 
 		append_hooks(writer->hooks, group);
+		if (id == BUSIEST_GROUP)
+			continue;
 		writer->group_states[id] = new_state(group->state_size);
 		for (uint32_t cpu = 0; cpu < writer->info.cpu_limit; cpu++)
 			writer->cpus[cpu]->group_states[id] = new_state(group->cpu_state_size);

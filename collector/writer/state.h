@@ -18,7 +18,8 @@ struct writer_task {
 	struct raw_stack *callstacks[RS_STACK_KINDS]; /* each waits for its event; or NULL */
 	bool name_is_pinned; /* a ProcessTree has named it, which outranks any task_rename */
 	bool awaits_threads; /* it is a first thread, and was freed before the others */
-} __attribute__((aligned(sizeof(uint64_t))));
+	uint64_t busiest_state[]; /* see task_state() */
+};
 
 /* Returns the writer's part of @task. */
 static inline struct writer_task *writer_task_of(struct task *task)
@@ -48,6 +49,8 @@ struct cpu {
 	/* Kept by imported.c. Each is NULL until it has had an event. */
 	struct named_slices *imported_user;
 	struct named_slices *imported_kernel;
+
+	uint64_t busiest_state[]; /* see cpu_state() */
 };
 
 /* Handles an event that happened on @cpu. */
@@ -90,6 +93,8 @@ struct writer {
 	uint64_t memory_parent;
 	uint64_t cpus_parent;
 	uint64_t imported_parent;
+
+	uint64_t busiest_state[]; /* see group_state() */
 };
 
 /* Returns whether the source was asked for events of this type. */

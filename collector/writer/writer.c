@@ -44,7 +44,7 @@ static void init_handlers(struct writer *writer)
 
 static struct cpu *new_cpu(uint32_t number)
 {
-	struct cpu *cpu = xcalloc(1, sizeof(*cpu));
+	struct cpu *cpu = xcalloc(1, sizeof(*cpu) + writer_groups[BUSIEST_GROUP]->cpu_state_size);
 
 	cpu->number = number;
 	cpu->unrecorded_below = RS_TIERS;
@@ -53,7 +53,8 @@ static struct cpu *new_cpu(uint32_t number)
 
 struct writer *writer_new(int fd, const struct trace_info *info)
 {
-	struct writer *writer = xcalloc(1, sizeof(*writer));
+	struct writer *writer = xcalloc(1,
+					sizeof(*writer) + writer_groups[BUSIEST_GROUP]->state_size);
 
 	writer->info = *info;
 	writer->events_until_flush = EVENTS_PER_FLUSH;

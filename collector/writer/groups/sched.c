@@ -213,22 +213,6 @@ static ALWAYS_INLINE void add_switch(struct writer *writer, struct cpu *cpu, uin
 		enqueue(writer, prev, cpu->number);
 }
 
-/* The CPU's bundle must have room. */
-static ALWAYS_INLINE void add_waking(struct writer *writer, struct cpu *cpu,
-				     const struct event *event, struct task *task)
-{
-	const struct rs_waking *waking = event->fields;
-	struct sched_task *state = sched_task_of(writer, task);
-
-	bundle_add_waking(cpu->bundle, event->time, task, waking);
-	if (likely(state->presence == OFF_CPU)) {
-		enqueue(writer, task, waking->cpu);
-	} else if (event->tid != task->tid) {
-		state->presence = WOKEN_ON_CPU;
-		state->early = (struct early_waking){ *waking, event->tid, cpu->number };
-	}
-}
-
 /*
  * Perfetto ignores a waking whose target is still on a CPU, and would show the wait for the next
  * CPU as sleep. So the waking is written again, just after @task has left its CPU at @time.
@@ -347,6 +331,7 @@ static NOINLINE void handle_waking_slowly(struct writer *writer, struct cpu *cpu
 {
 	const struct sched *sched = group_state(writer, GROUP_SCHED);
 	const struct rs_waking *waking = event->fields;
+	struct sched_task *state;
 	struct task *task;
 
 	if (!is_ready_for_row(cpu, event->time, RS_WAKING)) {
@@ -355,19 +340,29 @@ static NOINLINE void handle_waking_slowly(struct writer *writer, struct cpu *cpu
 		prepare_row(writer, cpu, event->time);
 	}
 	task = tasks_get(&writer->tasks, waking->tid);
-	sched_task_of(writer, task)->may_have_run = true;
-	add_waking(writer, cpu, event, task);
+	state = sched_task_of(writer, task);
+	state->may_have_run = true;
+	if (likely(state->presence == OFF_CPU)) {
+		enqueue(writer, task, waking->cpu);
+	} else if (event->tid != task->tid) {
+		state->presence = WOKEN_ON_CPU;
+		state->early = (struct early_waking){ *waking, event->tid, cpu->number };
+	}
+	bundle_add_waking(cpu->bundle, event->time, task, waking);
 }
 
 static void handle_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_waking *waking = event->fields;
-	const uint32_t tid = waking->tid;
+	struct task *task = tasks_cached(&writer->tasks, waking->tid);
 
-	if (likely(can_take_fast_path(writer, cpu, event, tid, RS_WAKING)))
-		add_waking(writer, cpu, event, tasks_cached(&writer->tasks, tid));
-	else
+	if (unlikely(!can_take_fast_path(writer, cpu, event, waking->tid, RS_WAKING) ||
+		     sched_task_of(writer, task)->presence != OFF_CPU)) {
 		handle_waking_slowly(writer, cpu, event);
+		return;
+	}
+	bundle_add_waking(cpu->bundle, event->time, task, waking);
+	enqueue(writer, task, waking->cpu);
 }
 
 static void handle_migration(struct writer *writer, struct cpu *cpu, const struct event *event)
