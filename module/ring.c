@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The slow path of a ring: new blocks, long pauses, and running out of room.
+ * The slow path of a ring: new blocks, long pauses, running out of room, and rare events.
  */
 #include <linux/sizes.h>
 
@@ -252,6 +252,18 @@ void rs_commit_to_box(struct rs_ring *ring, u32 size, struct task_struct *task,
 		rs_box_name_function(place->box, caller - 1);
 	rs_ring_release(ring);
 	rs_slot_unmask_irqs(&(struct rs_slot){ .irqs = irqs, .irq_flags = irq_flags });
+}
+
+bool rs_record_about(struct rs_capture *capture, enum rs_type type, const void *fields,
+		     struct task_struct *task)
+{
+	return rs_record_about_inline(capture, type, fields, task);
+}
+
+void rs_record_text(struct rs_capture *capture, enum rs_type type, const void *fields,
+		    const void *text, u32 size)
+{
+	rs_record_text_inline(capture, type, fields, text, size);
 }
 
 void rs_ring_record_at(struct rs_capture *capture, enum rs_type type, const void *fields, u64 time)

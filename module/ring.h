@@ -325,9 +325,30 @@ static __always_inline void rs_commit(struct rs_slot *slot)
 	rs_slot_unmask_irqs(slot);
 }
 
-/* As rs_record(), for @fields that mention @task. */
-static __always_inline bool rs_record_about(struct rs_capture *capture, enum rs_type type,
-					    const void *fields, struct task_struct *task)
+/*
+ * Records an event of @type with a copy of @fields, which mention @task unless that is NULL.
+ * Returns false if it was refused.
+ */
+bool rs_record_about(struct rs_capture *capture, enum rs_type type, const void *fields,
+		     struct task_struct *task);
+
+/* As rs_record_about(), for @fields that mention no task. */
+static __always_inline bool rs_record(struct rs_capture *capture, enum rs_type type,
+				      const void *fields)
+{
+	return rs_record_about(capture, type, fields, NULL);
+}
+
+/* As rs_record(), with up to RS_MAX_TEXT bytes of text. */
+void rs_record_text(struct rs_capture *capture, enum rs_type type, const void *fields,
+		    const void *text, u32 size);
+
+/*
+ * The same three, for events that come often. They are faster, but each use adds about 2 KiB to
+ * the module.
+ */
+static __always_inline bool rs_record_about_inline(struct rs_capture *capture, enum rs_type type,
+						   const void *fields, struct task_struct *task)
 {
 	struct rs_slot slot;
 
@@ -339,16 +360,14 @@ static __always_inline bool rs_record_about(struct rs_capture *capture, enum rs_
 	return true;
 }
 
-/* Records an event of @type with a copy of @fields. Returns false if it was refused. */
-static __always_inline bool rs_record(struct rs_capture *capture, enum rs_type type,
-				      const void *fields)
+static __always_inline bool rs_record_inline(struct rs_capture *capture, enum rs_type type,
+					     const void *fields)
 {
-	return rs_record_about(capture, type, fields, NULL);
+	return rs_record_about_inline(capture, type, fields, NULL);
 }
 
-/* As rs_record(), with text. */
-static __always_inline void rs_record_text(struct rs_capture *capture, enum rs_type type,
-					   const void *fields, const void *text, u32 size)
+static __always_inline void rs_record_text_inline(struct rs_capture *capture, enum rs_type type,
+						  const void *fields, const void *text, u32 size)
 {
 	struct rs_slot slot;
 

@@ -110,7 +110,7 @@ static noinline void record_request_slowly(struct rs_capture *capture, struct re
 	struct rs_request fields;
 
 	describe(&fields, rq, identify_disk(capture, rs_request_disk(rq)));
-	rs_record(capture, type, &fields);
+	rs_record_inline(capture, type, &fields);
 }
 
 static __always_inline void record_request(struct rs_capture *capture, enum rs_type type,
@@ -155,7 +155,7 @@ static noinline void record_completion(struct rs_capture *capture, struct reques
 	struct rs_completion fields = { .bytes = bytes, .error = error };
 
 	describe(&fields.request, rq, identify_disk(capture, rs_request_disk(rq)));
-	rs_record(capture, RS_BLOCK_COMPLETE, &fields);
+	rs_record_inline(capture, RS_BLOCK_COMPLETE, &fields);
 }
 
 static __always_inline void record_success(struct rs_capture *capture, struct request *rq,

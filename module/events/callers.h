@@ -19,7 +19,7 @@ static __always_inline void rs_record_with_callers(struct rs_capture *capture, e
 	for (unsigned int i = 0; i < count; i++)
 		addresses[i] = frames[i];
 	rs_mention_callers(capture, frames, count);
-	rs_record_text(capture, type, fields, addresses, count * sizeof(u64));
+	rs_record_text_inline(capture, type, fields, addresses, count * sizeof(u64));
 }
 
 #endif

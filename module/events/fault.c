@@ -60,7 +60,7 @@ static __always_inline void record_fault(struct rs_capture *capture, enum rs_typ
 
 	if (look_up)
 		size = find_mapping(fields, path);
-	rs_record_text(capture, type, fields, path, size);
+	rs_record_text_inline(capture, type, fields, path, size);
 	rs_put_scratch();
 }
 

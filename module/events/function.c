@@ -65,7 +65,7 @@ void rs_record_call(struct rs_capture *capture, struct rs_call_origin origin, st
 
 	if (rs_stack_is_wanted(capture, RS_STACK_PROBE) && !origin.has_no_stack)
 		rs_stack_at_entry(capture, regs, function, fields.caller, origin.irq_context);
-	rs_record(capture, RS_CALL, &fields);
+	rs_record_inline(capture, RS_CALL, &fields);
 }
 
 void rs_record_return(struct rs_capture *capture, struct rs_call_origin origin,
@@ -78,7 +78,7 @@ void rs_record_return(struct rs_capture *capture, struct rs_call_origin origin,
 		.irq_context = origin.irq_context,
 	};
 
-	rs_record(capture, RS_RETURN, &fields);
+	rs_record_inline(capture, RS_RETURN, &fields);
 }
 
 u64 rs_user_caller(struct pt_regs *regs)

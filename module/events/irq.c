@@ -37,17 +37,18 @@ static void probe_handler_entry(void *capture, int irq, struct irqaction *action
 
 static void probe_handler_exit(void *capture, int irq, struct irqaction *action, int result)
 {
-	rs_record(capture, RS_IRQ_EXIT, &(struct rs_irq_exit){ .number = irq, .result = result });
+	rs_record_inline(capture, RS_IRQ_EXIT,
+			 &(struct rs_irq_exit){ .number = irq, .result = result });
 }
 
 static void probe_softirq_entry(void *capture, unsigned int vector)
 {
-	rs_record(capture, RS_SOFTIRQ_ENTRY, &(struct rs_irq){ .number = vector });
+	rs_record_inline(capture, RS_SOFTIRQ_ENTRY, &(struct rs_irq){ .number = vector });
 }
 
 static void probe_softirq_exit(void *capture, unsigned int vector)
 {
-	rs_record(capture, RS_SOFTIRQ_EXIT, &(struct rs_irq){ .number = vector });
+	rs_record_inline(capture, RS_SOFTIRQ_EXIT, &(struct rs_irq){ .number = vector });
 }
 
 #ifdef RS_HAVE_TASK_SOFTIRQ
@@ -64,12 +65,12 @@ static void probe_switch(void *capture, bool preempt, struct task_struct *prev,
 
 static void probe_timer_entry(void *capture, int vector)
 {
-	rs_record_about(capture, RS_TIMER_ENTRY, RS_NO_FIELDS, current);
+	rs_record_about_inline(capture, RS_TIMER_ENTRY, RS_NO_FIELDS, current);
 }
 
 static void probe_timer_exit(void *capture, int vector)
 {
-	rs_record(capture, RS_TIMER_EXIT, RS_NO_FIELDS);
+	rs_record_inline(capture, RS_TIMER_EXIT, RS_NO_FIELDS);
 }
 
 static void probe_ipi_entry(void *capture, const char *reason)
@@ -82,7 +83,7 @@ static void probe_ipi_entry(void *capture, const char *reason)
 
 static void probe_ipi_exit(void *capture, const char *reason)
 {
-	rs_record(capture, RS_IPI_EXIT, RS_NO_FIELDS);
+	rs_record_inline(capture, RS_IPI_EXIT, RS_NO_FIELDS);
 }
 
 /* x86's tracepoints give no reason, so each vector has a probe that does. */
@@ -98,7 +99,7 @@ DEFINE_VECTOR_PROBE(irq_work)
 
 static void probe_vector_exit(void *capture, int vector)
 {
-	rs_record(capture, RS_IPI_EXIT, RS_NO_FIELDS);
+	rs_record_inline(capture, RS_IPI_EXIT, RS_NO_FIELDS);
 }
 
 /* The two rows for one of x86's IPI vectors. */

@@ -140,7 +140,7 @@ static noinline void record_rss(struct rs_capture *capture, struct mm_struct *mm
 
 	rs_describe_rss(&fields, mm);
 	growth = fields.kib[RS_RSS_ANON] - data_race(last->kib[RS_RSS_ANON]);
-	if (rs_record(capture, RS_RSS, &fields))
+	if (rs_record_inline(capture, RS_RSS, &fields))
 		data_race(*last = fields);
 	/*
 	 * A huge page counts as anonymous memory only once it is mapped. Record the levels here,

@@ -35,7 +35,7 @@ static void probe_end(void *capture, void *lock, int result)
 		.irq_context = rs_irq_context(),
 	};
 
-	rs_record(capture, RS_LOCK_END, &fields);
+	rs_record_inline(capture, RS_LOCK_END, &fields);
 }
 
 static struct rs_probe probes[] = {

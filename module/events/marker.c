@@ -70,8 +70,8 @@ void rs_marker_record(const char *text, size_t whole_size, bool is_from_tracefs)
 	rcu_read_lock();
 	list_for_each_entry_rcu(capture, &rs_live_captures,
 				live_link) if (rs_capture_has(capture, RS_MARKER))
-		rs_record_text(capture, RS_MARKER, &fields, text,
-			       min_t(size_t, whole_size, RS_MAX_MARKER));
+		rs_record_text_inline(capture, RS_MARKER, &fields, text,
+				      min_t(size_t, whole_size, RS_MAX_MARKER));
 	rcu_read_unlock();
 }
 

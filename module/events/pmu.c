@@ -46,7 +46,7 @@ static void record_counts(void *data)
 	for (unsigned int i = 0; i < count; i++)
 		growths[i] = read_growth(capture->pmu, i);
 	if (!is_idle_task(current))
-		rs_record_text(capture, RS_PMU, RS_NO_FIELDS, growths, count * sizeof(u64));
+		rs_record_text_inline(capture, RS_PMU, RS_NO_FIELDS, growths, count * sizeof(u64));
 }
 
 static void probe_switch(void *capture, bool preempt, struct task_struct *prev,

@@ -30,7 +30,7 @@ static void sample_frequencies(struct rs_capture *capture)
 
 static void probe_idle(void *capture, unsigned int state, unsigned int cpu)
 {
-	rs_record(capture, RS_IDLE, &(struct rs_cpu_power){ .cpu = cpu, .state = state });
+	rs_record_inline(capture, RS_IDLE, &(struct rs_cpu_power){ .cpu = cpu, .state = state });
 }
 
 static void probe_step(void *capture, const char *step, int value, bool is_start)

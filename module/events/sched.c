@@ -130,7 +130,7 @@ static void probe_migration(void *capture, struct task_struct *task, int to_cpu)
 		.prio = task->prio,
 	};
 
-	rs_record_about(capture, RS_MIGRATION, &fields, task);
+	rs_record_about_inline(capture, RS_MIGRATION, &fields, task);
 }
 
 #include "../compat/sched.h"

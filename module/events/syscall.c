@@ -276,7 +276,7 @@ static noinline void record_with_names(struct rs_capture *capture, struct pt_reg
 	if (unlikely(*(char *)&text[call->fields.arg_count] == 's') &&
 	    call->operands[0].descriptor >= 0)
 		hint |= record_socket(capture, text[call->operands[0].descriptor]);
-	rs_record_text(capture, RS_SYSCALL_ENTRY, &fields, text, size);
+	rs_record_text_inline(capture, RS_SYSCALL_ENTRY, &fields, text, size);
 	rs_put_scratch();
 
 	if (hint || call->replaces_regs)

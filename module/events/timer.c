@@ -54,13 +54,15 @@ static __always_inline void record_call(struct rs_capture *capture, enum rs_type
 					unsigned long function)
 {
 	rs_mention_function(capture, function);
-	rs_record(capture, type,
-		  &(struct rs_callback){ .function = function, .irq_context = callback_context() });
+	rs_record_inline(capture, type,
+			 &(struct rs_callback){ .function = function,
+						.irq_context = callback_context() });
 }
 
 static __always_inline void record_return(struct rs_capture *capture, enum rs_type type)
 {
-	rs_record(capture, type, &(struct rs_callback_end){ .irq_context = callback_context() });
+	rs_record_inline(capture, type,
+			 &(struct rs_callback_end){ .irq_context = callback_context() });
 }
 
 static void probe_hrtimer_entry(struct rs_capture *capture, struct hrtimer *timer)
@@ -73,7 +75,7 @@ static void probe_hrtimer_entry(struct rs_capture *capture, struct hrtimer *time
 	};
 
 	rs_mention_function(capture, fields.function);
-	rs_record(capture, RS_HRTIMER_ENTRY, &fields);
+	rs_record_inline(capture, RS_HRTIMER_ENTRY, &fields);
 }
 RS_DEFINE_EXPIRY_PROBES(probe_hrtimer_entry)
 
@@ -105,7 +107,7 @@ static void probe_tasklet_exit(void *capture, struct tasklet_struct *tasklet, vo
 
 static void probe_raise(void *capture, unsigned int vector)
 {
-	rs_record(capture, RS_SOFTIRQ_RAISE, &(struct rs_irq){ .number = vector });
+	rs_record_inline(capture, RS_SOFTIRQ_RAISE, &(struct rs_irq){ .number = vector });
 }
 
 static int prepare(struct rs_capture *capture)

@@ -12,7 +12,7 @@ static __always_inline void record_item(struct rs_capture *capture, enum rs_type
 	};
 
 	rs_mention_function(capture, fields.function);
-	rs_record(capture, type, &fields);
+	rs_record_inline(capture, type, &fields);
 }
 
 static void probe_queue(void *capture, int cpu, struct pool_workqueue *pwq,
@@ -35,7 +35,8 @@ static void probe_start(void *capture, struct work_struct *work)
 
 static void probe_end(void *capture, struct work_struct *work, work_func_t function)
 {
-	rs_record(capture, RS_WORK_END, &(struct rs_work){ .irq_context = rs_irq_context() });
+	rs_record_inline(capture, RS_WORK_END,
+			 &(struct rs_work){ .irq_context = rs_irq_context() });
 }
 
 static struct rs_probe probes[] = {
