@@ -75,7 +75,7 @@ static bool copy_timebase(struct rs_timebase *copy)
 static bool counter_agrees(const struct rs_timebase *copy)
 {
 	const u64 before = ktime_get_boot_fast_ns();
-	u64 time;
+	u64 time = 0;
 	const bool is_in_range = rs_timebase_read(copy, &time);
 	const u64 after = ktime_get_boot_fast_ns();
 

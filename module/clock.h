@@ -52,8 +52,10 @@ static __always_inline bool rs_timebase_read(const struct rs_timebase *timebase,
 {
 	const u64 cycles = rs_read_counter() - timebase->cycles;
 
+	if (unlikely(cycles >= timebase->max_cycles))
+		return false;
 	*time = timebase->time + ((unsigned long)cycles * timebase->mult >> RS_TIMEBASE_SHIFT);
-	return cycles < timebase->max_cycles;
+	return true;
 }
 
 /* The fast path of rs_clock_read(). Returns false if @copy is stale. */

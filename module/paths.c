@@ -6,6 +6,9 @@
  * The walk is that of d_path(), without the locks. That is safe because dentries and mounts
  * are freed through RCU, and a caller that holds the scratch buffer has disabled preemption, which
  * holds RCU off. At worst, a racing rename garbles a name.
+ *
+ * The walk goes from a file to the root, so every name is built backwards, from the end of a room of
+ * RS_MAX_PATH bytes. A function that builds one returns its start.
  */
 #include <linux/fdtable.h>
 #include <linux/file.h>
@@ -42,21 +45,46 @@ int __init rs_paths_init(void)
 	return 0;
 }
 
+/* Starts a name, as an empty string. */
+static char *name_nothing(char *room)
+{
+	room[RS_MAX_PATH - 1] = '\0';
+	return &room[RS_MAX_PATH - 1];
+}
+
+/* Puts up to NAME_MAX bytes of @text before @start, and returns the new start. */
+static char *prepend(char *start, const char *text)
+{
+	const size_t size = strnlen(text, NAME_MAX);
+
+	return memcpy(start - size, text, size);
+}
+
 /* Names a pipe, a socket or another file that is in no directory, much as /proc/PID/fd does. */
-static u32 name_pseudo_file(char *to, const struct dentry *dentry)
+static noinline char *name_pseudo_file(char *room, const struct dentry *dentry)
 {
 	const struct super_block *sb = dentry->d_sb;
 	const char *kind = sb->s_type->name;
+	char *start = name_nothing(room);
+	u64 inode;
 
-	if (sb->s_magic == PIPEFS_MAGIC)
+	if (sb->s_magic == PIPEFS_MAGIC) {
 		kind = "pipe";
-	else if (sb->s_magic == SOCKFS_MAGIC)
+	} else if (sb->s_magic == SOCKFS_MAGIC) {
 		kind = "socket";
-	else if (dentry->d_name.len && dentry->d_name.name[0] != '/')
-		return 1 + scnprintf(to, RS_MAX_PATH, "%s%s",
-				     sb->s_magic == ANON_INODE_FS_MAGIC ? "anon_inode:" : "/",
-				     dentry->d_name.name);
-	return 1 + scnprintf(to, RS_MAX_PATH, "%s:[%llu]", kind, (u64)d_inode(dentry)->i_ino);
+	} else if (dentry->d_name.len && dentry->d_name.name[0] != '/') {
+		start = prepend(start, dentry->d_name.name);
+		return prepend(start, sb->s_magic == ANON_INODE_FS_MAGIC ? "anon_inode:" : "/");
+	}
+
+	inode = d_inode(dentry)->i_ino;
+	*--start = ']';
+	do {
+		*--start = '0' + do_div(inode, 10);
+	} while (inode);
+	*--start = '[';
+	*--start = ':';
+	return prepend(start, kind);
 }
 
 /*
@@ -122,40 +150,42 @@ static bool walk_to_root(char **start, const char *floor, struct vfsmount *mnt,
 	return false;
 }
 
+static char *name_path(char *room, struct vfsmount *mnt, const struct dentry *dentry)
+{
+	char *start;
+
+	if (IS_ROOT(dentry) && dentry != mnt->mnt_root && dentry->d_op && dentry->d_op->d_dname)
+		return name_pseudo_file(room, dentry);
+
+	start = name_nothing(room);
+	if (!walk_to_root(&start, room + CUT_MARK_SIZE, mnt, dentry))
+		return memcpy(start - CUT_MARK_SIZE, RS_CUT_MARK, CUT_MARK_SIZE);
+	if (!*start)
+		*--start = '/';
+	return start;
+}
+
+/* Moves the name that begins at @start to the front of its @room, and returns its size. */
+static u32 move_to_front(char *room, const char *start)
+{
+	const u32 size = room + RS_MAX_PATH - start;
+
+	memmove(room, start, size);
+	return size;
+}
+
 u32 rs_name_path(char *to, const struct path *path)
 {
-	char *const end = to + RS_MAX_PATH - 1, *start = end;
-	bool is_whole;
-
-	if (IS_ROOT(path->dentry) && path->dentry != path->mnt->mnt_root && path->dentry->d_op &&
-	    path->dentry->d_op->d_dname)
-		return name_pseudo_file(to, path->dentry);
-
-	*end = '\0';
-	is_whole = walk_to_root(&start, to + CUT_MARK_SIZE, path->mnt, path->dentry);
-	if (!is_whole)
-		start = memcpy(start - CUT_MARK_SIZE, RS_CUT_MARK, CUT_MARK_SIZE);
-	else if (start == end)
-		*--start = '/';
-	memmove(to, start, end + 1 - start);
-	return end + 1 - start;
+	return move_to_front(to, name_path(to, path->mnt, path->dentry));
 }
 
-static u32 name_nothing(char *to)
+static char *name_cwd(char *room)
 {
-	*to = '\0';
-	return 1;
-}
+	const struct fs_struct *fs = current->fs;
 
-static u32 name_cwd(char *to)
-{
-	struct path pwd;
-
-	if (!current->fs)
-		return name_nothing(to);
-	pwd.mnt = READ_ONCE(current->fs->pwd.mnt);
-	pwd.dentry = READ_ONCE(current->fs->pwd.dentry);
-	return rs_name_path(to, &pwd);
+	if (!fs)
+		return name_nothing(room);
+	return name_path(room, READ_ONCE(fs->pwd.mnt), READ_ONCE(fs->pwd.dentry));
 }
 
 /* Returns the file of @fd without a reference. No other task may share @files. */
@@ -168,32 +198,42 @@ static struct file *peek_at_file(struct files_struct *files, unsigned int fd)
 	return rcu_dereference_raw(table->fd[array_index_nospec(fd, table->max_fds)]);
 }
 
-u32 rs_name_descriptor(char *to, int fd)
+/* Another task may close @fd meanwhile, so this holds a reference to its file. */
+static noinline char *name_shared_descriptor(char *room, int fd)
+{
+	struct file *file = fget_raw(fd);
+	char *start;
+
+	if (!file)
+		return name_nothing(room);
+	start = name_path(room, file->f_path.mnt, file->f_path.dentry);
+	fput(file);
+	return start;
+}
+
+char *rs_name_descriptor_at_end(char *room, int fd)
 {
 	struct files_struct *files = current->files;
-	struct file *file;
-	bool is_shared;
-	u32 size;
+	const struct file *file;
 
-	if (fd == AT_FDCWD)
-		return name_cwd(to);
 	if (!files)
-		return name_nothing(to);
-
+		return name_nothing(room);
 	/*
 	 * As in fdget(), this pairs with the decrement by the last other task to share the table.
 	 */
-	is_shared = atomic_read_acquire(&files->count) > 1;
-	if (is_shared)
-		file = fget_raw(fd);
-	else
-		file = peek_at_file(files, fd);
+	if (atomic_read_acquire(&files->count) > 1)
+		return name_shared_descriptor(room, fd);
+	file = peek_at_file(files, fd);
 	if (!file)
-		return name_nothing(to);
-	size = rs_name_path(to, &file->f_path);
-	if (is_shared)
-		fput(file);
-	return size;
+		return name_nothing(room);
+	return name_path(room, file->f_path.mnt, file->f_path.dentry);
+}
+
+u32 rs_name_descriptor(char *to, int fd)
+{
+	if (fd == AT_FDCWD)
+		return move_to_front(to, name_cwd(to));
+	return move_to_front(to, rs_name_descriptor_at_end(to, fd));
 }
 
 u32 rs_copy_user_path(char *to, const char __user *path)

@@ -47,6 +47,12 @@ u32 rs_name_path(char *to, const struct path *path);
 /* Names the file of @fd, or the working directory for AT_FDCWD. A closed @fd is named "". */
 u32 rs_name_descriptor(char *to, int fd);
 
+/*
+ * Names the file of @fd at the end of the RS_MAX_PATH bytes at @room, which saves moving the name.
+ * Returns its start. Here AT_FDCWD counts as closed.
+ */
+char *rs_name_descriptor_at_end(char *room, int fd);
+
 /* Copies @path from user memory. Returns 0 unless it lies in ordinary, resident memory. */
 u32 rs_copy_user_path(char *to, const char __user *path);
 

@@ -133,7 +133,7 @@ static void open_block(struct rs_ring *ring)
 	ring->origin = position - (unsigned long)ring->block;
 	*ring->block = (struct rs_block){
 		.position = position,
-		.context = { .time = ring->time, .tid = ring->tid },
+		.context = { .time = ring->time, .tid = ring->writer.tid },
 		.state = ring->announced,
 	};
 	rs_ring_advance(ring, ring->block + 1);
@@ -172,9 +172,9 @@ static u32 prepare(struct rs_ring *ring, u32 size, u32 tid, u64 now)
 		size += RS_BOX_NAMING_ROOM;
 	if (room_in_block(ring) < CONTEXT_ROOM + size)
 		open_block(ring);
-	if (tid != ring->tid || now - ring->time > RS_MAX_DELTA) {
+	if (tid != ring->writer.tid || now - ring->time > RS_MAX_DELTA) {
 		ring->time = now - 1;
-		ring->tid = tid;
+		ring->writer.tid = tid;
 		append(ring, RS_CONTEXT, 0, &(struct rs_context){ .time = ring->time, .tid = tid });
 		if (ring->box)
 			rs_box_name_task(ring, current);
@@ -272,7 +272,7 @@ void rs_ring_record_at(struct rs_capture *capture, enum rs_type type, const void
 	struct rs_ring *ring = raw_cpu_ptr(capture->rings);
 	u32 delta;
 
-	if (ring->busy) {
+	if (ring->writer.is_busy) {
 		local_inc(&ring->nested);
 		return;
 	}
@@ -291,7 +291,7 @@ void rs_ring_record_clocks(struct rs_capture *capture, const struct rs_box_clock
 {
 	struct rs_ring *ring = raw_cpu_ptr(capture->rings);
 
-	if (!ring->box || ring->busy)
+	if (!ring->box || ring->writer.is_busy)
 		return;
 	rs_ring_claim(ring);
 	if (rs_ring_make_room(ring, RS_TIER_IDENTITY, sizeof(u32) + sizeof(*clocks), clocks->time))

@@ -35,6 +35,15 @@
 #include "uapi/control.h"
 #include "uapi/ring.h"
 
+/* Who is writing a ring. The two share a word, so that the fast path tests both at once. */
+union rs_writer {
+	struct {
+		u32 tid; /* the task that the reader takes to be current */
+		u32 is_busy; /* a record is being written */
+	};
+	u64 both;
+};
+
 struct rs_ring {
 	/* The fast path uses these. */
 	struct rs_timebase clock;
@@ -44,9 +53,8 @@ struct rs_ring {
 	void *limit[RS_TIERS]; /* how far each tier may move @next, in this block */
 	struct rs_cursor *shared_head;
 	u32 origin; /* added to @next, this gives the head's position */
-	u32 tid; /* the task that the reader takes to be current */
+	union rs_writer writer;
 	struct rs_box_ring *box; /* where each record is copied to; NULL but for the black box */
-	bool busy; /* a record is being written */
 	struct rs_block *block; /* the one being written */
 
 	/* These are seldom used. */
@@ -119,14 +127,14 @@ static inline u64 rs_ring_lost(const struct rs_ring *ring)
 /* Keeps NMIs out of @ring, until rs_ring_release(). */
 static __always_inline void rs_ring_claim(struct rs_ring *ring)
 {
-	WRITE_ONCE(ring->busy, true);
-	barrier(); /* Set the flag before any change. Pairs with the test in rs_slot_claim(). */
+	WRITE_ONCE(ring->writer.is_busy, true);
+	barrier(); /* Set the flag before any change. Pairs with its tests, in an NMI. */
 }
 
 static __always_inline void rs_ring_release(struct rs_ring *ring)
 {
-	barrier(); /* Finish every change before clearing the flag. Pairs with the same test. */
-	WRITE_ONCE(ring->busy, false);
+	barrier(); /* Finish every change before clearing the flag. Pairs with the same tests. */
+	WRITE_ONCE(ring->writer.is_busy, false);
 }
 
 /*
@@ -169,18 +177,24 @@ static __always_inline void rs_slot_unmask_irqs(const struct rs_slot *slot)
 		raw_local_irq_enable();
 }
 
-/* Masks interrupts and claims this CPU's ring. Returns false, still masked, if that is busy. */
-static __always_inline bool rs_slot_claim(struct rs_slot *slot, struct rs_capture *capture,
-					  enum rs_irqs irqs)
+/* Masks interrupts, and finds this CPU's ring. */
+static __always_inline void rs_slot_find_ring(struct rs_slot *slot, struct rs_capture *capture,
+					      enum rs_irqs irqs)
 {
 	/* Newer kernels call probes with preemption on, so mask before choosing the ring. */
 	rs_slot_mask_irqs(slot, irqs);
 	slot->ring = raw_cpu_ptr(capture->rings);
-	/* A ring is busy only while interrupts are masked. */
-	if (irqs != RS_IRQS_ENABLED && unlikely(slot->ring->busy))
-		return false;
-	rs_ring_claim(slot->ring);
-	return true;
+}
+
+/*
+ * Returns whether @ring is not busy, and its reader knows the current task. An NMI cannot undo
+ * that, since it releases the ring and records for the same task.
+ */
+static __always_inline bool rs_ring_is_ours(const struct rs_ring *ring)
+{
+	const union rs_writer ours = { .tid = current->pid, .is_busy = false };
+
+	return likely(ring->writer.both == ours.both);
 }
 
 /* Returns whether a record can follow the last, @delta later, without rs_ring_make_room(). */
@@ -188,7 +202,7 @@ static __always_inline bool rs_ring_is_ready(const struct rs_ring *ring, enum rs
 					     u32 size, u64 delta)
 {
 	/* The subtraction wraps, and so also catches a clock that stood still or stepped back. */
-	return likely(delta - 1 < RS_MAX_DELTA) && likely(ring->tid == current->pid) &&
+	return likely(delta - 1 < RS_MAX_DELTA) &&
 	       likely(ring->next + size <= ring->limit[rs_format(type).tier]);
 }
 
@@ -214,13 +228,17 @@ static __always_inline bool __rs_reserve(struct rs_capture *capture, struct rs_s
 	const u32 size = sizeof(u32) + rs_format(type).size + text_room;
 	u64 now, delta;
 
-	if (!rs_slot_claim(slot, capture, irqs)) {
+	rs_slot_find_ring(slot, capture, irqs);
+	/* A ring is busy only while interrupts are masked. */
+	if (irqs != RS_IRQS_ENABLED && unlikely(slot->ring->writer.is_busy)) {
 		local_inc(&slot->ring->nested);
 		goto unmask;
 	}
+	rs_ring_claim(slot->ring);
 	now = rs_clock_read(&slot->ring->clock);
 	delta = now - slot->ring->time;
-	if (!rs_ring_is_ready(slot->ring, type, size, delta)) {
+	if (!rs_ring_is_ready(slot->ring, type, size, delta) ||
+	    unlikely(slot->ring->writer.tid != current->pid)) {
 		delta = rs_ring_make_room(slot->ring, rs_format(type).tier, size, now);
 		if (!delta)
 			goto release;
@@ -242,8 +260,10 @@ static __always_inline bool rs_try_reserve(struct rs_capture *capture, struct rs
 	const u32 size = sizeof(u32) + rs_format(type).size + text_room;
 	u64 now;
 
-	if (!rs_slot_claim(slot, capture, irqs))
+	rs_slot_find_ring(slot, capture, irqs);
+	if (!rs_ring_is_ours(slot->ring))
 		goto unmask;
+	rs_ring_claim(slot->ring);
 	if (!rs_clock_try_read(&slot->ring->clock, &now) ||
 	    !rs_ring_is_ready(slot->ring, type, size, now - slot->ring->time))
 		goto release;
@@ -255,6 +275,15 @@ release:
 unmask:
 	rs_slot_unmask_irqs(slot);
 	return false;
+}
+
+/*
+ * Returns the capture for which rs_try_reserve() has failed. A probe that passes this to its slower
+ * function need not keep its own argument, which spares it a register.
+ */
+static __always_inline struct rs_capture *rs_slot_capture(const struct rs_slot *slot)
+{
+	return slot->ring->capture;
 }
 
 /*

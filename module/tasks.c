@@ -19,18 +19,21 @@
 
 void rs_describe_task(struct rs_task *to, struct task_struct *task)
 {
+	const struct pid *pid;
+
 	*to = (struct rs_task){
 		.birth = task->start_boottime,
 		.tid = task->pid,
 		.tgid = task->tgid,
-		.uid = from_kuid_munged(&init_user_ns, task_uid(task)),
+		.uid = __kuid_val(task_uid(task)),
 	};
-	strscpy_pad(to->comm, task->comm, sizeof(to->comm));
+	strscpy(to->comm, task->comm, sizeof(to->comm));
 
 	rcu_read_lock();
-	if (pid_alive(task)) {
+	pid = READ_ONCE(task->thread_pid);
+	if (pid) {
 		to->parent = rcu_dereference(task->real_parent)->tgid;
-		to->ns_tid = task_pid_nr_ns(task, task_active_pid_ns(task));
+		to->ns_tid = pid->numbers[pid->level].nr;
 	}
 	rcu_read_unlock();
 }
@@ -47,6 +50,7 @@ void rs_describe_rss(struct rs_rss *to, struct mm_struct *mm)
 
 	to->mm = (unsigned long)mm;
 	to->is_gone = !atomic_read(&mm->mm_users);
+#pragma GCC unroll 4
 	for (kind = 0; kind < RS_RSS_KINDS; kind++) {
 		if (to->is_gone)
 			to->kib[kind] = 0;

@@ -5,7 +5,7 @@
  *
  * A read through the user's address would reach a device if another thread mapped one there
  * just after the walk. In the kernel's mapping, the worst that such a race can bring is a page
- * that has been freed. A second walk, after the read, finds that out.
+ * that has been freed. A second look, after the read, finds that out.
  *
  * get_user_pages_fast_only() will not do. It always fails on ARM without LPAE, it accepts an
  * uncached page, and putting a page may free it, which takes locks.
@@ -39,7 +39,8 @@ static __always_inline bool still_holds(const void *entry, const void *copy)
 }
 
 /* The end of find_pfn(), from the @pmd that was read at @pmdp. */
-static __always_inline unsigned long find_pfn_below(pmd_t *pmdp, pmd_t pmd, unsigned long address)
+static __always_inline unsigned long find_pfn_below(struct rs_user_reader *reader, pmd_t *pmdp,
+						    pmd_t pmd, unsigned long address)
 {
 	pte_t pte;
 
@@ -55,20 +56,26 @@ static __always_inline unsigned long find_pfn_below(pmd_t *pmdp, pmd_t pmd, unsi
 		pte = READ_ONCE(table[pte_index(address)]);
 		kunmap_local(table);
 	} else {
-		pte = READ_ONCE(*pte_offset_kernel(&pmd, address));
+		reader->ptep = pte_offset_kernel(&pmd, address);
+		pte = READ_ONCE(*reader->ptep);
+		reader->pte = pte;
 	}
 	if (!still_holds(pmdp, &pmd))
 		return NO_PFN;
 	return pfn_in(pte, PAGE_SIZE, address);
 }
 
-/* Returns the page frame that is readable and cached at @address, or NO_PFN. */
-static unsigned long find_pfn(struct mm_struct *mm, unsigned long address)
+/*
+ * Returns the page frame that is readable and cached at @address, or NO_PFN. If that comes from an
+ * entry that can be read again, it sets reader->ptep and reader->pte.
+ */
+static unsigned long find_pfn(struct rs_user_reader *reader, unsigned long address)
 {
+	struct mm_struct *mm = current->mm;
 #if CONFIG_PGTABLE_LEVELS == 2
 	pmd_t *pmdp = pmd_off(mm, address);
 
-	return find_pfn_below(pmdp, READ_ONCE(*pmdp), address);
+	return find_pfn_below(reader, pmdp, READ_ONCE(*pmdp), address);
 #else
 	pgd_t *pgdp = pgd_offset(mm, address), pgd = READ_ONCE(*pgdp);
 	p4d_t *p4dp, p4d;
@@ -97,7 +104,7 @@ static unsigned long find_pfn(struct mm_struct *mm, unsigned long address)
 	pmd = READ_ONCE(*pmdp);
 	if (!still_holds(pgdp, &pgd) || !still_holds(pudp, &pud))
 		return NO_PFN;
-	return find_pfn_below(pmdp, pmd, address);
+	return find_pfn_below(reader, pmdp, pmd, address);
 #endif
 }
 
@@ -117,6 +124,18 @@ static struct page *ram_page(unsigned long pfn)
 	return page;
 }
 
+/* Returns whether the page of @reader is still mapped where it was found. */
+static __always_inline bool is_still_mapped(struct rs_user_reader *reader)
+{
+	if (!IS_ENABLED(CONFIG_SMP))
+		return true;
+	/* An entry is cleared before its page is freed, so one that is unchanged spares a walk. */
+	if (RS_MASKING_KEEPS_TABLES && reader->ptep &&
+	    pte_same(READ_ONCE(*reader->ptep), reader->pte))
+		return true;
+	return find_pfn(reader, untagged_addr(reader->base)) == reader->pfn;
+}
+
 /* Unmaps the page of @reader, if it has one, and checks that the task still has that page. */
 static __always_inline void leave_page(struct rs_user_reader *reader)
 {
@@ -126,8 +145,7 @@ static __always_inline void leave_page(struct rs_user_reader *reader)
 		kunmap_local((void *)reader->contents);
 	/* Read the page first. Pairs with the TLB flush between unmapping and freeing it. */
 	smp_rmb();
-	if (IS_ENABLED(CONFIG_SMP) &&
-	    find_pfn(current->mm, untagged_addr(reader->base)) != reader->pfn)
+	if (!is_still_mapped(reader))
 		reader->is_stale = true;
 	reader->base = RS_NO_PAGE;
 }
@@ -140,7 +158,8 @@ bool rs_user_seek(struct rs_user_reader *reader, unsigned long address)
 	leave_page(reader);
 	if (!current->mm || untagged >= TASK_SIZE)
 		return false;
-	reader->pfn = find_pfn(current->mm, untagged);
+	reader->ptep = NULL;
+	reader->pfn = find_pfn(reader, untagged);
 	page = ram_page(reader->pfn);
 	if (!page)
 		return false;

@@ -27,6 +27,8 @@ bool rs_peek_user(u64 *value, u64 address, unsigned int size);
 struct rs_user_reader {
 	unsigned long base; /* that page's user address, or RS_NO_PAGE */
 	unsigned long pfn;
+	pte_t *ptep; /* its entry; NULL for a huge page, or where tables are not always mapped */
+	pte_t pte; /* what that entry held */
 	const void *contents;
 	unsigned long irq_flags;
 	bool is_stale; /* a page was taken from the task while it was being read */

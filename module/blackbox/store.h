@@ -20,7 +20,10 @@ struct rs_ring;
 static __always_inline u64 rs_box_put(const void *from, long distance, u64 word, u64 sum)
 {
 	*(rs_u64 *)(from + distance) = word;
-	return rs_box_mix(sum, word);
+	sum = rs_box_mix(sum, word);
+	/* Otherwise the compiler keeps every word until the end, and each probe saves registers. */
+	OPTIMIZER_HIDE_VAR(sum);
+	return sum;
 }
 
 /* As rs_box_store(), for a @size that is a small constant. */

@@ -90,11 +90,12 @@ static __always_inline void record_free(struct rs_capture *capture, enum rs_type
 
 	if (ZERO_OR_NULL_PTR(object))
 		return;
-	if (likely(!rs_filter_is_on(capture)) &&
-	    rs_try_reserve(capture, &slot, type, 0, RS_IRQS_UNKNOWN))
+	if (unlikely(rs_filter_is_on(capture)))
+		record_free_slowly(capture, site, object, type);
+	else if (rs_try_reserve(capture, &slot, type, 0, RS_IRQS_UNKNOWN))
 		commit_free(&slot, object, site, 0);
 	else
-		record_free_slowly(capture, site, object, type);
+		record_free_slowly(rs_slot_capture(&slot), site, object, type);
 }
 
 static void probe_kmalloc(void *capture, unsigned long site, const void *object, size_t asked,

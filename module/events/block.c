@@ -67,16 +67,18 @@ static __always_inline void describe_op(struct rs_request *to, typeof(REQ_SYNC) 
 	};
 
 	to->op = ops[(__force u8)(flags & REQ_OP_MASK)];
-	to->flags = flags & REQ_SYNC ? RS_REQ_SYNC : 0;
-	/* The other flags are rare, so one test spares most requests the four below. */
-	if (likely(!(flags & (REQ_PREFLUSH | REQ_FUA | REQ_RAHEAD | REQ_META))))
-		return;
-	/* Otherwise the compiler does a part of this before the test. */
-	OPTIMIZER_HIDE_VAR(flags);
-	to->flags |= (flags & REQ_PREFLUSH ? RS_REQ_PREFLUSH : 0) |
-		     (flags & REQ_FUA ? RS_REQ_FUA : 0) |
-		     (flags & REQ_RAHEAD ? RS_REQ_READAHEAD : 0) |
-		     (flags & REQ_META ? RS_REQ_META : 0);
+	/* The other flags are rare, so one test spares most requests four. */
+	if (unlikely(flags & (REQ_PREFLUSH | REQ_FUA | REQ_RAHEAD | REQ_META))) {
+		/* Otherwise the compiler does a part of this before the test. */
+		OPTIMIZER_HIDE_VAR(flags);
+		to->flags = (flags & REQ_SYNC ? RS_REQ_SYNC : 0) |
+			    (flags & REQ_PREFLUSH ? RS_REQ_PREFLUSH : 0) |
+			    (flags & REQ_FUA ? RS_REQ_FUA : 0) |
+			    (flags & REQ_RAHEAD ? RS_REQ_READAHEAD : 0) |
+			    (flags & REQ_META ? RS_REQ_META : 0);
+	} else {
+		to->flags = flags & REQ_SYNC ? RS_REQ_SYNC : 0;
+	}
 }
 
 static __always_inline void describe(struct rs_request *to, struct request *rq, u32 disk)
@@ -88,20 +90,15 @@ static __always_inline void describe(struct rs_request *to, struct request *rq, 
 	describe_op(to, rq->cmd_flags);
 }
 
-/* Reserves a record for @rq and describes it there, if that needs no call. */
-static __always_inline bool try_describe(struct rs_capture *capture, struct rs_slot *slot,
-					 enum rs_type type, struct request *rq)
+/* Sets *@id to that of the disk of @rq. Returns false if it has none, or one that needs naming. */
+static __always_inline bool has_named_disk(struct rs_capture *capture, struct request *rq, u32 *id)
 {
 	struct gendisk *disk = rs_request_disk(rq);
-	u32 id;
 
 	if (unlikely(!disk))
 		return false;
-	id = id_of(disk);
-	if (!is_named(capture, id) || !rs_try_reserve(capture, slot, type, 0, RS_IRQS_UNKNOWN))
-		return false;
-	describe(slot->fields, rq, id);
-	return true;
+	*id = id_of(disk);
+	return is_named(capture, *id);
 }
 
 static noinline void record_request_slowly(struct rs_capture *capture, struct request *rq,
@@ -117,11 +114,18 @@ static __always_inline void record_request(struct rs_capture *capture, enum rs_t
 					   struct request *rq)
 {
 	struct rs_slot slot;
+	u32 disk;
 
-	if (try_describe(capture, &slot, type, rq))
-		rs_commit(&slot);
-	else
+	if (!has_named_disk(capture, rq, &disk)) {
 		record_request_slowly(capture, rq, type);
+		return;
+	}
+	if (!rs_try_reserve(capture, &slot, type, 0, RS_IRQS_UNKNOWN)) {
+		record_request_slowly(rs_slot_capture(&slot), rq, type);
+		return;
+	}
+	describe(slot.fields, rq, disk);
+	rs_commit(&slot);
 }
 
 static void probe_start(void *capture, struct request *rq)
@@ -163,12 +167,18 @@ static __always_inline void record_success(struct rs_capture *capture, struct re
 {
 	struct rs_completion *fields;
 	struct rs_slot slot;
+	u32 disk;
 
-	if (!try_describe(capture, &slot, RS_BLOCK_COMPLETE, rq)) {
+	if (!has_named_disk(capture, rq, &disk)) {
 		record_completion(capture, rq, 0, bytes);
 		return;
 	}
+	if (!rs_try_reserve(capture, &slot, RS_BLOCK_COMPLETE, 0, RS_IRQS_UNKNOWN)) {
+		record_completion(rs_slot_capture(&slot), rq, 0, bytes);
+		return;
+	}
 	fields = slot.fields;
+	describe(&fields->request, rq, disk);
 	fields->bytes = bytes;
 	fields->error = 0;
 	rs_commit(&slot);

@@ -135,13 +135,17 @@ static struct rs_rss *last_rss_of(struct rs_capture *capture, struct mm_struct *
 
 static noinline void record_rss(struct rs_capture *capture, struct mm_struct *mm)
 {
-	struct rs_rss *last = last_rss_of(capture, mm), fields;
+	struct rs_rss *last = last_rss_of(capture, mm), *fields;
+	struct rs_slot slot;
 	s32 growth;
 
-	rs_describe_rss(&fields, mm);
-	growth = fields.kib[RS_RSS_ANON] - data_race(last->kib[RS_RSS_ANON]);
-	if (rs_record_inline(capture, RS_RSS, &fields))
-		data_race(*last = fields);
+	if (!rs_reserve(capture, &slot, RS_RSS))
+		return;
+	fields = slot.fields;
+	rs_describe_rss(fields, mm);
+	growth = fields->kib[RS_RSS_ANON] - data_race(last->kib[RS_RSS_ANON]);
+	data_race(*last = *fields);
+	rs_commit(&slot);
 	/*
 	 * A huge page counts as anonymous memory only once it is mapped. Record the levels here,
 	 * since the next allocation may be a long way off.
@@ -166,13 +170,16 @@ static bool rss_has_moved(struct rs_capture *capture, struct mm_struct *mm, int 
 		[MM_SWAPENTS] = RS_RSS_SWAP,
 	};
 	const struct rs_rss *last = last_rss_of(capture, mm);
-	const bool is_gone = !atomic_read(&mm->mm_users);
 	s32 step;
 
-	if (data_race(last->mm != (unsigned long)mm || last->is_gone != is_gone))
+	if (data_race(last->mm) != (unsigned long)mm)
+		return true;
+	if (!atomic_read(&mm->mm_users))
+		return !data_race(last->is_gone);
+	if (data_race(last->is_gone))
 		return true;
 	step = KIB(get_mm_counter(mm, member)) - data_race(last->kib[kinds[member]]);
-	return !is_gone && abs(step) >= RSS_STEP_KIB;
+	return step <= -RSS_STEP_KIB || step >= RSS_STEP_KIB;
 }
 
 static void probe_rss(void *capture, struct mm_struct *mm, int member)

@@ -56,7 +56,7 @@ static u16 context_of_caller(struct kprobe *kprobe)
 static bool can_record(struct rs_capture *capture)
 {
 	return cpu_online(raw_smp_processor_id()) && rcu_is_watching() &&
-	       !raw_cpu_ptr(capture->rings)->busy;
+	       !raw_cpu_ptr(capture->rings)->writer.is_busy;
 }
 
 /*

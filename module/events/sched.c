@@ -46,7 +46,9 @@ static __always_inline void commit_switch(struct rs_slot *slot, bool preempt,
 	struct rs_switch *fields = slot->fields;
 	u16 state;
 
-	fields->next_tid = next->pid;
+	/* The reader takes @next for the current task from here on, with no RS_CONTEXT. */
+	slot->ring->writer.tid = next->pid;
+	fields->next_tid = slot->ring->writer.tid;
 	fields->next_prio = next->prio;
 	if (preempt) {
 		state = RS_STATE_PREEMPTED;
@@ -56,8 +58,6 @@ static __always_inline void commit_switch(struct rs_slot *slot, bool preempt,
 			state |= RS_STATE_IS_WAKING;
 	}
 	fields->prev_state = state | next->policy << RS_POLICY_SHIFT;
-	/* The reader takes @next for the current task from here on, with no RS_CONTEXT. */
-	slot->ring->tid = next->pid;
 	slot->task = next;
 	rs_commit(slot);
 }
@@ -80,21 +80,22 @@ static void probe_switch(void *capture, bool preempt, struct task_struct *prev,
 {
 	struct rs_slot slot;
 
-	if (!rs_stack_is_wanted(capture, RS_STACK_OFFCPU) &&
-	    rs_try_reserve(capture, &slot, RS_SWITCH, 0, RS_IRQS_MASKED))
+	if (rs_stack_is_wanted(capture, RS_STACK_OFFCPU))
+		record_switch(capture, preempt, prev, next, prev_state);
+	else if (rs_try_reserve(capture, &slot, RS_SWITCH, 0, RS_IRQS_MASKED))
 		commit_switch(&slot, preempt, prev, next, prev_state);
 	else
-		record_switch(capture, preempt, prev, next, prev_state);
+		record_switch(rs_slot_capture(&slot), preempt, prev, next, prev_state);
 }
 
 static __always_inline void commit_waking(struct rs_slot *slot, struct task_struct *task)
 {
-	*(struct rs_waking *)slot->fields = (struct rs_waking){
-		.tid = task->pid,
-		.cpu = task_cpu(task),
-		.prio_less_100 = task->prio - 100,
-		.irq_context = rs_irq_context(),
-	};
+	struct rs_waking *fields = slot->fields;
+
+	fields->tid = task->pid;
+	fields->cpu = task_cpu(task);
+	fields->prio_less_100 = task->prio - 100;
+	fields->irq_context = rs_irq_context();
 	slot->task = task;
 	rs_commit(slot);
 }
@@ -114,11 +115,12 @@ static void probe_waking(void *capture, struct task_struct *task)
 {
 	struct rs_slot slot;
 
-	if (!rs_stack_is_wanted(capture, RS_STACK_WAKER) &&
-	    rs_try_reserve(capture, &slot, RS_WAKING, 0, RS_IRQS_UNKNOWN))
+	if (rs_stack_is_wanted(capture, RS_STACK_WAKER))
+		record_waking(capture, task);
+	else if (rs_try_reserve(capture, &slot, RS_WAKING, 0, RS_IRQS_UNKNOWN))
 		commit_waking(&slot, task);
 	else
-		record_waking(capture, task);
+		record_waking(rs_slot_capture(&slot), task);
 }
 
 static void probe_migration(void *capture, struct task_struct *task, int to_cpu)

@@ -52,6 +52,7 @@ struct call {
 	u8 is_chosen : 1;
 	u8 is_plain : 1; /* it has no operand, and keeps the registers */
 	u8 is_fast : 1; /* it is chosen and plain, and has a row */
+	u8 is_on_descriptor : 1; /* it is chosen, and see is_on_descriptor() */
 	u8 replaces_regs : 1; /* as execve and sigreturn do */
 	u8 is_mmap : 1; /* its descriptor means nothing with MAP_ANONYMOUS */
 	u8 is_accept : 1; /* its result is the socket that matters */
@@ -61,9 +62,9 @@ struct call {
 static const enum rs_abi modes[] = RS_MODES;
 
 struct rs_syscalls {
+	struct call calls[ARRAY_SIZE(modes)][SLOTS];
 	struct rs_task_hints hints;
 	bool all_are_chosen;
-	struct call calls[ARRAY_SIZE(modes)][SLOTS];
 };
 
 /* Returns the index in calls[] of the call @number. */
@@ -106,6 +107,15 @@ static void read_shape(struct call *call, const char *shape, bool is_32bit)
 	call->is_plain = operand == call->operands && !call->replaces_regs;
 }
 
+/* Returns whether, as with read(), the only operand is a descriptor in the first argument. */
+static bool is_on_descriptor(const struct call *call)
+{
+	const struct operand *first = &call->operands[0], *second = &call->operands[1];
+
+	return first->descriptor == 0 && first->name == NONE && second->descriptor == NONE &&
+	       second->name == NONE && !call->is_mmap && !call->replaces_regs;
+}
+
 /* Fills in the column of calls[] for @mode, an index into RS_MODES. */
 static void fill_table(struct rs_syscalls *table, unsigned int mode, const struct rs_calls *chosen)
 {
@@ -128,6 +138,7 @@ static void fill_table(struct rs_syscalls *table, unsigned int mode, const struc
 		call->is_accept = str_has_prefix(rs_syscall_name(&rows[i]), "accept") != 0;
 		read_shape(call, rows[i].shape, rs_mode_is_32bit(mode));
 		call->is_fast = call->is_chosen && call->is_plain;
+		call->is_on_descriptor = call->is_chosen && is_on_descriptor(call);
 	}
 }
 
@@ -172,6 +183,14 @@ static __always_inline void get_arguments(rs_u64 to[RS_MAX_ARGS], struct pt_regs
 	to[3] = registers[3] & mask;
 	to[4] = registers[4] & mask;
 	to[5] = registers[5] & mask;
+}
+
+static __always_inline unsigned long first_argument(struct pt_regs *regs)
+{
+	unsigned long registers[RS_MAX_ARGS];
+
+	syscall_get_arguments(current, regs, registers);
+	return registers[0];
 }
 
 /* Returns the user address of the name of @operand, or NULL if it has only a descriptor. */
@@ -250,6 +269,12 @@ static bool describe_descriptor(struct rs_socket *to, int fd)
 	return is_inet;
 }
 
+/* Returns whether @path may be that of a socket. That of a file begins with a slash. */
+static __always_inline bool is_socket(const char *path)
+{
+	return *path == 's';
+}
+
 /* Records the socket @fd if it is connected. Returns the hint for the call's exit. */
 static noinline u32 record_socket(struct rs_capture *capture, int fd)
 {
@@ -272,8 +297,8 @@ static noinline void record_with_names(struct rs_capture *capture, struct pt_reg
 	const u32 size = describe_call(text, &fields, call, regs);
 	u32 hint = fields.unread;
 
-	/* The first path follows the arguments. That of a file begins with a slash. */
-	if (unlikely(*(char *)&text[call->fields.arg_count] == 's') &&
+	/* The first path follows the arguments. */
+	if (unlikely(is_socket((char *)&text[call->fields.arg_count])) &&
 	    call->operands[0].descriptor >= 0)
 		hint |= record_socket(capture, text[call->operands[0].descriptor]);
 	rs_record_text_inline(capture, RS_SYSCALL_ENTRY, &fields, text, size);
@@ -303,6 +328,41 @@ static __always_inline void commit_plain(struct rs_slot *slot, const struct rs_s
 		get_arguments((rs_u64 *)&text[1], regs, is_32bit);
 	slot->size -= RS_MAX_ARGS * sizeof(u64) - size;
 	rs_commit(slot);
+}
+
+/*
+ * Does what record_with_names() would, for a native call that is on a descriptor. Those are the
+ * commonest, and their text can be put together in the ring itself.
+ */
+static noinline void record_with_descriptor(struct rs_capture *capture, struct pt_regs *regs,
+					    const struct call *call)
+{
+	char *const room = rs_get_scratch();
+	const int fd = first_argument(regs);
+	const char *const path = rs_name_descriptor_at_end(room, fd);
+	const u32 path_size = room + RS_MAX_PATH - path;
+	struct rs_slot slot;
+
+	if (unlikely(is_socket(path)) && record_socket(capture, fd))
+		rs_set_task_hint(&capture->syscalls->hints, HINT_SOCKET | HINT_MUST_EXIT);
+
+	if (__rs_reserve(capture, &slot, RS_SYSCALL_ENTRY, PLAIN_ROOM + RS_TEXT_ROOM(path_size),
+			 RS_IRQS_ENABLED)) {
+		u32 *const text = slot.fields + sizeof(call->fields);
+		const u32 args_size = call->fields.arg_count * sizeof(u64);
+		/* An empty name follows the path. Its NUL is in the last word, with the padding. */
+		const u32 size = args_size + path_size + 1;
+
+		*(struct rs_syscall *)slot.fields = call->fields;
+		text[0] = size;
+		get_arguments((rs_u64 *)&text[1], regs, rs_mode_is_32bit(0));
+		text[RS_TEXT_ROOM(size) / sizeof(u32) - 1] = 0;
+		memcpy((char *)&text[1] + args_size, path, path_size);
+		slot.size = sizeof(u32) + sizeof(call->fields) + RS_TEXT_ROOM(size);
+		slot.task = current;
+		rs_commit(&slot);
+	}
+	rs_put_scratch();
 }
 
 static noinline void record_entry_in_full(struct rs_capture *capture, struct pt_regs *regs,
@@ -344,17 +404,20 @@ static void probe_entry(void *data, struct pt_regs *regs, long number)
 		return;
 	}
 	call = &capture->syscalls->calls[0][(unsigned int)number];
+	/* Otherwise the compiler works the address out twice, and saves registers to do so. */
+	OPTIMIZER_HIDE_VAR(call);
 	if (!call->is_fast) {
-		if (!call->is_chosen)
-			return;
-		if (call->is_plain)
-			record_entry_in_full(capture, regs, number);
-		else
+		if (call->is_on_descriptor)
+			record_with_descriptor(capture, regs, call);
+		else if (call->is_chosen && !call->is_plain)
 			record_with_names(capture, regs, call);
+		else if (call->is_chosen)
+			record_entry_in_full(capture, regs, number);
 	} else if (rs_try_reserve(capture, &slot, RS_SYSCALL_ENTRY, PLAIN_ROOM, RS_IRQS_ENABLED)) {
 		commit_plain(&slot, &call->fields, regs, rs_mode_is_32bit(0));
 	} else {
 		/* Working the number out again spares a register. */
+		capture = rs_slot_capture(&slot);
 		record_entry_in_full(capture, regs, call - capture->syscalls->calls[0]);
 	}
 }

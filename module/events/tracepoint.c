@@ -26,7 +26,7 @@ static __always_inline bool is_wanted(struct rs_capture *capture, const struct s
 				      const void *record, u32 size)
 {
 	/* This event comes from our own work, such as the waking of the collector. */
-	if (unlikely(this_cpu_ptr(capture->rings)->busy) && !in_nmi())
+	if (unlikely(this_cpu_ptr(capture->rings)->writer.is_busy) && !in_nmi())
 		return false;
 	if (unlikely(rs_filter_is_on(capture)) && !rs_filter_has_context(capture, rs_irq_context()))
 		return false;

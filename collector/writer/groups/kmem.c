@@ -79,6 +79,7 @@ static void write_process_stats(struct writer *writer, uint64_t time, uint32_t p
 
 	to = wire_number(to, PROCESS_STATS_PROCESS_PID, pid);
 	to = wire_number(to, PROCESS_STATS_PROCESS_VM_RSS_KB, resident);
+#pragma GCC unroll 4
 	for (enum rs_rss_kind kind = 0; kind < RS_RSS_KINDS; kind++)
 		if (kib[kind] != old_kib[kind])
 			to = wire_number(to, fields[kind], kib[kind]);
