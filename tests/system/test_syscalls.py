@@ -97,6 +97,14 @@ def test_a_descriptor_is_named_however_it_came(guest, load):
     assert [(call.name, call.path) for call in found] == [("sys_fsync", path) for path in expected]
 
 
+def test_a_call_on_a_descriptor_has_its_arguments_and_its_path(guest, load):
+    """Without a pid filter, these calls take a shorter way through the module."""
+    trace = load(guest.run("ringside record -e sys_fchmod -- calls modes"))
+    assert [(call.path, call.arg1, call.errno) for call in calls(trace, "1", "arg1")] == [
+        *(("/tmp/job/" + "x" * (mode + 1), 0o600 + mode, None) for mode in range(4)),
+        (None, 0o604, "EBADF"), (None, 0o605, "EBADF")]
+
+
 def test_relative_late_and_bad_names(guest, load):
     trace = load(guest.run("ringside record -e syscall -p command -- calls names"))
     found = calls(trace, "name in ('sys_mkdirat', 'sys_chdir', 'sys_renameat2')", "path2")

@@ -91,6 +91,19 @@ static void inherited(char **arguments)
 	expect(20);
 }
 
+/* Calls fchmod() on files whose names end in each byte of a word, and then on no file. */
+static void change_modes(char **arguments)
+{
+	char name[8] = "";
+
+	for (mode_t mode = 0; mode < 4; mode++) {
+		name[mode] = 'x';
+		MUST(fchmod(create(name), 0600 + mode));
+	}
+	fchmod(99, 0604);
+	fchmod(AT_FDCWD, 0605);
+}
+
 /* Returns a copy of @text, in a page that is not mapped until a call touches it. */
 static const char *untouched(const char *text)
 {
@@ -262,6 +275,7 @@ int main(int argc, char **argv)
 {
 	static const struct mode modes[] = {
 		{ "descriptors", 0, descriptors },
+		{ "modes", 0, change_modes },
 		{ "inherited", 0, inherited },
 		{ "names", 0, names },
 		{ "exec-in-thread", 0, exec_in_thread },

@@ -77,7 +77,7 @@ static void write_process_stats(struct writer *writer, uint64_t time, uint32_t p
 				  PROCESS_STATS_PROCESSES, MAX_SMALL_ENTRY);
 	uint8_t *to = packet.fields;
 
-	to = wire_number(to, PROCESS_STATS_PROCESS_PID, pid);
+	to = wire_wide(to, PROCESS_STATS_PROCESS_PID, pid);
 	to = wire_number(to, PROCESS_STATS_PROCESS_VM_RSS_KB, resident);
 #pragma GCC unroll 4
 	for (enum rs_rss_kind kind = 0; kind < RS_RSS_KINDS; kind++)
