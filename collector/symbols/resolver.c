@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Builds a callstack from the inside out: the kernel's frames, and then the user's. Each address
- * is named once and has its CFI read once, and a stack that needs no unwinding is built once.
+ * is named once and has its CFI read once, and each list of addresses is built once. So where it
+ * can, the quick unwinder first turns a copied stack into such a list.
  */
 #include "symbols/resolver.h"
 
@@ -42,6 +43,7 @@ static void destroy_store(struct resolver *resolver)
 	map_destroy_and_free(&resolver->kernel_frames);
 	map_destroy_and_free(&resolver->user_frames);
 	map_destroy(&resolver->stacks);
+	quick_unwinder_clear(&resolver->quick);
 }
 
 void resolver_init(struct resolver *resolver, struct binaries *binaries, struct functions *kernel)
@@ -70,6 +72,7 @@ void resolver_take_late_tables(struct resolver *resolver)
 	resolver->late_loads = resolver->binaries->late_loads;
 	map_destroy_and_free(&resolver->user_frames);
 	map_destroy(&resolver->stacks);
+	quick_unwinder_clear(&resolver->quick);
 	map_init(&resolver->user_frames);
 	map_init(&resolver->stacks);
 }
@@ -219,19 +222,27 @@ static bool is_user_probe(const struct raw_stack *raw)
 	return raw->fields.kind == RS_STACK_PROBE && !raw->fields.kernel_count;
 }
 
-/* Steps out of @frame, which has just been added, and whose instruction is at @pc. */
+/* Returns the rule of @frame, which has just been added, and whose instruction is at @pc. */
+static ALWAYS_INLINE const struct unwind_rule *rule_of(const struct builder *builder,
+						       struct user_frame *frame, uint64_t pc,
+						       const struct rs_convention *abi)
+{
+	if (unlikely(frame->abi != abi)) {
+		frame->rule = unwind_rule_at(builder->resolver->binaries, builder->mapping, pc,
+					     abi);
+		frame->abi = abi;
+	}
+	return &frame->rule;
+}
+
+/* Steps out of that @frame. */
 static ALWAYS_INLINE enum unwind_result step(const struct builder *builder,
 					     const struct space *space, struct user_frame *frame,
 					     uint64_t pc, struct unwind_state *state)
 {
-	enum unwind_result result;
+	const enum unwind_result result = unwind_by_rule(rule_of(builder, frame, pc, state->abi),
+							 state);
 
-	if (unlikely(frame->abi != state->abi)) {
-		frame->rule = unwind_rule_at(builder->resolver->binaries, builder->mapping, pc,
-					     state->abi);
-		frame->abi = state->abi;
-	}
-	result = unwind_by_rule(&frame->rule, state);
 	if (likely(result != UNWIND_NO_RULE))
 		return result;
 	return unwind_by_binary(builder->resolver->binaries, space, builder->mapping, pc, state);
@@ -361,15 +372,13 @@ static ALWAYS_INLINE struct map_entry *cache_entry(struct resolver *resolver,
 	return cache_insert(resolver, hash);
 }
 
-struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stack *raw)
+/* Returns the callstack of @raw, which has only addresses. */
+static ALWAYS_INLINE struct callstack *resolve_listed(struct resolver *resolver,
+						      const struct raw_stack *raw,
+						      const struct space *space)
 {
-	const struct space *space = spaces_of(&resolver->spaces, raw->tgid);
 	struct map_entry *entry;
 	uint64_t hash;
-
-	/* The result of unwinding depends on the whole copy, so it cannot be cached. */
-	if (raw->fields.flags & RS_STACK_HAS_REGISTERS)
-		return build_stack(resolver, raw, space);
 
 	memcpy(&hash, &raw->fields, sizeof(hash));
 	hash *= UINT64_C(0xbf58476d1ce4e5b9);
@@ -380,6 +389,62 @@ struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stac
 	if (!entry->pointer)
 		entry->pointer = build_stack(resolver, raw, space);
 	return entry->pointer;
+}
+
+/* The context of find_rule(). */
+struct rule_search {
+	struct resolver *resolver;
+	const struct space *space;
+	enum rs_abi abi;
+};
+
+static const struct unwind_rule *find_rule(void *context, uint64_t pc, bool is_exact)
+{
+	const struct rule_search *search = context;
+	struct user_frame *frame;
+	struct builder builder;
+
+	builder_init(&builder, search->resolver);
+	frame = add_user_frame(&builder, search->space, search->abi, &pc, is_exact);
+	if (!frame)
+		return NULL;
+	return rule_of(&builder, frame, pc, rs_convention(search->abi));
+}
+
+/* Returns the callstack of @raw, which has registers and a copy. */
+static NOINLINE struct callstack *resolve_copied(struct resolver *resolver,
+						 const struct raw_stack *raw,
+						 const struct space *space)
+{
+	struct rule_search search = { resolver, space, raw->fields.abi };
+	rs_u64 words[RS_MAX_KERNEL_FRAMES + RS_MAX_USER_FRAMES];
+	struct raw_stack listed = { .fields = raw->fields, .tgid = raw->tgid, .words = words };
+	struct quick_result quick = { 0 };
+
+	if (space && !is_user_probe(raw))
+		quick = quick_unwind(&resolver->quick, raw, space->version, find_rule, &search,
+				     words + raw->fields.kernel_count);
+	/* The result of the full unwinder depends on the whole copy, so it cannot be cached. */
+	if (!quick.count)
+		return build_stack(resolver, raw, space);
+
+	if (raw->fields.kernel_count)
+		memcpy(words, raw->words, raw->fields.kernel_count * sizeof(*words));
+	listed.fields.flags &= ~(RS_STACK_HAS_REGISTERS | RS_USER_STACK_IS_CUT);
+	if (quick.is_cut)
+		listed.fields.flags |= RS_USER_STACK_IS_CUT;
+	listed.fields.user_count = quick.count;
+	listed.fields.copied = 0;
+	return resolve_listed(resolver, &listed, space);
+}
+
+struct callstack *resolve_stack(struct resolver *resolver, const struct raw_stack *raw)
+{
+	const struct space *space = spaces_of(&resolver->spaces, raw->tgid);
+
+	if (raw->fields.flags & RS_STACK_HAS_REGISTERS)
+		return resolve_copied(resolver, raw, space);
+	return resolve_listed(resolver, raw, space);
 }
 
 struct callstack *resolve_caller(struct resolver *resolver, uint32_t tgid, uint64_t address)

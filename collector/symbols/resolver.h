@@ -7,7 +7,7 @@
 #include "model/functions.h"
 #include "model/spaces.h"
 #include "symbols/binaries.h"
-#include "symbols/raw_stack.h"
+#include "symbols/quick_unwind.h"
 
 struct resolver {
 	struct callstacks store; /* owns every callstack that the resolver returns */
@@ -19,6 +19,7 @@ struct resolver {
 	struct map kernel_frames; /* by address */
 	struct map user_frames; /* by a hash of the file and the offset */
 	struct map stacks; /* by a hash of their addresses */
+	struct quick_unwinder quick;
 	unsigned int late_loads; /* the binaries' count, when the caches were last emptied */
 };
 
