@@ -29,6 +29,7 @@
 struct workspace {
 	bool is_busy;
 	struct rs_capture *capture;
+	struct rs_user_reader reader;
 	struct rs_stack fields;
 	u64 words[RS_MAX_KERNEL_FRAMES + RS_MAX_USER_FRAMES]; /* the text */
 	unsigned long trace[RS_MAX_KERNEL_FRAMES + EXTRA_FRAMES]; /* the unwinder's output */
@@ -83,31 +84,32 @@ static __always_inline bool follow_frame_pointers(struct workspace *space, struc
 	const struct rs_convention *convention = rs_convention(abi);
 	const unsigned int word = convention->word;
 	const long low = convention->saved_fp * (long)word;
+	const u64 sp = rs_register(regs, abi, convention->sp);
+	struct rs_user_reader *reader = &space->reader;
 	u64 fp = rs_register(regs, abi, convention->fp);
-	u64 floor = rs_register(regs, abi, convention->sp);
 	u64 *next = frames + space->fields.user_count;
-	struct rs_user_reader reader;
+	bool has_frame;
 
 	/* Thumb code keeps no frame that can be followed. */
 	if (abi == RS_ABI_ARM && frames[0] & 1)
 		return false;
 
-	rs_user_begin(&reader);
+	rs_user_begin(reader);
+	has_frame = fp >= sp && IS_ALIGNED(fp, word) && rs_user_seek(reader, fp + low);
 	/*
 	 * In every ABI the return address is just above the saved frame pointer. Frames must be
 	 * aligned and ever higher, so that the walk ends even on a corrupt stack.
 	 */
-	while (fp >= floor && !(fp & (word - 1)) && next < frames + RS_MAX_USER_FRAMES) {
+	while (has_frame && next < frames + RS_MAX_USER_FRAMES) {
 		u64 saved_fp;
 
-		if (!rs_user_word(&reader, &saved_fp, fp + low, word) ||
-		    !rs_user_word(&reader, next, fp + low + word, word))
+		if (!rs_user_pair(reader, &saved_fp, next, fp + low, word))
 			break;
 		next++;
-		floor = fp + 1;
+		has_frame = saved_fp > fp && IS_ALIGNED(saved_fp, word);
 		fp = saved_fp;
 	}
-	if (!rs_user_end(&reader))
+	if (!rs_user_end(reader))
 		return false;
 	space->fields.user_count = next - frames;
 	return !fp;

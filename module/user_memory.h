@@ -64,17 +64,12 @@ bool rs_user_seek(struct rs_user_reader *reader, unsigned long address);
 			goto label;                                              \
 	} while (0)
 
-/* As rs_peek_user(), for an aligned @address. */
-static __always_inline bool rs_user_word(struct rs_user_reader *reader, u64 *value,
-					 unsigned long address, unsigned int size)
+/* Loads the word of @size bytes, 4 or 8, at @from in a reader's contents. */
+static __always_inline bool rs_user_load_word(u64 *value, const void *from, unsigned int size)
 {
-	const void *from;
 	unsigned long word;
 	u32 half;
 
-	if (unlikely((address & PAGE_MASK) != reader->base) && !rs_user_seek(reader, address))
-		return false;
-	from = reader->contents + offset_in_page(address);
 	if (size == sizeof(word)) {
 		rs_user_load(&word, from, unsigned long, missing);
 		*value = word;
@@ -85,6 +80,28 @@ static __always_inline bool rs_user_word(struct rs_user_reader *reader, u64 *val
 	return true;
 missing:
 	return false;
+}
+
+/* As rs_peek_user(), for an aligned @address. */
+static __always_inline bool rs_user_word(struct rs_user_reader *reader, u64 *value,
+					 unsigned long address, unsigned int size)
+{
+	if (unlikely((address & PAGE_MASK) != reader->base) && !rs_user_seek(reader, address))
+		return false;
+	return rs_user_load_word(value, reader->contents + offset_in_page(address), size);
+}
+
+/* As rs_user_word(), for the two words at @address. @reader must be on some page. */
+static __always_inline bool rs_user_pair(struct rs_user_reader *reader, u64 *first, u64 *second,
+					 unsigned long address, unsigned int size)
+{
+	const unsigned long offset = address - reader->base;
+	const void *from = reader->contents + offset;
+
+	if (unlikely(offset > PAGE_SIZE - 2 * size))
+		return rs_user_word(reader, first, address, size) &&
+		       rs_user_word(reader, second, address + size, size);
+	return rs_user_load_word(first, from, size) && rs_user_load_word(second, from + size, size);
 }
 
 #endif

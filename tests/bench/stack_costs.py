@@ -11,7 +11,9 @@ Kind = namedtuple("Kind", "kind name iterations ours theirs count_sql")
 
 WITH = "select count(*) from slice join args using (arg_set_id) where key = 'debug.{}'".format
 KINDS = [
-    Kind("cpu", "compute", 20000, "-e marker -F 10000", "-e cpu-clock -F 10000",
+    # Samples land in other programs by chance, and reading one file's symbols takes millions of
+    # instructions. Only a long run makes that small beside the stacks themselves.
+    Kind("cpu", "compute", 100000, "-e marker -F 10000", "-e cpu-clock -F 10000",
          "select count(*) from perf_sample"),
     Kind("offcpu", "switch", 3000, "-e sched_switch --min-wait 0s", "-e sched:sched_switch",
          WITH("stack")),
