@@ -185,22 +185,26 @@ typedef unsigned long ring_word_t __aligned(sizeof(u32));
 
 #define BULK_WORDS 8
 
-/* Copies @size aligned bytes, less any that do not make up BULK_WORDS. Returns how many. */
+/* Copies the whole words among @size aligned bytes. Returns how many bytes that was. */
 static __always_inline size_t copy_in_bulk(ring_word_t *to, const unsigned long *from, size_t size)
 {
-	const size_t wanted = round_down(size, BULK_WORDS * sizeof(long));
-	const unsigned long *const end = from + wanted / sizeof(long);
+	const size_t count = size / sizeof(long);
+	const unsigned long *const bulk_end = from + round_down(count, BULK_WORDS);
+	const unsigned long *const end = from + count;
+	unsigned long word;
 
-	for (; from < end; from += BULK_WORDS, to += BULK_WORDS) {
+	for (; from < bulk_end; from += BULK_WORDS, to += BULK_WORDS) {
 #pragma GCC unroll 8
 		for (unsigned int i = 0; i < BULK_WORDS; i++) {
-			unsigned long word;
-
 			rs_user_load(&word, &from[i], unsigned long, missing);
 			to[i] = word;
 		}
 	}
-	return wanted;
+	for (; from < end; from++, to++) {
+		rs_user_load(&word, from, unsigned long, missing);
+		*to = word;
+	}
+	return count * sizeof(long);
 missing:
 	return 0;
 }

@@ -6,7 +6,7 @@
 
 #include "base/map.h"
 
-#define CACHE_BITS 10
+#define PAIR_BITS 9
 
 #define GAVE_UP ((struct quick_result){ 0 })
 
@@ -68,31 +68,36 @@ static struct quick_rule shorten(const struct unwind_rule *rule, const struct rs
 	return quick;
 }
 
-static NOINLINE void learn(struct quick_rule *quick, uint64_t key, const struct source *source,
-			   uint64_t pc, bool is_exact)
+static COLD struct quick_rule learn(const struct source *source, uint64_t pc, bool is_exact)
 {
 	const struct unwind_rule *rule = source->find(source->context, pc, is_exact);
 
-	/* Code from a JIT has no file, but the full unwinder may find a way out of it. */
 	if (rule)
-		*quick = shorten(rule, source->abi);
-	else
-		*quick = (struct quick_rule){ .kind = is_exact ? QUICK_NONE : QUICK_LAST };
-	quick->key = key;
+		return shorten(rule, source->abi);
+	/* Code from a JIT has no file, but the full unwinder may find a way out of it. */
+	return (struct quick_rule){ .kind = is_exact ? QUICK_NONE : QUICK_LAST };
 }
 
-/* Returns the rule at @pc. @seed stands for the mappings and the ABI. */
+/*
+ * Returns the rule at @pc. @seed stands for the mappings and the ABI. The cache is made of pairs,
+ * so that two frames of one stack do not push each other out.
+ */
 static ALWAYS_INLINE const struct quick_rule *rule_at(struct quick_rule *cache, uint64_t seed,
 						      const struct source *source, uint64_t pc,
 						      bool is_exact)
 {
 	/* A return address has the rule of the call before it, and so needs another key. */
 	const uint64_t key = (is_exact ? seed * HASH_MULTIPLIER : seed) ^ pc;
-	struct quick_rule *rule = &cache[key * HASH_MULTIPLIER >> (64 - CACHE_BITS)];
+	struct quick_rule *pair = &cache[2 * (key * HASH_MULTIPLIER >> (64 - PAIR_BITS))];
 
-	if (unlikely(rule->key != key))
-		learn(rule, key, source, pc, is_exact);
-	return rule;
+	if (likely(pair[0].key == key))
+		return &pair[0];
+	if (likely(pair[1].key == key))
+		return &pair[1];
+	pair[1] = pair[0];
+	pair[0] = learn(source, pc, is_exact);
+	pair[0].key = key;
+	return &pair[0];
 }
 
 static ALWAYS_INLINE uint64_t word_at(const uint8_t *from, size_t word)
@@ -136,7 +141,8 @@ static ALWAYS_INLINE struct quick_result walk(struct quick_rule *cache, uint64_t
 		else
 			return GAVE_UP;
 
-		if (unlikely(cfa > size || cfa < rule->span)) {
+		/* The saved registers must lie in the copy, and above the frame before. */
+		if (unlikely(cfa > size || cfa < sp + rule->span)) {
 			/* No unwinder can go on without the return address. */
 			if (rule->return_at && cfa - rule->return_at >= size)
 				return (struct quick_result){ (uint8_t)(depth + 1),
@@ -144,10 +150,10 @@ static ALWAYS_INLINE struct quick_result walk(struct quick_rule *cache, uint64_t
 			return GAVE_UP;
 		}
 
-		/* Only the innermost function can have no frame, or its caller in a register. */
-		if (likely(rule->return_at && cfa > sp))
+		/* Only the innermost function can have its caller in a register. */
+		if (likely(rule->return_at))
 			pc = word_at(copy + cfa - rule->return_at, word);
-		else if (!depth && !rule->return_at && rule->return_reg < abi->register_count)
+		else if (!depth && rule->return_reg < abi->register_count)
 			pc = registers[rule->return_reg];
 		else
 			return GAVE_UP;
@@ -169,7 +175,7 @@ struct quick_result quick_unwind(struct quick_unwinder *unwinder, const struct r
 	if (raw->fields.user_count != 1 + source.abi->register_count)
 		return GAVE_UP;
 	if (unlikely(!unwinder->rules))
-		unwinder->rules = xcalloc(1 << CACHE_BITS, sizeof(*unwinder->rules));
+		unwinder->rules = xcalloc(2 << PAIR_BITS, sizeof(*unwinder->rules));
 	if (source.abi->word == sizeof(uint64_t))
 		return walk(unwinder->rules, seed, &source, raw, sizeof(uint64_t), frames);
 	return walk(unwinder->rules, seed, &source, raw, sizeof(uint32_t), frames);

@@ -40,7 +40,7 @@ static struct unwind_rule random_rule(uint64_t *seed, const struct rs_convention
 		.kind = RULE_SAVED_REGISTERS,
 		.cfa_reg = cfa_regs[random_below(seed, ARRAY_SIZE(cfa_regs))],
 		.return_reg = abi->caller & RS_ON_STACK ? abi->register_count : abi->caller,
-		.cfa_offset = (int32_t)((2 + random_below(seed, 6)) * abi->word),
+		.cfa_offset = (int32_t)((2 + random_below(seed, 16)) * abi->word),
 		.span = 3 * abi->word,
 	};
 
