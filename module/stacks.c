@@ -16,7 +16,7 @@
 #include "stacks.h"
 #include "user_memory.h"
 
-/* The most user stack in one RS_STACK_PIECE. Two such records fill a block. */
+/* The most text in a record that has a piece of a user stack. Two such records fill a block. */
 #define PIECE_SIZE 2000u
 
 /* Room for the frames of an interrupt or a kprobe, which come first and are left out. */
@@ -31,6 +31,8 @@ struct workspace {
 	struct rs_capture *capture;
 	struct rs_user_reader reader;
 	struct rs_stack fields;
+	u64 last_piece; /* the user address of the piece of stack that follows the words */
+	u32 last_piece_size;
 	u64 words[RS_MAX_KERNEL_FRAMES + RS_MAX_USER_FRAMES]; /* the text */
 	unsigned long trace[RS_MAX_KERNEL_FRAMES + EXTRA_FRAMES]; /* the unwinder's output */
 };
@@ -130,8 +132,20 @@ static u32 size_to_copy(u64 sp, u32 size)
 	return size;
 }
 
+/* Copies up to @wanted bytes of user stack to @to, in a ring. Returns how many. */
+static __always_inline u32 copy_piece(void *to, u64 address, u32 wanted)
+{
+	/* Whole words need no padding. */
+	const u32 size = round_down(rs_copy_user(to, address, wanted), sizeof(u32));
+
+	/* What was thrown away may be another's, and the collector can read past the head. */
+	if (!size)
+		memset(to, 0, wanted);
+	return size;
+}
+
 /* Records up to @wanted bytes from @offset above @sp. Returns how many, or 0 if it was refused. */
-static u32 record_piece(struct rs_capture *capture, u64 sp, u32 offset, u32 wanted)
+static noinline u32 record_piece(struct rs_capture *capture, u64 sp, u32 offset, u32 wanted)
 {
 	struct rs_slot slot;
 	u32 *text, size;
@@ -140,35 +154,38 @@ static u32 record_piece(struct rs_capture *capture, u64 sp, u32 offset, u32 want
 		return 0;
 	*(struct rs_stack_piece *)slot.fields = (struct rs_stack_piece){ offset };
 	text = slot.fields + sizeof(struct rs_stack_piece);
-	/* Whole words need no padding. */
-	size = round_down(rs_copy_user(&text[1], sp + offset, wanted), sizeof(u32));
-	/* What was thrown away may be another's, and the collector can read past the head. */
-	if (!size)
-		memset(&text[1], 0, wanted);
+	size = copy_piece(&text[1], sp + offset, wanted);
 	text[0] = size;
 	slot.size -= RS_TEXT_ROOM(wanted) - RS_TEXT_ROOM(size);
 	rs_commit(&slot);
 	return size;
 }
 
-/*
- * Records the user stack from @sp upwards as RS_STACK_PIECEs, up to the first page that is
- * not ordinary, resident memory. Returns how many bytes that was.
- */
-static u32 copy_user_stack(struct rs_capture *capture, u64 sp)
+static u32 size_of_words(const struct workspace *space)
 {
-	const u32 total = size_to_copy(sp, capture->stack_copy_size);
+	return (space->fields.kernel_count + space->fields.user_count) * sizeof(u64);
+}
+
+/*
+ * Records the user stack from @sp upwards as RS_STACK_PIECEs, up to the first page that is not
+ * ordinary, resident memory. It leaves to end() a last piece that fits in the RS_STACK.
+ */
+static __always_inline void copy_user_stack(struct workspace *space, u64 sp)
+{
+	const u32 total = size_to_copy(sp, space->capture->stack_copy_size);
 	u32 offset = 0;
 
-	while (offset < total) {
+	while (total - offset > PIECE_SIZE - size_of_words(space)) {
 		const u32 wanted = min(total - offset, PIECE_SIZE);
-		const u32 size = record_piece(capture, sp, offset, wanted);
+		const u32 size = record_piece(space->capture, sp, offset, wanted);
 
 		offset += size;
+		space->fields.copied = offset;
 		if (size < wanted)
-			break;
+			return;
 	}
-	return offset;
+	space->last_piece = sp + offset;
+	space->last_piece_size = total - offset;
 }
 
 /* Saves the user registers at @registers, and records a copy of the user stack. */
@@ -183,7 +200,7 @@ static __always_inline void add_registers(struct workspace *space, struct pt_reg
 		registers[i] = rs_register(regs, abi, i);
 	fields->flags |= RS_STACK_HAS_REGISTERS;
 	fields->user_count += convention->register_count;
-	fields->copied = copy_user_stack(space->capture, registers[convention->sp]);
+	copy_user_stack(space, registers[convention->sp]);
 }
 
 static __always_inline void add_user_words(struct workspace *space, struct pt_regs *regs,
@@ -252,18 +269,30 @@ static __always_inline struct workspace *begin(struct rs_capture *capture, enum 
 	barrier(); /* Set the flag first. Pairs with the test above, in a nested probe. */
 	space->capture = capture;
 	space->fields = (struct rs_stack){ .kind = kind, .irq_context = irq_context };
+	space->last_piece_size = 0;
 	return space;
 }
 
 /* Records the stack in @space, and undoes begin(). */
 static void end(struct workspace *space, unsigned long irq_flags)
 {
-	const u32 size = (space->fields.kernel_count + space->fields.user_count) * sizeof(u64);
+	const u32 size = size_of_words(space), wanted = space->last_piece_size;
 	struct rs_slot slot;
 
-	if (__rs_reserve(space->capture, &slot, RS_STACK, RS_TEXT_ROOM(size), RS_IRQS_MASKED)) {
+	if (__rs_reserve(space->capture, &slot, RS_STACK, RS_TEXT_ROOM(size + wanted),
+			 RS_IRQS_MASKED)) {
+		u32 *text = slot.fields + sizeof(space->fields);
+
 		*(struct rs_stack *)slot.fields = space->fields;
-		rs_put_text(slot.fields + sizeof(space->fields), (char *)space->words, size);
+		text[0] = size;
+		memcpy(&text[1], space->words, size);
+		if (wanted) {
+			const u32 copied = copy_piece((void *)&text[1] + size, space->last_piece,
+						      wanted);
+
+			text[0] = size + copied;
+			slot.size -= RS_TEXT_ROOM(wanted) - RS_TEXT_ROOM(copied);
+		}
 		rs_commit(&slot);
 	}
 	barrier(); /* Finish with the workspace first. Pairs with the test in begin(). */

@@ -15,12 +15,12 @@ struct raw_stack {
 
 /*
  * Fills in @raw from the RS_STACK @event of the process @tgid. It borrows the event's text, and
- * the @size bytes of user stack at @copy. Returns false if the event is malformed.
+ * its copy is only the piece in that text. Returns false if the event is malformed.
  */
-static inline bool raw_stack_view(struct raw_stack *raw, const struct event *event, uint32_t tgid,
-				  const uint8_t *copy, size_t size)
+static inline bool raw_stack_view(struct raw_stack *raw, const struct event *event, uint32_t tgid)
 {
 	const struct rs_stack *fields = event->fields;
+	const size_t words_size = (fields->kernel_count + fields->user_count) * sizeof(uint64_t);
 	unsigned int max_user_count = RS_MAX_USER_FRAMES;
 
 	if (fields->flags & RS_STACK_HAS_REGISTERS)
@@ -30,10 +30,13 @@ static inline bool raw_stack_view(struct raw_stack *raw, const struct event *eve
 		return false;
 	if (fields->user_count && !rs_convention(fields->abi)->word)
 		return false;
-	if (event->text_size != (fields->kernel_count + fields->user_count) * sizeof(uint64_t))
+	if (event->text_size < words_size)
 		return false;
-	*raw = (struct raw_stack){ *fields, tgid, (const rs_u64 *)event->text, copy };
-	raw->fields.copied = (uint16_t)MIN(size, fields->copied);
+	if (event->text_size > words_size && !(fields->flags & RS_STACK_HAS_REGISTERS))
+		return false;
+	*raw = (struct raw_stack){ *fields, tgid, (const rs_u64 *)event->text,
+				   (const uint8_t *)event->text + words_size };
+	raw->fields.copied = (uint16_t)(event->text_size - words_size);
 	return true;
 }
 

@@ -11,21 +11,35 @@ static void handle_mapping(struct writer *writer, struct cpu *cpu, const struct 
 		spaces_take(&writer->resolver.spaces, event);
 }
 
-/* A copy of the user's stack is too large for one record, so it comes in pieces. */
+/* Adds the @size bytes that lay @offset above the stack pointer to the CPU's copy of a stack. */
+static void join_piece(struct cpu *cpu, uint32_t offset, const void *bytes, uint32_t size)
+{
+	if (!cpu->user_stack)
+		cpu->user_stack = xcalloc(RS_MAX_STACK_COPY, 1);
+	if (!offset)
+		cpu->user_stack_size = 0;
+	/* A piece is of no use if one before it was lost. */
+	if (offset != cpu->user_stack_size || size > RS_MAX_STACK_COPY - offset)
+		return;
+	memcpy(cpu->user_stack + offset, bytes, size);
+	cpu->user_stack_size += size;
+}
+
+/* A copy of the user's stack can be too large for one record, and then comes in pieces. */
 static void handle_stack_piece(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_stack_piece *piece = event->fields;
 
-	if (!cpu->user_stack)
-		cpu->user_stack = xcalloc(RS_MAX_STACK_COPY, 1);
-	if (!piece->offset)
-		cpu->user_stack_size = 0;
-	/* A piece is of no use if one before it was lost. */
-	if (piece->offset != cpu->user_stack_size ||
-	    event->text_size > RS_MAX_STACK_COPY - cpu->user_stack_size)
-		return;
-	memcpy(cpu->user_stack + cpu->user_stack_size, event->text, event->text_size);
-	cpu->user_stack_size += event->text_size;
+	join_piece(cpu, piece->offset, event->text, event->text_size);
+}
+
+/* Puts the earlier pieces before the last, which is all that @raw has and which lay at @offset. */
+static NOINLINE void join_last_piece(struct cpu *cpu, struct raw_stack *raw, uint32_t offset)
+{
+	cpu->user_stack_size = MIN(cpu->user_stack_size, offset);
+	join_piece(cpu, offset, raw->copy, raw->fields.copied);
+	raw->copy = cpu->user_stack;
+	raw->fields.copied = (uint16_t)cpu->user_stack_size;
 }
 
 /*
@@ -49,12 +63,17 @@ static struct raw_stack **slots_of(struct writer *writer, struct cpu *cpu,
 static void handle_stack(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct task *task = tasks_get(&writer->tasks, event->tid);
-	const uint32_t copied = cpu->user_stack_size;
+	const struct rs_stack *fields = event->fields;
 	struct raw_stack raw;
 
-	cpu->user_stack_size = 0;
-	if (!raw_stack_view(&raw, event, task->tgid, cpu->user_stack, copied))
+	if (!raw_stack_view(&raw, event, task->tgid)) {
+		cpu->user_stack_size = 0;
 		return;
+	}
+	if (fields->copied)
+		join_last_piece(cpu, &raw, fields->copied);
+	cpu->user_stack_size = 0;
+
 	if (raw.fields.kind != RS_STACK_CPU) {
 		struct raw_stack **slots = slots_of(writer, cpu, event, raw.fields.irq_context);
 

@@ -34,7 +34,7 @@
  * A new event changes the layout version by itself. Raise the revision with any other
  * change to these headers, and by two for each event that is removed.
  */
-#define RS_UAPI_REVISION 12
+#define RS_UAPI_REVISION 13
 #define RS_LAYOUT_VERSION ((RS_UAPI_REVISION + RS_TYPES) % 256)
 
 /* Attributes are named here without RS_A_. Those in brackets are optional. */

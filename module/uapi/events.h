@@ -452,7 +452,8 @@ struct rs_trigger {
  *
  * The text is 64-bit words: @kernel_count kernel frames and then @user_count user frames,
  * each innermost first. With RS_STACK_HAS_REGISTERS, the user's words are instead the pc
- * and the registers in DWARF's order, for the collector to unwind.
+ * and the registers in DWARF's order, for the collector to unwind. Any bytes after them are the
+ * last piece of the user stack, which lay @copied above the stack pointer.
  */
 struct rs_stack {
 	__u8 kind; /* enum rs_stack_kind */

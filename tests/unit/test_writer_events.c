@@ -34,6 +34,10 @@ static const uint64_t vmalloc_frames[] = { 17, 65, 33 };
 static const uint64_t app_frame[] = { 0x1100 };
 static const uint64_t app_registers[1 + 16] = { 0x1100 }; /* the pc, then x86-64's sixteen */
 static const uint64_t app_stack_top[] = { 0x1201 }; /* a return address */
+static const uint64_t app_registers_and_top[1 + 16 + 1] = { 0x1100, [17] = 0x1201 };
+/* With a byte before them, these make up that return address. */
+static const uint64_t app_registers_and_rest[1 + 16 + 1] = { 0x1100, [17] = 0x12 };
+static const uint8_t app_first_byte[] = { 0x01 };
 static const uint64_t sleeping_frames[] = { 49, 17 };
 
 /* clang-format off */
@@ -452,6 +456,26 @@ static const struct writer_case cases[] = {
 				.flags = RS_STACK_HAS_REGISTERS, .user_count = 17, .copied = 8),
 		     PROBED_CALL },
 	  .expected = "@stack='app+0x100 < app+0x200" },
+	{ "a stack's last piece follows its registers",
+	  .before = { APP_MAPPING },
+	  .event = ARRAY_STEP(STACK, app_registers_and_top, stack, RS_STACK_PROBE,
+			      .abi = RS_ABI_X86_64, .flags = RS_STACK_HAS_REGISTERS, .user_count = 17),
+	  .after = { PROBED_CALL },
+	  .expected = "@stack='app+0x100 < app+0x200" },
+	{ "a stack's last piece is joined to those before it",
+	  .before = { APP_MAPPING, ARRAY_STEP(STACK_PIECE, app_first_byte, stack_piece, 0) },
+	  .event = ARRAY_STEP(STACK, app_registers_and_rest, stack, RS_STACK_PROBE,
+			      .abi = RS_ABI_X86_64, .flags = RS_STACK_HAS_REGISTERS, .user_count = 17,
+			      .copied = 1),
+	  .after = { PROBED_CALL },
+	  .expected = "@stack='app+0x100 < app+0x200" },
+	{ "a stack's last piece is of no use if one before it was lost",
+	  .before = { APP_MAPPING },
+	  .event = ARRAY_STEP(STACK, app_registers_and_top, stack, RS_STACK_PROBE,
+			      .abi = RS_ABI_X86_64, .flags = RS_STACK_HAS_REGISTERS, .user_count = 17,
+			      .copied = 8),
+	  .after = { PROBED_CALL },
+	  .expected = "@stack='app+0x100 < [cut]" },
 	{ "a probed function is called",
 	  .event = PROBED_CALL,
 	  .expected = "category_iids='probe' @arg0=1 @arg1=2 @arg2=3 @arg3=4 @arg4=5 @arg5=6006 "

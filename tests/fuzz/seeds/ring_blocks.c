@@ -115,7 +115,8 @@ static void add_stack(enum rs_stack_kind kind)
 	const uint64_t frames[] = { 0x210, 0x410, CODE_ADDRESS + 0x10 };
 
 	ADD_TEXT(STACK_PIECE, "a word.", stack_piece, .offset = 0);
-	add_with_text(RS_STACK, &(struct rs_stack){ kind, .kernel_count = 2, .user_count = 1 },
+	add_with_text(RS_STACK,
+		      &(struct rs_stack){ kind, .kernel_count = 2, .user_count = 1, .copied = 7 },
 		      frames, sizeof(frames));
 }
 
