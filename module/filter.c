@@ -2,11 +2,15 @@
 /* Builds the bitmap of watched processes, and keeps it up to date as they fork. */
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 #include <linux/threads.h>
 #include <linux/vmalloc.h>
 
 #include "filter.h"
 #include "memory.h"
+
+/* How many processes are looked at between two pauses. */
+#define FIRST_BATCH 16
 
 /* Returns whether @list names any thread of @process. The caller holds the RCU read lock. */
 static bool is_listed(const struct rs_watch_list *list, const struct task_struct *process)
@@ -23,22 +27,62 @@ static bool is_listed(const struct rs_watch_list *list, const struct task_struct
 	return false;
 }
 
-/* Watches each existing process that is in @list, or has an ancestor there. */
-static void watch_descendants(unsigned long *watched, const struct rs_watch_list *list)
+/* Returns whether @process, or an ancestor, is in @list. The caller holds the RCU read lock. */
+static bool descends_from(const struct rs_watch_list *list, const struct task_struct *process)
 {
-	struct task_struct *process, *ancestor;
+	for (; process->pid && pid_alive(process); process = rcu_dereference(process->real_parent))
+		if (is_listed(list, process))
+			return true;
+	return false;
+}
+
+/*
+ * Leaves the RCU section for a moment, so that other tasks can run. Returns false if @process has
+ * left the list of processes meanwhile, by its exit or by another thread's exec. Its link to the
+ * next one is then stale, and it may have been freed.
+ */
+static bool pause_at(struct task_struct *process)
+{
+	bool is_in_list;
+
+	get_task_struct(process);
+	rcu_read_unlock();
+	cond_resched();
+	rcu_read_lock();
+	is_in_list = pid_alive(process) && thread_group_leader(process);
+	put_task_struct(process);
+	return is_in_list;
+}
+
+/* Walks the processes, with a pause after every @batch. Returns false if it lost its place. */
+static bool try_to_watch(unsigned long *watched, const struct rs_watch_list *list,
+			 unsigned int batch)
+{
+	struct task_struct *process;
+	unsigned int count = 0;
+	bool is_whole = true;
 
 	rcu_read_lock();
 	for_each_process(process) {
-		for (ancestor = process; ancestor->pid && pid_alive(ancestor);
-		     ancestor = rcu_dereference(ancestor->real_parent)) {
-			if (is_listed(list, ancestor)) {
-				set_bit(process->tgid, watched);
-				break;
-			}
+		if (descends_from(list, process))
+			set_bit(process->tgid, watched);
+		if (++count % batch == 0 && !pause_at(process)) {
+			is_whole = false;
+			break;
 		}
 	}
 	rcu_read_unlock();
+	return is_whole;
+}
+
+/* Watches each existing process that is in @list, or has an ancestor there. */
+static void watch_descendants(unsigned long *watched, const struct rs_watch_list *list)
+{
+	unsigned int batch = FIRST_BATCH;
+
+	/* Each try has half as many pauses, so this ends however fast processes come and go. */
+	while (!try_to_watch(watched, list, batch))
+		batch *= 2;
 }
 
 int rs_filter_start(struct rs_capture *capture, const struct rs_watch_list *list)

@@ -203,6 +203,25 @@ def test_the_collector_leaves_itself_out(guest, load):
     assert calls(trace) and slices(trace, f"pid = {int(job.out)}") == []
 
 
+def test_many_earlier_children_are_followed_while_others_come_and_go(guest, load):
+    """The module pauses several times as it looks for them."""
+    job = guest.run("""
+        mkfifo go
+        exec 3<>go
+        sh -c 'for each in $(seq 60); do (read x <&3; exec calls count 1) & done
+            : >born; wait' &
+        parent=$!
+        while [ ! -e done ]; do /bin/true; done &
+        await test -e born
+        ringside record -e sys_getppid -p $parent --background
+        : >done
+        yes '' | head -n 60 >&3
+        wait
+        ringside stop
+    """)
+    assert len({call.pid for call in calls(load(job), "thread = 'calls'")}) == 60
+
+
 def test_pids_are_followed_with_their_children(guest, load):
     job = guest.run("""
         mkfifo old new other
