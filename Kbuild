@@ -9,7 +9,7 @@ ringside-y := $(addprefix module/, \
 	events/identity.o events/sched.o events/irq.o events/kmem.o events/alloc.o \
 	events/syscall.o events/fault.o events/workqueue.o events/signal.o events/power.o \
 	events/lock.o events/marker.o events/function.o events/net.o events/timer.o \
-	events/masked.o events/priority.o events/log.o \
+	events/masked.o events/priority.o events/log.o events/sleep.o \
 	blackbox/blackbox.o blackbox/region.o blackbox/box.o blackbox/store.o blackbox/names.o \
 	blackbox/crash.o blackbox/print.o)
 ringside-$(CONFIG_PERF_EVENTS) += module/counters.o module/events/pmu.o

@@ -13,6 +13,7 @@
 
 #include "buffers.h"
 #include "compat/realtime.h"
+#include "events/sleep.h"
 #include "memory.h"
 
 LIST_HEAD(rs_live_captures);
@@ -93,6 +94,7 @@ static int get_shared(void)
 	}
 	hotplug_state = state;
 	rs_clock_start();
+	rs_sleep_set_wanted(true);
 	capture_count = 1;
 	return 0;
 }
@@ -101,6 +103,7 @@ static void put_shared(void)
 {
 	if (--capture_count)
 		return;
+	rs_sleep_set_wanted(false);
 	rs_clock_stop();
 	cpuhp_remove_state_nocalls(hotplug_state);
 	rs_wakeup_stop();
@@ -114,7 +117,7 @@ void rs_buffers_destroy(struct rs_capture *capture)
 		struct rs_ring *ring = per_cpu_ptr(capture->rings, cpu);
 
 		irq_work_sync(&ring->wakeup);
-		rs_memory_free_ring(ring->data, capture->ring_size);
+		rs_memory_free_ring(ring->data);
 		ring->data = NULL;
 	}
 	vfree(capture->heads);
@@ -231,18 +234,24 @@ void rs_buffers_resume(struct rs_capture *capture)
 	cpus_read_unlock();
 }
 
-void *rs_buffers_area(const struct rs_capture *capture, unsigned long area, size_t *size)
+size_t rs_buffers_area_size(const struct rs_capture *capture, unsigned long area)
 {
 	const unsigned long cpu = area - RS_AREA_RING(0);
 
-	if (area == RS_AREA_HEADS || area == RS_AREA_TAILS) {
-		*size = size_of_cursors();
-		return area == RS_AREA_HEADS ? capture->heads : capture->tails;
-	}
+	if (area == RS_AREA_HEADS || area == RS_AREA_TAILS)
+		return size_of_cursors();
 	if (cpu >= nr_cpu_ids || !has_ring(capture, cpu))
-		return NULL;
-	*size = capture->ring_size;
-	return per_cpu_ptr(capture->rings, cpu)->data;
+		return 0;
+	return capture->ring_size;
+}
+
+int rs_buffers_map(const struct rs_capture *capture, unsigned long area, struct vm_area_struct *vma)
+{
+	if (area == RS_AREA_HEADS)
+		return rs_memory_map(vma, capture->heads);
+	if (area == RS_AREA_TAILS)
+		return rs_memory_map(vma, capture->tails);
+	return rs_memory_map_ring(vma, per_cpu_ptr(capture->rings, area - RS_AREA_RING(0))->data);
 }
 
 bool rs_buffers_want_reader(const struct rs_capture *capture)

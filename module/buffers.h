@@ -39,8 +39,12 @@ void rs_buffers_close(struct rs_capture *capture);
 /* Keeps each ring from starting another block. It is safe in any context, even in a panic. */
 void rs_buffers_freeze(struct rs_capture *capture);
 
-/* Returns the memory of @area, an RS_AREA_*, and sets *@size. Returns NULL if it has none. */
-void *rs_buffers_area(const struct rs_capture *capture, unsigned long area, size_t *size);
+/* Returns the size of @area, an RS_AREA_*, or 0 if there is no such area. */
+size_t rs_buffers_area_size(const struct rs_capture *capture, unsigned long area);
+
+/* Maps @area over all of @vma. The caller has checked its size. */
+int rs_buffers_map(const struct rs_capture *capture, unsigned long area,
+		   struct vm_area_struct *vma);
 
 /* Returns whether any ring is full enough to be worth draining. */
 bool rs_buffers_want_reader(const struct rs_capture *capture);

@@ -53,13 +53,11 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 	const unsigned long area = vma->vm_pgoff / pages_per_area;
 	const struct rs_capture *capture = rs_client_capture(file->private_data);
 	const bool is_writable = area == RS_AREA_TAILS;
-	void *memory;
-	size_t size;
 
 	if (!capture)
 		return -ENXIO;
-	memory = rs_buffers_area(capture, area, &size);
-	if (!memory || vma->vm_pgoff % pages_per_area || vma->vm_end - vma->vm_start != size ||
+	if (vma->vm_pgoff % pages_per_area ||
+	    vma->vm_end - vma->vm_start != rs_buffers_area_size(capture, area) ||
 	    !(vma->vm_flags & VM_MAYSHARE))
 		return -EINVAL;
 	if ((vma->vm_flags & VM_EXEC) || (!is_writable && (vma->vm_flags & VM_WRITE)))
@@ -71,7 +69,7 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 		vm_flags_clear(vma, VM_MAYWRITE);
 	/* A mapping holds the file open, so a child's copy would keep the capture alive. */
 	vm_flags_set(vma, VM_DONTCOPY);
-	return rs_memory_map(vma, memory);
+	return rs_buffers_map(capture, area, vma);
 }
 
 static __poll_t device_poll(struct file *file, poll_table *wait)

@@ -7,6 +7,7 @@
 #include "compat/unwind.h"
 #include "device.h"
 #include "events/marker.h"
+#include "events/sleep.h"
 #include "events/uprobe.h"
 #include "memory.h"
 #include "netlink.h"
@@ -33,6 +34,9 @@ static int __init rs_init(void)
 	err = rs_marker_register();
 	if (err)
 		goto exit_uprobes;
+	err = rs_sleep_init();
+	if (err)
+		goto unregister_marker;
 	err = rs_start_from_parameters();
 	if (err)
 		goto stop;
@@ -49,6 +53,8 @@ unregister_device:
 stop:
 	rs_sessions_exit();
 	rs_blackbox_exit();
+	rs_sleep_exit();
+unregister_marker:
 	rs_marker_unregister();
 exit_uprobes:
 	rs_uprobes_exit();
@@ -66,6 +72,7 @@ static void __exit rs_exit(void)
 	rs_device_unregister();
 	rs_sessions_exit();
 	rs_blackbox_exit();
+	rs_sleep_exit();
 	rs_marker_unregister();
 	rs_uprobes_exit();
 	rs_unwinder_exit();

@@ -117,44 +117,75 @@ static bool alloc_chunks(struct list_head *chunks, struct page **pages, size_t c
 	return true;
 }
 
-void *rs_memory_alloc_ring(size_t size)
+static void *alloc_piece(size_t size)
 {
 	const size_t count = PFN_UP(size);
 	struct page **pages;
 	unsigned int flags;
 	LIST_HEAD(chunks);
-	void *ring = NULL;
+	void *piece = NULL;
 
 	if (rs_cache_has_aliases())
 		return rs_memory_alloc(size);
-	pages = rs_memory_alloc(count * sizeof(*pages));
+	pages = kcalloc(count, sizeof(*pages), RS_GFP);
 	flags = memalloc_nofs_save();
 	if (pages && alloc_chunks(&chunks, pages, count))
-		ring = vmap(pages, count, VM_MAP, PAGE_KERNEL);
+		piece = vmap(pages, count, VM_MAP, PAGE_KERNEL);
 	memalloc_nofs_restore(flags);
-	if (!ring)
+	if (!piece)
 		free_chunks(&chunks);
-	vfree(pages);
-	return ring;
+	kfree(pages);
+	return piece;
 }
 
-void rs_memory_free_ring(void *ring, size_t size)
+static void free_piece(void *piece, size_t size)
 {
 	LIST_HEAD(chunks);
 
-	if (!ring || rs_cache_has_aliases()) {
-		vfree(ring);
+	if (rs_cache_has_aliases()) {
+		vfree(piece);
 		return;
 	}
 	for (size_t offset = 0; offset < size;) {
-		struct page *chunk = vmalloc_to_page(ring + offset);
+		struct page *chunk = vmalloc_to_page(piece + offset);
 
 		list_add(&chunk->lru, &chunks);
 		offset += page_size(chunk);
+	}
+	vunmap(piece);
+	free_chunks(&chunks);
+}
+
+struct rs_pieces *rs_memory_alloc_ring(size_t size)
+{
+	const size_t count = DIV_ROUND_UP(size, RS_PIECE_SIZE);
+	struct rs_pieces *ring = kzalloc(struct_size(ring, starts, count), RS_GFP);
+
+	if (!ring)
+		return NULL;
+	ring->piece_size = size / count;
+	while (ring->count < count) {
+		void *piece = alloc_piece(ring->piece_size);
+
+		if (!piece) {
+			rs_memory_free_ring(ring);
+			return NULL;
+		}
+		ring->starts[ring->count++] = piece;
 		cond_resched();
 	}
-	vunmap(ring);
-	free_chunks(&chunks);
+	return ring;
+}
+
+void rs_memory_free_ring(struct rs_pieces *ring)
+{
+	if (!ring)
+		return;
+	for (size_t i = 0; i < ring->count; i++) {
+		free_piece(ring->starts[i], ring->piece_size);
+		cond_resched();
+	}
+	kfree(ring);
 }
 
 void *rs_pool_alloc(struct rs_pool *pool, size_t size)
@@ -190,16 +221,29 @@ void rs_pool_free(struct rs_pool *pool)
 }
 
 /* remap_vmalloc_range() accepts only memory from vmalloc_user(), which takes no flags. */
-int rs_memory_map(struct vm_area_struct *vma, void *memory)
+static int map_range(struct vm_area_struct *vma, unsigned long address, void *memory, size_t size)
 {
-	unsigned long address;
 	int err = 0;
 
 	vm_flags_set(vma, VM_DONTEXPAND | VM_DONTDUMP);
-	for (address = vma->vm_start; address < vma->vm_end && !err; address += PAGE_SIZE) {
-		err = vm_insert_page(vma, address, vmalloc_to_page(memory));
-		memory += PAGE_SIZE;
+	for (size_t done = 0; done < size && !err; done += PAGE_SIZE) {
+		err = vm_insert_page(vma, address + done, vmalloc_to_page(memory + done));
 		cond_resched();
 	}
+	return err;
+}
+
+int rs_memory_map(struct vm_area_struct *vma, void *memory)
+{
+	return map_range(vma, vma->vm_start, memory, vma->vm_end - vma->vm_start);
+}
+
+int rs_memory_map_ring(struct vm_area_struct *vma, const struct rs_pieces *ring)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < ring->count && !err; i++)
+		err = map_range(vma, vma->vm_start + i * ring->piece_size, ring->starts[i],
+				ring->piece_size);
 	return err;
 }

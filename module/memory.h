@@ -6,6 +6,7 @@
 #include <linux/gfp.h>
 #include <linux/mm_types.h>
 #include <linux/percpu.h>
+#include <linux/sizes.h>
 
 /* For every allocation. It fails where GFP_KERNEL would call the OOM killer. */
 #define RS_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
@@ -20,11 +21,29 @@ u32 rs_memory_ring_limit(void);
 void *rs_memory_alloc(size_t size);
 
 /*
- * As rs_memory_alloc(), but it holds up other tasks only briefly, however large @size is. Only
- * rs_memory_free_ring() can free the result, which may be NULL.
+ * A ring's memory. The kernel maps or unmaps a range without a pause, so a ring is made of
+ * pieces, which lie end to end only in the collector. Each holds a whole number of blocks.
  */
-void *rs_memory_alloc_ring(size_t size);
-void rs_memory_free_ring(void *ring, size_t size);
+#define RS_PIECE_SIZE SZ_512K
+
+struct rs_pieces {
+	size_t count, piece_size;
+	void *starts[];
+};
+
+/*
+ * Returns @size zeroed bytes, or NULL. @size is a power of two. It holds up other tasks only
+ * briefly, however large that is.
+ */
+struct rs_pieces *rs_memory_alloc_ring(size_t size);
+
+/* @ring may be NULL. */
+void rs_memory_free_ring(struct rs_pieces *ring);
+
+static inline void *rs_memory_at(const struct rs_pieces *ring, size_t offset)
+{
+	return ring->starts[offset / RS_PIECE_SIZE] + offset % RS_PIECE_SIZE;
+}
 
 /* Allocations that are freed together. All zeros is an empty pool. */
 struct rs_pool {
@@ -47,7 +66,8 @@ void __percpu *__rs_pool_alloc_percpu(struct rs_pool *pool, size_t size, size_t 
 
 void rs_pool_free(struct rs_pool *pool);
 
-/* Maps @memory, from either allocator, over all of @vma. The caller has checked its size. */
+/* These map the memory over all of @vma. The caller has checked its size. */
 int rs_memory_map(struct vm_area_struct *vma, void *memory);
+int rs_memory_map_ring(struct vm_area_struct *vma, const struct rs_pieces *ring);
 
 #endif

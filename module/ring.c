@@ -4,6 +4,7 @@
  */
 #include <linux/sizes.h>
 
+#include "memory.h"
 #include "ring.h"
 #include "wakeup.h"
 
@@ -129,7 +130,7 @@ static void open_block(struct rs_ring *ring)
 		rs_box_end_block(ring);
 	else if (position != head_of(ring))
 		*(u32 *)ring->next = RS_HEADER(RS_BLOCK_END, 0);
-	ring->block = ring->data + (position & (ring->size - 1));
+	ring->block = rs_memory_at(ring->data, position & (ring->size - 1));
 	ring->origin = position - (unsigned long)ring->block;
 	*ring->block = (struct rs_block){
 		.position = position,

@@ -51,7 +51,7 @@ struct rs_ring {
 
 	/* These are seldom used. */
 	struct rs_capture *capture;
-	void *data; /* NULL if there was no memory when the CPU came online */
+	struct rs_pieces *data; /* NULL if there was no memory when the CPU came online */
 	const struct rs_cursor *shared_tail;
 	u32 size;
 	u32 woken_at; /* the tail when the reader was last woken */

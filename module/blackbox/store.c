@@ -103,7 +103,7 @@ void rs_box_begin_block(struct rs_ring *ring)
 	const struct rs_box_clocks clocks = rs_box_read_clocks();
 
 	place->next_seal = (unsigned long)seals_of(place, place->block);
-	place->distance = place->next_seal - (unsigned long)ring->data;
+	place->distance = place->next_seal - (unsigned long)ring->block;
 	place->sum = rs_box_seed(place->box->seed, place->first_block + place->block);
 	memset(place->named, 0, sizeof(place->named));
 	rs_box_store(place, &ring->block->context, ring->next - (void *)&ring->block->context);

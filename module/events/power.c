@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The group "power": CPU frequencies, idle states and the steps of suspend. RS_SLEEP, which
- * is always recorded, comes from here too.
+ * is always recorded, comes from sleep.c.
  */
 #include <linux/cpufreq.h>
 
@@ -40,37 +40,15 @@ static void probe_step(void *capture, const char *step, int value, bool is_start
 		       strnlen(step, MAX_STEP_NAME));
 }
 
-static void record_sleep(struct rs_capture *capture, bool is_start)
-{
-	rs_clock_set_asleep(is_start);
-	rs_record(capture, RS_SLEEP, &(struct rs_phase){ .is_start = is_start });
-}
-
-/*
- * Marks where the clocks stop and restart, between which CLOCK_BOOTTIME jumps.
- * Suspend-to-idle does that in timekeeping_freeze, and deeper states between
- * syscore_suspend and syscore_resume. A suspend that fails may skip the latter, but still
- * reaches dpm_resume_noirq.
- */
-static void probe_sleep(void *capture, const char *step, int value, bool is_start)
-{
-	const char *syscore_step = is_start ? "syscore_suspend" : "syscore_resume";
-
-	if (!strcmp(step, "timekeeping_freeze") || !strcmp(step, syscore_step))
-		record_sleep(capture, is_start);
-	else if (is_start && !strcmp(step, "dpm_resume_noirq"))
-		record_sleep(capture, false);
-}
-
 static struct rs_probe probes[] = {
 	RS_PROBE(RS_FREQUENCY, cpu_frequency, probe_frequency),
 	RS_PROBE(RS_IDLE, cpu_idle, probe_idle),
 	RS_PROBE(RS_SUSPEND, suspend_resume, probe_step),
-	RS_PROBE(RS_SLEEP, suspend_resume, probe_sleep),
 };
 
 const struct rs_group rs_power_group = {
 	.probes = probes,
 	.count = ARRAY_SIZE(probes),
+	.other_events = RS_EVENT_LIST(RS_SLEEP),
 	.sample = sample_frequencies,
 };
