@@ -56,7 +56,9 @@ static := $(call is_on,STATIC)
 libraries := $(strip libnl-genl-3.0 libprotobuf-c $(foreach each,$(optional),$(call package_of,$(each))))
 switches := $(foreach each,$(optional),$(call define_of,$(each)))
 library_flags := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries) 2>/dev/null))
-library_links = $(shell $(PKG_CONFIG) $(if $(static),--static) --libs $(libraries)) \
+# collector/symbols/libdw.c loads libdw when it is needed.
+linked := $(if $(static),$(libraries),$(filter-out libdw,$(libraries)))
+library_links = $(shell $(PKG_CONFIG) $(if $(static),--static) --libs $(linked)) \
 	$(if $(static),,-ldl) -pthread
 linkage := $(if $(static),-static) -Xlinker --gc-sections
 
@@ -74,7 +76,7 @@ compile = $(CC) $(language) $(warnings) $(trimming) $(CPPFLAGS) $(CFLAGS)
 small_folders := blackbox cli code formats system edit import import/% reports metrics top
 small_files := main.c \
 	$(addprefix base/,contents.c errand.c errand_helper.c helper.c known_formats.c optional.c \
-		suggest.c table.c) \
+		pages.c suggest.c table.c) \
 	$(addprefix capture/,control.c device.c kernel_hazards.c kernel_probe.c netlink.c probe.c \
 		leak_probes.c processes.c probe_errors.c probe_patterns.c selection.c static_probe.c user_probe.c \
 		event_catalog.c tracepoint_choice.c kernel_log.c polled_file.c poller.c polls.c) \
@@ -89,7 +91,11 @@ for_size = $(if $(filter -O2,$(CFLAGS)),$(if $(is_small),-Os) $(if $(is_offline)
 
 sources := $(sort $(wildcard collector/*.c collector/*/*.c collector/*/*/*.c))
 generated_headers := $(BUILD)/proto/trace.pb-c.h $(BUILD)/proto/trace.numbers.h
-objects := $(sources:%.c=$(BUILD)/%.o) $(BUILD)/proto/trace.pb-c.o
+# The kernel maps code 64 KiB at a time, so what a plain recording never runs is linked last.
+unrecorded := $(foreach each,analysis blackbox code edit explain formats import metrics reader \
+	reports top,$(filter collector/$(each)/%,$(sources)))
+objects := $(BUILD)/proto/trace.pb-c.o \
+	$(patsubst %.c,$(BUILD)/%.o,$(filter-out $(unrecorded),$(sources)) $(unrecorded))
 
 .PHONY: all module modules_install kernel-tree collector install uninstall install-dkms \
 	uninstall-dkms dist clean FORCE
@@ -118,8 +124,14 @@ modules_install: kernel-tree $(if $(filter all module,$(MAKECMDGOALS)),module)
 
 collector: $(BUILD)/ringside
 
+# Relocations are all read at the start, and packed they take 2 KiB instead of 85. A C library that
+# can load those has DT_RELR in its elf.h.
+pack := -Wl,-z,pack-relative-relocs
+packing = $(shell echo 'int main(void) { return DT_RELR; }' | $(CC) $(CFLAGS) $(LDFLAGS) $(pack) \
+	-Wl,--fatal-warnings -include elf.h -x c - -o /dev/null 2>/dev/null && echo '$(pack)')
+
 $(BUILD)/ringside: $(objects)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(linkage) -o $@ $^ $(library_links) $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(linkage) $(packing) -o $@ $^ $(library_links) $(LDLIBS)
 
 # Changes with the compiler or a flag, so that no object is left from another target.
 $(BUILD)/flags: FORCE

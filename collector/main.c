@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/pages.h"
 #include "base/suggest.h"
 #include "cli/cli.h"
 #include "system/affinity.h"
@@ -73,9 +74,21 @@ static int show_help(const char *name)
 	return EXIT_SUCCESS;
 }
 
+/* Returns @status, unless what has been printed cannot be written. */
+static int flush_output(int status)
+{
+	if (fflush(stdout) || ferror(stdout)) {
+		pr_err("cannot write to standard output: %s.\nSend it somewhere else.",
+		       strerror(errno));
+		return EXIT_FAILURE;
+	}
+	return status;
+}
+
 static int dispatch(int argc, char **argv)
 {
 	const struct subcommand *subcommand;
+	int status;
 
 	if (argc < 2) {
 		print_help(stderr);
@@ -91,7 +104,10 @@ static int dispatch(int argc, char **argv)
 	subcommand = find_subcommand(argv[1]);
 	if (!subcommand)
 		return EXIT_USAGE;
-	return subcommand->run(argc - 1, argv + 1);
+	status = subcommand->run(argc - 1, argv + 1);
+	if (subcommand->exits_in_steps)
+		pages_exit(flush_output(status));
+	return status;
 }
 
 /* If a standard descriptor were closed, the trace could get its number, and so our messages. */
@@ -104,15 +120,8 @@ static void occupy_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
-	int status;
-
+	pages_init();
 	occupy_standard_descriptors();
 	affinity_leave_isolated();
-	status = dispatch(argc, argv);
-	if (fflush(stdout) || ferror(stdout)) {
-		pr_err("cannot write to standard output: %s.\nSend it somewhere else.",
-		       strerror(errno));
-		return EXIT_FAILURE;
-	}
-	return status;
+	return flush_output(dispatch(argc, argv));
 }

@@ -5,6 +5,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/pages.h"
+
 #define INITIAL_CAPACITY 64
 
 static void init_with_capacity(struct map *map, size_t capacity)
@@ -22,7 +24,7 @@ void map_init(struct map *map)
 
 void map_destroy(struct map *map)
 {
-	free(map->entries);
+	pages_free(map->entries);
 }
 
 void map_destroy_and_free(struct map *map)

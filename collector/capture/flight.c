@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
+
 /* Describes one kept block. */
 struct flight_slot {
 	uint32_t cpu;
@@ -62,6 +64,8 @@ static void keep_block(void *context, uint32_t cpu, const uint8_t *block, uint64
 	flight->window_start = MAX(flight->window_start, slot->end_time);
 	*slot = (struct flight_slot){ .cpu = cpu, .end_time = end_time };
 	memcpy(block_at(flight, flight->kept), block, RS_BLOCK_SIZE);
+	if (flight->kept < flight->capacity)
+		pages_count(RS_BLOCK_SIZE);
 	flight->kept++;
 }
 
@@ -98,8 +102,8 @@ void flight_destroy(struct flight *flight)
 	while (flight->journal)
 		drop_oldest_entry(flight);
 	system_state_destroy(&flight->system);
-	free(flight->blocks);
-	free(flight->slots);
+	pages_free(flight->blocks);
+	pages_free(flight->slots);
 }
 
 /* Applies the oldest entry to the state and frees it. The window then starts no earlier. */

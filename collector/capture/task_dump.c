@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/pages.h"
 #include "ring/decoder.h"
 
 #define READ_SIZE ((size_t)32 << 10)
@@ -105,7 +106,7 @@ const struct event *task_dump_next(struct task_dump *dump)
 
 void task_dump_destroy(struct task_dump *dump)
 {
-	free(dump->records);
-	free(dump->offsets);
+	pages_free(dump->records);
+	pages_free(dump->offsets);
 	*dump = (struct task_dump){ 0 };
 }

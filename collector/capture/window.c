@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
+
 struct window_cpu {
 	struct decoder decoder;
 	struct rs_cursor tail; /* the decoder needs one, and nobody reads it */
@@ -59,8 +61,8 @@ void window_open(struct window *window, struct flight *flight, uint64_t end)
 void window_close(struct window *window)
 {
 	for (uint32_t cpu = 0; cpu < window->flight->capture->device.cpu_limit; cpu++) {
-		free((void *)window->cpus[cpu].blocks);
-		free(window->cpus[cpu].unkept);
+		pages_free((void *)window->cpus[cpu].blocks);
+		pages_free(window->cpus[cpu].unkept);
 	}
 	free(window->cpus);
 	merge_destroy(&window->merge);

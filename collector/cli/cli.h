@@ -21,6 +21,7 @@ struct subcommand {
 	const char *summary; /* its line in `ringside --help` */
 	const char *help;
 	int (*run)(int argc, char **argv); /* argv[0] is its name; returns the exit status */
+	bool exits_in_steps; /* by pages_exit(), since it is a part of recording */
 };
 
 extern const struct subcommand record_command, recover_command, stop_command, snapshot_command,

@@ -39,6 +39,7 @@ const struct subcommand record_command = {
 	.name = "record",
 	.summary = "record the whole system into a Perfetto trace",
 	.run = run_record,
+	.exits_in_steps = true,
 	.help = "Usage: ringside record [OPTION...] [-- COMMAND...]\n"
 		"\n"
 		"Records the whole system until Ctrl-C, --duration, 'ringside stop' or the end of\n"

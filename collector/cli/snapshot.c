@@ -50,6 +50,7 @@ const struct subcommand snapshot_command = {
 	.name = "snapshot",
 	.summary = "have the flight recorder write what it holds",
 	.run = run_snapshot,
+	.exits_in_steps = true,
 	.help = "Usage: ringside snapshot [--name NAME]\n"
 		"\n"
 		"Has the running flight recorder write its window to the next numbered file, and\n"

@@ -4,9 +4,9 @@
 
 #include <strings.h>
 
-#include "base/optional.h"
 #include "cli/values.h"
 #include "event/event.h"
+#include "symbols/libdw.h"
 
 /* 100 Hz would keep step with work that comes every 10 ms. */
 #define DEFAULT_FREQUENCY 99
@@ -62,7 +62,7 @@ int stack_options_take_unwinding(struct stack_options *options, const char *text
 		return 0;
 	}
 
-	if (check_is_built(LIBRARY_LIBDW, "--unwind dwarf"))
+	if (libdw_require("--unwind dwarf"))
 		return -1;
 	if (rest.size && parse_bounded_size("--unwind dwarf:", rest.start, MIN_COPY_SIZE,
 					    RS_MAX_STACK_COPY, &size))
@@ -80,6 +80,15 @@ int stack_options_take_probe(struct stack_options *options, const char *text)
 	if (options->probe_count == RS_MAX_PROBES)
 		return fail("there can be at most %d probes.\nLeave some out.", RS_MAX_PROBES);
 	return probe_parse(&options->probes[options->probe_count++], text);
+}
+
+static void choose_unwinding(struct rs_stack_config *config)
+{
+	if (libdw_load())
+		config->copy_size = DEFAULT_COPY_SIZE;
+	else
+		pr_warn("libdw cannot be loaded, so stacks will follow frame pointers.\n"
+			"Install elfutils' libdw, or give: --unwind fp");
 }
 
 int stack_options_complete(struct stack_options *options)
@@ -107,6 +116,6 @@ int stack_options_complete(struct stack_options *options)
 	if (!options->has_min_wait)
 		options->min_wait = DEFAULT_MIN_WAIT_NS;
 	if (!options->has_unwinding && config->kinds && WITH_LIBDW)
-		config->copy_size = DEFAULT_COPY_SIZE;
+		choose_unwinding(config);
 	return 0;
 }

@@ -53,6 +53,7 @@ const struct subcommand stop_command = {
 	.name = "stop",
 	.summary = "end the capture, and wait until its file is complete",
 	.run = run_stop,
+	.exits_in_steps = true,
 	.help = "Usage: ringside stop [--name NAME]\n"
 		"\n"
 		"Ends the running capture, waits until its file is complete, and shows its summary.\n"

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/optional.h"
 #include "base/units.h"
 #include "cli/output_trace.h"
+#include "symbols/libdw.h"
 #include "symbols/symbolizer.h"
 
 #define OPTION_SYSROOT 256
@@ -109,7 +109,7 @@ static int run_symbolize(int argc, char **argv)
 		if (result)
 			return EXIT_USAGE;
 	}
-	if (check_is_built(LIBRARY_LIBDW, "symbolize") ||
+	if (libdw_require("symbolize") ||
 	    check_operands(&symbolize_command, &operands, 1, 1, "a trace") ||
 	    output_trace_check(&output, &symbolize_command, &operands))
 		return EXIT_USAGE;

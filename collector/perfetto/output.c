@@ -10,6 +10,8 @@
 #include <zlib.h>
 #endif
 
+#include "base/pages.h"
+
 /* This is room for the tag and size that come before a nested message. */
 #define FRAME_ROOM ((size_t)16)
 #define DEFLATE_LEVEL 2 /* as fast as 1, and a few percent smaller */
@@ -31,6 +33,7 @@ static void write_all(struct output *output, const uint8_t *data, size_t size)
 			data += done;
 			size -= (size_t)done;
 			output->written += (uint64_t)done;
+			pages_count((size_t)done);
 		} else if (errno == EAGAIN) {
 			poll(&(struct pollfd){ .fd = output->fd, .events = POLLOUT }, 1, -1);
 		} else if (errno != EINTR) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
 #include "record/snapshot_job.h"
 #include "record/trigger_monitor.h"
 #include "system/numbered_files.h"
@@ -122,7 +123,8 @@ static int begin(struct recording *recording)
 			     recording->info.cpu_limit, on_trigger, recorder);
 	trigger_monitor_set_tracepoints(&recorder->monitor, &recording->tracepoints);
 	recorder->has_begun = true;
-	oom_lock_pages();
+	/* Under pressure, rereading code would lose events. */
+	pages_lock();
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/pages.h"
 #include "capture/kernel_probe.h"
 #include "capture/leak_probes.h"
 #include "capture/pmu.h"
@@ -408,8 +409,10 @@ int record(const struct record_options *options, struct child *child)
 		.child = child,
 		.file.fd = -1,
 	};
-	int result = prepare_process(&recording);
+	int result;
 
+	pages_keep_steps_small();
+	result = prepare_process(&recording);
 	if (!result)
 		result = load_module_and_record(&recording);
 	snapshot_commands_reap(&recording.snapshot_commands, true);

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/pages.h"
 #include "system/affinity.h"
 #include "system/child.h"
 #include "system/oom.h"
@@ -32,6 +33,7 @@ static int run(const char *command, const char *file, const struct snapshot_reas
 	signals_restore();
 	affinity_restore();
 	oom_restore();
+	pages_restore();
 	setpriority(PRIO_PROCESS, 0, 0);
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/errand.h"
+#include "base/pages.h"
 #include "base/units.h"
 #include "record/segment.h"
 
@@ -117,6 +118,7 @@ static void run_job(struct snapshot_job *job, struct snapshot_input *input,
 static int run_child(struct snapshot_input *input, struct recording *recording,
 		     struct output_file *file, int exit_report_fd)
 {
+	struct flight *flight = input->window.flight;
 	struct trace_info info = recording->info;
 	struct snapshot_job job;
 
@@ -130,6 +132,8 @@ static int run_child(struct snapshot_input *input, struct recording *recording,
 	info.context = control_open();
 	run_job(&job, input, &info, file);
 	dprintf(exit_report_fd, "%s", job.exit_report);
+	/* Each block that the parent has overwritten since the fork is ours alone. */
+	pages_free(flight->blocks);
 	return job.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -145,7 +149,7 @@ int snapshot_job_start(struct snapshot_job *job, struct recording *recording, st
 	if (!pipe2(ends, O_CLOEXEC))
 		pid = fork();
 	if (!pid)
-		_exit(run_child(&input, recording, file, ends[1]));
+		pages_exit(run_child(&input, recording, file, ends[1]));
 	close(ends[1]);
 
 	/* A board that has no room for one more process is just what a snapshot should show. */

@@ -7,10 +7,10 @@
 
 #if WITH_LIBDW
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "symbols/libdw.h"
 
 /* libdw reads .debug_frame only together with all the other debugging sections. */
 #define MAX_FILE_WITH_DEBUG_FRAME (UINT64_C(32) << 20)
@@ -46,14 +46,14 @@ static bool has_debug_frame(Elf *elf)
 	GElf_Shdr header;
 	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names))
+	if (libdw.elf_getshdrstrndx(elf, &names))
 		return false;
-	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn; scn = elf_nextscn(elf, scn)) {
+	for (Elf_Scn *scn = libdw.elf_nextscn(elf, NULL); scn; scn = libdw.elf_nextscn(elf, scn)) {
 		const char *name;
 
-		if (!gelf_getshdr(scn, &header))
+		if (!libdw.gelf_getshdr(scn, &header))
 			continue;
-		name = elf_strptr(elf, names, header.sh_name);
+		name = libdw.elf_strptr(elf, names, header.sh_name);
 		if (name && !strcmp(name, ".debug_frame"))
 			return true;
 	}
@@ -65,18 +65,19 @@ struct cfi *cfi_new(int fd, uint64_t file_size)
 	struct cfi *cfi;
 	Elf *elf;
 
-	elf_version(EV_CURRENT);
+	if (!libdw_load())
+		return NULL;
 	/* The file is read and not mapped, since truncating a mapped one would send us SIGBUS. */
-	elf = elf_begin(fd, ELF_C_READ, NULL);
+	elf = libdw.elf_begin(fd, ELF_C_READ, NULL);
 	if (!elf)
 		return NULL;
 	cfi = xcalloc(1, sizeof(*cfi));
 	cfi->elf = elf;
-	cfi->eh_frame = dwarf_getcfi_elf(elf);
+	cfi->eh_frame = libdw.dwarf_getcfi_elf(elf);
 	if (file_size <= MAX_FILE_WITH_DEBUG_FRAME && has_debug_frame(elf))
-		cfi->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
-	elf_cntl(elf, ELF_C_FDDONE);
+		cfi->dwarf = libdw.dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	cfi->debug_frame = libdw.dwarf_getcfi(cfi->dwarf);
+	libdw.elf_cntl(elf, ELF_C_FDDONE);
 	map_init(&cfi->rules);
 	return cfi;
 }
@@ -93,9 +94,9 @@ void cfi_free(struct cfi *cfi)
 	if (!cfi)
 		return;
 	free_rules(cfi);
-	dwarf_cfi_end(cfi->eh_frame);
-	dwarf_end(cfi->dwarf);
-	elf_end(cfi->elf);
+	libdw.dwarf_cfi_end(cfi->eh_frame);
+	libdw.dwarf_end(cfi->dwarf);
+	libdw.elf_end(cfi->elf);
 	free(cfi);
 }
 
@@ -104,8 +105,8 @@ static Dwarf_Frame *find_frame(struct cfi *cfi, uint64_t address)
 {
 	Dwarf_Frame *frame;
 
-	if (dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) &&
-	    dwarf_cfi_addrframe(cfi->debug_frame, address, &frame))
+	if (libdw.dwarf_cfi_addrframe(cfi->eh_frame, address, &frame) &&
+	    libdw.dwarf_cfi_addrframe(cfi->debug_frame, address, &frame))
 		return NULL;
 	return frame;
 }
@@ -129,7 +130,7 @@ static const struct rules *rules_at(struct cfi *cfi, uint64_t address)
 	if (!rules->frame)
 		return rules;
 	for (int reg = 0; reg < RS_MAX_REGISTERS; reg++)
-		if (!dwarf_frame_register(rules->frame, reg, room, &ops, &count) && count)
+		if (!libdw.dwarf_frame_register(rules->frame, reg, room, &ops, &count) && count)
 			rules->saved_regs |= 1u << reg;
 	return rules;
 }
@@ -255,7 +256,7 @@ static enum unwind_result restore_register(Dwarf_Frame *frame, int reg,
 	Dwarf_Op room[3], *ops;
 	size_t count;
 
-	if (dwarf_frame_register(frame, reg, room, &ops, &count))
+	if (libdw.dwarf_frame_register(frame, reg, room, &ops, &count))
 		return UNWIND_FAILED;
 	/* libdw gives both rules as no operations, and tells them apart by the pointer. */
 	if (!count && ops)
@@ -283,10 +284,10 @@ enum unwind_result cfi_step(struct cfi *cfi, uint64_t address, struct unwind_sta
 
 	callee = *state;
 	/* The caller of a signal frame was interrupted, so its pc is exact. */
-	return_reg = dwarf_frame_info(rules->frame, NULL, NULL, &state->pc_is_exact);
+	return_reg = libdw.dwarf_frame_info(rules->frame, NULL, NULL, &state->pc_is_exact);
 	if (return_reg < 0 || return_reg >= RS_MAX_REGISTERS)
 		return UNWIND_FAILED;
-	if (dwarf_frame_cfa(rules->frame, &ops, &count) ||
+	if (libdw.dwarf_frame_cfa(rules->frame, &ops, &count) ||
 	    !evaluate(&callee, 0, true, ops, count, &cfa))
 		return UNWIND_FAILED;
 
@@ -313,7 +314,7 @@ static bool compile_register(struct unwind_rule *rule, Dwarf_Frame *frame, int r
 	uint64_t below;
 	size_t count;
 
-	if (dwarf_frame_register(frame, reg, room, &ops, &count))
+	if (libdw.dwarf_frame_register(frame, reg, room, &ops, &count))
 		return false;
 	if (!count) {
 		if (ops && reg == rule->return_reg)
@@ -337,14 +338,14 @@ static bool compile_register(struct unwind_rule *rule, Dwarf_Frame *frame, int r
 static bool compile(struct unwind_rule *rule, Dwarf_Frame *frame, const struct rs_convention *abi)
 {
 	bool is_signal_frame;
-	const int return_reg = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+	const int return_reg = libdw.dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
 	Dwarf_Op *cfa;
 	size_t count;
 
 	if (is_signal_frame || return_reg < 0 || return_reg >= RS_MAX_REGISTERS ||
 	    return_reg == abi->sp)
 		return false;
-	if (dwarf_frame_cfa(frame, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
+	if (libdw.dwarf_frame_cfa(frame, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
 	    cfa->number >= abi->register_count || cfa->number2 > INT32_MAX)
 		return false;
 	*rule = (struct unwind_rule){

@@ -4,7 +4,6 @@
 
 #if WITH_LIBDW
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +12,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/libdw.h"
 
 struct debug_file {
 	int fd;
@@ -37,9 +37,9 @@ void debug_file_free(struct debug_file *file)
 {
 	if (!file)
 		return;
-	dwarf_end(file->dwarf);
+	libdw.dwarf_end(file->dwarf);
 	debug_file_free(file->alt);
-	elf_end(file->elf);
+	libdw.elf_end(file->elf);
 	elf_functions_destroy(&file->functions);
 	elf_functions_destroy(&file->packed_functions);
 	elf_file_destroy(&file->header);
@@ -50,11 +50,14 @@ void debug_file_free(struct debug_file *file)
 /* Returns the ELF file at @path with its headers and build id read, or NULL. */
 static struct debug_file *open_file(const char *path)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	struct debug_file *file;
 	ssize_t size = 0;
 	const void *id;
+	int fd;
 
+	if (!libdw_load())
+		return NULL;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0)
 		return NULL;
 	file = xcalloc(1, sizeof(*file));
@@ -63,13 +66,12 @@ static struct debug_file *open_file(const char *path)
 		debug_file_free(file);
 		return NULL;
 	}
-	elf_version(EV_CURRENT);
-	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	file->elf = libdw.elf_begin(fd, ELF_C_READ_MMAP, NULL);
 
 	/* A debug file's program headers may point beside its notes, so libdw reads the section. */
 	file->header.build_id = (struct build_id){ 0 };
 	if (file->elf)
-		size = dwelf_elf_gnu_build_id(file->elf, &id);
+		size = libdw.dwelf_elf_gnu_build_id(file->elf, &id);
 	if (size > 0)
 		file->header.build_id = build_id_of((struct text){ id, (size_t)size });
 	return file;
@@ -107,8 +109,8 @@ static void read_packed_functions(struct debug_file *file)
 	compressed = elf_file_read(&file->header, file->fd, section.offset, section.size);
 	fd = file_in_memory(compressed, (size_t)section.size);
 	free(compressed);
-	elf = dwelf_elf_begin(fd);
-	bytes = elf_rawfile(elf, &size);
+	elf = libdw.dwelf_elf_begin(fd);
+	bytes = libdw.elf_rawfile(elf, &size);
 	close(fd);
 
 	fd = file_in_memory(bytes, size);
@@ -118,7 +120,7 @@ static void read_packed_functions(struct debug_file *file)
 		pr_warn("a .gnu_debugdata section cannot be read. It is damaged, or libdw was built without xz.");
 	elf_file_destroy(&header);
 	close(fd);
-	elf_end(elf);
+	libdw.elf_end(elf);
 }
 
 static size_t function_count(const struct debug_file *file)
@@ -133,9 +135,10 @@ static void read_contents(struct debug_file *file)
 
 	elf_functions_init(&file->functions, &file->header, file->fd);
 	read_packed_functions(file);
-	file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (file->dwarf && dwarf_get_units(file->dwarf, NULL, &unit, NULL, NULL, NULL, NULL)) {
-		dwarf_end(file->dwarf);
+	file->dwarf = libdw.dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (file->dwarf &&
+	    libdw.dwarf_get_units(file->dwarf, NULL, &unit, NULL, NULL, NULL, NULL)) {
+		libdw.dwarf_end(file->dwarf);
 		file->dwarf = NULL;
 	}
 }
@@ -144,7 +147,7 @@ static void read_contents(struct debug_file *file)
 static void keep_if_best(struct search *search, struct debug_file *file)
 {
 	GElf_Word crc;
-	const char *link = dwelf_elf_gnu_debuglink(file->elf, &crc);
+	const char *link = libdw.dwelf_elf_gnu_debuglink(file->elf, &crc);
 
 	if (link && !search->link)
 		search->link = xasprintf("%s", link);
@@ -227,7 +230,7 @@ static void find_alt_file(struct debug_file *file, const char *const *sysroots, 
 	struct search search = { 0 };
 	const char *path;
 	const void *id;
-	const ssize_t size = dwelf_dwarf_gnu_debugaltlink(file->dwarf, &path, &id);
+	const ssize_t size = libdw.dwelf_dwarf_gnu_debugaltlink(file->dwarf, &path, &id);
 
 	if (size <= 0)
 		return;
@@ -239,7 +242,7 @@ static void find_alt_file(struct debug_file *file, const char *const *sysroots, 
 	}
 	file->alt = search.best;
 	if (debug_file_has_lines(file->alt))
-		dwarf_setalt(file->dwarf, file->alt->dwarf);
+		libdw.dwarf_setalt(file->dwarf, file->alt->dwarf);
 	free(search.link);
 	free(search.mismatch);
 }
@@ -291,7 +294,7 @@ uint64_t debug_file_bias(const struct debug_file *file, const struct image *imag
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+	for (int i = 0; libdw.gelf_getphdr(file->elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
 		    segment.p_vaddr >= image->offset)
 			return (segment.p_vaddr - image->offset) & -MAX(segment.p_align, 1);
@@ -312,10 +315,10 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *die)
 {
 	Dwarf_CU *unit = NULL;
 
-	if (dwarf_addrdie(dwarf, address, die))
+	if (libdw.dwarf_addrdie(dwarf, address, die))
 		return true;
-	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, die, NULL))
-		if (dwarf_haspc(die, address) > 0)
+	while (!libdw.dwarf_get_units(dwarf, unit, &unit, NULL, NULL, die, NULL))
+		if (libdw.dwarf_haspc(die, address) > 0)
 			return true;
 	return false;
 }
@@ -324,12 +327,12 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *die)
 static const char *function_name(Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
-	const char *name =
-		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+	const char *name = libdw.dwarf_formstring(
+		libdw.dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
 
 	if (name && is_mangled(name))
 		return name;
-	name = dwarf_diename(function);
+	name = libdw.dwarf_diename(function);
 	return name ? name : FRAME_UNKNOWN;
 }
 
@@ -339,7 +342,7 @@ static Dwarf_Word attribute_number(Dwarf_Die *die, unsigned int name)
 	Dwarf_Attribute attribute;
 	Dwarf_Word number = 0;
 
-	dwarf_formudata(dwarf_attr(die, name, &attribute), &number);
+	libdw.dwarf_formudata(libdw.dwarf_attr(die, name, &attribute), &number);
 	return number;
 }
 
@@ -353,22 +356,22 @@ void debug_file_lines(struct debug_file *file, uint64_t address, line_taker *tak
 
 	if (!file->dwarf || !find_unit(file->dwarf, address, &unit))
 		return;
-	row = dwarf_getsrc_die(&unit, address);
-	source = dwarf_linesrc(row, NULL, NULL);
-	dwarf_lineno(row, &line);
-	dwarf_getsrcfiles(&unit, &files, NULL);
+	row = libdw.dwarf_getsrc_die(&unit, address);
+	source = libdw.dwarf_linesrc(row, NULL, NULL);
+	libdw.dwarf_lineno(row, &line);
+	libdw.dwarf_getsrcfiles(&unit, &files, NULL);
 	/*
 	 * dwarf_getscopes() leads from an inlined function to where it was defined. So only its
 	 * innermost scope is used, from which dwarf_getscopes_die() leads to where it was called.
 	 */
-	if (dwarf_getscopes(&unit, address, &innermost) > 0)
-		count = dwarf_getscopes_die(innermost, &scopes);
-	for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
-		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
+	if (libdw.dwarf_getscopes(&unit, address, &innermost) > 0)
+		count = libdw.dwarf_getscopes_die(innermost, &scopes);
+	for (int i = 0; i < count && libdw.dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
+		if (libdw.dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
 			continue;
 		take(context, function_name(&scopes[i]), source, line);
-		source = dwarf_filesrc(files, attribute_number(&scopes[i], DW_AT_call_file), NULL,
-				       NULL);
+		source = libdw.dwarf_filesrc(files, attribute_number(&scopes[i], DW_AT_call_file),
+					     NULL, NULL);
 		line = (int)attribute_number(&scopes[i], DW_AT_call_line);
 	}
 	if (row)

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/pages.h"
 #include "system/affinity.h"
 #include "system/oom.h"
 #include "system/signals.h"
@@ -63,6 +64,7 @@ static int run(const struct child *child)
 
 	affinity_restore();
 	oom_restore();
+	pages_restore();
 	if (child->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (child->user && become(child->user))

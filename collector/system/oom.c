@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -63,12 +62,6 @@ int oom_protect(uint64_t allowance)
 	setrlimit(RLIMIT_DATA, &limit);
 	is_protected = true;
 	return 0;
-}
-
-/* Without MCL_FUTURE, RLIMIT_MEMLOCK cannot make a later allocation fail. */
-void oom_lock_pages(void)
-{
-	mlockall(MCL_CURRENT | MCL_ONFAULT);
 }
 
 void oom_restore(void)

@@ -11,9 +11,6 @@
  */
 int oom_protect(uint64_t allowance);
 
-/* Keeps the pages that we use in memory. Under pressure, rereading code would lose events. */
-void oom_lock_pages(void);
-
 /* Undoes oom_protect(). It is for a child, before its exec. */
 void oom_restore(void);
 

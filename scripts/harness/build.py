@@ -129,7 +129,11 @@ def minimal_collector(kernel: Kernel) -> Path:
 def libraries_of(kernel: Kernel, program: Path) -> set[Path]:
     """All that it loads, libc aside."""
     found: set[Path] = set()
-    for name in re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", program)):
+    names = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", program))
+    # The collector loads this one by its name, when it needs it.
+    if program.name == "ringside" and b"libdw.so.1\0" in program.read_bytes():
+        names.append("libdw.so.1")
+    for name in names:
         if not name.startswith(("libc.so", "ld-linux")):
             library = kernel.sysroot / "usr/lib" / kernel.arch.triplet / name
             found |= {library, *libraries_of(kernel, library)}

@@ -153,6 +153,20 @@ def test_without_the_optional_libraries(guest, kernel, load):
     assert_recorded_sleep(load(job))
 
 
+@pytest.mark.only("6.12", "6.12-armhf")
+def test_a_board_that_lacks_libdw(guest, load):
+    job = guest.run(f"""
+        mv /lib/libdw.so.1 .
+        trap 'mv libdw.so.1 /lib' EXIT
+        fails 2 ringside record --stacks cpu --unwind dwarf -d 1ms
+        fails 2 ringside symbolize trace.pftrace -o named.pftrace
+        ringside record --stacks cpu -- {SLEEP}
+    """)
+    assert_says(job.err, "--unwind dwarf needs libdw.so.1", "symbolize needs libdw.so.1",
+                "stacks will follow frame pointers")
+    assert_recorded_sleep(load(job))
+
+
 @pytest.mark.long
 @pytest.mark.only(*EVERY_KERNEL)
 def test_the_table_in_the_docs_is_what_the_kernel_says(guest, kernel):

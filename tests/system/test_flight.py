@@ -159,6 +159,15 @@ def test_a_storm_of_triggers_is_bounded(counted_guest, load):
 
 
 @pytest.mark.only("6.12")
+def test_the_recorder_has_small_locked_pages_and_its_command_does_not(guest):
+    job = guest.run("""ringside record --flight 8M -- sh -c '
+        cat /proc/$PPID/status >recorder; cat /proc/self/status >command'""")
+    assert re.search(r"THP_enabled:\s0", job.text("recorder"))
+    assert re.search(r"THP_enabled:\s1", job.text("command"))
+    assert int(re.search(r"VmLck:\s+(\d+)", job.text("recorder"))[1]) << 10 > 8 * MIB
+
+
+@pytest.mark.only("6.12")
 def test_an_oom_kill_fires(boot, load):
     guest = boot(cpus=1, memory_mib=128, counts_instructions=True)
     job = guest.run("ringside record --trigger oom --flight 1M -b 512k -- memory hog || echo $?")

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT
-"""A short guard on what an event costs. It counts instructions as scripts/bench does, so the
+"""Short guards on what a capture costs. They count instructions as scripts/bench does, so the
 machine's speed plays no part. If a change moves a figure on purpose, correct docs/overhead.md."""
 import pytest
 
 import tracers
+import worst_case
 from counting import Counter
 from events import Figures
 from harness.host import PROJECT
@@ -44,3 +45,25 @@ def test_events_cost_what_the_manual_says(kernel):
                 for quantity, load in cases}
     print(measured)
     assert measured == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.only("6.12")
+def test_a_real_time_thread_is_no_later_than_under_ftrace(kernel):
+    """The capture starts, turns over, takes a snapshot and stops."""
+    with Counter(kernel) as counter:
+        counter.run(f"load threads {worst_case.THREADS} >/dev/null 2>&1")
+        # As in scripts/bench, each tracer has run before it is measured.
+        for kind in worst_case.Flight, tracers.Ftrace:
+            worst_case.run(counter, kind, worst_case.USUAL_EVENTS, "true")
+        worst = worst_case.snapshot_lateness(counter)
+    print(worst)
+    assert worst["ringside"] <= worst["ftrace"]
+
+
+@pytest.mark.only("6.12")
+def test_the_collector_stays_small(kernel):
+    with Counter(kernel) as counter, tracers.Ringside(counter) as tracer:
+        kib = tracer.memory(MIXED)
+        assert "libdw" not in tracer.job.text("smaps")
+    print(kib)
+    assert kib <= 3.5 * 1024

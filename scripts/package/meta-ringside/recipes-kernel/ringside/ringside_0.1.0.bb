@@ -17,7 +17,7 @@ SRC_URI += "file://run-ptest"
 PACKAGECONFIG ??= "zlib libdw \
     ${@bb.utils.contains_any('LAYERSERIES_CORENAMES', 'kirkstone langdale', '', 'traceevent', d)}"
 PACKAGECONFIG[zlib] = "WITH_ZLIB=yes,WITH_ZLIB=no,zlib"
-PACKAGECONFIG[libdw] = "WITH_LIBDW=yes,WITH_LIBDW=no,elfutils"
+PACKAGECONFIG[libdw] = "WITH_LIBDW=yes,WITH_LIBDW=no,elfutils,libdw"
 PACKAGECONFIG[babeltrace] = "WITH_BABELTRACE=yes,WITH_BABELTRACE=no,babeltrace2"
 PACKAGECONFIG[jansson] = "WITH_JANSSON=yes,WITH_JANSSON=no,jansson"
 PACKAGECONFIG[traceevent] = "WITH_TRACEEVENT=yes,WITH_TRACEEVENT=no,libtraceevent"
