@@ -7,7 +7,7 @@ unit_tests := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 unit_helpers := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 fuzzers := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: workloads replay unit-tests fuzzers tidy
+.PHONY: workloads replay invent unit-tests fuzzers tidy
 
 workloads: $(workload_sources:tests/workloads/%.c=$(BUILD)/workloads/%) $(BUILD)/workloads/load \
 	$(addprefix $(BUILD)/workloads/,$(basename $(notdir $(examples))))
@@ -31,9 +31,10 @@ $(BUILD)/workloads/load: tests/bench/load.c tests/workloads/workload.h $(BUILD)/
 	@mkdir -p $(@D)
 	$(compile) -fno-omit-frame-pointer $(LDFLAGS) -static -s -pthread -o $@ $< -lutil
 
-replay: $(BUILD)/replay
+replay invent: %: $(BUILD)/%
 
-$(BUILD)/replay: $(BUILD)/tests/bench/replay.o $(filter-out %/main.o,$(objects))
+$(BUILD)/replay $(BUILD)/invent: $(BUILD)/%: $(BUILD)/tests/bench/%.o \
+		$(filter-out %/main.o,$(objects))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(library_links)
 
 unit-tests: $(unit_tests)

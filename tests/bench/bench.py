@@ -8,12 +8,13 @@ import chart
 import events
 import files
 import growth
+import reading_growth
 import stack_costs
 import table
 import worst_case
 from harness import host
 
-PARTS = "events", "any-event", "stacks", "worst-case", "growth", "files"
+PARTS = "events", "any-event", "stacks", "worst-case", "growth", "files", "reading-growth"
 FIGURES = host.BUILD / "bench/figures.json"
 
 
@@ -47,6 +48,7 @@ def main():
     verdicts += worst_case.measure() if "worst-case" in parts else []
     verdicts += growth.measure() if "growth" in parts else []
     verdicts += files.measure() if "files" in parts else []
+    verdicts += reading_growth.measure() if "reading-growth" in parts else []
     print()
     for is_met, target in verdicts:
         print({True: "met    ", False: "MISSED ", None: "not run"}[is_met], target)
