@@ -146,7 +146,8 @@ static inline void request_issue(struct request *request, struct disk *disk,
 /* Makes the request ready for its next use. */
 static inline void request_forget(struct request *request)
 {
-	*request = (struct request){ 0 };
+	/* The rest of a submission means nothing without its time. */
+	memset(request, 0, offsetof(struct request, submission.tid));
 }
 
 /* Takes the request back from the driver, and counts that. */

@@ -85,6 +85,9 @@ static ALWAYS_INLINE uint8_t *wire_long_varint(uint8_t *to, uint64_t value)
 	return wire_word_varint(to, (uint32_t)value);
 }
 
+/* The values below this fit in a varint of four bytes. */
+#define WIRE_WORD_LIMIT (1u << 28)
+
 /*
  * Writes a varint of at least four bytes, which saves finding the length of most long numbers. It
  * may use WIRE_MAX_VARINT of room.
@@ -93,7 +96,7 @@ static ALWAYS_INLINE uint8_t *wire_padded_varint(uint8_t *to, uint64_t value)
 {
 	uint32_t word;
 
-	if (unlikely(value >= 1u << 28))
+	if (unlikely(value >= WIRE_WORD_LIMIT))
 		return wire_varint(wire_low_bytes(to, value & 0x0fffffff), value >> 28);
 	word = htole32(wire_spread((uint32_t)value) | 0x00808080);
 	return mempcpy(to, &word, sizeof(word));

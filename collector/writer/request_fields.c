@@ -31,6 +31,8 @@ void request_fields_reset(struct request_fields *cache)
 {
 	*cache = (struct request_fields){ .last_shape = cache->shapes,
 					  .last_submitter = cache->submitters };
+	for (size_t i = 0; i < ARRAY_SIZE(cache->shapes); i++)
+		cache->shapes[i].kind = UINT32_MAX;
 }
 
 uint8_t *request_put_fields(uint8_t *to, const struct disk *disk, const struct rs_request *request,

@@ -14,7 +14,7 @@
 /* What all requests of one size, operation and flags share, on one disk. */
 struct request_shape {
 	uint32_t bytes;
-	uint32_t kind; /* see request_kind(); 0 if the entry is unused */
+	uint32_t kind; /* see request_kind(); UINT32_MAX if the entry is unused */
 	WIRE_SNIPPET(32) message; /* dev, nr_sector and rwbs, for any block_* but block_bio_queue */
 	WIRE_SNIPPET(32) message_with_bytes; /* for block_rq_insert and block_rq_issue */
 	WIRE_SNIPPET(16) op; /* a slice's name, and its annotation "op" */
@@ -61,10 +61,10 @@ const struct request_shape *request_shape_find(struct request_fields *cache,
 const struct submitter *submitter_find(struct request_fields *cache,
 				       const struct submission *submission);
 
-/* Returns the operation and the flags as one number. No request has every flag, so it is not 0. */
+/* Returns the operation and the flags as one number. */
 static inline uint32_t request_kind(const struct rs_request *request)
 {
-	return ~((uint32_t)request->flags << 16 | request->op);
+	return (uint32_t)request->flags << 16 | request->op;
 }
 
 /* Returns the shape of @bytes of @request. It lasts until the next call for the same disk. */

@@ -153,6 +153,22 @@ static const struct writer_case cases[] = {
 		      "@pid=5 @queued_ns=0 type=1 name_iid='write' track_uuid='mmcblk0 requests' "
 		      "extra_counter_values=1 extra_counter_track_uuids='mmcblk0 depth' ... "
 		      "block_rq_issue{dev=77 sector=800 nr_sector=8 bytes=4096 rwbs='WS'}" },
+	{ "a request far into a large disk",
+	  .event = STEP(BLOCK_ISSUE, request, 1, 9876543210, 9, 512, RS_OP_READ, 0),
+	  .after = { STEP(BLOCK_COMPLETE, completion, { 1, 9876543210, 9, 512, RS_OP_READ, 0 }, 512, 0) },
+	  .expected = "@op='read' @sector=9876543210 @bytes=512 @thread ... "
+		      "block_rq_issue{dev=77 sector=9876543210 nr_sector=1 bytes=512 rwbs='R'} ... "
+		      "block_rq_complete{dev=77 sector=9876543210 nr_sector=1 rwbs='R' error=0}" },
+	{ "a request with no position, size or known operation",
+	  .event = STEP(BLOCK_ISSUE, request, 1, UINT64_MAX, 9, 0, RS_OP_OTHER, 0),
+	  .expected = "@op='other' @sector=0 @bytes=0 @thread ... "
+		      "block_rq_issue{dev=77 sector=0 nr_sector=0 bytes=0 rwbs='N'}" },
+	{ "requests of two kinds take turns",
+	  .before = { STEP(BLOCK_ISSUE, request, REQUEST) },
+	  .event = STEP(BLOCK_ISSUE, request, 2, 8, 9, 4096, RS_OP_READ, 0),
+	  .after = { STEP(BLOCK_ISSUE, request, 3, 16, 9, 4096, RS_OP_WRITE, RS_REQ_SYNC) },
+	  .expected = "@op='read' @sector=8 @bytes=4096 @thread ... extra_counter_values=2 ... "
+		      "@op='write' @sector=16 @bytes=4096 @flags=\"sync\" ... extra_counter_values=3" },
 	{ "a requeue",
 	  .before = { STEP(BLOCK_ISSUE, request, REQUEST) },
 	  .event = STEP(BLOCK_REQUEUE, request, REQUEST),

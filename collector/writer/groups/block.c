@@ -300,13 +300,13 @@ static void handle_block_merge(struct writer *writer, struct cpu *cpu, const str
 		cut_request(writer, request, event->time);
 }
 
-static void handle_block_issue(struct writer *writer, struct cpu *cpu, const struct event *event)
+static ALWAYS_INLINE void add_issue(struct writer *writer, struct cpu *cpu,
+				    const struct event *event, uint64_t sector)
 {
 	const struct rs_request *fields = event->fields;
 	struct disk *disk = disk_of(writer, event);
 	const struct request_shape *shape = shape_of(event->fields, disk, fields->bytes);
 	const struct task *task = tasks_get(&writer->tasks, event->tid);
-	const uint64_t sector = request_sector(fields);
 	struct request *request;
 
 	write_ftrace_event(writer, cpu, event, shape, sector, FTRACE_EVENT_BLOCK_RQ_ISSUE);
@@ -324,6 +324,23 @@ static void handle_block_issue(struct writer *writer, struct cpu *cpu, const str
 		begin_slice(writer, event, disk, request, shape, sector, false);
 	else
 		show_depth(writer, disk, event->time);
+}
+
+static NOINLINE void add_distant_issue(struct writer *writer, struct cpu *cpu,
+				       const struct event *event)
+{
+	add_issue(writer, cpu, event, request_sector(event->fields));
+}
+
+static void handle_block_issue(struct writer *writer, struct cpu *cpu, const struct event *event)
+{
+	const struct rs_request *fields = event->fields;
+
+	/* The sector is written twice. If the compiler knows its length, it encodes it once. */
+	if (likely(fields->sector < WIRE_WORD_LIMIT))
+		add_issue(writer, cpu, event, fields->sector);
+	else
+		add_distant_issue(writer, cpu, event);
 }
 
 static void handle_block_requeue(struct writer *writer, struct cpu *cpu, const struct event *event)
@@ -349,11 +366,13 @@ static void handle_block_complete(struct writer *writer, struct cpu *cpu, const 
 {
 	const struct rs_completion *completion = event->fields;
 	struct disk *disk = disk_of(writer, event);
+	const struct request_shape *shape;
 	struct request *request;
 
 	writer_mention_task(writer, event->tid);
-	write_ftrace_event(writer, cpu, event, shape_of(event->fields, disk, completion->bytes),
-			   request_sector(event->fields), FTRACE_EVENT_BLOCK_RQ_COMPLETE);
+	shape = shape_of(&completion->request, disk, completion->bytes);
+	write_ftrace_event(writer, cpu, event, shape, request_sector(&completion->request),
+			   FTRACE_EVENT_BLOCK_RQ_COMPLETE);
 	count_bytes(writer, event, disk, completion->bytes);
 	request = request_of(writer, event);
 	if (!request)
