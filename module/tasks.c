@@ -196,7 +196,7 @@ static void append(struct listing *listing, enum rs_type type, const void *field
 	listing->size += sizeof(*header) + rs_format(type).size;
 }
 
-static void list_tasks(struct work_struct *work)
+static noinline void list_tasks(struct work_struct *work)
 {
 	struct listing *listing = container_of(work, struct listing, work);
 	struct description description;
@@ -229,13 +229,17 @@ ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *offset)
 		.tid = clamp_t(loff_t, *offset - no_command_lines, 0, PID_MAX_LIMIT),
 		.room = min_t(size_t, room, SZ_32K),
 	};
+	u32 spare[DIV_ROUND_UP(MAX_RECORDS_SIZE, sizeof(u32))] = {};
 	ssize_t result = -EFAULT;
 
 	if (room < MAX_RECORDS_SIZE)
 		return -EINVAL;
 	listing.records = rs_memory_alloc(listing.room);
-	if (!listing.records)
-		return -ENOMEM;
+	/* A snapshot must succeed on a board that is out of memory, if only a task at a time. */
+	if (!listing.records) {
+		listing.records = spare;
+		listing.room = sizeof(spare);
+	}
 
 	if (listing.with_command_lines)
 		run_in_worker(&listing.work, list_tasks);
@@ -246,6 +250,7 @@ ssize_t rs_tasks_read(char __user *to, size_t room, loff_t *offset)
 		*offset = no_command_lines + listing.tid;
 		result = listing.size;
 	}
-	vfree(listing.records);
+	if (listing.records != spare)
+		vfree(listing.records);
 	return result;
 }
