@@ -133,7 +133,9 @@ size_t merge_take(struct merge *merge, struct event *events, size_t room)
 	if (merge->has_newcomers)
 		play_all(merge);
 	top = merge->top;
-	if (top->decoder && decoder_skims(top->decoder))
+	if (top->time == UINT64_MAX)
+		return 0;
+	if (decoder_skims(top->decoder))
 		end = events + 1; /* it must be asked to skim before each event */
 	while (top->time < merge->horizon) {
 		struct decoder *decoder = top->decoder;
