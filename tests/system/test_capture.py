@@ -22,7 +22,7 @@ def test_one_command_shows_the_whole_system(guest, load, options):
     trace = load(job)
     assert job.out == "600\n"
     assert is_whole(trace.path)
-    assert own_packets(trace.path)[0][1] == [1]
+    assert own_packets(trace.path)[0][1] == [2]
     assert trace.rows(UNNAMED_THREADS) == []
     assert [row[:2] for row in trace.rows("""select name, cpu, max(ts) from sched
         join thread using (utid) where name in ('switcher', 'spinner') group by name
