@@ -121,30 +121,42 @@ def test_what_is_not_recorded_is_unknown_and_has_a_remedy(stage, explained):
 @needs_quiet_kernel
 @pytest.mark.parametrize("name", ["inversion", "holder_reads", "preempt_off", "loopback"])
 def test_with_events_lost_it_is_never_wrong(stage, ringside, explained, name):
-    """The collector is stopped while a small ring fills, a little more in each run."""
+    """The collector is stopped while a small ring fills."""
     fault = FAULTS[name]
     right, unknown = (fault.cause, fault.who), ("unknown", "")
 
-    def causes_in(job, count):
-        [[tid, _, fault_ns]] = numbers(job.text(f"{count}.log"))
-        file = job.folder / f"{count}.pftrace"
+    def causes_after(count):
+        job = stage.run(f"""{fault.before}
+            ringside record -e +timer,+workqueue -b 64k --background
+            {FIND_COLLECTOR}; {STOP_COLLECTOR}
+            timing switch {count} >/dev/null; planted {name} loaded >log
+            kill -CONT $collector; ringside stop
+            {fault.after}""")
+        [[tid, _, fault_ns]] = numbers(job.text("log"))
+        file = job.folder / "trace.pftrace"
         threads = json.loads(ringside("report", "threads", "--json", file).out)
         if tid not in {thread["tid"] for thread in threads}:
             return set()
         return {(part["cause"], part["who"]) for delay in explained(file, "--all", "-p", tid)
                 for part in delay["parts"] if delay["tid"] == tid and part["ns"] > fault_ns / 10}
 
-    counts = range(0, 2800, 200)
-    job = stage.run(f"""{fault.before}
-        for count in {" ".join(map(str, counts))}; do
-            ringside record -e +timer,+workqueue -b 64k -o $count.pftrace --background
-            {FIND_COLLECTOR}; {STOP_COLLECTOR}
-            timing switch $count >/dev/null; planted {name} loaded >$count.log
-            kill -CONT $collector; ringside stop
-        done; {fault.after}""")
-    runs = [causes_in(job, count) for count in counts]
-    assert runs[0] == {right} and right not in runs[-1]
-    assert set().union(*runs) <= {right, unknown}
+    # The gap begins after the fault with few switches, and before it with many. Halving the range
+    # between those finds a gap that begins within it.
+    few, many = 0, 2600
+    runs = [causes_after(few), causes_after(many)]
+    assert runs[0] == {right} and right not in runs[1]
+    while many - few > 1:
+        middle = (few + many) // 2
+        runs.append(causes_after(middle))
+        if right in runs[-1]:
+            few = middle
+        else:
+            many = middle
+    truths = {right, unknown}
+    # If the record that names the function is lost, the thread that ran it is named instead.
+    if name == "preempt_off":
+        truths.add((fault.cause, "logger"))
+    assert set().union(*runs) <= truths
     # Only a few switches lie within the loopback's fault, so no gap is sure to begin there.
     assert name == "loopback" or any(unknown in causes for causes in runs)
 
