@@ -308,6 +308,8 @@ class Triggered(Ringside):
     def script(self, tracepoints, command, is_read):
         return f"""ringside record {self.options} -o out 2>/dev/null &
             await status-has '"flight": true'
+            # Its start has not quite ended, and an empty load would be over before it has.
+            sleep 1
             {command}
             kill -KILL $!; wait $! || touch out"""
 
