@@ -13,8 +13,8 @@
 
 /* This is room for the tag and size that come before a nested message. */
 #define FRAME_ROOM ((size_t)16)
-#define DEFLATE_LEVEL \
-	6 /* Perfetto's own. Level 2 takes half the time, for up to a quarter more bytes. */
+/* This is Perfetto's own. Level 2 takes half the time, for up to a quarter more bytes. */
+#define DEFLATE_LEVEL 6
 
 void output_init(struct output *output, int fd)
 {
