@@ -16,6 +16,8 @@
 #define NOINLINE __attribute__((noinline))
 /* Keeps a rare call, and the registers that it needs saved, off its caller's usual path. */
 #define COLD __attribute__((cold, noinline))
+/* For the usual path of a frequent event. These are linked together, and fit a 32 KiB cache. */
+#define HOT __attribute__((hot))
 #define PRINTF_LIKE(format, first) __attribute__((__format__(printf, format, first)))
 
 #define NS_PER_MS UINT64_C(1000000)

@@ -46,7 +46,7 @@ NOINLINE struct map_entry *map_grow(struct map *map, uint64_t key)
 	return map_find(map, key);
 }
 
-struct map_entry *map_insert(struct map *map, uint64_t key)
+HOT struct map_entry *map_insert(struct map *map, uint64_t key)
 {
 	struct map_entry *entry = map_find(map, key);
 
@@ -69,7 +69,7 @@ void map_remove(struct map *map, uint64_t key)
 	map_remove_entry(map, map_find(map, key));
 }
 
-void map_remove_entry(struct map *map, struct map_entry *entry)
+HOT void map_remove_entry(struct map *map, struct map_entry *entry)
 {
 	size_t hole = (size_t)(entry - map->entries);
 

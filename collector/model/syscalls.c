@@ -109,7 +109,7 @@ bool syscall_is_sigreturn(uint16_t call)
 	return row && row->shape[0] == '!' && strstr(rs_syscall_name(row), "sigreturn");
 }
 
-void syscall_details(struct call_details *details, const struct event *entry)
+HOT void syscall_details(struct call_details *details, const struct event *entry)
 {
 	const struct rs_syscall *fields = entry->fields;
 	const struct rs_syscall_row *row = row_of(fields->call);
@@ -138,7 +138,7 @@ void syscall_details(struct call_details *details, const struct event *entry)
 	}
 }
 
-struct text path_join(char *to, struct text folder, struct text name)
+HOT struct text path_join(char *to, struct text folder, struct text name)
 {
 	/*
 	 * The kernel gave @folder, so it has no symbolic links and ".." can remove its last step. A

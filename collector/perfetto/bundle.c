@@ -60,7 +60,7 @@ void bundle_add_name(struct bundle *bundle, const struct task *task)
 	wire_snippet_end(&bundle->tids[index], wire_varint(bundle->tids[index].bytes, task->tid));
 }
 
-uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind)
+HOT uint8_t *bundle_begin_message(struct bundle *bundle, uint64_t time, uint32_t tid, uint32_t kind)
 {
 	const struct bundle_message message = bundle_open(bundle, time, tid, kind);
 

@@ -5,8 +5,8 @@
 
 #include "perfetto/constants.h"
 
-void packet_close(struct output *output, enum sequence sequence, uint64_t time, uint8_t *payload,
-		  uint8_t *to)
+HOT void packet_close(struct output *output, enum sequence sequence, uint64_t time,
+		      uint8_t *payload, uint8_t *to)
 {
 	uint64_t *clock = &output->clocks[sequence];
 

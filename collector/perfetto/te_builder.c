@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/te_builder.h"
 
-uint8_t *te_put_long(uint8_t *start, uint8_t *to, uint64_t value)
+HOT uint8_t *te_put_long(uint8_t *start, uint8_t *to, uint64_t value)
 {
 	if (value < 0x4000) {
 		*to++ = (uint8_t)(value | 0x80);

@@ -94,8 +94,8 @@ void write_interned_string(struct output *output, uint64_t time, uint32_t list, 
 	list_packet_end(output, &packet, to);
 }
 
-uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind kind,
-		       struct text text)
+HOT uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_kind kind,
+			   struct text text)
 {
 	static const uint8_t lists[] = { [INTERNED_NAME] = INTERNED_DATA_EVENT_NAMES,
 					 [INTERNED_KEY] = INTERNED_DATA_DEBUG_ANNOTATION_NAMES,

@@ -267,14 +267,14 @@ static enum step step(struct decoder *decoder)
 	return skip_corruption(decoder, "a record with an impossible time or state");
 }
 
-NOINLINE bool decoder_run_once(struct decoder *decoder)
+HOT NOINLINE bool decoder_run_once(struct decoder *decoder)
 {
 	struct event *event = &decoder->event;
 
 	return decoder_run(decoder, event, event + 1, UINT64_MAX) != event;
 }
 
-bool decoder_next(struct decoder *decoder)
+HOT bool decoder_next(struct decoder *decoder)
 {
 	for (;;) {
 		enum step result;

@@ -110,8 +110,9 @@ static void replace_top(struct merge *merge)
  * Adds the @top CPU's events for as long as each is sure to be the next. This is not inlined, so
  * that its loop has all the registers to itself.
  */
-static NOINLINE struct event *run_ahead(const struct merge *merge, const struct merge_entry *top,
-					struct event *next, const struct event *end)
+static HOT NOINLINE struct event *run_ahead(const struct merge *merge,
+					    const struct merge_entry *top, struct event *next,
+					    const struct event *end)
 {
 	uint64_t last = merge->horizon - 1;
 
@@ -121,7 +122,7 @@ static NOINLINE struct event *run_ahead(const struct merge *merge, const struct 
 	return decoder_run(top->decoder, next, end, last);
 }
 
-size_t merge_take(struct merge *merge, struct event *events, size_t room)
+HOT size_t merge_take(struct merge *merge, struct event *events, size_t room)
 {
 	struct merge_entry **const losers = merge->losers;
 	struct event *next = events, *end = events + room;

@@ -36,7 +36,7 @@ static ALWAYS_INLINE void sip_round(uint64_t v[4])
 	v[2] = rotate(v[2], 32);
 }
 
-uint64_t opaque_id(const struct opaque_key *key, uint64_t address)
+HOT uint64_t opaque_id(const struct opaque_key *key, uint64_t address)
 {
 	const uint64_t *k = key->halves;
 	/* SipHash ends a message with a block whose top byte is the message's length. */

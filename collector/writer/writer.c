@@ -98,7 +98,7 @@ void writer_free(struct writer *writer)
 	free(writer);
 }
 
-void writer_add_all(struct writer *writer, const struct event *events, size_t count)
+HOT void writer_add_all(struct writer *writer, const struct event *events, size_t count)
 {
 	struct cpu *const *const cpus = writer->cpus;
 

@@ -52,8 +52,8 @@ static const enum str_id names[RS_TYPES] = {
 };
 
 /* What an interrupt allocates is not the doing of the thread that it interrupted. */
-static uint64_t find_track(struct writer *writer, struct cpu *cpu, const struct event *event,
-			   bool is_in_interrupt)
+static HOT uint64_t find_track(struct writer *writer, struct cpu *cpu, const struct event *event,
+			       bool is_in_interrupt)
 {
 	struct task *task = tasks_get(&writer->tasks, event->tid);
 	struct alloc_cpu *state = cpu_state(cpu, GROUP_ALLOC);
@@ -72,8 +72,8 @@ static inline struct cached_object *object_slot(struct alloc *alloc, uint64_t ad
 	return &alloc->objects[address * HASH_MULTIPLIER >> (64 - OBJECT_CACHE_BITS)];
 }
 
-static NOINLINE void cache_object(const struct writer *writer, struct cached_object *cached,
-				  uint64_t address)
+static HOT NOINLINE void cache_object(const struct writer *writer, struct cached_object *cached,
+				      uint64_t address)
 {
 	struct te_builder builder = { .next = cached->annotation.bytes };
 
@@ -82,8 +82,8 @@ static NOINLINE void cache_object(const struct writer *writer, struct cached_obj
 	cached->address = address;
 }
 
-static NOINLINE void cache_site(struct writer *writer, struct cached_site *cached,
-				const struct event *event, uint64_t site, uint32_t bytes)
+static HOT NOINLINE void cache_site(struct writer *writer, struct cached_site *cached,
+				    const struct event *event, uint64_t site, uint32_t bytes)
 {
 	struct te_builder builder = { .next = cached->fields.bytes };
 
@@ -187,12 +187,12 @@ static ALWAYS_INLINE void add_object(struct writer *writer, struct cpu *cpu,
 }
 
 /* The slab's events are the commonest, so they have handlers of their own, with a constant pool. */
-static void handle_slab_alloc(struct writer *writer, struct cpu *cpu, const struct event *event)
+static HOT void handle_slab_alloc(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	add_object(writer, cpu, event, POOL_SLAB);
 }
 
-static void handle_alloc(struct writer *writer, struct cpu *cpu, const struct event *event)
+static HOT void handle_alloc(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	add_object(writer, cpu, event, event->type == RS_VMALLOC ? POOL_VMALLOC : POOL_PAGES);
 }
@@ -256,12 +256,12 @@ static ALWAYS_INLINE void remove_object(struct writer *writer, struct cpu *cpu,
 		show_outstanding(writer, pool, event->time);
 }
 
-static void handle_slab_free(struct writer *writer, struct cpu *cpu, const struct event *event)
+static HOT void handle_slab_free(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	remove_object(writer, cpu, event, POOL_SLAB);
 }
 
-static void handle_free(struct writer *writer, struct cpu *cpu, const struct event *event)
+static HOT void handle_free(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	remove_object(writer, cpu, event, event->type == RS_VFREE ? POOL_VMALLOC : POOL_PAGES);
 }

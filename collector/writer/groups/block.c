@@ -332,7 +332,8 @@ static NOINLINE void add_distant_issue(struct writer *writer, struct cpu *cpu,
 	add_issue(writer, cpu, event, request_sector(event->fields));
 }
 
-static void handle_block_issue(struct writer *writer, struct cpu *cpu, const struct event *event)
+static HOT void handle_block_issue(struct writer *writer, struct cpu *cpu,
+				   const struct event *event)
 {
 	const struct rs_request *fields = event->fields;
 
@@ -362,7 +363,8 @@ static void handle_block_requeue(struct writer *writer, struct cpu *cpu, const s
 		show_depth(writer, request->disk, event->time);
 }
 
-static void handle_block_complete(struct writer *writer, struct cpu *cpu, const struct event *event)
+static HOT void handle_block_complete(struct writer *writer, struct cpu *cpu,
+				      const struct event *event)
 {
 	const struct rs_completion *completion = event->fields;
 	struct disk *disk = disk_of(writer, event);

@@ -312,7 +312,7 @@ static NOINLINE void handle_switch_slowly(struct writer *writer, struct cpu *cpu
 		repeat_waking(writer, prev, event->time);
 }
 
-static void handle_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
+static HOT void handle_switch(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	struct rs_switch fields = *(const struct rs_switch *)event->fields;
 	struct task *next = tasks_cached(&writer->tasks, fields.next_tid);
@@ -351,7 +351,7 @@ static NOINLINE void handle_waking_slowly(struct writer *writer, struct cpu *cpu
 	bundle_add_waking(cpu->bundle, event->time, task, waking);
 }
 
-static void handle_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
+static HOT void handle_waking(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_waking *waking = event->fields;
 	struct task *task = tasks_cached(&writer->tasks, waking->tid);

@@ -153,7 +153,8 @@ static ALWAYS_INLINE void begin_call(struct writer *writer, const struct event *
 	te_close_inline(&builder);
 }
 
-static void handle_syscall_entry(struct writer *writer, struct cpu *cpu, const struct event *event)
+static HOT void handle_syscall_entry(struct writer *writer, struct cpu *cpu,
+				     const struct event *event)
 {
 	begin_call(writer, event, false);
 }
@@ -218,7 +219,8 @@ static COLD void intern_late_paths(struct writer *writer, uint64_t time,
 }
 
 /* Ends the task's open call, if it has one. @result is NULL for a call that does not return. */
-static void end_call(struct writer *writer, uint64_t time, struct task *task, const int64_t *result)
+static HOT void end_call(struct writer *writer, uint64_t time, struct task *task,
+			 const int64_t *result)
 {
 	struct syscall_task *state = task_state(writer, task, GROUP_SYSCALL);
 	struct slice_stack *stack = slice_stack_peek(task);
@@ -256,7 +258,8 @@ static void end_call(struct writer *writer, uint64_t time, struct task *task, co
 		slice_stack_cut(writer, stack, time, 0);
 }
 
-static void handle_syscall_exit(struct writer *writer, struct cpu *cpu, const struct event *event)
+static HOT void handle_syscall_exit(struct writer *writer, struct cpu *cpu,
+				    const struct event *event)
 {
 	const struct rs_syscall_exit *fields = event->fields;
 	struct task *task = tasks_get(&writer->tasks, event->tid);
