@@ -132,6 +132,27 @@ IS_REPEATED_WAKING = """(name = 'sched_waking' and (ts - 1, extract_arg(arg_set_
     select ts + dur, tid from sched join thread using (utid)))"""
 
 
+def ftrace_events(text):
+    """Returns a list for each event name and CPU. On PREEMPT_RT a softirq can be switched out.
+    As in our traces, it then exits, and enters again when its thread is back."""
+    events, softirqs = defaultdict(list), {}
+    for tid, cpu, seconds, name, rest in re.findall(
+            r"-(\d+) +\[(\d+)\] \S+ +([\d.]+): (\w+): (.*)", text):
+        tid, cpu, time = int(tid), int(cpu), round(float(seconds) * 1e6) * 1000
+        found = re.search(r"(?:next_pid|\bpid|irq|vec)=(\d+)|\) (\d+) \+", rest)
+        subject = int(found[1] or found[2])
+        events[name, cpu].append((time, subject))
+        if name == "softirq_entry":
+            softirqs[tid, cpu] = subject
+        elif name == "softirq_exit":
+            softirqs.pop((tid, cpu), None)
+        elif name == "sched_switch":
+            for edge, thread in ("softirq_exit", tid), ("softirq_entry", subject):
+                if (thread, cpu) in softirqs:
+                    events[edge, cpu].append((time, softirqs[thread, cpu]))
+    return events
+
+
 def record_beside_ftrace(guest, load):
     """Returns the trace, and a pair of lists for each event name and CPU: ftrace's events between
     two marks, and ours. An event is its time and its subject, such as a pid or a sector."""
@@ -145,7 +166,10 @@ def record_beside_ftrace(guest, load):
         mkdir $instance
         echo 8192 >$instance/buffer_size_kb
         echo boot >$instance/trace_clock
+        # Events are enabled one by one, and an entry must not be left without its exit.
+        echo 0 >$instance/tracing_on
         echo task_rename {" ".join(points)} >$instance/set_event
+        echo 1 >$instance/tracing_on
         ringside record -- sh -c '
             timing mark from
             taskset 1 timing switch 500 & disk deep /dev/nullb0 8 300; wait
@@ -157,12 +181,7 @@ def record_beside_ftrace(guest, load):
         rmmod null_blk
     """)
     trace = load(job)
-    theirs, ours = defaultdict(list), defaultdict(list)
-    for cpu, seconds, name, rest in re.findall(r"\[(\d+)\] \S+ +([\d.]+): (\w+): (.*)",
-                                               job.text("ftrace")):
-        subject = re.search(r"(?:next_pid|\bpid|irq|vec)=(\d+)|\) (\d+) \+", rest)
-        theirs[name, int(cpu)].append((round(float(seconds) * 1e6) * 1000,
-                                       int(subject[1] or subject[2])))
+    theirs, ours = ftrace_events(job.text("ftrace")), defaultdict(list)
     for name, cpu, *event in trace.rows(f"""
             select name, cpu, ts, coalesce({", ".join(
                 f"extract_arg(arg_set_id, '{field}')"
