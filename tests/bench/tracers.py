@@ -9,7 +9,7 @@ from counting import BUFFER_MIB
 from harness import build, debian, host, peers
 from harness.guest import in_guest
 from harness.perfetto import Trace
-from loads import SYSCALL
+from loads import KMEM, SYSCALL
 
 
 def read_with(tree, program, *arguments):
@@ -267,10 +267,14 @@ class Ringside(Tracer):
     options = ""
 
     def command(self, load, iterations, is_read, after):
-        if is_read:
-            return super().command(load, iterations, is_read, after)
-        return self.counter.command(load, iterations, "kill -STOP $PPID; sleep 0.01;",
-                                    "kill -CONT $PPID")
+        if not is_read:
+            return self.counter.command(load, iterations, "kill -STOP $PPID; sleep 0.01;",
+                                        "kill -CONT $PPID")
+        # The collector begins by naming the callers of its own start's allocations. If that raced
+        # with the load's start, some runs would count it and others would not.
+        if KMEM[0] in load.tracepoints:
+            return self.counter.command(load, iterations, "sleep 0.1;", after)
+        return super().command(load, iterations, is_read, after)
 
     def events(self, tracepoints):
         return f"-b {self.buffer_mib}M -e {ringside_events(tracepoints)}"
