@@ -9,13 +9,15 @@ import pytest
 
 from harness.guest import OVERLOAD
 from harness.host import run
-from harness.kernels import X86_64
+from harness.kernels import RISCV64, X86_64
 from support import CHECKING, ENDLESS, MS, UNNAMED_THREADS, gaps, is_whole, requests, slices
 
 RESETTING = "6.12", "5.10", "6.12-arm64", "5.10-arm64", "6.12-armhf", "5.10-armhf", "latest", \
     "6.12-rt", CHECKING
-X86_ADDRESS, ARM_ADDRESS = 0x20000000, 0x68000000
-OTHER_ADDRESS = ARM_ADDRESS + (4 << 20)
+X86_ADDRESS = 0x20000000
+# Where QEMU's machines have their memory, and how far into it the two reserved regions are.
+ARM_MEMORY, RISCV_MEMORY = 0x40000000, 0x80000000
+OUR_OFFSET, OTHER_OFFSET = 640 << 20, 644 << 20
 
 
 def device_tree(kernel, path):
@@ -25,8 +27,9 @@ def device_tree(kernel, path):
     run("fdtput", "-p", path, "/reserved-memory", "ranges")
     for cells in "#address-cells", "#size-cells":
         run("fdtput", path, "/reserved-memory", cells, "2")
-    for name, address, driver in (("blackbox", ARM_ADDRESS, "ringside,blackbox"),
-                                  ("firmware", OTHER_ADDRESS, "acme,firmware")):
+    memory = RISCV_MEMORY if kernel.arch == RISCV64 else ARM_MEMORY
+    for name, address, driver in (("blackbox", memory + OUR_OFFSET, "ringside,blackbox"),
+                                  ("firmware", memory + OTHER_OFFSET, "acme,firmware")):
         node = f"/reserved-memory/{name}@{address:x}"
         run("fdtput", "-p", "-tx", path, node, "reg", "0", f"{address:x}", "0", "100000")
         run("fdtput", "-ts", path, node, "compatible", driver)
@@ -247,7 +250,7 @@ def test_memory_that_is_not_ours_is_refused(board, kernel):
                      "1M@0xfec00000": "a driver or the firmware has"}
     else:
         refusals |= {"1M@0x50000000": "the kernel uses the memory", "firmware": "another driver's",
-                     f"1M@{OTHER_ADDRESS:#x}": "another driver's",
+                     f"1M@{ARM_MEMORY + OTHER_OFFSET:#x}": "another driver's",
                      "1M@0x9000000": "a driver or the firmware has"}
     for parameter, reason in refusals.items():
         assert reason in board.run(f"""
