@@ -4,6 +4,7 @@ import argparse
 import json
 
 import any_event
+import caches
 import chart
 import events
 import files
@@ -14,7 +15,8 @@ import table
 import worst_case
 from harness import host
 
-PARTS = "events", "any-event", "stacks", "worst-case", "growth", "files", "reading-growth"
+PARTS = "events", "any-event", "stacks", "worst-case", "growth", "caches", "files", \
+    "reading-growth"
 FIGURES = host.BUILD / "bench/figures.json"
 
 
@@ -47,6 +49,7 @@ def main():
     verdicts += stack_costs.measure(options.only) if "stacks" in parts else []
     verdicts += worst_case.measure() if "worst-case" in parts else []
     verdicts += growth.measure() if "growth" in parts else []
+    verdicts += caches.measure() if "caches" in parts else []
     verdicts += files.measure() if "files" in parts else []
     verdicts += reading_growth.measure() if "reading-growth" in parts else []
     print()

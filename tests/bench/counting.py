@@ -10,8 +10,8 @@ BUFFER_MIB = 16
 
 
 class Counter(Guest):
-    def __init__(self, kernel=DEFAULT_KERNEL, counts_instructions=True):
-        super().__init__(Machine(kernel, cpus=1, memory_mib=1536, arguments="norandmaps",
+    def __init__(self, kernel=DEFAULT_KERNEL, counts_instructions=True, cpus=1):
+        super().__init__(Machine(kernel, cpus=cpus, memory_mib=1536, arguments="norandmaps",
                                  counts_instructions=counts_instructions))
         self.kernel = kernel
         self.run("""

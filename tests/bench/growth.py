@@ -1,92 +1,87 @@
 # SPDX-License-Identifier: MIT
-"""The collector alone, on this machine: how its cost grows, and what it does to small caches."""
-import tempfile
-from collections import namedtuple
-from pathlib import Path
+"""How the costs of ringside and its peers grow with the CPUs, the threads and a capture's length.
+
+The guest's clock counts the instructions of all CPUs together, and its busy time is CPU 0's. So
+each tracer runs on CPU 0, and the load keeps that CPU busy for as long as any other."""
+from collections import defaultdict, namedtuple
 
 import tracers
-from counting import BUFFER_MIB, Counter
+from counting import Counter
 from events import Figures
-from harness import build, host
-from loads import GCC, LOADS, SWITCH
-from table import print_row
+from harness import host
+from loads import SCHED, Load
+from table import print_columns
 
-Cost = namedtuple("Cost", "instructions first_level_misses last_level_misses heap_kib")
-Shape = namedtuple("Shape", "cpus busy idle events")
+Shape = namedtuple("Shape", "cpus threads wakings")
 
-# Those of a Cortex-A7 with 512 KiB of L2: size, ways and line.
-CACHES = "--I1=32768,2,32", "--D1=32768,4,64", "--LL=524288,8,64"
 MOST_GROWTH = 1.3
-SMALL = Shape(cpus=1, busy=8, idle=192, events=200_000)
+# Resident memory varies by a few pages between runs.
+MOST_MEMORY_GROWTH = 1.05
+SMALL = Shape(cpus=1, threads=200, wakings=40_000)
+FIRST, LONG, ENDED = "1 CPU, 200 threads", "ten times as long", "20,000 threads have ended"
 SHAPES = {
-    "1 CPU, 200 threads": SMALL,
-    "4 CPUs": SMALL._replace(cpus=4, busy=32, idle=168),
-    "32 CPUs": SMALL._replace(cpus=32, busy=192, idle=8),
-    "20,000 threads": SMALL._replace(idle=19_992),
-    "20,000 threads, all busy": SMALL._replace(busy=20_000, idle=0),
-    "ten times as long": SMALL._replace(events=10 * SMALL.events),
+    FIRST: SMALL,
+    "4 CPUs": SMALL._replace(cpus=4),
+    "32 CPUs": SMALL._replace(cpus=32),
+    "20,000 threads": SMALL._replace(threads=20_000),
+    LONG: SMALL._replace(wakings=10 * SMALL.wakings),
 }
+CHURN = Load("churn", 20_000, SCHED)
+WRITERS = tracers.Ringside, tracers.Perfetto, tracers.Bpf
+KERNEL_SIDE, TO_A_FILE = "ringside, kernel side", "ringside, to a file"
 
 
-def replay(*arguments):
-    """Returns the Cost for each event."""
-    program = build.make_programs("host", "replay") / "replay"
-    with tempfile.NamedTemporaryFile("r") as profile:
-        log = host.run("valgrind", "-q", "--tool=callgrind", "--cache-sim=yes", *CACHES,
-                       "--toggle-collect=replay", f"--callgrind-out-file={profile.name}",
-                       "--log-file=/dev/null", program, *map(str, arguments))
-        lines = dict(line.split(": ", 1) for line in profile
-                     if line.startswith(("events", "totals")))
-    totals = dict(zip(lines["events"].split(), map(int, lines["totals"].split())))
-    events, heap = map(int, log.split())
-
-    def each(*names):
-        return sum(totals.get(name, 0) for name in names) / events
-
-    return Cost(each("Ir"), each("I1mr", "D1mr", "D1mw"), each("ILmr", "DLmr", "DLmw"), heap / 1024)
+def kernel_side(bench, kind, load, shape):
+    with kind(bench.counter) as tracer:
+        # Nothing reads it, so it must hold the whole load.
+        tracer.buffer_mib *= shape.wakings // SMALL.wakings
+        empty, full = (tracer.run(load, count, is_read=False) for count in (0, load.iterations))
+    return bench.extra(load, "load_time", full, empty) \
+        / bench.count_events(tracer, load, empty, full)[1]
 
 
-def replay_recorded(counter, load):
-    """The collector is stopped, so its ring keeps the whole load, and is read from its memory."""
-    Path(counter.work, "copy-ring").write_text(f"""
-        kill -STOP $1; load {load.name} {load.iterations}
-        start=$(awk -F- '/ 00200000 .*ringside/ {{ print $1 }}' /proc/$1/maps)
-        dd if=/proc/$1/mem of=ring bs=4096 skip=$((0x$start / 4096)) count={BUFFER_MIB << 8}
-        kill -CONT $1""")
-    job = counter.run(f"""cp /host/copy-ring .
-        ringside record {tracers.Ringside(counter).events(load.tracepoints)} -o /dev/null -- \\
-            sh -c 'sleep 1; sh -e copy-ring $PPID'""")
-    return replay("ring", job.folder / "ring")
+def to_a_file(bench, tracer, load):
+    empty, full = tracer.run(load, 0), tracer.run(load, load.iterations)
+    return bench.extra(load, "time_to_close", full, empty) \
+        / bench.count_events(tracer, load, empty, full)[1]
 
 
-def print_costs(heading, costs):
-    print()
-    print_row(heading, ["Instructions", "L1 misses", "L2 misses", "Heap, KiB"])
-    for name, cost in costs.items():
-        print_row(name, [f"{figure:.{decimals}f}" for figure, decimals in zip(cost, (0, 2, 2, 0))])
-
-
-def cost_to_a_file(counter):
-    """Returns all that an event of the load `switch` costs, on one CPU."""
-    figures = {}
-    bench = Figures(counter, [SWITCH], figures)
-    for kind in tracers.Ftrace, tracers.Ringside:
-        with kind(counter) as tracer:
-            bench.measure_load(tracer, SWITCH)
-    return figures["file"][tracers.Ringside.name][SWITCH.name]
+def measure_shape(name, costs, memory):
+    """Adds to costs[tracer][shape], in instructions an event, and memory[tracer][shape], in MiB."""
+    shape = SHAPES[name]
+    with Counter(cpus=shape.cpus) as counter:
+        pid = int(counter.run(f"""
+            echo 32768 >/proc/sys/kernel/threads-max
+            # Every job is a child of init, and inherits its CPU.
+            taskset -p 1 1 >&2
+            load threads {shape.threads - 1}""").out)
+        load = Load(f"wake {pid}", shape.wakings, SCHED)
+        bench = Figures(counter, [load], {})
+        for kind in tracers.Ftrace, tracers.Ringside:
+            host.say(f"{kind.name}, kernel side: {name}")
+            costs[f"{kind.name}, kernel side"][name] = kernel_side(bench, kind, load, shape)
+        for kind in WRITERS:
+            host.say(f"{kind.name}, to a file: {name}")
+            with kind(counter) as tracer:
+                # This also brings its programs into memory.
+                memory[kind.name][name] = tracer.memory(load, load.iterations) / 1024
+                costs[f"{kind.name}, to a file"][name] = to_a_file(bench, tracer, load)
+                if name == FIRST:
+                    memory[kind.name][ENDED] = tracer.memory(CHURN, CHURN.iterations) / 1024
 
 
 def measure():
-    with Counter() as counter:
-        print_costs("Recorded rings", {load.name: replay_recorded(counter, load)
-                                       for load in LOADS if load != GCC})
-        whole = cost_to_a_file(counter)
-    costs = {name: replay("switch", *shape) for name, shape in SHAPES.items()}
-    print_costs("Growth", costs)
-    (_, small), *larger = costs.items()
-    # A probe touches only its own CPU's ring, so the collector's is the only cost that can grow.
-    growths = {name: 1 + (cost.instructions - small.instructions) / whole for name, cost in larger}
-    return [*((growth <= MOST_GROWTH, f"growth, {name}: at most {MOST_GROWTH} times ({growth:.3f})")
-              for name, growth in growths.items()),
-            (costs["ten times as long"].heap_kib <= small.heap_kib,
-             "growth, ten times as long: no more memory")]
+    costs, memory = defaultdict(dict), defaultdict(dict)
+    for name in SHAPES:
+        measure_shape(name, costs, memory)
+    print_columns("Growth, instructions an event", costs)
+    print_columns("Growth, MiB", memory, 1)
+
+    def verdict(what, figures, name, most):
+        growth = figures[name] / figures[FIRST]
+        return growth <= most, f"growth, {name}: {what} at most {most} times ({growth:.3f})"
+
+    return [*(verdict(what, costs[what], name, MOST_GROWTH)
+              for what in (KERNEL_SIDE, TO_A_FILE) for name in SHAPES if name != FIRST),
+            *(verdict("ringside's memory", memory[tracers.Ringside.name], name, MOST_MEMORY_GROWTH)
+              for name in (LONG, ENDED))]

@@ -4,21 +4,25 @@
  * CPU's busy time before them; "load busy" logs only that. Under QEMU's -icount, a nanosecond
  * is an instruction.
  */
+#include <dirent.h>
 #include <limits.h>
 #include <linux/random.h>
 #include <pty.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "../workloads/workload.h"
 
 #define PAGE 4096L
+#define MAX_SLEEPERS 32768
 
 static char page[PAGE] __attribute__((aligned(PAGE)));
 
-/* /proc/stat has the same, but only to 10 ms. */
+/* This is CPU 0's. /proc/stat has the same, but only to 10 ms. */
 static long long busy_time(void)
 {
 	static const char *const idle_fields[] = { ".idle_sleeptime", ".iowait_sleeptime" };
@@ -42,8 +46,12 @@ static long long busy_time(void)
 
 static void measure(void (*load)(long iterations), const char *iterations)
 {
-	const long long busy = busy_time(), start = now();
+	long long busy, start;
 
+	/* A tracer may still be at work on its own start and ours. Runs would differ by luck. */
+	sleep_for(100 * MS);
+	busy = busy_time();
+	start = now();
 	load(number(iterations));
 	printf("%lld %lld\n", now() - start, busy);
 }
@@ -242,19 +250,29 @@ static void *pause_for_ever(void *unused)
 	return NULL;
 }
 
-/* Leaves a child with so many threads, which do nothing. */
+static void do_nothing(int signal)
+{
+}
+
+/* Leaves a child with so many more threads, which sleep, and logs its pid. */
 static void leave_threads(char **arguments)
 {
 	pthread_attr_t small;
 	int ready[2];
+	long child;
 
 	MUST(pipe(ready));
-	if (MUST(fork())) {
+	child = MUST(fork());
+	if (child) {
 		close(ready[1]);
 		if (MUST(read(ready[0], page, 1)) != 1)
 			errx(1, "the threads did not start");
+		printf("%ld\n", child);
 		return;
 	}
+	/* Each runs as soon as it is woken, so the counts do not depend on the tracer's speed. */
+	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	signal(SIGUSR1, do_nothing);
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, PTHREAD_STACK_MIN);
 	pthread_setattr_default_np(&small);
@@ -262,6 +280,103 @@ static void leave_threads(char **arguments)
 		start_thread(pause_for_ever, NULL);
 	MUST(write(ready[1], page, 1));
 	pause_for_ever(NULL);
+}
+
+static struct {
+	long pid;
+	long tids[MAX_SLEEPERS];
+	long count;
+	long cpus;
+	atomic_long wakings_left;
+} sleepers;
+
+static void pin(long tid, long cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	MUST(sched_setaffinity((pid_t)tid, sizeof(set), &set));
+}
+
+/* QEMU runs one CPU for milliseconds at a time, unless it spins. Real CPUs' events mingle. */
+static void let_next_cpu_run(void)
+{
+#ifdef __x86_64__
+	__builtin_ia32_pause();
+#endif
+}
+
+static void *wake_sleepers_of(void *cpu_number)
+{
+	const long cpu = (long)cpu_number;
+
+	pin(0, cpu);
+	for (long i = cpu; sleepers.wakings_left-- > 0; i += sleepers.cpus) {
+		if (i >= sleepers.count)
+			i = cpu;
+		MUST(syscall(SYS_tgkill, sleepers.pid, sleepers.tids[i], SIGUSR1));
+		let_next_cpu_run();
+	}
+	return NULL;
+}
+
+/* The CPUs share one count. So CPU 0 is busy to the end, and its time includes all of theirs. */
+static void wake_sleepers(long count)
+{
+	const long cpus = sleepers.cpus;
+	pthread_t wakers[CPU_SETSIZE];
+
+	sleepers.wakings_left = count;
+	for (long cpu = 1; cpu < cpus; cpu++)
+		wakers[cpu] = start_thread(wake_sleepers_of, (void *)cpu);
+	wake_sleepers_of(0);
+	for (long cpu = 1; cpu < cpus; cpu++)
+		pthread_join(wakers[cpu], NULL);
+}
+
+/* "wake PID ITERATIONS" shares out what "threads" left among the CPUs, and wakes them in turn. */
+static void run_wake(char **arguments)
+{
+	char path[32];
+	DIR *folder;
+
+	sleepers.pid = number(arguments[0]);
+	sleepers.cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	snprintf(path, sizeof(path), "/proc/%ld/task", sleepers.pid);
+	folder = opendir(path);
+	if (!folder)
+		err(1, "%s", path);
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		const long tid = number(entry->d_name);
+
+		if (!tid)
+			continue;
+		if (sleepers.count == MAX_SLEEPERS)
+			errx(1, "there are more than %d threads", MAX_SLEEPERS);
+		pin(tid, sleepers.count % sleepers.cpus);
+		sleepers.tids[sleepers.count++] = tid;
+	}
+	closedir(folder);
+	/* A tracer's start takes longer when it has many threads to describe. */
+	sleep_for(1000 * MS);
+	measure(wake_sleepers, arguments[1]);
+}
+
+static void *end_at_once(void *unused)
+{
+	return NULL;
+}
+
+static void churn_threads(long count)
+{
+	while (count--)
+		pthread_join(start_thread(end_at_once, NULL), NULL);
+}
+
+static void run_churn(char **arguments)
+{
+	measure(churn_threads, arguments[0]);
 }
 
 static void show_busy(char **arguments)
@@ -291,6 +406,8 @@ int main(int argc, char **argv)
 		{ "wakeups", 1, measure_wakeups },
 		{ "lateness", 1, watch_lateness },
 		{ "threads", 1, leave_threads },
+		{ "wake", 2, run_wake },
+		{ "churn", 1, run_churn },
 		{ "busy", 0, show_busy },
 		{ "seed", 0, seed },
 		{ 0 },

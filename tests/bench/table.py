@@ -50,6 +50,14 @@ def print_row(heading, cells):
     print(f"| {heading:36} |", *(f"{cell:>11} |" for cell in cells))
 
 
+def print_columns(heading, columns, decimals=0):
+    print()
+    print_row(heading, list(columns))
+    for name in dict.fromkeys(name for column in columns.values() for name in column):
+        print_row(name, [f"{column[name]:.{decimals}f}" if name in column else ""
+                         for column in columns.values()])
+
+
 def print_table(figures):
     """In Markdown, as docs/overhead.md has it."""
     print_row("", NAMES)

@@ -9,7 +9,7 @@ from counting import BUFFER_MIB
 from harness import build, debian, host, peers
 from harness.guest import in_guest
 from harness.perfetto import Trace
-from loads import KMEM, SYSCALL
+from loads import SYSCALL
 
 
 def read_with(tree, program, *arguments):
@@ -76,9 +76,9 @@ class Tracer:
     def size_of(self, file):
         return file.stat().st_size
 
-    def memory(self, load):
+    def memory(self, load, iterations=None):
         """KiB resident at the end of a load, apart from mapped buffers of the kernel's."""
-        self.run(load, load.iterations // 2, after=f"""sleep 1.5
+        self.run(load, iterations or load.iterations // 2, after=f"""sleep 1.5
             for pid in $(pidof {self.processes}); do cat /proc/$pid/smaps; done >smaps""")
         mappings = re.findall(r"^[0-9a-f]+-\S+ (?:\S+ +){4}(.*)\n(?:.*\n)*?Rss: +(\d+)",
                               self.job.text("smaps"), re.M)
@@ -90,7 +90,7 @@ class Ftrace(Tracer):
     name = "ftrace"
     writes_file = False
     instance = "/sys/kernel/tracing/instances/bench"
-    afterwards = f"cat {instance}/per_cpu/cpu0/stats >out; rmdir {instance}"
+    afterwards = f"cat {instance}/per_cpu/cpu*/stats >out; rmdir {instance}"
 
     def script(self, tracepoints, command, is_read):
         return f"""
@@ -103,8 +103,10 @@ class Ftrace(Tracer):
         """
 
     def count(self, file):
-        stats = dict(line.split(": ") for line in file.read_text().splitlines())
-        return int(stats["entries"]), int(stats["overrun"]) or int(stats["dropped events"])
+        def total(name):
+            return sum(map(int, re.findall(rf"^{name}: (\d+)", file.read_text(), re.M)))
+
+        return total("entries"), total("overrun") or total("dropped events")
 
 
 class TraceCmd(Tracer):
@@ -201,6 +203,10 @@ class Perfetto(Tracer):
         self.counter.run(self.daemons + " >/dev/null")
         self.__exit__()
 
+    def output(self, is_read):
+        """What its configuration says about the file."""
+        return f"write_into_file: true file_write_period_ms: {1000 if is_read else 3_600_000}"
+
     def script(self, tracepoints, command, is_read):
         events = " ".join(f'ftrace_events: "{point.replace(":", "/")}"' for point in tracepoints)
         return f"""
@@ -208,7 +214,7 @@ class Perfetto(Tracer):
                 data_sources {{ config {{ name: "linux.ftrace" ftrace_config {{ {events}
                     compact_sched {{ enabled: true }} buffer_size_kb: {self.buffer_mib << 10}
                     drain_period_ms: {100 if is_read else 60_000} }} }} }}
-                write_into_file: true file_write_period_ms: {1000 if is_read else 3_600_000}
+                {self.output(is_read)}
                 {"compression_type: COMPRESSION_TYPE_DEFLATE" if self.compresses else ""}' >config
             mkfifo ready
             {self.client} --txt -c config -o out --notify-fd 3 3>ready &
@@ -268,12 +274,7 @@ class Ringside(Tracer):
 
     def command(self, load, iterations, is_read, after):
         if not is_read:
-            return self.counter.command(load, iterations, "kill -STOP $PPID; sleep 0.01;",
-                                        "kill -CONT $PPID")
-        # The collector begins by naming the callers of its own start's allocations. If that raced
-        # with the load's start, some runs would count it and others would not.
-        if KMEM[0] in load.tracepoints:
-            return self.counter.command(load, iterations, "sleep 0.1;", after)
+            return self.counter.command(load, iterations, "kill -STOP $PPID;", "kill -CONT $PPID")
         return super().command(load, iterations, is_read, after)
 
     def events(self, tracepoints):

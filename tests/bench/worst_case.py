@@ -5,7 +5,7 @@ import tracers
 from counting import Counter
 from harness import build, host
 from harness.kernels import KERNELS
-from table import print_row
+from table import print_columns
 
 THREADS = 2000
 BUFFER_MIB = 4  # ringside's default
@@ -47,9 +47,43 @@ class Flight(tracers.Default):
     options = "--flight 8M"
 
 
+class FlightWithStacks(Flight):
+    options = f"{Flight.options} {WithStacks.options}"
+
+
+class PerfettoFlight(tracers.Perfetto):
+    """Its buffer turns over, and a second client copies that to a file."""
+
+    def install(self):
+        super().install()
+        self.counter.run(f"echo '{self.client} --clone-by-name bench -o out.clone' >/clone")
+
+    def output(self, is_read):
+        return 'unique_session_name: "bench"'
+
+
+class BpfFlight(tracers.Bpf):
+    """Its ring cannot turn over. The nearest thing is to leave that unread until the end."""
+
+    def script(self, tracepoints, command, is_read):
+        return super().script(tracepoints, command, False)
+
+
 class Triggered(tracers.Default):
     name = tracers.Triggered.name
     options = tracers.Triggered.options
+
+
+# For each tracer, how it keeps its last events and how it is asked for them.
+SNAPSHOTS = {
+    Untraced.name: (Untraced, "usleep 1"),
+    Usual.name: (Flight, "ringside snapshot"),
+    WithStacks.name: (FlightWithStacks, "ringside snapshot"),
+    tracers.Ftrace.name: (tracers.Ftrace, f"""echo 1 >{tracers.Ftrace.instance}/snapshot
+        dd if={tracers.Ftrace.instance}/per_cpu/cpu0/snapshot_raw of=out.raw bs=4096 count=400"""),
+    tracers.Perfetto.name: (PerfettoFlight, "sh /clone; test -s out.clone"),
+    tracers.Bpf.name: (BpfFlight, "usleep 1"),
+}
 
 
 def run(counter, kind, tracepoints, command, before="", after=""):
@@ -69,34 +103,27 @@ def worst_lateness(counter, kind, command):
     return int(job.text("worst"))
 
 
-def snapshot_lateness(counter):
-    """Each tracer has recorded the load when it is asked for a snapshot."""
-    def after_load(request):
-        return f"sh -c '{COMMANDS[TURNOVER]}; {request}'"
-
-    instance = tracers.Ftrace.instance
-    return {
-        Untraced.name: worst_lateness(counter, Untraced, after_load("usleep 1")),
-        Usual.name: worst_lateness(counter, Flight, after_load("ringside snapshot")),
-        tracers.Ftrace.name: worst_lateness(counter, tracers.Ftrace, after_load(
-            f"echo 1 >{instance}/snapshot; "
-            f"dd if={instance}/per_cpu/cpu0/snapshot_raw of=out.raw bs=4096 count=400")),
-    }
+def snapshot_lateness(counter, name):
+    """The tracer has recorded the load when it is asked for a snapshot."""
+    kind, request = SNAPSHOTS[name]
+    return worst_lateness(counter, kind, f"sh -ec '{COMMANDS[TURNOVER]}; {request}'")
 
 
-def measure_lateness(kernel, peers):
+def measure_lateness(kernel):
     """Returns figures[what happens][tracer]."""
     figures = {}
     with Counter(kernel) as counter:
         counter.run(f"load threads {THREADS} >/dev/null 2>&1")
         for what, command in COMMANDS.items():
-            for kind in Untraced, Usual, WithStacks, *peers:
+            for kind in Untraced, Usual, WithStacks, *PEERS:
                 host.say(f"{kernel.name}, {kind.name}: {what}")
                 # The first run brings the programs into memory.
                 if what == START_AND_STOP:
                     run(counter, kind, USUAL_EVENTS, command)
                 figures.setdefault(what, {})[kind.name] = worst_lateness(counter, kind, command)
-        figures[SNAPSHOT] = snapshot_lateness(counter)
+        for name in SNAPSHOTS:
+            host.say(f"{kernel.name}, {name}: {SNAPSHOT}")
+            figures.setdefault(SNAPSHOT, {})[name] = snapshot_lateness(counter, name)
     return figures
 
 
@@ -121,18 +148,10 @@ def added(figures):
             if name != Untraced.name}
 
 
-def print_columns(heading, columns, decimals=0):
-    print()
-    print_row(heading, list(columns))
-    for name in dict.fromkeys(name for column in columns.values() for name in column):
-        print_row(name, [f"{column[name]:.{decimals}f}" if name in column else ""
-                         for column in columns.values()])
-
-
 def measure():
     verdicts = []
-    for name, peers in ("6.12", PEERS), ("6.12-rt", [tracers.Ftrace]):
-        figures = measure_lateness(KERNELS[name], peers)
+    for name in "6.12", "6.12-rt":
+        figures = measure_lateness(KERNELS[name])
         print_columns(f"Worst lateness on {name}", figures)
         verdicts += [(row[Usual.name] <= row[tracers.Ftrace.name],
                       f"worst lateness, {name}, {what}: at most ftrace's "

@@ -55,7 +55,8 @@ def test_a_real_time_thread_is_no_later_than_under_ftrace(kernel):
         # As in scripts/bench, each tracer has run before it is measured.
         for kind in worst_case.Flight, tracers.Ftrace:
             worst_case.run(counter, kind, worst_case.USUAL_EVENTS, "true")
-        worst = worst_case.snapshot_lateness(counter)
+        worst = {name: worst_case.snapshot_lateness(counter, name)
+                 for name in ("ringside", "ftrace")}
     print(worst)
     assert worst["ringside"] <= worst["ftrace"]
 
