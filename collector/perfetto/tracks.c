@@ -9,6 +9,7 @@
 
 /* Past this many ids, tracks_limit_texts() starts a new generation. */
 #define MAX_KEPT_TEXTS 4096
+#define TRACK_NAME_ROOM (RS_MAX_MARKER + sizeof(RS_CUT_MARK))
 
 /* Resets a sequence, by a packet that voids all interned ids, and defines the static ones. */
 static void start_sequence(struct tracks *tracks, enum sequence sequence, uint64_t time)
@@ -121,67 +122,86 @@ HOT uint32_t tracks_intern(struct tracks *tracks, uint64_t time, enum interned_k
 	return kept->id;
 }
 
-/* Gives @track the next uuid, writes it, and returns that uuid. */
-static uint64_t describe(struct tracks *tracks, uint64_t time, Pb__TrackDescriptor *track)
-{
-	Pb__TracePacket packet = PB__TRACE_PACKET__INIT;
+/* A TrackDescriptor being written. Each thread may need some, so protobuf-c is too slow. */
+struct descriptor {
+	uint8_t *payload;
+	uint8_t *next; /* where its next field goes */
+};
 
-	track->uuid = ++tracks->last_uuid;
-	packet.track_descriptor = track;
-	output_packet(tracks->output, SEQUENCE_DESCRIPTORS, time, &packet);
-	return track->uuid;
+/* Begins a TrackDescriptor with the next uuid. */
+static struct descriptor descriptor_open(struct tracks *tracks)
+{
+	uint8_t *payload = packet_open(tracks->output, SEQUENCE_DESCRIPTORS,
+				       TRACE_PACKET_TRACK_DESCRIPTOR,
+				       MAX_SMALL_ENTRY + TRACK_NAME_ROOM);
+
+	return (struct descriptor){
+		.payload = payload,
+		.next = wire_number(payload, TRACK_DESCRIPTOR_UUID, ++tracks->last_uuid),
+	};
 }
 
-/* Describes a track with a formatted name. @counter is NULL for a track of slices. */
-static uint64_t PRINTF_LIKE(5, 0)
-	describe_named(struct tracks *tracks, uint64_t time, uint64_t parent,
-		       Pb__CounterDescriptor *counter, const char *format, va_list arguments)
+/* Completes it, and returns its uuid. */
+static uint64_t descriptor_close(struct tracks *tracks, uint64_t time, struct descriptor track)
 {
-	Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
-	char name[RS_MAX_MARKER + sizeof(RS_CUT_MARK)];
+	packet_close(tracks->output, SEQUENCE_DESCRIPTORS, time, track.payload, track.next);
+	return tracks->last_uuid;
+}
+
+/* Begins the descriptor of a track with a formatted name. */
+static struct descriptor PRINTF_LIKE(3, 0)
+	descriptor_open_named(struct tracks *tracks, uint64_t parent, const char *format,
+			      va_list arguments)
+{
+	struct descriptor track = descriptor_open(tracks);
+	char name[TRACK_NAME_ROOM];
 
 	vsnprintf(name, sizeof(name), format, arguments);
-	track.name = name;
-	track.counter = counter;
+	track.next = wire_string(track.next, TRACK_DESCRIPTOR_NAME, name);
 	if (parent)
-		SET_FIELD(&track, parent_uuid, parent);
-	return describe(tracks, time, &track);
+		track.next = wire_number(track.next, TRACK_DESCRIPTOR_PARENT_UUID, parent);
+	return track;
 }
 
 uint64_t tracks_add(struct tracks *tracks, uint64_t time, uint64_t parent, const char *format, ...)
 {
+	struct descriptor track;
 	va_list arguments;
-	uint64_t uuid;
 
 	va_start(arguments, format);
-	uuid = describe_named(tracks, time, parent, NULL, format, arguments);
+	track = descriptor_open_named(tracks, parent, format, arguments);
 	va_end(arguments);
-	return uuid;
+	return descriptor_close(tracks, time, track);
 }
 
 uint64_t tracks_of_thread(struct tracks *tracks, uint64_t time, struct task *task)
 {
-	if (!task->track) {
-		Pb__ThreadDescriptor thread = PB__THREAD_DESCRIPTOR__INIT;
-		Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
+	struct descriptor track;
+	uint8_t *thread, *to;
 
-		thread.pid = (int32_t)task->tgid;
-		thread.tid = (int32_t)task->tid;
-		track.thread = &thread;
-		task->track = describe(tracks, time, &track);
-	}
+	if (task->track)
+		return task->track;
+	track = descriptor_open(tracks);
+	thread = wire_open(track.next, TRACK_DESCRIPTOR_THREAD);
+	to = wire_number(thread, THREAD_DESCRIPTOR_PID, task->tgid);
+	to = wire_number(to, THREAD_DESCRIPTOR_TID, task->tid);
+	track.next = wire_close_short(thread, to);
+	task->track = descriptor_close(tracks, time, track);
 	return task->track;
 }
 
 uint64_t tracks_of_process(struct tracks *tracks, uint64_t time, struct task *process)
 {
-	Pb__ProcessDescriptor described = PB__PROCESS_DESCRIPTOR__INIT;
-	Pb__TrackDescriptor track = PB__TRACK_DESCRIPTOR__INIT;
+	struct descriptor track;
+	uint8_t *fields, *to;
 
-	described.pid = (int32_t)process->tid;
-	track.process = &described;
-	if (!process->process_track)
-		process->process_track = describe(tracks, time, &track);
+	if (process->process_track)
+		return process->process_track;
+	track = descriptor_open(tracks);
+	fields = wire_open(track.next, TRACK_DESCRIPTOR_PROCESS);
+	to = wire_number(fields, PROCESS_DESCRIPTOR_PID, process->tid);
+	track.next = wire_close_short(fields, to);
+	process->process_track = descriptor_close(tracks, time, track);
 	return process->process_track;
 }
 
@@ -242,18 +262,22 @@ void te_cut(struct tracks *tracks, uint64_t time, uint64_t track)
 struct counter counter_add(struct tracks *tracks, enum sequence sequence, uint64_t time,
 			   uint64_t parent, enum counter_unit unit, const char *format, ...)
 {
-	Pb__CounterDescriptor descriptor = PB__COUNTER_DESCRIPTOR__INIT;
-	struct counter counter = { .sequence = sequence };
+	struct descriptor track;
+	uint8_t *fields, *to;
 	va_list arguments;
 
-	if (unit == UNIT_BYTES_PER_SECOND)
-		descriptor.unit_name = (char *)"B/s";
-	else if (unit != UNIT_NONE)
-		SET_FIELD(&descriptor, unit, unit);
 	va_start(arguments, format);
-	counter.track = describe_named(tracks, time, parent, &descriptor, format, arguments);
+	track = descriptor_open_named(tracks, parent, format, arguments);
 	va_end(arguments);
-	return counter;
+	fields = wire_open(track.next, TRACK_DESCRIPTOR_COUNTER);
+	to = fields;
+	if (unit == UNIT_BYTES_PER_SECOND)
+		to = wire_string(to, COUNTER_DESCRIPTOR_UNIT_NAME, "B/s");
+	else if (unit != UNIT_NONE)
+		to = wire_number(to, COUNTER_DESCRIPTOR_UNIT, unit);
+	track.next = wire_close_short(fields, to);
+	return (struct counter){ .track = descriptor_close(tracks, time, track),
+				 .sequence = sequence };
 }
 
 void counter_set(struct tracks *tracks, struct counter *counter, uint64_t time, int64_t value)
