@@ -23,8 +23,9 @@ SHAPES = {
     FIRST: SMALL,
     "4 CPUs": SMALL._replace(cpus=4),
     "32 CPUs": SMALL._replace(cpus=32),
-    "20,000 threads": SMALL._replace(threads=20_000),
     LONG: SMALL._replace(wakings=10 * SMALL.wakings),
+    "20,000 threads": SMALL._replace(threads=20_000),
+    f"20,000 threads, {LONG}": SMALL._replace(threads=20_000, wakings=10 * SMALL.wakings),
 }
 CHURN = Load("churn", 20_000, SCHED)
 WRITERS = tracers.Ringside, tracers.Perfetto, tracers.Bpf

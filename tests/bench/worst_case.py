@@ -11,6 +11,8 @@ THREADS = 2000
 BUFFER_MIB = 4  # ringside's default
 # A stall is seen, less what is left of the pause in which it begins.
 PAUSE_NS = 10_000
+# For each kernel. PREEMPT_RT's own longest stalls are short and rare, so one run often has none.
+RUNS = {"6.12": 1, "6.12-rt": 3}
 IDLE_SECONDS = 100
 # The peers' events that are nearest to ringside's default groups.
 USUAL_EVENTS = loads.SCHED + loads.IRQ + loads.BLOCK
@@ -97,10 +99,10 @@ def run(counter, kind, tracepoints, command, before="", after=""):
 
 
 def worst_lateness(counter, kind, command):
-    job = run(counter, kind, USUAL_EVENTS, command,
-              f"load lateness {PAUSE_NS} >worst & watcher=$!; await grep -q lateness /proc/$!/comm",
-              "kill $watcher; wait $watcher")
-    return int(job.text("worst"))
+    watch = f"load lateness {PAUSE_NS} >worst & watcher=$!; await grep -q lateness /proc/$!/comm"
+    jobs = [run(counter, kind, USUAL_EVENTS, command, watch, "kill $watcher; wait $watcher")
+            for _ in range(RUNS[counter.kernel.name])]
+    return max(int(job.text("worst")) for job in jobs)
 
 
 def snapshot_lateness(counter, name):
@@ -150,7 +152,7 @@ def added(figures):
 
 def measure():
     verdicts = []
-    for name in "6.12", "6.12-rt":
+    for name in RUNS:
         figures = measure_lateness(KERNELS[name])
         print_columns(f"Worst lateness on {name}", figures)
         verdicts += [(row[Usual.name] <= row[tracers.Ftrace.name],
