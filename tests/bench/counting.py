@@ -7,6 +7,9 @@ from harness.kernels import DEFAULT_KERNEL
 
 Run = namedtuple("Run", "load_time time_to_close time_to_start events size")
 BUFFER_MIB = 16
+# Before a load, a tracer gets this long to deal with the events of its own start and the load's.
+# Otherwise some runs would count that work, and others would not. Ringside reads every 500 ms.
+WAIT_MS = 800
 
 
 class Counter(Guest):
@@ -39,13 +42,13 @@ class Counter(Guest):
     def measure(self, script, afterwards=""):
         """The script runs command(). Returns the job, and a Run that has only its times."""
         job = self.run(f"load busy >began\n{script}\nload busy >closed\n{afterwards}", 900)
-        load_time, busy_at_start = map(int, job.text("log").split())
+        load_time, busy_before_wait, busy_at_start = map(int, job.text("log").split())
         return job, Run(load_time, int(job.text("closed")) - busy_at_start,
-                        busy_at_start - int(job.text("began")), 0, 0)
+                        busy_before_wait - int(job.text("began")), 0, 0)
 
     @staticmethod
     def command(load, iterations, before="", after=""):
-        return f"sh -c '{before} load {load.name} {iterations} >log; {after}'"
+        return f"sh -c '{before} LOAD_WAIT_MS={WAIT_MS} load {load.name} {iterations} >log; {after}'"
 
     def untraced(self, load, iterations):
         return self.measure(self.command(load, iterations))[1]

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * The benchmark's loads. "load NAME ITERATIONS" logs the nanoseconds that they took, and the
- * CPU's busy time before them; "load busy" logs only that. Under QEMU's -icount, a nanosecond
- * is an instruction.
+ * The benchmark's loads. "load NAME ITERATIONS" waits for $LOAD_WAIT_MS and does them. It logs the
+ * nanoseconds that they took, and the CPU's busy time before and after that wait. "load busy" logs
+ * only the busy time. Under QEMU's -icount, a nanosecond is an instruction.
  */
 #include <dirent.h>
 #include <limits.h>
@@ -46,14 +46,16 @@ static long long busy_time(void)
 
 static void measure(void (*load)(long iterations), const char *iterations)
 {
+	const char *wait_ms = getenv("LOAD_WAIT_MS");
+	const long long busy_before_wait = busy_time();
 	long long busy, start;
 
-	/* A tracer may still be at work on its own start and ours. Runs would differ by luck. */
-	sleep_for(100 * MS);
+	if (wait_ms)
+		sleep_for(number(wait_ms) * MS);
 	busy = busy_time();
 	start = now();
 	load(number(iterations));
-	printf("%lld %lld\n", now() - start, busy);
+	printf("%lld %lld %lld\n", now() - start, busy_before_wait, busy);
 }
 
 /* null_blk, because the latency of a real disk would be counted as instructions. */
@@ -358,8 +360,6 @@ static void run_wake(char **arguments)
 		sleepers.tids[sleepers.count++] = tid;
 	}
 	closedir(folder);
-	/* A tracer's start takes longer when it has many threads to describe. */
-	sleep_for(1000 * MS);
 	measure(wake_sleepers, arguments[1]);
 }
 
