@@ -241,6 +241,17 @@ u32 rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now
 	return delta;
 }
 
+bool rs_ring_refuse_again(struct rs_ring *ring, enum rs_tier tier)
+{
+	if (ring->writer.is_busy || !READ_ONCE(ring->capture->is_open) ||
+	    tier >= first_tier_with_room(ring))
+		return false;
+	rs_ring_claim(ring);
+	refuse(ring);
+	rs_ring_release(ring);
+	return true;
+}
+
 void rs_commit_to_box(struct rs_ring *ring, u32 size, struct task_struct *task,
 		      unsigned long caller, enum rs_irqs irqs, unsigned long irq_flags)
 {

@@ -100,6 +100,21 @@ void rs_ring_init(struct rs_capture *capture, unsigned int cpu);
  */
 u32 __cold rs_ring_make_room(struct rs_ring *ring, enum rs_tier tier, u32 size, u64 now);
 
+/* The slow path of rs_refuse_early(), for a @tier that is in a gap. */
+bool __cold rs_ring_refuse_again(struct rs_ring *ring, enum rs_tier tier);
+
+/*
+ * Returns true, and counts a loss, if records of @type are being dropped and there is still no
+ * room. That spares an overloaded CPU the making of a costly record. Interrupts must be masked.
+ */
+static __always_inline bool rs_refuse_early(struct rs_capture *capture, enum rs_type type)
+{
+	struct rs_ring *ring = raw_cpu_ptr(capture->rings);
+	const enum rs_tier tier = rs_format(type).tier;
+
+	return unlikely(tier < ring->announced.dropped_below) && rs_ring_refuse_again(ring, tier);
+}
+
 /* As rs_record(), but dated @time. Interrupts must be masked. */
 void rs_ring_record_at(struct rs_capture *capture, enum rs_type type, const void *fields, u64 time);
 

@@ -245,7 +245,7 @@ static void add_user_stack(struct workspace *space, unsigned long caller)
 
 /*
  * Claims this CPU's workspace and masks interrupts, until end(). Returns NULL if stacks
- * have been stopped, or if the workspace is busy because taking a stack has hit a probe.
+ * have been stopped or are being dropped, or if taking a stack has hit a probe.
  */
 static __always_inline struct workspace *begin(struct rs_capture *capture, enum rs_stack_kind kind,
 					       u32 irq_context, unsigned long *irq_flags)
@@ -261,7 +261,7 @@ static __always_inline struct workspace *begin(struct rs_capture *capture, enum 
 	/* Pairs with the release in get_workspaces(). */
 	all = READ_ONCE(workspaces);
 	space = all ? raw_cpu_ptr(all) : NULL;
-	if (!space || space->is_busy) {
+	if (!space || space->is_busy || rs_refuse_early(capture, RS_STACK)) {
 		local_irq_restore(*irq_flags);
 		return NULL;
 	}

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Short guards on what a capture costs. They count instructions as scripts/bench does, so the
 machine's speed plays no part. If a change moves a figure on purpose, correct docs/overhead.md."""
+import json
+
 import pytest
 
 import tracers
@@ -59,6 +61,25 @@ def test_a_real_time_thread_is_no_later_than_under_ftrace(kernel):
                  for name in ("ringside", "ftrace")}
     print(worst)
     assert worst["ringside"] <= worst["ftrace"]
+
+
+@pytest.mark.only("6.12")
+def test_a_stack_that_would_be_dropped_is_not_taken(kernel):
+    """Otherwise a CPU that stacks have overloaded would never get relief."""
+    def load_time(kinds):
+        # The collector is stopped, so the ring soon fills.
+        command = tracers.Ringside(counter).command(SWITCH, SWITCH.iterations, False, "")
+        job, run = counter.measure(f"ringside record -b 64k -e sched --stacks {kinds} -- {command}",
+                                   "ringside status --json")
+        return run.load_time, sum(cpu["lost"] for cpu in json.loads(job.out)["cpus"])
+
+    with Counter(kernel) as counter:
+        # This load never waits for a lock, and so has no stacks of the first kind.
+        (bare, lost_events), (time, lost) = load_time("lock"), load_time("offcpu,waker")
+    stacks = 4 * SWITCH.iterations
+    print((time - bare) / stacks, lost, lost_events)
+    assert (time - bare) / stacks < 200
+    assert lost - lost_events == pytest.approx(stacks, rel=0.1)
 
 
 @pytest.mark.only("6.12")
