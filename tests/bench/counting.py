@@ -48,7 +48,8 @@ class Counter(Guest):
 
     @staticmethod
     def command(load, iterations, before="", after=""):
-        return f"sh -c '{before} LOAD_WAIT_MS={WAIT_MS} load {load.name} {iterations} >log; {after}'"
+        work = f"LOAD_WAIT_MS={WAIT_MS} load {load.name} {iterations} >log"
+        return f"sh -c '{before} {work}; {after}'"
 
     def untraced(self, load, iterations):
         return self.measure(self.command(load, iterations))[1]
