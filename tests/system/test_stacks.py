@@ -204,7 +204,8 @@ def test_a_part_of_a_capture_has_names(counted_guest, load, mode, name):
 
 def test_a_cpu_that_comes_back_is_followed(guest, load):
     trace = load(guest.run(f"""
-        ringside record --stacks cpu --unwind dwarf:512 --background
+        # Samples go by the host's clock. On a busy host, more would overflow the ring.
+        ringside record --stacks cpu -F 20 --unwind dwarf:512 --background
         echo 0 >/sys/devices/system/cpu/cpu1/online
         echo 1 >/sys/devices/system/cpu/cpu1/online
         # The collector follows that CPU's mappings once it has read of the return.
