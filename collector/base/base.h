@@ -20,6 +20,9 @@
 #define HOT __attribute__((hot))
 #define PRINTF_LIKE(format, first) __attribute__((__format__(printf, format, first)))
 
+/* The unit of stat()'s st_blocks. Only glibc has a name for it. */
+#define STAT_BLOCK_SIZE 512
+
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 

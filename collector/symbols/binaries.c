@@ -55,7 +55,7 @@ static void take_tables(struct binaries *binaries, struct binary *binary)
 	if (binary->errand.state == ERRAND_DONE && !fstat(copy, &status) &&
 	    elf_file_init(&binary->elf, copy)) {
 		binary->is_loaded = true;
-		add_size(binaries, binary, (size_t)status.st_blocks * S_BLKSIZE);
+		add_size(binaries, binary, (size_t)status.st_blocks * STAT_BLOCK_SIZE);
 		map_init(&binary->code);
 		elf_functions_init(&binary->functions, &binary->elf, copy);
 		if (binaries->unwinds) {

@@ -63,7 +63,7 @@ static uint64_t memory_of(int fd)
 
 	if (!is_in_memory || fstat(fd, &status))
 		return 0;
-	return (uint64_t)status.st_blocks * S_BLKSIZE;
+	return (uint64_t)status.st_blocks * STAT_BLOCK_SIZE;
 }
 
 void kept_files_add(uint64_t key, int fd, uint64_t time)
