@@ -292,15 +292,6 @@ static struct {
 	atomic_long wakings_left;
 } sleepers;
 
-static void pin(long tid, long cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	MUST(sched_setaffinity((pid_t)tid, sizeof(set), &set));
-}
-
 /* QEMU runs one CPU for milliseconds at a time, unless it spins. Real CPUs' events mingle. */
 static void let_next_cpu_run(void)
 {

@@ -40,11 +40,7 @@ static int gadget_fd;
 
 static void become(const char *name, int priority, int cpu)
 {
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	MUST(sched_setaffinity(0, sizeof(cpus), &cpus));
+	pin(0, cpu);
 	MUST(sched_setscheduler(0, priority ? SCHED_FIFO : SCHED_OTHER,
 				&(struct sched_param){ .sched_priority = priority }));
 	MUST(prctl(PR_SET_NAME, name));

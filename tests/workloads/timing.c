@@ -70,15 +70,6 @@ static void mark(char **arguments)
 	MUST(prctl(PR_SET_NAME, arguments[0]));
 }
 
-static void move_to_cpu(long cpu)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	MUST(sched_setaffinity(0, sizeof(cpus), &cpus));
-}
-
 #define WRITERS 4
 
 static struct writer {
@@ -122,7 +113,7 @@ static void *run_writer(void *argument)
 {
 	struct writer *self = argument;
 
-	move_to_cpu(self - writers);
+	pin(0, self - writers);
 	while (self->written < least_written || self->longest_streak < least_streak)
 		write_one(self);
 	__atomic_fetch_add(&writers_done, 1, __ATOMIC_SEQ_CST);
@@ -168,7 +159,7 @@ static void stamp(char **arguments)
 	for (long left = number(arguments[0]); left; left--) {
 		long long before, after;
 
-		move_to_cpu(left / 2 % cpu_count);
+		pin(0, left / 2 % cpu_count);
 		if (left % 3 == 0)
 			slew(left * 7 % 21 - 10);
 		spin_for(left * 7919 % 500 * 1000);

@@ -91,6 +91,16 @@ static inline void name_myself(const char *prefix, long serial)
 	MUST(prctl(PR_SET_NAME, name));
 }
 
+/* Keeps thread @tid, or the caller if that is 0, on @cpu. */
+static inline void pin(long tid, long cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	MUST(sched_setaffinity((pid_t)tid, sizeof(cpus), &cpus));
+}
+
 static inline pthread_t start_thread(void *(*function)(void *), void *argument)
 {
 	pthread_t thread;
