@@ -46,11 +46,13 @@ def test_kernels_that_cannot_have_the_module(kernel, tmp_path):
 @pytest.mark.long
 def test_symbols_that_the_kernel_has_trimmed(kernel, tmp_path):
     source = tmp_path / "source"
-    build.make_module(kernel, source, "CONFIG_TRIM_UNUSED_KSYMS=y")
+    # Debian's 5.10 lacks the script that tracks a trimmed kernel's exports. The module has none.
+    trimmed = "CONFIG_TRIM_UNUSED_KSYMS=y", "cmd_gen_ksymdeps="
+    build.make_module(kernel, source, *trimmed)
     tree = altered_headers(kernel, tmp_path / "headers", {
         "Module.symvers": ("\tfor_each_kernel_tracepoint\t", "\tsomething_else\t")})
     errors = make_error(JOBS, "-C", source, "module", f"KDIR={tree}", *kernel.kbuild_variables,
-                        "CONFIG_TRIM_UNUSED_KSYMS=y")
+                        *trimmed)
     assert_says(errors, f"Add {source}/ringside.symbols to", "CONFIG_UNUSED_KSYMS_WHITELIST")
     assert "undefined!" not in errors
     assert (source / "ringside.symbols").read_text() == "for_each_kernel_tracepoint\n"
