@@ -231,10 +231,13 @@ def test_list_has_every_event_that_this_kernel_can_give(guest, kernel):
     events = json.loads(job.text("json"))
     absent = {event["name"] for event in events if not event["available"]}
     optional = {"block_io_start", "local_timer_entry", "local_timer_exit", "ipi_entry", "ipi_exit",
-                "contention_begin", "contention_end"}
+                "contention_begin", "contention_end", "tasklet_entry", "tasklet_exit", "vmalloc",
+                "vfree"}
     has = set(job.text("all").split())
     if "reschedule_entry" in has:
         has |= {"ipi_entry", "ipi_exit"}
+    if "alloc_vmap_area" in has:
+        has |= {"vmalloc", "vfree"}
     assert absent == optional - has
     assert job.out.count("unavailable: this kernel has no tracepoint") == len(absent)
     assert all(f"  {event['name']} " in job.out for event in events)
