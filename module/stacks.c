@@ -8,6 +8,7 @@
 #include <asm/irq_regs.h>
 
 #include "compat/abi.h"
+#include "compat/leaf.h"
 #include "compat/registers.h"
 #include "compat/unwind.h"
 #include "memory.h"
@@ -339,6 +340,7 @@ void rs_stack_interrupted(struct rs_capture *capture, struct pt_regs *regs)
 		return;
 	if (!user_mode(regs)) {
 		const unsigned long pc = instruction_pointer(regs);
+		const unsigned long leaf_caller = rs_leaf_caller(regs);
 		unsigned int first = 0, count = rs_unwind_interrupted(regs, space->trace,
 								      ARRAY_SIZE(space->trace));
 
@@ -349,6 +351,8 @@ void rs_stack_interrupted(struct rs_capture *capture, struct pt_regs *regs)
 		}
 		/* Every frame is read as a return address, which lies after its instruction. */
 		add_kernel_frame(space, pc + 1);
+		if (leaf_caller)
+			add_kernel_frame(space, leaf_caller);
 		add_kernel_frames(space, first, count);
 	}
 	add_user_stack(space, 0);

@@ -8,6 +8,7 @@
  */
 #include <asm/irq_regs.h>
 
+#include "../compat/leaf.h"
 #include "../compat/scheduler.h"
 #include "../compat/unwind.h"
 #include "../memory.h"
@@ -62,11 +63,15 @@ static noinline void record_interrupted(struct rs_capture *capture, enum rs_type
 	}
 	count = rs_unwind_interrupted(regs, &frames[1], room);
 	if (!count) {
+		const unsigned long leaf_caller = rs_leaf_caller(regs);
+
 		/* Unwind from here instead, and skip the interrupt's own frames. */
 		frames[0] = 0;
 		count = rs_unwind_here(&frames[1], room, false);
 		while (first < count && frames[first] != instruction_pointer(regs))
 			first++;
+		if (leaf_caller && first)
+			frames[first--] = leaf_caller;
 	}
 	/* Every frame is read as a return address, which lies after its instruction. */
 	frames[first] = instruction_pointer(regs) + 1;
