@@ -84,14 +84,14 @@ def test_top_shows_the_worst_latency(counted_guest, load):
 
 def test_top_on_a_serial_console_and_in_a_pipe(counted_guest):
     job = counted_guest.run("""mkfifo silent; name=$(printf 'a\\033[2Jb')
-        printf '#!/bin/sh\\nwhile :; do read -t 0.1 line; done <>silent' >"$name"; chmod +x a*b
-        for each in $(seq 30); do ./a*b & all="$all $!"; done
+        doze() { printf %s "$name" >/proc/self/comm; while :; do read -t 0.1 line || :; done; }
+        for each in $(seq 30); do doze <>silent & all="$all $!"; done
         await running 30 "$name"
         TERM=vt102 pipe terminal sh -c 'ringside top -n 2; stty -a >settings 2>&1' >screen
         ringside top -n 2 -i 0.5 --by-name -p 'a*b' --sort latency >plain
         ringside top -i 100ms | head -n 1 >first
         fails 2 ringside top -i 1ms
-        kill $all; wait; rm a*b silent""")
+        kill $all; wait; rm silent""")
     screens = job.text("screen").split("\033[H")[1:]
     assert len(screens) == 2 and " icanon" in job.text("settings")
     for screen in screens:

@@ -118,6 +118,8 @@ static void *exec_thread(void *command)
 /* The second thread runs exec, and so takes the first one's tid. Logs "PID TID". */
 static void exec_from_thread(char **arguments)
 {
+	/* If the first thread were preempted as it dies, it would run again with the second's tid. */
+	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	pthread_join(start_thread(exec_thread, NULL), NULL);
 }
 
