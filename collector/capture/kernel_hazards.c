@@ -101,10 +101,10 @@ static const struct hazard assembly = {
 	"ret_from_* ret_to_* ret_*_syscall __und_* __[dp]abt_* v[4-7]_*abort __sdei_* "
 	"call_on_irq_stack call_with_stack rewind_stack_* __switch_to* cpu_switch_to "
 	"*_fiq*_start __user_rt_sigreturn sigreturn_codes xen_*_direct xen_iret xen_entry_* "
-	"xen_hypercall_* hypercall_page xenpv_* asm_* __efi_* __hyp_* "
+	"xen_hypercall_* hypercall_page xenpv_* asm_* __efi_* __hyp_* __swpan_* "
 	/* The start of a CPU, its sleep and its end; kexec and hibernation. */
 	"*secondary*_startup* *startup_64* stext _start _start_kernel primary_entry "
-	"*_holding_pen verify_cpu "
+	"*_holding_pen verify_cpu __secondary_* set_cpu_boot_mode_flag finalise_el2 "
 	"start_cpu0 soft_restart_cpu cpu_soft_restart *cpu_resume* *cpu_suspend* cpu_do_* "
 	"cpu_v[4-7]* cpu_ca[0-9]* cpu_pj4b_* v[4-7]_* v[4-7]wbi_* ll_*coherency* "
 	"*_do_wfi* *_sram* *_sz *_finish_suspend imx[0-9]_suspend imx53_suspend tegra[23]0_lp1_* "
