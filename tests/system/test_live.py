@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from harness.kernels import KERNELS
 from support import ENDLESS, MS
 
 
@@ -23,6 +24,7 @@ STOP_TOP = """await awk "END { exit NR < $(wc -l <frames) + 2 }" frames
     kill $top; wait $top"""
 
 
+@pytest.mark.only(*KERNELS)  # The kernels that we build have no /proc/PID/schedstat.
 def test_top_agrees_with_proc(counted_guest):
     job = counted_guest.run(f"""{START_TOP}
         for each in 1 2; do timing spin {ENDLESS} & pids="$pids $!"; done

@@ -210,10 +210,11 @@ def test_a_contended_mmap_lock_hides_nothing(guest, load):
 
 
 @pytest.mark.only("6.12", "5.10")
-@pytest.mark.parametrize("mode", [
-    "--flight 256k", pytest.param("-o /dev/null", marks=pytest.mark.long),
-    pytest.param("--rotate 256k --keep 2", marks=pytest.mark.long)])
-def test_a_storm_of_executable_memfds_is_bounded(counted_guest, mode):
+@pytest.mark.parametrize("mode, first, last", [
+    ("--flight 256k", 3000, 6000), pytest.param("-o /dev/null", 3000, 6000, marks=pytest.mark.long),
+    # The heap grows in steps until a few files have been written.
+    pytest.param("--rotate 256k --keep 2", 9000, 21000, marks=pytest.mark.long)])
+def test_a_storm_of_executable_memfds_is_bounded(counted_guest, mode, first, last):
     job = counted_guest.run(f"""
         ringside record -e sched_switch {STACKS} {mode} --background
         {FIND_COLLECTOR}
@@ -227,7 +228,7 @@ def test_a_storm_of_executable_memfds_is_bounded(counted_guest, mode):
         shared() {{ awk '/^Shmem:/ {{ print $2 }}' /proc/meminfo; }}
 
         stuck memfds 100000 4 &
-        for count in 3000 6000; do
+        for count in {first} {last}; do
             until [ $(awk '/^voluntary/ {{ print $2 }}' /proc/$!/status) -gt $count ]; do
                 sleep 0.5
             done
@@ -242,6 +243,7 @@ def test_a_storm_of_executable_memfds_is_bounded(counted_guest, mode):
         ringside stop
     """)
     early, late = numbers(job.out)
-    assert late[0] + late[2] - early[0] - early[2] < 100
+    grown_kib = late[0] + late[2] - early[0] - early[2]
+    assert grown_kib < (last - first) / 30
     assert late[1] < 20 and late[3] < 270
     assert int(job.text("kept")) << 10 < 18 * MIB

@@ -87,11 +87,16 @@ def test_a_brief_program_that_is_deleted(counted_guest, kernel, ringside, opened
         ringside record --stacks offcpu -p command -- sh -c '
             {pause}; ./loader ./plugin.so; rm loader plugin.so; {resume}'""")
     assert "plugin.so+0x" in sleep_of(opened(job.folder / "trace.pftrace"))
-    ringside("symbolize", job.folder / "trace.pftrace", "--sysroot", "ids", "-o", "named")
+    # Linux 5.10 does not tell the build ids of mappings.
+    lacks_build_ids = is_late and kernel.name == "5.10"
+    ringside("symbolize", job.folder / "trace.pftrace", "--sysroot", "ids", "-o", "named",
+             status=int(lacks_build_ids))
     stack = sleep_of(opened("named"))
     if not is_late:
         assert "< inlined < f < g < main < " in stack
-    elif kernel.name != "5.10":  # It does not tell the build ids of mappings.
+    elif lacks_build_ids:
+        assert "plugin.so+0x" in stack
+    else:
         assert "< inlined < f < g < main < " in stack or stack.endswith("< inlined < f < [cut]")
 
 
