@@ -3,12 +3,12 @@
 thread to run there hangs, and /proc/interrupts shows whatever interrupts it."""
 import pytest
 
-from harness.built_kernels import FULL_KERNELS
+from harness.kernels import KERNELS
 from stacks import samples
-from support import CHECKING, ENDLESS, FIND_COLLECTOR, STOP_COLLECTOR, counts, gaps
+from support import ENDLESS, FIND_COLLECTOR, STOP_COLLECTOR, counts, gaps
 
 pytestmark = pytest.mark.kernels("6.12", "6.12-rt")
-WITH_NOHZ_FULL = [name for name in FULL_KERNELS if name not in ("5.10", "6.12-riscv64", CHECKING)]
+WITH_NOHZ_FULL = [name for name in KERNELS if name not in ("5.10", "6.12-riscv64")]
 
 # The kernel itself interrupts a nohz_full CPU now and then, for example to flush its TLB. Each
 # fault that is tested for would cause several times as many interrupts.
