@@ -184,14 +184,15 @@ def test_a_command_line_in_swap_is_left_there(guest, load):
 def test_a_mapped_device_is_not_opened(guest, load):
     """Opening a device can reset it."""
     trace = load(guest.run("""
-        ringside record --stacks cpu --unwind fp --probe kernel:blkdev_open --background
+        # Clang's LTO adds a suffix to the name.
+        ringside record --stacks cpu --unwind fp --probe 'kernel:blkdev_open*' --background
         stuck map /dev/vda &
         await in-state S $! mapper
         await-flush
         kill $!
         ringside stop
     """))
-    assert [call.thread for call in slices(trace, "name = 'blkdev_open'")] == ["mapper"]
+    assert [call.thread for call in slices(trace, "name glob 'blkdev_open*'")] == ["mapper"]
 
 
 def test_a_contended_mmap_lock_hides_nothing(guest, load):
