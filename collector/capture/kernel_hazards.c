@@ -76,6 +76,17 @@ static const struct hazard compiled[] = {
 			 "memcpy __memcpy memset __memset mmiocpy mmioset",
 	},
 	{
+		/* These are meant to be inlined, but a kernel that is built for size has copies. */
+		.cause = NEEDED_BY_PROBES,
+		.remedy = USE_CALLER,
+		.is_only_if_notrace = true,
+		.names = "preempt_count *my_cpu_offset get_current current_thread_info "
+			 "*arch_local_* *arch_irqs_disabled* __daif_* __pmr_* native_save_fl "
+			 "native_irq_* arch_atomic* raw_atomic* __ll_sc_* __lse_* *test_bit "
+			 "test_ti_thread_flag arch_static_branch* alternative_has_cap_* "
+			 "cpus_have_* system_uses_*",
+	},
+	{
 		.cause = RUNS_TOO_EARLY,
 		.remedy = USE_OTHER,
 		.is_only_if_notrace = true,
