@@ -219,8 +219,9 @@ def test_small_delays_add_up(counted_guest, explained):
 
 
 def test_the_sentence_is_in_the_report_and_the_chain_in_perfetto(stage, ringside, load, opened):
-    job = stage.run(script("inversion", "--trigger blocked:10ms:audio --stacks cpu,offcpu -F 1000")
-                    + "\nringside explain inversion.0001.pftrace")
+    # Under KASAN the collector is slow, and a smaller ring would overflow.
+    options = "--trigger blocked:10ms:audio --stacks cpu,offcpu -F 1000 -b 8M"
+    job = stage.run(script("inversion", options) + "\nringside explain inversion.0001.pftrace")
     file = job.folder / "inversion.0001.pftrace"
     sentence, first, *rest = ringside("explain", file, "-o", "why.pftrace").out.splitlines()
     assert re.fullmatch(r"audio \(FIFO 80\) was blocked for 20\.\d ms at 0\.\d+ s on CPU 0: "
