@@ -37,7 +37,7 @@ static const struct hazard compiled[] = {
 		.cause = NEEDED_BY_PROBES,
 		.remedy = USE_CALLER,
 		.names = "*kprobe* *kretprobe* *rethook* objpool_* preempt_schedule_notrace* "
-			 "rcu_is_watching rcu_read_lock_*held rcu_lockdep_* debug_lockdep_* "
+			 "rcu_is_watching rcu_read_lock_*held* rcu_lockdep_* debug_lockdep_* "
 			 "in_lock_functions do_el1_brk* do_el1_softstep do_trap_break handle_break",
 	},
 	{

@@ -17,7 +17,8 @@ NOTORIOUS = """__switch_to __switch_to_asm cpu_switch_to ret_from_fork ret_from_
     rcu_is_watching kprobe_busy_begin irq_work_queue ktime_get_boot_fast_ns stack_trace_save
     unwind_frame unwind_next_frame __x86_return_thunk __fentry__ call_on_irq_stack
     __sched_text_start __lock_text_start __swpan_entry_el1 __secondary_switched
-    set_cpu_boot_mode_flag finalise_el2 preempt_count __kern_my_cpu_offset""".split()
+    set_cpu_boot_mode_flag finalise_el2 preempt_count __kern_my_cpu_offset
+    rcu_read_lock_held_common""".split()
 
 # The scheduler, entry, idle, hotplug, timers, locking, RCU, and what a probe calls.
 PATTERNS = """*sched* *switch* *_task *_task_* *wake* *preempt* *_rq *_rq_* *_fair *fork* *exit*
