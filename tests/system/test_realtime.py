@@ -55,7 +55,10 @@ def run(boot):
     # Once these kernels have woken ksoftirqd, RCU stalls until it runs, with or without us.
     if guest.machine.kernel.name in ("5.10", "6.1"):
         guest.run("poller boost $(grep -lx ksoftirqd/1 /proc/[0-9]*/comm | cut -d / -f 3)")
-    return lambda script: guest.run(PRELUDE + script, 40)
+    # RISC-V's firmware spins until the other CPU has flushed its TLB. QEMU runs the two in turns,
+    # so beside a poller each flush takes 0.2 s.
+    seconds = 600 if guest.machine.kernel.name == "6.12-riscv64" else 40
+    return lambda script: guest.run(PRELUDE + script, seconds)
 
 
 def test_nothing_waits_for_the_pollers_cpu(run, load):
