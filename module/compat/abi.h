@@ -58,4 +58,15 @@ static __always_inline bool rs_call_is_32bit(void)
 	return rs_mode_is_32bit(rs_mode_of_call(0));
 }
 
+/* Returns the number of the current task's call at its exit, or -1 if that is no longer known. */
+static __always_inline int rs_number_at_exit(struct pt_regs *regs)
+{
+#ifdef CONFIG_RISCV
+	/* After a sigreturn, the register holds whatever the interrupted code had put there. */
+	if (regs->cause != EXC_SYSCALL)
+		return -1;
+#endif
+	return syscall_get_nr(current, regs);
+}
+
 #endif

@@ -484,7 +484,7 @@ void rs_syscall_name_program(struct rs_capture *capture, pid_t old_tid, const ch
 
 static const struct call *call_in(struct rs_capture *capture, struct pt_regs *regs)
 {
-	return call_of(capture, syscall_get_nr(current, regs));
+	return call_of(capture, rs_number_at_exit(regs));
 }
 
 /* A call that seccomp refuses reaches only the tracepoint of its exit. */
@@ -499,7 +499,7 @@ static noinline void record_skipped_call(struct rs_capture *capture, struct pt_r
 	const u32 size = describe_call(text, &fields.entry, call, regs);
 
 	if (fields.entry.call == RS_CALL_UNKNOWN)
-		fields.entry.call |= syscall_get_nr(current, regs);
+		fields.entry.call |= rs_number_at_exit(regs);
 	rs_record_text(capture, RS_CALL_SKIPPED, &fields, text, size);
 	rs_put_scratch();
 }
