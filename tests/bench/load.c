@@ -22,7 +22,7 @@
 
 static char page[PAGE] __attribute__((aligned(PAGE)));
 
-/* This is CPU 0's. /proc/stat has the same, but only to 10 ms. */
+/* Returns CPU 0's, or -1 if the kernel does not tell. /proc/stat has it too, but only to 10 ms. */
 static long long busy_time(void)
 {
 	static const char *const idle_fields[] = { ".idle_sleeptime", ".iowait_sleeptime" };
@@ -38,7 +38,7 @@ static long long busy_time(void)
 		const char *field = strstr(text, idle_fields[i]);
 
 		if (!field)
-			errx(1, "/proc/timer_list has no %s", idle_fields[i]);
+			return -1;
 		busy -= strtoll(field + strcspn(field, ":") + 1, NULL, 10);
 	}
 	return busy;
@@ -372,7 +372,11 @@ static void run_churn(char **arguments)
 
 static void show_busy(char **arguments)
 {
-	printf("%lld\n", busy_time());
+	const long long busy = busy_time();
+
+	if (busy < 0)
+		errx(1, "/proc/timer_list has no idle times. Count instructions on Linux 6.12.");
+	printf("%lld\n", busy);
 }
 
 /* Until the kernel trusts its random pool, exec costs more. */
