@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * On arm64, a function that calls no other need not save its return address, so the kernel's
- * unwinder skips its caller. The functions that unlock a spinlock are often of this kind.
+ * On arm64, a function need not save its return address until it calls another. Until then, the
+ * kernel's unwinder skips its caller. The functions that unlock a spinlock are often like that.
  */
 #ifndef RS_COMPAT_LEAF_H
 #define RS_COMPAT_LEAF_H
@@ -12,7 +12,14 @@
 #include <linux/uaccess.h>
 
 #define RS_LEAF_LOOKAHEAD 16 /* instructions */
-#define RS_RETURN_TO_LINK_REGISTER 0xd65f03c0 /* ret x30 */
+
+/* Returns whether @insn takes the link register, x30, to be its function's return address. */
+static inline bool rs_uses_return_address(u32 insn)
+{
+	return insn == 0xd65f03c0 || /* ret */
+	       insn == 0xf800865e || /* str x30, [x18], #8 */
+	       (insn & 0xfe407c1f) == 0xa800781d; /* stp x29, x30, ... */
+}
 
 /* An instruction names the registers that it writes in bits 0 to 4, and 10 to 14. */
 static inline bool rs_may_write_link_register(u32 insn)
@@ -28,7 +35,8 @@ static inline bool rs_always_jumps(u32 insn)
 
 /*
  * Returns the caller that the unwinder skips, of the kernel code that an interrupt stopped at
- * @regs; or 0. The link register is believed only if the code goes straight on to return there.
+ * @regs; or 0. The link register is believed only if the code goes straight on to return there,
+ * or to save it.
  */
 static inline unsigned long rs_leaf_caller(const struct pt_regs *regs)
 {
@@ -40,7 +48,7 @@ static inline unsigned long rs_leaf_caller(const struct pt_regs *regs)
 		const u32 insn = le32_to_cpu(code[i]);
 
 		/* Pointer authentication may have put a signature in the top bits. */
-		if (insn == RS_RETURN_TO_LINK_REGISTER)
+		if (rs_uses_return_address(insn))
 			return regs->regs[AARCH64_INSN_REG_LR] | GENMASK(63, VA_BITS_MIN);
 		if (rs_always_jumps(insn) || rs_may_write_link_register(insn))
 			break;
