@@ -41,7 +41,8 @@ def test_a_sample_in_the_kernel_has_both_halves(counted_guest, load):
     trace = load(counted_guest.run("""
         dd if=/dev/urandom of=/dev/null bs=64k &
         await in-state R $! dd
-        ringside record --stacks cpu -F 499 -- sleep 0.2
+        # Under KASAN the collector is slow, and a smaller ring would overflow.
+        ringside record --stacks cpu -F 499 -b 8M -- sleep 0.2
         kill $!
     """))
     inside = [sample for sample in samples(trace)
