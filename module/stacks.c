@@ -8,7 +8,6 @@
 #include <asm/irq_regs.h>
 
 #include "compat/abi.h"
-#include "compat/leaf.h"
 #include "compat/registers.h"
 #include "compat/unwind.h"
 #include "memory.h"
@@ -48,18 +47,6 @@ static unsigned int user_count; /* of the captures that take stacks */
 static __always_inline unsigned int unwind_kernel(struct workspace *space)
 {
 	return rs_unwind_here(space->trace, ARRAY_SIZE(space->trace), space->fields.irq_context);
-}
-
-/* Returns the index of the first of @count frames that is at @address, or else @count. */
-static unsigned int find_frame(const struct workspace *space, unsigned int count,
-			       unsigned long address)
-{
-	unsigned int at = 0;
-
-	/* A breakpoint's trap can leave the pc one instruction, of up to 5 bytes, further on. */
-	while (at < count && space->trace[at] - address > 5)
-		at++;
-	return at;
 }
 
 /* Adds one frame. It is only for the first few, so it does not check for room. */
@@ -313,7 +300,7 @@ static void add_remaining_frames(struct workspace *space, unsigned int first, un
 	if (space->fields.irq_context)
 		interrupted = get_irq_regs();
 	if (interrupted)
-		count = max(find_frame(space, count, instruction_pointer(interrupted)),
+		count = max(rs_find_frame(space->trace, count, instruction_pointer(interrupted)),
 			    min(first, count));
 	add_kernel_frames(space, first, count);
 	if (!space->fields.irq_context)
@@ -339,21 +326,13 @@ void rs_stack_interrupted(struct rs_capture *capture, struct pt_regs *regs)
 	if (!space)
 		return;
 	if (!user_mode(regs)) {
-		const unsigned long pc = instruction_pointer(regs);
-		const unsigned long leaf_caller = rs_leaf_caller(regs);
-		unsigned int first = 0, count = rs_unwind_interrupted(regs, space->trace,
-								      ARRAY_SIZE(space->trace));
+		bool is_cut;
+		const unsigned int count = rs_unwind_irq_regs(regs, space->trace,
+							      ARRAY_SIZE(space->trace), &is_cut);
 
-		if (!count) {
-			/* Unwind from here instead, and skip the timer's own frames. */
-			count = unwind_kernel(space);
-			first = find_frame(space, count, pc) + 1;
-		}
-		/* Every frame is read as a return address, which lies after its instruction. */
-		add_kernel_frame(space, pc + 1);
-		if (leaf_caller)
-			add_kernel_frame(space, leaf_caller);
-		add_kernel_frames(space, first, count);
+		add_kernel_frames(space, 0, count);
+		if (is_cut)
+			space->fields.flags |= RS_STACK_IS_CUT;
 	}
 	add_user_stack(space, 0);
 	end(space, irq_flags);
@@ -378,9 +357,9 @@ static __always_inline void add_kernel_entry(struct workspace *space, struct pt_
 	add_kernel_frame(space, function + 1);
 	add_kernel_frame(space, caller);
 	/* Whether the unwinder sees the caller or the function depends on the architecture. */
-	last = find_frame(space, count, caller);
+	last = rs_find_frame(space->trace, count, caller);
 	if (last == count)
-		last = find_frame(space, count, function);
+		last = rs_find_frame(space->trace, count, function);
 	add_remaining_frames(space, last + 1, count);
 }
 

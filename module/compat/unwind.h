@@ -13,6 +13,9 @@
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
+#include <linux/string.h>
+
+#include "leaf.h"
 
 #ifdef CONFIG_UNWINDER_ORC
 /* Sets up the cache of compat/orc.c. Returns 0 or a negative errno. */
@@ -69,5 +72,53 @@ static inline unsigned int rs_unwind_interrupted(struct pt_regs *regs, unsigned 
 	return count;
 }
 #endif
+
+/* Returns the index of the first of @count frames that is at @address, or else @count. */
+static inline unsigned int rs_find_frame(const unsigned long *trace, unsigned int count,
+					 unsigned long address)
+{
+	unsigned int at = 0;
+
+	/* A breakpoint's trap can leave the pc one instruction, of up to 5 bytes, further on. */
+	while (at < count && trace[at] - address > 5)
+		at++;
+	return at;
+}
+
+/*
+ * Lists the kernel code that the current interrupt stopped at @regs, and then its callers, on any
+ * architecture. @room must allow for the interrupt's own frames, though they are left out.
+ * Sets @is_cut if there may be more callers.
+ */
+static __always_inline unsigned int rs_unwind_irq_regs(struct pt_regs *regs, unsigned long *trace,
+						       unsigned int room, bool *is_cut)
+{
+	const unsigned long pc = instruction_pointer(regs), leaf_caller = rs_leaf_caller(regs);
+	unsigned int known = 0, count, first;
+
+	/* Every frame is read as a return address, which lies after its instruction. */
+	trace[known++] = pc + 1;
+	if (leaf_caller)
+		trace[known++] = leaf_caller;
+	trace += known;
+	room -= known;
+
+	count = rs_unwind_interrupted(regs, trace, room);
+	if (count) {
+		*is_cut = count == room;
+		return known + count;
+	}
+
+	/* Unwind from here instead, and skip the interrupt's own frames. */
+	count = rs_unwind_here(trace, room, false);
+	first = rs_find_frame(trace, count, pc) + 1;
+	if (first > count) {
+		*is_cut = true;
+		return known;
+	}
+	*is_cut = count == room;
+	memmove(trace, &trace[first], (count - first) * sizeof(*trace));
+	return known + count - first;
+}
 
 #endif

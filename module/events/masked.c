@@ -8,7 +8,6 @@
  */
 #include <asm/irq_regs.h>
 
-#include "../compat/leaf.h"
 #include "../compat/scheduler.h"
 #include "../compat/unwind.h"
 #include "../memory.h"
@@ -16,7 +15,7 @@
 #include "timer.h"
 
 /* Room for the frames of an interrupt, which come first and are left out. */
-#define EXTRA_FRAMES 16
+#define EXTRA_FRAMES 18
 
 struct rs_masking {
 	/* Until this time, a timer had some other reason to be late than masked interrupts. */
@@ -52,30 +51,14 @@ static void record(struct rs_capture *capture, enum rs_type type, struct rs_mask
 static noinline void record_interrupted(struct rs_capture *capture, enum rs_type type,
 					struct rs_masked fields)
 {
-	unsigned long frames[1 + EXTRA_FRAMES + RS_MAX_MASKED_FRAMES];
-	const unsigned int room = ARRAY_SIZE(frames) - 1;
+	unsigned long frames[EXTRA_FRAMES + RS_MAX_MASKED_FRAMES];
 	struct pt_regs *regs = get_irq_regs();
-	unsigned int first = 0, count;
+	unsigned int count = 0;
+	bool is_cut;
 
-	if (!regs || user_mode(regs)) {
-		record(capture, type, fields, NULL, 0);
-		return;
-	}
-	count = rs_unwind_interrupted(regs, &frames[1], room);
-	if (!count) {
-		const unsigned long leaf_caller = rs_leaf_caller(regs);
-
-		/* Unwind from here instead, and skip the interrupt's own frames. */
-		frames[0] = 0;
-		count = rs_unwind_here(&frames[1], room, false);
-		while (first < count && frames[first] != instruction_pointer(regs))
-			first++;
-		if (leaf_caller && first)
-			frames[first--] = leaf_caller;
-	}
-	/* Every frame is read as a return address, which lies after its instruction. */
-	frames[first] = instruction_pointer(regs) + 1;
-	record(capture, type, fields, &frames[first], 1 + count - first);
+	if (regs && !user_mode(regs))
+		count = rs_unwind_irq_regs(regs, frames, ARRAY_SIZE(frames), &is_cut);
+	record(capture, type, fields, frames, count);
 }
 
 static void excuse_timers(struct rs_capture *capture)
