@@ -76,7 +76,7 @@ def boot(kernel, idle_guests):
         machine = Machine(kernel, **settings)
         guest = not private and idle_guests.pop(machine, None) or Guest(machine)
         lent.append((guest, private))
-        guest.run("insmod /ringside.ko")
+        guest.run("load-module /ringside.ko")
         return guest
 
     yield lend
