@@ -38,7 +38,8 @@ static int choose_ring_size(const struct record_options *options, uint32_t limit
 			"there is too little memory for even the smallest rings.\nFree some, and try again.");
 	if (*size > limit)
 		return fail("a --buffer of %s for each CPU would take over half the available "
-			    "memory.\nThe limit here is now %s.",
+			    "memory, or two thirds of a 32-bit kernel's vmalloc area.\n"
+			    "The limit here is now %s.",
 			    format_size(*size).text, format_size(limit).text);
 	return 0;
 }

@@ -33,7 +33,6 @@ def attempt(guest, command):
     ("ringside record -b 99999999999999999999T", 2, ["from 64 KiB to 1 GiB"]),
     ("ringside record -b 1k", 2, ["from 64 KiB to 1 GiB"]),
     ("ringside record -b lots", 2, ["not a size", "4M"]),
-    ("ringside record -b 1G", 1, ["half the available memory", "limit here is now 128 MiB"]),
     ("ringside record --user user", 2, ["there is none"]),
     ("ringside record --user nobody2 -- true", 125, ["no user 'nobody2'"]),
     ("ringside record -o /missing/trace", 1, ["/missing/trace: No such file", "folder"]),
@@ -73,6 +72,14 @@ def test_a_mistake_is_explained(guest, command, status, words):
     found, errors = attempt(guest, command)
     assert found == status
     assert [word for word in words if word not in errors] == [], errors
+
+
+def test_a_buffer_that_is_too_large_is_told_its_limit(guest, kernel):
+    """Two CPUs share half of 768 MiB; on 32-bit ARM, two thirds of 240 MiB of vmalloc addresses."""
+    limit = 64 if kernel.arch.debian == "armhf" else 128
+    status, errors = attempt(guest, "ringside record -b 1G")
+    assert status == 1 and "half the available memory" in errors
+    assert f"limit here is now {limit} MiB" in errors
 
 
 def test_without_the_module(guest):
