@@ -111,7 +111,8 @@ def test_a_static_glibc_collector_needs_no_library(boot, kernel, load):
 @pytest.mark.long
 @pytest.mark.only("6.12-armhf")
 def test_armv7_with_64_mib(boot, load):
-    job = boot(private=True, memory_mib=64).run(f"""
+    """A tmpfs may fill only half of the memory, which is too little for the guest's own files."""
+    job = boot(private=True, memory_mib=64, arguments="rootfstype=ramfs").run(f"""
         cp /proc/meminfo .
         ringside record -- {SLEEP}
     """)
