@@ -68,9 +68,10 @@ def test_rounds_of_start_and_kill_return_all_memory(guest):
     job = guest.run(f"""
         timing sleep 100000000 5 >/dev/null &
         round() {{
-            ringside record -e +syscall,+fault -p 1 -b 1M -o /dev/null --background
+            ringside record -e +syscall,+fault -p 1 -b 1M -o /dev/null --name one --background
             {FIND_COLLECTOR}
-            [ $(($1 % 10)) != 0 ] || ringside record 2>&1 | grep -q "process $collector is already"
+            [ $(($1 % 10)) != 0 ] ||
+                ringside record --name one -d 1ms 2>&1 | grep -q "process $collector is already"
             [ $(($1 % 10)) != 0 ] || ! rmmod ringside 2>/dev/null
             kill -9 $collector
             await grep -q '^ringside [0-9]* 0 ' /proc/modules
