@@ -56,7 +56,8 @@ def test_the_probes_detach_and_the_trace_is_written_later(counted_guest, load, o
         cat debug/kprobes/list >attached
         {end}
         {AWAIT_STOP}
-        cat debug/kprobes/list >detached
+        # The status changes first, and each kprobe then takes a grace period to go.
+        await fails 1 grep -q . debug/kprobes/list
         umount debug
         ringside status >status
         timing mark late
@@ -66,7 +67,7 @@ def test_the_probes_detach_and_the_trace_is_written_later(counted_guest, load, o
         wait
     """, 60)
     [late], [exit_status] = numbers(job.out)
-    assert "vfs_mkdir" in job.text("attached") and job.text("detached") == ""
+    assert "vfs_mkdir" in job.text("attached")
     assert job.text("status").startswith("Recording has stopped, and process")
     trace = load(job)
     assert exit_status == status and is_whole(trace.path) and end_time(trace.path) < late
