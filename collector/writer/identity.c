@@ -65,7 +65,11 @@ static struct task *get_task(struct writer *writer, struct cpu *cpu, const struc
 /* Fills in a task of which only the tid was known, and describes it to Perfetto. */
 static void introduce_task(struct writer *writer, const struct event *event, struct task *task)
 {
-	tasks_describe(&writer->tasks, task, event->fields);
+	const struct rs_task *described = event->fields;
+
+	/* Perfetto will list the process too, though no event may ever show its first thread. */
+	writer_mention_task(writer, described->tgid);
+	tasks_describe(&writer->tasks, task, described);
 	if (task->tid == task->tgid)
 		describe_process(writer, event, task);
 	describe_thread(writer, event, task);
@@ -209,6 +213,35 @@ static void handle_task_exit(struct writer *writer, struct cpu *cpu, const struc
 	ftrace_end(cpu, to);
 }
 
+static struct freed_leader *freed_leader_of(struct writer *writer, uint32_t tgid)
+{
+	return &writer->freed_leaders[tgid % ARRAY_SIZE(writer->freed_leaders)];
+}
+
+/*
+ * Introduces a task that appeared in events, but was reaped before the task dump. If its process's
+ * first thread was freed before it, then that is introduced too, to name the process.
+ */
+static void introduce_freed_task(struct writer *writer, const struct event *event,
+				 struct task *task)
+{
+	const struct rs_task *described = event->fields;
+	const struct freed_leader *freed = freed_leader_of(writer, described->tgid);
+	struct task *process = tasks_get(&writer->tasks, described->tgid);
+	struct event just_before = *event;
+
+	just_before.time--;
+	/* A first thread that was freed before the task was born is an earlier process's. */
+	if (process != task && !process->tgid && freed->task.tid == process->tid &&
+	    freed->time > described->birth) {
+		just_before.fields = &freed->task;
+		introduce_task(writer, &just_before, process);
+		writer_task_of(process)->awaits_threads = true;
+	}
+	just_before.fields = described;
+	introduce_task(writer, &just_before, task);
+}
+
 static void handle_task_free(struct writer *writer, struct cpu *cpu, const struct event *event)
 {
 	const struct rs_task *described = event->fields;
@@ -216,15 +249,13 @@ static void handle_task_free(struct writer *writer, struct cpu *cpu, const struc
 	struct task *process;
 
 	spaces_take(&writer->resolver.spaces, event);
+	if (described->tid == described->tgid)
+		*freed_leader_of(writer, described->tgid) =
+			(struct freed_leader){ .task = *described, .time = event->time };
 	if (!task || task_is_other_than(task, described))
 		return;
-	/* The task appeared in events, but was reaped before the task dump. It needs a name. */
-	if (!task->tgid) {
-		struct event just_before = *event;
-
-		just_before.time--;
-		introduce_task(writer, &just_before, task);
-	}
+	if (!task->tgid)
+		introduce_freed_task(writer, event, task);
 
 	/*
 	 * A thread that is preempted as it exits can outlast the first, whose end must then wait.

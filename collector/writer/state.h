@@ -27,6 +27,12 @@ static inline struct writer_task *writer_task_of(struct task *task)
 	return task_private(task);
 }
 
+/* A process's first thread, as its RS_TASK_FREE described it. */
+struct freed_leader {
+	struct rs_task task;
+	uint64_t time;
+};
+
 struct cpu {
 	struct bundle *bundle; /* NULL until its first ftrace event */
 	uint32_t number;
@@ -93,6 +99,9 @@ struct writer {
 	uint64_t memory_parent;
 	uint64_t cpus_parent;
 	uint64_t imported_parent;
+
+	/* Kept by identity.c. Indexed by the low bits of a pid: the last one freed there. */
+	struct freed_leader freed_leaders[32];
 
 	uint64_t busiest_state[]; /* see group_state() */
 };

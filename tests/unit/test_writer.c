@@ -38,29 +38,76 @@ static void without_switches_a_new_task_is_a_fork(void **state)
 	free(text);
 }
 
+/* An event in the life of a task. A list of these ends with a zeroed one. */
+struct task_step {
+	enum rs_type type;
+	struct rs_task task;
+};
+
+/* Returns the trace of @steps, for the caller to free. Before them, task 6 is woken. */
+static char *trace_of_tasks(const struct task_step *steps)
+{
+	struct test_trace *trace = test_trace_begin(rs_events_all(), false);
+
+	test_trace_add(trace, 1000, &(struct step)STEP(WAKING, waking, .tid = 6));
+	for (size_t i = 0; steps[i].type; i++)
+		writer_add(trace->writer, &(struct event){ .time = 1100 + 10 * i,
+							   .type = steps[i].type,
+							   .fields = &steps[i].task });
+	return test_trace_end(trace, 2000);
+}
+
 static void a_process_outlasts_its_threads(void **state)
 {
-	static const struct {
-		enum rs_type type;
-		struct rs_task task;
-	} steps[] = {
+	char *text = trace_of_tasks((struct task_step[]){
 		{ RS_TASK_NEW, { TASK(5, 5, "first") } },
 		{ RS_TASK_NEW, { TASK(6, 5, "second") } },
 		{ RS_TASK_NEW, { TASK(7, 5, "third") } },
 		{ RS_TASK_FREE, { TASK(6, 5, "second") } },
 		{ RS_TASK_FREE, { TASK(5, 5, "first") } },
 		{ RS_TASK_FREE, { TASK(7, 5, "third") } },
-	};
-	struct test_trace *trace = test_trace_begin(rs_events_all(), false);
-	char *text;
+		{ 0 },
+	});
 
-	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
-		writer_add(trace->writer, &(struct event){ .time = 1000 + i,
-							   .type = steps[i].type,
-							   .fields = &steps[i].task });
-	text = test_trace_end(trace, 2000);
 	assert_contains(text, "sched_process_free{comm='third' pid=7} ... "
 			      "sched_process_free{comm='first' pid=5}");
+	free(text);
+}
+
+/* Its first thread exited before the capture, and all of it was reaped before the task dump. */
+static void a_process_that_dies_at_the_start_has_a_name(void **state)
+{
+	const struct task_step exits = { RS_TASK_EXIT, { TASK(6, 4, "last") } };
+	const struct task_step last = { RS_TASK_FREE, { TASK(6, 4, "last") } };
+	const struct task_step first = { RS_TASK_FREE, { TASK(4, 4, "first") } };
+	const struct task_step orders[][4] = {
+		{ last, first },
+		{ first, last },
+		{ exits, last, first },
+		{ exits, first, last },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(orders); i++) {
+		char *text = trace_of_tasks(orders[i]);
+
+		assert_contains(text, "processes{pid=4 ppid=0 cmdline='first'");
+		assert_contains(text, "threads{tid=6 name='last' tgid=4}");
+		assert_contains(text, "sched_process_free{comm='last' pid=6} ... "
+				      "sched_process_free{comm='first' pid=4}");
+		free(text);
+	}
+}
+
+static void a_process_is_not_named_after_an_earlier_one(void **state)
+{
+	char *text = trace_of_tasks((struct task_step[]){
+		{ RS_TASK_FREE, { TASK(4, 4, "earlier") } },
+		{ RS_TASK_FREE, { .birth = 1105, .tid = 6, .tgid = 4, .comm = "last" } },
+		{ 0 },
+	});
+
+	assert_contains(text, "threads{tid=6 name='last' tgid=4}");
+	assert_null(strstr(text, "earlier"));
 	free(text);
 }
 
@@ -173,6 +220,8 @@ int main(void)
 		cmocka_unit_test(a_trace_has_a_header_and_a_trailer),
 		cmocka_unit_test(without_switches_a_new_task_is_a_fork),
 		cmocka_unit_test(a_process_outlasts_its_threads),
+		cmocka_unit_test(a_process_that_dies_at_the_start_has_a_name),
+		cmocka_unit_test(a_process_is_not_named_after_an_earlier_one),
 		cmocka_unit_test(thread_counts_end_with_the_first_cpu),
 		cmocka_unit_test(a_late_cpu_is_not_counted_early),
 		cmocka_unit_test(any_events_give_a_valid_file),
