@@ -4,8 +4,8 @@
  * @trace, innermost first, and returns how many.
  *
  * rs_unwind_at_entry() and rs_unwind_interrupted() return 0 where they cannot start from
- * @regs. The caller must then find the frames that it wants among those of
- * rs_unwind_here().
+ * @regs. The frames must then be found among those of rs_unwind_here(), which
+ * rs_unwind_irq_regs() does for interrupted code.
  */
 #ifndef RS_COMPAT_UNWIND_H
 #define RS_COMPAT_UNWIND_H
