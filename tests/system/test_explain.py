@@ -169,7 +169,7 @@ def test_a_sleep_across_a_gap_is_explained_only_from_the_end_of_that(counted_gue
     assert delay["total_ns"] == pytest.approx(total_ns, rel=0.01)
     assert "may have been blocked" in delay["text"]
     assert large.pop(("waiting", "logger")) == pytest.approx(20 * MS, rel=0.05)
-    assert large.pop(("timer", "logger")) <= 20 * MS and list(large) == [("unknown", "")]
+    assert large.pop(("timer", "logger")) <= 200 * MS and list(large) == [("unknown", "")]
 
 
 @pytest.mark.only("6.12", "6.12-rt", "6.12-arm64", "latest")

@@ -343,12 +343,15 @@ static void answer_cues(void)
 		sem_wait(&video->cue);
 }
 
-/* On one CPU, the collector cannot run until the nap. By then, a small ring has overflowed. */
+/*
+ * On one CPU, the collector cannot run until the sleep. By then, a small ring has overflowed. The
+ * sleep is long enough for the collector to empty it even on the checking kernel.
+ */
 static void flood_then_work(void)
 {
 	for (int i = 0; i < 5000; i++)
 		cue(video);
-	nap();
+	sleep_for(10 * FAULT_NS);
 	work();
 }
 
