@@ -120,7 +120,7 @@ void run_list_inspect(struct run_list *list, size_t index, const struct timeline
 	const struct trace_metadata *metadata = timeline_metadata(timeline);
 	const struct trace_info *info = &metadata->info;
 
-	if (trace_metadata_lost(metadata) || metadata->has_gaps)
+	if (trace_metadata_has_loss(metadata))
 		pr_warn("%s has gaps where events were lost, so its figures may be too low.",
 			list->paths[index]);
 	if (!index) {

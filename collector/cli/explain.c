@@ -181,6 +181,9 @@ static int answer_request(struct request *request, struct source *source)
 		return -1;
 
 	explain(&answer, &source->timeline, &request->question);
+	if (trace_metadata_has_loss(metadata))
+		pr_warn("%s has gaps where events were lost, so it may not show every delay.",
+			request->path);
 	if (!answer.count)
 		result = say_why_empty(request, &answer);
 	if (!result)

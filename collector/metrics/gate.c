@@ -129,7 +129,7 @@ static const char *find_doubt(const struct timeline *timeline, uint32_t wanted)
 
 	if (!reader_is_whole(&timeline->reader) || timeline->reader.is_cut_off)
 		return "The trace is cut short, so the worst case may be missing. Let the recording end.";
-	if (trace_metadata_lost(metadata) || metadata->has_gaps)
+	if (trace_metadata_has_loss(metadata))
 		return "Events were lost, so the worst case may be missing. Record with a larger --buffer.";
 	if (metadata->trailer.skipped_markers &&
 	    wanted & (1u << QUANTITY_SLICE | 1u << QUANTITY_MARKER))

@@ -193,3 +193,8 @@ uint64_t trace_metadata_lost(const struct trace_metadata *metadata)
 		lost += metadata->counts[cpu].lost;
 	return lost;
 }
+
+bool trace_metadata_has_loss(const struct trace_metadata *metadata)
+{
+	return trace_metadata_lost(metadata) || metadata->has_gaps;
+}

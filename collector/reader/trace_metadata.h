@@ -32,4 +32,7 @@ void trace_metadata_take(struct trace_metadata *metadata, uint32_t number, struc
 /* Returns how many events all the CPUs have lost, according to the trailer. */
 uint64_t trace_metadata_lost(const struct trace_metadata *metadata);
 
+/* Returns whether any event was lost. A trace that is cut short has no trailer, but marks gaps. */
+bool trace_metadata_has_loss(const struct trace_metadata *metadata);
+
 #endif

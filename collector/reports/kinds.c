@@ -55,7 +55,7 @@ int report_make(struct report *report, const struct report_kind *kind, struct ti
 			    "Leave out --cpu, or record with: -e +sched",
 			    options->path);
 	/* The summary tells of any loss itself. */
-	if (kind->make != report_summary && (trace_metadata_lost(metadata) || metadata->has_gaps))
+	if (kind->make != report_summary && trace_metadata_has_loss(metadata))
 		pr_warn("%s has gaps where events were lost, so figures may be too low.",
 			options->path);
 	return kind->make(report, timeline, options);

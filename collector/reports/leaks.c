@@ -152,7 +152,7 @@ static void warn_of_doubts(const struct leaks *leaks)
 {
 	const struct trace_metadata *metadata = timeline_metadata(leaks->timeline);
 
-	if (trace_metadata_lost(metadata) || metadata->has_gaps)
+	if (trace_metadata_has_loss(metadata))
 		pr_warn("memory that was freed in a gap seems to be held. Record with a larger --buffer, or with --unwind fp.");
 	if (leaks->heap.unfollowed)
 		pr_warn("%s allocations are left out, since their results were not seen.",

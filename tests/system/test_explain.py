@@ -161,7 +161,8 @@ def test_with_events_lost_it_is_never_wrong(stage, ringside, explained, name):
     assert name == "loopback" or any(unknown in causes for causes in runs)
 
 
-def test_a_sleep_across_a_gap_is_explained_only_from_the_end_of_that(counted_guest, explained):
+def test_a_sleep_across_a_gap_is_explained_only_from_the_end_of_that(counted_guest, explained,
+                                                                     ringside):
     job = counted_guest.run("ringside record -e +timer -b 64k -- planted holder_floods >log")
     [[_, total_ns, _]] = numbers(job.text("log"))
     [delay] = explained(job.folder / "trace.pftrace", "-p", "audio")
@@ -170,6 +171,7 @@ def test_a_sleep_across_a_gap_is_explained_only_from_the_end_of_that(counted_gue
     assert "may have been blocked" in delay["text"]
     assert large.pop(("waiting", "logger")) == pytest.approx(20 * MS, rel=0.05)
     assert large.pop(("timer", "logger")) <= 200 * MS and list(large) == [("unknown", "")]
+    assert "may not show every delay" in ringside("explain", job.folder / "trace.pftrace").err
 
 
 @pytest.mark.only("6.12", "6.12-rt", "6.12-arm64", "latest")
