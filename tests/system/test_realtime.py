@@ -182,7 +182,8 @@ def test_a_watched_task_is_sampled_wherever_it_goes(run, load):
     """One process moves to the isolated CPU, and one is born there after much has been mapped. At
     the end, perf has reports of a poller that is still spinning."""
     job = run(f"""
-        ringside record -e sys_getppid --stacks cpu -F 499 --unwind dwarf:512 -p $$ & recorder=$!
+        # Samples go by the host's clock. On a busy host, more would overflow the ring.
+        ringside record -e sys_getppid --stacks cpu -F 20 --unwind dwarf:512 -p $$ & recorder=$!
         await test -s trace.pftrace
         stacks shares {ENDLESS} & moved=$!
         await in-state R $moved stacks
