@@ -205,6 +205,12 @@ static void add_field(struct fields *fields, char *word)
 	}
 }
 
+/* libbabeltrace2 2.0 aborts on a sequence or a variant in an event class's own context. */
+static bool is_fit_for_context(const char *word)
+{
+	return !strstr(word, "=b") && !strstr(word, "=t");
+}
+
 /* Returns the id of the class with this @declaration, which it takes over. */
 static uint32_t class_id(struct trace *trace, char *declaration)
 {
@@ -249,10 +255,10 @@ static void add_event(struct recording *recording, unsigned int cpu, char *words
 	for (size_t i = 0; i < MAX_FIELDS && words; i++) {
 		char *word = strsep(&words, "\t");
 
-		if (*word == '@')
-			add_field(&contexts, word + 1);
-		else
+		if (*word != '@')
 			add_field(&payload, word);
+		else if (is_fit_for_context(word))
+			add_field(&contexts, word + 1);
 	}
 	declaration = xasprintf("name = \"%s\"; context := struct { %s }; fields := struct { %s };",
 				name, contexts.declaration, payload.declaration);

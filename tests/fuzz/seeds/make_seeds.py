@@ -114,7 +114,8 @@ def lttng(scratch):
     scripts.append(script_of(test_lttng.record_their_switches(scratch / "threads"),
                              test_lttng.record_two_threads(scratch / "threads", ("vtid",))))
     scripts.append(script_of(test_lttng.record_rare_events(scratch / "rare"))
-                   + ["0\t0\tapp:types\tbig=u-1\treal=f0.5\tvariant=t1"])
+                   + ["0\t0\tapp:types\tbig=u-1\treal=f0.5\tvariant=t1",
+                      "0\t0\tapp:unfit_contexts\t@sequence=b01\t@variant=t1"])
     for tell in test_explain_imported.tell_late_timer, test_explain_imported.tell_inheritance:
         story = test_explain_imported.Story(scratch / tell.__name__)
         tell(story)
