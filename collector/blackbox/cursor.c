@@ -170,7 +170,8 @@ void box_ring_open(struct box_ring *ring, const struct bank *bank, uint32_t cpu)
 	for (uint32_t i = 0; i < count; i++) {
 		if (!check_seals(&all[i], bank, bank_ring_block(bank, cpu, i)))
 			ring->damaged_count++;
-		if (has_records(&all[i]) && (!newest || all[i].last_time > newest->last_time))
+		/* Not by last_time: a block with no event yet has that of the one before. */
+		if (has_records(&all[i]) && (!newest || all[i].first_time > newest->first_time))
 			newest = &all[i];
 	}
 	if (newest)

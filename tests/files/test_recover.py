@@ -13,7 +13,8 @@ from harness.host import PROJECT
 SAMPLE = (PROJECT / "tests/formats/v1.blackbox").read_bytes()
 BLOCK, HEADER = 4096, 8192
 TYPES_AT, TYPE_SIZE = 512, 32
-RECORDING, FREE = 0x1e2d3c4b, 0x47b8c3f0
+TIME_AT = 8  # in a block
+RECORDING, FREE, EMPTY = 0x1e2d3c4b, 0x47b8c3f0, 0x6d7e9ba5
 OWN_SIZES = {0xf0: 56, 0xf1: 24}
 
 
@@ -53,6 +54,15 @@ class Bank:
             if has_text:
                 end += 4 + (struct.unpack_from("<I", SAMPLE, end)[0] + 3) // 4 * 4
 
+    def is_empty(self, block):
+        return struct.unpack_from("<II", SAMPLE, block) == (EMPTY, EMPTY)
+
+    def seal(self, block, records):
+        total = mix(self.seed, struct.pack("<Q", block // BLOCK), 8)
+        for index, (start, end) in enumerate(records):
+            total = mix(total, self.data[start:end], 8)
+            struct.pack_into("<I", self.data, block + index % 2 * 4, total >> 32)
+
     def renumber(self, numbers):
         """Gives each type the number that @numbers has for it, as another ringside might."""
         self.data[TYPES_AT:HEADER] = bytes(HEADER - TYPES_AT)
@@ -60,14 +70,21 @@ class Bank:
             self.data[TYPES_AT + new * TYPE_SIZE:TYPES_AT + (new + 1) * TYPE_SIZE] = \
                 SAMPLE[TYPES_AT + old * TYPE_SIZE:][:TYPE_SIZE]
         for block in (block for cpu in range(self.ring_count) for block in self.ring(cpu)):
-            if SAMPLE[block:block + 4] == SAMPLE[block + 4:block + 8]:
-                continue  # It is empty.
-            total = mix(self.seed, struct.pack("<Q", block // BLOCK), 8)
-            for index, (start, end) in enumerate(self.records(block)):
-                if index:
-                    self.data[start] = numbers.get(SAMPLE[start], SAMPLE[start])
-                total = mix(total, self.data[start:end], 8)
-                struct.pack_into("<I", self.data, block + index % 2 * 4, total >> 32)
+            if self.is_empty(block):
+                continue
+            records = list(self.records(block))
+            for start, _ in records[1:]:
+                self.data[start] = numbers.get(SAMPLE[start], SAMPLE[start])
+            self.seal(block, records)
+
+    def newest_block(self, cpu):
+        used = [block for block in self.ring(cpu) if not self.is_empty(block)]
+        return max(used, key=lambda block: struct.unpack_from("<Q", SAMPLE, block + TIME_AT))
+
+    def keep_records(self, block, count):
+        """Seals the block's header and first records alone, as a reset after them would have."""
+        struct.pack_into("<II", self.data, block, EMPTY, EMPTY)
+        self.seal(block, list(self.records(block))[:count])
 
     def with_new_headers(self):
         struct.pack_into("<I", self.data, 12, mix(1, self.data[16:HEADER], 4) >> 32)
@@ -147,6 +164,25 @@ def test_damage_loses_only_the_block_that_it_touches(recover, opened, seed):
         "select ts, dur from slice where name = 'events lost'")
     for time in (int(whole[name]) for name in set(whole) - set(left)):
         assert time < found["start_ts"] or any(0 <= time - gap.ts <= gap.dur for gap in gaps)
+
+
+@pytest.mark.parametrize("count", range(8))
+def test_a_reset_just_after_a_block_began_loses_none_of_the_older_ones(recover, opened, count):
+    """A block begins with clocks and names, at the time of the previous block's last event."""
+    bank = Bank()
+    newest = bank.newest_block(1)
+    assert newest != bank.ring(1)[0]
+    bank.keep_records(newest, count)
+    found, _ = recover(bank.data)
+    trace = opened("crash.pftrace", lossy=True)
+    sealed = [record for block in bank.ring(1) if block != newest for record in bank.records(block)]
+    sealed += list(bank.records(newest))[:count]
+    written = {name.decode() for start, end in sealed
+               for name in re.findall(rb"\|(m\d+)", SAMPLE[start:end])}
+    assert found["damaged_blocks"] == 0 and len(written) > 500
+    assert set(trace.column("select name from slice where name glob 'm[0-9]*'")) == written
+    assert trace.value("select max(ts + dur) from slice where name = 'events lost'") \
+        <= found["end_ts"] - found["window_ns"]
 
 
 def test_a_damaged_message_is_not_shown(ringside, tmp_path):
