@@ -92,6 +92,12 @@ class Bank:
         return self.data
 
 
+def markers_in(records):
+    """Returns the names of the markers that these records of the sample hold."""
+    return {name.decode() for start, end in records
+            for name in re.findall(rb"\|(m\d+)", SAMPLE[start:end])}
+
+
 @pytest.fixture
 def recover(ringside, tmp_path):
     """recover(data) returns what was found, and the markers and switches of the trace."""
@@ -156,8 +162,7 @@ def test_damage_loses_only_the_block_that_it_touches(recover, opened, seed):
     whole = markers()
     found, _ = recover(bank.data)
     left = markers()
-    touched = {name.decode() for start, end in bank.records(block)
-               for name in re.findall(rb"\|(m\d+)", SAMPLE[start:end])}
+    touched = markers_in(bank.records(block))
     assert found["damaged_blocks"] == 1 and left.items() <= whole.items()
     assert set(whole) - set(left) <= touched
     gaps = opened("crash.pftrace", lossy=True).rows(
@@ -177,8 +182,7 @@ def test_a_reset_just_after_a_block_began_loses_none_of_the_older_ones(recover, 
     trace = opened("crash.pftrace", lossy=True)
     sealed = [record for block in bank.ring(1) if block != newest for record in bank.records(block)]
     sealed += list(bank.records(newest))[:count]
-    written = {name.decode() for start, end in sealed
-               for name in re.findall(rb"\|(m\d+)", SAMPLE[start:end])}
+    written = markers_in(sealed)
     assert found["damaged_blocks"] == 0 and len(written) > 500
     assert set(trace.column("select name from slice where name glob 'm[0-9]*'")) == written
     assert trace.value("select max(ts + dur) from slice where name = 'events lost'") \
