@@ -155,6 +155,23 @@ static void put_crash(struct json *parent, const struct rs_box_crash *crash)
 	json_end(&object);
 }
 
+static void put_thread(struct json *cpu, const struct last_activity *last)
+{
+	json_put_uint(cpu, "tid", last->tid);
+	if (!last->tid) {
+		json_put_uint(cpu, "pid", 0);
+		json_put_string(cpu, "thread", "swapper");
+	} else if (!last->pid) {
+		/* The reset came between the switch to this thread and the record of its name. */
+		json_put_null(cpu, "pid");
+		json_put_null(cpu, "thread");
+	} else {
+		json_put_uint(cpu, "pid", last->pid);
+		json_put_string(cpu, "thread", last->name);
+		json_put_string(cpu, "priority", format_priority(last->prio, last->policy).text);
+	}
+}
+
 static void put_cpu(struct json *cpus, const struct recovery *recovery, uint32_t cpu)
 {
 	static const char *const states[] = {
@@ -173,12 +190,7 @@ static void put_cpu(struct json *cpus, const struct recovery *recovery, uint32_t
 		json_put_uint(&object, "silent_ns", recovery->end - last->time);
 	}
 	if (last->ending == CPU_RUNNING) {
-		json_put_uint(&object, "tid", last->tid);
-		json_put_uint(&object, "pid", last->pid);
-		json_put_string(&object, "thread", last->tid ? last->name : "swapper");
-		if (last->tid && last->name[0])
-			json_put_string(&object, "priority",
-					format_priority(last->prio, last->policy).text);
+		put_thread(&object, last);
 		inside = json_begin_array(&object, "inside", JSON_INLINE);
 		for (size_t i = 0; i < last->depth; i++)
 			json_put_string(&inside, NULL, last->inside[i]);

@@ -77,9 +77,9 @@ class Bank:
                 self.data[start] = numbers.get(SAMPLE[start], SAMPLE[start])
             self.seal(block, records)
 
-    def newest_block(self, cpu):
+    def oldest_first(self, cpu):
         used = [block for block in self.ring(cpu) if not self.is_empty(block)]
-        return max(used, key=lambda block: struct.unpack_from("<Q", SAMPLE, block + TIME_AT))
+        return sorted(used, key=lambda block: struct.unpack_from("<Q", SAMPLE, block + TIME_AT))
 
     def keep_records(self, block, count):
         """Seals the block's header and first records alone, as a reset after them would have."""
@@ -175,7 +175,7 @@ def test_damage_loses_only_the_block_that_it_touches(recover, opened, seed):
 def test_a_reset_just_after_a_block_began_loses_none_of_the_older_ones(recover, opened, count):
     """A block begins with clocks and names, at the time of the previous block's last event."""
     bank = Bank()
-    newest = bank.newest_block(1)
+    newest = bank.oldest_first(1)[-1]
     assert newest != bank.ring(1)[0]
     bank.keep_records(newest, count)
     found, _ = recover(bank.data)
@@ -187,6 +187,22 @@ def test_a_reset_just_after_a_block_began_loses_none_of_the_older_ones(recover, 
     assert set(trace.column("select name from slice where name glob 'm[0-9]*'")) == written
     assert trace.value("select max(ts + dur) from slice where name = 'events lost'") \
         <= found["end_ts"] - found["window_ns"]
+
+
+@pytest.mark.parametrize("count, pid, name", [(4, None, None), (5, 157, "switcher")])
+def test_a_reset_between_a_switch_and_its_threads_name(recover, opened, ringside, count, pid, name):
+    """CPU 0's fourth record is the first switch to thread 157, and its fifth names that thread."""
+    bank = Bank()
+    oldest, *later = bank.oldest_first(0)
+    bank.keep_records(oldest, count)
+    for block in later:
+        bank.keep_records(block, 0)
+    found, _ = recover(bank.data)
+    cpu, trace = found["cpus"][0], opened("crash.pftrace", lossy=True)
+    assert (found["damaged_blocks"], cpu["tid"], cpu["pid"], cpu["thread"]) == (0, 157, pid, name)
+    assert trace.rows("select ts, name from sched join thread using (utid) where tid = 157") \
+        == [(cpu["last_ts"], name or "")]
+    assert f"in {name or 'thread 157'}.\n" in ringside("recover", "box").out
 
 
 def test_a_damaged_message_is_not_shown(ringside, tmp_path):

@@ -53,6 +53,14 @@ def board(boot, kernel, tmp_path):
         guest.run("test -d /sys/module/ringside || insmod /ringside.ko")
 
 
+def threads_of_last_events(found, trace):
+    """Returns the tids that each CPU's last event mentions. A thread's name is stored after the
+    event, so a reset can come between the two."""
+    times = ", ".join(str(cpu["last_ts"]) for cpu in found["cpus"])
+    return set(trace.column(f"""select int_value from ftrace_event join args using (arg_set_id)
+        where ts in ({times}) and key in ('pid', 'next_pid')"""))
+
+
 @pytest.fixture
 def recovered(opened):
     """recovered(job) gives what `recover --json >found` said, and the trace."""
@@ -63,7 +71,10 @@ def recovered(opened):
         whole_since = found["end_ts"] - found["window_ns"]
         trace = opened(job.folder / name, found["start_ts"] < whole_since)
         assert all(gap.ts + gap.dur <= whole_since for gap in gaps(trace))
-        assert trace.rows(UNNAMED_THREADS) == []
+        unnamed = {thread.tid for thread in trace.rows(UNNAMED_THREADS)}
+        if found["ending"] == "reset":
+            unnamed -= threads_of_last_events(found, trace)
+        assert not unnamed
         return found, trace
 
     return open_crash
