@@ -210,14 +210,21 @@ def test_a_contended_mmap_lock_hides_nothing(guest, load):
         assert process_of(load(job, name), int(job.out)).cmdline == "stuck contend 6"
 
 
+# This follows every mapping, and takes no stack. A collector that is writing a file reads a
+# program's symbols at the first sample in it, and so grows whenever that happens to come.
+MAPPINGS_ALONE = "-e sched_switch,oom:mark_victim --stacks event --unwind dwarf:512"
+
+
 @pytest.mark.only("6.12", "5.10")
 @pytest.mark.parametrize("mode, first, last", [
-    ("--flight 256k", 3000, 6000), pytest.param("-o /dev/null", 3000, 6000, marks=pytest.mark.long),
+    (f"-e sched_switch {STACKS} --flight 256k", 3000, 6000),
+    pytest.param(f"{MAPPINGS_ALONE} -o /dev/null", 3000, 6000, marks=pytest.mark.long),
     # The heap grows in steps until a few files have been written.
-    pytest.param("--rotate 256k --keep 2", 9000, 21000, marks=pytest.mark.long)])
+    pytest.param(f"{MAPPINGS_ALONE} --rotate 256k --keep 2", 9000, 21000, marks=pytest.mark.long),
+], ids=["flight", "stream", "rotate"])
 def test_a_storm_of_executable_memfds_is_bounded(counted_guest, mode, first, last):
     job = counted_guest.run(f"""
-        ringside record -e sched_switch {STACKS} {mode} --background
+        ringside record {mode} --background
         {FIND_COLLECTOR}
         helper=$(grep -l "^PPid:.$collector$" /proc/[0-9]*/status | cut -d / -f 3)
         measure() {{
@@ -247,4 +254,4 @@ def test_a_storm_of_executable_memfds_is_bounded(counted_guest, mode, first, las
     grown_kib = late[0] + late[2] - early[0] - early[2]
     assert grown_kib < (last - first) / 30
     assert late[1] < 20 and late[3] < 270
-    assert int(job.text("kept")) << 10 < 18 * MIB
+    assert MIB < int(job.text("kept")) << 10 < 18 * MIB
